@@ -50,6 +50,14 @@ std::optional<File> File::for_reading_if_present(const fs::path& path) {
   throw_errno("read", path.native());
 }
 
+File File::in_memory(std::string_view content) {
+  File file(Fd(::memfd_create("input", MFD_CLOEXEC)), "a file in memory");
+  if (file.fd() < 0) throw_errno("make", file.name());
+  file.write(content);
+  file.seek(0);
+  return file;
+}
+
 File File::for_writing(const fs::path& path, mode_t mode) {
   return {path, O_WRONLY | O_CREAT | O_TRUNC, mode};
 }

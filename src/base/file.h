@@ -45,6 +45,9 @@ class File {
   // Creates the file, or empties it.
   static File for_writing(const fs::path& path, mode_t mode = 0666);
 
+  // A file without a name that holds `content`, for a process to read.
+  static File in_memory(std::string_view content);
+
   int fd() const { return fd_.get(); }
   const std::string& name() const { return name_; }
   std::uint64_t size() const;

@@ -113,6 +113,13 @@ std::string shell_quote(std::string_view word) {
   return "'" + replace_all(word, "'", "'\\''") + "'";
 }
 
+std::string list_some(const std::vector<std::string>& items) {
+  constexpr std::size_t most = 5;
+  if (items.size() <= most) return join(items, ", ");
+  return fmt::format("{} and {} more", join({items.begin(), items.begin() + most}, ", "),
+                     items.size() - most);
+}
+
 std::string count_of(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

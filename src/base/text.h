@@ -30,6 +30,9 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 bool matches_glob(const std::string& pattern, const std::string& text);
 // One word for a POSIX shell, quoted only if it must be.
 std::string shell_quote(std::string_view word);
+// "a, b, c, d, e and 4 more".
+std::string list_some(const std::vector<std::string>& items);
+
 // "1 step", "2 steps".
 std::string count_of(std::uint64_t count, std::string_view noun);
 // The candidate that `word` is most likely a misspelling of.

@@ -57,6 +57,7 @@ void LockFiles::take_plan(const plan::Plan& plan) {
       if (query.recipe == recipe && asks_the_world(plan.graph[index_of(query.step)]))
         lacking.push_back(query.entry);
     }
+    std::erase_if(lacking, [&](const std::string& name) { return plan.excused.contains(name); });
     if (!policy_.frozen || lacking.empty()) continue;
     const std::string problem =
         fs::exists(file.path) ? "is out of date for: " + join(lacking, "; ") : "does not exist";

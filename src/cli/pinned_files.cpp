@@ -34,9 +34,12 @@ void add_urls(PinnedInput& input, const recipe::LockEntry& entry, const Origins&
     input.wanted.urls.insert(input.wanted.urls.end(), download.urls.begin(), download.urls.end());
   }
   for (const recipe::GitSource& git : origins.repositories) {
-    if (steps::git_question(git) != entry.asked) continue;
+    const std::vector<std::string> question = steps::git_question(git);
+    if (entry.asked.size() < question.size() ||
+        !std::equal(question.begin(), question.end(), entry.asked.begin()))
+      continue;
     input.repositories.insert(input.repositories.end(), git.urls.begin(), git.urls.end());
-    input.commit = entry.facts.at("commit");
+    input.commit = entry.facts.at(entry.facts.contains("commit") ? "commit" : "history_of");
   }
 }
 

@@ -189,7 +189,8 @@ engine::Outcomes Session::run_steps_again(const std::vector<plan::StepId>& goals
 
 void Session::report_pins() {
   for (const recipe::Recipe& recipe : workload_.recipes())
-    events_.emit(describe_pins(recipe, workload_.locks().used(recipe.name)));
+    events_.emit(describe_pins(recipe, workload_.locks().used(recipe.name),
+                               workload_.local_sources().state_of(recipe)));
 }
 
 }  // namespace ww::cli

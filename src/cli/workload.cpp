@@ -95,11 +95,14 @@ Workload::Workload(const Arguments& arguments, std::vector<recipe::Recipe> recip
       options_{.pythons = chosen_pythons(arguments),
                .left_out = locks_.paths(),
                .destination = delivery == Delivery::on ? &destination_ : nullptr,
+               .local_sources = &local_sources_,
                .run_time = std::time(nullptr)},
       engine_choice_(engine_choice(arguments)) {
   std::vector<fs::path>& left_out = options_.left_out;
   left_out.insert(left_out.end(),
                   {destination_.folder(), report_dir(arguments), cache_dir(arguments), state_dir(arguments)});
+  // The run's own log, if the shell sends it to a file in the source.
+  left_out.insert(left_out.end(), {"/proc/self/fd/1", "/proc/self/fd/2"});
   for (const recipe::Recipe& recipe : recipes_) {
     // An edit of the recipe reaches the keys of the steps that it concerns; it is no edit of the source.
     left_out.insert(left_out.end(), {recipe.path, recipe::lock_path_for(recipe.path)});

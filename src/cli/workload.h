@@ -32,6 +32,7 @@ class Workload {
   std::vector<engine::RecipeInfo> recipe_infos() const;
   const store::Store& store() const { return store_; }
   fetch::Fetcher& fetcher() { return fetcher_; }
+  const plan::LocalSources& local_sources() const { return local_sources_; }
   LockFiles& locks() { return locks_; }
   void dispatch_with(steps::Dispatch dispatch) { services_.dispatch = std::move(dispatch); }
   // As far as it is known. It refers to this object.
@@ -51,6 +52,7 @@ class Workload {
   fetch::Fetcher fetcher_;
   steps::Services services_;
   steps::Destination destination_;
+  plan::LocalSources local_sources_;
   plan::PlanOptions options_;
   plan::Plan plan_;
 

@@ -43,7 +43,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ContainerSpec, architecture, mounts, helper_f
 
 namespace ww::engine {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, fault, message, hint, exit_code, signal, timed_out)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, output, failure, changed, rescued, reusable, cpu_seconds,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, output, failure, changed, rescued, warnings, reusable, cpu_seconds,
                                    peak_memory)
 }  // namespace ww::engine
 

@@ -22,8 +22,7 @@ bool is_dispensable(const Tables& tables, std::size_t index) {
     if (section.type == type) return true;
   }
   const std::string_view name = tables.section_name(section);
-  return name.starts_with(".debug") || name.starts_with(".zdebug") || name.starts_with(".stab") ||
-         name == ".strtab" || name == ".gdb_index";
+  return is_debugging_section(name) || name == ".strtab";
 }
 
 // The stretches of the file that the loader reads, sorted and apart.
@@ -132,6 +131,17 @@ class Stripper {
 };
 
 }  // namespace
+
+bool is_debugging_section(std::string_view name) {
+  return name.starts_with(".debug") || name.starts_with(".zdebug") || name.starts_with(".stab") ||
+         name == ".gdb_index";
+}
+
+bool has_debugging_sections(const Tables& tables) {
+  return std::ranges::any_of(tables.sections(), [&](const Section& section) {
+    return is_debugging_section(tables.section_name(section));
+  });
+}
 
 bool is_strippable(const Tables& tables) {
   const std::size_t names = tables.header().names_section;

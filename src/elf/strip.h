@@ -7,6 +7,8 @@ namespace ww::elf {
 
 class Tables;
 
+bool is_debugging_section(std::string_view name);
+bool has_debugging_sections(const Tables& tables);
 bool is_strippable(const Tables& tables);
 
 // Throws Fault::input if the file is damaged.

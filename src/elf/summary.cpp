@@ -79,6 +79,7 @@ void read_symbols(const Tables& tables, Summary& summary) {
     if (undefined && encoding.read(symbols, at + info_at, 1) >> 4U == STB_GLOBAL) {
       summary.required_symbols.emplace_back(name());
     }
+    if (!undefined && has_python_prefix(name())) summary.python_exports.emplace_back(name());
     if (indexes.empty()) continue;
     const auto place = places.find(encoding.read(indexes, 2 * i, 2) & version_index_mask);
     if (place != places.end()) summary.versions[place->second].symbols.emplace_back(name());
@@ -156,7 +157,37 @@ bool has_executable_stack(const Tables& tables) {
   return !tables.dynamic().empty() && architecture != nullptr && architecture->executable_stack_by_default;
 }
 
+// Of the first section of that name. Loaders never read sections, so one that is cut short is no damage.
+std::string_view section_content(const Tables& tables, std::string_view name) {
+  if (tables.header().names_section >= tables.sections().size()) return {};
+  for (const Section& section : tables.sections()) {
+    if (section.type == SHT_PROGBITS && section.offset <= tables.bytes().size() &&
+        tables.section_name(section) == name)
+      return tables.bytes().substr(section.offset, section.size);
+  }
+  return {};
+}
+
 }  // namespace
+
+bool has_python_prefix(std::string_view symbol) {
+  return symbol.starts_with("Py") || symbol.starts_with("_Py");
+}
+
+std::vector<std::string> constants_holding(std::string_view bytes, std::string_view part) {
+  const Tables tables(bytes);
+  std::vector<std::string> texts;
+  for (const char* name : {".rodata", ".data"}) {
+    std::string_view rest = section_content(tables, name);
+    for (std::size_t at = rest.find(part); at != std::string_view::npos; at = rest.find(part)) {
+      const std::size_t start = rest.rfind('\0', at) + 1;
+      const std::size_t end = std::min(rest.find('\0', at), rest.size());
+      texts.emplace_back(rest.substr(start, end - start));
+      rest.remove_prefix(end);
+    }
+  }
+  return texts;
+}
 
 Summary summarize(std::string_view bytes) {
   const Tables tables(bytes);
@@ -169,6 +200,7 @@ Summary summarize(std::string_view bytes) {
                        (!summary.interpreter.empty() && summary.soname.empty());
   summary.executable_stack = has_executable_stack(tables);
   if (tables.header().machine == EM_X86_64) summary.x86_64_level = read_x86_64_level(tables);
+  summary.for_native_cpu = contains(section_content(tables, ".comment"), native_cpu_mark);
   summary.strippable = is_strippable(tables);
   return summary;
 }

@@ -8,6 +8,9 @@
 
 namespace ww::elf {
 
+// The built-in compilers write it into the .comment section of code that they compile with -march=native.
+inline constexpr std::string_view native_cpu_mark = "wheelworks: compiled with -march=native";
+
 struct VersionNeed {
   std::string library;               // "libc.so.6"
   std::string version;               // "GLIBC_2.28"
@@ -28,6 +31,8 @@ struct Summary {
   std::vector<std::string> ignored_rpath;
   std::vector<VersionNeed> versions;
   std::vector<std::string> required_symbols;  // undefined and not weak
+  std::vector<std::string> python_exports;    // what it defines with a name like those of Python's C API
+  bool for_native_cpu = false;
   bool executable_stack = false;
   unsigned x86_64_level = 1;  // 2 for x86-64-v2
   bool strippable = false;
@@ -37,5 +42,10 @@ struct Summary {
 
 // Takes time and memory in proportion to the size of `bytes`. Throws Fault::input if they are damaged.
 Summary summarize(std::string_view bytes);
+
+bool has_python_prefix(std::string_view symbol);
+
+// The texts among a file's constants that hold `part`. Search paths and debugging sections do not count.
+std::vector<std::string> constants_holding(std::string_view bytes, std::string_view part);
 
 }  // namespace ww::elf

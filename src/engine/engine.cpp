@@ -70,6 +70,10 @@ void Engine::record(const Step& step, const Outcome& outcome) {
       store::read_result(store_.layout(), *outcome.key) == outcome.output) {
     remote->offer(*outcome.key, *outcome.output, outcome.changed);
   }
+  if (outcome.output) {
+    for (const std::string& warning : store_.read_warnings(*outcome.output))
+      events_.emit(Notice{.step = step.info.name, .text = "warning: " + warning});
+  }
   events_.emit(StepFinished{.step = step.info.name, .outcome = outcome});
   if (settings_.fail_fast && is_failure(outcome.status)) cancel_.request();
 }

@@ -31,7 +31,7 @@ std::optional<State> state_from_needs(const Step& step, const std::vector<Foreca
   std::optional<State> state;
   for (const StepId need : step.needs()) {
     const State theirs = earlier[index_of(need)].state;
-    if (theirs == State::skipped && !step.accepts_skipped) return State::skipped;
+    if (theirs == State::skipped && step.is_skipped_with(need)) return State::skipped;
     if (theirs == State::would_run || theirs == State::waiting) state = State::waiting;
   }
   return state;

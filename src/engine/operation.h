@@ -16,6 +16,9 @@ using Settings = std::map<std::string, std::string>;
 // Trees, by the name under which the step asked for them.
 using Inputs = std::map<std::string, Digest>;
 
+// How the steps that a step watches have ended, by their names.
+using Statuses = std::map<std::string, Status>;
+
 struct StepContext {
   const StepInfo& info;
   const store::Store& store;
@@ -31,6 +34,7 @@ struct StepContext {
   // For an operation that keeps results under keys of its own.
   bool reads_cache = false;
   bool writes_cache = false;
+  Statuses watched;
 
   store::Tree input(const std::string& name) const { return store.read_tree(inputs.at(name)); }
 };
@@ -40,8 +44,10 @@ struct Result {
   std::optional<Failure> failure;  // a failed script is a value; any other fault is thrown
   bool changed = true;             // false if it found its work already done
   bool rescued = false;
-  bool reusable = true;    // false keeps this result out of the cache
-  double cpu_seconds = 0;  // of the processes that it started
+  bool skipped = false;               // it declined: there is no output, and what needs it is skipped
+  std::vector<std::string> warnings;  // shown in every run that uses the output, also from a cache
+  bool reusable = true;               // false keeps this result out of the cache
+  double cpu_seconds = 0;             // of the processes that it started
   std::uint64_t peak_memory = 0;
   std::optional<Placement> placement;
 };

@@ -52,9 +52,9 @@ Outcomes Engine::Pass::run() {
 }
 
 bool Engine::Pass::is_skipped(const Step& step) const {
-  if (step.skip || step.accepts_skipped) return step.skip;
-  const std::vector<StepId> needs = step.needs();
-  return std::any_of(needs.begin(), needs.end(), [&](StepId need) { return !output_of(outcomes_, need); });
+  return step.skip || std::ranges::any_of(step.needs(), [&](StepId need) {
+           return !output_of(outcomes_, need) && step.is_skipped_with(need);
+         });
 }
 
 void Engine::Pass::consider(NodeId node) {
@@ -99,8 +99,12 @@ std::optional<Digest> Engine::Pass::known_output(const Step& step, const Digest&
 
 void Engine::Pass::start(graph::Start start) {
   const Manifest& manifest = manifests_.at(start.node);
-  threads_[start.node] = std::jthread([this, start, &manifest] {
-    Outcome outcome = engine_.worker_.run(step_of(start.node), manifest, start.jobs);
+  Statuses watched;
+  for (const StepId id : step_of(start.node).watches)
+    watched[graph_[index_of(id)].info.name] = outcomes_[index_of(id)].value_or(Outcome{}).status;
+  threads_[start.node] = std::jthread([this, start, &manifest, watched] {
+    Outcome outcome = engine_.worker_.run(
+        {.step = step_of(start.node), .manifest = manifest, .jobs = start.jobs, .watched = watched});
     const std::scoped_lock guard(mutex_);
     arrived_.emplace_back(start.node, std::move(outcome));
     arrival_.notify_one();

@@ -6,10 +6,15 @@ namespace ww::engine {
 
 std::vector<StepId> Step::needs() const {
   std::vector<StepId> all = after;
+  all.insert(all.end(), watches.begin(), watches.end());
   for (const auto& [name, step] : inputs) all.push_back(step);
   std::sort(all.begin(), all.end());
   all.erase(std::unique(all.begin(), all.end()), all.end());
   return all;
+}
+
+bool Step::is_skipped_with(StepId need) const {
+  return !accepts_skipped && std::ranges::count(watches, need) == 0;
 }
 
 std::vector<StepId> all_steps(const Graph& graph) {

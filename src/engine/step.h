@@ -25,6 +25,8 @@ struct Step {
   std::shared_ptr<const Operation> operation;
   std::map<std::string, StepId> inputs;
   std::vector<StepId> after;  // must succeed first, but it sees nothing of them
+  std::vector<StepId>
+      watches;  // as `after`, but they may be skipped, and it learns how they ended. For Reuse::never
   Reuse reuse = Reuse::unless_forced;
 
   unsigned cpus = 1;    // 0 for a step that waits on the network, which then runs beside builds
@@ -39,6 +41,8 @@ struct Step {
   bool only_looks = false;       // quick and without effects, so a forecast may run it
 
   std::vector<StepId> needs() const;
+  // Whether it is skipped if `need` has no output.
+  bool is_skipped_with(StepId need) const;
 };
 
 // A step needs only steps that come before it, so there can be no cycle.

@@ -42,11 +42,12 @@ bool may_read_cache(const Step& step, CacheUse use) {
   return step.reuse == Reuse::always || (step.reuse == Reuse::unless_forced && use == CacheUse::normal);
 }
 
-Outcome Worker::run(const Step& step, const Manifest& manifest, unsigned jobs) const {
+Outcome Worker::run(const Task& task) const {
+  const Step& step = task.step;
   const Clock::time_point started = Clock::now();
   Outcome outcome;
   try {
-    const Digest key = store_.put_bytes(manifest.text()).digest;
+    const Digest key = store_.put_bytes(task.manifest.text()).digest;
     outcome.key = key;
     std::optional<FileLock> turn;
     if (may_read_cache(step, cache_use())) {
@@ -57,7 +58,7 @@ Outcome Worker::run(const Step& step, const Manifest& manifest, unsigned jobs) c
       }
       outcome.output = find_cached(step, key);
     }
-    if (!outcome.output) run_once_locked(step, manifest, jobs, outcome);
+    if (!outcome.output) run_once_locked(task, outcome);
   } catch (const std::exception&) {
     outcome.failure = failure_from(current_error());
   }
@@ -74,21 +75,23 @@ std::optional<Digest> Worker::find_cached(const Step& step, const Digest& key) c
   return output;
 }
 
-void Worker::run_once_locked(const Step& step, const Manifest& manifest, unsigned jobs,
-                             Outcome& outcome) const {
+void Worker::run_once_locked(const Task& task, Outcome& outcome) const {
+  const Step& step = task.step;
+  const Manifest& manifest = task.manifest;
   events_.emit(StepStarted{.step = step.info.name});
   if (settings_.remote != nullptr && !runs_elsewhere(step)) {
     for (const auto& [name, tree] : manifest.inputs) settings_.remote->complete(tree);
   }
-  Result result = attempt(step, manifest, jobs, outcome);
+  Result result = attempt(task, outcome);
   while (result.failure && result.failure->fault == Fault::step && outcome.attempts <= step.retries) {
     events_.emit(AttemptFailed{.step = step.info.name,
                                .failure = *result.failure,
                                .log = set_log_aside(outcome.log, outcome.attempts)});
-    result = attempt(step, manifest, jobs, outcome);
+    result = attempt(task, outcome);
   }
   outcome.failure = result.failure;
-  if (result.failure) return;
+  if (result.skipped) outcome.status = Status::skipped;
+  if (result.failure || result.skipped) return;
   if (result.reusable && may_write_cache(step, cache_use()))
     store::record_result(store_, manifest.key(), result.output);
   outcome.output = result.output;
@@ -96,7 +99,9 @@ void Worker::run_once_locked(const Step& step, const Manifest& manifest, unsigne
   outcome.rescued = result.rescued;
 }
 
-Result Worker::attempt(const Step& step, const Manifest& manifest, unsigned jobs, Outcome& outcome) const {
+Result Worker::attempt(const Task& task, Outcome& outcome) const {
+  const Step& step = task.step;
+  const Manifest& manifest = task.manifest;
   ++outcome.attempts;
   StepLog log(settings_.log_dir / (replace_all(step.info.name, "/", ".") + ".log"), settings_.secrets);
   Result result;
@@ -105,7 +110,7 @@ Result Worker::attempt(const Step& step, const Manifest& manifest, unsigned jobs
                                   .store = store_,
                                   .inputs = manifest.inputs,
                                   .cancel = cancel_,
-                                  .jobs = jobs,
+                                  .jobs = task.jobs,
                                   .log = [&](std::string_view piece) { log.write(piece); },
                                   .emit = [&](EventBody body) { events_.emit(std::move(body)); },
                                   .key = manifest.key(),
@@ -113,7 +118,14 @@ Result Worker::attempt(const Step& step, const Manifest& manifest, unsigned jobs
                                   .elsewhere = runs_elsewhere(step),
                                   .memory = step.memory,
                                   .reads_cache = may_read_cache(step, cache_use()),
-                                  .writes_cache = may_write_cache(step, cache_use())});
+                                  .writes_cache = may_write_cache(step, cache_use()),
+                                  .watched = task.watched});
+    for (std::string& warning : result.warnings) {
+      log.write("warning: " + warning + "\n");
+      warning = SecretMask(settings_.secrets).finish(warning);
+    }
+    if (!result.failure && !result.warnings.empty())
+      result.output = store_.put_tree(store_.read_tree(result.output), result.warnings);
   } catch (const std::exception&) {
     result.failure = failure_from(current_error());
   }

@@ -23,6 +23,13 @@ struct WorkerSettings {
 
 bool may_read_cache(const Step& step, CacheUse use);
 
+struct Task {
+  const Step& step;
+  const Manifest& manifest;
+  unsigned jobs = 1;
+  Statuses watched;
+};
+
 class Worker {
  public:
   Worker(const store::Store& store, EventBus& events, const Cancellation& cancel, WorkerSettings settings)
@@ -33,12 +40,12 @@ class Worker {
     return settings_.has_cluster && step.worth_a_job && step.shareable;
   }
   // Safe from several threads. Every fault becomes part of the outcome.
-  Outcome run(const Step& step, const Manifest& manifest, unsigned jobs) const;
+  Outcome run(const Task& task) const;
 
  private:
   std::optional<Digest> find_cached(const Step& step, const Digest& key) const;
-  void run_once_locked(const Step& step, const Manifest& manifest, unsigned jobs, Outcome& outcome) const;
-  Result attempt(const Step& step, const Manifest& manifest, unsigned jobs, Outcome& outcome) const;
+  void run_once_locked(const Task& task, Outcome& outcome) const;
+  Result attempt(const Task& task, Outcome& outcome) const;
   void conclude_failure(const Step& step, Outcome& outcome) const;
 
   const store::Store& store_;

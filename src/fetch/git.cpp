@@ -145,45 +145,18 @@ std::string GitRepository::subject(const std::string& commit) const {
 }
 
 std::string GitRepository::describe(const std::string& commit) const {
-  return describe_commit(commit,
-                         [this](const std::vector<std::string>& arguments) { return try_read(arguments); });
-}
-
-std::string describe_commit(const std::string& commit, const AskGit& git) {
   // git lengthens a short id as the repository grows, so it is cut here.
   const std::string short_id = commit.substr(0, 9);
-  const auto found = git({"describe", "--tags", "--long", "--abbrev=40", "--match=*[0-9]*", commit});
+  const auto found = try_read({"describe", "--tags", "--long", "--abbrev=40", "--match=*[0-9]*", commit});
   if (found) return replace_all(*found, "-g" + commit, "-g" + short_id);
-  return fmt::format("0.0-{}-g{}", git({"rev-list", "--count", commit}).value_or("0"), short_id);
+  return fmt::format("0.0-{}-g{}", try_read({"rev-list", "--count", commit}).value_or("0"), short_id);
 }
 
-std::optional<std::string> GitRepository::try_read(const std::vector<std::string>& arguments) const {
-  const CapturedProcess done = capture_process(git_command(folder_, arguments, cancel_));
-  if (!done.succeeded()) return std::nullopt;
-  return done.output.substr(0, done.output.size() - (done.output.ends_with('\n') ? 1 : 0));
+ProcessSpec GitRepository::command(const git::Arguments& arguments) const {
+  return git_command(folder_, arguments, cancel_);
 }
 
-std::string GitRepository::read(const std::vector<std::string>& arguments) const {
-  auto output = try_read(arguments);
-  if (!output) drop_damaged();
-  return std::move(*output);
-}
-
-void GitRepository::read_into(const std::vector<std::string>& arguments, std::string_view input,
-                              const ByteSink& sink) const {
-  const TempFolder scratch = fetcher_.store().temp_folder();
-  write_file(scratch / "input", input);
-  const File input_file = File::for_reading(scratch / "input");
-  ProcessSpec spec = git_command(folder_, arguments, cancel_);
-  spec.fds[0] = input_file.fd();
-  spec.output = sink;
-  spec.error_output = [](std::string_view) {};
-  const ProcessResult done = run_process(spec);
-  cancel_.check();
-  if (!done.succeeded()) drop_damaged();
-}
-
-void GitRepository::drop_damaged() const {
+void GitRepository::fail(std::string_view /*complaint*/) const {
   remove_tree(folder_);
   throw Error(Fault::damaged_cache,
               fmt::format("the cache's copy of {} is damaged", http::redact(urls_.front())));

@@ -3,13 +3,14 @@
 
 #include "base/process.h"
 #include "fetch/fallback.h"
+#include "git/reader.h"
 
 namespace ww::fetch {
 
 class GitRemote;
 
 // Other threads and runs wait for as long as this object lives.
-class GitRepository {
+class GitRepository : public git::Reader {
  public:
   // `urls` all lead to the same project. Prefix mirrors are tried before them.
   GitRepository(const Fetcher& fetcher, std::vector<std::string> urls, const Observer& observer,
@@ -22,23 +23,19 @@ class GitRepository {
   void require(const std::string& commit);
 
   std::int64_t commit_time(const std::string& commit) const;
-  // "v1.2-3-g0123abcde", from the nearest tag with a digit in it; "0.0" stands in if there is none.
+  // "v1.2-3-g0123abcde", from the nearest tag with a digit in it; "0.0" stands in if there is none. Unlike
+  // git's own, it is the same in every clone.
   std::string describe(const std::string& commit) const;
   // The start of its message, in printable ASCII, since a commit may be in any encoding.
   std::string subject(const std::string& commit) const;
   // Whether a location failed before one answered.
   bool rescued() const { return rescued_; }
 
-  // For commands that only read. A failure means damage: the repository is dropped, and
-  // Fault::damaged_cache is thrown.
-  std::string read(const std::vector<std::string>& arguments) const;
-  void read_into(const std::vector<std::string>& arguments, std::string_view input,
-                 const ByteSink& sink) const;
-  // Nothing if the command fails.
-  std::optional<std::string> try_read(const std::vector<std::string>& arguments) const;
-  [[noreturn]] void drop_damaged() const;
+  // A failure to read means damage: the repository is dropped, and Fault::damaged_cache is thrown.
+  [[noreturn]] void fail(std::string_view complaint) const override;
 
  private:
+  ProcessSpec command(const git::Arguments& arguments) const override;
   void prepare() const;
   std::optional<std::string> commit_named(const std::string& name) const;
   std::string fetch(const std::string& ref);
@@ -55,11 +52,5 @@ class GitRepository {
 
 // "demo" for "https://example.org/team/demo.git".
 std::string repository_name(const std::string& url);
-
-// Gives what git prints for these arguments, or nothing if it fails.
-using AskGit = std::function<std::optional<std::string>(const std::vector<std::string>&)>;
-
-// Like `git describe --tags --long`, but the same in every clone, and with an answer when there is no tag.
-std::string describe_commit(const std::string& commit, const AskGit& git);
 
 }  // namespace ww::fetch

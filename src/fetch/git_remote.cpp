@@ -82,6 +82,7 @@ ProcessSpec git_command(const fs::path& repository, const std::vector<std::strin
   env["GIT_TERMINAL_PROMPT"] = "0";
   env["GIT_NO_REPLACE_OBJECTS"] = "1";
   env["GIT_ALLOW_PROTOCOL"] = "http:https:ssh:git:file";
+  env["GIT_LITERAL_PATHSPECS"] = "1";
   env["LC_ALL"] = "C";
   configure(env, "core.hooksPath", "/dev/null");
   configure(env, "gc.autoDetach", "false");

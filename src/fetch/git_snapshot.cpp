@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "fetch/git.h"
 #include "fetch/git_remote.h"
+#include "git/dot_git.h"
 
 namespace ww::fetch {
 namespace {
@@ -16,7 +17,6 @@ namespace {
 struct Item {
   std::string mode;
   std::string id;
-  std::uint64_t size = 0;
   std::string path;
 
   bool is_submodule() const { return mode == "160000"; }
@@ -25,82 +25,37 @@ struct Item {
 
 std::vector<Item> list_commit(const GitRepository& repository, const std::string& commit) {
   std::vector<Item> items;
-  for (const std::string& record : split(repository.read({"ls-tree", "-r", "-z", "--long", commit}), '\0')) {
+  for (const std::string& record : split(repository.read({"ls-tree", "-r", "-z", commit}), '\0')) {
     const auto parts = split_once(record, "\t");
     if (!parts) continue;
     const std::vector<std::string> fields = split(parts->first, ' ');
-    items.push_back({.mode = fields.at(0),
-                     .id = fields.at(2),
-                     .size = parse_unsigned(fields.back()).value_or(0),
-                     .path = std::string(parts->second)});
+    items.push_back({.mode = fields.at(0), .id = fields.at(2), .path = std::string(parts->second)});
   }
   return items;
 }
 
-// Cuts the output of `git cat-file --batch` into files: for each a header line, the content, a line break.
-class BatchReader {
- public:
-  BatchReader(const std::vector<Item>& files, std::string folder, archive::TarWriter& tar)
-      : files_(files), folder_(std::move(folder)), tar_(tar) {}
-
-  void take(std::string_view data) {
-    while (!data.empty() && !finished() && sound_) {
-      data.remove_prefix(in_header_ ? take_header(data) : take_content(data));
-    }
-  }
-  bool finished() const { return index_ == files_.size(); }
-
- private:
-  std::size_t take_header(std::string_view data) {
-    const auto end = data.find('\n');
-    text_ += data.substr(0, end);
-    if (end == std::string_view::npos) return data.size();
-    const Item& file = files_[index_];
-    sound_ = text_ == fmt::format("{} blob {}", file.id, file.size);
-    text_.clear();
-    in_header_ = false;
-    left_ = file.size;
-    if (!file.is_symlink()) tar_.begin_file(folder_ + file.path, file.size, file.mode == "100755");
-    return end + 1;
-  }
-
-  std::size_t take_content(std::string_view data) {
-    const Item& file = files_[index_];
-    if (left_ == 0) {
-      if (file.is_symlink()) tar_.add_symlink(folder_ + file.path, std::exchange(text_, {}));
-      in_header_ = true;
-      ++index_;
-      return 1;
-    }
-    data = data.substr(0, left_);
-    left_ -= data.size();
-    if (file.is_symlink()) {
-      text_ += data;
-    } else {
-      tar_.write(data);
-    }
-    return data.size();
-  }
-
-  const std::vector<Item>& files_;
-  std::string folder_;
-  archive::TarWriter& tar_;
-  std::size_t index_ = 0;
-  std::uint64_t left_ = 0;
-  std::string text_;
-  bool in_header_ = true;
-  bool sound_ = true;
-};
-
 void write_files(const GitRepository& repository, std::vector<Item> items, const std::string& folder,
                  archive::TarWriter& tar) {
   std::erase_if(items, [](const Item& item) { return item.is_submodule(); });
-  std::string ids;
-  for (const Item& item : items) ids += item.id + '\n';
-  BatchReader reader(items, folder, tar);
-  repository.read_into({"cat-file", "--batch", "--buffer"}, ids,
-                       [&](std::string_view data) { reader.take(data); });
-  if (!reader.finished()) repository.drop_damaged();
+  std::vector<std::string> ids;
+  std::ranges::transform(items, std::back_inserter(ids), &Item::id);
+  auto file = items.begin();
+  std::string target;
+  const auto begin = [&](const git::Object& object) {
+    if (!file->is_symlink()) tar.begin_file(folder + file->path, object.size, file->mode == "100755");
+  };
+  const auto content = [&](std::string_view data) {
+    if (file->is_symlink()) {
+      target += data;
+    } else {
+      tar.write(data);
+    }
+  };
+  const auto end = [&] {
+    if (file->is_symlink()) tar.add_symlink(folder + file->path, std::exchange(target, {}));
+    ++file;
+  };
+  git::read_objects(repository, ids, {.begin = begin, .content = content, .end = end});
 }
 
 // By path, for those that git itself would check out.
@@ -134,16 +89,16 @@ GitCommit submodule_commit(const GitCommit& parent, const Item& item, const std:
   return commit;
 }
 
-}  // namespace
+// `folder` is empty for the commit itself, and ends in '/' for a submodule.
+using Visit = std::function<void(const GitRepository& repository, const std::string& commit,
+                                 const std::string& folder, const std::vector<Item>& items)>;
 
-Fetched snapshot_commit(const Fetcher& fetcher, const GitCommit& commit, const Observer& observer,
-                        const Cancellation& cancel) {
-  store::BlobWriter blob(fetcher.store());
-  archive::TarWriter tar([&](std::string_view data) { blob.write(data); });
-  tar.add_folder("source");
+// Returns whether a location failed before one answered.
+bool visit_with_submodules(const Fetcher& fetcher, const GitCommit& commit, const Observer& observer,
+                           const Cancellation& cancel, const Visit& visit) {
   bool rescued = false;
   // One repository is open at a time, so two runs can never wait for each other.
-  std::vector<std::pair<std::string, GitCommit>> pending{{"source/", commit}};
+  std::vector<std::pair<std::string, GitCommit>> pending{{"", commit}};
   while (!pending.empty()) {
     const auto [folder, current] = std::move(pending.back());
     pending.pop_back();
@@ -151,15 +106,57 @@ Fetched snapshot_commit(const Fetcher& fetcher, const GitCommit& commit, const O
     repository.require(current.id);
     rescued = rescued || repository.rescued();
     const std::vector<Item> items = list_commit(repository, current.id);
-    write_files(repository, items, folder, tar);
+    visit(repository, current.id, folder, items);
     const auto urls = submodule_urls(repository, current.id);
     for (const Item& item : items) {
-      if (!item.is_submodule()) continue;
-      tar.add_folder(folder + item.path);
       const auto url = urls.find(item.path);
-      if (!current.submodules || url == urls.end()) continue;
+      if (!item.is_submodule() || !current.submodules || url == urls.end()) continue;
       pending.emplace_back(folder + item.path + '/', submodule_commit(current, item, url->second));
     }
+  }
+  return rescued;
+}
+
+}  // namespace
+
+Fetched snapshot_commit(const Fetcher& fetcher, const GitCommit& commit, const Observer& observer,
+                        const Cancellation& cancel) {
+  store::BlobWriter blob(fetcher.store());
+  archive::TarWriter tar([&](std::string_view data) { blob.write(data); });
+  tar.add_folder("source");
+  const auto add = [&](const GitRepository& repository, const std::string& /*commit*/,
+                       const std::string& folder, const std::vector<Item>& items) {
+    write_files(repository, items, "source/" + folder, tar);
+    for (const Item& item : items) {
+      if (item.is_submodule()) tar.add_folder("source/" + folder + item.path);
+    }
+  };
+  const bool rescued = visit_with_submodules(fetcher, commit, observer, cancel, add);
+  tar.finish();
+  return {.blob = blob.commit(), .downloaded = true, .rescued = rescued};
+}
+
+Fetched snapshot_history(const Fetcher& fetcher, const GitCommit& commit, const ChooseTags& choose_tags,
+                         const Observer& observer, const Cancellation& cancel) {
+  const store::Store& store = fetcher.store();
+  store::Tree tree;
+  const auto add = [&](const GitRepository& repository, const std::string& id, const std::string& folder,
+                       const std::vector<Item>& items) {
+    git::History history{.commit = id, .tags = choose_tags(repository, id, folder)};
+    for (const Item& item : items)
+      history.index.push_back({.mode = item.mode, .id = item.id, .path = item.path});
+    tree.graft(folder + ".git", git::make_dot_git(repository, history, store));
+  };
+  const bool rescued = visit_with_submodules(fetcher, commit, observer, cancel, add);
+  store::BlobWriter blob(store);
+  archive::TarWriter tar([&](std::string_view data) { blob.write(data); });
+  for (const auto& [path, entry] : tree.entries()) {
+    if (entry.is_folder()) {
+      tar.add_folder("history/" + path);
+      continue;
+    }
+    tar.begin_file("history/" + path, entry.blob.size, false);
+    store.read_blob(entry.blob.digest, [&](std::string_view data) { tar.write(data); });
   }
   tar.finish();
   return {.blob = blob.commit(), .downloaded = true, .rescued = rescued};

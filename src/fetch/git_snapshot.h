@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fetch/fetcher.h"
+#include "fetch/git.h"
 
 namespace ww::fetch {
 
@@ -15,6 +16,14 @@ struct GitCommit {
 // commit always gives the same bytes.
 Fetched snapshot_commit(const Fetcher& fetcher, const GitCommit& commit, const Observer& observer,
                         const Cancellation& cancel);
+
+// Gives the names of the tags to keep of one repository. `folder` is empty, or a submodule's with its slash.
+using ChooseTags = std::function<std::vector<std::string>(
+    const GitRepository& repository, const std::string& commit, const std::string& folder)>;
+
+// The .git folders that belong to such a snapshot (see git/dot_git.h), as a tar of their own.
+Fetched snapshot_history(const Fetcher& fetcher, const GitCommit& commit, const ChooseTags& choose_tags,
+                         const Observer& observer, const Cancellation& cancel);
 
 // A submodule's URL, which may be relative to its parent's.
 std::string submodule_url(std::string parent, std::string_view url);

@@ -19,8 +19,8 @@ const report::RecipeRecord* find_recipe(const report::Run& run, const std::strin
 
 // Commits and digests are cut to the length at which people compare them.
 std::string brief(const std::string& value) {
-  const bool digest = value.size() >= 40 && value.find_first_not_of("0123456789abcdef") == std::string::npos;
-  return digest ? value.substr(0, 12) : value;
+  const std::size_t digits = std::min(value.find_first_not_of("0123456789abcdef"), value.size());
+  return digits >= 40 ? value.substr(0, 12) + value.substr(digits) : value;
 }
 
 Pins with_variables(Pins pins, const report::Run& run) {

@@ -1,20 +1,21 @@
 // The trees of an assembled image, each made from a tree of package files. docs/images.md has the layout.
 #pragma once
 
+#include "image/cxx_runtime.h"
 #include "image/part.h"
 #include "image/workshop.h"
 
 namespace ww::image {
 
 // Raise it whenever the same packages come to give another tree.
-inline constexpr int assembly_version = 4;
+inline constexpr int assembly_version = 7;
 
 // glibc with its headers, the libraries that the policy allows, and the shell tools.
 store::Tree assemble_root(const Workshop& shop, const std::string& architecture, const store::Tree& system,
                           const store::Tree& shell, const std::vector<std::string>& mount_points);
 
 // For paths::toolchain. It compiles against the root that it is mounted in.
-store::Tree assemble_toolchain(const Workshop& shop, const store::Tree& packages);
+store::Tree assemble_toolchain(const Workshop& shop, const store::Tree& packages, const TargetSystem& system);
 
 // Runs the Python once, in `root`, to compile its modules.
 store::Tree assemble_python(const Workshop& shop, const Part& part, const store::Tree& packages,
@@ -22,6 +23,9 @@ store::Tree assemble_python(const Workshop& shop, const Part& part, const store:
 
 // For paths::tools. Only the packages that the part names keep their headers.
 store::Tree assemble_tools(const Workshop& shop, const Part& part, const store::Tree& packages);
+
+// For paths::git: enough of git to read a repository.
+store::Tree assemble_git(const Workshop& shop, const store::Tree& packages);
 
 store::Tree assemble_library(const Workshop& shop, const store::Tree& packages, const std::string& prefix);
 

@@ -60,12 +60,22 @@ Tree assemble_tools(const Workshop& shop, const Part& part, const Tree& packages
   return tree;
 }
 
-Tree assemble_library(const Workshop& shop, const Tree& packages, const std::string& prefix) {
+Tree assemble_git(const Workshop& shop, const Tree& packages) {
   return install_packages(
-      shop, packages, prefix, [](const std::string& /*package*/, const std::string& path) {
+      shop, packages, paths::git, [](const std::string& /*package*/, const std::string& path) {
+        return matches_any(path, {"bin/git", "lib/lib*.so.*", "libexec/git-core/git-sh-*",
+                                  "libexec/git-core/git-submodule*", "libexec/git-core/git"});
+      });
+}
+
+Tree assemble_library(const Workshop& shop, const Tree& packages, const std::string& prefix) {
+  Tree tree =
+      install_packages(shop, packages, prefix, [](const std::string& /*package*/, const std::string& path) {
         // The linker would prefer these to the toolchain's, which meet the policy.
         return !matches_any(path, {"lib/libstdc++.so", "lib/libgcc_s.so", "lib/libgcc_s_asneeded.so"});
       });
+  drop_debugging(shop, tree);
+  return tree;
 }
 
 }  // namespace ww::image

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "elf/summary.h"
 #include "image/assemble.h"
 #include "image/install.h"
 
@@ -12,6 +13,8 @@ namespace {
 using store::Tree;
 using store::TreeEntry;
 
+constexpr const char* native_header = "share/native-cpu.h";
+
 // Libraries that a build may link to and repair then bundles.
 bool is_runtime_library(const std::string& path) {
   return matches_any(path, {"lib/libgomp.so*", "lib/libatomic.so*", "lib/libquadmath.so*", "lib/libitm.so*",
@@ -20,7 +23,7 @@ bool is_runtime_library(const std::string& path) {
 
 bool wanted_of_toolchain(const std::string& /*package*/, const std::string& path) {
   if (is_runtime_library(path)) return true;
-  // Without the shared C++ library, which is newer than any policy allows, the linker takes the static one.
+  // Its shared C++ library is newer than any policy allows: see cxx_runtime.h.
   return !is_for_linking(path) &&
          !matches_any(path, {"lib/gcc/*/libstdc++.so*", "lib/gcc/*/libgcc_s.so*", "lib/gcc/*/lib*san.a",
                              "lib/gcc/*/plugin/*", "*/install-tools/*", "*/cc1obj*", "*libcc1.*",
@@ -41,12 +44,20 @@ void mend_specs(Tree& tree, const std::string& path, const store::Store& store) 
   specs = replace_all(specs, "%include_noerr <conda.specs>", "");
   specs = replace_all(specs, fmt::format("-rpath {}/lib", paths::toolchain), "");
   // An exported copy of the C++ runtime would be mixed up with the system's, in a process that loads both.
-  specs = fmt::format("{}\n\n*link:\n+ {} -rpath-link {}\n\n", trim(specs),
-                      "--exclude-libs libstdc++.a:libstdc++fs.a:libstdc++exp.a:libsupc++.a",
-                      paths::toolchain_runtime);
-  // The static C++ runtime calls dladdr, which old glibcs keep in a library of its own.
+  specs =
+      fmt::format("{}\n\n*link:\n+ {} -rpath-link {}\n\n", trim(specs),
+                  "--exclude-libs libstdc++_nonshared.a:libstdc++.a:libstdc++fs.a:libstdc++exp.a:libsupc++.a",
+                  paths::toolchain_runtime);
+  // The static part of the C++ runtime calls dladdr and dlvsym, which old glibcs keep in a library of its
+  // own.
   specs += "*lib:\n+ --push-state --as-needed -ldl --pop-state\n\n";
+  // Code for this very processor gets a mark, which a repair finds if the code reaches a wheel.
+  specs += fmt::format("*self_spec:\n+ %{{march=native|mcpu=native:%{{!E:-include {}/{}}}}}\n\n",
+                       paths::toolchain, native_header);
   tree.add(path, TreeEntry::file(store.put_bytes(specs)));
+  tree.add(native_header,
+           TreeEntry::file(store.put_bytes(fmt::format(
+               "#ifndef __ASSEMBLER__\n__asm__(\".ident \\\"{}\\\"\");\n#endif\n", elf::native_cpu_mark))));
 }
 
 void add_short_names(Tree& tree, const std::string& triple) {
@@ -70,7 +81,7 @@ void add_runtime_folder(Tree& tree) {
 
 }  // namespace
 
-Tree assemble_toolchain(const Workshop& shop, const Tree& packages) {
+Tree assemble_toolchain(const Workshop& shop, const Tree& packages, const TargetSystem& system) {
   Tree tree = install_packages(shop, packages, paths::toolchain, wanted_of_toolchain);
   const fs::path compiler = compiler_folder(tree);
   const std::string triple = compiler.parent_path().filename();
@@ -82,6 +93,8 @@ Tree assemble_toolchain(const Workshop& shop, const Tree& packages) {
   tree.add(triple + "/sysroot", TreeEntry::symlink("../../.."));
   add_short_names(tree, triple);
   add_runtime_folder(tree);
+  drop_debugging(shop, tree);
+  share_cxx_runtime(shop, system, compiler, tree);
   return tree;
 }
 

@@ -151,9 +151,13 @@ Part Definition::python_part(const Python& python) const {
   return part(Role::python, python.target(), python.packages);
 }
 
+Part Definition::git_part() const {
+  return {.role = Role::git, .name = "git", .architecture = architecture, .glibc = "2.17", .specs = {"git"}};
+}
+
 std::vector<Part> Definition::parts() const {
   std::vector<Part> all{part(Role::system, "system", system), part(Role::shell, "shell", shell),
-                        part(Role::toolchain, "toolchain", toolchain)};
+                        part(Role::toolchain, "toolchain", toolchain), git_part()};
   for (const Python& python : pythons) all.push_back(python_part(python));
   return all;
 }

@@ -47,7 +47,9 @@ struct Definition {
 
   Part part(Role role, std::string part_name, std::vector<std::string> specs) const;
   Part python_part(const Python& python) const;
-  // The system, the shell, the toolchain and each Python.
+  // For builds that ask git about their source. One serves every image with glibc.
+  Part git_part() const;
+  // The system, the shell, the toolchain, git and each Python.
   std::vector<Part> parts() const;
   // The name of the lock's entry for something of this image.
   std::string entry_name(const std::string& what) const;

@@ -9,7 +9,10 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "elf/linking.h"
+#include "elf/strip.h"
 #include "elf/summary.h"
+#include "elf/tables.h"
 #include "image/conda_package.h"
 #include "image/part.h"
 
@@ -111,6 +114,30 @@ void drop_unless_loaded(store::Tree& tree, const Doubtful& doubtful, const store
 }
 
 }  // namespace
+
+void drop_debugging(const Workshop& shop, store::Tree& tree) {
+  std::vector<std::pair<std::string, TreeEntry>> files;
+  for (const auto& [path, entry] : tree.entries()) {
+    if (entry.is_file() && matches_any(path, {"*.a", "*.o", "*.so", "*.so.*"}))
+      files.emplace_back(path, entry);
+  }
+  parallel_for(files.size(), shop.threads, [&](std::size_t index) {
+    shop.cancel.check();
+    store::Blob& blob = files[index].second.blob;
+    std::string bytes = shop.store.read_blob(blob.digest);
+    try {
+      if (!elf::has_magic(bytes) || !elf::Header::parse(bytes).is_loadable()) {
+        elf::exclude_debugging(bytes);
+      } else if (elf::has_debugging_sections(elf::Tables(bytes))) {
+        bytes = elf::strip(bytes).to_string();
+      }
+    } catch (const Error&) {
+      return;  // whatever uses it will say that it is damaged
+    }
+    blob = shop.store.put_bytes(bytes);
+  });
+  for (const auto& [path, entry] : files) tree.add(path, entry);
+}
 
 std::string real_place(const store::Tree& tree, const std::string& path) {
   const std::size_t slash = path.rfind('/');

@@ -12,6 +12,9 @@ using PackageFilter = std::function<bool(const std::string& package, const std::
 store::Tree install_packages(const Workshop& shop, const store::Tree& packages, const std::string& prefix,
                              const PackageFilter& wanted);
 
+// Keeps the debugging sections of ready-made libraries out of the wheels that link or bundle them.
+void drop_debugging(const Workshop& shop, store::Tree& tree);
+
 // "lib/python3.12", if the tree has a Python.
 std::optional<std::string> standard_library(const store::Tree& installed);
 

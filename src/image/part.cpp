@@ -22,6 +22,9 @@ std::vector<std::string> needless_in(Role role) {
       return {"sysroot_*", "libstdcxx", "libsanitizer"};
     case Role::python:
       return {"_*", "libgomp", "ld_impl_*", "tzdata", "tk", "libpython", "setuptools", "wheel"};
+    case Role::git:
+      // What it needs for networks, and for its commands in Perl.
+      return {"_*", "libgomp", "libgcc*", "ca-certificates", "libcurl", "libexpat", "perl"};
     case Role::tools:
     case Role::library:
       return {"sysroot_*", "gcc_impl_*", "gxx_impl_*", "binutils_impl_*", "ld_impl_*", "tk"};

@@ -96,6 +96,9 @@ Survey Survey::of(const Tree& root, Config config, const store::Store& store) {
   Survey survey{.config = std::move(config), .pythons = find_pythons(root)};
   survey.library_path = find_library_path(root, survey.config, store);
   survey.policy = find_policy(root, survey, store);
+  survey.has_git = std::ranges::any_of(split(survey.config.env["PATH"], ':'), [&](const std::string& folder) {
+    return file_at(root, folder + "/git") != nullptr;
+  });
   return survey;
 }
 
@@ -104,13 +107,15 @@ std::map<std::string, std::string> Survey::to_facts() const {
       {"architecture", config.architecture}, {"policy", policy}, {"library path", join(library_path, ":")}};
   for (const auto& [name, value] : config.env) facts["variable " + name] = value;
   for (const Python& python : pythons) facts["python " + python.version] = python.executable;
+  if (has_git) facts["git"] = "yes";
   return facts;
 }
 
 Survey Survey::from_facts(const std::map<std::string, std::string>& facts) {
   Survey survey{.config = {.architecture = facts.at("architecture")},
                 .policy = facts.at("policy"),
-                .library_path = split(facts.at("library path"), ':')};
+                .library_path = split(facts.at("library path"), ':'),
+                .has_git = facts.contains("git")};
   for (const auto& [key, value] : facts) {
     const std::string name = key.substr(key.find(' ') + 1);
     if (key.starts_with("variable ")) survey.config.env[name] = value;

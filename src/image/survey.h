@@ -11,6 +11,7 @@ struct Survey {
   std::string policy;           // empty if its C library is not recognised
   std::vector<Python> pythons;  // those under /opt/python
   std::vector<std::string> library_path;
+  bool has_git = false;
 
   static Survey of(const store::Tree& root, Config config, const store::Store& store);
 

@@ -8,8 +8,8 @@ namespace ww::plan {
 namespace {
 
 bool does_the_same(const engine::Step& a, const engine::Step& b) {
-  return a.inputs == b.inputs && a.after == b.after && a.skip == b.skip && a.info.title == b.info.title &&
-         a.operation->settings() == b.operation->settings();
+  return a.inputs == b.inputs && a.after == b.after && a.watches == b.watches && a.skip == b.skip &&
+         a.info.title == b.info.title && a.operation->settings() == b.operation->settings();
 }
 
 const recipe::LockEntry* find_entry(const recipe::Lock& lock, const std::string& name) {

@@ -45,6 +45,12 @@ class Builder {
 
   // The entries that pin() has returned so far.
   const recipe::Lock& pinned() const { return plan_.pinned[recipe_]; }
+  // Lets --locked pass without this entry, which earlier releases did not write. What the lock or the program
+  // does pin must decide it.
+  void excuse(const std::string& entry) { plan_.excused.insert(entry); }
+
+  const engine::StepInfo& info_of(StepId step) const { return plan_.graph[index_of(step)].info; }
+
   void mark_product(StepId step) { plan_.products.push_back(step); }
   void mark_indivisible(StepId step) { plan_.indivisible.push_back(step); }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "image/assemble.h"
 #include "plan/image_base.h"
+#include "wheel/policy.h"
 
 namespace ww::plan {
 namespace {
@@ -29,6 +30,7 @@ class AssembledImage : public ImageBase {
     runtime.env["PATH"].insert(0, image::paths::toolchain + "/bin:");
     runtime.env["LD_LIBRARY_PATH"] = image::paths::toolchain_runtime;
     runtime.library_path.insert(runtime.library_path.begin(), image::paths::toolchain_runtime);
+    runtime.marks_native_cpu = true;
     add_tools(runtime, tools);
     finish(runtime, python);
     return runtime;
@@ -75,14 +77,28 @@ class AssembledImage : public ImageBase {
     });
   }
 
+  elf::Names allowed_versions() const {
+    const unsigned glibc = wheel::Platform::parse(policy()).value_or(wheel::Platform{}).minor;
+    elf::Names versions;
+    for (const wheel::Level& level : wheel::Policy::of(wheel::Libc::glibc, architecture()).levels) {
+      if (level.minor <= glibc) versions.insert(level.versions.begin(), level.versions.end());
+    }
+    return versions;
+  }
+
   StepId toolchain() {
     return once("toolchain", [&] {
       const StepId packages =
           packages_of(definition().part(Role::toolchain, "toolchain", definition().toolchain));
-      return assemble("toolchain", "image-toolchain", {{"packages", packages}}, {},
-                      [](const Workshop& shop, const StepContext& context) {
-                        return image::assemble_toolchain(shop, context.input("packages"));
-                      });
+      const elf::Names versions = allowed_versions();
+      return assemble(
+          "toolchain", "image-toolchain", {{"root", root()}, {"packages", packages}},
+          {{"symbol versions", join({versions.begin(), versions.end()}, " ")}},
+          [versions, machine = architecture()](const Workshop& shop, const StepContext& context) {
+            return image::assemble_toolchain(
+                shop, context.input("packages"),
+                {.root = context.inputs.at("root"), .architecture = machine, .symbol_versions = versions});
+          });
     });
   }
 

@@ -51,6 +51,7 @@ StepId ImageBase::packages_of(const image::Part& part) {
                         .reuse = engine::Reuse::never,
                         .cpus = 0};
   };
+  if (part.role == image::Role::git) builder_.excuse(definition_.entry_name(part.name));
   const Pin pin =
       builder_.pin(definition_.entry_name(part.name), asked, query, [&] { return presets_.find(asked); });
   if (pin.entry == nullptr) return pin.query;
@@ -113,6 +114,16 @@ StepId ImageBase::host_python(const PythonInfo& python) {
   const std::vector<PythonInfo> offered = host_image_->pythons();
   const auto same = std::ranges::find(offered, python.version, &PythonInfo::version);
   return host_image_->host_python(same != offered.end() ? *same : offered.front());
+}
+
+std::optional<StepId> ImageBase::git() {
+  if (!definition_.policy.starts_with("manylinux")) return std::nullopt;
+  return once("git", [&] {
+    return assemble("git", "image-git", {{"packages", packages_of(definition_.git_part())}}, {},
+                    [](const Workshop& shop, const StepContext& context) {
+                      return image::assemble_git(shop, context.input("packages"));
+                    });
+  });
 }
 
 StepId ImageBase::library_package(const recipe::Library& library) {

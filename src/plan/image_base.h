@@ -16,6 +16,7 @@ class ImageBase : public ImagePlan {
   std::string architecture() const override { return definition_.architecture; }
   std::string policy() const override { return definition_.policy; }
   StepId host_python(const PythonInfo& python) override;
+  std::optional<StepId> git() override;
   StepId library_package(const recipe::Library& library) override;
 
  protected:

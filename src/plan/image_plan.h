@@ -25,6 +25,7 @@ struct Runtime {
   std::vector<Layer> layers;
   Environment env;                        // PATH at least
   std::vector<std::string> library_path;  // where repair finds the image's libraries, such as libgomp
+  bool marks_native_cpu = false;          // its compilers leave elf::native_cpu_mark
 };
 
 class ImagePlan {
@@ -47,6 +48,9 @@ class ImagePlan {
   // A step whose output is a Python with pip that runs on the host as <checkout>/bin/python3, where it sees
   // the user's index settings. It is of `python`'s version, if the host can run one.
   virtual StepId host_python(const PythonInfo& python) = 0;
+  // A step whose output is git, for image::paths::git. Nothing if the image has its own, or cannot run ours.
+  virtual std::optional<StepId> git() = 0;
+
   // A step whose output is a ready-built library and what it needs, installed for steps::paths::prefix.
   virtual StepId library_package(const recipe::Library& library) = 0;
 };

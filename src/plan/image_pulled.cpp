@@ -53,6 +53,8 @@ class PulledImage : public ImageBase {
 
   Runtime for_testing(const PythonInfo* python) override { return for_building(python, {}); }
 
+  std::optional<StepId> git() override { return survey_.has_git ? std::nullopt : ImageBase::git(); }
+
  private:
   const recipe::LockEntry* note(const Pin& pin) {
     if (pin.entry == nullptr) query_ = pin.query;

@@ -58,14 +58,15 @@ Libraries::Libraries(Site& site, const PlannedSource& main) : site_(site) {
 }
 
 void Libraries::plan_built(const recipe::Library& library, const PlannedSource& main, Planned& planned) {
-  const PlannedSource source =
-      library.source ? plan_any_source(site_, library.name, *library.source) : PlannedSource{};
+  const PlannedSource source = library.source ? plan_any_source(site_, library.name, *library.source,
+                                                                scripts_of({&library.run}, library.options))
+                                              : PlannedSource{};
   const PlannedSource committed = source_of_commit(library.source, source, main);
   const recipe::Variables variables = site_.variables(nullptr, committed.facts);
 
   ScriptStep build =
       site_.building_step(site_.shared_info(library.name, "build library " + library.name), nullptr);
-  if (library.source) build.work_in(source.tree);
+  if (library.source) work_in_source(site_, build, source);
   if (const std::optional<StepId> needs = merge(planned.closure, "libraries for " + library.name)) {
     build.mount_copy("libraries", *needs, steps::paths::prefix);
   }

@@ -9,15 +9,13 @@
 #include "plan/python_packages.h"
 #include "plan/user_steps.h"
 #include "plan/wheels.h"
-#include "steps/source_files.h"
+#include "steps/publish.h"
 #include "steps/trees.h"
 
 namespace ww::plan {
 namespace {
 
-using TestedWheels = std::map<std::string, StepId>;
-
-StepId gather(Builder& builder, const std::string& label, const TestedWheels& wheels) {
+StepId gather(Builder& builder, const std::string& label, const std::map<std::string, StepId>& wheels) {
   return builder.add(
       {.info = builder.info("", join_names({label, "wheels"}), join_names({"gather", label, "wheels"}, " ")),
        .operation = steps::merge_operation(steps::Clash::is_error),
@@ -44,7 +42,7 @@ class VariantPlan {
     plan_steps();
   }
 
-  const TestedWheels& wheels() const { return wheels_; }
+  const PlannedWheels& wheels() const { return wheels_; }
   const std::vector<StepId>& steps() const { return steps_; }
   // Null if no image could be found.
   Site* first_site() const { return own_places_.empty() ? nullptr : &own_places_.front()->site; }
@@ -70,7 +68,7 @@ class VariantPlan {
     if (!image) return nullptr;
     if (const std::optional<StepId> query = image->unresolved()) {
       // It blocks what needs all wheels, and a filter cannot be judged before its Pythons are known.
-      wheels_[join_names({variant_.label, "image", image->name()}, " ")] = *query;
+      wheels_.tested[join_names({variant_.label, "image", image->name()}, " ")] = *query;
       scope_.pythons_offered.insert(scope_.options.pythons.begin(), scope_.options.pythons.end());
       lacks_image_ = true;
       return nullptr;
@@ -88,11 +86,11 @@ class VariantPlan {
   void plan_all_wheels(const recipe::Source& source) {
     const Project project = plan_project(own_places_.front()->site, source);
     if (std::holds_alternative<recipe::GitSource>(source.origin)) committed_ = project.source;
-    for (Place* place : own_places_) wheels_.merge(plan_wheels(place->site, project, libraries_of(*place)));
+    for (Place* place : own_places_) plan_wheels(place->site, project, libraries_of(*place), wheels_);
   }
 
   void plan_steps() {
-    UserSteps steps(committed_, [&] { return gather(scope_.builder, variant_.label, wheels_); });
+    UserSteps steps(committed_, [&] { return gather(scope_.builder, variant_.label, wheels_.tested); });
     for (Place* place : own_places_) libraries_of(*place);
     for (const recipe::Step& step : variant_.steps) {
       for (Place* place : step.image ? std::vector{place_for(*step.image)} : own_places_) {
@@ -108,7 +106,7 @@ class VariantPlan {
   std::vector<Place*> own_places_;       // those of `image`, without the ones that only a step names
   PlannedSource committed_;              // the recipe's source, if that has a commit
   bool lacks_image_ = false;
-  TestedWheels wheels_;
+  PlannedWheels wheels_;
   std::vector<StepId> steps_;
 };
 
@@ -134,27 +132,58 @@ void plan_publishing(Scope& scope, const recipe::Publish& publish, const std::li
     builder.add(skipped_step(builder.info("", "publish", "publish")));
     return;
   }
+  if (scope.lacks_pythons) {
+    const auto decline = [](const engine::StepContext& context) {
+      context.emit(engine::Notice{
+          .step = context.info.name,
+          .text = "nothing is published, because --python leaves out some of the recipe's wheels"});
+      return engine::Result{.skipped = true};
+    };
+    if (scope.options.destination == nullptr) return;
+    builder.add({.info = builder.info("", "publish", "publish"),
+                 .operation = engine::make_operation("decline/1", {}, decline),
+                 .reuse = engine::Reuse::never,
+                 .cpus = 0});
+    return;
+  }
   PublishRequest request{.dir = publish.dir.value_or(""),
                          .keep = publish.keep,
                          .run_time = scope.options.run_time,
-                         .recipe_digest = scope.recipe.digest};
-  // A step that was skipped must not skip the publishing.
+                         .recipe_digest = scope.recipe.digest,
+                         .local_commit = [sources = scope.options.local_sources, &recipe = scope.recipe] {
+                           return sources->state_of(recipe).recorded_commit();
+                         }};
+  // A step whose `when` is false must not skip the publishing.
   engine::Step gate{.info = builder.info("", "publishable", "gather wheels to publish"),
-                    .operation = steps::merge_operation(steps::Clash::is_error),
+                    .reuse = engine::Reuse::never,
+                    .cpus = 0,
                     .accepts_skipped = true};
+  std::vector<steps::Required> required;
   std::set<std::string> images;
   for (const VariantPlan& variant : variants) {
-    gate.inputs.insert(variant.wheels().begin(), variant.wheels().end());
+    const PlannedWheels& wheels = variant.wheels();
+    gate.inputs.insert(wheels.tested.begin(), wheels.tested.end());
     gate.after.insert(gate.after.end(), variant.steps().begin(), variant.steps().end());
+    for (const auto* steps : {&wheels.making, &wheels.tests}) {
+      for (const StepId step : *steps) {
+        const engine::StepInfo& info = builder.info_of(step);
+        // No quarantine makes up for a wheel that is missing.
+        required.push_back(
+            {.step = info.name, .is_quarantined = steps == &wheels.tests && !info.quarantine.empty()});
+        gate.watches.push_back(step);
+      }
+    }
     for (const std::string& name : variant.image_names()) images.insert(name);
   }
+  request.quarantined = gate.needs();
+  std::erase_if(request.quarantined, [&](StepId step) { return builder.info_of(step).quarantine.empty(); });
+  gate.operation = steps::publishable_operation(std::move(required));
   request.wheels = builder.add(std::move(gate));
   request.images.assign(images.begin(), images.end());
   if (!publish.run.empty()) {
     request.make_run_step = [script = make_publish_script(*site, publish, request.wheels)] { return script; };
   }
   request.lock = builder.pinned();
-  if (const auto head = local_head(scope.recipe)) request.commit = head->commit;
   if (scope.options.destination != nullptr) plan_publish(builder, request);
 }
 
@@ -190,15 +219,17 @@ Plan make_plan(const std::vector<recipe::Recipe>& recipes, const std::map<std::s
   return plan;
 }
 
-std::optional<LocalHead> local_head(const recipe::Recipe& recipe) {
-  const std::optional<recipe::Source>& source = recipe.variants.front().source;
-  const auto* local = source ? std::get_if<recipe::PathSource>(&source->origin) : nullptr;
-  if (local == nullptr) return std::nullopt;
-  const std::string line =
-      steps::ask_git(local->path, {"log", "-1", "--no-show-signature", "--format=%H %s"}).value_or("");
-  const auto parts = split_once(line, " ");
-  if (!parts) return std::nullopt;
-  return LocalHead{.commit = std::string(parts->first), .subject = std::string(parts->second)};
+source::LocalSource& LocalSources::find(const std::string& recipe, const std::string& label,
+                                        const source::Selection& selection) {
+  std::list<source::LocalSource>& known = by_recipe_[recipe];
+  const auto same = std::ranges::find(known, selection, &source::LocalSource::selection);
+  return *(by_label_[{recipe, label}] = same != known.end() ? &*same : &known.emplace_back(selection));
+}
+
+source::CheckoutState LocalSources::state_of(const recipe::Recipe& recipe) const {
+  const auto found =
+      by_label_.find({recipe.name, join_names({recipe.variants.front().label, "source"}, " ")});
+  return found == by_label_.end() ? source::CheckoutState{} : found->second->state();
 }
 
 std::vector<std::string> secret_names(const recipe::Recipe& recipe) {

@@ -5,9 +5,9 @@
 namespace ww::plan {
 namespace {
 
-engine::Result describe(const engine::StepContext& context) {
+engine::Result describe(const std::string& subdir, const engine::StepContext& context) {
   return steps::answer(context.store,
-                       steps::PythonProject::read(context.input("source"), context.store).to_entry());
+                       steps::PythonProject::read(context.input("source"), subdir, context.store).to_entry());
 }
 
 }  // namespace
@@ -19,7 +19,10 @@ Pin Project::find_out(Builder& builder, const std::string& name, const std::stri
 }
 
 Project plan_project(Site& site, const recipe::Source& source) {
-  Project project{.source = plan_any_source(site, "", source)};
+  const recipe::Build& build = site.variant().build;
+  Project project{.source = plan_any_source(
+                      site, "", source,
+                      scripts_of({&build.before, &build.run, &site.variant().repair.run}, build.options))};
   if (!project.source.resolved) {
     project.pending = project.source.tree;
     return project;
@@ -29,7 +32,8 @@ Project plan_project(Site& site, const recipe::Source& source) {
   const std::string name = join_names({site.variant().label, "project"}, " ");
   const Pin pin = project.find_out(site.builder(), name, "", [&] {
     return engine::Step{.info = site.builder().info("", "read " + name, "read " + name),
-                        .operation = engine::make_operation("describe project/1", {}, describe),
+                        .operation = engine::make_operation("describe project/1", {{"subdir", source.subdir}},
+                                                            std::bind_front(describe, source.subdir)),
                         .inputs = {{"source", project.source.tree}},
                         .only_looks = true};
   });

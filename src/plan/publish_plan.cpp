@@ -7,7 +7,6 @@ namespace ww::plan {
 namespace {
 
 std::string commit_of(const PublishRequest& request) {
-  if (!request.commit.empty()) return request.commit;
   const auto source = request.lock.entries.find("source");
   if (source == request.lock.entries.end() || !source->second.facts.contains("commit")) return {};
   return source->second.facts.at("commit");
@@ -16,11 +15,10 @@ std::string commit_of(const PublishRequest& request) {
 }  // namespace
 
 void plan_publish(Builder& builder, const PublishRequest& request) {
-  std::vector<StepId> after = request.after;
+  std::vector<StepId> after;
   // The upload goes first, so that `latest` never names a run that failed.
   if (request.make_run_step) {
     engine::Step upload = request.make_run_step();
-    upload.after.insert(upload.after.end(), after.begin(), after.end());
     upload.reuse = engine::Reuse::never;
     after.push_back(builder.add(std::move(upload)));
   }
@@ -33,10 +31,14 @@ void plan_publish(Builder& builder, const PublishRequest& request) {
                                .commit = commit_of(request),
                                .images = request.images,
                                .lock = request.lock};
+  for (const StepId step : request.quarantined)
+    provenance.quarantined[builder.info_of(step).name] = builder.info_of(step).quarantine;
   builder.add({.info = info,
-               .operation = steps::publish_operation({request.dir, request.keep, std::move(provenance)}),
+               .operation = steps::publish_operation(
+                   {request.dir, request.keep, std::move(provenance), request.local_commit}),
                .inputs = {{steps::wheels_to_publish, request.wheels}},
                .after = after,
+               .watches = request.quarantined,
                .reuse = engine::Reuse::never,
                .elastic = false});
 }

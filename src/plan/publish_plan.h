@@ -6,8 +6,8 @@
 namespace ww::plan {
 
 struct PublishRequest {
-  StepId wheels{};            // its output holds every tested wheel, at its top
-  std::vector<StepId> after;  // all else that must succeed first
+  StepId wheels{};                  // its output holds every tested wheel, at its top
+  std::vector<StepId> quarantined;  // steps that may have failed
 
   fs::path dir;                  // absolute; empty if the recipe names none
   std::optional<unsigned> keep;  // how many sets to keep; all when absent
@@ -16,7 +16,8 @@ struct PublishRequest {
 
   std::int64_t run_time = 0;  // Unix seconds; it dates the set
   Digest recipe_digest;
-  std::string commit;  // of a source that the lock does not pin, such as a folder in a checkout
+  std::function<std::string()>
+      local_commit;  // of a source that the lock does not pin, such as a folder in a checkout
   std::vector<std::string> images;
   recipe::Lock lock;
 };

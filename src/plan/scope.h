@@ -12,7 +12,8 @@ struct Scope {
   const PlanOptions& options;
   Diagnostics& diagnostics;
   std::set<std::string>& pythons_offered;  // before the filter in `options`
-  std::map<fs::path, StepId> snapshots;
+  std::map<const source::LocalSource*, StepId> snapshots;
+  bool lacks_pythons = false;  // the filter in `options` left out a wheel
 };
 
 // Joins the parts that are not empty.

@@ -44,11 +44,6 @@ void ScriptStep::mount_copy(const std::string& input, StepId producer, const std
   spec.mounts.back().writable = true;
 }
 
-void ScriptStep::work_in(StepId source) {
-  mount_copy(steps::source_input, source, paths::source);
-  spec.env["SOURCE"] = paths::source;
-}
-
 void ScriptStep::use_python_env(StepId env, bool writable) {
   mount("python packages", env, paths::python_env);
   spec.mounts.back().writable = writable;

@@ -14,8 +14,6 @@ struct ScriptStep {
 
   void mount(const std::string& input, StepId producer, const std::string& target);
   void mount_copy(const std::string& input, StepId producer, const std::string& target);
-  // A private copy, as the working folder and $SOURCE.
-  void work_in(StepId source);
   // Makes the environment's Python the one on PATH and in $PYTHON.
   void use_python_env(StepId env, bool writable = false);
   // Makes compilers, pkg-config, CMake and the loader look in $PREFIX first.
@@ -29,12 +27,14 @@ struct ScriptStep {
 
   template <class Operation = steps::ContainerOperation, class... More>
   engine::Step finish(const steps::Services& services, More... more) {
+    if (!prelude.empty()) run_first(prelude);
     step.operation = std::make_shared<Operation>(services, std::move(spec), std::move(more)...);
     return std::move(step);
   }
 
   engine::Step step;
   steps::ContainerSpec spec;
+  std::string prelude;  // a command for run_first(), which may be set before there is a script
 };
 
 // Stands for work whose `when` is false, so that the recap counts it.

@@ -6,9 +6,11 @@
 #include "fetch/provenance.h"
 #include "http/url.h"
 #include "recipe/recipe.h"
+#include "source/history.h"
 #include "steps/download.h"
 #include "steps/git.h"
 #include "steps/patch.h"
+#include "steps/trees.h"
 
 namespace ww::plan {
 namespace {
@@ -133,12 +135,41 @@ std::vector<std::string> download_question(const recipe::Download& download) {
 PlannedSource plan_source(Builder& builder, const std::string& label, const recipe::Source& source,
                           const SourceHooks& hooks) {
   PlannedSource planned = plan_origin(builder, label, source, hooks);
+  planned.subdir = source.subdir;
+  if (planned.resolved && !source.exclude.empty()) {
+    planned.tree = builder.add({.info = info_for(builder, "filter", label),
+                                .operation = steps::exclude_operation(source.exclude),
+                                .inputs = {{"source", planned.tree}}});
+  }
   if (planned.resolved && !source.patches.empty()) {
     planned.tree = builder.add({.info = info_for(builder, "patch", label),
                                 .operation = steps::patch_operation(source.patches),
                                 .inputs = {{steps::unpatched_input, planned.tree}}});
   }
   return planned;
+}
+
+StepId plan_git_history(Builder& builder, const std::string& label, const recipe::GitSource& source,
+                        StepId files) {
+  const steps::Services& services = builder.services();
+  const recipe::LockEntry commit = builder.pinned().entries.at(label);
+  const std::string name = label + " history";
+  std::vector<std::string> asked = steps::git_question(source);
+  asked.push_back(
+      fmt::format("history of {}, described as {}", commit.facts.at("commit"), commit.facts.at("describe")));
+  builder.excuse(name);
+  const Pin pin = builder.pin(name, asked, [&] {
+    return network_step(info_for(builder, "pin", name),
+                        steps::pin_history_operation(services, source, commit), engine::Reuse::within_run);
+  });
+  if (pin.entry == nullptr) return pin.query;
+  if (pin.entry->files.size() != 1) throw_incomplete(name);
+  const StepId history = builder.add(network_step(
+      info_for(builder, "fetch", name), steps::fetch_history_operation(services, source, commit, *pin.entry),
+      engine::Reuse::always));
+  return builder.add({.info = info_for(builder, "add", name),
+                      .operation = steps::add_history_operation(services),
+                      .inputs = {{source::files_input, files}, {steps::archive_input, history}}});
 }
 
 StepId plan_unpack(Builder& builder, const std::string& label, StepId archive) {

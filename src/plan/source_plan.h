@@ -8,6 +8,7 @@
 namespace ww::recipe {
 struct Source;
 struct Download;
+struct GitSource;
 }  // namespace ww::recipe
 
 namespace ww::plan {
@@ -18,6 +19,11 @@ struct PlannedSource {
   // (seconds since 1970), describe.
   std::map<std::string, std::string> facts;
   bool resolved = true;
+  std::string subdir;
+  // With a .git, if its builds ask git; or else the query that is to tell.
+  std::optional<StepId> with_history;
+  std::string path_in_history;    // of the files of `tree`
+  bool may_miss_history = false;  // it has one on the host, and nobody has said whether builds need it
 };
 
 // What the lock remembers of the question that a download asks.
@@ -32,6 +38,10 @@ struct SourceHooks {
 // `label` ("source", "libyaml source") names the lock entry, and the steps are named after it.
 PlannedSource plan_source(Builder& builder, const std::string& label, const recipe::Source& source,
                           const SourceHooks& hooks);
+
+// A step whose output is that of `files` with the .git of the commit that the lock pins under `label`.
+StepId plan_git_history(Builder& builder, const std::string& label, const recipe::GitSource& source,
+                        StepId files);
 
 // A step whose output is the unpacked form of the one file in the output of `archive`.
 StepId plan_unpack(Builder& builder, const std::string& label, StepId archive);

@@ -7,7 +7,16 @@
 namespace ww::plan {
 
 // `owner` is the library or step that it belongs to; empty for the recipe's own.
-PlannedSource plan_any_source(Site& site, const std::string& owner, const recipe::Source& source);
+// `scripts` is the text of those that will run in it.
+PlannedSource plan_any_source(Site& site, const std::string& owner, const recipe::Source& source,
+                              const std::string& scripts);
+
+// The text of these scripts and of the options' own.
+std::string scripts_of(std::initializer_list<const recipe::Template*> scripts,
+                       const recipe::StepOptions& options);
+
+// Gives the step a private copy as $SOURCE, and starts it in the project's folder.
+void work_in_source(Site& site, ScriptStep& step, const PlannedSource& source);
 
 // Tells whether two runs had the same tree, without the tree. Empty for a local source, which no lock pins.
 std::string identity_of(const recipe::Source& source, const PlannedSource& planned);

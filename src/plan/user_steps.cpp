@@ -24,7 +24,9 @@ void UserSteps::add_instance(const recipe::Step& step, Site& site, const Librari
   Instance own{
       .site = &site, .python = python == nullptr ? "" : python->target, .target = site.target(python)};
   const engine::StepInfo info = builder.info(own.target, step.name, step.name);
-  const PlannedSource source = step.source ? plan_any_source(site, step.name, *step.source) : PlannedSource{};
+  const PlannedSource source =
+      step.source ? plan_any_source(site, step.name, *step.source, scripts_of({&step.run}, step.options))
+                  : PlannedSource{};
   const PlannedSource committed = source_of_commit(step.source, source, main_);
   const recipe::Variables variables = site.variables(python, committed.facts);
   if (committed.resolved && !step.options.when.holds(variables)) {
@@ -34,7 +36,7 @@ void UserSteps::add_instance(const recipe::Step& step, Site& site, const Librari
   }
 
   ScriptStep script = site.building_step(info, python);
-  if (step.source) script.work_in(source.tree);
+  if (step.source) work_in_source(site, script, source);
   if (python != nullptr && !step.requirements.specs.empty()) {
     script.use_python_env(
         PackageSet(site, *python, request_for(step.name + " step", step.requirements, variables)).env());

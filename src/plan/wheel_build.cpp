@@ -53,8 +53,10 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
         fmt::format("take {} out of `python`, or build another version of the project", python_.version));
   }
   if (!project_.pending && !description.has_build_files && build_.run.empty() && build_.before.empty()) {
-    return refuse("the source has no pyproject.toml or setup.py at its top",
-                  "check `source`, or say how to build it in `build.run`");
+    const std::string& subdir = project_.source.subdir;
+    return refuse(
+        "the source has no pyproject.toml or setup.py " + (subdir.empty() ? "at its top" : "in " + subdir),
+        "name the project's folder in `source.subdir`, or say how to build it in `build.run`");
   }
 
   ScriptStep build = step_in_source("build", "build wheel", plan_env());
@@ -64,7 +66,14 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
     build.spec.script += build_.run.expand(variables_);
   }
   if (earlier) build.step.inputs[steps::WheelBuild::earlier_input] = *earlier;
-  return builder.add(build.finish<steps::WheelBuild>(builder.services(), python_.target));
+  const recipe::Repair& repair = site_.variant().repair;
+  const steps::BuildGuards guards{
+      .subdir = join_names({project_.source.path_in_history, project_.source.subdir}, "/"),
+      .allowed = repair.allow,
+      .allow_native_cpu = repair.allow_isa_extensions,
+      .compiler_marks_native_cpu =
+          site_.build_runtime(&python_, tools_for_wheels(site_.variant(), project_)).marks_native_cpu};
+  return builder.add(build.finish<steps::WheelBuild>(builder.services(), python_.target, guards));
 }
 
 StepId WheelBuildPlan::plan_env() {
@@ -111,7 +120,7 @@ WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb
     ScriptStep ask = step_in_source("ask-" + verb, "ask the backend for " + verb, env());
     call_backend(ask, verb);
     if (verb == "requirements" && should_ask_ahead())
-      steps::ask_ahead(ask.spec, project_.description, recipe::expand(build_.config_settings, variables_));
+      steps::ask_ahead(ask.spec, project_.description, config_settings(ask));
     // These belong to the build proper.
     ask.spec.rescue.clear();
     ask.spec.always.clear();
@@ -129,7 +138,7 @@ ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const std::st
   Builder& builder = site_.builder();
   ScriptStep step = site_.building_step(builder.info(site_.target(&python_), name, title), &python_,
                                         tools_for_wheels(site_.variant(), project_));
-  step.work_in(project_.source.tree);
+  work_in_source(site_, step, project_.source);
   step.use_python_env(env);
   libraries_.mount_in(step);
   if (!project_.pending && builds_rust(site_.variant(), project_)) offer_crates(site_, project_, step);
@@ -140,7 +149,13 @@ ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const std::st
   }
   const bool reads_any_name = contains(join(project_.description.build_requirements, " "), "vcs");
   offer_version(step, reads_any_name ? "" : project_.description.name, project_.version);
-  if (!build_.before.empty()) step.spec.script = build_.before.expand(variables_) + "\ncd \"$SOURCE\"\n";
+  if (!build_.before.empty())
+    step.spec.script =
+        fmt::format("{}\ncd {}\n", build_.before.expand(variables_), shell_quote(step.spec.cwd));
+  // What `before` does is no uncommitted work, unless it stands for cibuildwheel's `before-build`, where it
+  // would be.
+  if (!build_.before.empty() && !step.prelude.empty() && !build_.options.env.contains("CIBUILDWHEEL"))
+    step.spec.script += step.prelude + '\n';
   if (build_.ccache) step.spec.caches.emplace_back("ccache");
   step.apply(build_.options, variables_);
   if (step.step.on_error == engine::OnError::ignore) step.step.on_error = engine::OnError::ignore_and_skip;
@@ -148,8 +163,16 @@ ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const std::st
 }
 
 void WheelBuildPlan::call_backend(ScriptStep& step, const std::string& verb) const {
-  steps::call_backend(step.spec, verb, project_.description,
-                      recipe::expand(build_.config_settings, variables_));
+  steps::call_backend(step.spec, verb, project_.description, config_settings(step));
+}
+
+std::map<std::string, std::string> WheelBuildPlan::config_settings(const ScriptStep& step) const {
+  std::map<std::string, std::string> settings = recipe::expand(build_.config_settings, variables_);
+  // They take no variables, so they name the source by its usual path. With the .git of a folder above, it
+  // lies deeper.
+  for (auto& [name, value] : settings)
+    value = replace_all(value, steps::paths::source, step.spec.env.at("SOURCE"));
+  return settings;
 }
 
 }  // namespace ww::plan

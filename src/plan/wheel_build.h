@@ -29,6 +29,7 @@ class WheelBuildPlan {
   Requirements ask_backend(const std::string& verb, const std::function<StepId()>& env);
   ScriptStep step_in_source(const std::string& name, const std::string& title, StepId env);
   void call_backend(ScriptStep& step, const std::string& verb) const;
+  std::map<std::string, std::string> config_settings(const ScriptStep& step) const;
 
   Site& site_;
   const Project& project_;

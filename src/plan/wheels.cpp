@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "image/part.h"
 #include "plan/python_packages.h"
+#include "plan/sources.h"
 #include "plan/wheel_build.h"
 #include "steps/backend.h"
 #include "steps/crash_stack.h"
@@ -55,6 +57,7 @@ class Finishing {
     step.spec.env["PYTHONFAULTHANDLER"] = "1";
     step.spec.script = test.run.expand(variables_);
     step.apply(test.options, variables_);
+    if (!site_.variant().repair.allow.contains("unloadable")) load_extensions(step);
     step.run_first(install_command());
     offer_source(step);
     if (test.run.empty()) {
@@ -93,6 +96,11 @@ class Finishing {
     return command + " install -q --no-index --no-deps --no-compile --force-reinstall " + files;
   }
 
+  static void load_extensions(ScriptStep& test) {
+    test.spec.helper_files.insert(steps::helper_file("load_extensions.py"));
+    test.run_first(fmt::format("\"$PYTHON\" -B {}/load_extensions.py {}", paths::helpers, wheels_folder()));
+  }
+
   StepId stamp_nightly(StepId wheel) {
     ScriptStep step = site_.bare_step(info("stamp", "set nightly version"), &python_);
     step.mount(steps::wheels_input, wheel, wheels_folder());
@@ -105,7 +113,7 @@ class Finishing {
   StepId run_own_repair(StepId wheel) {
     const recipe::Repair& repair = site_.variant().repair;
     ScriptStep step = site_.building_step(info("repair-tool", "run the repair tool"), &python_);
-    step.work_in(project_.source.tree);
+    work_in_source(site_, step, project_.source);
     step.use_python_env(env_for("repair", repair.requirements));
     step.mount(steps::wheels_input, wheel, wheels_folder());
     libraries_.mount_in(step);
@@ -118,18 +126,21 @@ class Finishing {
 
   StepId repair(StepId wheel, bool bundle) {
     const recipe::Repair& repair = site_.variant().repair;
-    steps::RepairSpec spec{.options = {.policy = repair.tag ? repair.tag->text : site_.image().policy(),
-                                       .only_policy_tag = repair.tag.has_value(),
-                                       .architecture = site_.image().architecture(),
-                                       .python = python_.target,
-                                       .exclude = repair.exclude,
-                                       .strip = repair.strip,
-                                       .bundle = bundle,
-                                       .allow_isa_extensions = repair.allow_isa_extensions,
-                                       .allow_executable_stack = repair.allow_executable_stack,
-                                       .file_time = store::fixed_time},
-                           .max_size = site_.variant().build.max_size,
-                           .expected_version = project_.version};
+    steps::RepairSpec spec{
+        .options = {.policy = repair.tag ? repair.tag->text : site_.image().policy(),
+                    .only_policy_tag = repair.tag.has_value(),
+                    .architecture = site_.image().architecture(),
+                    .python = python_.target,
+                    .exclude = repair.exclude,
+                    .strip = repair.strip,
+                    .bundle = bundle,
+                    .allow_isa_extensions = repair.allow_isa_extensions,
+                    .allow_executable_stack = repair.allow_executable_stack,
+                    .allow = repair.allow,
+                    .sandbox_folders = {paths::prefix, image::paths::toolchain, image::paths::tools},
+                    .file_time = store::fixed_time},
+        .max_size = site_.variant().build.max_size,
+        .expected_version = project_.version};
     engine::Step step{.info = info("repair", bundle ? "repair wheel" : "audit wheel"),
                       .inputs = {{steps::wheels_input, wheel}}};
     libraries_.offer_to(step, spec);
@@ -188,12 +199,22 @@ bool may_share_one_wheel(const Site& site, const Project& project) {
 }
 
 std::vector<PythonInfo> pythons_to_build(const Site& site, const Project& project) {
-  std::vector<PythonInfo> pythons = site.pythons(site.variant().pythons);
-  if (site.variant().pythons.empty()) {
-    std::erase_if(pythons, [&](const PythonInfo& python) {
-      return project.pending || !steps::admits_python(project.description.requires_python, python.version);
-    });
+  const std::vector<recipe::Located>& listed = site.variant().pythons;
+  const auto is_ruled_out = [&](const PythonInfo& python) {
+    return listed.empty() &&
+           (project.pending || !steps::admits_python(project.description.requires_python, python.version));
+  };
+  std::vector<PythonInfo> pythons = site.pythons(listed);
+  for (const PythonInfo& python : site.image().pythons()) {
+    const bool is_asked_for =
+        listed.empty() || std::ranges::count(listed, python.version, &recipe::Located::text) > 0;
+    if (is_asked_for && !is_ruled_out(python) &&
+        std::ranges::count(pythons, python.version, &PythonInfo::version) == 0 &&
+        site.variant().build.options.when.holds(site.variables(&python, project.source.facts))) {
+      site.scope().lacks_pythons = true;
+    }
   }
+  std::erase_if(pythons, is_ruled_out);
   // The oldest first, whose abi3 wheel serves the later ones.
   std::stable_sort(pythons.begin(), pythons.end(), [](const PythonInfo& a, const PythonInfo& b) {
     const auto rank = [](const std::string& version) {
@@ -204,12 +225,10 @@ std::vector<PythonInfo> pythons_to_build(const Site& site, const Project& projec
   return pythons;
 }
 
-// Hands on the wheels of `step.inputs` once `step.after`, their tests, have passed.
-StepId release(Site& site, engine::Step step) {
-  steps::Destination* destination = site.scope().options.destination;
-  step.operation = destination == nullptr
-                       ? steps::merge_operation(steps::Clash::is_error)
-                       : steps::deliver_wheels_operation(*destination, site.shared_info("", "").name);
+// Hands on the wheels of `step.inputs` once their tests, which it watches, have passed.
+StepId release(Site& site, engine::Step step, steps::DueTests tests) {
+  step.operation = steps::deliver_wheels_operation(site.scope().options.destination,
+                                                   site.shared_info("", "").name, std::move(tests));
   step.reuse = engine::Reuse::never;
   step.cpus = 0;
   return site.builder().add(std::move(step));
@@ -217,13 +236,14 @@ StepId release(Site& site, engine::Step step) {
 
 }  // namespace
 
-std::map<std::string, StepId> plan_wheels(Site& site, const Project& project, const Libraries& libraries) {
+void plan_wheels(Site& site, const Project& project, const Libraries& libraries, PlannedWheels& planned) {
   Builder& builder = site.builder();
-  std::map<std::string, StepId> tested;
+  std::map<std::string, StepId>& tested = planned.tested;
   if (project.pending) tested[join_names({site.name(), "source"}, " ")] = *project.pending;
   const bool may_share = may_share_one_wheel(site, project);
   // A wheel that may serve several Pythons waits for the tests of them all.
   engine::Step shared{.info = site.shared_info("deliver", "deliver wheels"), .accepts_skipped = true};
+  steps::DueTests due;
   std::optional<StepId> earlier;
   for (const PythonInfo& python : pythons_to_build(site, project)) {
     const std::string target = site.target(&python);
@@ -241,18 +261,22 @@ std::map<std::string, StepId> plan_wheels(Site& site, const Project& project, co
     engine::Step own{.info = builder.info(target, "deliver", "deliver wheel")};
     engine::Step& delivery = may_share ? shared : own;
     delivery.inputs[target] = portable;
-    if (const std::optional<StepId> test = finishing.test(portable, build)) delivery.after.push_back(*test);
+    planned.making.insert(planned.making.end(), {built, portable});
+    if (const std::optional<StepId> test = finishing.test(portable, build)) {
+      delivery.watches.push_back(*test);
+      planned.tests.push_back(*test);
+      due[builder.info_of(*test).name] = python.target;
+    }
     if (may_share) {
       earlier = built;
     } else {
-      tested[target] = release(site, std::move(own));
+      tested[target] = release(site, std::move(own), std::exchange(due, {}));
     }
   }
-  if (shared.inputs.empty()) return tested;
-  const StepId delivery = release(site, std::move(shared));
+  if (shared.inputs.empty()) return;
+  const StepId delivery = release(site, std::move(shared), std::move(due));
   builder.mark_indivisible(delivery);
   tested[join_names({site.name(), "all Pythons"}, " ")] = delivery;
-  return tested;
 }
 
 }  // namespace ww::plan

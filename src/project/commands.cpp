@@ -51,8 +51,16 @@ constexpr const char* pip_option_with_value =
 constexpr const char* harmless_pip_option =
     "-[Uqv]+|--(upgrade|quiet|verbose|system|no-cache-dir|prefer-binary|only-binary.*)";
 
-std::string within_project(const std::string& path) {
-  std::string relative = path;
+// Writes {package} in terms of {project}. Like cibuildwheel, it quotes nothing.
+std::string locate_package(std::string text, const std::string& subdir) {
+  if (!subdir.empty())
+    RE2::GlobalReplace(&text, R"((^|[^#])\{package\})",
+                       R"(\1{project}/)" + replace_all(subdir, "\\", "\\\\"));
+  return text;
+}
+
+std::string within_source(const std::string& path, const Files& files) {
+  std::string relative = locate_package(path, files.subdir());
   RE2::Replace(&relative, R"(^\{(project|package)\}/)", "");
   return fs::path(relative).lexically_normal();
 }
@@ -101,7 +109,7 @@ std::string CommandAdapter::adapt(const std::string& script) {
         "`tools` or `files`, or set `network: true`",
         option_));
   }
-  return replace_placeholders(result);
+  return replace_placeholders(locate_package(result, files_.subdir()));
 }
 
 bool CommandAdapter::absorb(std::vector<std::string> words) {
@@ -132,9 +140,9 @@ void CommandAdapter::add_requirements(const std::vector<std::string>& arguments)
         is_requirements || is_constraints || RE2::FullMatch(option, pip_option_with_value);
     if (takes_value && value.empty() && i + 1 < arguments.size()) value = arguments[++i];
     if (is_requirements) {
-      add_requirements_file(within_project(value));
+      add_requirements_file(within_source(value, files_));
     } else if (is_constraints) {
-      add_constraints_file(within_project(value));
+      add_constraints_file(within_source(value, files_));
     } else if (!RE2::FullMatch(option, harmless_pip_option)) {
       ignore(fmt::format("pip's option {}", option), "requirements are resolved with your own pip settings");
     }
@@ -157,7 +165,7 @@ void CommandAdapter::add_requirement(const std::string& text) {
 
 void CommandAdapter::add_requirements_file(const std::string& path) {
   if (!files_read_.insert(path).second) return;
-  const auto text = files_.read(path);
+  const auto text = files_.read_in_source(path);
   if (!text) ignore(path, "the project has no such file");
   for (std::string line :
        split_lines(replace_all(replace_all(text.value_or(""), "\r\n", "\n"), "\\\n", " "))) {
@@ -174,7 +182,7 @@ void CommandAdapter::add_requirements_file(const std::string& path) {
 }
 
 void CommandAdapter::add_constraints_file(const std::string& path) {
-  if (files_.is_folder() && files_.read(path)) {
+  if (files_.is_folder() && files_.read_in_source(path)) {
     installs_.constraints.push_back(path);
   } else {
     ignore(path, "constraints must be a file in the project's folder");

@@ -12,7 +12,7 @@ namespace ww::project {
 // What commands asked to have installed.
 struct Installs {
   std::vector<std::string> requirements;
-  std::vector<std::string> constraints;  // relative to the project
+  std::vector<std::string> constraints;  // relative to the source
   std::set<std::string> extras;          // of the project itself
   std::set<std::string> tools;           // conda-forge packages
   std::set<std::string> libraries;

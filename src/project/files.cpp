@@ -4,6 +4,7 @@
 
 #include "archive/reader.h"
 #include "base/error.h"
+#include "git/checkout.h"
 #include "yaml/document.h"
 
 namespace ww::project {
@@ -16,8 +17,18 @@ bool may_hold_settings(const fs::path& path) {
 
 }  // namespace
 
-Files::Files(fs::path project) : project_(std::move(project)), is_folder_(fs::is_directory(project_)) {
-  if (is_folder_) return;
+Files::Files(fs::path project)
+    : project_(std::move(project)), source_(project_), is_folder_(fs::is_directory(project_)) {
+  if (is_folder_) {
+    const fs::path inside = fs::relative(project_);
+    const bool is_below = !inside.empty() && inside != "." && *inside.begin() != "..";
+    if (const auto top = is_below ? git::top_of_checkout(".") : std::nullopt;
+        top && top == git::top_of_checkout_tracking(project_)) {
+      source_ = ".";
+      subdir_ = inside;
+    }
+    return;
+  }
   try {
     read_archive();
   } catch (const Error& error) {
@@ -46,12 +57,16 @@ void Files::read_archive() {
 }
 
 std::optional<std::string> Files::read(const std::string& name) const {
+  return read_in_source(fs::path(subdir_) / name);
+}
+
+std::optional<std::string> Files::read_in_source(const std::string& name) const {
   const fs::path relative = fs::path(name).lexically_normal();
   if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") return std::nullopt;
   if (is_folder_) {
     std::error_code unreadable;
-    if (!fs::is_regular_file(project_ / relative, unreadable)) return std::nullopt;
-    return yaml::read_text(project_ / relative);
+    if (!fs::is_regular_file(source_ / relative, unreadable)) return std::nullopt;
+    return yaml::read_text(source_ / relative);
   }
   const auto found = archived_.find(top_ + relative.string());
   return found == archived_.end() ? std::nullopt : std::optional(found->second);

@@ -5,6 +5,7 @@
 #include "archive/reader.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "git/checkout.h"
 #include "project/sections.h"
 #include "project/writer.h"
 
@@ -66,6 +67,10 @@ std::string write_groups(const std::vector<Group>& groups, const std::string& so
   return groups.size() == 1 ? shared : shared + write_section("matrix", matrix);
 }
 
+std::string write_path(const std::string& key, const fs::path& path) {
+  return write_text(key, path.native().starts_with('-') ? "." / path : path);
+}
+
 std::string write_comments(const std::vector<std::string>& notes) {
   return notes.empty() ? ""
                        : "# Where this differs from the project's cibuildwheel settings:\n# - " +
@@ -93,7 +98,7 @@ Draft draft_recipe(const fs::path& project, const fs::path& recipe_folder, const
   const std::vector<Target> targets =
       select_targets(settings, is_forced ? forced->second : metadata.requires_python, notes);
 
-  const fs::path path = fs::proximate(fs::absolute(project), fs::absolute(recipe_folder / "."));
+  const fs::path path = fs::proximate(fs::absolute(files.source()), fs::absolute(recipe_folder / "."));
   const Context context{.files = files,
                         .metadata = metadata,
                         .settings = settings,
@@ -113,8 +118,12 @@ Draft draft_recipe(const fs::path& project, const fs::path& recipe_folder, const
     groups.front().pythons.clear();
     draft.notes.clear();
   }
+  // cibuildwheel copies the whole folder, with what git ignores.
+  std::vector<std::string> include;
+  if (files.is_folder() && git::top_of_checkout(project)) include.emplace_back("*");
   const std::string source =
-      write_section("source", write_text("path", path.native().starts_with('-') ? "." / path : path));
+      write_section("source", write_path("path", path) + write_path("subdir", files.subdir()) +
+                                  write_list("include", include));
   draft.text = write_comments(draft.notes) + write_text("name", draft.name) + write_groups(groups, source) +
                write_tests(tests);
   return draft;

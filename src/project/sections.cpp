@@ -72,7 +72,7 @@ class Translator {
 
   Sections sections() {
     const std::string build_text = write_section("build", build());
-    const std::string repair_text = write_section("repair", repair());
+    const std::string repair_text = write_section("repair", repair() + allowed());
     const std::string test_text = test();
     std::string libraries;
     for (const std::string& name : for_build_.libraries)
@@ -110,14 +110,20 @@ class Translator {
     return "export CIBUILDWHEEL_BUILD_IDENTIFIER=" + target_.identifier + "\n" + text;
   }
 
+  // cibuildwheel runs commands in {project}, and a recipe's scripts start in `source.subdir`.
+  std::string from_top(const std::string& text) const {
+    return text.empty() || context_.files.subdir().empty() ? text : "cd \"$SOURCE\"\n" + text;
+  }
+
   std::map<std::string, std::string> config_settings() const {
     std::map<std::string, std::string> settings;
     for (const std::string& word : plain_words(get("config-settings", Form::pairs))) {
       const auto parts = split_once(word, "=");
       const std::string name(parts ? parts->first : word);
-      // The backend runs in the source's top folder.
-      const std::string value = replace_all(
-          replace_all(parts ? parts->second : "", "{project}", "/build/src"), "{package}", "/build/src");
+      const std::string& subdir = context_.files.subdir();
+      const std::string value =
+          replace_all(replace_all(parts ? parts->second : "", "{project}", "/build/src"), "{package}",
+                      subdir.empty() ? "/build/src" : "/build/src/" + subdir);
       if (!settings.emplace(name, value).second) {
         context_.notes.add(
             fmt::format("`config-settings`: {}={} is ignored: a setting takes one value", name, value));
@@ -134,7 +140,7 @@ class Translator {
           "a C library belongs under `libraries`, where it is built once");
     }
     const std::string before =
-        script(environment_, {isolated(before_all), isolated(command("before-build", for_build_))});
+        from_top(script(environment_, {isolated(before_all), isolated(command("before-build", for_build_))}));
     return write_needs(for_build_, environment_) + write_mapping("config_settings", config_settings()) +
            write_text("before", before);
   }
@@ -144,7 +150,7 @@ class Translator {
     std::erase_if(commands, [&](const ShellCommand& each) {
       if (!contains(each.text, "abi3audit")) return trim(each.text).empty();
       context_.notes.add(
-          "`repair-wheel-command`: abi3audit is not run; run it in a step that needs `wheels`");
+          "`repair-wheel-command`: abi3audit is not run; the built-in audit checks the stable ABI");
       return true;
     });
     if (commands.empty()) {
@@ -161,9 +167,15 @@ class Translator {
     Installs installs;
     if (contains(text, "auditwheel")) installs.requirements = {"auditwheel", "patchelf"};
     text = adapter("repair-wheel-command", installs).adapt(text);
-    return text.empty()
-               ? ""
-               : write_needs(installs, environment_) + write_text("run", script(environment_, {text}));
+    return text.empty() ? ""
+                        : write_needs(installs, environment_) +
+                              write_text("run", from_top(script(environment_, {text})));
+  }
+
+  // A project that has replaced cibuildwheel's abi3audit knows what it needs beyond the stable ABI.
+  std::string allowed() const {
+    const auto audit = context_.settings.get("audit-command", Form::commands, target_.identifier);
+    return audit && !contains(*audit, "abi3audit") ? write_list("allow", {"abi3"}) : "";
   }
 
   Installs test_installs() const {

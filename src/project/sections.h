@@ -11,7 +11,7 @@ struct Context {
   const Metadata& metadata;
   const Settings& settings;
   const Environment& host;
-  fs::path path_in_recipe;  // the project's
+  fs::path path_in_recipe;  // the source's
   Notes& notes;
 };
 

@@ -83,12 +83,39 @@ GitSource read_git(ValueReader& reader, const yaml::Mapping& section) {
 void refuse_keys_of_other_kinds(const yaml::Mapping& section, std::string_view kind,
                                 Diagnostics& diagnostics) {
   using Owned = std::pair<std::string_view, std::string_view>;
-  for (const auto& [key, owner] :
-       {Owned{"sha256", "url"}, Owned{"name", "url"}, Owned{"ref", "git"}, Owned{"submodules", "git"}}) {
+  for (const auto& [key, owner] : {Owned{"sha256", "url"}, Owned{"name", "url"}, Owned{"ref", "git"},
+                                   Owned{"submodules", "git"}, Owned{"include", "path"}}) {
     if (!section[key] || kind == owner) continue;
     diagnostics.add(section[key].key_place(),
                     fmt::format("`{}` goes with `{}`, not with `{}`", key, owner, kind), "remove it");
   }
+}
+
+std::string read_subdir(ValueReader& reader, const yaml::Value& value, const Source& source) {
+  const fs::path subdir = (fs::path(reader.line(value).value_or(".")) / "").lexically_normal().parent_path();
+  if (subdir.empty() || subdir == ".") return {};
+  const auto* local = std::get_if<PathSource>(&source.origin);
+  if (subdir.is_absolute() || *subdir.begin() == "..") {
+    value.fail("`subdir` must lie inside the source", "write it relative to the source's top");
+  } else if (local != nullptr && fs::is_directory(local->path) && !fs::is_directory(local->path / subdir)) {
+    value.fail(fmt::format("there is no folder {}", (local->path / subdir).native()),
+               "it is relative to `path`");
+  }
+  return subdir;
+}
+
+std::vector<std::string> read_patterns(ValueReader& reader, const yaml::Value& value) {
+  std::vector<std::string> patterns;
+  for (const yaml::Value& item : value.list()) {
+    const std::string pattern = reader.line(item).value_or("*");
+    if (pattern.starts_with('!') || contains('/' + pattern + '/', "/../") ||
+        pattern.find_first_not_of("./") == std::string::npos) {
+      item.fail(fmt::format("`{}` is not a pattern of files inside the source", pattern),
+                "write it as in .gitignore, without `!`: docs/, *.mo, /src/**/generated.c");
+    }
+    patterns.push_back(pattern);
+  }
+  return patterns;
 }
 
 }  // namespace
@@ -101,14 +128,21 @@ std::optional<Source> read_source(ValueReader& reader, const yaml::Value& value,
                "write {path: ...}, {pypi: ...}, {url: ...} or {git: ...}");
     return source;
   }
-  const yaml::Mapping section = value.mapping(
-      {"pypi", "url", "git", "path", "sha256", "name", "ref", "submodules", "patches", "version"});
+  const yaml::Mapping section =
+      value.mapping({"pypi", "url", "git", "path", "sha256", "name", "ref", "submodules", "subdir", "include",
+                     "exclude", "history", "patches", "version"});
   const auto kind = section.one_of({"pypi", "url", "git", "path"});
   if (kind) refuse_keys_of_other_kinds(section, *kind, reader.diagnostics());
   if (kind == "pypi") source.origin = PypiSource{reader.line(section["pypi"]).value_or("")};
   if (kind == "url") source.origin = read_download(reader, section);
   if (kind == "git") source.origin = read_git(reader, section);
   if (kind == "path") source.origin = PathSource{reader.existing_path(section["path"]).value_or("")};
+  source.subdir = read_subdir(reader, section["subdir"], source);
+  source.include = read_patterns(reader, section["include"]);
+  source.exclude = read_patterns(reader, section["exclude"]);
+  source.history = reader.filled(section["history"]).boolean();
+  if (section["history"] && kind && kind != "git" && kind != "path")
+    section["history"].fail("an archive has no git history", "remove `history`, or use a `git` source");
   source.patches = reader.existing_files(section["patches"]);
   source.version = reader.text(section["version"], {.commit = scope.commit || kind == "git"});
   return source;

@@ -17,6 +17,14 @@ std::vector<std::string> read_extras(ValueReader& reader, const yaml::Value& val
   return extras;
 }
 
+std::set<std::string> read_allowed(ValueReader& reader, const yaml::Value& value) {
+  std::set<std::string> allowed;
+  for (const yaml::Value& item : value.list()) {
+    if (const auto name = reader.filled(item).choice(guards)) allowed.insert(*name);
+  }
+  return allowed;
+}
+
 }  // namespace
 
 Build read_build(ValueReader& reader, const yaml::Value& value, Scope scope) {
@@ -48,13 +56,14 @@ Build read_build(ValueReader& reader, const yaml::Value& value, Scope scope) {
 Repair read_repair(ValueReader& reader, const yaml::Value& value, Scope scope) {
   const yaml::Mapping section =
       value.mapping(with_option_keys({"exclude", "strip", "allow_isa_extensions", "allow_executable_stack",
-                                      "tag", "run", "requires", "constraints"}));
+                                      "allow", "tag", "run", "requires", "constraints"}));
   require_partner(reader, section, with_option_keys({"requires", "constraints"}), "run");
   return {
       .exclude = reader.lines(section["exclude"]),
       .strip = reader.filled(section["strip"]).boolean().value_or(false),
       .allow_isa_extensions = reader.filled(section["allow_isa_extensions"]).boolean().value_or(false),
       .allow_executable_stack = reader.filled(section["allow_executable_stack"]).boolean().value_or(false),
+      .allow = read_allowed(reader, section["allow"]),
       .tag = reader.located(section["tag"]),
       .run = reader.script(section["run"], scope),
       .requirements = reader.requirements(section, scope),

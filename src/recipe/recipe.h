@@ -5,6 +5,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <variant>
 
 #include "base/cancellation.h"
@@ -49,6 +50,10 @@ struct PathSource {
 
 struct Source {
   std::variant<PypiSource, Download, GitSource, PathSource> origin;
+  std::string subdir;                // of the project: relative, normalised, and empty for the top
+  std::vector<std::string> include;  // patterns; only with a PathSource
+  std::vector<std::string> exclude;
+  std::optional<bool> history;  // whether builds get a .git; nothing leaves it to what they seem to ask for
   std::vector<fs::path> patches;
   Template version;  // for setuptools-scm; may be empty, and may use only commit and commit_date
   Location where;
@@ -111,15 +116,20 @@ struct Build {
   StepOptions options;
 };
 
+// The faults of a wheel that `repair.allow` can accept.
+inline const std::vector<std::string> guards{"abi3", "empty",        "nameless",   "no-native-code",
+                                             "pure", "sandbox-path", "unloadable", "unoptimised"};
+
 struct Repair {
   std::vector<std::string> exclude;  // patterns of sonames
   bool strip = false;
   bool allow_isa_extensions = false;
   bool allow_executable_stack = false;
-  std::optional<Located> tag;  // "manylinux_2_28", with or without an architecture
-  Template run;                // the project's own tool
-  Requirements requirements;   // for `run`
-  StepOptions options;         // for `run`
+  std::set<std::string> allow;  // of `guards`
+  std::optional<Located> tag;   // "manylinux_2_28", with or without an architecture
+  Template run;                 // the project's own tool
+  Requirements requirements;    // for `run`
+  StepOptions options;          // for `run`
 };
 
 struct Test {

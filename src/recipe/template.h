@@ -37,6 +37,7 @@ class Template {
   static Template parse(std::string_view text, const Lookup& lookup);
 
   // Without the holes.
+  const std::string& text() const { return text_; }
   std::size_t size() const { return text_.size(); }
   bool empty() const { return text_.empty() && holes_.empty(); }
   bool uses(std::string_view name) const;

@@ -66,6 +66,8 @@ engine::Result BackendQuery::run(const engine::StepContext& context) const {
     throw Error(Fault::step, "the script ended before the build backend had answered");
   if (take("ahead/lines", ahead_fact)) entry.facts[asked_ahead_fact] = "yes";
   result.output = answer(context.store, entry).output;
+  // The build itself will give them.
+  result.warnings.clear();
   memo.remember(result.output, unopened);
   return result;
 }
@@ -73,6 +75,11 @@ engine::Result BackendQuery::run(const engine::StepContext& context) const {
 engine::Settings WheelBuild::settings() const {
   engine::Settings settings = ContainerOperation::settings();
   settings["wheels for"] = python_tag_;
+  if (guards_) {
+    settings["guards/1"] =
+        fmt::format("pure: {}, unoptimised: {}, native CPU: {}", !guards_->allowed.contains("pure"),
+                    !guards_->allowed.contains("unoptimised"), !guards_->allow_native_cpu);
+  }
   return settings;
 }
 
@@ -80,7 +87,15 @@ engine::Result WheelBuild::run(const engine::StepContext& context) const {
   if (context.inputs.contains(earlier_input) && all_serve(context.input(earlier_input), python_tag_)) {
     return {.output = context.inputs.at(earlier_input), .changed = false};
   }
-  engine::Result result = ContainerOperation::run(context);
+  std::optional<BuildWatch> watch;
+  engine::StepContext watched = context;
+  if (guards_) {
+    watched.log = [&context, &watching = watch.emplace(*guards_, spec().recipe_env)](std::string_view piece) {
+      context.log(piece);
+      watching.take_log(piece);
+    };
+  }
+  engine::Result result = ContainerOperation::run(watched);
   if (result.failure) return result;
   store::Tree wheels;
   for (const auto& [name, blob] : wheels_in(context.store.read_tree(result.output))) {
@@ -88,6 +103,9 @@ engine::Result WheelBuild::run(const engine::StepContext& context) const {
   }
   if (wheels.empty())
     throw Error(Fault::step, "the script left no wheel in $OUT", "copy the .whl file to $OUT itself");
+  if (watch)
+    std::ranges::move(watch->judge(context.input(source_input), wheels, context.store),
+                      std::back_inserter(result.warnings));
   result.output = context.store.put_tree(wheels);
   return result;
 }

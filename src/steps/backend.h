@@ -1,6 +1,7 @@
 // The container operations that call a project's build backend.
 #pragma once
 
+#include "steps/build_watch.h"
 #include "steps/container.h"
 #include "steps/python_project.h"
 
@@ -35,14 +36,18 @@ class WheelBuild : public ContainerOperation {
   // Optional: the wheels built for an earlier Python. If they serve this one too, they are the output.
   static constexpr const char* earlier_input = "earlier wheels";
 
-  WheelBuild(const Services& services, ContainerSpec spec, std::string python_tag)
-      : ContainerOperation(services, std::move(spec)), python_tag_(std::move(python_tag)) {}
+  WheelBuild(const Services& services, ContainerSpec spec, std::string python_tag,
+             std::optional<BuildGuards> guards = {})
+      : ContainerOperation(services, std::move(spec)),
+        python_tag_(std::move(python_tag)),
+        guards_(std::move(guards)) {}
 
   engine::Settings settings() const override;
   engine::Result run(const engine::StepContext& context) const override;
 
  private:
   std::string python_tag_;
+  std::optional<BuildGuards> guards_;
 };
 
 }  // namespace ww::steps

@@ -66,6 +66,12 @@ class Attempt {
       workspace_.keep();
     } else {
       result_.output = context_.store.put_tree(workspace_.take_output());
+      if (workspace_.asked_git_in_vain()) {
+        result_.warnings.emplace_back(
+            "it ran git, but had no history of its source, so a version or a list of files may differ from "
+            "the host's "
+            "(`source.history: true` gives it one, and `false` accepts this)");
+      }
       Workspace::forget_kept(context_);
     }
     return result_;

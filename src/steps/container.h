@@ -21,6 +21,8 @@ inline const std::string files = "/build/files";
 inline const std::string caches = "/build/caches";
 inline const std::string helpers = "/build/wheelworks";
 inline const std::string home = "/build/home";
+// helpers/git.sh makes this file.
+inline const std::string asked_git = "/build/.asked-git";
 }  // namespace paths
 
 // The text of a file in steps/helpers, with its name: an entry for ContainerSpec::helper_files.
@@ -75,6 +77,7 @@ class ContainerOperation : public engine::Operation {
   int open_shell(const engine::StepContext& context) const;
 
  protected:
+  const ContainerSpec& spec() const { return spec_; }
   // Leaves `unopened` alone if the step runs in a cluster.
   engine::Result run_watched(const engine::StepContext& context, std::set<std::string>* unopened) const;
 

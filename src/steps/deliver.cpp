@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "steps/trees.h"
+#include "wheel/name.h"
 
 namespace ww::steps {
 namespace {
@@ -38,6 +39,19 @@ void place(const engine::StepContext& context, const fs::path& path, const store
 void announce(const engine::StepContext& context, const fs::path& path, const store::Blob& blob) {
   context.emit(engine::FileDelivered{
       .step = context.info.name, .path = path, .size = blob.size, .digest = blob.digest});
+}
+
+bool is_untested(const std::string& wheel, const DueTests& tests, const engine::StepContext& context) {
+  for (const auto& [test, python] : tests) {
+    if (context.watched.at(test) != engine::Status::skipped ||
+        !wheel::WheelName::parse(wheel).supports(python))
+      continue;
+    context.emit(
+        engine::Notice{.step = context.info.name,
+                       .text = fmt::format("{} is not delivered, because {} did not run", wheel, test)});
+    return true;
+  }
+  return false;
 }
 
 void remove_stale(const fs::path& folder, const store::Tree& earlier, const store::Tree& now) {
@@ -88,17 +102,24 @@ void Destination::claim(const std::string& name, const std::string& step, const 
                   : "give the wheels different names, versions or tags, or build only one");
 }
 
-std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination& destination,
-                                                                  std::string family) {
+std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* destination,
+                                                                  std::string family, DueTests tests) {
   return engine::make_operation(
-      "deliver/1", {}, [&destination, family = std::move(family)](const engine::StepContext& context) {
-        const store::Tree tree = merge_inputs(context, Clash::is_error);
+      "deliver/1", {},
+      [destination, family = std::move(family),
+       tests = std::move(tests)](const engine::StepContext& context) {
+        store::Tree tree = merge_inputs(context, Clash::is_error);
         for (const auto& [name, blob] : wheels_in(tree)) {
-          destination.claim(name, context.info.name, family, blob.digest);
-          place(context, make_folders(destination.folder()) / name, store::TreeEntry::file(blob));
-          announce(context, destination.folder() / name, blob);
+          if (is_untested(name, tests, context)) {
+            tree.erase(name);
+          } else if (destination != nullptr) {
+            destination->claim(name, context.info.name, family, blob.digest);
+            place(context, make_folders(destination->folder()) / name, store::TreeEntry::file(blob));
+            announce(context, destination->folder() / name, blob);
+          }
         }
-        return engine::Result{.output = context.store.put_tree(tree), .changed = false};
+        return engine::Result{
+            .output = context.store.put_tree(tree), .changed = false, .skipped = tree.empty()};
       });
 }
 

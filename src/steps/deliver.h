@@ -29,9 +29,13 @@ class Destination {
   std::map<std::string, Claim> claims_;
 };
 
-// Delivers the wheels of all its inputs. Targets of one `family` differ only in their Python.
-std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination& destination,
-                                                                  std::string family);
+// For each test that a delivery watches, by the step's name: its Python, such as "cp312".
+using DueTests = std::map<std::string, std::string>;
+
+// Hands on the wheels of all its inputs, but for those that serve a Python whose test did not run. With a
+// destination, it also delivers them. Targets of one `family` differ only in their Python.
+std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* destination,
+                                                                  std::string family, DueTests tests);
 
 // Copies its input to `subfolder`. Of what is already there, it removes only files that an earlier export
 // wrote and nobody has changed.

@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "fetch/locations.h"
+#include "source/listing.h"
 #include "steps/answer.h"
 
 namespace ww::steps {
@@ -147,9 +148,20 @@ store::Tree unpack_input(const Services& services, const engine::StepContext& co
 }
 
 std::shared_ptr<const engine::Operation> unpack_operation(const Services& services) {
-  return engine::make_operation("unpack/1", {}, [&services](const engine::StepContext& context) {
-    return engine::Result{.output = context.store.put_tree(unpack_input(services, context))};
+  return engine::make_operation("unpack/2", {}, [&services](const engine::StepContext& context) {
+    return unpacked_source(unpack_input(services, context), context.store);
   });
+}
+
+engine::Result unpacked_source(const store::Tree& tree, const store::Store& store) {
+  std::vector<std::string> links;
+  for (const auto& [path, entry] : tree.entries()) {
+    if (entry.is_symlink() && source::leaves_tree(path, entry.target))
+      links.push_back(fmt::format("{} -> {}", path, entry.target));
+  }
+  engine::Result result{.output = store.put_tree(tree)};
+  if (!links.empty()) result.warnings.push_back("symlinks that lead out of the source: " + list_some(links));
+  return result;
 }
 
 std::shared_ptr<const engine::Operation> gather_files_operation() {

@@ -42,5 +42,6 @@ inline const std::string archive_input = "archive";
 std::shared_ptr<const engine::Operation> unpack_operation(const Services& services);
 // What that operation does, for others that take the same input.
 store::Tree unpack_input(const Services& services, const engine::StepContext& context);
+engine::Result unpacked_source(const store::Tree& tree, const store::Store& store);
 
 }  // namespace ww::steps

@@ -9,9 +9,12 @@
 #include "fetch/git_snapshot.h"
 #include "fetch/locations.h"
 #include "recipe/recipe.h"
+#include "source/file_times.h"
+#include "source/history.h"
+#include "source/patterns.h"
 #include "steps/answer.h"
 #include "steps/download.h"
-#include "steps/git_version.h"
+#include "steps/python_project.h"
 
 namespace ww::steps {
 namespace {
@@ -28,6 +31,13 @@ engine::Result resolve(const fetch::Fetcher& fetcher, const recipe::GitSource& s
                                     {"commit_time", std::to_string(time)},
                                     {"describe", repository->describe(commit)},
                                     {"subject", repository->subject(commit)}}};
+  const std::vector<std::string> outdated = source::outdated_products(
+      *repository, commit,
+      git::split_records(repository->read({"ls-tree", "-r", "-z", "--name-only", commit})),
+      [&](const std::string& path) {
+        return repository->try_read({"cat-file", "blob", commit + ':' + path}).value_or("");
+      });
+  if (!outdated.empty()) entry.facts["outdated"] = join_fact(outdated);
   const bool rescued = repository->rescued();
   repository.reset();
 
@@ -61,6 +71,103 @@ std::string top_file(const store::Store& store, const store::Tree& tree, const c
   return entry != nullptr && entry->is_file() ? store.read_blob(entry->blob.digest) : "";
 }
 
+fetch::GitCommit commit_of(const recipe::GitSource& source, const recipe::LockEntry& pinned) {
+  return {.urls = source.urls, .id = pinned.facts.at("commit"), .submodules = source.submodules};
+}
+
+std::string tags_fact(const std::string& folder) {
+  return folder.empty() ? "tags" : "tags of " + folder;
+}
+
+// The latest that look like versions and lead to the commit. Others, such as `nightly`, move.
+std::vector<std::string> version_tags(const fetch::GitRepository& repository, const std::string& commit) {
+  constexpr std::size_t most = 100;
+  std::vector<std::string> tags =
+      split_lines(repository.read({"for-each-ref", "--merged=" + commit, "--sort=-creatordate",
+                                   "--format=%(refname:strip=2)", "refs/tags"}));
+  std::erase_if(tags,
+                [](const std::string& tag) { return tag.find_first_of("0123456789") == std::string::npos; });
+  tags.resize(std::min(tags.size(), most));
+  return tags;
+}
+
+// As they were when the commit was pinned with this description: a tag that came since must not change its
+// version.
+std::vector<std::string> tags_as_described(const fetch::GitRepository& repository, const std::string& commit,
+                                           const std::string& described) {
+  if (repository.describe(commit) == described) return version_tags(repository, commit);
+  const std::string tag = described.substr(0, described.rfind('-', described.rfind('-') - 1));
+  if (const auto tagged =
+          repository.try_read({"rev-parse", "--quiet", "--verify", "refs/tags/" + tag + "^{commit}"})) {
+    std::vector<std::string> tags = version_tags(repository, *tagged);
+    const std::vector<std::string> rivals = split_lines(repository.read({"tag", "--points-at", *tagged}));
+    std::erase_if(
+        tags, [&](const std::string& each) { return each != tag && std::ranges::count(rivals, each) > 0; });
+    return tags;
+  }
+  if (tag == "0.0") return {};
+  throw Error(
+      Fault::step,
+      fmt::format("the repository no longer has the tag {}, by which the lock describes its commit", tag),
+      "pin the source again with --update");
+}
+
+// The cache's copy may have had the commit before its tags were pushed.
+void refresh_tags(const fetch::Fetcher& fetcher, const fetch::GitCommit& commit,
+                  const engine::StepContext& context) {
+  const fetch::Observer observer = observe_download(context);
+  fetch::GitRepository(fetcher, commit.urls, observer, context.cancel).resolve(commit.id);
+}
+
+engine::Result pin_history(const fetch::Fetcher& fetcher, const fetch::GitCommit& commit,
+                           const std::string& described, const engine::StepContext& context) {
+  const fetch::Observer observer = observe_download(context);
+  const auto is_as_described = [&] {
+    fetch::GitRepository repository(fetcher, commit.urls, observer, context.cancel);
+    repository.require(commit.id);
+    return repository.describe(commit.id) == described;
+  };
+  if (!is_as_described()) refresh_tags(fetcher, commit, context);
+  recipe::LockEntry entry{.facts = {{"history_of", commit.id}}};
+  const auto choose = [&](const fetch::GitRepository& repository, const std::string& id,
+                          const std::string& folder) {
+    std::vector<std::string> tags =
+        folder.empty() ? tags_as_described(repository, id, described) : version_tags(repository, id);
+    if (!tags.empty()) entry.facts[tags_fact(folder)] = join(tags, " ");
+    return tags;
+  };
+  const fetch::Fetched history = fetch::snapshot_history(fetcher, commit, choose, observer, context.cancel);
+  const std::string name = fetch::repository_name(commit.urls.front());
+  entry.files = {{.name = name,
+                  .version = commit.id.substr(0, 12),
+                  .file = fmt::format("{}-{}-history.tar", name, commit.id),
+                  .sha256 = history.blob.digest}};
+  return answer(context.store, entry);
+}
+
+engine::Result fetch_history(const fetch::Fetcher& fetcher, const fetch::GitCommit& commit,
+                             const recipe::LockEntry& pinned, const engine::StepContext& context) {
+  const fetch::Observer observer = observe_download(context);
+  const recipe::PinnedFile& file = pinned.files.front();
+  const auto choose = [&](const fetch::GitRepository& /*repository*/, const std::string& /*id*/,
+                          const std::string& folder) {
+    const auto tags = pinned.facts.find(tags_fact(folder));
+    return tags == pinned.facts.end() ? std::vector<std::string>{} : split(tags->second, ' ');
+  };
+  auto fetched = fetcher.find(file.file, file.sha256, observer, context.cancel);
+  if (!fetched) fetched = fetch::snapshot_history(fetcher, commit, choose, observer, context.cancel);
+  if (fetched->blob.digest != file.sha256) {
+    refresh_tags(fetcher, commit, context);
+    fetched = fetch::snapshot_history(fetcher, commit, choose, observer, context.cancel);
+  }
+  if (fetched->blob.digest != file.sha256) {
+    throw Error(Fault::step,
+                fmt::format("a tag that the lock pins with commit {} has been moved or removed", commit.id),
+                "remove the entry that ends in `history` from the lock, and it is pinned again");
+  }
+  return downloaded_file(context.store, file.file, *fetched);
+}
+
 }  // namespace
 
 std::vector<std::string> git_question(const recipe::GitSource& source) {
@@ -86,8 +193,7 @@ std::shared_ptr<const engine::Operation> resolve_git_operation(const Services& s
 std::shared_ptr<const engine::Operation> fetch_commit_operation(const Services& services,
                                                                 const recipe::GitSource& source,
                                                                 const recipe::LockEntry& pinned) {
-  const fetch::GitCommit commit{
-      .urls = source.urls, .id = pinned.facts.at("commit"), .submodules = source.submodules};
+  const fetch::GitCommit commit = commit_of(source, pinned);
   const recipe::PinnedFile& file = pinned.files.front();
   return engine::make_operation("fetch commit/1",
                                 {{"commit", commit.id}, {"file", file.file}, {"sha256", file.sha256.hex()}},
@@ -98,22 +204,56 @@ std::shared_ptr<const engine::Operation> fetch_commit_operation(const Services& 
 
 std::shared_ptr<const engine::Operation> unpack_commit_operation(const Services& services,
                                                                  const recipe::LockEntry& pinned) {
-  const std::string archival =
-      archival_text(pinned.facts.at("commit"), pinned.facts.at("commit_time"), pinned.facts.at("describe"));
+  const std::vector<std::string> outdated = split_fact(pinned, "outdated");
   return engine::make_operation(
-      "unpack commit/1", {{"archival", archival}}, [&services, archival](const engine::StepContext& context) {
+      "unpack commit/2", {{"outdated products", join(outdated, "\n")}},
+      [&services, outdated](const engine::StepContext& context) {
         store::Tree tree = unpack_input(services, context);
-        const auto read = [&](const char* name) { return top_file(context.store, tree, name); };
-        if (takes_version_from_git(read)) {
-          tree.add(archival_file, store::TreeEntry::file(context.store.put_bytes(archival)));
-        }
-        if (contains(read(".gitattributes"), "filter=lfs")) {
-          context.emit(engine::Notice{
-              .step = context.info.name,
-              .text = "this repository uses Git LFS: the source has its pointer files, not their content"});
-        }
-        return engine::Result{.output = context.store.put_tree(tree)};
+        source::date_before_all(tree, outdated);
+        engine::Result result = unpacked_source(tree, context.store);
+        if (contains(top_file(context.store, tree, ".gitattributes"), "filter=lfs"))
+          result.warnings.emplace_back(
+              "this repository uses Git LFS: the source has its pointer files, not their content");
+        return result;
       });
+}
+
+std::shared_ptr<const engine::Operation> pin_history_operation(const Services& services,
+                                                               const recipe::GitSource& source,
+                                                               const recipe::LockEntry& commit) {
+  const std::string described = commit.facts.at("describe");
+  return engine::make_operation(
+      "pin history/1",
+      {{"files", commit.files.front().sha256.hex()},
+       {"commit", commit.facts.at("commit")},
+       {"described as", described}},
+      [&services, described, id = commit_of(source, commit)](const engine::StepContext& context) {
+        return pin_history(services.fetcher, id, described, context);
+      });
+}
+
+std::shared_ptr<const engine::Operation> fetch_history_operation(const Services& services,
+                                                                 const recipe::GitSource& source,
+                                                                 const recipe::LockEntry& commit,
+                                                                 const recipe::LockEntry& history) {
+  const recipe::PinnedFile& file = history.files.front();
+  return engine::make_operation(
+      "fetch history/1", {{"file", file.file}, {"sha256", file.sha256.hex()}},
+      [&services, history, id = commit_of(source, commit)](const engine::StepContext& context) {
+        return fetch_history(services.fetcher, id, history, context);
+      });
+}
+
+std::shared_ptr<const engine::Operation> add_history_operation(const Services& services) {
+  return engine::make_operation("add history/1", {}, [&services](const engine::StepContext& context) {
+    store::Tree tree = context.input(source::files_input);
+    const store::Tree history = unpack_input(services, context);
+    for (const auto& [path, entry] : history.entries()) {
+      if (source::is_named(path, {".git"}))
+        source::add_dot_git(tree, source::parent_of(path), history.subtree(path), context.store);
+    }
+    return engine::Result{.output = context.store.put_tree(tree)};
+  });
 }
 
 }  // namespace ww::steps

@@ -216,7 +216,7 @@ OperationPtr survey_image(const image::Definition& definition) {
   for (const image::Python& python : definition.pythons)
     settings["python " + python.version] = python.executable;
   return engine::make_operation(
-      "survey-image/1", std::move(settings), [definition](const StepContext& context) {
+      "survey-image/2", std::move(settings), [definition](const StepContext& context) {
         const store::Tree root = context.input(unpacked_input);
         const image::Survey survey = image::Survey::of(
             root, image::read_config(context.input(blobs_input), context.store), context.store);

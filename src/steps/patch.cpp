@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "patch/apply.h"
+#include "source/file_times.h"
 
 namespace ww::steps {
 
@@ -14,11 +15,13 @@ std::shared_ptr<const engine::Operation> patch_operation(const std::vector<fs::p
     settings[fmt::format("patch {} ({})", diffs.size(), name)] = Digest::of(text).hex();
   }
   return engine::make_operation(
-      "patch/1", std::move(settings), [diffs = std::move(diffs)](const engine::StepContext& context) {
+      "patch/2", std::move(settings), [diffs = std::move(diffs)](const engine::StepContext& context) {
         store::Tree tree = context.input(unpatched_input);
         for (const auto& diff : diffs) {
+          const store::Tree before = tree;
           tree = with_context("cannot apply " + diff.first,
                               [&] { return patch::apply(context.store, tree, diff.second); });
+          source::date_changes_last(tree, before);
         }
         return engine::Result{.output = context.store.put_tree(tree)};
       });

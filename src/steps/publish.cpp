@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "base/text.h"
+#include "steps/trees.h"
 
 namespace ww::steps {
 namespace {
@@ -139,7 +140,11 @@ class Shelf {
 };
 
 engine::Result publish(const PublishSpec& spec, const engine::StepContext& context) {
-  const store::Tree set = make_set(context.store, context.input(wheels_to_publish), spec.provenance);
+  Provenance provenance = spec.provenance;
+  if (std::string commit = spec.local_commit(); !commit.empty()) provenance.commit = std::move(commit);
+  std::erase_if(provenance.quarantined,
+                [&](const auto& each) { return context.watched.at(each.first) != engine::Status::ignored; });
+  const store::Tree set = make_set(context.store, context.input(wheels_to_publish), provenance);
   const Shelf shelf(spec, context);
   const bool changed = !shelf.latest_is(set);
   if (changed) context.emit(engine::Notice{context.info.name, "published " + shelf.add(set).native()});
@@ -148,6 +153,25 @@ engine::Result publish(const PublishSpec& spec, const engine::StepContext& conte
 }
 
 }  // namespace
+
+std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required) {
+  return engine::make_operation(
+      "publishable/1", {}, [required = std::move(required)](const engine::StepContext& context) {
+        std::vector<std::string> reasons;
+        for (const Required& each : required) {
+          const engine::Status status = context.watched.at(each.step);
+          if (status == engine::Status::skipped) reasons.push_back(each.step + " did not run");
+          if (status == engine::Status::ignored && !each.is_quarantined)
+            reasons.push_back(each.step + " failed");
+        }
+        if (reasons.empty())
+          return engine::Result{.output = context.store.put_tree(merge_inputs(context, Clash::is_error)),
+                                .changed = false};
+        context.emit(engine::Notice{.step = context.info.name,
+                                    .text = "nothing is published, because " + list_some(reasons)});
+        return engine::Result{.skipped = true};
+      });
+}
 
 std::shared_ptr<const engine::Operation> publish_operation(PublishSpec spec) {
   engine::Settings settings{{"recipe", spec.provenance.recipe}};

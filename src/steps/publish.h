@@ -19,13 +19,25 @@ struct Provenance {
   std::string commit;
   std::vector<std::string> images;
   recipe::Lock lock;
+  std::map<std::string, std::string>
+      quarantined;  // the reason, by the name of each step whose failure it excused
 };
 
 struct PublishSpec {
   fs::path dir;
   std::optional<unsigned> keep;
-  Provenance provenance;
+  Provenance provenance;  // with every quarantine of the steps that it watches, failed or not
+  std::function<std::string()> local_commit;  // known only once the snapshot is taken; empty if there is none
 };
+
+// A step without which the set would be incomplete or untested.
+struct Required {
+  std::string step;
+  bool is_quarantined = false;
+};
+
+// Gathers the wheels of its inputs, or is skipped and says why. It must watch all that is `required`.
+std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required);
 
 // Takes the input `wheels_to_publish`. A set that is `latest` already is not published twice on one day.
 std::shared_ptr<const engine::Operation> publish_operation(PublishSpec spec);

@@ -63,6 +63,8 @@ std::string format_provenance(const Provenance& provenance, const std::string& l
   for (const auto& [name, blob] : wheels) {
     json["wheels"].push_back({{"file", name}, {"size", blob.size}, {"sha256", blob.digest.hex()}});
   }
+  for (const auto& [step, reason] : provenance.quarantined)
+    json["quarantined"].push_back({{"step", step}, {"reason", reason}});
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "steps/trees.h"
 #include "wheel/metadata.h"
 #include "wheel/name.h"
 
@@ -95,17 +96,19 @@ bool admits(std::string_view clause, std::vector<std::uint64_t> release) {
 
 }  // namespace
 
-PythonProject PythonProject::read(const store::Tree& source, const store::Store& store) {
+PythonProject PythonProject::read(const store::Tree& source, const std::string& subdir,
+                                  const store::Store& store) {
+  require_subdir(source, subdir);
   PythonProject project{.backend = "setuptools.build_meta:__legacy__",
                         .build_requirements = {"setuptools>=40.8.0"}};
-  if (const std::optional<std::string> text = text_of(source, "PKG-INFO", store)) {
+  if (const std::optional<std::string> text = text_of(source, subdir + "/PKG-INFO", store)) {
     const wheel::Metadata metadata = wheel::parse_metadata(*text);
     project.name = metadata.name;
     project.requires_python = metadata.requires_python;
   }
   project.may_serve_many_pythons = !has_compiled_source(source);
   for (const std::string name : {"pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml"}) {
-    const std::optional<std::string> text = text_of(source, name, store);
+    const std::optional<std::string> text = text_of(source, subdir + '/' + name, store);
     if (!text) continue;
     project.has_build_files = project.has_build_files || name != "Cargo.toml";
     project.may_serve_many_pythons = project.may_serve_many_pythons || mentions_limited_api(*text);

@@ -17,7 +17,7 @@ struct PythonProject {
   bool may_serve_many_pythons = false;  // it mentions the limited API, or has nothing to compile
 
   // Throws Fault::step for a pyproject.toml that is not valid.
-  static PythonProject read(const store::Tree& source, const store::Store& store);
+  static PythonProject read(const store::Tree& source, const std::string& subdir, const store::Store& store);
 
   recipe::LockEntry to_entry() const;
   static PythonProject from_entry(const recipe::LockEntry& entry);

@@ -85,6 +85,7 @@ engine::Result repair_all(const RepairSpec& spec, const engine::StepContext& con
   wheel::RepairOptions options = options_for(spec, context);
   const TempFolder work = context.store.temp_folder();
   const fs::path out = make_folders(work / "out");
+  std::vector<std::string> warnings;
   for (const auto& [name, blob] : wheels_in(context.input(wheels_input))) {
     fs::create_symlink(context.store.verified_path(blob.digest), work / name);
     const wheel::RepairResult result = wheel::repair(work / name, out, options);
@@ -92,14 +93,11 @@ engine::Result repair_all(const RepairSpec& spec, const engine::StepContext& con
     for (const wheel::BundledLibrary& library : result.bundled) {
       context.log(fmt::format("bundled {} as {}\n", library.source.path.native(), library.member));
     }
-    for (const std::string& warning : result.warnings) {
-      context.log("warning: " + warning + "\n");
-      context.emit(engine::Notice{.step = context.info.name, .text = warning});
-    }
+    warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
     context.log(fmt::format("{} meets {}\n", result.path.filename().native(), result.tag));
     check_limits(spec, result.path.filename(), fs::file_size(result.path));
   }
-  return {.output = context.store.put_tree(context.store.ingest_folder(out))};
+  return {.output = context.store.put_tree(context.store.ingest_folder(out)), .warnings = warnings};
 }
 
 engine::Settings repair_settings(const RepairSpec& spec) {
@@ -114,6 +112,8 @@ engine::Settings repair_settings(const RepairSpec& spec) {
                             {"bundle", flag(options.bundle)},
                             {"allow ISA extensions", flag(options.allow_isa_extensions)},
                             {"allow an executable stack", flag(options.allow_executable_stack)},
+                            {"allowed", join({options.allow.begin(), options.allow.end()}, " ")},
+                            {"sandbox folders", join(options.sandbox_folders, " ")},
                             {"file time", std::to_string(options.file_time)},
                             {"size limit", spec.max_size ? std::to_string(*spec.max_size) : "none"},
                             {"expected version", spec.expected_version}};
@@ -134,7 +134,7 @@ engine::Settings repair_settings(const RepairSpec& spec) {
 
 std::shared_ptr<const engine::Operation> repair_operation(RepairSpec spec) {
   engine::Settings settings = repair_settings(spec);
-  return engine::make_operation("repair/1", std::move(settings),
+  return engine::make_operation("repair/2", std::move(settings),
                                 [spec = std::move(spec)](const engine::StepContext& context) {
                                   try {
                                     return repair_all(spec, context);

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "steps/trees.h"
 
 namespace ww::steps {
 namespace {
@@ -109,6 +110,10 @@ void Workspace::populate() const {
     if (!mount.writable && mount.target.starts_with(paths::work + "/")) folders.push_back(mount.target);
   }
   for (const std::string& name : spec_.caches) folders.push_back(fmt::format("{}/{}", paths::caches, name));
+  if (spec_.cwd.starts_with(paths::source + '/')) {
+    const std::string subdir = spec_.cwd.substr(paths::source.size() + 1);
+    require_subdir(context_.input(source_input), subdir);
+  }
   for (const std::string& path : folders) make_open_folder(on_host(path));
 
   for (const InputMount& mount : spec_.mounts) {
@@ -118,7 +123,8 @@ void Workspace::populate() const {
   files["script"] = spec_.script;
   if (!spec_.rescue.empty()) files["rescue"] = spec_.rescue;
   if (!spec_.always.empty()) files["always"] = spec_.always;
-  for (const auto& [name, content] : files) write_file(on_host(paths::helpers) / name, content);
+  for (const auto& [name, content] : files)
+    write_file(on_host(paths::helpers) / name, content, content.starts_with("#!") ? 0777 : 0666);
 }
 
 sandbox::Command Workspace::command() const {
@@ -165,6 +171,10 @@ std::set<std::string> Workspace::unopened_source() {
   // The script was opened for certain. If that went unseen, the sandbox runs on another kernel.
   if (unopened.contains(script_label)) unopened.clear();
   return unopened;
+}
+
+bool Workspace::asked_git_in_vain() const {
+  return fs::exists(fs::symlink_status(on_host(paths::asked_git)));
 }
 
 store::Tree Workspace::take_output() const {

@@ -22,6 +22,7 @@ class Workspace {
   void watch_source();
   std::set<std::string> unopened_source();
 
+  bool asked_git_in_vain() const;
   store::Tree take_output() const;
   // Keeps it for `wheelworks shell`, in place of the step's earlier failure.
   void keep() const;

@@ -24,8 +24,13 @@ const std::string& this_boot() {
   return id;
 }
 
-void set_fixed_time(const fs::path& path) {
-  const std::array<timespec, 2> times{{{.tv_sec = fixed_time}, {.tv_sec = fixed_time}}};
+// Two seconds apart, which even the coarsest file system tells apart.
+std::int64_t time_of(const TreeEntry& entry) {
+  return fixed_time + (std::int64_t{2} * entry.generation);
+}
+
+void set_time(const fs::path& path, const TreeEntry& entry) {
+  const std::array<timespec, 2> times{{{.tv_sec = time_of(entry)}, {.tv_sec = time_of(entry)}}};
   if (::utimensat(AT_FDCWD, path.c_str(), times.data(), AT_SYMLINK_NOFOLLOW) != 0) {
     throw_errno("set the time of", path.native());
   }
@@ -51,12 +56,13 @@ void write_leaf(const Store& store, const TreeEntry& entry, const fs::path& path
     file.set_mode(mode_of(entry));
     file.close();
   }
-  set_fixed_time(path);
+  set_time(path, entry);
 }
 
 bool looks_untouched(int root, const char* path, const TreeEntry& entry) {
   struct stat status{};
-  if (::fstatat(root, path, &status, AT_SYMLINK_NOFOLLOW) != 0 || status.st_mtime != fixed_time) return false;
+  if (::fstatat(root, path, &status, AT_SYMLINK_NOFOLLOW) != 0 || status.st_mtime != time_of(entry))
+    return false;
   if (entry.is_symlink()) return S_ISLNK(status.st_mode);
   if (entry.is_folder()) return S_ISDIR(status.st_mode);
   return status.st_mode == (S_IFREG | mode_of(entry)) && std::cmp_equal(status.st_size, entry.blob.size);
@@ -98,7 +104,7 @@ void Store::copy_tree(const Tree& tree, const fs::path& folder) const {
           write_leaf(*this, leaves[i]->second, folder / leaves[i]->first);
         }
       });
-  for (const fs::path& path : folders) set_fixed_time(path);
+  for (const fs::path& path : folders) set_time(path, TreeEntry::folder());
 }
 
 void Store::make_checkout(const Tree& tree, const fs::path& home) const {

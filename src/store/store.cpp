@@ -107,6 +107,10 @@ Blob Store::put_bytes(std::string_view bytes) const {
 
 Blob Store::put_file(const fs::path& path) const {
   File source = File::for_reading(path);
+  return put_file(source);
+}
+
+Blob Store::put_file(File& source) const {
   constexpr std::uint64_t fits_in_memory = 1U << 20U;
   if (source.size() <= fits_in_memory) return put_bytes(source.read_all());
   BlobWriter writer(*this);
@@ -153,6 +157,16 @@ void Store::drop_damaged(const Digest& digest) const {
   throw Error(Fault::damaged_cache,
               fmt::format("the cache's entry {} is damaged or missing", digest.short_hex()),
               "if this keeps happening, check the disk that holds " + root().native());
+}
+
+std::vector<std::string> Store::read_warnings(const Digest& tree) const {
+  std::optional<File> file = File::for_reading_if_present(layout_.blob(tree));
+  std::string bytes(64, '\0');
+  bytes.resize(file ? file->read(bytes.data(), bytes.size()) : 0);
+  if (!file || !Tree::has_warnings(bytes)) return {};
+  bytes += file->read_all();
+  std::string_view rest = bytes;
+  return Digest::of(bytes) == tree ? Tree::take_warnings(rest) : std::vector<std::string>{};
 }
 
 bool Store::has_whole_tree(const Digest& digest) const {

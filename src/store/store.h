@@ -45,6 +45,7 @@ class Store {
   Blob put_bytes(std::string_view bytes) const;
   // Copies the file in.
   Blob put_file(const fs::path& path) const;
+  Blob put_file(File& source) const;
   // Moves in a file from a temp_folder(), whose digest the caller has just computed.
   void adopt_file(const fs::path& path, const Digest& digest) const;
 
@@ -57,8 +58,12 @@ class Store {
   fs::path verified_path(const Digest& digest) const;
 
   // A tree is stored as a blob; its digest is that blob's.
-  Digest put_tree(const Tree& tree) const { return put_bytes(tree.serialize()).digest; }
+  Digest put_tree(const Tree& tree, const std::vector<std::string>& warnings = {}) const {
+    return put_bytes(tree.serialize(warnings)).digest;
+  }
   Tree read_tree(const Digest& digest) const { return Tree::parse(read_blob(digest)); }
+  // Those that were put with a tree. It reads little of one that has none, and nothing is thrown for damage.
+  std::vector<std::string> read_warnings(const Digest& tree) const;
   // Whether the tree and all its files are there, judged by their sizes.
   bool has_whole_tree(const Digest& digest) const;
   // Looks only for the tree's own blob until this process has met damage, and then for all its files.
@@ -69,7 +74,8 @@ class Store {
 
   // Moves the contents of a folder inside a temp_folder() into the store. Sockets and the like are left out.
   Tree ingest_folder(const fs::path& folder) const;
-  // Writes a private copy into `folder`, with modes 0644 and 0755 and one fixed time.
+  // Writes a private copy into `folder`, with modes 0644 and 0755 and times that follow from generations
+  // alone.
   void copy_tree(const Tree& tree, const fs::path& folder) const;
   // A copy that is made once and shared. Mount it read-only.
   fs::path checkout(const Digest& tree) const;
@@ -106,8 +112,8 @@ class Store {
   mutable std::map<Digest, fs::path> sound_checkouts_;
 };
 
-// The time of every checked-out file, and the default SOURCE_DATE_EPOCH: 2 January 1980, which zip can
-// hold in any time zone.
+// The time of checked-out files of generation 0, and the default SOURCE_DATE_EPOCH: 2 January 1980, which zip
+// can hold in any time zone.
 constexpr std::int64_t fixed_time = 315619200;
 
 }  // namespace ww::store

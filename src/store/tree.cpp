@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+#include <memory>
 #include <vector>
 
 #include "base/error.h"
@@ -11,6 +13,7 @@ namespace ww::store {
 namespace {
 
 constexpr std::string_view header = "wheelworks tree 1\n";
+constexpr std::string_view warning_mark = "w ";
 
 void check_path(std::string_view path) {
   bool sound = path.find('\0') == std::string_view::npos;
@@ -41,13 +44,21 @@ std::string_view take_until(std::string_view& bytes, char end) {
 }
 
 TreeEntry take_entry(std::string_view& bytes) {
-  const std::string_view kind = take_until(bytes, ' ');
+  std::string_view kind = take_until(bytes, ' ');
+  int generation = 0;
+  if (kind.starts_with('@')) {
+    if (std::from_chars(kind.data() + 1, std::to_address(kind.end()), generation).ec != std::errc())
+      throw_malformed();
+    kind = take_until(bytes, ' ');
+  }
   if (kind == "d") return TreeEntry::folder();
   if (kind == "l") return TreeEntry::symlink(std::string(take_until(bytes, '\0')));
   const std::optional<Digest> digest = Digest::parse(take_until(bytes, ' '));
   const std::optional<std::uint64_t> size = parse_unsigned(take_until(bytes, ' '));
   if ((kind != "f" && kind != "x") || !digest || !size) throw_malformed();
-  return TreeEntry::file({.digest = *digest, .size = *size}, kind == "x");
+  TreeEntry file = TreeEntry::file({.digest = *digest, .size = *size}, kind == "x");
+  file.generation = generation;
+  return file;
 }
 
 }  // namespace
@@ -132,9 +143,12 @@ std::optional<std::string> Tree::resolve(std::string_view path) const {
   return join(reached, "/");
 }
 
-std::string Tree::serialize() const {
+std::string Tree::serialize(const std::vector<std::string>& warnings) const {
   std::string bytes(header);
+  for (const std::string& warning : warnings)
+    bytes.append(warning_mark).append(warning, 0, warning.find('\0')).push_back('\0');
   for (const auto& [path, entry] : entries_) {
+    if (entry.generation != 0) bytes += fmt::format("@{} ", entry.generation);
     bytes.append({static_cast<char>(entry.kind), ' '});
     if (entry.is_file()) bytes += fmt::format("{} {} ", entry.blob.digest.hex(), entry.blob.size);
     if (entry.is_symlink()) bytes.append(entry.target).push_back('\0');
@@ -143,9 +157,21 @@ std::string Tree::serialize() const {
   return bytes;
 }
 
-Tree Tree::parse(std::string_view bytes) {
+bool Tree::has_warnings(std::string_view start) {
+  return start.starts_with(header) && start.substr(header.size()).starts_with(warning_mark);
+}
+
+std::vector<std::string> Tree::take_warnings(std::string_view& bytes) {
   if (!bytes.starts_with(header)) throw_malformed();
   bytes.remove_prefix(header.size());
+  std::vector<std::string> warnings;
+  while (bytes.starts_with(warning_mark))
+    warnings.emplace_back(take_until(bytes, '\0').substr(warning_mark.size()));
+  return warnings;
+}
+
+Tree Tree::parse(std::string_view bytes) {
+  take_warnings(bytes);
   Tree tree;
   while (!bytes.empty()) {
     TreeEntry entry = take_entry(bytes);

@@ -1,5 +1,5 @@
-// A folder's contents as a value: paths, kinds and digests. It holds no times, owners or modes but the exec
-// bit.
+// A folder's contents as a value: paths, kinds and digests. It holds no owners, no modes but the exec bit,
+// and of times at most their order.
 #pragma once
 
 #include <cstdint>
@@ -25,6 +25,7 @@ struct TreeEntry {
   Kind kind = Kind::folder;
   Blob blob;           // of a file
   std::string target;  // of a symlink, kept as written
+  int generation = 0;  // of a file: one of a higher generation is checked out as newer, for make and its kin
 
   static TreeEntry file(Blob blob, bool executable = false) {
     return {.kind = executable ? Kind::executable : Kind::file, .blob = blob};
@@ -63,9 +64,16 @@ class Tree {
   const Entries& entries() const { return entries_; }
   bool empty() const { return entries_.empty(); }
 
-  std::string serialize() const;
+  // The warnings of the step that made a tree are stored with it, so they are kept, shared and trimmed with
+  // it.
+  std::string serialize(const std::vector<std::string>& warnings = {}) const;
   // Throws Fault::step if `bytes` is not what serialize() gives.
   static Tree parse(std::string_view bytes);
+
+  // Removes the header and the warnings from the start of a serialized tree.
+  static std::vector<std::string> take_warnings(std::string_view& bytes);
+  // `start` is the first few dozen bytes of one.
+  static bool has_warnings(std::string_view start);
 
   bool operator==(const Tree&) const = default;
 

@@ -12,6 +12,8 @@ bool holds_something(const Tree& tree, const std::string& folder) {
 
 std::string describe(const TreeEntry& before, const TreeEntry& after) {
   if (!before.is_file() || !after.is_file() || before.blob != after.blob) return "changed";
+  if (before.kind == after.kind)
+    return after.generation > before.generation ? "dated later" : "dated earlier";
   return after.kind == TreeEntry::Kind::executable ? "made executable" : "no longer executable";
 }
 

@@ -8,7 +8,8 @@ namespace ww::store {
 
 struct TreeChange {
   std::string path;
-  std::string what;  // "added", "removed", "changed", "made executable", "no longer executable"
+  std::string
+      what;  // "added", "removed", "changed", "made executable", "no longer executable", "dated later"
 };
 
 // Sorted by path. A folder is named only if it is empty.

@@ -89,10 +89,14 @@ AuditReport audit_file(const WheelFile& wheel, const AuditOptions& options) {
     Findings elsewhere = errors_on_other_systems(policy, contents.binaries, claims, options);
     verdict = judge(policy, std::move(contents.binaries), claims, options);
     append(verdict.findings, std::move(elsewhere));
+  } else {
+    std::ranges::copy_if(contents.binaries, std::back_inserter(verdict.examined), &Binary::is_extension);
   }
   Findings& findings = verdict.findings;
   append(findings, check_purity(name, verdict.examined));
   append(findings, check_python(name, verdict.examined, ""));
+  append(findings, check_stable_abi(name, verdict.examined));
+  if (!options.allow_isa_extensions) append(findings, check_native_cpu(verdict.examined));
   append(findings, check_stacks(verdict.examined, Severity::warning));
   append(findings, check_search_paths(verdict.examined));
   append(findings, check_excludes(verdict.examined, options.exclude));

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "wheel/embedded.h"
 #include "wheel/links.h"
 #include "wheel/record.h"
 
@@ -53,6 +54,25 @@ std::vector<std::string> files_at_odds_with_record(const WheelFile& wheel, const
     if (!agrees[i] && !is_record_file(wheel, members[i].name)) wrong.push_back(members[i].name);
   }
   return wrong;
+}
+
+struct StableAbi {
+  std::map<std::string, std::uint64_t> since;  // the minor version of Python 3, by symbol
+  std::uint64_t newest = 0;
+};
+
+const StableAbi& stable_abi() {
+  static const StableAbi table = [] {
+    StableAbi read;
+    for (const std::string& line : split_lines(embedded_files().at("stable_abi.txt"))) {
+      if (!line.starts_with("3.")) continue;
+      const std::vector<std::string> words = split(line, ' ');
+      read.newest = parse_unsigned(words.front().substr(2)).value_or(0);
+      for (std::size_t i = 1; i < words.size(); ++i) read.since[words[i]] = read.newest;
+    }
+    return read;
+  }();
+  return table;
 }
 
 }  // namespace
@@ -111,6 +131,107 @@ Findings check_stacks(const std::vector<Binary>& binaries, Severity for_librarie
              "or accept it with --allow-executable-stack (in a recipe, repair.allow_executable_stack)"});
   }
   return findings;
+}
+
+Findings check_stable_abi(const WheelName& name, const std::vector<Binary>& binaries) {
+  if (!name.is_abi3()) return {};
+  std::uint64_t oldest = UINT64_MAX;
+  for (const std::string& python : name.pythons) {
+    if (python.starts_with("cp3"))
+      oldest = std::min(oldest, parse_unsigned(python.substr(3)).value_or(oldest));
+  }
+  // A later Python has symbols that the table lacks.
+  if (oldest > stable_abi().newest) return {};
+  std::set<std::string> own;
+  for (const Binary& binary : binaries)
+    own.insert(binary.elf.python_exports.begin(), binary.elf.python_exports.end());
+  Findings findings;
+  for (const Binary& binary : binaries) {
+    std::vector<std::string> symbols;
+    std::vector<std::string> described;
+    for (const std::string& symbol : binary.elf.required_symbols) {
+      if (binary.elf.is_program || !elf::has_python_prefix(symbol) || own.contains(symbol)) continue;
+      const auto since = stable_abi().since.find(symbol);
+      if (since != stable_abi().since.end() && since->second <= oldest) continue;
+      symbols.push_back(symbol);
+      described.push_back(since == stable_abi().since.end()
+                              ? symbol
+                              : fmt::format("{} (stable since 3.{})", symbol, since->second));
+    }
+    if (symbols.empty()) continue;
+    findings.push_back(
+        {.kind = "abi3",
+         .severity = Severity::error,
+         .file = binary.member,
+         .message = fmt::format("{} needs what the stable ABI of Python 3.{} lacks: {}", binary.title(),
+                                oldest, list_some(described)),
+         .hint = accept_hint("abi3", fmt::format("compile with -DPy_LIMITED_API=0x03{:02X}0000, raise the "
+                                                 "wheel's tag, give `repair` --allow-unstable-abi",
+                                                 oldest)),
+         .symbols = symbols});
+  }
+  return findings;
+}
+
+Findings check_native_cpu(const std::vector<Binary>& binaries) {
+  Findings findings;
+  for (const Binary& binary : binaries) {
+    if (!binary.elf.for_native_cpu) continue;
+    findings.push_back({.kind = "native-cpu",
+                        .severity = Severity::error,
+                        .file = binary.member,
+                        .message = fmt::format("{} was compiled with -march=native, so it may crash on any "
+                                               "processor but that of the machine that built it",
+                                               binary.title()),
+                        .hint = std::string(native_cpu_hint)});
+  }
+  return findings;
+}
+
+Findings check_substance(const WheelFile& wheel) {
+  Findings findings;
+  const char* const cure = "check that `source` and `source.subdir` lead to the project";
+  if (wheel.name().distribution == "UNKNOWN" || wheel.name().distribution == "unknown") {
+    findings.push_back({.kind = "nameless",
+                        .severity = Severity::error,
+                        .message = "it has no name: the backend found no project metadata",
+                        .hint = accept_hint("nameless", cure)});
+  }
+  const auto is_metadata = [&](const zip::Member& member) {
+    return member.name.starts_with(wheel.info_path(""));
+  };
+  if (std::ranges::all_of(wheel.members(), is_metadata)) {
+    findings.push_back({.kind = "empty",
+                        .severity = Severity::error,
+                        .message = "it is empty: it holds only metadata",
+                        .hint = accept_hint("empty", cure)});
+  }
+  if (contains(wheel.name().version, "+unknown")) {
+    findings.push_back({.kind = "unknown-version",
+                        .message = "its version is unknown: the project found none",
+                        .hint = "build it from a git checkout or from its sdist"});
+  }
+  return findings;
+}
+
+Findings check_sandbox_paths(const Binary& binary, std::string_view bytes,
+                             const std::vector<std::string>& folders) {
+  std::set<std::string> paths;
+  for (const std::string& folder : folders) {
+    for (const std::string& text : elf::constants_holding(bytes, folder + '/')) {
+      // Assertions name their headers, and many libraries can print the flags that they were built with.
+      if (contains(text, "/include") || contains(text, " -")) continue;
+      const std::string rest = text.substr(text.find(folder));
+      paths.insert(rest.substr(0, rest.find_first_of("\"' :\n")));
+    }
+  }
+  if (paths.empty()) return {};
+  return {{.kind = "sandbox-path",
+           .file = binary.member,
+           .message = fmt::format("{} has paths compiled in that exist only in the sandbox, so it will not "
+                                  "find its certificates, settings or plug-ins there: {}",
+                                  binary.title(), list_some({paths.begin(), paths.end()})),
+           .hint = accept_hint("sandbox-path", "build it for the system's paths or set them at run time")}};
 }
 
 Findings check_search_paths(const std::vector<Binary>& binaries) {

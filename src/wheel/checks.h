@@ -15,6 +15,18 @@ Findings check_python(const WheelName& name, const std::vector<Binary>& binaries
 // `for_libraries` is how grave it is in a file that is loaded into another program.
 Findings check_stacks(const std::vector<Binary>& binaries, Severity for_libraries);
 
+// Symbols of Python that an abi3 wheel's oldest Python does not promise.
+Findings check_stable_abi(const WheelName& name, const std::vector<Binary>& binaries);
+
+Findings check_native_cpu(const std::vector<Binary>& binaries);
+
+// What a backend makes when it finds no project: a wheel with no name, or with nothing to install.
+Findings check_substance(const WheelFile& wheel);
+
+// Paths in one of these folders, which exist only in the sandbox. `bytes` are the binary's.
+Findings check_sandbox_paths(const Binary& binary, std::string_view bytes,
+                             const std::vector<std::string>& folders);
+
 Findings check_search_paths(const std::vector<Binary>& binaries);
 Findings check_excludes(const std::vector<Binary>& binaries, const std::vector<std::string>& patterns);
 Findings check_copies(const std::vector<Binary>& binaries);

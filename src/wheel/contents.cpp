@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/text.h"
 
 namespace ww::wheel {
 namespace {
@@ -39,6 +40,11 @@ Reading read_member(const zip::Member& member, const Cancellation& cancel) {
 }
 
 }  // namespace
+
+bool Binary::is_extension() const {
+  return matches_glob("*.cpython-*.so", member) || matches_glob("*.pypy*-*.so", member) ||
+         member.ends_with(".abi3.so");
+}
 
 std::string Binary::title() const {
   return origin.empty() ? member : fmt::format("{} (from {})", member, origin);

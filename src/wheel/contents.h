@@ -14,6 +14,9 @@ struct Binary {
   Digest digest;
   std::string origin;  // of one that was bundled: "library libyaml 0.2.5"
 
+  // Whether it is named as only a module of Python is.
+  bool is_extension() const;
+
   // For messages: the member, and its origin.
   std::string title() const;
 };

@@ -2,19 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
-
 namespace ww::wheel {
+
+std::string accept_hint(std::string_view kind, std::string_view cure) {
+  return fmt::format("{}, or accept it in a recipe with `repair: {{allow: [{}]}}`", cure, kind);
+}
 
 void append(Findings& findings, Findings more) {
   for (Finding& finding : more) findings.push_back(std::move(finding));
-}
-
-std::string list_some(const std::vector<std::string>& items) {
-  constexpr std::size_t most = 5;
-  if (items.size() <= most) return join(items, ", ");
-  return fmt::format("{} and {} more", join({items.begin(), items.begin() + most}, ", "),
-                     items.size() - most);
 }
 
 }  // namespace ww::wheel

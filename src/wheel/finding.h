@@ -30,9 +30,12 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-void append(Findings& findings, Findings more);
+// "<cure>, or accept it with ...".
+std::string accept_hint(std::string_view kind, std::string_view cure);
 
-// "a, b, c and 4 more".
-std::string list_some(const std::vector<std::string>& items);
+inline constexpr std::string_view native_cpu_hint =
+    "remove the option, or accept it with --allow-isa-extensions (in a recipe, repair.allow_isa_extensions)";
+
+void append(Findings& findings, Findings more);
 
 }  // namespace ww::wheel

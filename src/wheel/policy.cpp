@@ -39,7 +39,7 @@ void append_expanded(const std::string& value, std::vector<std::string>& values)
 
 std::vector<Row> read_rows() {
   std::vector<Row> rows;
-  for (const std::string& line : split_lines(embedded_files().begin()->second)) {
+  for (const std::string& line : split_lines(embedded_files().at("policy.txt"))) {
     if (line.empty() || line.starts_with('#')) continue;
     std::vector<std::string> words = split(line, ' ');
     std::erase(words, "");

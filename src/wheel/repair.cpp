@@ -43,6 +43,27 @@ void throw_if_errors(const Findings& findings, std::string_view lead_in = {}) {
   throw Error(Fault::step, std::string(lead_in) + join(messages, "\n  "), join(hints, "\n  "));
 }
 
+void drop_allowed(Findings& findings, const RepairOptions& options) {
+  std::erase_if(findings,
+                [&](const Finding& finding) { return options.allow.contains(std::string(finding.kind)); });
+}
+
+Findings check_built_wheel(const WheelFile& wheel, const Bundle& bundle, const RepairOptions& options) {
+  Findings findings = check_substance(wheel);
+  for (const PlannedBinary& binary : bundle.binaries) {
+    options.cancel->check();
+    const auto check = [&](std::string_view bytes) {
+      append(findings, check_sandbox_paths(binary.before, bytes, options.sandbox_folders));
+    };
+    if (binary.bundled) {
+      check(MappedFile(binary.bundled->source.host).bytes());
+    } else {
+      check(wheel.find(binary.before.member)->read().view());
+    }
+  }
+  return findings;
+}
+
 std::optional<Platform> wanted_platform(const RepairOptions& options) {
   if (options.policy.empty()) return std::nullopt;
   if (is_known_policy(options.policy)) return Platform::parse(options.policy);
@@ -100,9 +121,14 @@ Decision decide_for_platform(const WheelName& name, std::vector<Binary> binaries
   append(findings, check_python(name, binaries, options.python));
   throw_if_errors(findings);
   if (binaries.empty()) {
-    findings.push_back({.message = "it is tagged for a platform, but holds no native code",
-                        .hint = "an optional extension may have failed to build"});
+    findings.push_back(
+        {.kind = "no-native-code",
+         .severity = options.sandbox_folders.empty() ? Severity::warning : Severity::error,
+         .message = "it is tagged for a platform, but holds no native code",
+         .hint =
+             accept_hint("no-native-code", "look in the build's log for an optional extension that failed")});
   }
+  drop_allowed(findings, options);
 
   decision.bundle =
       plan_bundle(name, binaries, policy, level ? policy.levels[*level] : policy.levels.back(), options);
@@ -113,6 +139,8 @@ Decision decide_for_platform(const WheelName& name, std::vector<Binary> binaries
   choose_tags(policy, level, repaired, options, decision);
   append(findings,
          check_stacks(repaired, options.allow_executable_stack ? Severity::warning : Severity::error));
+  append(findings, check_stable_abi(name, repaired));
+  if (!options.allow_isa_extensions) append(findings, check_native_cpu(repaired));
   append(findings, check_excludes(repaired, options.exclude));
   append(findings, check_copies(repaired));
   return decision;
@@ -124,7 +152,9 @@ Decision decide(const WheelName& name, std::vector<Binary> binaries, const Repai
                 "check that the build uses $PYTHON, and leaves no wheel of an earlier build");
   }
   if (!name.is_pure()) return decide_for_platform(name, std::move(binaries), options);
-  std::erase_if(binaries, [](const Binary& binary) { return binary.elf.architecture == nullptr; });
+  std::erase_if(binaries, [](const Binary& binary) {
+    return binary.elf.architecture == nullptr && !binary.is_extension();
+  });
   return {.findings = check_purity(name, binaries)};
 }
 
@@ -139,7 +169,10 @@ std::string rewritten_wheel_info(const WheelFile& wheel, const WheelName& name, 
 RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const RepairOptions& options) {
   Contents contents = read_contents(wheel, options.threads, *options.cancel);
   read_origins(wheel, contents.binaries);
-  const Decision decision = decide(wheel.name(), std::move(contents.binaries), options);
+  Decision decision = decide(wheel.name(), std::move(contents.binaries), options);
+  if (!options.sandbox_folders.empty())
+    append(decision.findings, check_built_wheel(wheel, decision.bundle, options));
+  drop_allowed(decision.findings, options);
   throw_if_errors(decision.findings);
 
   WheelName name = wheel.name();

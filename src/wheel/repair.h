@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,9 @@ struct RepairOptions {
   bool bundle = true;                   // when false, a library that would have been bundled is an error
   bool allow_isa_extensions = false;    // accept files that need x86-64-v2 or later
   bool allow_executable_stack = false;  // only warn of it
+  std::set<std::string> allow;          // kinds of findings to pass over
+  // Only for a wheel that wheelworks has built. It must then have substance, and not name these folders.
+  std::vector<std::string> sandbox_folders;
   LibraryView libraries;
   std::vector<fs::path> earlier_outputs;  // to give one of these again is an error
   std::int64_t file_time = 0;             // of every member; raised to 1980

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace ww::wheel {
 namespace {
@@ -13,6 +14,13 @@ namespace {
 std::string describe_system(std::string_view architecture, std::optional<Libc> libc) {
   if (!libc) return std::string(architecture);
   return fmt::format("{} with {}", architecture, *libc == Libc::glibc ? "glibc" : "musl");
+}
+
+// A module may need no library at all, and still be imported only by a Python for musl.
+std::optional<Libc> libc_of_binary(const Binary& binary) {
+  const bool is_named_for_musl =
+      binary.is_extension() && matches_glob("*-linux-musl*.so", fs::path(binary.member).filename());
+  return is_named_for_musl ? Libc::musl : libc_of(binary.elf);
 }
 
 }  // namespace
@@ -45,7 +53,7 @@ std::string architecture_of(const WheelName& name, const std::vector<Binary>& bi
 Libc libc_of(const WheelName& name, const std::vector<Binary>& binaries) {
   std::set<Libc> bound;
   for (const Binary& binary : binaries) {
-    if (const auto libc = libc_of(binary.elf)) bound.insert(*libc);
+    if (const auto libc = libc_of_binary(binary)) bound.insert(*libc);
   }
   if (bound.size() == 1) return *bound.begin();
   for (const Platform& platform : claimed_platforms(name)) {
@@ -57,22 +65,25 @@ Libc libc_of(const WheelName& name, const std::vector<Binary>& binaries) {
 Findings set_aside_foreign(std::vector<Binary>& binaries, std::string_view architecture, Libc libc) {
   const auto is_foreign = [&](const Binary& binary) {
     return binary.elf.architecture == nullptr || binary.elf.architecture->name != architecture ||
-           libc_of(binary.elf).value_or(libc) != libc;
+           libc_of_binary(binary).value_or(libc) != libc;
   };
   const bool all_are = std::ranges::all_of(binaries, is_foreign);
   Findings findings;
   for (const Binary& binary : binaries) {
     if (!is_foreign(binary)) continue;
     const elf::Architecture* own = binary.elf.architecture;
-    const bool is_fatal = all_are && own != nullptr;
+    // Firmware is data, but a library for a machine that has no level is as wrong as one for a machine that
+    // has.
+    const bool is_fatal =
+        all_are && (own != nullptr || binary.is_extension() || binary.member.ends_with(".so"));
     findings.push_back(
         {.kind = "foreign",
          .severity = is_fatal ? Severity::error : Severity::warning,
          .file = binary.member,
-         .message =
-             fmt::format("{} is for {}, not for {}{}", binary.member,
-                         own != nullptr ? describe_system(own->name, libc_of(binary.elf)) : "another machine",
-                         describe_system(architecture, libc), is_fatal ? "" : ", and was not examined"),
+         .message = fmt::format(
+             "{} is for {}, not for {}{}", binary.member,
+             own != nullptr ? describe_system(own->name, libc_of_binary(binary)) : "another machine",
+             describe_system(architecture, libc), is_fatal ? "" : ", and was not examined"),
          .hint = "check which compiler built it, and that no file of an earlier build was packed"});
   }
   std::erase_if(binaries, is_foreign);

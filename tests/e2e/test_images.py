@@ -73,7 +73,8 @@ def test_cxx_meets_the_policy_with_no_flags_and_no_rpath(agent, system):
     script = f"{build}\n{load}\nreadelf -dV liba.so; nm -D --defined-only liba.so"
     said = with_python(agent, script, tools=tools, source={"path": "src"})
     assert "result 4" in said
-    assert not re.search("RPATH|RUNPATH|libstdc|GLIBCXX|CXXABI|GCC_[5-9]|GCC_1|__cxa_throw", said)
+    assert "libstdc++.so.6" in said
+    assert not re.search(r"RPATH|RUNPATH|GLIBCXX_3\.4\.[23]\d|CXXABI_1\.3\.([89]|1\d)|GCC_[5-9]|GCC_1", said)
     assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", said)) <= 17
 
 

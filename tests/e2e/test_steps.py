@@ -65,7 +65,8 @@ def test_a_signal_stops_everything_and_the_recap_is_printed(project, number):
           slow: {run: (exec -a sleeper-@SALT@ bash -c 'sleep 600; :') & echo ready; wait}
           later: {needs: [slow], run: "true"}
         """)
-    process = project.start("build")
+    # A signal that was ignored from the start, as under nohup, stays ignored.
+    process = project.start("build", prefix=["env", "--default-signal"])
     project.wait_for_log("demo/slow", "ready")
     process.send_signal(number)
     run = project.finish(process, expect=128 + number)

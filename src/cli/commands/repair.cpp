@@ -47,6 +47,8 @@ wheel::RepairOptions read_options(const Arguments& arguments) {
           .strip = arguments.has("--strip"),
           .allow_isa_extensions = arguments.has("--allow-isa-extensions"),
           .allow_executable_stack = arguments.has("--allow-executable-stack"),
+          .allow =
+              arguments.has("--allow-unstable-abi") ? std::set<std::string>{"abi3"} : std::set<std::string>{},
           .libraries = wheel::LibraryView::of_host(library_folders(arguments)),
           .file_time = file_time(),
           .threads = wheel_threads(arguments)};
@@ -87,6 +89,8 @@ Command describe_repair() {
                   isa_option(),
                   {.name = "--allow-executable-stack",
                    .help = "Only warn of a library that asks for an executable stack"},
+                  {.name = "--allow-unstable-abi",
+                   .help = "Accept an abi3 wheel that needs more than the stable ABI"},
                   wheel_threads_option()},
       .run = run_repair};
 }

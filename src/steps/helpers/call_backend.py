@@ -46,8 +46,18 @@ def main() -> None:
     settings = dict(setting.split("=", 1) for setting in request.setting) or None
     out = Path(os.environ["OUT"])
 
+    if not any(Path(name).exists() for name in ("pyproject.toml", "setup.py", "setup.cfg")):
+        # setuptools would make an empty wheel.
+        sys.exit(
+            f"error: there is no pyproject.toml or setup.py in {Path.cwd()}; "
+            "if the project lies in a folder of the source, name that in `source.subdir`"
+        )
     backend = load_backend(request.backend, request.backend_path)
     if request.verb == "build":
+        # For the reader, and for build_watch.cpp: some backends do not show how they run the compiler.
+        for name in ("CFLAGS", "CXXFLAGS", "CPPFLAGS", "FFLAGS", "RUSTFLAGS"):
+            if name in os.environ:
+                print(f"{name}={os.environ[name]}")
         backend.build_wheel(str(out), settings)
         return
     if request.verb == "dependencies":

@@ -33,8 +33,9 @@ def lend_pip(env: Path, site_packages: Path) -> None:
 def compile_modules(site_packages: Path, jobs: int) -> None:
     modules = sorted(str(path) for path in site_packages.rglob("*.py") if "tests" not in path.parts)
     shares = [modules[at : at + MODULES_PER_PROCESS] for at in range(0, len(modules), MODULES_PER_PROCESS)]
-    # Bytecode that is checked by time would be stale in every checkout.
-    mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
+    # Checked by time, it would be stale in every checkout. Unchecked, it would outlive its module, which the
+    # wheel under test may replace.
+    mode = py_compile.PycInvalidationMode.CHECKED_HASH
     for started, share in enumerate(shares):
         if started >= jobs:
             wait_for_child()

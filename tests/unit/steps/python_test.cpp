@@ -13,7 +13,7 @@ PythonProject project_with(const std::map<std::string, std::string>& files) {
   const store::Store store(folder.path());
   store::Tree tree;
   for (const auto& [path, content] : files) tree.add(path, store::TreeEntry::file(store.put_bytes(content)));
-  return PythonProject::from_entry(PythonProject::read(tree, store).to_entry());
+  return PythonProject::from_entry(PythonProject::read(tree, "", store).to_entry());
 }
 
 TEST_CASE("a project without [build-system] gets setuptools, and only its backend knows its dependencies") {

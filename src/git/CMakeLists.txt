@@ -1,0 +1,3 @@
+find_package(OpenSSL REQUIRED)
+find_package(ZLIB REQUIRED)
+ww_library(git USES base store PRIVATE OpenSSL::Crypto ZLIB::ZLIB)

@@ -1,0 +1,107 @@
+#include "git/checkout.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace ww::git {
+namespace {
+
+bool is_ours(const fs::path& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && status.st_uid == ::geteuid();
+}
+
+}  // namespace
+
+bool is_top_of_checkout(const fs::path& folder) {
+  std::error_code unreadable;
+  return fs::exists(folder / ".git", unreadable);
+}
+
+std::optional<fs::path> top_of_checkout(const fs::path& folder) {
+  fs::path top = fs::canonical(folder);
+  while (!is_top_of_checkout(top) && top.has_relative_path()) top = top.parent_path();
+  return is_top_of_checkout(top) ? std::optional(top) : std::nullopt;
+}
+
+std::optional<fs::path> top_of_checkout_tracking(const fs::path& folder) {
+  std::optional<fs::path> top = top_of_checkout(folder);
+  if (!top || is_top_of_checkout(folder)) return top;
+  const Checkout checkout(folder, Cancellation::never());
+  return checkout.try_read({"ls-tree", "HEAD"}).value_or("").empty() ? std::nullopt : top;
+}
+
+ProcessSpec Checkout::command(const Arguments& arguments) const {
+  if (!find_program("git")) {
+    throw Error(Fault::surroundings,
+                fmt::format("{} is in a git checkout, and git is not on PATH", folder_.native()),
+                "install git, which must say what it ignores");
+  }
+  // A CI agent often builds a checkout that another user owns, whose settings must not start a program.
+  std::vector<std::string> argv{"git", "-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-C", folder_};
+  argv.insert(argv.end(), arguments.begin(), arguments.end());
+  // Inside a git hook, these would point at another repository.
+  Environment env = host_environment();
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) env.erase(name);
+  for (const char* name : {"GIT_NO_REPLACE_OBJECTS", "GIT_NO_LAZY_FETCH", "GIT_LITERAL_PATHSPECS"})
+    env[name] = "1";
+  env["GIT_OPTIONAL_LOCKS"] = "0";
+  env["GIT_ALLOW_PROTOCOL"] = "";
+  return {.argv = argv, .env = env, .cancel = &cancel_};
+}
+
+void Checkout::fail(std::string_view complaint) const {
+  throw Error(Fault::surroundings, fmt::format("git cannot read {}: {}", folder_.native(), complaint));
+}
+
+std::optional<Head> Checkout::head() const {
+  const std::string line = try_read({"log", "-1", "--no-show-signature", "--format=%H %s"}).value_or("");
+  const auto parts = split_once(line, " ");
+  if (!parts) return std::nullopt;
+  return Head{.commit = std::string(parts->first), .subject = std::string(parts->second)};
+}
+
+std::vector<std::string> Checkout::changed_files() const {
+  const fs::path top = top_of_checkout(folder_).value_or(folder_);
+  Arguments arguments;
+  if (!is_ours(top / ".git")) {
+    // To compare a file, git would run that user's filter on it.
+    const auto filters = try_read({"config", "-z", "--name-only", "--get-regexp", R"(^filter\.)"});
+    for (const std::string& name : split_records(filters.value_or(""))) {
+      if (contains(name, "=")) fail("the name of one of its filters holds '='");
+      arguments.insert(arguments.end(), {"-c", name + "="});
+    }
+  }
+  arguments.insert(arguments.end(), {"status", "--porcelain", "-z", "--untracked-files=no", "--no-renames",
+                                     "--ignore-submodules=dirty", "--", "."});
+  const fs::path inside = fs::canonical(folder_).lexically_relative(top);
+  std::vector<std::string> paths = split_records(read(arguments));
+  // "XY path", from the top.
+  for (std::string& path : paths) path = fs::path(path.substr(3)).lexically_relative(inside);
+  return paths;
+}
+
+History Checkout::history(const std::string& commit) const {
+  History history{
+      .commit = commit,
+      .branch = try_read({"symbolic-ref", "--quiet", "HEAD"}).value_or(""),
+      .tags = split_lines(read({"for-each-ref", "--format=%(refname:strip=2)", "refs/tags"})),
+      .short_id_size = try_read({"rev-parse", "--short", "HEAD"}).value_or("0000000").size(),
+      .shallow = read_file_if_present(folder_ / read({"rev-parse", "--git-path", "shallow"})).value_or("")};
+  // "mode object stage<tab>path".
+  for (const std::string& record : split_records(read({"ls-files", "-z", "--stage"}))) {
+    const std::size_t tab = record.find('\t');
+    const std::vector<std::string> fields = split(record.substr(0, tab), ' ');
+    history.index.push_back({.mode = fields.at(0),
+                             .id = fields.at(1),
+                             .stage = static_cast<unsigned>(parse_unsigned(fields.at(2)).value_or(0)),
+                             .path = record.substr(tab + 1)});
+  }
+  return history;
+}
+
+}  // namespace ww::git

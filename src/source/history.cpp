@@ -1,0 +1,106 @@
+#include "source/history.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/text.h"
+#include "source/patterns.h"
+
+namespace ww::source {
+namespace {
+
+// Those of `paths` that lie below `folder`, relative to it.
+std::set<std::string> paths_below(const std::string& folder, const std::vector<std::string>& paths) {
+  const std::string start = folder.empty() ? "" : folder + '/';
+  std::set<std::string> found;
+  for (const std::string& path : paths) {
+    if (path.starts_with(start)) found.insert(path.substr(start.size()));
+  }
+  return found;
+}
+
+// Patterns of .gitignore for these paths alone.
+store::TreeEntry exact_patterns(const std::set<std::string>& paths, const store::Store& store) {
+  std::string patterns;
+  for (const std::string& path : paths) {
+    patterns += '/';
+    for (const char letter : path) {
+      if (contains("\\*?[ ", {&letter, 1})) patterns += '\\';
+      patterns += letter == '\n' ? '?' : letter;
+    }
+    patterns += '\n';
+  }
+  return store::TreeEntry::file(store.put_bytes(patterns));
+}
+
+// The same state, with its paths relative to the checkout's top.
+CheckoutState state_from_top(const LocalSource& source, const Cancellation& cancel) {
+  CheckoutState state = source.state();
+  const std::string inside = source.path_from_top();
+  if (inside.empty()) return state;
+  for (std::string& folder : state.repositories) folder = folder.empty() ? "" : path_in(inside, folder);
+  for (auto* paths : {&state.changed, &state.untracked, &state.ignored}) {
+    for (std::string& path : *paths) path = path_in(inside, path);
+  }
+  // The rest of the checkout is not in the source, but it too can make a version dirty.
+  std::vector<std::string> outside = git::Checkout(*source.top(), cancel).changed_files();
+  std::erase_if(outside, [&](const std::string& path) { return path.starts_with(inside + '/'); });
+  drop_excluded({.folder = *source.top(), .own_files = source.selection().own_files}, outside);
+  state.changed.insert(state.changed.end(), outside.begin(), outside.end());
+  return state;
+}
+
+void add_repository(store::Tree& tree, const LocalSource& source, const CheckoutState& state,
+                    const std::string& folder, const engine::StepContext& context) {
+  const git::Checkout checkout(*source.top() / folder, context.cancel);
+  const std::optional<git::Head> head = folder.empty() ? state.head : checkout.head();
+  git::History history = checkout.history(head.value_or(git::Head{}).commit);
+  store::Tree dot_git = git::make_dot_git(checkout, history, context.store);
+
+  // The user's own lists of what to ignore stay on the host.
+  dot_git.add("info/exclude", exact_patterns(paths_below(folder, state.ignored), context.store));
+  const std::set<std::string> changed = paths_below(folder, state.changed);
+  std::set<std::string> changed_here;
+  for (const git::IndexEntry& entry : history.index) {
+    if (entry.stage == 0 && changed.contains(entry.path)) changed_here.insert(entry.path);
+  }
+  add_dot_git(tree, folder, dot_git, context.store, changed_here, paths_below(folder, state.untracked));
+}
+
+engine::Result add_local_history(const LocalSource& source, const engine::StepContext& context) {
+  const CheckoutState state = state_from_top(source, context.cancel);
+  store::Tree tree;
+  tree.graft(source.path_from_top(), context.input(files_input));
+  for (const std::string& folder : state.repositories) add_repository(tree, source, state, folder, context);
+  if (!state.changed.empty()) {
+    context.emit(engine::Notice{
+        .step = context.info.name,
+        .text = fmt::format(
+            "the checkout has uncommitted changes: {} (a version from git may say so, and any date in "
+            "it is that of SOURCE_DATE_EPOCH)",
+            list_some(state.changed))});
+  }
+  return {.output = context.store.put_tree(tree), .changed = false};
+}
+
+}  // namespace
+
+void add_dot_git(store::Tree& tree, const std::string& folder, const store::Tree& dot_git,
+                 const store::Store& store, const std::set<std::string>& changed,
+                 const std::set<std::string>& untracked) {
+  const std::string place = path_in(folder, ".git");
+  tree.graft(place, dot_git);
+  std::string listed;
+  for (const std::string& path : changed) listed += path + '\0';
+  tree.add(place + "/wheelworks-changed", store::TreeEntry::file(store.put_bytes(listed)));
+  tree.add(place + "/wheelworks-untracked", exact_patterns(untracked, store));
+}
+
+std::shared_ptr<const engine::Operation> add_local_history_operation(const LocalSource& source) {
+  return engine::make_operation("add local history/1", {}, [&source](const engine::StepContext& context) {
+    return add_local_history(source, context);
+  });
+}
+
+}  // namespace ww::source

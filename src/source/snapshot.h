@@ -1,0 +1,51 @@
+// Copies a local source into the store. Steps are keyed by the copy and built from the copy, so an edit
+// during a build cannot end up under the wrong key.
+#pragma once
+
+#include <mutex>
+
+#include "engine/operation.h"
+#include "git/checkout.h"
+#include "source/listing.h"
+
+namespace ww::source {
+
+// How a snapshot stands to its git checkout. It is in no key, so a commit that changes no file rebuilds
+// nothing.
+struct CheckoutState {
+  std::optional<git::Head> head;
+  std::vector<std::string> repositories;  // as in Listing
+  std::vector<std::string> changed;       // tracked files that differ from the commit
+  std::vector<std::string> ignored;       // files that were taken although git ignores them
+  std::vector<std::string> untracked;
+
+  // With "-dirty" after it if a file is changed or untracked. Empty if there is no commit.
+  std::string recorded_commit() const;
+};
+
+// One local source over a whole run, in which it is planned several times and copied once.
+class LocalSource {
+ public:
+  explicit LocalSource(Selection selection);
+
+  const Selection& selection() const { return selection_; }
+  // If it is a folder that belongs to a git checkout: that checkout's top, and the way from there to the
+  // folder.
+  const std::optional<fs::path>& top() const { return top_; }
+  std::string path_from_top() const;
+
+  // Empty until the snapshot is taken.
+  CheckoutState state() const;
+  void set_state(CheckoutState state);
+
+ private:
+  Selection selection_;
+  std::optional<fs::path> top_;
+  mutable std::mutex mutex_;
+  CheckoutState state_;
+};
+
+// Its output holds the folder's source files (see listing.h), or the one file that the selection names.
+std::shared_ptr<const engine::Operation> snapshot_operation(LocalSource& source);
+
+}  // namespace ww::source

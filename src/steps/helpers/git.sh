@@ -1,0 +1,5 @@
+#!/bin/sh
+# Stands in for git where a source's history was left out, so that a build which asks after all is noticed.
+: >/build/.asked-git
+echo 'fatal: not a git repository: wheelworks gave this step no history (see source.history)' >&2
+exit 128

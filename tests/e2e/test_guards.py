@@ -1,0 +1,217 @@
+"""Wheels that would fail their users: each is refused or warned of, with the key that accepts it."""
+
+import json
+import re
+import struct
+
+import abi3info
+import pytest
+
+from support.checkouts import warnings_of, write
+from support.harness import DEMO_C, ROOT
+from support.workshop import WHEELWORKS, audit, findings, run, write_zip
+
+FALLS_BACK = """
+try:
+    setup(name="demo", version="1.0", ext_modules=[Extension("demo", ["demo.c"])], py_modules=["slow"])
+except SystemExit:
+    setup(name="demo", version="1.0", py_modules=["slow"])
+"""
+
+
+def setup_of(more="", **extension):
+    options = "".join(f", {name}={value!r}" for name, value in extension.items())
+    return f"setup(name='demo', version='1.0', ext_modules=[Extension('demo', ['demo.c']{options})], {more})"
+
+
+def build(project, setup, code=DEMO_C, expect=0, **sections):
+    write(
+        project.path / "src",
+        {"setup.py": "from setuptools import *\n" + setup, "demo.c": code, "slow.py": ""},
+    )
+    project.recipe(
+        "".join(f"{key}: {json.dumps(it)}\n" for key, it in {"python": "3.12", **sections}.items())
+        + "source: {path: src}"
+    )
+    return project.build(expect=expect)
+
+
+ABI3 = "options={'bdist_wheel': {'py_limited_api': 'cp39'}}"
+REFUSED = {
+    "no-native-code": (
+        setup_of("py_modules=['slow']", optional=True),
+        "#include <missing.h>",
+        "holds no native code",
+    ),
+    "pure": (
+        FALLS_BACK,
+        "#include <missing.h>",
+        "the extension demo failed to build: demo.c:1:10: fatal error: missing.h",
+    ),
+    "empty": ("setup(name='demo', version='1.0', packages=[])", "", "it is empty"),
+    "nameless": ("setup(py_modules=['slow'], name='UNKNOWN')", "", "it has no name"),
+    "abi3": (
+        setup_of(ABI3, py_limited_api=True),
+        DEMO_C + "void *f(void) { return PyType_GetName(0) ? PyCode_NewEmpty(0, 0, 0) : 0; }",
+        "demo.abi3.so needs what the stable ABI of Python 3.9 lacks: .*PyType_GetName .stable since 3.11",
+    ),
+    "unloadable": (
+        setup_of(),
+        DEMO_C + "int forgotten(void); int f(void) { return forgotten(); }",
+        r"demo.cpython-312-\S+.so cannot be loaded: undefined symbol: forgotten",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", REFUSED)
+def test_a_wrong_wheel_fails_the_run_until_the_recipe_accepts_it(project, kind):
+    setup, code, message = REFUSED[kind]
+    said = " ".join(build(project, setup, code, expect=1).out.split())
+    assert re.search(message, said) and f"allow: [{kind}]" in said and not project.wheels()
+    assert not warnings_of(build(project, setup, code, repair={"allow": [kind]}))
+    assert project.wheels()
+
+
+def test_a_project_that_switched_off_abi3audit_keeps_its_choice(project):
+    project.write("pyproject.toml", '[tool.cibuildwheel]\naudit-command = ""')
+    assert "repair:\n  allow: [abi3]\n" in project.run("init", "--print").out
+
+
+def test_a_misspelt_guard_is_refused(project):
+    assert "did you mean `unloadable`" in build(project, "", repair={"allow": "unloadible"}, expect=2).err
+
+
+def test_a_silent_fall_back_fails_as_under_cibuildwheel_and_warns_under_a_recipe(project):
+    setup = "setup(name='demo', version='1.0', ext_modules=[], py_modules=['slow'])"
+    assert "is pure Python, though" in warnings_of(build(project, setup))
+    assert "is pure Python, though" in project.build("src", "--python=3.12", expect=1).out
+
+
+def test_an_extension_may_count_on_an_excluded_library_or_on_its_package(project):
+    library = "mkdir -p $PREFIX/lib; echo 'int gpu;' | gcc -shared -xc - -o $PREFIX/lib/libgpu.so"
+    sections = {"libraries": {"gpu": {"run": library}}, "repair": {"exclude": "libgpu.*"}}
+    build(project, setup_of(libraries=["gpu"]), DEMO_C + "extern int gpu; int *p = &gpu;", **sections)
+
+    preload = "import ctypes, glob; ctypes.CDLL(glob.glob(__path__[0] + '/core.*')[0], ctypes.RTLD_GLOBAL)"
+    write(project.path / "src", {"pkg/__init__.py": preload, "core.c": "int shared;"})
+    modules = "[Extension('pkg.core', ['core.c']), Extension('pkg.demo', ['demo.c'])]"
+    setup = f"setup(name='pkg', version='1', packages=['pkg'], ext_modules={modules})"
+    build(project, setup, DEMO_C + "extern int shared; int *p = &shared;")
+
+
+def test_an_extension_that_crashes_as_it_loads_fails_a_test_that_never_imports_it(project):
+    code = DEMO_C + "__attribute__((constructor)) static void early(void) { abort(); }"
+    assert "early in demo.cpython-312" in build(project, setup_of(), code, test={"run": "true"}, expect=1).out
+
+
+NATIVE_LIBRARY = "cd $PREFIX; mkdir lib; echo 'int f;' | gcc -march=native -shared -xc - -o lib/libf.so"
+NATIVE = {
+    "an option": (setup_of(extra_compile_args=["-march=native"]), {}),
+    "stripped after LTO": (
+        setup_of(extra_compile_args=["-march=native", "-flto"], extra_link_args=["-s", "-flto"]),
+        {},
+    ),
+    "a bundled library": (setup_of(libraries=["f"]), {"libraries": {"f": {"run": NATIVE_LIBRARY}}}),
+    "rust": (setup_of(), {"build": {"before": "export RUSTFLAGS='-C target-cpu=native'"}}),
+}
+
+
+@pytest.mark.parametrize("way", NATIVE)
+def test_code_for_this_very_processor_is_refused(project, way):
+    setup, sections = NATIVE[way]
+    said = build(project, setup, expect=1, **sections).out
+    assert "=native, so it may crash" in said and "repair.allow_isa_extensions" in said
+    build(project, setup, repair={"allow_isa_extensions": True}, **sections)
+
+
+def test_probes_and_dispatch_are_fine_but_a_newer_processor_for_all_is_warned_of(project):
+    probe = (
+        "echo 'int main() {}' > /tmp/p.c; set -x; gcc -march=native -Werror -pedantic -c /tmp/p.c -o /tmp/p.o"
+    )
+    write(project.path / "src", {"fast.c": ""})
+    modules = "Extension('demo', ['demo.c']), Extension('fast', ['fast.c'], extra_compile_args=['-mavx2'])"
+    setup = f"setup(name='demo', version='1', ext_modules=[{modules}])"
+    assert not warnings_of(build(project, setup, build={"before": probe}))
+    said = warnings_of(build(project, setup, build={"env": {"CFLAGS": "-O2 -march=x86-64-v3"}}))
+    assert "all was compiled with -march=x86-64-v3" in said
+
+
+def test_flags_that_displace_pythons_optimisation_are_warned_of_also_from_the_cache(project):
+    code = DEMO_C + f"// {project.salt}"
+    runs = [build(project, setup_of(), code, build={"env": {"CFLAGS": "-g0"}}) for _ in range(2)]
+    assert runs[1].total("changed") == 0
+    assert all("without optimisation" in each.out and "own flags: demo.c" in each.out for each in runs)
+    assert not warnings_of(build(project, setup_of(), build={"env": {"CFLAGS": "-g0 -O1"}}))
+
+
+def test_a_sandbox_path_in_a_bundled_library_is_warned_of_also_from_a_shared_cache(project, tmp_path):
+    code = DEMO_C + "#include <openssl/x509.h>\nconst void *f(void) { return X509_get_default_cert_file(); }"
+    code += f"// {project.salt}"
+    setup, sections = setup_of(libraries=["crypto"]), {"libraries": {"ssl": {"package": "openssl"}}}
+    said = warnings_of(build(project, setup, code, **sections))
+    assert re.search(r"libcrypto-\S+ .*only in the sandbox.*/build/prefix/ssl/cert.pem", said)
+
+    shared = ["--remote-cache", (tmp_path / "shared").as_uri()]
+    project.build(*shared, "--remote-cache-write")
+    warm, project.cache = project.cache, tmp_path / "empty"
+    elsewhere = project.build(*shared)
+    assert "demo/cp312/repair" not in elsewhere.changed and said in warnings_of(elsewhere)
+
+    project.cache = warm
+    assert not warnings_of(build(project, setup, code, repair={"allow": "sandbox-path"}, **sections))
+
+
+def test_the_stable_abi_table_is_cpythons():
+    rows = [line.split() for line in (ROOT / "src/wheel/stable_abi.txt").read_text().splitlines()]
+    ours = {symbol: row[0] for row in rows if row and row[0] != "#" for symbol in row[1:]}
+    elsewhere = ("MS_WINDOWS", "USE_STACKCHECK", "Py_REF_DEBUG")
+    items = [*abi3info.FUNCTIONS.values(), *abi3info.DATAS.values()]
+    assert ours == {
+        it.symbol.name: str(it.added) for it in items if not it.ifdef or it.ifdef.name not in elsewhere
+    }
+
+
+def foreign_wheel(folder, tag, member, code="int f(void) { return 1; }", machine=None):
+    (folder / "m.c").write_text(code)
+    run("gcc", "-shared", "-fPIC", "-nostdlib", "m.c", "-o", "m.so", cwd=folder)
+    content = bytearray((folder / "m.so").read_bytes())
+    if machine:
+        struct.pack_into("<H", content, 18, machine)
+    info = {
+        "WHEEL": f"Wheel-Version: 1.0\nTag: {tag}\n",
+        "METADATA": "Name: demo\nVersion: 1\n",
+        "RECORD": "",
+    }
+    files = {member: bytes(content)} | {f"demo-1.dist-info/{name}": text for name, text in info.items()}
+    return write_zip(folder / f"demo-1-{tag}.whl", files)
+
+
+def test_audit_and_repair_judge_the_stable_abi_too(tmp_path):
+    code = "void Py_GetConstant(int); void f(void) { Py_GetConstant(0); }"
+    old, new = (
+        foreign_wheel(tmp_path, f"{tag}-abi3-linux_x86_64", "m.abi3.so", code) for tag in ("cp39", "cp313")
+    )
+    assert findings(audit(old, expect=1), "abi3")[0]["symbols"] == ["Py_GetConstant"]
+    assert audit(new)["ok"]
+    run(WHEELWORKS, "repair", old, cwd=tmp_path, expect=1)
+    run(WHEELWORKS, "repair", old, "--allow-unstable-abi", cwd=tmp_path)
+
+
+def test_a_musl_module_that_needs_no_library_is_for_musl(tmp_path):
+    member = "m.cpython-313-x86_64-linux-musl.so"
+    wheel = foreign_wheel(tmp_path, "cp313-cp313-linux_x86_64", member)
+    assert audit(wheel)["tag"] == "musllinux_1_2_x86_64"
+    assert "musllinux_1_2_x86_64.whl" in run(WHEELWORKS, "repair", wheel, cwd=tmp_path).stdout
+    run(WHEELWORKS, "repair", wheel, "--tag=manylinux_2_28", cwd=tmp_path, expect=1)
+    audit(foreign_wheel(tmp_path, "cp313-cp313-manylinux_2_17_x86_64", member), expect=1)
+
+
+@pytest.mark.parametrize(
+    "tag", ["cp313-cp313-linux_x86_64", "cp313-cp313-manylinux_2_17_x86_64", "py3-none-any"]
+)
+def test_a_module_for_a_machine_without_a_level_gets_none(tmp_path, tag):
+    sparc = 43
+    wheel = foreign_wheel(tmp_path, tag, "m.cpython-313-sparc64-linux-gnu.so", machine=sparc)
+    assert "manylinux" not in audit(wheel, expect=1)["tag"]
+    run(WHEELWORKS, "repair", wheel, cwd=tmp_path, expect=1)
+    assert not list(tmp_path.glob("wheelhouse/*"))

@@ -1,0 +1,72 @@
+#include <doctest/doctest.h>
+
+#include "base/folder.h"
+#include "source/file_times.h"
+#include "source/patterns.h"
+#include "source/scripts.h"
+
+namespace ww::source {
+namespace {
+
+struct Files {
+  TempFolder folder;
+  store::Store store{folder.path()};
+  store::Tree tree;
+
+  explicit Files(const std::map<std::string, std::string>& texts) {
+    for (const auto& [path, text] : texts) tree.add(path, store::TreeEntry::file(store.put_bytes(text)));
+  }
+};
+
+bool asks(const std::map<std::string, std::string>& texts, const std::string& scripts = "") {
+  const Files files(texts);
+  return asks_git(files.tree, "", scripts, files.store);
+}
+
+}  // namespace
+
+TEST_CASE("patterns match as in .gitignore") {
+  CHECK(matches_path("*.mo", "a/b/de.mo"));
+  CHECK(matches_path("docs/", "lib/docs/a.txt"));
+  CHECK(matches_path("./src/**/t.c", "src/t.c"));
+  CHECK(matches_path("src/**/t.c", "src/a/b/t.c"));
+  CHECK_FALSE(matches_path("/docs", "lib/docs/a.txt"));
+  CHECK_FALSE(matches_path("src/*.c", "src/a/t.c"));
+  CHECK_FALSE(matches_path("src/a", "src"));
+  CHECK(may_match_below("src/a", "src"));
+  CHECK_FALSE(may_match_below("src/a", "lib"));
+}
+
+TEST_CASE("a build asks git through a tool, a command, or a script that it names") {
+  CHECK(asks({{"pyproject.toml", "[build-system]\nrequires = [\n 'a[b]',\n 'some-new-vcs-plugin>=1',\n]"}}));
+  CHECK(asks({{"setup.py", "check_output(['git', 'describe'])"}}));
+  CHECK(asks(
+      {{"meson.build", "run_command('pkg/_tools/ver.py')"}, {"pkg/_tools/ver.py", "exists(top + '/.git')"}}));
+  CHECK(asks({{"CMakeLists.txt", "include(Stamp)"}, {"cmake/Stamp.cmake", "find_package(Git)"}}));
+  CHECK(asks({{"Makefile", "V = $(shell git describe)"}}, "make"));
+  CHECK_FALSE(
+      asks({{"Makefile", "release:\n\tgit tag v1"}, {"setup.py", "setup(url='https://example.org/a.git')"}}));
+  CHECK_FALSE(
+      asks({{"pyproject.toml", "[tool.lint]\nexclude = ['.git']"}, {"tools/lint.sh", "git ls-files"}}));
+}
+
+TEST_CASE("committed files share a generation unless another file lies between them") {
+  Files files({{"a", ""}, {"b", ""}, {"product", ""}, {"tie", ""}, {"c", ""}, {"d", ""}});
+  order_by_time(files.tree, {{"d", 9, true},
+                             {"a", 1, true},
+                             {"b", 2, true},
+                             {"product", 3, false},
+                             {"tie", 3, true},
+                             {"c", 4, true}});
+  std::string generations;
+  for (const char* path : {"a", "b", "product", "tie", "c", "d"})
+    generations += std::to_string(files.tree.find(path)->generation);
+  CHECK(generations == "001122");
+
+  date_before_all(files.tree, {"a"});
+  const Digest stored = files.store.put_tree(files.tree, {"one", "two\nlines"});
+  CHECK(files.store.read_tree(stored) == files.tree);
+  CHECK(files.store.read_warnings(stored) == std::vector<std::string>{"one", "two\nlines"});
+}
+
+}  // namespace ww::source
