@@ -95,13 +95,13 @@ unsigned cluster_slots(const Arguments& arguments) {
 }
 
 std::unique_ptr<cluster::Dispatcher> open_cluster(const Arguments& arguments, remote::SharedCache* shared,
-                                                  const std::vector<std::string>& secrets) {
+                                                  std::function<std::set<std::string>()> secrets) {
   if (!arguments.has("--cluster") || shared == nullptr) return nullptr;
   cluster::SlurmSettings settings{.partition = per_architecture(arguments, "--cluster-partition"),
                                   .account = per_architecture(arguments, "--cluster-account"),
                                   .options = arguments.values("--cluster-option"),
-                                  .env = host_environment()};
-  for (const std::string& name : secrets) settings.env.erase(name);
+                                  .env = host_environment(),
+                                  .secret_names = std::move(secrets)};
   // Not as an argument: it may hold a password.
   settings.env["WHEELWORKS_REMOTE_CACHE"] = remote_cache_place(arguments);
   return std::make_unique<cluster::Dispatcher>(std::move(settings), node_command(arguments), *shared);

@@ -1,6 +1,7 @@
 // The options that send container steps to a cluster.
 #pragma once
 
+#include <set>
 #include "cli/command.h"
 #include "cluster/dispatcher.h"
 
@@ -15,6 +16,6 @@ unsigned cluster_slots(const Arguments& arguments);
 
 // Null without --cluster. `secrets` names the host variables that must not reach a node.
 std::unique_ptr<cluster::Dispatcher> open_cluster(const Arguments& arguments, remote::SharedCache* shared,
-                                                  const std::vector<std::string>& secrets);
+                                                  std::function<std::set<std::string>()> secrets);
 
 }  // namespace ww::cli

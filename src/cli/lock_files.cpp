@@ -3,13 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "recipe/entries.h"
 
 namespace ww::cli {
 namespace {
-
-bool asks_the_world(const engine::Step& step) {
-  return step.reuse == engine::Reuse::within_run;
-}
 
 const recipe::LockEntry* find_entry(const recipe::Lock& lock, const std::string& name) {
   const auto found = lock.entries.find(name);
@@ -34,7 +31,7 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
     if (!policy_.start_afresh) file.saved = recipe::load_lock(file.path);
     recipe::Lock& lock = answers_[recipe.name].lock = file.saved;
     if (policy_.follow_refs)
-      std::erase_if(lock.entries, [](const auto& entry) { return entry.second.facts.contains("commit"); });
+      std::erase_if(lock.entries, [](const auto& entry) { return recipe::PinnedCommit::is(entry.second); });
   }
 }
 
@@ -51,13 +48,12 @@ void LockFiles::take_plan(const plan::Plan& plan) {
     for (const auto& [name, entry] : plan.pinned.at(recipe).entries) {
       file.used.entries[name] = entry;
       const recipe::LockEntry* saved = find_entry(file.saved, name);
-      if ((saved == nullptr || *saved != entry) && !file.derived.contains(name)) lacking.push_back(name);
+      if (saved == nullptr || *saved != entry) lacking.push_back(name);
     }
     for (const plan::Query& query : plan.queries) {
-      if (query.recipe == recipe && asks_the_world(plan.graph[index_of(query.step)]))
-        lacking.push_back(query.entry);
+      if (query.recipe == recipe && query.for_lock) lacking.push_back(query.entry);
     }
-    std::erase_if(lacking, [&](const std::string& name) { return plan.excused.contains(name); });
+    std::erase_if(lacking, [&](const std::string& name) { return plan.optional_entries.contains(name); });
     if (!policy_.frozen || lacking.empty()) continue;
     const std::string problem =
         fs::exists(file.path) ? "is out of date for: " + join(lacking, "; ") : "does not exist";
@@ -66,26 +62,18 @@ void LockFiles::take_plan(const plan::Plan& plan) {
   }
 }
 
-void LockFiles::take_answer(const plan::Query& query, const engine::Step& step, recipe::LockEntry answer) {
+void LockFiles::take_answer(const plan::Query& query, recipe::LockEntry answer) {
   answer.asked = query.asked;
   plan::Answers& answers = answers_.at(query.recipe);
   (query.for_lock ? answers.lock : answers.for_this_run).entries[query.entry] = std::move(answer);
-  if (!asks_the_world(step)) files_.at(query.recipe).derived.insert(query.entry);
 }
 
 void LockFiles::save_additions() {
   if (policy_.frozen) return;
   for (auto& [recipe, file] : files_) {
     recipe::Lock lock = file.saved;
-    bool has_news = false;
-    for (const auto& [name, entry] : file.used.entries) {
-      const recipe::LockEntry* saved = find_entry(file.saved, name);
-      // A backend that gives the same answer under today's --set or date is no reason to touch the file.
-      const bool same_answer = saved != nullptr && saved->facts == entry.facts && saved->files == entry.files;
-      has_news = has_news || !same_answer || (saved->asked != entry.asked && !file.derived.contains(name));
-      lock.entries[name] = entry;
-    }
-    if (has_news) write(file, lock);
+    for (const auto& [name, entry] : file.used.entries) lock.entries[name] = entry;
+    if (lock != file.saved) write(file, lock);
   }
 }
 

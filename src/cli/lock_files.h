@@ -22,7 +22,7 @@ class LockFiles {
 
   // Notes the entries that the plan uses. If frozen, throws Fault::input for any that a file lacks.
   void take_plan(const plan::Plan& plan);
-  void take_answer(const plan::Query& query, const engine::Step& step, recipe::LockEntry answer);
+  void take_answer(const plan::Query& query, recipe::LockEntry answer);
 
   // The entries that this run has used.
   const recipe::Lock& used(const std::string& recipe) const { return files_.at(recipe).used; }
@@ -36,7 +36,6 @@ class LockFiles {
     fs::path path;
     recipe::Lock saved;
     recipe::Lock used;
-    std::set<std::string> derived;  // entries that were answered in the sandbox, from pinned inputs alone
   };
 
   static void write(LockFile& file, const recipe::Lock& lock);

@@ -39,7 +39,8 @@ void add_urls(PinnedInput& input, const recipe::LockEntry& entry, const Origins&
         !std::equal(question.begin(), question.end(), entry.asked.begin()))
       continue;
     input.repositories.insert(input.repositories.end(), git.urls.begin(), git.urls.end());
-    input.commit = entry.facts.at(entry.facts.contains("commit") ? "commit" : "history_of");
+    input.commit = recipe::PinnedCommit::is(entry) ? recipe::PinnedCommit::from(entry).id
+                                                   : recipe::PinnedHistory::from(entry).commit;
   }
 }
 

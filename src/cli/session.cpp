@@ -11,9 +11,9 @@
 #include "base/version.h"
 #include "cli/cluster_options.h"
 #include "cli/last_invocation.h"
-#include "cli/pins.h"
 #include "cli/remote_options.h"
 #include "cli/run_group.h"
+#include "recipe/entries.h"
 
 namespace ww::cli {
 namespace {
@@ -35,29 +35,16 @@ graph::Budget budget_from(const Arguments& arguments) {
   return budget;
 }
 
-std::vector<std::string> secret_names(const Workload& workload) {
-  std::vector<std::string> names;
-  for (const recipe::Recipe& recipe : workload.recipes()) {
-    for (const std::string& name : plan::secret_names(recipe)) names.push_back(name);
-  }
-  return names;
-}
-
 engine::EngineSettings settings_from(const Arguments& arguments, const Workload& workload,
                                      const fs::path& log_dir, engine::RemoteCache* remote) {
-  engine::EngineSettings settings{
-      .budget = budget_from(arguments),
-      .fail_fast = arguments.has("--fail-fast"),
-      .worker = {.cache_use =
-                     arguments.has("--no-cache") ? engine::CacheUse::refresh : engine::CacheUse::normal,
-                 .log_dir = log_dir,
-                 .remote = remote,
-                 .has_cluster = arguments.has("--cluster")},
-      .recipes = workload.recipe_infos()};
-  // In every step's log, since one step may print what another wrote.
-  for (const std::string& name : secret_names(workload))
-    settings.worker.secrets.push_back(host_variable(name).value_or(""));
-  return settings;
+  return {.budget = budget_from(arguments),
+          .fail_fast = arguments.has("--fail-fast"),
+          .worker = {.cache_use =
+                         arguments.has("--no-cache") ? engine::CacheUse::refresh : engine::CacheUse::normal,
+                     .log_dir = log_dir,
+                     .remote = remote,
+                     .has_cluster = arguments.has("--cluster")},
+          .recipes = workload.recipe_infos()};
 }
 
 engine::RunStarted describe_start(const Arguments& arguments, const Workload& workload,
@@ -102,7 +89,8 @@ Session::Session(const Arguments& arguments, Reporting::Kind kind, Workload& wor
                   ? open_remote_cache(
                         arguments, workload.store(), [this](const std::string& text) { note(text); }, cancel)
                   : nullptr),
-      cluster_(open_cluster(arguments, remote_.get(), secret_names(workload))),
+      cluster_(open_cluster(arguments, remote_.get(),
+                            [&workload] { return engine::secret_names(workload.plan().graph); })),
       settings_(settings_from(arguments, workload, reporting.log_dir(), remote_.get())),
       engine_(workload.store(), events_, cancel, settings_) {
   if (cluster_) workload.dispatch_with(std::bind_front(&cluster::Dispatcher::run, cluster_.get()));
@@ -188,9 +176,16 @@ engine::Outcomes Session::run_steps_again(const std::vector<plan::StepId>& goals
 }
 
 void Session::report_pins() {
-  for (const recipe::Recipe& recipe : workload_.recipes())
-    events_.emit(describe_pins(recipe, workload_.locks().used(recipe.name),
-                               workload_.local_sources().state_of(recipe)));
+  for (const recipe::Recipe& recipe : workload_.recipes()) {
+    const recipe::Lock& used = workload_.locks().used(recipe.name);
+    engine::InputsPinned pinned{
+        .recipe = recipe.name, .lock_text = recipe::format_lock(used), .pins = recipe::summarize_pins(used)};
+    if (const source::CheckoutState checkout = workload_.local_sources().state_of(recipe); checkout.head) {
+      pinned.pins["source: commit"] = checkout.recorded_commit();
+      pinned.pins["source: subject"] = checkout.head->subject;
+    }
+    events_.emit(pinned);
+  }
 }
 
 }  // namespace ww::cli

@@ -90,7 +90,8 @@ Workload::Workload(const Arguments& arguments, std::vector<recipe::Recipe> recip
       fetcher_(store_, fetch_settings(arguments)),
       services_{.executor = [this]() -> sandbox::Executor& { return executor(); },
                 .fetcher = fetcher_,
-                .offline = fetcher_.settings().offline},
+                .offline = fetcher_.settings().offline,
+                .engine_options = engine_choice(arguments).options},
       destination_(arguments.value("--out").value_or("wheelhouse")),
       options_{.pythons = chosen_pythons(arguments),
                .left_out = locks_.paths(),
@@ -139,7 +140,7 @@ void Workload::resolve(const Oracle& oracle) {
     for (std::size_t i = 0; i < queries.size(); ++i) {
       const std::optional<Digest>& output = outputs[i];
       if (!output) continue;
-      locks_.take_answer(queries[i], plan_.graph[index_of(steps[i])], steps::read_answer(store_, *output));
+      locks_.take_answer(queries[i], steps::read_answer(store_, *output));
       learned = true;
     }
     if (learned) replan();

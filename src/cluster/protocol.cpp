@@ -36,9 +36,16 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 
 namespace ww::steps {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputMount, input, target, writable)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ContainerSpec, architecture, mounts, helper_files, env, recipe_env, cwd,
-                                   script, rescue, always, output, output_changes_only, network, secrets,
-                                   caches, timeout, idle_timeout)
+
+void to_json(nlohmann::json& json, const ContainerSpec& spec) {
+  for_each_member(spec,
+                  [&](const char* label, const auto& member, bool /*is_in_key*/) { json[label] = member; });
+}
+
+void from_json(const nlohmann::json& json, ContainerSpec& spec) {
+  for_each_member(
+      spec, [&](const char* label, auto& member, bool /*is_in_key*/) { json.at(label).get_to(member); });
+}
 }  // namespace ww::steps
 
 namespace ww::engine {

@@ -129,6 +129,8 @@ void Slurm::wait_for_turn(const Cancellation& cancel) {
 
 std::string Slurm::run(const Request& request, std::string_view input, const ByteSink& output,
                        const Cancellation& cancel) {
+  Environment env = settings_.env;
+  for (const std::string& name : settings_.secret_names()) env.erase(name);
   wait_for_turn(cancel);
   const HeldInput held(input);
   std::string messages;
@@ -138,7 +140,7 @@ std::string Slurm::run(const Request& request, std::string_view input, const Byt
   };
   // Told to stop, srun gives up its job, whether that is queued or running.
   run_process({.argv = srun_command(settings_, request),
-               .env = settings_.env,
+               .env = env,
                .output = output,
                .error_output = keep,
                .fds = {{STDIN_FILENO, held.reader()}},

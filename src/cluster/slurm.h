@@ -5,6 +5,7 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 
 #include "base/process.h"
 
@@ -23,6 +24,8 @@ struct SlurmSettings {
   PerArchitecture account;
   std::vector<std::string> options;  // more words for srun
   Environment env;
+  std::function<std::set<std::string>()>
+      secret_names;  // to leave out of `env`; more are learnt as the plan grows
 };
 
 struct Request {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/process.h"
 #include "engine/pass.h"
 #include "store/results.h"
 #include "store/trim.h"
@@ -32,6 +33,7 @@ Engine::Engine(const store::Store& store, EventBus& events, Cancellation& cancel
 Outcomes Engine::run(const Graph& graph, const std::vector<StepId>& goals) {
   const std::vector<StepId> steps = closure_of(graph, goals);
   announce(graph, steps);
+  for (const std::string& name : secret_names(graph)) worker_.mask(host_variable(name).value_or(""));
   // Starting over is simpler than rewinding, and safer: if the entry comes out differently the second time,
   // all that used the old one runs again too, so no wheel is delivered on another's test.
   for (int repeats_left = 2;; --repeats_left) {
@@ -66,7 +68,7 @@ void Engine::record(const Step& step, const Outcome& outcome) {
   journal_.record(step.info, outcome);
   RemoteCache* remote = settings_.worker.remote;
   // Only what the local cache itself has kept: not a rescued result, say.
-  if (remote != nullptr && step.shareable && outcome.key && outcome.output &&
+  if (remote != nullptr && step.traits.shareable && outcome.key && outcome.output &&
       store::read_result(store_.layout(), *outcome.key) == outcome.output) {
     remote->offer(*outcome.key, *outcome.output, outcome.changed);
   }

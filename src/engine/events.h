@@ -13,6 +13,9 @@
 
 namespace ww::engine {
 
+// Begins `not_hermetic` if the step itself is hermetic, and only what it is built from is not.
+inline constexpr std::string_view inherited_mark = "through an input: ";
+
 struct StepInfo {
   std::string name;          // unique in the run, without spaces: "demo/cp312/build"
   std::string recipe;        // "demo"

@@ -80,7 +80,7 @@ class Explainer {
     const std::string& name = step.info.name;
     if (state == State::skipped)
       return {name + " is skipped: `when` is false, for it or for a step that it needs"};
-    if (step.reuse == Reuse::never)
+    if (step.traits.reuse == Reuse::never)
       return {name + " runs every time: its result is never taken from the cache"};
     const JournalEntry* past = journal_.find(step.info);
     if (past == nullptr)
@@ -130,7 +130,7 @@ class Explainer {
       } else {
         continue;
       }
-      if (!maker.only_looks) follow(producer);
+      if (!maker.is_quick) follow(producer);
     }
     for (const auto& [name, tree] : before->inputs) {
       if (!step.inputs.contains(name)) lines.push_back(fmt::format("input '{}' was removed", name));

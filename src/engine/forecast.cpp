@@ -49,7 +49,7 @@ std::vector<Forecast> forecast(const Graph& graph, const store::Store& store, co
     const Manifest manifest = manifest_of(step, [&](StepId input) { return all[index_of(input)].output; });
     std::optional<Digest> output;
     if (may_read_cache(step, CacheUse::normal)) output = store::find_result(store, manifest.key());
-    if (!output && step.only_looks) output = look(step, manifest, store, cancel);
+    if (!output && step.is_quick) output = look(step, manifest, store, cancel);
     all.push_back(
         {.state = output ? State::cached : State::would_run, .manifest = manifest, .output = output});
   }

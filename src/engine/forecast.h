@@ -1,4 +1,4 @@
-// What a run would do, found without running any step but those that only look.
+// What a run would do, found without running any step but the quick ones.
 #pragma once
 
 #include "engine/manifest.h"

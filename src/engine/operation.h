@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/cancellation.h"
+#include "engine/effects.h"
 #include "engine/events.h"
 #include "store/store.h"
 
@@ -29,11 +30,9 @@ struct StepContext {
   std::function<void(EventBody)> emit;  // safe from several threads
   Digest key;
   bool last_attempt = true;
-  bool elsewhere = false;    // it is to run in the cluster, so the files of its inputs may not be here
-  std::uint64_t memory = 0;  // what the step asked for
-  // For an operation that keeps results under keys of its own.
-  bool reads_cache = false;
-  bool writes_cache = false;
+  bool elsewhere = false;      // it is to run in the cluster, so the files of its inputs may not be here
+  std::uint64_t memory = 0;    // what the step asked for
+  bool starts_afresh = false;  // it must not see what earlier runs left in lasting caches
   Statuses watched;
 
   store::Tree input(const std::string& name) const { return store.read_tree(inputs.at(name)); }
@@ -56,13 +55,14 @@ class Operation {
  public:
   virtual ~Operation() = default;
   virtual Settings settings() const = 0;
+  virtual Effects effects() const = 0;
   // May depend only on settings() and the inputs.
   virtual Result run(const StepContext& context) const = 0;
 };
 
-// An operation that runs in this process. `kind` names it, with a version that is raised whenever its
-// output changes: "unpack/1".
+// An operation that runs in this process. `kind` names it: "unpack".
 std::shared_ptr<const Operation> make_operation(std::string kind, Settings settings,
-                                                std::function<Result(const StepContext&)> run);
+                                                std::function<Result(const StepContext&)> run,
+                                                Effects effects = {});
 
 }  // namespace ww::engine

@@ -27,7 +27,7 @@ std::vector<graph::Node> Engine::Pass::make_nodes() const {
   for (const StepId id : steps_) {
     const Step& step = graph_[index_of(id)];
     node_of[index_of(id)] = static_cast<NodeId>(nodes.size());
-    graph::Node& node = nodes.emplace_back(graph::Node{.cpus = step.cpus,
+    graph::Node& node = nodes.emplace_back(graph::Node{.cpus = step.traits.only_waits ? 0 : step.cpus,
                                                        .memory = step.memory,
                                                        .elastic = step.elastic,
                                                        .elsewhere = engine_.worker_.runs_elsewhere(step)});
@@ -78,7 +78,7 @@ void Engine::Pass::consider(NodeId node) {
     settle(node, {.key = key, .output = output}, true);
     return;
   }
-  if (step.reuse != Reuse::never) {
+  if (step.traits.reuse != Reuse::never) {
     const auto [twins, is_first] = twins_.try_emplace(key);
     if (!is_first) {
       twins->second.push_back(node);
@@ -90,7 +90,7 @@ void Engine::Pass::consider(NodeId node) {
 }
 
 std::optional<Digest> Engine::Pass::known_output(const Step& step, const Digest& key) const {
-  if (step.reuse == Reuse::never) return std::nullopt;
+  if (step.traits.reuse == Reuse::never) return std::nullopt;
   const auto made = engine_.made_this_run_.find(key);
   if (made != engine_.made_this_run_.end() && engine_.store_.has_tree(made->second)) return made->second;
   if (!may_read_cache(step, engine_.worker_.cache_use())) return std::nullopt;
@@ -126,7 +126,7 @@ void Engine::Pass::collect_one() {
   } else {
     settle(node, outcome, true);
   }
-  if (step_of(node).reuse == Reuse::never) return;
+  if (step_of(node).traits.reuse == Reuse::never) return;
   if (outcome.status == Status::ok && outcome.output) engine_.made_this_run_[key] = *outcome.output;
   const std::vector<NodeId> twins = std::move(twins_.extract(key).mapped());
   for (const NodeId twin : twins) consider(twin);

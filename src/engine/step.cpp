@@ -1,4 +1,5 @@
 #include "engine/step.h"
+#include "base/text.h"
 
 #include <algorithm>
 
@@ -15,6 +16,46 @@ std::vector<StepId> Step::needs() const {
 
 bool Step::is_skipped_with(StepId need) const {
   return !accepts_skipped && std::ranges::count(watches, need) == 0;
+}
+
+StepId append(Graph& graph, Step step) {
+  const Effects effects = step.operation->effects();
+  const bool touches_host = effects.reads_host || effects.writes_host;
+  Traits& traits = step.traits = {};
+  if (effects.network == Network::pinned || step.rerun == Rerun::never) traits.reuse = Reuse::always;
+  if (effects.asks_world) traits.reuse = Reuse::within_run;
+  if (touches_host || !step.watches.empty() || step.rerun == Rerun::always) traits.reuse = Reuse::never;
+  traits.only_waits = touches_host || effects.asks_world || effects.network == Network::pinned;
+  traits.shareable = effects.secrets.empty();
+  step.is_quick = step.is_quick || effects.reads_host;
+  step.info.has_shell = effects.runs_script;
+
+  std::vector<std::string> own;
+  if (effects.network == Network::host) own.emplace_back("network");
+  if (effects.lasting_caches) own.emplace_back("lasting cache");
+  if (effects.engine_options) own.emplace_back("engine options");
+  // A secret may have found its way into an output, and from there into the next. So may a download.
+  for (const auto& [name, input] : step.inputs) {
+    const Traits& theirs = graph[index_of(input)].traits;
+    traits.shareable = traits.shareable && theirs.shareable;
+    traits.impurities.insert(theirs.impurities.begin(), theirs.impurities.end());
+  }
+  step.info.not_hermetic =
+      own.empty() && !traits.impurities.empty()
+          ? std::string(inherited_mark) + join({traits.impurities.begin(), traits.impurities.end()}, ", ")
+          : join(own, ", ");
+  traits.impurities.insert(own.begin(), own.end());
+  graph.push_back(std::move(step));
+  return static_cast<StepId>(graph.size() - 1);
+}
+
+std::set<std::string> secret_names(const Graph& graph) {
+  std::set<std::string> names;
+  for (const Step& step : graph) {
+    if (!step.traits.shareable)
+      std::ranges::copy(step.operation->effects().secrets, std::inserter(names, names.end()));
+  }
+  return names;
 }
 
 std::vector<StepId> all_steps(const Graph& graph) {

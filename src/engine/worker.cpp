@@ -18,7 +18,8 @@ Failure failure_from(const Error& error) {
 }
 
 bool may_write_cache(const Step& step, CacheUse use) {
-  return step.reuse == Reuse::always || (step.reuse == Reuse::unless_forced && use != CacheUse::bypass);
+  return step.traits.reuse == Reuse::always ||
+         (step.traits.reuse == Reuse::unless_forced && use != CacheUse::bypass);
 }
 
 // Jenkins aborts a job by signalling its children first, so our own signal may be a moment behind.
@@ -39,7 +40,12 @@ std::string set_log_aside(const std::string& log, int attempt) {
 }  // namespace
 
 bool may_read_cache(const Step& step, CacheUse use) {
-  return step.reuse == Reuse::always || (step.reuse == Reuse::unless_forced && use == CacheUse::normal);
+  return step.traits.reuse == Reuse::always ||
+         (step.traits.reuse == Reuse::unless_forced && use == CacheUse::normal);
+}
+
+void Worker::mask(const std::string& secret) {
+  if (std::ranges::count(settings_.secrets, secret) == 0) settings_.secrets.push_back(secret);
 }
 
 Outcome Worker::run(const Task& task) const {
@@ -69,7 +75,7 @@ Outcome Worker::run(const Task& task) const {
 
 std::optional<Digest> Worker::find_cached(const Step& step, const Digest& key) const {
   std::optional<Digest> output = store::find_result(store_, key);
-  if (output || settings_.remote == nullptr || !step.shareable) return output;
+  if (output || settings_.remote == nullptr || !step.traits.shareable) return output;
   output = settings_.remote->find(key);
   if (output) store::record_result(store_, key, *output);
   return output;
@@ -117,8 +123,7 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
                                   .last_attempt = outcome.attempts > step.retries,
                                   .elsewhere = runs_elsewhere(step),
                                   .memory = step.memory,
-                                  .reads_cache = may_read_cache(step, cache_use()),
-                                  .writes_cache = may_write_cache(step, cache_use()),
+                                  .starts_afresh = cache_use() == CacheUse::bypass,
                                   .watched = task.watched});
     for (std::string& warning : result.warnings) {
       log.write("warning: " + warning + "\n");

@@ -16,7 +16,7 @@ enum class CacheUse : std::uint8_t {
 struct WorkerSettings {
   CacheUse cache_use = CacheUse::normal;
   fs::path log_dir;
-  std::vector<std::string> secrets;  // values to mask
+  std::vector<std::string> secrets;  // values to mask, in every step's log: one may print what another wrote
   RemoteCache* remote = nullptr;
   bool has_cluster = false;
 };
@@ -35,9 +35,12 @@ class Worker {
   Worker(const store::Store& store, EventBus& events, const Cancellation& cancel, WorkerSettings settings)
       : store_(store), events_(events), cancel_(cancel), settings_(std::move(settings)) {}
 
+  // Call it while no step runs.
+  void mask(const std::string& secret);
+
   CacheUse cache_use() const { return settings_.cache_use; }
   bool runs_elsewhere(const Step& step) const {
-    return settings_.has_cluster && step.worth_a_job && step.shareable;
+    return settings_.has_cluster && step.is_slow && step.traits.shareable;
   }
   // Safe from several threads. Every fault becomes part of the outcome.
   Outcome run(const Task& task) const;

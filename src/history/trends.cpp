@@ -21,7 +21,10 @@ struct Standing {
 // network, the time limit, or how much memory and disk were free.
 std::string comparable_key(const StepRecord& step) {
   const engine::Outcome& outcome = step.outcome;
-  if (!outcome.key || outcome.rescued || !step.info.not_hermetic.empty()) return {};
+  // What its inputs hold is in its key, however they were made.
+  const std::string& reason = step.info.not_hermetic;
+  if (!outcome.key || outcome.rescued || (!reason.empty() && !reason.starts_with(engine::inherited_mark)))
+    return {};
   if (step.passed()) return outcome.key->hex();
   if (!outcome.failure || outcome.failure->fault != Fault::step ||
       report::was_told_to_stop(*outcome.failure)) {

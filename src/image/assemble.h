@@ -7,9 +7,6 @@
 
 namespace ww::image {
 
-// Raise it whenever the same packages come to give another tree.
-inline constexpr int assembly_version = 7;
-
 // glibc with its headers, the libraries that the policy allows, and the shell tools.
 store::Tree assemble_root(const Workshop& shop, const std::string& architecture, const store::Tree& system,
                           const store::Tree& shell, const std::vector<std::string>& mount_points);

@@ -211,14 +211,14 @@ Presets::Presets(const Definition& definition) {
   }
 }
 
-const recipe::LockEntry* Presets::find(const std::vector<std::string>& asked) {
+std::optional<recipe::LockEntry> Presets::find(const std::vector<std::string>& asked) {
   for (std::size_t index = 0; index < loaders_.size(); ++index) {
     if (!loaded_.contains(index)) loaded_[index] = loaders_[index]();
     for (const auto& [name, entry] : loaded_[index].entries) {
-      if (entry.asked == asked) return &entry;
+      if (entry.asked == asked) return entry;
     }
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 }  // namespace ww::image

@@ -71,7 +71,7 @@ class Presets {
   explicit Presets(const Definition& definition);
 
   // Reads a lock only when those before it lack the answer.
-  const recipe::LockEntry* find(const std::vector<std::string>& asked);
+  std::optional<recipe::LockEntry> find(const std::vector<std::string>& asked);
 
  private:
   std::vector<std::function<recipe::Lock()>> loaders_;

@@ -3,14 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "engine/manifest.h"
 
 namespace ww::plan {
 namespace {
-
-bool does_the_same(const engine::Step& a, const engine::Step& b) {
-  return a.inputs == b.inputs && a.after == b.after && a.watches == b.watches && a.skip == b.skip &&
-         a.info.title == b.info.title && a.operation->settings() == b.operation->settings();
-}
 
 const recipe::LockEntry* find_entry(const recipe::Lock& lock, const std::string& name) {
   const auto found = lock.entries.find(name);
@@ -27,65 +23,68 @@ engine::StepInfo Builder::info(const std::string& target, const std::string& nam
           .title = std::move(title)};
 }
 
+Digest Builder::identity_of(const engine::Step& step) {
+  const auto of_need = [&](StepId need) {
+    if (!identities_.contains(need)) identities_[need] = identity_of(plan_.graph[index_of(need)]);
+    return identities_[need];
+  };
+  Hasher identity;
+  identity.update(engine::manifest_of(step, of_need).text() + (step.skip ? "skipped" : "") + step.info.title);
+  for (const StepId need : step.after) identity.update(of_need(need).hex());
+  return identity.finish();
+}
+
 StepId Builder::add(engine::Step step) {
-  // A secret may have found its way into an output, and from there into the next.
-  for (const auto& [input, producer] : step.inputs)
-    step.shareable = step.shareable && plan_.graph[index_of(producer)].shareable;
   const std::string name = step.info.name;
-  for (int count = 2;; ++count) {
-    const auto [slot, is_new] =
-        plan_.by_name.try_emplace(step.info.name, static_cast<StepId>(plan_.graph.size()));
-    if (is_new) {
-      plan_.graph.push_back(std::move(step));
-      return slot->second;
-    }
-    if (does_the_same(plan_.graph[index_of(slot->second)], step)) return slot->second;
+  for (int count = 2; plan_.by_name.contains(step.info.name); ++count) {
+    const StepId namesake = plan_.by_name.at(step.info.name);
+    const engine::Step& other = plan_.graph[index_of(namesake)];
+    if (identity_of(other) == identity_of(step) && other.watches == step.watches) return namesake;
     step.info.name = fmt::format("{}+{}", name, count);
   }
+  StepId& id = plan_.by_name[step.info.name];
+  return id = engine::append(plan_.graph, std::move(step));
 }
 
 const recipe::LockEntry* Builder::previous(const std::string& name) const {
   return find_entry(answers_.lock, name);
 }
 
-Pin Builder::pin(const std::string& name, const std::vector<std::string>& asked, const MakeQuery& make_query,
-                 const Preset& preset) {
-  const auto fits = [&](const recipe::LockEntry* entry) { return entry != nullptr && entry->asked == asked; };
-  const recipe::LockEntry* entry = find_entry(pinned(), name);
-  if (entry != nullptr && !fits(entry)) {
+Answered<recipe::LockEntry> Builder::pin_entry(Question question) {
+  const recipe::LockEntry* entry = find_entry(pinned(), question.name);
+  if (entry != nullptr && entry->asked == question.asked) return {*entry};
+  if (entry != nullptr) {
     // One name, two questions: matrix records with different tools, say. They must not displace each other.
-    return pin(fmt::format("{} ({})", name, Digest::of(join(asked, "\n")).short_hex()), asked, make_query,
-               preset);
+    question.name += fmt::format(" ({})", Digest::of(join(question.asked, "\n")).short_hex());
+    return pin_entry(std::move(question));
   }
-  if (entry != nullptr) return {.entry = entry};
-
-  entry = previous(name);
-  if (!fits(entry) && preset) entry = preset();
-  if (entry != nullptr && fits(entry)) return {.entry = &(plan_.pinned[recipe_].entries[name] = *entry)};
-  return add_query({.recipe = recipe_, .entry = name, .asked = asked}, make_query);
+  if (question.is_optional) plan_.optional_entries.insert(question.name);
+  entry = previous(question.name);
+  std::optional<recipe::LockEntry> found;
+  if (entry != nullptr && entry->asked == question.asked) found = *entry;
+  if (!found && question.preset) found = question.preset();
+  if (!found)
+    return {.query = add_query({.recipe = recipe_, .entry = question.name, .asked = question.asked},
+                               question.make_query)};
+  found->asked = question.asked;
+  return {plan_.pinned[recipe_].entries[question.name] = *found};
 }
 
-Pin Builder::pin(const std::string& name, const std::vector<std::string>& asked, const MakeQuery& make_query,
-                 const recipe::LockEntry* preset) {
-  return pin(name, asked, make_query, [preset] { return preset; });
+Answered<recipe::LockEntry> Builder::ask(engine::Step query) {
+  const std::string identity = identity_of(query).hex();
+  if (const recipe::LockEntry* entry = find_entry(answers_.for_this_run, identity)) return {*entry};
+  return {.query =
+              add_query({.recipe = recipe_, .entry = identity, .for_lock = false}, [&] { return query; })};
 }
 
-Pin Builder::ask(const std::string& name, const MakeQuery& make_query) {
-  if (const recipe::LockEntry* entry = find_entry(answers_.for_this_run, name)) return {.entry = entry};
-  return add_query({.recipe = recipe_, .entry = name, .for_lock = false}, make_query);
-}
-
-Pin Builder::add_query(Query query, const MakeQuery& make_query) {
+StepId Builder::add_query(Query query, const std::function<engine::Step()>& make_query) {
   // A second question under one name waits for the first one's answer, and then gets a name of its own.
   for (const Query& earlier : plan_.queries) {
-    if (earlier.recipe == query.recipe && earlier.entry == query.entry) return {.query = earlier.step};
+    if (earlier.recipe == query.recipe && earlier.entry == query.entry) return earlier.step;
   }
-  engine::Step step = make_query();
-  // So that recipes which follow one branch get one commit.
-  if (step.reuse == engine::Reuse::never) step.reuse = engine::Reuse::within_run;
-  query.step = add(std::move(step));
+  query.step = add(make_query());
   plan_.queries.push_back(query);
-  return {.query = query.step};
+  return query.step;
 }
 
 }  // namespace ww::plan

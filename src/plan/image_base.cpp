@@ -44,21 +44,20 @@ StepId ImageBase::once(const std::string& name, const std::function<StepId()>& p
 }
 
 StepId ImageBase::packages_of(const image::Part& part) {
-  const std::vector<std::string> asked = part.asked();
   const auto query = [&] {
     return engine::Step{.info = info(part.name + "-resolve", "resolve " + part.name),
-                        .operation = steps::solve_packages(builder_.services(), part),
-                        .reuse = engine::Reuse::never,
-                        .cpus = 0};
+                        .operation = steps::solve_packages(builder_.services(), part)};
   };
-  if (part.role == image::Role::git) builder_.excuse(definition_.entry_name(part.name));
-  const Pin pin =
-      builder_.pin(definition_.entry_name(part.name), asked, query, [&] { return presets_.find(asked); });
-  if (pin.entry == nullptr) return pin.query;
-  return builder_.add({.info = info(part.name + "-download", "download " + part.name),
-                       .operation = steps::download_packages(builder_.services(), part, pin.entry->files),
-                       .reuse = engine::Reuse::always,
-                       .cpus = 0});
+  const auto pinned =
+      builder_.pin<recipe::PinnedFiles>({.name = definition_.entry_name(part.name),
+                                         .asked = part.asked(),
+                                         .make_query = query,
+                                         .preset = [&] { return presets_.find(part.asked()); },
+                                         .is_optional = part.role == image::Role::git});
+  if (!pinned.answer) return pinned.query;
+  return builder_.add(
+      {.info = info(part.name + "-download", "download " + part.name),
+       .operation = steps::download_packages(builder_.services(), part, pinned.answer->files)});
 }
 
 StepId ImageBase::assemble(const std::string& name, const std::string& kind,
@@ -68,7 +67,7 @@ StepId ImageBase::assemble(const std::string& name, const std::string& kind,
       {.info = info(name, "assemble " + name),
        .operation = steps::image_operation(builder_.services(), kind, std::move(settings), std::move(make)),
        .inputs = std::move(inputs),
-       .reuse = engine::Reuse::always});
+       .rerun = engine::Rerun::never});
 }
 
 image::Part ImageBase::part_of(image::Role role, std::string name, std::vector<std::string> specs) const {

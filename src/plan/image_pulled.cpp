@@ -10,7 +10,7 @@
 namespace ww::plan {
 namespace {
 
-using engine::Reuse;
+using engine::Rerun;
 using Kind = image::Origin::Kind;
 
 class PulledImage : public ImageBase {
@@ -21,17 +21,16 @@ class PulledImage : public ImageBase {
     const StepId blobs = plan_blobs(origin);
     if (query_) return;
     root_ = plan_root(blobs);
-    const recipe::LockEntry* found = note(planner.ask(
-        defined.entry_name("survey of " + defined.file.native() + origin.reference + origin.path.native()),
-        [&] {
-          return engine::Step{.info = info("survey", "look into the image"),
-                              .operation = steps::survey_image(defined),
-                              .inputs = {{steps::blobs_input, blobs}, {steps::unpacked_input, root_}},
-                              .reuse = Reuse::always,
-                              .only_looks = true};
-        }));
-    if (found == nullptr) return;
-    survey_ = image::Survey::from_facts(found->facts);
+    const auto found = planner.ask({.info = info("survey", "look into the image"),
+                                    .operation = steps::survey_image(defined),
+                                    .inputs = {{steps::blobs_input, blobs}, {steps::unpacked_input, root_}},
+                                    .rerun = Rerun::never,
+                                    .is_quick = true});
+    if (!found.answer) {
+      query_ = found.query;
+      return;
+    }
+    survey_ = image::Survey::from_facts(found.answer->facts);
     settle(survey_.config.architecture, survey_.policy);
   }
 
@@ -56,62 +55,52 @@ class PulledImage : public ImageBase {
   std::optional<StepId> git() override { return survey_.has_git ? std::nullopt : ImageBase::git(); }
 
  private:
-  const recipe::LockEntry* note(const Pin& pin) {
-    if (pin.entry == nullptr) query_ = pin.query;
-    return pin.entry;
-  }
-
   StepId plan_blobs(const image::Origin& origin) {
     if (origin.kind == Kind::registry) return plan_pull(origin);
     if (origin.kind == Kind::archive)
       return add_import(steps::import_image_archive(builder().services(), origin.path, platform_));
-    const Pin pin =
-        builder().ask(definition().entry_name("id of " + origin.reference + origin.path.native()), [&] {
-          return engine::Step{
-              .info = info("identify",
-                           origin.kind == Kind::dockerfile ? "build the Dockerfile" : "find the image"),
-              .operation = steps::identify_local_image(builder().services(), definition()),
-              .reuse = Reuse::never};
-        });
-    if (note(pin) == nullptr) return pin.query;
-    const image::LocalImage local{.engine = pin.entry->facts.at("engine"), .id = pin.entry->facts.at("id")};
+    const auto found =
+        builder().ask({.info = info("identify", origin.kind == Kind::dockerfile ? "build the Dockerfile"
+                                                                                : "find the image"),
+                       .operation = steps::identify_local_image(builder().services(), definition())});
+    if (!found.answer) return query_.emplace(found.query);
+    const image::LocalImage local{.engine = found.answer->facts.at("engine"),
+                                  .id = found.answer->facts.at("id")};
     return add_import(steps::import_local_image(builder().services(), local, platform_));
   }
 
   StepId plan_pull(const image::Origin& origin) {
-    const Pin pin = builder().pin(definition().entry_name("manifest"), {origin.reference}, [&] {
+    const auto query = [&] {
       return engine::Step{.info = info("resolve", "resolve the image"),
-                          .operation = steps::resolve_image(builder().services(), origin, platform_),
-                          .reuse = Reuse::never,
-                          .cpus = 0};
-    });
-    if (note(pin) == nullptr) return pin.query;
-    return builder().add({.info = info("pull", "pull the image"),
-                          .operation = steps::pull_image(builder().services(), origin, pin.entry->files),
-                          .reuse = Reuse::always,
-                          .cpus = 0});
+                          .operation = steps::resolve_image(builder().services(), origin, platform_)};
+    };
+    const auto pinned = builder().pin<recipe::PinnedFiles>(
+        {.name = definition().entry_name("manifest"), .asked = {origin.reference}, .make_query = query});
+    if (!pinned.answer) return query_.emplace(pinned.query);
+    return builder().add(
+        {.info = info("pull", "pull the image"),
+         .operation = steps::pull_image(builder().services(), origin, pinned.answer->files)});
   }
 
   StepId add_import(std::shared_ptr<const engine::Operation> operation) {
     return builder().add({.info = info("import", "import the image"),
                           .operation = std::move(operation),
-                          .reuse = Reuse::always});
+                          .rerun = Rerun::never});
   }
 
   StepId plan_root(StepId blobs) {
     StepId root = builder().add({.info = info("root", "unpack the image"),
                                  .operation = steps::unpack_image(builder().services()),
                                  .inputs = {{steps::blobs_input, blobs}},
-                                 .reuse = Reuse::always});
+                                 .rerun = Rerun::never});
     int number = 0;
     for (const image::SetupStep& setup : definition().setup) {
       ++number;
-      engine::Step step{.info = info(fmt::format("setup-{}", number), fmt::format("setup step {}", number)),
-                        .operation = steps::set_up_image(builder().services(), setup),
-                        .inputs = {{steps::blobs_input, blobs}, {steps::unpacked_input, root}},
-                        .reuse = Reuse::always};
-      if (setup.network) step.info.not_hermetic = "network";
-      root = builder().add(std::move(step));
+      root =
+          builder().add({.info = info(fmt::format("setup-{}", number), fmt::format("setup step {}", number)),
+                         .operation = steps::set_up_image(builder().services(), setup),
+                         .inputs = {{steps::blobs_input, blobs}, {steps::unpacked_input, root}},
+                         .rerun = Rerun::never});
     }
     return root;
   }

@@ -21,10 +21,13 @@ std::string version_in_file_name(const std::string& file) {
   return {};
 }
 
-wheel::Provenance provenance_of(const recipe::Library& library, std::map<std::string, std::string> facts) {
-  wheel::Provenance provenance{.name = library.name, .source_url = facts["url"], .sha256 = facts["sha256"]};
-  for (const std::string& version : {library.version, facts["version"], facts["describe"], facts["commit"],
-                                     version_in_file_name(facts["file"])}) {
+wheel::Provenance provenance_of(const recipe::Library& library, const PlannedSource& source) {
+  const recipe::PinnedFile archive = source.archive.value_or(recipe::PinnedFile{});
+  wheel::Provenance provenance{
+      .name = library.name, .source_url = source.url, .sha256 = source.archive ? archive.sha256.hex() : ""};
+  for (const std::string& version :
+       {library.version, archive.version, source.commit ? source.commit->describe : "",
+        version_in_file_name(archive.file)}) {
     if (provenance.version.empty()) provenance.version = version;
   }
   return provenance;
@@ -35,7 +38,7 @@ wheel::Provenance provenance_of(const recipe::Library& library, std::map<std::st
 Libraries::Libraries(Site& site, const PlannedSource& main) : site_(site) {
   std::set<std::string> names;
   for (const recipe::Library& library : site.variant().libraries) {
-    if (!library.options.when.holds(site.variables(nullptr, main.facts))) {
+    if (!library.options.when.holds(site.variables(nullptr, main.commit))) {
       site.builder().add(skipped_step(site.shared_info(library.name, "build library " + library.name)));
       continue;
     }
@@ -62,7 +65,7 @@ void Libraries::plan_built(const recipe::Library& library, const PlannedSource& 
                                                                 scripts_of({&library.run}, library.options))
                                               : PlannedSource{};
   const PlannedSource committed = source_of_commit(library.source, source, main);
-  const recipe::Variables variables = site_.variables(nullptr, committed.facts);
+  const recipe::Variables variables = site_.variables(nullptr, committed.commit);
 
   ScriptStep build =
       site_.building_step(site_.shared_info(library.name, "build library " + library.name), nullptr);
@@ -79,7 +82,7 @@ void Libraries::plan_built(const recipe::Library& library, const PlannedSource& 
 
   planned.files = site_.builder().add(build.finish(site_.builder().services()));
   planned.licences = library.source ? source.tree : planned.files;
-  planned.provenance = provenance_of(library, source.facts);
+  planned.provenance = provenance_of(library, source);
 }
 
 std::optional<StepId> Libraries::merge(const std::set<std::string>& names, const std::string& purpose) const {

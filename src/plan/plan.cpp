@@ -20,8 +20,7 @@ std::vector<Query> Plan::ready_queries() const {
 std::vector<StepId> Plan::downloads() const {
   std::vector<StepId> steps = engine::all_steps(graph);
   std::erase_if(steps, [&](StepId id) {
-    const engine::Step& step = graph[index_of(id)];
-    return step.cpus != 0 || step.reuse != engine::Reuse::always;
+    return graph[index_of(id)].operation->effects().network != engine::Network::pinned;
   });
   return steps;
 }

@@ -30,7 +30,7 @@ struct Plan {
   std::map<std::string, StepId> by_name;
   std::vector<Query> queries;
   std::map<std::string, recipe::Lock> pinned;  // by recipe: the lock entries that the graph uses
-  std::set<std::string> excused;               // see Builder::excuse()
+  std::set<std::string> optional_entries;      // see Question::is_optional
   std::vector<StepId> products;                // the steps whose outputs are delivered
   std::vector<StepId> indivisible;             // the targets that each of these needs stay in one shard
 

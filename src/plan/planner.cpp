@@ -120,7 +120,7 @@ engine::Step make_publish_script(Site& site, const recipe::Publish& publish, Ste
   step.spec.script = publish.run.expand({});
   step.apply(publish.options, {});
   // A lost job is submitted again, and an upload must not happen twice.
-  step.step.worth_a_job = false;
+  step.step.is_slow = false;
   return step.finish(site.builder().services());
 }
 
@@ -142,8 +142,7 @@ void plan_publishing(Scope& scope, const recipe::Publish& publish, const std::li
     if (scope.options.destination == nullptr) return;
     builder.add({.info = builder.info("", "publish", "publish"),
                  .operation = engine::make_operation("decline/1", {}, decline),
-                 .reuse = engine::Reuse::never,
-                 .cpus = 0});
+                 .rerun = engine::Rerun::always});
     return;
   }
   PublishRequest request{.dir = publish.dir.value_or(""),
@@ -155,8 +154,7 @@ void plan_publishing(Scope& scope, const recipe::Publish& publish, const std::li
                          }};
   // A step whose `when` is false must not skip the publishing.
   engine::Step gate{.info = builder.info("", "publishable", "gather wheels to publish"),
-                    .reuse = engine::Reuse::never,
-                    .cpus = 0,
+                    .rerun = engine::Rerun::always,
                     .accepts_skipped = true};
   std::vector<steps::Required> required;
   std::set<std::string> images;
@@ -223,29 +221,14 @@ source::LocalSource& LocalSources::find(const std::string& recipe, const std::st
                                         const source::Selection& selection) {
   std::list<source::LocalSource>& known = by_recipe_[recipe];
   const auto same = std::ranges::find(known, selection, &source::LocalSource::selection);
-  return *(by_label_[{recipe, label}] = same != known.end() ? &*same : &known.emplace_back(selection));
+  return *(by_label_[{recipe, label}] =
+               same != known.end() ? &*same : &known.emplace_back(selection, known.size() + 1));
 }
 
 source::CheckoutState LocalSources::state_of(const recipe::Recipe& recipe) const {
   const auto found =
       by_label_.find({recipe.name, join_names({recipe.variants.front().label, "source"}, " ")});
   return found == by_label_.end() ? source::CheckoutState{} : found->second->state();
-}
-
-std::vector<std::string> secret_names(const recipe::Recipe& recipe) {
-  std::set<std::string> names;
-  const auto add = [&](const recipe::StepOptions& options) {
-    names.insert(options.secrets.begin(), options.secrets.end());
-  };
-  if (recipe.publish) add(recipe.publish->options);
-  for (const recipe::Variant& variant : recipe.variants) {
-    add(variant.build.options);
-    add(variant.repair.options);
-    for (const recipe::Test& test : variant.tests) add(test.options);
-    for (const recipe::Library& library : variant.libraries) add(library.options);
-    for (const recipe::Step& step : variant.steps) add(step.options);
-  }
-  return {names.begin(), names.end()};
 }
 
 }  // namespace ww::plan

@@ -39,7 +39,4 @@ struct PlanOptions {
 Plan make_plan(const std::vector<recipe::Recipe>& recipes, const std::map<std::string, Answers>& answers,
                const PlanOptions& options, const steps::Services& services);
 
-// The host variables that any step of the recipe may be given.
-std::vector<std::string> secret_names(const recipe::Recipe& recipe);
-
 }  // namespace ww::plan

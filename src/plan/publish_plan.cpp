@@ -8,8 +8,8 @@ namespace {
 
 std::string commit_of(const PublishRequest& request) {
   const auto source = request.lock.entries.find("source");
-  if (source == request.lock.entries.end() || !source->second.facts.contains("commit")) return {};
-  return source->second.facts.at("commit");
+  if (source == request.lock.entries.end() || !recipe::PinnedCommit::is(source->second)) return {};
+  return recipe::PinnedCommit::from(source->second).id;
 }
 
 }  // namespace
@@ -19,7 +19,7 @@ void plan_publish(Builder& builder, const PublishRequest& request) {
   // The upload goes first, so that `latest` never names a run that failed.
   if (request.make_run_step) {
     engine::Step upload = request.make_run_step();
-    upload.reuse = engine::Reuse::never;
+    upload.rerun = engine::Rerun::always;
     after.push_back(builder.add(std::move(upload)));
   }
   if (request.dir.empty()) return;
@@ -38,9 +38,7 @@ void plan_publish(Builder& builder, const PublishRequest& request) {
                    {request.dir, request.keep, std::move(provenance), request.local_commit}),
                .inputs = {{steps::wheels_to_publish, request.wheels}},
                .after = after,
-               .watches = request.quarantined,
-               .reuse = engine::Reuse::never,
-               .elastic = false});
+               .watches = request.quarantined});
 }
 
 }  // namespace ww::plan

@@ -11,12 +11,10 @@ namespace ww::plan {
 namespace {
 
 engine::Step index_step(Site& site, const PythonInfo& python, engine::StepInfo info,
-                        std::shared_ptr<const engine::Operation> operation, engine::Reuse reuse) {
+                        std::shared_ptr<const engine::Operation> operation) {
   return {.info = std::move(info),
           .operation = std::move(operation),
-          .inputs = {{steps::host_python_input, site.image().host_python(python)}},
-          .reuse = reuse,
-          .cpus = 0};
+          .inputs = {{steps::host_python_input, site.image().host_python(python)}}};
 }
 
 // Without comments, and without the hashes that would make pip demand one for every requirement.
@@ -49,22 +47,18 @@ std::vector<std::string> read_constraints(const std::vector<fs::path>& files, Di
 PlannedSource plan_sdist(Site& site, const std::string& label, const std::string& requirement) {
   Builder& builder = site.builder();
   const PythonInfo python = site.some_python();
-  const Pin pin = builder.pin(label, {"pypi " + requirement}, [&] {
+  const auto query = [&] {
     return index_step(site, python, builder.info("", "find " + label, "find the sdist of " + requirement),
-                      steps::find_sdist_operation(builder.services(), requirement),
-                      engine::Reuse::within_run);
-  });
-  if (pin.entry == nullptr) return {.tree = pin.query, .resolved = false};
-  if (pin.entry->files.size() != 1) {
-    throw Error(Fault::input, fmt::format("the lock's entry '{}' must pin one file", label),
-                "remove that entry, and it is resolved again");
-  }
-  const recipe::PinnedFile& file = pin.entry->files.front();
-  const StepId archive = builder.add(
-      index_step(site, python, builder.info("", "fetch " + label, "fetch " + file.file),
-                 steps::fetch_packages_operation(builder.services(), {file}), engine::Reuse::always));
-  return {.tree = plan_unpack(builder, label, archive),
-          .facts = {{"file", file.file}, {"sha256", file.sha256.hex()}, {"version", file.version}}};
+                      steps::find_sdist_operation(builder.services(), requirement));
+  };
+  const auto pinned = builder.pin<recipe::PinnedArchive>(
+      {.name = label, .asked = {"pypi " + requirement}, .make_query = query});
+  if (!pinned.answer) return {.tree = pinned.query, .resolved = false};
+  const recipe::PinnedFile& file = pinned.answer->file;
+  const StepId archive =
+      builder.add(index_step(site, python, builder.info("", "fetch " + label, "fetch " + file.file),
+                             steps::fetch_packages_operation(builder.services(), {file})));
+  return {.tree = plan_unpack(builder, label, archive), .archive = file};
 }
 
 PackageSet::Request request_for(std::string purpose, const recipe::Requirements& requirements,
@@ -87,17 +81,17 @@ PackageSet::PackageSet(Site& site, PythonInfo python, const Request& request)
   asked.push_back(fmt::format("for {}_{}", site.image().policy(), site.image().architecture()));
 
   Builder& builder = site.builder();
-  const Pin pin = builder.pin(entry_name(), asked, [&] { return make_query(request, constraints); });
-  resolved_ = pin.entry != nullptr;
-  if (pin.entry == nullptr) {
-    step_ = pin.query;
+  const auto pinned = builder.pin<recipe::PinnedFiles>(
+      {.name = entry_name(), .asked = asked, .make_query = [&] { return make_query(request, constraints); }});
+  resolved_ = pinned.answer.has_value();
+  if (!pinned.answer) {
+    step_ = pinned.query;
     return;
   }
-  files_ = pin.entry->files;
+  files_ = pinned.answer->files;
   const std::string action = fmt::format("fetch {} requirements", purpose_);
   step_ = builder.add(index_step(site, python_, builder.info(site.target(&python_), action, action),
-                                 steps::fetch_packages_operation(builder.services(), files_),
-                                 engine::Reuse::always));
+                                 steps::fetch_packages_operation(builder.services(), files_)));
 }
 
 std::string PackageSet::entry_name() const {
@@ -118,8 +112,7 @@ engine::Step PackageSet::make_query(const Request& request,
   }
   const std::string action = fmt::format("resolve {} requirements", purpose_);
   return index_step(site_, python_, site_.builder().info(site_.target(&python_), action, action),
-                    steps::resolve_wheels_operation(site_.builder().services(), query),
-                    engine::Reuse::within_run);
+                    steps::resolve_wheels_operation(site_.builder().services(), query));
 }
 
 StepId PackageSet::env() const {

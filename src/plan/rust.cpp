@@ -11,22 +11,24 @@
 namespace ww::plan {
 namespace {
 
-Pin pin_crates(Site& site, const Project& project, const std::string& name) {
-  Builder& builder = site.builder();
-  const auto query = [&] {
-    return engine::Step{.info = builder.info("", "list " + name, "list " + name),
-                        .operation = steps::list_crates_operation(),
-                        .inputs = {{"source", project.source.tree}},
-                        .only_looks = true};
-  };
-  const Pin listed = project.find_out(builder, name, "", query);
-  if (listed.entry == nullptr || !project.identity.empty() || listed.entry->files.empty()) return listed;
-  // A local folder is read again in every run, but mirrors hold only what the lock names.
-  recipe::LockEntry entry = *listed.entry;
+// Cargo.lock decides them, but mirrors hold only what the recipe's lock names.
+Answered<recipe::PinnedFiles> pin_crates(Builder& builder, const PlannedSource& source,
+                                         const std::string& name) {
+  const auto listed = builder.ask({.info = builder.info("", "list " + name, "list " + name),
+                                   .operation = steps::list_crates_operation(),
+                                   .inputs = {{"source", source.tree}},
+                                   .is_quick = true});
+  if (!listed.answer) return {.query = listed.query};
+  if (listed.answer->files.empty()) return {recipe::PinnedFiles{}};
   Hasher all;
-  for (const recipe::PinnedFile& crate : entry.files) all.update(crate.sha256.hex());
-  entry.asked = {"Cargo.lock " + all.finish().short_hex()};
-  return builder.pin(name, entry.asked, query, &entry);
+  for (const recipe::PinnedFile& crate : listed.answer->files) all.update(crate.sha256.hex());
+  // Locks of the first release have the same files, asked in other words.
+  const recipe::LockEntry* earlier = builder.previous(name);
+  const bool is_known = earlier != nullptr && earlier->files == listed.answer->files;
+  return builder.pin<recipe::PinnedFiles>(
+      {.name = name,
+       .asked = is_known ? earlier->asked : std::vector{"Cargo.lock " + all.finish().short_hex()},
+       .preset = [&] { return listed.answer; }});
 }
 
 }  // namespace
@@ -47,18 +49,16 @@ void offer_crates(Site& site, const Project& project, ScriptStep& step) {
   if (!site.variant().build.options.network) step.spec.env["CARGO_NET_OFFLINE"] = "true";
   Builder& builder = site.builder();
   const std::string name = join_names({site.variant().label, "crates"}, " ");
-  const Pin pin = pin_crates(site, project, name);
-  if (pin.entry == nullptr) {
-    step.step.after.push_back(pin.query);
+  const auto pinned = pin_crates(builder, project.source, name);
+  if (!pinned.answer) {
+    step.step.after.push_back(pinned.query);
     return;
   }
-  if (pin.entry->files.empty()) return;
+  if (pinned.answer->files.empty()) return;
 
   engine::Step fetch{.info = site.shared_info("fetch crates", "fetch crates"),
-                     .operation = steps::fetch_crates_operation(builder.services(), pin.entry->files),
-                     .inputs = {{"source", project.source.tree}},
-                     .reuse = engine::Reuse::always,
-                     .cpus = 0};
+                     .operation = steps::fetch_crates_operation(builder.services(), pinned.answer->files),
+                     .inputs = {{"source", project.source.tree}}};
   if (site.image().architecture() == host_architecture())
     fetch.inputs["tools"] = step.step.inputs.at("tools");
   const StepId fetched = builder.add(std::move(fetch));

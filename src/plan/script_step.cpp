@@ -16,7 +16,6 @@ ScriptStep::ScriptStep(engine::StepInfo info, const Runtime& runtime, const std:
                        const PythonInfo* python)
     : step{.info = std::move(info), .inputs = {{steps::root_input, runtime.root}}},
       spec{.architecture = architecture, .env = runtime.env} {
-  step.info.has_shell = true;
   mark_small();
   for (const Layer& layer : runtime.layers) mount(layer.name, layer.step, layer.target);
   const Environment fixed{
@@ -83,21 +82,18 @@ void ScriptStep::apply(const recipe::StepOptions& options, const recipe::Variabl
 
   step.skip = !options.when.holds(variables);
   step.retries = options.retries;
-  step.worth_a_job = true;
-  step.shareable = options.secrets.empty();
+  step.is_slow = true;
   step.cpus = options.cpus.value_or(1);
   step.elastic = !options.cpus;
   step.memory = options.memory.value_or(0);
-  if (!options.cache) step.reuse = engine::Reuse::never;
+  if (!options.cache) step.rerun = engine::Rerun::always;
   if (options.quarantine && options.quarantine->when.holds(variables))
     step.info.quarantine = options.quarantine->reason;
   if (options.ignore_errors || !step.info.quarantine.empty()) step.on_error = engine::OnError::ignore;
-  step.info.not_hermetic =
-      join_names({spec.network ? "network" : "", spec.caches.empty() ? "" : "lasting cache"}, ", ");
 }
 
 void ScriptStep::mark_small() {
-  step.worth_a_job = spec.architecture != host_architecture();
+  step.is_slow = spec.architecture != host_architecture();
 }
 
 engine::Step skipped_step(engine::StepInfo info) {

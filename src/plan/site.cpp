@@ -66,7 +66,7 @@ engine::StepInfo Site::shared_info(const std::string& name, const std::string& t
 }
 
 recipe::Variables Site::variables(const PythonInfo* python,
-                                  const std::map<std::string, std::string>& facts) const {
+                                  const std::optional<recipe::PinnedCommit>& commit) const {
   namespace variable = recipe::variable;
   recipe::Variables variables{{variable::image, image_->name()}, {variable::arch, image_->architecture()}};
   if (python != nullptr) {
@@ -74,8 +74,8 @@ recipe::Variables Site::variables(const PythonInfo* python,
     variables[variable::python_tag] = python->target;
   }
   // Until the source is resolved any value will do: what uses it waits for the query, and is planned again.
-  for (const char* name : {variable::commit, variable::commit_date})
-    variables[name] = facts.contains(name) ? facts.at(name) : "0";
+  variables[variable::commit] = commit ? commit->id : "0";
+  variables[variable::commit_date] = commit ? commit->date : "0";
   return variables;
 }
 
@@ -95,11 +95,18 @@ ScriptStep Site::building_step(engine::StepInfo info, const PythonInfo* python,
                                const std::vector<std::string>& more_tools) {
   ScriptStep step(std::move(info), build_runtime(python, more_tools), image_->architecture(), python);
   step.search_prefix();
+  step.spec.cache_owner = cache_owner();
   return step;
 }
 
 ScriptStep Site::bare_step(engine::StepInfo info, const PythonInfo* python) {
-  return {std::move(info), image_->for_testing(python), image_->architecture(), python};
+  ScriptStep step(std::move(info), image_->for_testing(python), image_->architecture(), python);
+  step.spec.cache_owner = cache_owner();
+  return step;
+}
+
+std::string Site::cache_owner() const {
+  return Digest::of((scope_.recipe.folder / "").lexically_normal().native()).short_hex();
 }
 
 }  // namespace ww::plan

@@ -27,9 +27,8 @@ class Site {
   std::string target(const PythonInfo* python) const;
   // For a step that all Pythons of this site share.
   engine::StepInfo shared_info(const std::string& name, const std::string& title) const;
-  // `facts` are those of the source whose commit the step sees.
   recipe::Variables variables(const PythonInfo* python,
-                              const std::map<std::string, std::string>& facts) const;
+                              const std::optional<recipe::PinnedCommit>& commit) const;
 
   // `more_tools` are added unless the recipe's `tools` name them.
   const Runtime& build_runtime(const PythonInfo* python, const std::vector<std::string>& more_tools = {});
@@ -39,6 +38,8 @@ class Site {
   ScriptStep bare_step(engine::StepInfo info, const PythonInfo* python);
 
  private:
+  std::string cache_owner() const;
+
   Scope& scope_;
   const recipe::Variant& variant_;
   std::unique_ptr<ImagePlan> image_;

@@ -29,19 +29,10 @@ engine::StepInfo info_for(const Builder& builder, const std::string& verb, const
   return builder.info("", name, fmt::format("{} {}", verb, subject.empty() ? label : subject));
 }
 
-engine::Step network_step(engine::StepInfo info, Operation operation, engine::Reuse reuse) {
-  return {.info = std::move(info), .operation = std::move(operation), .reuse = reuse, .cpus = 0};
-}
-
 StepId add_unpacking(Builder& builder, const std::string& label, Operation operation, StepId archive) {
   return builder.add({.info = info_for(builder, "unpack", label),
                       .operation = std::move(operation),
                       .inputs = {{steps::archive_input, archive}}});
-}
-
-[[noreturn]] void throw_incomplete(const std::string& label) {
-  throw Error(Fault::input, fmt::format("the lock's entry '{}' is incomplete", label),
-              "remove that entry from the lock, and run `wheelworks lock`");
 }
 
 // The URLs for which the lock pinned `digest`, or any digest if none is given.
@@ -55,60 +46,49 @@ std::set<std::string> pinned_urls(const recipe::LockEntry* entry, const std::opt
   return urls;
 }
 
-Pin pin_download(Builder& builder, const std::string& label, const recipe::Download& download,
-                 fetch::Wanted wanted) {
-  const std::vector<std::string> asked = download_question(download);
-  // A digest in the recipe needs no download to be pinned, unless the lock knows it under other URLs.
-  std::optional<recipe::LockEntry> preset;
-  const std::set<std::string> earlier = pinned_urls(builder.previous(label), download.sha256);
-  if (download.sha256 && (earlier.empty() || fetch::mean_the_same_file(download.urls, earlier))) {
-    preset = steps::download_entry(download.file_name, *download.sha256);
-    preset->asked = asked;
-  }
-  wanted.earlier_urls.assign(earlier.begin(), earlier.end());
-  const auto make_query = [&] {
-    return network_step(info_for(builder, "pin", label, download.file_name),
-                        steps::pin_download_operation(builder.services(), wanted), engine::Reuse::within_run);
-  };
-  return builder.pin(label, asked, make_query, preset ? &*preset : nullptr);
-}
-
 // Its tree holds the file as it was downloaded.
 PlannedSource plan_download(Builder& builder, const std::string& label, const recipe::Download& download) {
   fetch::Wanted wanted{
       .file = download.file_name, .urls = download.urls, .digest = download.sha256, .confirm_new_urls = true};
-  const Pin pin = pin_download(builder, label, download, wanted);
-  if (pin.entry == nullptr) return {.tree = pin.query, .resolved = false};
-  if (pin.entry->files.size() != 1) throw_incomplete(label);
-  const Digest digest = download.sha256.value_or(pin.entry->files.front().sha256);
-  wanted.digest = digest;
-  return {.tree = builder.add(network_step(info_for(builder, "fetch", label, download.file_name),
-                                           steps::download_operation(builder.services(), wanted),
-                                           engine::Reuse::always)),
-          .facts = {{"file", download.file_name},
-                    {"sha256", digest.hex()},
-                    {"url", http::redact(download.urls.front())}}};
+  const std::set<std::string> earlier = pinned_urls(builder.previous(label), download.sha256);
+  // A digest in the recipe needs no download to be pinned, unless the lock knows it under other URLs.
+  const auto preset = [&]() -> std::optional<recipe::LockEntry> {
+    if (!download.sha256 || (!earlier.empty() && !fetch::mean_the_same_file(download.urls, earlier)))
+      return std::nullopt;
+    return steps::download_entry(download.file_name, *download.sha256);
+  };
+  const auto query = [&] {
+    fetch::Wanted anew = wanted;
+    anew.earlier_urls.assign(earlier.begin(), earlier.end());
+    return engine::Step{.info = info_for(builder, "pin", label, download.file_name),
+                        .operation = steps::pin_download_operation(builder.services(), anew)};
+  };
+  const auto pinned = builder.pin<recipe::PinnedArchive>(
+      {.name = label, .asked = download_question(download), .make_query = query, .preset = preset});
+  if (!pinned.answer) return {.tree = pinned.query, .resolved = false};
+  wanted.digest = download.sha256.value_or(pinned.answer->file.sha256);
+  return {.tree = builder.add({.info = info_for(builder, "fetch", label, download.file_name),
+                               .operation = steps::download_operation(builder.services(), wanted)}),
+          .archive = recipe::PinnedFile{.file = download.file_name, .sha256 = *wanted.digest},
+          .url = http::redact(download.urls.front())};
 }
 
 PlannedSource plan_git(Builder& builder, const std::string& label, const recipe::GitSource& source) {
   const steps::Services& services = builder.services();
   const std::vector<std::string> asked = steps::git_question(source);
-  const Pin pin = builder.pin(label, asked, [&] {
-    return network_step(info_for(builder, "resolve", label), steps::resolve_git_operation(services, source),
-                        engine::Reuse::within_run);
-  });
-  if (pin.entry == nullptr) return {.tree = pin.query, .resolved = false};
-  for (const char* fact : {"commit", "commit_date", "commit_time", "describe"}) {
-    if (!pin.entry->facts.contains(fact) || pin.entry->files.size() != 1) throw_incomplete(label);
-  }
-  const StepId snapshot = builder.add(
-      network_step(info_for(builder, "fetch", label),
-                   steps::fetch_commit_operation(services, source, *pin.entry), engine::Reuse::always));
-  PlannedSource planned{
-      .tree = add_unpacking(builder, label, steps::unpack_commit_operation(services, *pin.entry), snapshot),
-      .facts = pin.entry->facts};
-  if (contains(asked.front(), ":")) planned.facts["url"] = http::redact(source.urls.front());
-  return planned;
+  const auto query = [&] {
+    return engine::Step{.info = info_for(builder, "resolve", label),
+                        .operation = steps::resolve_git_operation(services, source)};
+  };
+  const auto pinned = builder.pin<recipe::PinnedCommit>({.name = label, .asked = asked, .make_query = query});
+  if (!pinned.answer) return {.tree = pinned.query, .resolved = false};
+  const StepId snapshot =
+      builder.add({.info = info_for(builder, "fetch", label),
+                   .operation = steps::fetch_commit_operation(services, source, *pinned.answer)});
+  return {.tree = add_unpacking(builder, label, steps::unpack_commit_operation(services, *pinned.answer),
+                                snapshot),
+          .commit = pinned.answer,
+          .url = contains(asked.front(), ":") ? http::redact(source.urls.front()) : ""};
 }
 
 PlannedSource plan_origin(Builder& builder, const std::string& label, const recipe::Source& source,
@@ -150,26 +130,25 @@ PlannedSource plan_source(Builder& builder, const std::string& label, const reci
 }
 
 StepId plan_git_history(Builder& builder, const std::string& label, const recipe::GitSource& source,
-                        StepId files) {
+                        const PlannedSource& planned) {
   const steps::Services& services = builder.services();
-  const recipe::LockEntry commit = builder.pinned().entries.at(label);
+  const recipe::PinnedCommit& commit = *planned.commit;
   const std::string name = label + " history";
   std::vector<std::string> asked = steps::git_question(source);
-  asked.push_back(
-      fmt::format("history of {}, described as {}", commit.facts.at("commit"), commit.facts.at("describe")));
-  builder.excuse(name);
-  const Pin pin = builder.pin(name, asked, [&] {
-    return network_step(info_for(builder, "pin", name),
-                        steps::pin_history_operation(services, source, commit), engine::Reuse::within_run);
-  });
-  if (pin.entry == nullptr) return pin.query;
-  if (pin.entry->files.size() != 1) throw_incomplete(name);
-  const StepId history = builder.add(network_step(
-      info_for(builder, "fetch", name), steps::fetch_history_operation(services, source, commit, *pin.entry),
-      engine::Reuse::always));
+  asked.push_back(fmt::format("history of {}, described as {}", commit.id, commit.describe));
+  const auto query = [&] {
+    return engine::Step{.info = info_for(builder, "pin", name),
+                        .operation = steps::pin_history_operation(services, source, commit)};
+  };
+  const auto pinned = builder.pin<recipe::PinnedHistory>(
+      {.name = name, .asked = asked, .make_query = query, .is_optional = true});
+  if (!pinned.answer) return pinned.query;
+  const StepId history =
+      builder.add({.info = info_for(builder, "fetch", name),
+                   .operation = steps::fetch_history_operation(services, source, commit, *pinned.answer)});
   return builder.add({.info = info_for(builder, "add", name),
                       .operation = steps::add_history_operation(services),
-                      .inputs = {{source::files_input, files}, {steps::archive_input, history}}});
+                      .inputs = {{source::files_input, planned.tree}, {steps::archive_input, history}}});
 }
 
 StepId plan_unpack(Builder& builder, const std::string& label, StepId archive) {

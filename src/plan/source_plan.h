@@ -14,10 +14,10 @@ struct GitSource;
 namespace ww::plan {
 
 struct PlannedSource {
-  StepId tree{};  // the query that stands in for it, until it is resolved
-  // Those that are known of: file, sha256, url, version; commit, commit_date (YYYYMMDD, in UTC), commit_time
-  // (seconds since 1970), describe.
-  std::map<std::string, std::string> facts;
+  StepId tree{};                              // the query that stands in for it, until it is resolved
+  std::optional<recipe::PinnedFile> archive;  // if it comes from one that the lock pins
+  std::optional<recipe::PinnedCommit> commit;
+  std::string url;  // without credentials; empty for one that is local or from an index
   bool resolved = true;
   std::string subdir;
   // With a .git, if its builds ask git; or else the query that is to tell.
@@ -39,9 +39,9 @@ struct SourceHooks {
 PlannedSource plan_source(Builder& builder, const std::string& label, const recipe::Source& source,
                           const SourceHooks& hooks);
 
-// A step whose output is that of `files` with the .git of the commit that the lock pins under `label`.
+// A step whose output is the tree of a `git` source with its .git.
 StepId plan_git_history(Builder& builder, const std::string& label, const recipe::GitSource& source,
-                        StepId files);
+                        const PlannedSource& planned);
 
 // A step whose output is the unpacked form of the one file in the output of `archive`.
 StepId plan_unpack(Builder& builder, const std::string& label, StepId archive);

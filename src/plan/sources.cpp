@@ -16,22 +16,19 @@ namespace {
 
 PlannedSource plan_snapshot(Scope& scope, const std::string& label, source::LocalSource& local) {
   const auto [slot, is_new] = scope.snapshots.try_emplace(&local);
-  if (is_new) {
+  if (is_new)
     slot->second =
         scope.builder.add({.info = scope.builder.info("", "snapshot " + label, "snapshot " + label),
-                           .operation = source::snapshot_operation(local),
-                           .reuse = engine::Reuse::never,
-                           .cpus = 0,
-                           .only_looks = true});
-  }
+                           .operation = source::snapshot_operation(local)});
   return {.tree = fs::is_directory(local.selection().folder)
                       ? slot->second
                       : plan_unpack(scope.builder, label, slot->second)};
 }
 
 // Its answer may have the facts "asks git" and "heeds ignores".
-Pin ask_whether_it_asks_git(Builder& builder, const std::string& label, const PlannedSource& planned,
-                            const std::string& scripts) {
+Answered<recipe::LockEntry> ask_whether_it_asks_git(Builder& builder, const std::string& label,
+                                                    const PlannedSource& planned,
+                                                    const std::string& scripts) {
   const auto read = [subdir = planned.subdir, scripts](const engine::StepContext& context) {
     recipe::LockEntry entry;
     const store::Tree tree = context.input("source");
@@ -42,13 +39,11 @@ Pin ask_whether_it_asks_git(Builder& builder, const std::string& label, const Pl
     result.changed = false;
     return result;
   };
-  return builder.ask(label + " asks git", [&] {
-    return engine::Step{.info = builder.info("", "scan " + label, "scan " + label + " for uses of git"),
-                        .operation = engine::make_operation(
-                            "scan for git/1", {{"subdir", planned.subdir}, {"scripts", scripts}}, read),
-                        .inputs = {{"source", planned.tree}},
-                        .only_looks = true};
-  });
+  return builder.ask({.info = builder.info("", "scan " + label, "scan " + label + " for uses of git"),
+                      .operation = engine::make_operation(
+                          "scan for git/1", {{"subdir", planned.subdir}, {"scripts", scripts}}, read),
+                      .inputs = {{"source", planned.tree}},
+                      .is_quick = true});
 }
 
 }  // namespace
@@ -78,26 +73,23 @@ PlannedSource plan_any_source(Site& site, const std::string& owner, const recipe
   const bool has_history = git != nullptr || (local != nullptr && local->top());
   if (!planned.resolved || !has_history || source.history == false) return planned;
   if (!source.history) {
-    const Pin pin = ask_whether_it_asks_git(builder, label, planned, scripts);
-    if (pin.entry == nullptr) planned.with_history = pin.query;
+    const auto found = ask_whether_it_asks_git(builder, label, planned, scripts);
+    if (!found.answer) planned.with_history = found.query;
     planned.may_miss_history = true;
     const bool has_ignored = local != nullptr && !local->state().ignored.empty();
-    if (pin.entry == nullptr || !(pin.entry->facts.contains("asks git") ||
-                                  (has_ignored && pin.entry->facts.contains("heeds ignores"))))
+    if (!found.answer || !(found.answer->facts.contains("asks git") ||
+                           (has_ignored && found.answer->facts.contains("heeds ignores"))))
       return planned;
   }
   if (git != nullptr) {
-    planned.with_history = plan_git_history(builder, label, *git, planned.tree);
+    planned.with_history = plan_git_history(builder, label, *git, planned);
     return planned;
   }
   planned.path_in_history = local->path_from_top();
   planned.with_history =
       builder.add({.info = builder.info("", "add " + label + " history", "add " + label + " history"),
                    .operation = source::add_local_history_operation(*local),
-                   .inputs = {{source::files_input, planned.tree}},
-                   .reuse = engine::Reuse::never,
-                   .cpus = 0,
-                   .only_looks = true});
+                   .inputs = {{source::files_input, planned.tree}}});
   return planned;
 }
 
@@ -126,17 +118,6 @@ void work_in_source(Site& site, ScriptStep& step, const PlannedSource& source) {
     step.spec.helper_files["git"] = steps::helper_file("git.sh").second;
     step.spec.env["PATH"] += ':' + paths::helpers;
   }
-}
-
-std::string identity_of(const recipe::Source& source, const PlannedSource& planned) {
-  std::string identity;
-  for (const char* fact : {"sha256", "commit"}) {
-    if (planned.facts.contains(fact)) identity += planned.facts.at(fact);
-  }
-  if (identity.empty() || std::holds_alternative<recipe::PathSource>(source.origin)) return {};
-  for (const fs::path& patch : source.patches) identity += digest_of_file(patch).hex();
-  identity += source.subdir + join(source.exclude, "\n");
-  return Digest::of(identity).short_hex();
 }
 
 PlannedSource source_of_commit(const std::optional<recipe::Source>& own, const PlannedSource& planned,

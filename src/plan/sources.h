@@ -18,9 +18,6 @@ std::string scripts_of(std::initializer_list<const recipe::Template*> scripts,
 // Gives the step a private copy as $SOURCE, and starts it in the project's folder.
 void work_in_source(Site& site, ScriptStep& step, const PlannedSource& source);
 
-// Tells whether two runs had the same tree, without the tree. Empty for a local source, which no lock pins.
-std::string identity_of(const recipe::Source& source, const PlannedSource& planned);
-
 // The source whose commit a library or step sees: its `own` if that comes from git, or else the recipe's.
 PlannedSource source_of_commit(const std::optional<recipe::Source>& own, const PlannedSource& planned,
                                const PlannedSource& main);

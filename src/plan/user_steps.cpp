@@ -28,7 +28,7 @@ void UserSteps::add_instance(const recipe::Step& step, Site& site, const Librari
       step.source ? plan_any_source(site, step.name, *step.source, scripts_of({&step.run}, step.options))
                   : PlannedSource{};
   const PlannedSource committed = source_of_commit(step.source, source, main_);
-  const recipe::Variables variables = site.variables(python, committed.facts);
+  const recipe::Variables variables = site.variables(python, committed.commit);
   if (committed.resolved && !step.options.when.holds(variables)) {
     own.id = builder.add(skipped_step(info));
     instances_[step.name].push_back(own);
@@ -56,9 +56,7 @@ void UserSteps::add_instance(const recipe::Step& step, Site& site, const Librari
     exports_.push_back(
         builder.add({.info = builder.info(own.target, "export " + step.name, "export " + step.name),
                      .operation = steps::export_operation(*destination, fs::path(step.name) / own.target),
-                     .inputs = {{step.name, own.id}},
-                     .reuse = engine::Reuse::never,
-                     .cpus = 0}));
+                     .inputs = {{step.name, own.id}}}));
   }
 }
 

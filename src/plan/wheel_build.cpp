@@ -9,19 +9,6 @@
 #include "steps/trees.h"
 
 namespace ww::plan {
-namespace {
-
-// What can sway a backend's answer, beside the source.
-std::string digest_of_settings(const recipe::Build& build, const recipe::Variables& variables) {
-  std::vector<std::string> parts{build.before.expand(variables)};
-  for (const auto* table : {&build.options.env, &build.config_settings}) {
-    for (const auto& [name, value] : recipe::expand(*table, variables))
-      parts.push_back(fmt::format("{}={}", name, value));
-  }
-  return "settings " + Digest::of(join(parts, "\n")).short_hex();
-}
-
-}  // namespace
 
 std::vector<std::string> tools_for_wheels(const recipe::Variant& variant, const Project& project) {
   std::vector<std::string> tools;
@@ -37,7 +24,7 @@ WheelBuildPlan::WheelBuildPlan(Site& site, const Project& project, const Librari
       libraries_(libraries),
       python_(std::move(python)),
       build_(site.variant().build),
-      variables_(site.variables(&python_, project.source.facts)) {}
+      variables_(site.variables(&python_, project.source.commit)) {}
 
 StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
   Builder& builder = site_.builder();
@@ -86,7 +73,7 @@ StepId WheelBuildPlan::plan_env() {
   const PackageSet declared(site_, python_, request);
   if (!declared.resolved() || !build_.run.empty()) return declared.env();
 
-  const Requirements dynamic = ask_backend("requirements", [&] { return declared.env(); });
+  const Requirements dynamic = ask_backend("requirements", declared.env());
   if (dynamic.pending) return *dynamic.pending;
   if (dynamic.list.empty()) return declared.env();
   request.purpose = "backend";
@@ -101,37 +88,32 @@ WheelBuildPlan::Requirements WheelBuildPlan::dependencies(const std::vector<std:
   if (!build_.run.empty() || (declared && extras.empty()))
     return {.list = declared.value_or(std::vector<std::string>{})};
   Requirements all = dependencies_asked_ahead_ ? Requirements{.list = *dependencies_asked_ahead_}
-                                               : ask_backend("dependencies", [&] { return plan_env(); });
+                                               : ask_backend("dependencies", plan_env());
   all.list = steps::with_extras(all.list, extras);
   return all;
 }
 
-// Only for a local folder, which is asked again after every edit.
 bool WheelBuildPlan::should_ask_ahead() const {
   const recipe::Test test = site_.variant().test_for(variables_);
-  return project_.identity.empty() && !test.run.empty() && test.options.when.holds(variables_) &&
+  return !test.run.empty() && test.options.when.holds(variables_) &&
          (!project_.description.dependencies || !test.extras.empty());
 }
 
-WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb,
-                                                         const std::function<StepId()>& env) {
-  const std::string name = fmt::format("{} asked for {}", site_.target(&python_), verb);
-  const Pin pin = project_.find_out(site_.builder(), name, digest_of_settings(build_, variables_), [&] {
-    ScriptStep ask = step_in_source("ask-" + verb, "ask the backend for " + verb, env());
-    call_backend(ask, verb);
-    if (verb == "requirements" && should_ask_ahead())
-      steps::ask_ahead(ask.spec, project_.description, config_settings(ask));
-    // These belong to the build proper.
-    ask.spec.rescue.clear();
-    ask.spec.always.clear();
-    ask.mark_small();
-    ask.step.reuse = engine::Reuse::unless_forced;
-    return ask.finish<steps::BackendQuery>(site_.builder().services());
-  });
-  if (pin.entry == nullptr) return {.pending = pin.query};
-  if (pin.entry->facts.contains(steps::BackendQuery::asked_ahead_fact))
-    dependencies_asked_ahead_ = steps::split_fact(*pin.entry, steps::BackendQuery::ahead_fact);
-  return {.list = steps::split_fact(*pin.entry, steps::BackendQuery::fact)};
+WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb, StepId env) {
+  ScriptStep ask = step_in_source("ask-" + verb, "ask the backend for " + verb, env);
+  call_backend(ask, verb);
+  if (verb == "requirements" && should_ask_ahead())
+    steps::ask_ahead(ask.spec, project_.description, config_settings(ask));
+  // These belong to the build proper.
+  ask.spec.rescue.clear();
+  ask.spec.always.clear();
+  ask.mark_small();
+  ask.step.rerun = engine::Rerun::if_forced;
+  const auto found = site_.builder().ask(ask.finish<steps::BackendQuery>(site_.builder().services()));
+  if (!found.answer) return {.pending = found.query};
+  if (found.answer->facts.contains(steps::BackendQuery::asked_ahead_fact))
+    dependencies_asked_ahead_ = recipe::split_fact(*found.answer, steps::BackendQuery::ahead_fact);
+  return {.list = recipe::split_fact(*found.answer, steps::BackendQuery::fact)};
 }
 
 ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const std::string& title, StepId env) {

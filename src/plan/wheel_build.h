@@ -26,7 +26,7 @@ class WheelBuildPlan {
  private:
   StepId plan_env();
   bool should_ask_ahead() const;
-  Requirements ask_backend(const std::string& verb, const std::function<StepId()>& env);
+  Requirements ask_backend(const std::string& verb, StepId env);
   ScriptStep step_in_source(const std::string& name, const std::string& title, StepId env);
   void call_backend(ScriptStep& step, const std::string& verb) const;
   std::map<std::string, std::string> config_settings(const ScriptStep& step) const;

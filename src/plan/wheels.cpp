@@ -31,7 +31,7 @@ class Finishing {
         project_(project),
         libraries_(libraries),
         python_(python),
-        variables_(site.variables(&python, project.source.facts)) {}
+        variables_(site.variables(&python, project.source.commit)) {}
 
   StepId make_portable(StepId wheel) {
     const recipe::Variant& variant = site_.variant();
@@ -174,7 +174,7 @@ class Finishing {
                        site_.image().for_building(nullptr, {}), site_.image().architecture(), nullptr);
     steps::build_crash_handler(compile.spec);
     // It is as much a part of the image as the compiler is.
-    compile.step.reuse = engine::Reuse::always;
+    compile.step.rerun = engine::Rerun::never;
     test.step.inputs[steps::crash_handler_input] = add(compile);
     steps::use_crash_handler(test.spec);
   }
@@ -189,7 +189,7 @@ class Finishing {
 bool may_share_one_wheel(const Site& site, const Project& project) {
   const recipe::Build& build = site.variant().build;
   const PythonInfo any{.version = "0", .target = "0"};
-  const recipe::Variables variables = site.variables(&any, project.source.facts);
+  const recipe::Variables variables = site.variables(&any, project.source.commit);
   std::string settings = build.run.expand(variables);
   for (const auto* table : {&build.options.env, &build.config_settings}) {
     for (const auto& [name, value] : recipe::expand(*table, variables)) settings.append(name).append(value);
@@ -210,7 +210,7 @@ std::vector<PythonInfo> pythons_to_build(const Site& site, const Project& projec
         listed.empty() || std::ranges::count(listed, python.version, &recipe::Located::text) > 0;
     if (is_asked_for && !is_ruled_out(python) &&
         std::ranges::count(pythons, python.version, &PythonInfo::version) == 0 &&
-        site.variant().build.options.when.holds(site.variables(&python, project.source.facts))) {
+        site.variant().build.options.when.holds(site.variables(&python, project.source.commit))) {
       site.scope().lacks_pythons = true;
     }
   }
@@ -229,8 +229,6 @@ std::vector<PythonInfo> pythons_to_build(const Site& site, const Project& projec
 StepId release(Site& site, engine::Step step, steps::DueTests tests) {
   step.operation = steps::deliver_wheels_operation(site.scope().options.destination,
                                                    site.shared_info("", "").name, std::move(tests));
-  step.reuse = engine::Reuse::never;
-  step.cpus = 0;
   return site.builder().add(std::move(step));
 }
 
@@ -248,7 +246,7 @@ void plan_wheels(Site& site, const Project& project, const Libraries& libraries,
   for (const PythonInfo& python : pythons_to_build(site, project)) {
     const std::string target = site.target(&python);
     if (!project.pending &&
-        !site.variant().build.options.when.holds(site.variables(&python, project.source.facts))) {
+        !site.variant().build.options.when.holds(site.variables(&python, project.source.commit))) {
       builder.add(skipped_step(builder.info(target, "build", "build wheel")));
       continue;
     }

@@ -16,9 +16,13 @@ namespace {
 // Every step has these, and `env` expands them itself.
 const std::set<std::string> always_set{"HOME", "JOBS", "PATH", "PREFIX", "SOURCE"};
 
+// A secret is in no key, so a setting that is taken for one gives stale wheels: BYPASS_SIMD, KEY_SIZE,
+// SECOND_PASS=1.
 bool looks_secret(const std::string& name, const std::string& value) {
-  return RE2::PartialMatch(name, "(?i)TOKEN|SECRET|PASS|KEY|AUTH|CREDENTIAL") ||
-         RE2::PartialMatch(value, "://[^/]*@");
+  constexpr const char* names =
+      "(?i)(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(^|_)(PASS|KEY|KEY_ID|AUTH)$";
+  const bool is_switch = RE2::FullMatch(value, R"((?i)\d{0,3}|true|false|yes|no|on|off)");
+  return (RE2::PartialMatch(name, names) && !is_switch) || RE2::PartialMatch(value, "://[^/]*@");
 }
 
 }  // namespace

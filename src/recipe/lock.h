@@ -22,7 +22,7 @@ struct PinnedFile {
 // A question and its answer. It holds for as long as the recipe asks the same.
 struct LockEntry {
   std::vector<std::string> asked;
-  std::map<std::string, std::string> facts;  // such as a commit and its date
+  std::map<std::string, std::string> facts;  // entries.h gives them their meaning
   std::vector<PinnedFile> files;
 
   bool operator==(const LockEntry&) const = default;

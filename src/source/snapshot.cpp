@@ -344,7 +344,8 @@ std::string CheckoutState::recorded_commit() const {
   return head ? head->commit + (changed.empty() && untracked.empty() ? "" : "-dirty") : "";
 }
 
-LocalSource::LocalSource(Selection selection) : selection_(std::move(selection)) {
+LocalSource::LocalSource(Selection selection, std::size_t number)
+    : selection_(std::move(selection)), number_(number) {
   if (fs::is_directory(selection_.folder)) top_ = git::top_of_checkout_tracking(selection_.folder);
 }
 
@@ -364,11 +365,14 @@ void LocalSource::set_state(CheckoutState state) {
 }
 
 std::shared_ptr<const engine::Operation> snapshot_operation(LocalSource& source) {
-  return engine::make_operation("snapshot/2", {}, [&source](const engine::StepContext& context) {
-    const fs::path& path = source.selection().folder;
-    return fs::is_directory(path) ? FolderSnapshot(source, context).take()
-                                  : snapshot_file(path, context.store);
-  });
+  return engine::make_operation(
+      "snapshot/2", {{"local source", std::to_string(source.number())}},
+      [&source](const engine::StepContext& context) {
+        const fs::path& path = source.selection().folder;
+        return fs::is_directory(path) ? FolderSnapshot(source, context).take()
+                                      : snapshot_file(path, context.store);
+      },
+      engine::reads_host);
 }
 
 }  // namespace ww::source

@@ -26,8 +26,10 @@ struct CheckoutState {
 // One local source over a whole run, in which it is planned several times and copied once.
 class LocalSource {
  public:
-  explicit LocalSource(Selection selection);
+  // `number` tells it from the recipe's others in keys, which hold no path of the host.
+  LocalSource(Selection selection, std::size_t number);
 
+  std::size_t number() const { return number_; }
   const Selection& selection() const { return selection_; }
   // If it is a folder that belongs to a git checkout: that checkout's top, and the way from there to the
   // folder.
@@ -40,6 +42,7 @@ class LocalSource {
 
  private:
   Selection selection_;
+  std::size_t number_;
   std::optional<fs::path> top_;
   mutable std::mutex mutex_;
   CheckoutState state_;

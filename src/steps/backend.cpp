@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "steps/answer.h"
-#include "steps/source_memo.h"
 #include "steps/trees.h"
 #include "wheel/name.h"
 
@@ -48,17 +47,15 @@ void ask_ahead(ContainerSpec& spec, const PythonProject& project,
 }
 
 engine::Result BackendQuery::run(const engine::StepContext& context) const {
-  const SourceMemo memo(settings(), context);
-  if (const std::optional<Digest> known = memo.recall()) return {.output = *known, .changed = false};
-  std::set<std::string> unopened;
-  engine::Result result = run_watched(context, &unopened);
+  engine::Result result = ContainerOperation::run(context);
   if (result.failure) return result;
   const store::Tree output = context.store.read_tree(result.output);
   recipe::LockEntry entry;
   const auto take = [&](const std::string& path, const char* name) {
     const store::TreeEntry* lines = output.find(path);
     if (lines == nullptr || !lines->is_file()) return false;
-    const std::string requirements = join_fact(split_lines(context.store.read_blob(lines->blob.digest)));
+    const std::string requirements =
+        recipe::join_fact(split_lines(context.store.read_blob(lines->blob.digest)));
     if (!requirements.empty()) entry.facts[name] = requirements;
     return true;
   };
@@ -68,7 +65,6 @@ engine::Result BackendQuery::run(const engine::StepContext& context) const {
   result.output = answer(context.store, entry).output;
   // The build itself will give them.
   result.warnings.clear();
-  memo.remember(result.output, unopened);
   return result;
 }
 

@@ -37,6 +37,24 @@ engine::Failure describe_failure(const ContainerSpec& spec, const std::string& s
   return failure;
 }
 
+template <class Member>
+void add_setting(engine::Settings& settings, const std::string& label, const Member& member) {
+  if constexpr (std::is_same_v<Member, bool>) {
+    settings[label] = member ? "on" : "off";
+  } else if constexpr (std::is_same_v<Member, std::optional<Seconds>>) {
+    if (member) settings[label] = format_duration(*member);
+  } else if constexpr (std::is_same_v<Member, std::string>) {
+    if (!member.empty()) settings[label] = member;
+  } else if constexpr (std::is_same_v<Member, std::vector<std::string>>) {
+    add_setting(settings, label, join(member, ", "));
+  } else if constexpr (std::is_same_v<Member, std::vector<InputMount>>) {
+    for (const auto& [input, target, writable] : member)
+      settings[label + ' ' + target] = input + (writable ? " (a copy)" : "");
+  } else {
+    for (const auto& [name, value] : member) settings[label + ' ' + name] = value;
+  }
+}
+
 // The scripts of one attempt, which share a workspace.
 class Attempt {
  public:
@@ -47,9 +65,8 @@ class Attempt {
         workspace_(spec, context),
         command_(workspace_.command()) {}
 
-  engine::Result run(std::set<std::string>* unopened) {
+  engine::Result run() {
     const std::optional<std::string> crlf_warning = warn_of_crlf();
-    if (unopened != nullptr) workspace_.watch_source();
     result_.failure = run_script("script");
     if (result_.failure && crlf_warning) {
       result_.failure = {.message = *crlf_warning,
@@ -61,7 +78,6 @@ class Attempt {
       std::optional<engine::Failure> failure = run_script("always");
       if (!result_.failure) result_.failure = std::move(failure);
     }
-    if (unopened != nullptr) *unopened = workspace_.unopened_source();
     if (result_.failure) {
       workspace_.keep();
     } else {
@@ -143,42 +159,33 @@ std::pair<std::string, std::string> helper_file(const std::string& name) {
 }
 
 engine::Result run_container(const ContainerSpec& spec, const engine::StepContext& context,
-                             sandbox::Executor& executor, std::set<std::string>* unopened) {
-  return Attempt(spec, context, executor).run(unopened);
+                             sandbox::Executor& executor) {
+  return Attempt(spec, context, executor).run();
 }
 
 engine::Settings ContainerOperation::settings() const {
-  engine::Settings settings{{"operation", "container/1"},
-                            {"architecture", spec_.architecture},
-                            {"script", spec_.script},
-                            {"working folder", spec_.cwd},
-                            {"output folder", spec_.output + (spec_.output_changes_only ? " (changes)" : "")},
-                            {"network", spec_.network ? "on" : "off"}};
-  if (!spec_.rescue.empty()) settings["rescue script"] = spec_.rescue;
-  if (!spec_.always.empty()) settings["always script"] = spec_.always;
-  if (!spec_.caches.empty()) settings["lasting caches"] = join(spec_.caches, ", ");
-  if (!spec_.secrets.empty()) settings["names of secrets"] = join(spec_.secrets, ", ");
-  for (const auto& [name, value] : spec_.env) settings["built-in variable " + name] = value;
-  for (const auto& [name, value] : spec_.recipe_env) settings["variable " + name] = value;
-  for (const auto& [name, content] : spec_.helper_files) settings["helper " + name] = content;
-  for (const InputMount& mount : spec_.mounts) {
-    settings["mount " + mount.target] = mount.input + (mount.writable ? " (a copy)" : "");
-  }
-  return settings;
+  engine::Settings settings{{"operation", "script"}};
+  for_each_member(spec_, [&](const std::string& label, const auto& member, bool is_in_key) {
+    if (is_in_key) add_setting(settings, label, member);
+  });
+  return services_.with_sandbox(std::move(settings));
+}
+
+engine::Effects ContainerOperation::effects() const {
+  return {.network = spec_.network ? engine::Network::host : engine::Network::none,
+          .runs_script = true,
+          .lasting_caches = !spec_.caches.empty(),
+          .engine_options = !services_.engine_options.empty(),
+          .secrets = spec_.secrets};
 }
 
 engine::Result ContainerOperation::run(const engine::StepContext& context) const {
-  return run_watched(context, nullptr);
-}
-
-engine::Result ContainerOperation::run_watched(const engine::StepContext& context,
-                                               std::set<std::string>* unopened) const {
   if (spec_.network && services_.offline) {
     throw Error(Fault::unreachable, "this step has `network: true`, and the run is --offline",
                 "run it once without --offline, so that its result is cached");
   }
   return context.elsewhere ? services_.dispatch(spec_, context)
-                           : run_container(spec_, context, services_.executor(), unopened);
+                           : run_container(spec_, context, services_.executor());
 }
 
 int ContainerOperation::open_shell(const engine::StepContext& context) const {

@@ -39,7 +39,6 @@ struct InputMount {
   bool writable = false;  // a private copy; `target` must then be below paths::work
 };
 
-// cluster/protocol.cpp lists these members too.
 struct ContainerSpec {
   std::string architecture;
   std::vector<InputMount> mounts;
@@ -55,14 +54,39 @@ struct ContainerSpec {
   bool network = false;
   std::vector<std::string> secrets;  // names of host variables
   std::vector<std::string> caches;   // lasting folders, in paths::caches
+  std::string cache_owner;           // tells apart recipes of one name
   std::optional<Seconds> timeout;
   std::optional<Seconds> idle_timeout;
 };
 
-// One attempt, on this machine. `unopened`, if given, gets the files of the source that surely no script
-// opened.
+// Calls `visit(label, member, is_in_key)` for each member. Keys and cluster jobs are both made from this
+// list, and the binding does not compile unless it names every member.
+template <class Spec, class Visit>
+void for_each_member(Spec& spec, Visit&& visit) {
+  auto& [architecture, mounts, helper_files, env, recipe_env, cwd, script, rescue, always, output,
+         output_changes_only, network, secrets, caches, cache_owner, timeout, idle_timeout] = spec;
+  visit("architecture", architecture, true);
+  visit("mount", mounts, true);
+  visit("helper", helper_files, true);
+  visit("built-in variable", env, true);
+  visit("variable", recipe_env, true);
+  visit("working folder", cwd, true);
+  visit("script", script, true);
+  visit("rescue script", rescue, true);
+  visit("always script", always, true);
+  visit("output folder", output, true);
+  visit("output of changes only", output_changes_only, true);
+  visit("network", network, true);
+  visit("names of secrets", secrets, true);
+  visit("lasting caches", caches, true);
+  visit("owner of the caches", cache_owner, false);
+  visit("timeout", timeout, false);
+  visit("idle timeout", idle_timeout, false);
+}
+
+// One attempt, on this machine.
 engine::Result run_container(const ContainerSpec& spec, const engine::StepContext& context,
-                             sandbox::Executor& executor, std::set<std::string>* unopened = nullptr);
+                             sandbox::Executor& executor);
 
 class ContainerOperation : public engine::Operation {
  public:
@@ -70,6 +94,7 @@ class ContainerOperation : public engine::Operation {
       : services_(services), spec_(std::move(spec)) {}
 
   engine::Settings settings() const override;
+  engine::Effects effects() const override;
   engine::Result run(const engine::StepContext& context) const override;
 
   // Opens an interactive shell in place of the script, and returns its exit code. If the step last failed
@@ -78,8 +103,6 @@ class ContainerOperation : public engine::Operation {
 
  protected:
   const ContainerSpec& spec() const { return spec_; }
-  // Leaves `unopened` alone if the step runs in a cluster.
-  engine::Result run_watched(const engine::StepContext& context, std::set<std::string>* unopened) const;
 
  private:
   const Services& services_;

@@ -120,15 +120,18 @@ std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* d
         }
         return engine::Result{
             .output = context.store.put_tree(tree), .changed = false, .skipped = tree.empty()};
-      });
+      },
+      engine::writes_host);
 }
 
 std::shared_ptr<const engine::Operation> export_operation(const Destination& destination,
                                                           const fs::path& subfolder) {
   return engine::make_operation(
-      "export/1", {}, [folder = destination.folder() / subfolder](const engine::StepContext& context) {
+      "export/1", {},
+      [folder = destination.folder() / subfolder](const engine::StepContext& context) {
         return export_to(folder, context);
-      });
+      },
+      engine::writes_host);
 }
 
 }  // namespace ww::steps

@@ -91,12 +91,13 @@ engine::Result downloaded_file(const store::Store& store, const std::string& nam
 
 std::shared_ptr<const engine::Operation> download_operation(const Services& services, fetch::Wanted wanted) {
   engine::Settings settings = settings_of(wanted);
-  return engine::make_operation("download/1", std::move(settings),
-                                [&services, wanted = std::move(wanted)](const engine::StepContext& context) {
-                                  const auto fetched = services.fetcher.fetch(
-                                      wanted, observe_download(context), context.cancel);
-                                  return downloaded_file(context.store, wanted.file, fetched);
-                                });
+  return engine::make_operation(
+      "download/1", std::move(settings),
+      [&services, wanted = std::move(wanted)](const engine::StepContext& context) {
+        const auto fetched = services.fetcher.fetch(wanted, observe_download(context), context.cancel);
+        return downloaded_file(context.store, wanted.file, fetched);
+      },
+      engine::downloads);
 }
 
 std::shared_ptr<const engine::Operation> pin_download_operation(const Services& services,
@@ -109,7 +110,8 @@ std::shared_ptr<const engine::Operation> pin_download_operation(const Services& 
         engine::Result result = answer(context.store, download_entry(wanted.file, fetched.blob.digest));
         result.rescued = fetched.rescued;
         return result;
-      });
+      },
+      engine::asks_world);
 }
 
 recipe::LockEntry download_entry(const std::string& file, const Digest& digest) {
@@ -131,7 +133,8 @@ std::shared_ptr<const engine::Operation> fetch_pinned_operation(const Services& 
       std::move(kind), std::move(settings),
       [&services, files = std::move(files), client = std::move(client)](const engine::StepContext& context) {
         return fetch_pinned(services, context, files, client);
-      });
+      },
+      engine::downloads);
 }
 
 store::Tree unpack_input(const Services& services, const engine::StepContext& context) {

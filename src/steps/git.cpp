@@ -14,7 +14,6 @@
 #include "source/patterns.h"
 #include "steps/answer.h"
 #include "steps/download.h"
-#include "steps/python_project.h"
 
 namespace ww::steps {
 namespace {
@@ -26,18 +25,17 @@ engine::Result resolve(const fetch::Fetcher& fetcher, const recipe::GitSource& s
                                                  context.cancel);
   const std::string commit = repository->resolve(source.ref);
   const std::int64_t time = repository->commit_time(commit);
-  recipe::LockEntry entry{.facts = {{"commit", commit},
-                                    {"commit_date", format_utc(time, "%Y%m%d")},
-                                    {"commit_time", std::to_string(time)},
-                                    {"describe", repository->describe(commit)},
-                                    {"subject", repository->subject(commit)}}};
-  const std::vector<std::string> outdated = source::outdated_products(
+  recipe::PinnedCommit pinned{.id = commit,
+                              .date = format_utc(time, "%Y%m%d"),
+                              .time = std::to_string(time),
+                              .describe = repository->describe(commit),
+                              .subject = repository->subject(commit)};
+  pinned.outdated = source::outdated_products(
       *repository, commit,
       git::split_records(repository->read({"ls-tree", "-r", "-z", "--name-only", commit})),
       [&](const std::string& path) {
         return repository->try_read({"cat-file", "blob", commit + ':' + path}).value_or("");
       });
-  if (!outdated.empty()) entry.facts["outdated"] = join_fact(outdated);
   const bool rescued = repository->rescued();
   repository.reset();
 
@@ -45,11 +43,11 @@ engine::Result resolve(const fetch::Fetcher& fetcher, const recipe::GitSource& s
       fetch::snapshot_commit(fetcher, {.urls = source.urls, .id = commit, .submodules = source.submodules},
                              observer, context.cancel);
   const std::string name = fetch::repository_name(source.urls.front());
-  entry.files = {{.name = name,
+  pinned.files = {.name = name,
                   .version = commit.substr(0, 12),
                   .file = fmt::format("{}-{}.tar", name, commit),
-                  .sha256 = snapshot.blob.digest}};
-  engine::Result result = answer(context.store, entry);
+                  .sha256 = snapshot.blob.digest};
+  engine::Result result = answer(context.store, pinned.entry());
   result.rescued = rescued || snapshot.rescued;
   return result;
 }
@@ -71,12 +69,8 @@ std::string top_file(const store::Store& store, const store::Tree& tree, const c
   return entry != nullptr && entry->is_file() ? store.read_blob(entry->blob.digest) : "";
 }
 
-fetch::GitCommit commit_of(const recipe::GitSource& source, const recipe::LockEntry& pinned) {
-  return {.urls = source.urls, .id = pinned.facts.at("commit"), .submodules = source.submodules};
-}
-
-std::string tags_fact(const std::string& folder) {
-  return folder.empty() ? "tags" : "tags of " + folder;
+fetch::GitCommit commit_of(const recipe::GitSource& source, const recipe::PinnedCommit& pinned) {
+  return {.urls = source.urls, .id = pinned.id, .submodules = source.submodules};
 }
 
 // The latest that look like versions and lead to the commit. Others, such as `nightly`, move.
@@ -128,31 +122,28 @@ engine::Result pin_history(const fetch::Fetcher& fetcher, const fetch::GitCommit
     return repository.describe(commit.id) == described;
   };
   if (!is_as_described()) refresh_tags(fetcher, commit, context);
-  recipe::LockEntry entry{.facts = {{"history_of", commit.id}}};
+  recipe::PinnedHistory pinned{.commit = commit.id};
   const auto choose = [&](const fetch::GitRepository& repository, const std::string& id,
                           const std::string& folder) {
-    std::vector<std::string> tags =
-        folder.empty() ? tags_as_described(repository, id, described) : version_tags(repository, id);
-    if (!tags.empty()) entry.facts[tags_fact(folder)] = join(tags, " ");
-    return tags;
+    return pinned.tags[folder] =
+               folder.empty() ? tags_as_described(repository, id, described) : version_tags(repository, id);
   };
   const fetch::Fetched history = fetch::snapshot_history(fetcher, commit, choose, observer, context.cancel);
   const std::string name = fetch::repository_name(commit.urls.front());
-  entry.files = {{.name = name,
+  pinned.files = {.name = name,
                   .version = commit.id.substr(0, 12),
                   .file = fmt::format("{}-{}-history.tar", name, commit.id),
-                  .sha256 = history.blob.digest}};
-  return answer(context.store, entry);
+                  .sha256 = history.blob.digest};
+  return answer(context.store, pinned.entry());
 }
 
 engine::Result fetch_history(const fetch::Fetcher& fetcher, const fetch::GitCommit& commit,
-                             const recipe::LockEntry& pinned, const engine::StepContext& context) {
+                             const recipe::PinnedHistory& pinned, const engine::StepContext& context) {
   const fetch::Observer observer = observe_download(context);
-  const recipe::PinnedFile& file = pinned.files.front();
+  const recipe::PinnedFile& file = pinned.files;
   const auto choose = [&](const fetch::GitRepository& /*repository*/, const std::string& /*id*/,
                           const std::string& folder) {
-    const auto tags = pinned.facts.find(tags_fact(folder));
-    return tags == pinned.facts.end() ? std::vector<std::string>{} : split(tags->second, ' ');
+    return pinned.tags.contains(folder) ? pinned.tags.at(folder) : std::vector<std::string>{};
   };
   auto fetched = fetcher.find(file.file, file.sha256, observer, context.cancel);
   if (!fetched) fetched = fetch::snapshot_history(fetcher, commit, choose, observer, context.cancel);
@@ -184,27 +175,30 @@ std::shared_ptr<const engine::Operation> resolve_git_operation(const Services& s
   // The digest tells apart two local repositories of one name.
   engine::Settings settings{{"asked", join(git_question(source), ", ")},
                             {"repository", Digest::of(fetch::url_identity(source.urls.front())).short_hex()}};
-  return engine::make_operation("resolve git/1", std::move(settings),
-                                [&services, source](const engine::StepContext& context) {
-                                  return resolve(services.fetcher, source, context);
-                                });
+  return engine::make_operation(
+      "resolve git/1", std::move(settings),
+      [&services, source](const engine::StepContext& context) {
+        return resolve(services.fetcher, source, context);
+      },
+      engine::asks_world);
 }
 
 std::shared_ptr<const engine::Operation> fetch_commit_operation(const Services& services,
                                                                 const recipe::GitSource& source,
-                                                                const recipe::LockEntry& pinned) {
+                                                                const recipe::PinnedCommit& pinned) {
   const fetch::GitCommit commit = commit_of(source, pinned);
-  const recipe::PinnedFile& file = pinned.files.front();
-  return engine::make_operation("fetch commit/1",
-                                {{"commit", commit.id}, {"file", file.file}, {"sha256", file.sha256.hex()}},
-                                [&services, commit, file](const engine::StepContext& context) {
-                                  return fetch_commit(services.fetcher, commit, file, context);
-                                });
+  const recipe::PinnedFile& file = pinned.files;
+  return engine::make_operation(
+      "fetch commit/1", {{"commit", commit.id}, {"file", file.file}, {"sha256", file.sha256.hex()}},
+      [&services, commit, file](const engine::StepContext& context) {
+        return fetch_commit(services.fetcher, commit, file, context);
+      },
+      engine::downloads);
 }
 
 std::shared_ptr<const engine::Operation> unpack_commit_operation(const Services& services,
-                                                                 const recipe::LockEntry& pinned) {
-  const std::vector<std::string> outdated = split_fact(pinned, "outdated");
+                                                                 const recipe::PinnedCommit& pinned) {
+  const std::vector<std::string> outdated = pinned.outdated;
   return engine::make_operation(
       "unpack commit/2", {{"outdated products", join(outdated, "\n")}},
       [&services, outdated](const engine::StepContext& context) {
@@ -220,28 +214,28 @@ std::shared_ptr<const engine::Operation> unpack_commit_operation(const Services&
 
 std::shared_ptr<const engine::Operation> pin_history_operation(const Services& services,
                                                                const recipe::GitSource& source,
-                                                               const recipe::LockEntry& commit) {
-  const std::string described = commit.facts.at("describe");
+                                                               const recipe::PinnedCommit& commit) {
+  const std::string described = commit.describe;
   return engine::make_operation(
       "pin history/1",
-      {{"files", commit.files.front().sha256.hex()},
-       {"commit", commit.facts.at("commit")},
-       {"described as", described}},
+      {{"files", commit.files.sha256.hex()}, {"commit", commit.id}, {"described as", described}},
       [&services, described, id = commit_of(source, commit)](const engine::StepContext& context) {
         return pin_history(services.fetcher, id, described, context);
-      });
+      },
+      engine::asks_world);
 }
 
 std::shared_ptr<const engine::Operation> fetch_history_operation(const Services& services,
                                                                  const recipe::GitSource& source,
-                                                                 const recipe::LockEntry& commit,
-                                                                 const recipe::LockEntry& history) {
-  const recipe::PinnedFile& file = history.files.front();
+                                                                 const recipe::PinnedCommit& commit,
+                                                                 const recipe::PinnedHistory& history) {
+  const recipe::PinnedFile& file = history.files;
   return engine::make_operation(
       "fetch history/1", {{"file", file.file}, {"sha256", file.sha256.hex()}},
       [&services, history, id = commit_of(source, commit)](const engine::StepContext& context) {
         return fetch_history(services.fetcher, id, history, context);
-      });
+      },
+      engine::downloads);
 }
 
 std::shared_ptr<const engine::Operation> add_history_operation(const Services& services) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/operation.h"
+#include "recipe/entries.h"
 #include "recipe/lock.h"
 #include "steps/services.h"
 
@@ -14,31 +15,29 @@ namespace ww::steps {
 // What the lock remembers of the question. It names no secret and no folder of this machine.
 std::vector<std::string> git_question(const recipe::GitSource& source);
 
-// The query. Its answer has the facts commit, commit_date, commit_time, describe, subject and
-// perhaps outdated (see source::outdated_products), and one file.
+// The query for a PinnedCommit.
 std::shared_ptr<const engine::Operation> resolve_git_operation(const Services& services,
                                                                const recipe::GitSource& source);
 
 // Its output holds the file that `pinned` names: from a mirror, or else made again through git.
 std::shared_ptr<const engine::Operation> fetch_commit_operation(const Services& services,
                                                                 const recipe::GitSource& source,
-                                                                const recipe::LockEntry& pinned);
+                                                                const recipe::PinnedCommit& pinned);
 
 // Like unpack_operation(), but with the outdated products dated first.
 std::shared_ptr<const engine::Operation> unpack_commit_operation(const Services& services,
-                                                                 const recipe::LockEntry& pinned);
+                                                                 const recipe::PinnedCommit& pinned);
 
-// The query for the .git of a commit that is pinned. Its answer has history_of and the names of the tags as
-// facts, and one file.
+// The query for the PinnedHistory of a commit.
 std::shared_ptr<const engine::Operation> pin_history_operation(const Services& services,
                                                                const recipe::GitSource& source,
-                                                               const recipe::LockEntry& commit);
+                                                               const recipe::PinnedCommit& commit);
 
 // Its output holds the file that `history` names: from a mirror, or else made again through git.
 std::shared_ptr<const engine::Operation> fetch_history_operation(const Services& services,
                                                                  const recipe::GitSource& source,
-                                                                 const recipe::LockEntry& commit,
-                                                                 const recipe::LockEntry& history);
+                                                                 const recipe::PinnedCommit& commit,
+                                                                 const recipe::PinnedHistory& history);
 
 // Takes that file as `archive_input`, and adds its contents to source::files_input.
 std::shared_ptr<const engine::Operation> add_history_operation(const Services& services);

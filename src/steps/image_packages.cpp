@@ -15,11 +15,13 @@ std::shared_ptr<const engine::Operation> solve_packages(const Services& services
   const engine::Settings settings{{"packages", join(part.asked(), "\n")},
                                   {"role", std::to_string(static_cast<int>(part.role))}};
   return engine::make_operation(
-      "solve-conda/1", settings, [&services, part](const engine::StepContext& context) {
+      "solve-conda/1", settings,
+      [&services, part](const engine::StepContext& context) {
         refuse_if_offline(services, "the lock does not pin " + join(part.specs, ", "));
         const image::Micromamba micromamba(services.fetcher, observe_download(context), context.cancel);
         return answer(context.store, {.files = micromamba.solve(part)});
-      });
+      },
+      engine::asks_world);
 }
 
 std::shared_ptr<const engine::Operation> download_packages(const Services& services, const image::Part& part,
@@ -45,8 +47,8 @@ std::shared_ptr<const engine::Operation> image_operation(const Services& service
   const auto run = [&services, make = std::move(make)](const engine::StepContext& context) {
     return engine::Result{.output = context.store.put_tree(make(workshop_for(services, context), context))};
   };
-  return engine::make_operation(fmt::format("{}/{}", kind, image::assembly_version), std::move(settings),
-                                run);
+  return engine::make_operation(kind, services.with_sandbox(std::move(settings)), run,
+                                {.engine_options = !services.engine_options.empty()});
 }
 
 }  // namespace ww::steps

@@ -12,6 +12,7 @@
 #include "image/survey.h"
 #include "steps/answer.h"
 #include "steps/download.h"
+#include "steps/workspace.h"
 
 namespace ww::steps {
 namespace {
@@ -58,21 +59,14 @@ Result pull(image::Registry& registry, const std::vector<recipe::PinnedFile>& fi
 sandbox::Command setup_command(const image::SetupStep& step, const StepContext& context) {
   image::Config config = image::read_config(context.input(blobs_input), context.store);
   config.env["HOME"] = "/root";
-  sandbox::Command command{.root_digest = context.inputs.at(unpacked_input),
-                           .architecture = config.architecture,
-                           // Not bash, which the step may be about to install.
-                           .argv = {"/bin/sh", "-e", "-c", step.script},
-                           .cwd = "/",
-                           .env = std::move(config.env),
-                           .network = step.network};
-  for (const std::string& name : step.secrets) {
-    const std::optional<std::string> value = host_variable(name);
-    if (!value)
-      throw Error(Fault::input, fmt::format("the secret {} is not set", name),
-                  "export it, or remove it from `secrets`");
-    command.secrets[name] = *value;
-  }
-  return command;
+  return {.root_digest = context.inputs.at(unpacked_input),
+          .architecture = config.architecture,
+          // Not bash, which the step may be about to install.
+          .argv = {"/bin/sh", "-e", "-c", step.script},
+          .cwd = "/",
+          .env = std::move(config.env),
+          .secrets = read_secrets(step.secrets),
+          .network = step.network};
 }
 
 Result set_up(const Services& services, const image::SetupStep& step, const StepContext& context) {
@@ -128,7 +122,8 @@ OperationPtr resolve_image(const Services& services, const image::Origin& origin
       [&services, origin, platform](const StepContext& context) {
         image::Registry registry(services.fetcher, origin, observe_download(context), context.cancel);
         return answer(context.store, registry.resolve(platform));
-      });
+      },
+      engine::asks_world);
 }
 
 OperationPtr identify_local_image(const Services& services, const image::Definition& definition) {
@@ -154,7 +149,8 @@ OperationPtr identify_local_image(const Services& services, const image::Definit
   // It is asked anew in each run, so its key only has to tell it from others of that run.
   const std::string what =
       origin.path.empty() ? engine + ' ' + origin.reference : Digest::of(origin.path.native()).hex();
-  return engine::make_operation("identify-image/1", {{"image", what}, {"architecture", architecture}}, run);
+  return engine::make_operation("identify-image/1", {{"image", what}, {"architecture", architecture}}, run,
+                                engine::asks_world);
 }
 
 OperationPtr pull_image(const Services& services, const image::Origin& origin,
@@ -162,10 +158,12 @@ OperationPtr pull_image(const Services& services, const image::Origin& origin,
   engine::Settings settings;
   for (const recipe::PinnedFile& file : files) settings[file.name + ' ' + file.version] = file.sha256.hex();
   return engine::make_operation(
-      "pull-image/1", std::move(settings), [&services, origin, files](const StepContext& context) {
+      "pull-image/1", std::move(settings),
+      [&services, origin, files](const StepContext& context) {
         image::Registry registry(services.fetcher, origin, observe_download(context), context.cancel);
         return pull(registry, files, context.store);
-      });
+      },
+      engine::downloads);
 }
 
 OperationPtr import_image_archive(const Services& services, const fs::path& file,
@@ -203,10 +201,13 @@ OperationPtr unpack_image(const Services& services) {
 OperationPtr set_up_image(const Services& services, const image::SetupStep& step) {
   return engine::make_operation(
       "set-up-image/1",
-      {{"script", step.script},
-       {"network", step.network ? "on" : "off"},
-       {"names of secrets", join(step.secrets, ", ")}},
-      [&services, step](const StepContext& context) { return set_up(services, step, context); });
+      services.with_sandbox({{"script", step.script},
+                             {"network", step.network ? "on" : "off"},
+                             {"names of secrets", join(step.secrets, ", ")}}),
+      [&services, step](const StepContext& context) { return set_up(services, step, context); },
+      {.network = step.network ? engine::Network::host : engine::Network::none,
+       .engine_options = !services.engine_options.empty(),
+       .secrets = step.secrets});
 }
 
 OperationPtr survey_image(const image::Definition& definition) {

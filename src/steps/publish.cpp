@@ -177,7 +177,8 @@ std::shared_ptr<const engine::Operation> publish_operation(PublishSpec spec) {
   engine::Settings settings{{"recipe", spec.provenance.recipe}};
   return engine::make_operation(
       "publish/1", std::move(settings),
-      [spec = std::move(spec)](const engine::StepContext& context) { return publish(spec, context); });
+      [spec = std::move(spec)](const engine::StepContext& context) { return publish(spec, context); },
+      engine::writes_host);
 }
 
 }  // namespace ww::steps

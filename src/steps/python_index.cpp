@@ -85,11 +85,13 @@ std::shared_ptr<const engine::Operation> resolve_wheels_operation(const Services
   for (const PinnedFile& file : query.preferred)
     arguments.push_back(fmt::format("--prefer={}=={}", file.name, file.version));
   const std::string subject = "the lock does not pin " + join(query.requirements, ", ");
-  return engine::make_operation("resolve wheels/1", {{"question", join(arguments, "\n")}},
-                                [&services, arguments, subject](const engine::StepContext& context) {
-                                  refuse_if_offline(services, subject);
-                                  return answer(context.store, {.files = ask_pip(context, arguments)});
-                                });
+  return engine::make_operation(
+      "resolve wheels/1", {{"question", join(arguments, "\n")}},
+      [&services, arguments, subject](const engine::StepContext& context) {
+        refuse_if_offline(services, subject);
+        return answer(context.store, {.files = ask_pip(context, arguments)});
+      },
+      engine::asks_world);
 }
 
 std::shared_ptr<const engine::Operation> find_sdist_operation(const Services& services,
@@ -99,7 +101,8 @@ std::shared_ptr<const engine::Operation> find_sdist_operation(const Services& se
       [&services, requirement](const engine::StepContext& context) {
         refuse_if_offline(services, "the lock does not pin " + requirement);
         return answer(context.store, {.files = ask_pip(context, {"sdist", "--require=" + requirement})});
-      });
+      },
+      engine::asks_world);
 }
 
 std::shared_ptr<const engine::Operation> fetch_packages_operation(const Services& services,

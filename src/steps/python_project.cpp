@@ -121,12 +121,12 @@ recipe::LockEntry PythonProject::to_entry() const {
   recipe::LockEntry entry{.facts = {{"name", name},
                                     {"requires_python", requires_python},
                                     {"backend", backend},
-                                    {"backend_path", join_fact(backend_path)},
-                                    {"build_requirements", join_fact(build_requirements)},
+                                    {"backend_path", recipe::join_fact(backend_path)},
+                                    {"build_requirements", recipe::join_fact(build_requirements)},
                                     {"build_files", has_build_files ? "" : "none"},
                                     {"one_wheel", may_serve_many_pythons ? "possible" : ""}}};
   std::erase_if(entry.facts, [](const auto& fact) { return fact.second.empty(); });
-  if (dependencies) entry.facts["dependencies"] = join_fact(*dependencies);
+  if (dependencies) entry.facts["dependencies"] = recipe::join_fact(*dependencies);
   return entry;
 }
 
@@ -135,11 +135,11 @@ PythonProject PythonProject::from_entry(const recipe::LockEntry& entry) {
   PythonProject project{.name = facts["name"],
                         .requires_python = facts["requires_python"],
                         .backend = facts["backend"],
-                        .backend_path = split_fact(entry, "backend_path"),
-                        .build_requirements = split_fact(entry, "build_requirements"),
+                        .backend_path = recipe::split_fact(entry, "backend_path"),
+                        .build_requirements = recipe::split_fact(entry, "build_requirements"),
                         .has_build_files = !facts.contains("build_files"),
                         .may_serve_many_pythons = facts.contains("one_wheel")};
-  if (facts.contains("dependencies")) project.dependencies = split_fact(entry, "dependencies");
+  if (facts.contains("dependencies")) project.dependencies = recipe::split_fact(entry, "dependencies");
   return project;
 }
 
@@ -174,17 +174,6 @@ std::vector<std::string> with_extras(const std::vector<std::string>& requirement
     if (is_plain || is_chosen) applying.push_back(is_plain ? requirement : line);
   }
   return applying;
-}
-
-// No requirement holds a bar.
-std::string join_fact(const std::vector<std::string>& items) {
-  return join(items, " | ");
-}
-
-std::vector<std::string> split_fact(const recipe::LockEntry& entry, const std::string& name) {
-  const auto found = entry.facts.find(name);
-  if (found == entry.facts.end()) return {};
-  return split(replace_all(found->second, " | ", "\n"), '\n');
 }
 
 }  // namespace ww::steps

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/operation.h"
+#include "recipe/entries.h"
 #include "recipe/lock.h"
 
 namespace ww::steps {
@@ -31,9 +32,5 @@ bool admits_python(std::string_view requires_python, std::string_view python);
 // Of a wheel's Requires-Dist lines, those that apply with these extras, in a form that pip takes alone.
 std::vector<std::string> with_extras(const std::vector<std::string>& requirements,
                                      const std::vector<std::string>& extras);
-
-// Lists of requirements as one fact of a lock entry.
-std::string join_fact(const std::vector<std::string>& items);
-std::vector<std::string> split_fact(const recipe::LockEntry& entry, const std::string& name);
 
 }  // namespace ww::steps

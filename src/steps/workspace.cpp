@@ -10,8 +10,6 @@ namespace ww::steps {
 namespace {
 
 constexpr const char* key_file = "key";
-// No path in a tree is absolute.
-constexpr const char* script_label = "/script";
 
 fs::path kept_folder(const engine::StepContext& context) {
   return context.store.layout().areas() / "failed" / Digest::of(context.info.name).short_hex();
@@ -53,21 +51,10 @@ Environment environment_for(const ContainerSpec& spec, unsigned jobs) {
   return all;
 }
 
-Environment secrets_for(const ContainerSpec& spec) {
-  Environment secrets;
-  for (const std::string& name : spec.secrets) {
-    const std::optional<std::string> value = host_variable(name);
-    if (!value) {
-      throw Error(Fault::input, fmt::format("the secret {} is not set", name),
-                  fmt::format("export {} in the environment that runs wheelworks", name));
-    }
-    secrets[name] = *value;
-  }
-  return secrets;
-}
-
-fs::path lasting_cache(const engine::StepContext& context, const std::string& name) {
-  const fs::path folder = make_folders(context.store.area("caches") / (context.info.recipe + "@" + name));
+fs::path lasting_cache(const engine::StepContext& context, const std::string& owner,
+                       const std::string& name) {
+  const fs::path folder =
+      make_folders(context.store.area("caches") / fmt::format("{}@{}@{}", context.info.recipe, name, owner));
   fs::last_write_time(folder, fs::file_time_type::clock::now());
   return folder;
 }
@@ -83,6 +70,19 @@ store::Tree changes_since(const store::Tree& before, const store::Tree& after) {
 }
 
 }  // namespace
+
+Environment read_secrets(const std::vector<std::string>& names) {
+  Environment secrets;
+  for (const std::string& name : names) {
+    const std::optional<std::string> value = host_variable(name);
+    if (!value) {
+      throw Error(Fault::input, fmt::format("the secret {} is not set", name),
+                  fmt::format("export {} in the environment that runs wheelworks", name));
+    }
+    secrets[name] = *value;
+  }
+  return secrets;
+}
 
 Workspace::Workspace(const ContainerSpec& spec, const engine::StepContext& context)
     : spec_(spec), context_(context), temporary_(context.store.temp_folder()), folder_(temporary_->path()) {
@@ -134,7 +134,7 @@ sandbox::Command Workspace::command() const {
                            .architecture = spec_.architecture,
                            .cwd = spec_.cwd,
                            .env = environment_for(spec_, context_.jobs),
-                           .secrets = secrets_for(spec_),
+                           .secrets = read_secrets(spec_.secrets),
                            .network = spec_.network};
   for (const std::string& path : {paths::work, std::string("/tmp")}) {
     command.mounts.push_back({.source = on_host(path), .target = path, .writable = true});
@@ -144,8 +144,10 @@ sandbox::Command Workspace::command() const {
     command.mounts.push_back(
         {.source = context_.store.checkout(context_.inputs.at(mount.input)), .target = mount.target});
   }
+  // Its own empty folders then stand in for them.
+  if (context_.starts_afresh) return command;
   for (const std::string& name : spec_.caches) {
-    command.mounts.push_back({.source = lasting_cache(context_, name),
+    command.mounts.push_back({.source = lasting_cache(context_, spec_.cache_owner, name),
                               .target = fmt::format("{}/{}", paths::caches, name),
                               .writable = true});
   }
@@ -154,23 +156,6 @@ sandbox::Command Workspace::command() const {
 
 std::vector<std::string> Workspace::argv_for(const std::string& script) {
   return {"bash", "-e", "-o", "pipefail", paths::helpers + "/" + script};
-}
-
-void Workspace::watch_source() {
-  OpenWatch watch;
-  if (!watch.add(on_host(paths::helpers) / "script", script_label)) return;
-  const store::Tree source = context_.input(source_input);
-  for (const auto& [path, entry] : source.entries()) {
-    if (entry.is_file()) watch.add(on_host(paths::source) / path, path);
-  }
-  watch_ = std::move(watch);
-}
-
-std::set<std::string> Workspace::unopened_source() {
-  std::set<std::string> unopened = watch_ ? watch_->unopened() : std::set<std::string>{};
-  // The script was opened for certain. If that went unseen, the sandbox runs on another kernel.
-  if (unopened.contains(script_label)) unopened.clear();
-  return unopened;
 }
 
 bool Workspace::asked_git_in_vain() const {

@@ -1,10 +1,12 @@
 // The writable folders of one container step on the host, and the Command that mounts them.
 #pragma once
 
-#include "base/open_watch.h"
 #include "steps/container.h"
 
 namespace ww::steps {
+
+// Their values on the host. Throws Fault::input if one is not set.
+Environment read_secrets(const std::vector<std::string>& names);
 
 class Workspace {
  public:
@@ -17,10 +19,6 @@ class Workspace {
   sandbox::Command command() const;
   // Runs "script", "rescue" or "always".
   static std::vector<std::string> argv_for(const std::string& script);
-
-  // Call the first before any script runs.
-  void watch_source();
-  std::set<std::string> unopened_source();
 
   bool asked_git_in_vain() const;
   store::Tree take_output() const;
@@ -39,7 +37,6 @@ class Workspace {
   const engine::StepContext& context_;
   std::optional<TempFolder> temporary_;
   fs::path folder_;
-  std::optional<OpenWatch> watch_;
 };
 
 }  // namespace ww::steps

@@ -1,7 +1,8 @@
 // Turning a tree into a folder.
 //
 // A shared checkout is not synced. Its seal names the boot in which its contents were last known to be right,
-// so after a power cut it is read once in full. Within one boot, any write shows in a size or a time.
+// so after a power cut it is read once in full. So is any file whose change time is later than the seal's: a
+// writer can put back a file's size and modification time, but not that.
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -59,25 +60,45 @@ void write_leaf(const Store& store, const TreeEntry& entry, const fs::path& path
   set_time(path, entry);
 }
 
-bool looks_untouched(int root, const char* path, const TreeEntry& entry) {
-  struct stat status{};
-  if (::fstatat(root, path, &status, AT_SYMLINK_NOFOLLOW) != 0 || status.st_mtime != time_of(entry))
-    return false;
+bool has_right_shape(const struct stat& status, const TreeEntry& entry) {
+  if (status.st_mtime != time_of(entry)) return false;
   if (entry.is_symlink()) return S_ISLNK(status.st_mode);
   if (entry.is_folder()) return S_ISDIR(status.st_mode);
   return status.st_mode == (S_IFREG | mode_of(entry)) && std::cmp_equal(status.st_size, entry.blob.size);
 }
 
+bool has_right_content(const Tree& tree, const fs::path& files, const std::string& path,
+                       const TreeEntry& entry) {
+  if (entry.is_symlink()) return fs::read_symlink(files / path) == entry.target;
+  if (entry.is_file()) return digest_of_file(files / path) == entry.blob.digest;
+  return std::ranges::all_of(list_folder(files / path), [&](const std::string& name) {
+    return tree.find((path / fs::path(name)).lexically_normal().native()) != nullptr;
+  });
+}
+
 bool is_sound(const Tree& tree, const fs::path& home) {
   const fs::path files = home / Layout::checkout_files;
   const Fd root(::open(files.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (!root || !looks_untouched(root.get(), ".", TreeEntry::folder())) return false;
-  const bool sealed = read_file_if_present(home / seal_file) == this_boot();
-  for (const auto& [path, entry] : tree.entries()) {
-    if (!looks_untouched(root.get(), path.c_str(), entry)) return false;
-    if (!sealed && entry.is_file() && digest_of_file(files / path) != entry.blob.digest) return false;
-  }
-  if (!sealed) write_file(home / seal_file, this_boot());
+  const auto changed = [](const struct stat& status) {
+    return std::pair(status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  };
+  struct stat seal{};
+  if (read_file_if_present(home / seal_file) == this_boot()) ::stat((home / seal_file).c_str(), &seal);
+  bool was_read = false;
+  const auto is_right = [&](const std::string& path, const TreeEntry& entry) {
+    struct stat status{};
+    if (::fstatat(root.get(), path.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+        !has_right_shape(status, entry))
+      return false;
+    if (changed(status) <= changed(seal)) return true;
+    was_read = true;
+    return has_right_content(tree, files, path, entry);
+  };
+  if (!root || !is_right(".", TreeEntry::folder())) return false;
+  if (!std::ranges::all_of(tree.entries(),
+                           [&](const auto& each) { return is_right(each.first, each.second); }))
+    return false;
+  if (was_read) write_file(home / seal_file, this_boot());
   return true;
 }
 

@@ -104,7 +104,7 @@ def test_an_edit_during_a_step_does_not_reach_it(project):
     process = project.start("build")
     project.wait_for_log(f"demo-{project.salt}/copy", "paused")
     project.write("src/file", "B")
-    (project.cache / f"v1/areas/caches/demo-{project.salt}@gate/open").touch()
+    next(project.cache.glob(f"v1/areas/caches/demo-{project.salt}@gate@*")).joinpath("open").touch()
     project.finish(process)
     project.write("src/file", "A")
     assert project.build().total("changed") == 0

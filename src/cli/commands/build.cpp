@@ -26,7 +26,7 @@ std::vector<plan::StepId> goals_of(Session& session, plan::Shard shard) {
   std::vector<std::string> names;
   for (const plan::StepId id : share.left_out) {
     const engine::Step& step = session.plan().graph[index_of(id)];
-    if (step.info.has_shell || step.reuse == engine::Reuse::never) names.push_back(step.info.name);
+    if (step.info.has_shell || step.traits.reuse == engine::Reuse::never) names.push_back(step.info.name);
   }
   if (!names.empty()) {
     session.note("left to a build without --shard, since they need several shards' targets: " +

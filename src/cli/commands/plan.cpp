@@ -19,7 +19,7 @@ std::string state_name(const engine::Step& step, const engine::Forecast& forecas
   using State = engine::Forecast::State;
   if (forecast.state == State::skipped) return "skipped";
   if (forecast.state == State::cached) return "cached";
-  if (step.reuse == engine::Reuse::never) return "always";
+  if (step.traits.reuse == engine::Reuse::never) return "always";
   return forecast.state == State::would_run ? "run" : "pending";
 }
 

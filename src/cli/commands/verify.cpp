@@ -37,7 +37,7 @@ std::string build_twice(Session& session) {
     const std::optional<Digest> after = engine::output_of(second, id);
     if (!before || !after) continue;
     const engine::Step& step = plan.graph[index_of(id)];
-    if (before == after && step.reuse != engine::Reuse::always)
+    if (before == after && step.traits.reuse != engine::Reuse::always)
       same += fmt::format("reproducible: {}\n", step.info.name);
     for (const std::string& line : steps::compare_outputs(session.workload().store(), *before, *after)) {
       differences.push_back(fmt::format("  {}: {}", step.info.name, line));

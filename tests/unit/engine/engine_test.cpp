@@ -52,8 +52,7 @@ struct Fixture {
     Step step{.info = {.name = name, .recipe = "r"},
               .operation = make_operation(name, {{"setting", setting}}, run)};
     for (const StepId need : needs) step.inputs[graph[index_of(need)].info.name] = need;
-    graph.push_back(std::move(step));
-    return static_cast<StepId>(graph.size() - 1);
+    return append(graph, std::move(step));
   }
 
   int run() {
@@ -128,7 +127,7 @@ TEST_CASE_FIXTURE(Fixture, "a step that gives the same bytes again leaves its de
 TEST_CASE_FIXTURE(Fixture, "a cache hit does not wait for a slot") {
   const auto add_late_hit = [&] {
     graph[index_of(add("look", {}, concatenate))].cpus = 0;
-    graph.back().reuse = Reuse::never;
+    graph.back().traits.reuse = Reuse::never;
     add("hit", {StepId{0}}, concatenate);
   };
   add_late_hit();
@@ -177,7 +176,7 @@ TEST_CASE_FIXTURE(Fixture, "after damage, whatever used the old output runs agai
   const StepId test = add("test", {build}, concatenate);
   std::string delivered;
   add("deliver", {build, test}, [&](const StepContext& context) { return delivered = concatenate(context); });
-  graph.back().reuse = Reuse::never;
+  graph.back().traits.reuse = Reuse::never;
   run();
   write_file(store::Layout(folder / "cache").blob(Digest::of("wheel 1")), "wheel X");
   CHECK(run() == 0);
