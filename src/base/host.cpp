@@ -83,6 +83,16 @@ std::uint64_t usable_memory() {
   return std::min(physical, own_limits().memory.value_or(physical));
 }
 
+std::optional<fs::path> host_certificates() {
+  for (const std::string& path : std::initializer_list<std::string>{
+           host_variable("SSL_CERT_FILE").value_or(""), host_variable("CURL_CA_BUNDLE").value_or(""),
+           "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
+           "/etc/ssl/cert.pem"}) {
+    if (::access(path.c_str(), R_OK) == 0) return fs::absolute(path);
+  }
+  return std::nullopt;
+}
+
 fs::path home_folder() {
   if (const std::optional<std::string> home = host_variable("HOME")) return *home;
   passwd entry{};

@@ -23,6 +23,9 @@ struct CgroupLimits {
 // `membership` is the text of /proc/self/cgroup, and `root` is where cgroups are mounted.
 CgroupLimits read_cgroup_limits(std::string_view membership, const fs::path& root);
 
+// The bundle of certificates that SSL_CERT_FILE or CURL_CA_BUNDLE names, or else the system's.
+std::optional<fs::path> host_certificates();
+
 // HOME, or the password file's entry when that is unset.
 fs::path home_folder();
 

@@ -10,4 +10,8 @@ void enable_debug_log();
 // Writes to standard error once enabled. Never pass it a secret.
 void log_debug(std::string_view message) noexcept;
 
+// Write at once, and never throw: a closed stream must not stop a run.
+void print(std::string_view text);
+void print_error(std::string_view text);
+
 }  // namespace ww

@@ -4,6 +4,8 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <charconv>
 
 namespace ww {
@@ -111,6 +113,51 @@ std::string shell_quote(std::string_view word) {
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,/:@%";
   if (!word.empty() && word.find_first_not_of(plain) == std::string_view::npos) return std::string(word);
   return "'" + replace_all(word, "'", "'\\''") + "'";
+}
+
+std::string join_names(const std::vector<std::string>& parts, std::string_view separator) {
+  std::vector<std::string> present = parts;
+  std::erase(present, "");
+  return join(present, separator);
+}
+
+std::string escape_url(std::string_view text, std::string_view keep) {
+  std::string escaped;
+  for (const char c : text) {
+    const bool is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    if (is_letter || contains("0123456789-._~", {&c, 1}) || contains(keep, {&c, 1})) {
+      escaped += c;
+    } else {
+      escaped += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    }
+  }
+  return escaped;
+}
+
+std::string escape_markup(std::string_view text) {
+  std::string escaped(text);
+  if (escaped.find_first_of("&<>\"'") == std::string::npos) return escaped;
+  for (const auto& [from, to] :
+       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}}) {
+    escaped = replace_all(escaped, from, to);
+  }
+  return escaped;
+}
+
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<std::uint8_t>(text.front());
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) return {lead, 1};
+  if (length == 1 || length > 4 || length > text.size()) return {};
+  char32_t code = lead & (0x7fU >> length);
+  for (const char next : text.substr(1, length - 1)) {
+    if (std::countl_one(static_cast<std::uint8_t>(next)) != 1) return {};
+    code = (code << 6U) | (static_cast<std::uint8_t>(next) & 0x3fU);
+  }
+  constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+  const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+  return code >= smallest.at(length) && code <= 0x10ffff && !is_surrogate ? Character{code, length}
+                                                                          : Character{};
 }
 
 std::string list_some(const std::vector<std::string>& items) {

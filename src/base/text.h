@@ -24,12 +24,26 @@ std::optional<std::pair<std::string_view, std::string_view>> split_once(std::str
 std::vector<std::string> split_lines(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+// Joins the parts that are not empty.
+std::string join_names(const std::vector<std::string>& parts, std::string_view separator = "-");
+
 // Takes decimal digits and nothing else.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 // A shell pattern, in which `*` also matches `/`.
 bool matches_glob(const std::string& pattern, const std::string& text);
 // One word for a POSIX shell, quoted only if it must be.
 std::string shell_quote(std::string_view word);
+// Percent-encodes all but letters, digits, "-._~" and what is in `keep`.
+std::string escape_url(std::string_view text, std::string_view keep = {});
+// For the text and the attributes of HTML and XML.
+std::string escape_markup(std::string_view text);
+
+struct Character {
+  char32_t code = 0;
+  std::size_t length = 0;  // in bytes; 0 if they are not UTF-8
+};
+Character first_character(std::string_view text);
+
 // "a, b, c, d, e and 4 more".
 std::string list_some(const std::vector<std::string>& items);
 

@@ -1,10 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-# The top layer: it may use every other folder.
-file(GLOB others CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/*/CMakeLists.txt)
-list(TRANSFORM others REPLACE "/.*" "")
-list(REMOVE_ITEM others cli)
-ww_library(cli USES ${others} PRIVATE CLI11::CLI11)
+ww_library(cli USES run PRIVATE CLI11::CLI11)
 # CLI11 takes long to optimise and runs once.
 set_source_files_properties(parse.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -10,11 +10,6 @@ std::vector<Command (*)()>& registry() {
   return describers;
 }
 
-void write_now(std::FILE* stream, std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stream);
-  std::fflush(stream);
-}
-
 }  // namespace
 
 std::optional<std::string> Arguments::value(const std::string& name) const {
@@ -36,14 +31,6 @@ std::vector<Command> registered_commands() {
   std::vector<Command> commands;
   for (const auto describe : registry()) commands.push_back(describe());
   return commands;
-}
-
-void print(std::string_view text) {
-  write_now(stdout, text);
-}
-
-void print_error(std::string_view text) {
-  write_now(stderr, text);
 }
 
 }  // namespace ww::cli

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "base/log.h"
 
 namespace ww::cli {
 
@@ -52,9 +53,5 @@ struct Registration {
 };
 
 std::vector<Command> registered_commands();
-
-// Write at once, and never throw: a closed stream must not stop a run.
-void print(std::string_view text);
-void print_error(std::string_view text);
 
 }  // namespace ww::cli

@@ -4,8 +4,7 @@
 
 #include "base/folder.h"
 #include "base/text.h"
-#include "cli/folders.h"
-#include "cli/reporting.h"
+#include "cli/request.h"
 #include "store/layout.h"
 
 namespace ww::cli {
@@ -71,20 +70,6 @@ Arguments arguments_for_step(Arguments arguments) {
   remembered.erase(operand);
   arguments.options.merge(remembered);
   return arguments;
-}
-
-std::vector<plan::StepId> find_steps(const plan::Plan& plan, const std::string& name) {
-  if (plan.by_name.contains(name)) return {plan.by_name.at(name)};
-  std::vector<plan::StepId> found;
-  std::vector<std::string> names;
-  for (const auto& [each, id] : plan.by_name) {
-    if (each.ends_with("/" + name)) found.push_back(id);
-    names.insert(names.end(), {each, each.substr(each.find('/') + 1), each.substr(each.rfind('/') + 1)});
-  }
-  if (!found.empty()) return found;
-  const std::optional<std::string> meant = closest_match(name, names);
-  throw Error(Fault::input, fmt::format("there is no step '{}'", name),
-              meant ? fmt::format("did you mean '{}'?", *meant) : "`wheelworks plan` lists the steps");
 }
 
 }  // namespace ww::cli

@@ -11,8 +11,8 @@ int main(int argc, char** argv) {
     return cli::dispatch(cli::registered_commands(), {argv + 1, argv + argc});
   } catch (const std::exception&) {
     const Error error = current_error();
-    cli::print_error("wheelworks: " + error.message() + "\n");
-    if (!error.hint().empty()) cli::print_error("hint: " + error.hint() + "\n");
+    print_error("wheelworks: " + error.message() + "\n");
+    if (!error.hint().empty()) print_error("hint: " + error.hint() + "\n");
     return exit_code_for(error.fault());
   }
 }

@@ -1,3 +1,2 @@
 find_package(nlohmann_json REQUIRED)
-
-ww_library(cluster USES base store engine remote steps PRIVATE nlohmann_json::nlohmann_json)
+ww_library(cluster USES remote script PRIVATE nlohmann_json::nlohmann_json)

@@ -22,17 +22,17 @@ std::string last_lines(std::string_view messages) {
 
 // Nothing if another submission may fare better.
 std::optional<engine::Failure> lasting_failure(std::string_view messages, bool arrived) {
-  switch (mishap_in(messages)) {
-    case Mishap::time_limit:
+  switch (job_loss_in(messages)) {
+    case JobLoss::time_limit:
       return engine::Failure{.message = "the job timed out: it reached Slurm's time limit",
                              .hint = "raise `timeout`, or use a partition that allows more time",
                              .timed_out = true};
-    case Mishap::out_of_memory:
+    case JobLoss::out_of_memory:
       return engine::Failure{.message = "Slurm ended the job for using too much memory",
                              .hint = "raise the step's `memory`"};
-    case Mishap::cancelled:
+    case JobLoss::cancelled:
       return engine::Failure{.fault = Fault::surroundings, .message = "the job was cancelled in Slurm"};
-    case Mishap::unknown:
+    case JobLoss::unknown:
       if (arrived) break;
       return engine::Failure{
           .fault = Fault::unreachable,
@@ -40,8 +40,8 @@ std::optional<engine::Failure> lasting_failure(std::string_view messages, bool a
           .hint = contains(messages, "execve")
                       ? "say where the nodes have wheelworks with --cluster-program"
                       : "check the step's `cpus`, `memory` and `timeout`, and the --cluster options"};
-    case Mishap::node_failed:
-    case Mishap::preempted:
+    case JobLoss::node_failed:
+    case JobLoss::preempted:
       break;
   }
   return std::nullopt;
@@ -49,7 +49,7 @@ std::optional<engine::Failure> lasting_failure(std::string_view messages, bool a
 
 }  // namespace
 
-Request Dispatcher::request_for(const steps::ContainerSpec& spec, const engine::StepContext& context) const {
+Request Dispatcher::request_for(const script::ScriptSpec& spec, const engine::StepContext& context) const {
   Request request{.name = context.info.name,
                   .architecture = spec.architecture,
                   .cpus = context.jobs,
@@ -61,41 +61,41 @@ Request Dispatcher::request_for(const steps::ContainerSpec& spec, const engine::
   return request;
 }
 
-Dispatcher::Heard Dispatcher::submit(const Request& request, const std::string& job,
-                                     const engine::StepContext& context) {
+Dispatcher::JobReport Dispatcher::submit(const Request& request, const std::string& job,
+                                         const engine::StepContext& context) {
   const auto submitted = std::chrono::steady_clock::now();
-  Heard heard;
+  JobReport told;
   const auto take = [&](Reply reply) {
     if (const auto* piece = std::get_if<LogPiece>(&reply)) context.log(piece->bytes);
-    if (const auto* lacking = std::get_if<Lacking>(&reply)) heard.lacking = *lacking;
-    if (const auto* result = std::get_if<engine::Result>(&reply)) heard.result = *result;
+    if (const auto* lacking = std::get_if<Lacking>(&reply)) told.lacking = *lacking;
+    if (const auto* result = std::get_if<engine::Result>(&reply)) told.result = *result;
     if (const auto* arrived = std::get_if<Arrived>(&reply)) {
       const Seconds queued = std::chrono::steady_clock::now() - submitted;
-      heard.placement = {.node = arrived->node, .job = arrived->job_id, .queued_seconds = queued.count()};
+      told.placement = {.node = arrived->node, .job = arrived->job_id, .queued_seconds = queued.count()};
     }
   };
   ReplyReader reader(take, context.log);
-  heard.messages =
+  told.messages =
       slurm_.run(request, job, [&](std::string_view piece) { reader.feed(piece); }, context.cancel);
-  return heard;
+  return told;
 }
 
-std::optional<engine::Result> Dispatcher::conclude(Heard& heard) {
-  if (heard.lacking) {
-    for (const Digest& tree : heard.lacking->trees) shared_.upload(tree, Trust::nothing);
-    heard.messages = "the remote cache did not give it all of its inputs";
+std::optional<engine::Result> Dispatcher::conclude(JobReport& told) {
+  if (told.lacking) {
+    for (const Digest& tree : told.lacking->trees) shared_.upload(tree, Trust::nothing);
+    told.messages = "the remote cache did not give it all of its inputs";
     return std::nullopt;
   }
-  if (!heard.result) {
-    const auto failure = lasting_failure(heard.messages, !heard.placement.node.empty());
+  if (!told.result) {
+    const auto failure = lasting_failure(told.messages, !told.placement.node.empty());
     return failure ? std::optional(engine::Result{.failure = failure}) : std::nullopt;
   }
-  if (heard.result->failure || shared_.download(heard.result->output)) return heard.result;
-  heard.messages = "the remote cache did not keep its output";
+  if (told.result->failure || shared_.download(told.result->output)) return told.result;
+  told.messages = "the remote cache did not keep its output";
   return std::nullopt;
 }
 
-engine::Result Dispatcher::run(const steps::ContainerSpec& spec, const engine::StepContext& context) {
+engine::Result Dispatcher::run(const script::ScriptSpec& spec, const engine::StepContext& context) {
   for (const auto& [name, tree] : context.inputs) shared_.upload(tree, Trust::listing);
   const std::string job = format_job({.step = context.info.name,
                                       .recipe = context.info.recipe,
@@ -107,22 +107,22 @@ engine::Result Dispatcher::run(const steps::ContainerSpec& spec, const engine::S
   Request request = request_for(spec, context);
   double queued = 0;
   for (int submission = 1;; ++submission) {
-    Heard heard = submit(request, job, context);
-    heard.placement.queued_seconds = queued += heard.placement.queued_seconds;
-    const bool was_lost = !heard.result && !heard.lacking;
-    if (was_lost) context.log("\n" + heard.messages);
-    if (std::optional<engine::Result> result = conclude(heard)) {
-      if (!heard.placement.node.empty()) result->placement = heard.placement;
+    JobReport told = submit(request, job, context);
+    told.placement.queued_seconds = queued += told.placement.queued_seconds;
+    const bool was_lost = !told.result && !told.lacking;
+    if (was_lost) context.log("\n" + told.messages);
+    if (std::optional<engine::Result> result = conclude(told)) {
+      if (!told.placement.node.empty()) result->placement = told.placement;
       return *result;
     }
 
     const std::string node =
-        heard.placement.node.empty() ? failed_node_in(heard.messages) : heard.placement.node;
-    const bool was_preempted = mishap_in(heard.messages) == Mishap::preempted;
+        told.placement.node.empty() ? failed_node_in(told.messages) : told.placement.node;
+    const bool was_preempted = job_loss_in(told.messages) == JobLoss::preempted;
     const std::string what = fmt::format("its job on {} {}", node.empty() ? "a node" : node,
                                          was_preempted ? "was preempted"
                                          : was_lost    ? "was lost"
-                                                       : "failed, since " + heard.messages);
+                                                       : "failed, since " + told.messages);
     if (submission == most_submissions) {
       throw Error(Fault::unreachable, fmt::format("{}, after {} submissions", what, submission),
                   "check the nodes, and that they reach the same remote cache as this host");

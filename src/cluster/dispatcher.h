@@ -19,20 +19,20 @@ class Dispatcher {
 
   // What the cluster loses is submitted again, which does not count against the step's `retries`.
   // Safe from several threads.
-  engine::Result run(const steps::ContainerSpec& spec, const engine::StepContext& context);
+  engine::Result run(const script::ScriptSpec& spec, const engine::StepContext& context);
 
  private:
   // All that one submission told.
-  struct Heard {
+  struct JobReport {
     engine::Placement placement;
     std::optional<Lacking> lacking;
     std::optional<engine::Result> result;
     std::string messages;
   };
 
-  Request request_for(const steps::ContainerSpec& spec, const engine::StepContext& context) const;
-  Heard submit(const Request& request, const std::string& job, const engine::StepContext& context);
-  std::optional<engine::Result> conclude(Heard& heard);
+  Request request_for(const script::ScriptSpec& spec, const engine::StepContext& context) const;
+  JobReport submit(const Request& request, const std::string& job, const engine::StepContext& context);
+  std::optional<engine::Result> conclude(JobReport& told);
 
   Slurm slurm_;
   NodeCommand command_;

@@ -3,20 +3,17 @@
 
 #include "cluster/protocol.h"
 #include "remote/shared_cache.h"
+#include "sandbox/select.h"
 
 namespace ww::cluster {
 
-struct Node {
-  const store::Store& store;
-  remote::SharedCache& shared;
-  sandbox::Executor& executor;
-  const Cancellation& cancel;
+struct NodeSettings {
+  std::optional<fs::path> caches;  // each node's is in a folder of its name there
+  std::optional<remote::Address> shared_cache;
+  sandbox::EngineChoice engine;
 };
 
-// Returns Lacking or a Result. Faults of the node itself are thrown.
-Reply work_on(const Job& job, const Node& node, const ByteSink& log);
-
-// On the node's own disk, since home folders are often on the network. Throws if another user has taken it.
-fs::path default_node_cache(const std::string& node_name);
+// Does the one job that arrives on standard input, and replies on standard output. Returns the exit code.
+int serve_job(const NodeSettings& settings);
 
 }  // namespace ww::cluster

@@ -34,19 +34,19 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
   }
 };
 
-namespace ww::steps {
+namespace ww::script {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputMount, input, target, writable)
 
-void to_json(nlohmann::json& json, const ContainerSpec& spec) {
+void to_json(nlohmann::json& json, const ScriptSpec& spec) {
   for_each_member(spec,
                   [&](const char* label, const auto& member, bool /*is_in_key*/) { json[label] = member; });
 }
 
-void from_json(const nlohmann::json& json, ContainerSpec& spec) {
+void from_json(const nlohmann::json& json, ScriptSpec& spec) {
   for_each_member(
       spec, [&](const char* label, auto& member, bool /*is_in_key*/) { json.at(label).get_to(member); });
 }
-}  // namespace ww::steps
+}  // namespace ww::script
 
 namespace ww::engine {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, fault, message, hint, exit_code, signal, timed_out)

@@ -4,7 +4,7 @@
 
 #include <variant>
 
-#include "steps/container.h"
+#include "script/operation.h"
 
 namespace ww::cluster {
 
@@ -12,7 +12,7 @@ namespace ww::cluster {
 struct Job {
   std::string step;
   std::string recipe;
-  steps::ContainerSpec spec;
+  script::ScriptSpec spec;
   engine::Inputs inputs;
   Digest key;
   unsigned cpus = 1;

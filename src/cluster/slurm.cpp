@@ -78,27 +78,27 @@ std::vector<std::string> srun_command(const SlurmSettings& settings, const Reque
   return argv;
 }
 
-Mishap mishap_in(std::string_view messages) {
+JobLoss job_loss_in(std::string_view messages) {
   // In this order, because Slurm also calls a job that it ends for any of the other reasons cancelled.
-  constexpr std::array<std::pair<std::string_view, Mishap>, 13> signs{
-      {{"due to time limit", Mishap::time_limit},
-       {"exceeded its time limit", Mishap::time_limit},
-       {"out of memory", Mishap::out_of_memory},
-       {"oom-kill", Mishap::out_of_memory},
-       {"memory limit", Mishap::out_of_memory},
-       {"due to preemption", Mishap::preempted},
-       {"node failure", Mishap::node_failed},
-       {"failed on node", Mishap::node_failed},
-       {"failed to boot", Mishap::node_failed},
-       {"cancelled at", Mishap::cancelled},
-       {"has been cancelled", Mishap::cancelled},
-       {"has been revoked", Mishap::cancelled},
-       {"force terminated", Mishap::cancelled}}};
+  constexpr std::array<std::pair<std::string_view, JobLoss>, 13> signs{
+      {{"due to time limit", JobLoss::time_limit},
+       {"exceeded its time limit", JobLoss::time_limit},
+       {"out of memory", JobLoss::out_of_memory},
+       {"oom-kill", JobLoss::out_of_memory},
+       {"memory limit", JobLoss::out_of_memory},
+       {"due to preemption", JobLoss::preempted},
+       {"node failure", JobLoss::node_failed},
+       {"failed on node", JobLoss::node_failed},
+       {"failed to boot", JobLoss::node_failed},
+       {"cancelled at", JobLoss::cancelled},
+       {"has been cancelled", JobLoss::cancelled},
+       {"has been revoked", JobLoss::cancelled},
+       {"force terminated", JobLoss::cancelled}}};
   const std::string text = to_lower(messages);
   for (const auto& [sign, mishap] : signs) {
     if (contains(text, sign)) return mishap;
   }
-  return Mishap::unknown;
+  return JobLoss::unknown;
 }
 
 std::string failed_node_in(std::string_view messages) {

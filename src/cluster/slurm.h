@@ -41,9 +41,9 @@ struct Request {
 std::vector<std::string> srun_command(const SlurmSettings& settings, const Request& request);
 
 // Why a job ended without finishing its work.
-enum class Mishap : std::uint8_t { unknown, node_failed, preempted, time_limit, out_of_memory, cancelled };
+enum class JobLoss : std::uint8_t { unknown, node_failed, preempted, time_limit, out_of_memory, cancelled };
 
-Mishap mishap_in(std::string_view messages);
+JobLoss job_loss_in(std::string_view messages);
 // The node that srun's messages blame, or nothing.
 std::string failed_node_in(std::string_view messages);
 

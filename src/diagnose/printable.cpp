@@ -1,8 +1,8 @@
 #include "diagnose/printable.h"
 
 #include <algorithm>
-#include <array>
-#include <cstdint>
+
+#include "base/text.h"
 
 namespace ww::diagnose {
 namespace {
@@ -34,20 +34,9 @@ std::size_t escape_length(std::string_view text) {
 
 // The length of the multi-byte character at the front of `text`, or 0 if it is not one to show.
 std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  const std::size_t length = 2U + (lead >= 0xe0 ? 1U : 0U) + (lead >= 0xf0 ? 1U : 0U);
-  if (text.size() < length) return 0;
-  std::uint32_t code = lead & (0x7fU >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if (!is_continuation(byte)) return 0;
-    code = (code << 6U) | (static_cast<unsigned char>(byte) & 0x3fU);
-  }
-  // The first bound also leaves out the C1 controls.
-  constexpr std::array<std::uint32_t, 3> least{0xa0, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  const bool valid = code >= least.at(length - 2) && code <= 0x10ffff && code != 0xfffe && code != 0xffff;
-  return valid && !surrogate ? length : 0;
+  const auto [code, length] = first_character(text);
+  // Below U+00A0 are control characters, and XML forbids the other two.
+  return code >= 0xa0 && code != 0xfffe && code != 0xffff ? length : 0;
 }
 
 }  // namespace

@@ -1,2 +1,2 @@
 find_package(ZLIB REQUIRED)
-ww_library(fetch USES base store git http yaml archive PRIVATE ZLIB::ZLIB EMBED mirrors/*.yaml)
+ww_library(fetch USES base store http yaml archive PRIVATE ZLIB::ZLIB EMBED mirrors/*.yaml)

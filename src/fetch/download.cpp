@@ -169,7 +169,7 @@ bool Download::accept_pinned(const http::Response& response) {
     return true;
   }
   if (!is_gzip_encoded(response)) return false;
-  Draft plain(fetcher_.store());
+  PartialDownload plain(fetcher_.store());
   if (!draft_.gunzip_into(plain, fetcher_.settings().unpack_limits.bytes, cancel_)) return false;
   if (plain.digest() != wanted_.digest) return false;
   blob_ = plain.commit();
@@ -181,7 +181,7 @@ bool Download::accept_unpinned(const http::Response& response) {
   if (draft_.size() == 0) return false;
   if (draft_.looks_like_web_page() && !name.ends_with(".html") && !name.ends_with(".htm")) return false;
   if (is_gzip_encoded(response)) {
-    Draft plain(fetcher_.store());
+    PartialDownload plain(fetcher_.store());
     const bool should_stay_gzip = name.ends_with(".gz") || name.ends_with(".tgz");
     if (draft_.gunzip_into(plain, fetcher_.settings().unpack_limits.bytes, cancel_) &&
         (!should_stay_gzip || plain.looks_like_gzip())) {

@@ -2,9 +2,9 @@
 // next try, which may be at another location: the digest will tell whether the pieces fit.
 #pragma once
 
-#include "fetch/draft.h"
 #include "fetch/fallback.h"
 #include "fetch/locations.h"
+#include "fetch/partial_download.h"
 
 namespace ww::fetch {
 
@@ -44,7 +44,7 @@ class Download {
   const Wanted& wanted_;
   const Observer& observer_;
   const Cancellation& cancel_;
-  Draft draft_;
+  PartialDownload draft_;
   std::string draft_source_;     // the URL that began the draft
   std::string draft_validator_;  // its ETag or date
   std::uint64_t furthest_ = 0;

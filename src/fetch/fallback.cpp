@@ -35,7 +35,7 @@ void Fallback::add_ruled_out(std::string location, std::string reason) {
 }
 
 bool Fallback::run() {
-  while (Place* place = next_place()) {
+  while (Candidate* place = next_place()) {
     if (place->not_before > Clock::now()) {
       const Seconds wait = place->not_before - Clock::now();
       if (observer_.note) observer_.note("waiting " + format_duration(wait));
@@ -49,7 +49,7 @@ bool Fallback::run() {
       record(*place, std::move(*miss));
       continue;
     }
-    for (Place& other : places_) {
+    for (Candidate& other : places_) {
       if (&other != place && !other.finished) finish(other);
     }
     return true;
@@ -58,15 +58,15 @@ bool Fallback::run() {
 }
 
 // Untried places have the earliest time of all, and the first of equals wins.
-Fallback::Place* Fallback::next_place() {
-  Place* next = nullptr;
-  for (Place& place : places_) {
+Fallback::Candidate* Fallback::next_place() {
+  Candidate* next = nullptr;
+  for (Candidate& place : places_) {
     if (!place.finished && (next == nullptr || place.not_before < next->not_before)) next = &place;
   }
   return next;
 }
 
-void Fallback::record(Place& place, Miss miss) {
+void Fallback::record(Candidate& place, Miss miss) {
   using enum Miss::Kind;
   if (miss.kind != advanced) ++place.charged;
   const int allowed = miss.kind == once_more ? std::min(retries_, 1) : retries_;
@@ -81,7 +81,7 @@ void Fallback::record(Place& place, Miss miss) {
   if (!may_retry) finish(place);
 }
 
-void Fallback::finish(Place& place) {
+void Fallback::finish(Candidate& place) {
   place.finished = true;
   if (!place.miss || place.miss->kind == Miss::Kind::unremarkable) return;
   if (place.tries > 1) place.miss->reason += fmt::format(" (tried {} times)", place.tries);
@@ -91,7 +91,7 @@ void Fallback::finish(Place& place) {
 
 std::string Fallback::reasons() const {
   std::string text;
-  for (const Place& place : places_) {
+  for (const Candidate& place : places_) {
     if (place.miss) text += fmt::format("\n  {}: {}", place.location, place.miss->reason);
   }
   return text;

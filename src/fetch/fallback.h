@@ -42,7 +42,7 @@ class Fallback {
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Place {
+  struct Candidate {
     std::string location;
     Try attempt;
     std::optional<Miss> miss;
@@ -52,15 +52,15 @@ class Fallback {
     Clock::time_point not_before{};
   };
 
-  Place* next_place();
-  void record(Place& place, Miss miss);
-  void finish(Place& place);
+  Candidate* next_place();
+  void record(Candidate& place, Miss miss);
+  void finish(Candidate& place);
 
   std::string file_;
   int retries_;
   const Observer& observer_;
   const Cancellation& cancel_;
-  std::vector<Place> places_;
+  std::vector<Candidate> places_;
   bool rescued_ = false;
 };
 

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "fetch/download.h"
-#include "fetch/provenance.h"
+#include "fetch/known_urls.h"
 #include "http/url.h"
 
 namespace ww::fetch {
@@ -56,10 +56,10 @@ class Search {
     return Fetched{.blob = download_.blob(), .downloaded = true, .rescued = fallback_.rescued()};
   }
 
-  Error failure(const Provenance& provenance) const {
+  Error failure(const KnownUrls& known_urls) const {
     const std::string pin = wanted_.digest ? fmt::format(" (sha256 {})", wanted_.digest->hex()) : "";
     return {Fault::unreachable, fmt::format("cannot fetch {}{}{}", wanted_.file, pin, fallback_.reasons()),
-            hint(provenance)};
+            hint(known_urls)};
   }
 
  private:
@@ -88,12 +88,12 @@ class Search {
     });
   }
 
-  std::string hint(const Provenance& provenance) const {
-    if (provenance.in_doubt()) {
+  std::string hint(const KnownUrls& known_urls) const {
+    if (known_urls.in_doubt()) {
       return fmt::format(
           "this sha256 belongs to {}. If the version changed, change `sha256` too, or remove it and run "
           "`wheelworks lock`. If the file only moved, keep its old URL in the list",
-          provenance.earlier_url());
+          known_urls.earlier_url());
     }
     if (download_.saw_other_bytes()) {
       return "the file changed since it was pinned, or the pin is wrong. Archives that a forge makes on "
@@ -120,19 +120,19 @@ Fetcher::Fetcher(const store::Store& store, Settings settings)
 
 Fetched Fetcher::fetch(const Wanted& wanted, const Observer& observer, const Cancellation& cancel) const {
   const auto turn = take_turn(store_, wanted, cancel);
-  const Provenance provenance(store_, wanted);
+  const KnownUrls known_urls(store_, wanted);
   std::optional<Fetched> fetched;
-  if (wanted.digest && !provenance.in_doubt()) fetched = from_cache(store_, *wanted.digest);
+  if (wanted.digest && !known_urls.in_doubt()) fetched = from_cache(store_, *wanted.digest);
   if (!fetched) {
     std::vector<Location> locations = locations_of(wanted, settings_.mirrors);
-    if (provenance.in_doubt()) {
-      std::erase_if(locations, [&](const Location& location) { return !provenance.can_confirm(location); });
+    if (known_urls.in_doubt()) {
+      std::erase_if(locations, [&](const Location& location) { return !known_urls.can_confirm(location); });
     }
     Search search(*this, wanted, observer, cancel);
     fetched = search.run(locations);
-    if (!fetched) throw search.failure(provenance);
+    if (!fetched) throw search.failure(known_urls);
   }
-  provenance.record(fetched->blob.digest);
+  known_urls.record(fetched->blob.digest);
   return *fetched;
 }
 

@@ -27,7 +27,7 @@ void add_folder(std::vector<Location>& found, const Wanted& wanted, const std::s
 void add_pattern(std::vector<Location>& found, const Wanted& wanted, const std::string& pattern) {
   const bool by_digest = contains(pattern, "{sha256}");
   if (by_digest && !wanted.digest) return;
-  std::string url = replace_all(pattern, "{filename}", http::escape(base_name(wanted.file)));
+  std::string url = replace_all(pattern, "{filename}", escape_url(base_name(wanted.file)));
   if (wanted.digest) url = replace_all(url, "{sha256}", wanted.digest->hex());
   found.push_back(
       {.address = url, .key = by_digest ? Key::digest : Key::name, .mirror = http::redact(pattern)});

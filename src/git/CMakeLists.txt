@@ -1,3 +1,3 @@
 find_package(OpenSSL REQUIRED)
 find_package(ZLIB REQUIRED)
-ww_library(git USES base store PRIVATE OpenSSL::Crypto ZLIB::ZLIB)
+ww_library(git USES fetch PRIVATE OpenSSL::Crypto ZLIB::ZLIB)

@@ -36,22 +36,10 @@ std::optional<fs::path> top_of_checkout_tracking(const fs::path& folder) {
 }
 
 ProcessSpec Checkout::command(const Arguments& arguments) const {
-  if (!find_program("git")) {
-    throw Error(Fault::surroundings,
-                fmt::format("{} is in a git checkout, and git is not on PATH", folder_.native()),
-                "install git, which must say what it ignores");
-  }
   // A CI agent often builds a checkout that another user owns, whose settings must not start a program.
-  std::vector<std::string> argv{"git", "-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-C", folder_};
-  argv.insert(argv.end(), arguments.begin(), arguments.end());
-  // Inside a git hook, these would point at another repository.
-  Environment env = host_environment();
-  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) env.erase(name);
-  for (const char* name : {"GIT_NO_REPLACE_OBJECTS", "GIT_NO_LAZY_FETCH", "GIT_LITERAL_PATHSPECS"})
-    env[name] = "1";
-  env["GIT_OPTIONAL_LOCKS"] = "0";
-  env["GIT_ALLOW_PROTOCOL"] = "";
-  return {.argv = argv, .env = env, .cancel = &cancel_};
+  Arguments all{"-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-C", folder_};
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  return git_process(all, cancel_);
 }
 
 void Checkout::fail(std::string_view complaint) const {

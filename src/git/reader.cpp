@@ -1,5 +1,6 @@
 #include "git/reader.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace ww::git {
@@ -94,6 +95,29 @@ void read_objects(const Reader& git, const std::vector<std::string>& ids, const 
   git.read_into({"cat-file", "--batch", "--buffer"}, join(ids, "\n") + '\n',
                 [&](std::string_view data) { reader.take(data); });
   if (reader.finished() < ids.size()) git.fail("it lacks the object " + ids[reader.finished()]);
+}
+
+ProcessSpec git_process(const std::vector<std::string>& arguments, const Cancellation& cancel) {
+  const auto git = find_program("git");
+  if (!git)
+    throw Error(Fault::surroundings,
+                "a `git` source, or a folder in a git checkout, needs git, which is not on PATH",
+                "install git");
+  Environment env = host_environment();
+  for (const char* name :
+       {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR",
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_QUARANTINE_PATH", "GIT_SHALLOW_FILE",
+        "GIT_GRAFT_FILE", "GIT_CONFIG", "LANGUAGE"}) {
+    env.erase(name);
+  }
+  for (const char* name : {"GIT_NO_REPLACE_OBJECTS", "GIT_NO_LAZY_FETCH", "GIT_LITERAL_PATHSPECS"})
+    env[name] = "1";
+  env["GIT_OPTIONAL_LOCKS"] = env["GIT_TERMINAL_PROMPT"] = "0";
+  env["GIT_ALLOW_PROTOCOL"] = "";
+  env["LC_ALL"] = "C";
+  ProcessSpec spec{.argv = {*git}, .env = std::move(env), .cancel = &cancel};
+  spec.argv.insert(spec.argv.end(), arguments.begin(), arguments.end());
+  return spec;
 }
 
 }  // namespace ww::git

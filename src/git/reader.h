@@ -46,4 +46,8 @@ struct ObjectSink {
 // Streams the objects in the order of `ids`.
 void read_objects(const Reader& git, const std::vector<std::string>& ids, const ObjectSink& sink);
 
+// How git is always started: with no prompt and no network, and without the variables by which a git hook
+// points at its own repository.
+ProcessSpec git_process(const std::vector<std::string>& arguments, const Cancellation& cancel);
+
 }  // namespace ww::git

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "history/comparison.h"
-#include "report/explain.h"
+#include "report/find_cause.h"
 
 namespace ww::history {
 namespace {

@@ -7,6 +7,7 @@
 #include <ctime>
 #include <vector>
 
+#include "base/host.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -20,13 +21,7 @@ namespace {
 constexpr std::size_t most_redirects = 15;
 
 std::string choose_ca_file(const Settings& settings) {
-  if (auto chosen = chosen_ca_file(settings)) return *chosen;
-  for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    std::error_code ignored;
-    if (fs::exists(bundle, ignored)) return bundle;
-  }
-  return {};
+  return chosen_ca_file(settings).value_or(host_certificates().value_or(""));
 }
 
 // netrc names no scheme or port, so a redirect could otherwise lead a host's login to another service on it.

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/version.h"
@@ -63,9 +64,9 @@ class Exchange {
     if (code != CURLE_OK && !ended_by_us_) explain(code);
     if (!response_.ok() && response_.reason.empty())
       response_.reason = fmt::format("HTTP {}", response_.status);
-    if (!response_.ok() && !proxy_variable_.empty()) {
-      response_.reason += fmt::format(" (through the proxy in {})", proxy_variable_);
-    }
+    // The usual surprise. Before version 8.7, libcurl cannot tell whether it went that way.
+    const std::string proxy = hop_.url.starts_with("https") ? "https_proxy" : "http_proxy";
+    if (!response_.ok() && host_variable(proxy)) response_.reason += fmt::format(" (with {} set)", proxy);
     const char* redirect = info<char*>(CURLINFO_REDIRECT_URL);
     const bool is_redirect = response_.trouble == Trouble::none && redirect != nullptr;
     return {.response = std::move(response_), .redirect = is_redirect ? redirect : ""};
@@ -133,26 +134,12 @@ class Exchange {
     return CURL_PREREQFUNC_OK;
   }
 
-  // libcurl decides whether to use a proxy, and before version 8.7 says so only in its trace.
-  static int on_trace(CURL* /*easy*/, curl_infotype type, char* data, std::size_t size, void* self) noexcept {
-    const std::string_view text(data, size);
-    if (type != CURLINFO_TEXT || !text.starts_with("Uses proxy env variable ")) return 0;
-    for (const std::string_view name :
-         {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}) {
-      if (contains(text, name)) static_cast<Exchange*>(self)->proxy_variable_ = name;
-    }
-    return 0;
-  }
-
   void set_callbacks() {
     set(CURLOPT_HEADERFUNCTION, relay<&Exchange::on_header, 0>);
     set(CURLOPT_WRITEFUNCTION, relay<&Exchange::on_body, 0>);
     set(CURLOPT_READFUNCTION, relay<&Exchange::on_upload, CURL_READFUNC_ABORT>);
     set(CURLOPT_PREREQFUNCTION, on_connected);
-    set(CURLOPT_DEBUGFUNCTION, on_trace);
-    set(CURLOPT_VERBOSE, 1L);
-    for (const auto option :
-         {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA, CURLOPT_PREREQDATA, CURLOPT_DEBUGDATA}) {
+    for (const auto option : {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA, CURLOPT_PREREQDATA}) {
       set(option, this);
     }
   }
@@ -272,7 +259,6 @@ class Exchange {
   std::array<char, CURL_ERROR_SIZE> error_text_{};
   std::exception_ptr thrown_;
   Response response_{.url = redact(hop_.url)};
-  std::string_view proxy_variable_;
   std::optional<Clock::time_point> last_progress_;  // set once connected
   std::size_t recent_bytes_ = 0;
   std::size_t header_bytes_ = 0;

@@ -25,7 +25,5 @@ struct Url {
 std::string redact(std::string_view url);
 // The last part of its path, decoded. Empty if that is not fit to name a file.
 std::string file_name_of(std::string_view url);
-// Percent-encodes all but letters, digits and "-._~".
-std::string escape(std::string_view text);
 
 }  // namespace ww::http

@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 ww_library(image
-  USES base store elf yaml recipe archive http fetch sandbox
+  USES script wheel
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::re2
-  EMBED containers/*.yaml containers/*.lock src/image/*.py src/image/*.sh)
+  EMBED containers/*.yaml containers/*.lock src/image/conda/*.py src/image/conda/*.sh)

@@ -39,11 +39,11 @@ std::vector<std::string> read_specs(const yaml::Value& value, const std::string&
 std::vector<Python> read_pythons(const yaml::Value& value, const Definition& image, bool pulled) {
   std::vector<Python> pythons;
   for (const yaml::Field& field : value.fields()) {
-    if (!is_python_version(field.name)) {
+    if (!packaging::Interpreter::parse(field.name)) {
       field.value.fail(fmt::format("'{}' is not a Python version", field.name), "write it as 3.12 or 3.14t");
       continue;
     }
-    Python python{.version = field.name};
+    Python python{*packaging::Interpreter::parse(field.name)};
     python.executable = pulled ? field.value.text().value_or("/") : python.prefix() + "/bin/python3";
     if (!pulled) python.packages = read_specs(field.value, image.architecture);
     if (!python.executable.starts_with('/')) {
@@ -126,19 +126,6 @@ Definition read_definition(const yaml::Document& document, Definition image, Dia
 
 }  // namespace
 
-bool is_python_version(std::string_view text) {
-  if (text.ends_with('t')) text.remove_suffix(1);
-  return text.starts_with("3.") && parse_unsigned(text.substr(2));
-}
-
-std::string Python::target() const {
-  return "cp" + replace_all(version, ".", "");
-}
-
-std::string Python::prefix() const {
-  return fmt::format("{}/{}-{}", paths::pythons, replace_all(target(), "t", ""), target());
-}
-
 Part Definition::part(Role role, std::string part_name, std::vector<std::string> specs) const {
   return {.role = role,
           .name = std::move(part_name),
@@ -148,7 +135,7 @@ Part Definition::part(Role role, std::string part_name, std::vector<std::string>
 }
 
 Part Definition::python_part(const Python& python) const {
-  return part(Role::python, python.target(), python.packages);
+  return part(Role::python, python.tag(), python.packages);
 }
 
 Part Definition::git_part() const {
@@ -200,18 +187,17 @@ fs::path lock_path(const Definition& definition) {
 
 Presets::Presets(const Definition& definition) {
   if (!definition.file.empty()) {
-    loaders_.emplace_back([path = lock_path(definition)] { return recipe::load_lock(path); });
+    loaders_.emplace_back([path = lock_path(definition)] { return lock::load_lock(path); });
   }
   for (const auto& file : embedded_files()) {
     if (!file.first.ends_with(".lock")) continue;
     const bool own = definition.file.empty() && fs::path(file.first).stem() == definition.name;
-    loaders_.insert(own ? loaders_.begin() : loaders_.end(), [&file] {
-      return recipe::parse_lock(std::string(file.second), std::string(file.first));
-    });
+    loaders_.insert(own ? loaders_.begin() : loaders_.end(),
+                    [&file] { return lock::parse_lock(std::string(file.second), std::string(file.first)); });
   }
 }
 
-std::optional<recipe::LockEntry> Presets::find(const std::vector<std::string>& asked) {
+std::optional<lock::Entry> Presets::find(const std::vector<std::string>& asked) {
   for (std::size_t index = 0; index < loaders_.size(); ++index) {
     if (!loaded_.contains(index)) loaded_[index] = loaders_[index]();
     for (const auto& [name, entry] : loaded_[index].entries) {

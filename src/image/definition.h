@@ -3,24 +3,20 @@
 
 #include "base/diagnostic.h"
 #include "base/process.h"
-#include "image/origin.h"
-#include "image/part.h"
-#include "recipe/lock.h"
+#include "image/conda/part.h"
+#include "image/oci/origin.h"
+#include "lock/lock.h"
+#include "packaging/version.h"
 
 namespace ww::image {
 
-struct Python {
-  std::string version;  // "3.14t"
-  std::string executable;
+struct Python : packaging::Interpreter {
+  std::string executable;             // inside the sandbox; it has pip
   std::vector<std::string> packages;  // in an assembled image
 
-  std::string target() const;  // "cp314t"
   // "/opt/python/cp314-cp314t", as in the official images.
-  std::string prefix() const;
+  std::string prefix() const { return paths::pythons + '/' + python_tag() + '-' + tag(); }
 };
-
-// "3.12" or "3.14t".
-bool is_python_version(std::string_view text);
 
 struct SetupStep {
   std::string script;
@@ -71,11 +67,11 @@ class Presets {
   explicit Presets(const Definition& definition);
 
   // Reads a lock only when those before it lack the answer.
-  std::optional<recipe::LockEntry> find(const std::vector<std::string>& asked);
+  std::optional<lock::Entry> find(const std::vector<std::string>& asked);
 
  private:
-  std::vector<std::function<recipe::Lock()>> loaders_;
-  std::map<std::size_t, recipe::Lock> loaded_;
+  std::vector<std::function<lock::Lock()>> loaders_;
+  std::map<std::size_t, lock::Lock> loaded_;
 };
 
 }  // namespace ww::image

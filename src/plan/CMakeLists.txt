@@ -1,1 +1,1 @@
-ww_library(plan USES steps)
+ww_library(plan USES release)

@@ -16,7 +16,7 @@ std::string target_of(const engine::Step& step) {
 }
 
 // Deals the targets out in the order of their names.
-std::map<std::string, unsigned> deal_targets(const Plan& plan, unsigned count, unsigned& dealt) {
+std::map<std::string, unsigned> deal_targets(const query::Plan& plan, unsigned count, unsigned& dealt) {
   std::map<std::string, std::string> leaders;
   for (const StepId step : plan.indivisible) {
     const std::vector<StepId> needs = plan.graph[index_of(step)].needs();
@@ -57,7 +57,7 @@ std::optional<Shard> Shard::parse(std::string_view text) {
   return Shard{.number = static_cast<unsigned>(number), .count = static_cast<unsigned>(count)};
 }
 
-Share share_of(const Plan& plan, Shard shard) {
+Share share_of(const query::Plan& plan, Shard shard) {
   unsigned dealt = 0;
   const std::map<std::string, unsigned> targets = deal_targets(plan, shard.count, dealt);
   std::vector<unsigned> places;

@@ -2,7 +2,7 @@
 // and edges, so each agent finds the same split.
 #pragma once
 
-#include "plan/plan.h"
+#include "query/plan.h"
 
 namespace ww::plan {
 
@@ -19,6 +19,6 @@ struct Share {
   std::vector<StepId> left_out;  // of every shard, since they need the targets of several
 };
 
-Share share_of(const Plan& plan, Shard shard);
+Share share_of(const query::Plan& plan, Shard shard);
 
 }  // namespace ww::plan

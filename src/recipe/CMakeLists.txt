@@ -1,1 +1,1 @@
-ww_library(recipe USES yaml)
+ww_library(recipe USES packaging yaml)

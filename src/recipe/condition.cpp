@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "recipe/version_order.h"
+#include "packaging/version.h"
 #include "yaml/reader.h"
 
 namespace ww::recipe {
@@ -25,10 +25,17 @@ namespace {
 using Expression = Condition::Expression;
 using Kind = Expression::Kind;
 
+packaging::Version version_of(const std::string& text) {
+  if (auto version = packaging::Version::parse(text.substr(0, text.size() - (text.ends_with('t') ? 1 : 0))))
+    return *version;
+  throw Error(Fault::input, fmt::format("`{}` is not a version", text),
+              "< and > compare versions, such as 3.12 or 2.0rc1; compare other text with == or `in`");
+}
+
 bool compare(const std::string& left, const std::string& comparator, const std::string& right) {
   if (comparator == "==") return left == right;
   if (comparator == "!=") return left != right;
-  const std::strong_ordering order = compare_versions(left, right);
+  const std::strong_ordering order = version_of(left) <=> version_of(right);
   if (std::is_eq(order)) return comparator.ends_with('=');
   return std::is_lt(order) == comparator.starts_with('<');
 }

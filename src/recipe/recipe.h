@@ -212,7 +212,4 @@ Recipe load_recipe(const fs::path& path, const LoadOptions& options);
 
 // "demo.yaml" gives "demo.lock".
 fs::path lock_path_for(const fs::path& recipe_path);
-// "3.12" and "3.14t" are, "3" and "cp312" are not.
-bool is_python_version(std::string_view text);
-
 }  // namespace ww::recipe

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "packaging/version.h"
 
 namespace ww::recipe {
 namespace {
@@ -32,7 +33,7 @@ std::string python_suggestion(const std::string& text) {
   if (three != std::string::npos) {
     const std::vector<std::string> parts = split(text.substr(three + 1), '.');
     const std::size_t minor = parts.size() > 1 && parts[0].empty() ? 1 : 0;
-    if (!parts.empty() && is_python_version("3." + parts[minor]))
+    if (!parts.empty() && packaging::Interpreter::parse("3." + parts[minor]))
       return fmt::format("did you mean `3.{}`?", parts[minor]);
   }
   return "write it as 3.12, or as 3.14t for a free-threaded Python";
@@ -53,12 +54,6 @@ std::string missing_path_suggestion(const fs::path& path) {
 }
 
 }  // namespace
-
-bool is_python_version(std::string_view text) {
-  if (text.ends_with('t')) text.remove_suffix(1);
-  return text.starts_with("3.") && text.size() <= 4 && !text.starts_with("3.0") &&
-         parse_unsigned(text.substr(2));
-}
 
 yaml::Value ValueReader::filled(const yaml::Value& value) {
   const auto result = substitution_.fill(value, {});
@@ -101,7 +96,7 @@ std::vector<Located> ValueReader::pythons(const yaml::Value& value) {
     // Commas let one variable hold several versions.
     for (const std::string& part : split(line(item).value_or(""), ',')) {
       const std::string version(trim(part));
-      if (is_python_version(version)) {
+      if (packaging::Interpreter::parse(version)) {
         result.push_back({version, item.where()});
       } else {
         item.fail(fmt::format("`{}` is not a Python version", version), python_suggestion(version));

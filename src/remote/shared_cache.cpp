@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "http/url.h"
 
 namespace ww::remote {
 namespace {
@@ -46,15 +47,25 @@ bool is_small(const store::Tree& tree) {
   return size <= small_output && tree.entries().size() <= transfers_at_once;
 }
 
+std::unique_ptr<Backend> open_backend(const Address& address, const Cancellation& cancel) {
+  if (!address.is_folder()) return http_backend(address.url_or_folder, address.http, cancel);
+  // Only the last part, so that a share that is not mounted is noticed.
+  std::error_code ignored;
+  if (address.writable) fs::create_directory(address.url_or_folder, ignored);
+  return folder_backend(address.url_or_folder, cancel);
+}
+
 }  // namespace
 
-SharedCache::SharedCache(const store::Store& store, std::unique_ptr<Backend> backend, bool writable,
-                         Warn warn, const Cancellation& cancel)
+SharedCache::SharedCache(const store::Store& store, const Address& address, const Warn& warn,
+                         const Cancellation& cancel)
     : store_(store),
-      backend_(std::move(backend)),
-      warn_(std::move(warn)),
+      backend_(open_backend(address, cancel)),
+      warn_([warn, shown = http::redact(address.url_or_folder)](const std::string& text) {
+        warn(fmt::format("remote cache {}: {}", shown, text));
+      }),
       cancel_(cancel),
-      writable_(writable) {}
+      writable_(address.writable) {}
 
 SharedCache::~SharedCache() {
   writable_ = false;

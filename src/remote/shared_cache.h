@@ -14,6 +14,14 @@
 
 namespace ww::remote {
 
+struct Address {
+  std::string url_or_folder;  // a folder is absolute
+  bool writable = false;
+  http::Settings http;
+
+  bool is_folder() const { return url_or_folder.starts_with('/'); }
+};
+
 class SharedCache : public engine::RemoteCache {
  public:
   // Called at most once a run, with what went wrong.
@@ -26,7 +34,7 @@ class SharedCache : public engine::RemoteCache {
     nothing,
   };
 
-  SharedCache(const store::Store& store, std::unique_ptr<Backend> backend, bool writable, Warn warn,
+  SharedCache(const store::Store& store, const Address& address, const Warn& warn,
               const Cancellation& cancel);
   SharedCache(const SharedCache&) = delete;
   SharedCache& operator=(const SharedCache&) = delete;

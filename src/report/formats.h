@@ -13,6 +13,6 @@ std::string format_trace(const Run& run);
 std::string format_html(const Run& run);
 
 // Printable text that stays text inside an XML or HTML element or attribute.
-std::string escape_markup(std::string_view text);
+std::string markup_text(std::string_view text);
 
 }  // namespace ww::report

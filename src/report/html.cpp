@@ -1,4 +1,4 @@
-// index.html. Whatever comes from a log or a recipe passes through escape_markup().
+// index.html. Whatever comes from a log or a recipe passes through markup_text().
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -18,18 +18,12 @@ namespace {
 using engine::Status;
 
 std::string element(std::string_view tag, std::string_view css_class, std::string_view text) {
-  if (css_class.empty()) return fmt::format("<{0}>{1}</{0}>", tag, escape_markup(text));
-  return fmt::format(R"(<{0} class="{1}">{2}</{0}>)", tag, css_class, escape_markup(text));
+  if (css_class.empty()) return fmt::format("<{0}>{1}</{0}>", tag, markup_text(text));
+  return fmt::format(R"(<{0} class="{1}">{2}</{0}>)", tag, css_class, markup_text(text));
 }
 
 std::string link(std::string_view relative_path, std::string_view text) {
-  std::string url;
-  for (const char byte : relative_path) {
-    const auto code = static_cast<unsigned char>(byte);
-    const bool plain = std::isalnum(code) != 0 || contains("-._/", {&byte, 1});
-    url += plain ? std::string(1, byte) : fmt::format("%{:02X}", code);
-  }
-  return fmt::format(R"(<a href="{}">{}</a>)", url, escape_markup(text));
+  return fmt::format(R"(<a href="{}">{}</a>)", escape_url(relative_path, "/"), markup_text(text));
 }
 
 std::string log_link(const Run& run, const StepRecord& step) {
@@ -68,7 +62,7 @@ std::string header(const Run& run) {
       "{}</p><nav>{}</nav></header>\n",
       run.result(), element("h1", "", headline(run)),
       format_utc(run.unix_millis / 1000, "%Y-%m-%d %H:%M:%S UTC"), duration(run.seconds),
-      count_of(run.steps.size(), "step"), escape_markup(run.version), links);
+      count_of(run.steps.size(), "step"), markup_text(run.version), links);
 }
 
 std::string problem_card(const Run& run, const Problem& problem) {
@@ -76,15 +70,15 @@ std::string problem_card(const Run& run, const Problem& problem) {
   const diagnose::Cause& cause = problem.cause();
   std::string text = fmt::format("<article class=\"{}\"><h3>{} {}</h3>\n<p class=\"cause\">{} {}</p>\n",
                                  to_lower(problem.label()), element("span", "label", problem.label()),
-                                 escape_markup(list_names(problem.steps, 12)),
-                                 element("span", "kind", cause.kind), escape_markup(cause.text));
+                                 markup_text(list_names(problem.steps, 12)),
+                                 element("span", "kind", cause.kind), markup_text(cause.text));
   if (problem.label() == "QUARANTINED")
     text += element("p", "trend", "quarantined: " + first.info.quarantine);
   const std::vector<std::string> trend = problem.trend_lines();
   if (!trend.empty()) text += element("p", "trend", join(trend, "\n"));
   std::string evidence;
   for (const std::string& line : split_lines(diagnose::format_evidence(cause, ""))) {
-    evidence += (line.starts_with('>') ? element("mark", "", line) : escape_markup(line)) + "\n";
+    evidence += (line.starts_with('>') ? element("mark", "", line) : markup_text(line)) + "\n";
   }
   if (!evidence.empty()) text += "<pre>" + evidence + "</pre>";
   if (!cause.hint.empty()) text += element("p", "", "hint: " + cause.hint);
@@ -156,7 +150,7 @@ std::string timeline(const Run& run) {
         R"(<g class="{}{}">{}<text class="name" x="{}" y="{}">{}</text>)"
         R"(<rect x="{:.1f}" y="{}" width="{:.1f}" height="14" rx="2"/><text x="{:.1f}" y="{}">{}</text></g>)",
         state_of(*step), critical ? " critical" : "", element("title", "", step->info.name), left - 10,
-        y + 13, escape_markup(diagnose::shorten(diagnose::printable(step->info.name), 42)),
+        y + 13, markup_text(diagnose::shorten(diagnose::printable(step->info.name), 42)),
         left + (start * scale), y + 2, length, left + (start * scale) + length + 5, y + 13,
         duration(step->outcome.seconds));
   }
@@ -197,9 +191,9 @@ std::string all_steps(const Run& run) {
     rows += fmt::format(
         "<tr><td>{0}</td><td "
         "class=\"{1}\">{1}</td><td>{2}</td><td>{3}</td><td>{4}</td><td>{5}</td><td>{6}</td></tr>\n",
-        escape_markup(step.info.name), state_of(step), step.ran() ? duration(outcome.seconds) : "",
+        markup_text(step.info.name), state_of(step), step.ran() ? duration(outcome.seconds) : "",
         measured ? duration(outcome.cpu_seconds) : "", measured ? format_size(outcome.peak_memory) : "",
-        escape_markup(step.info.not_hermetic), log_link(run, step));
+        markup_text(step.info.not_hermetic), log_link(run, step));
   }
   if (rows.empty()) return {};
   return "<details><summary>All steps</summary>\n" +

@@ -314,8 +314,4 @@ std::string format_json(const diagnose::Cause& cause) {
   return dump(write(cause), -1) + "\n";
 }
 
-std::string json_string(std::string_view text) {
-  return dump(text, -1);
-}
-
 }  // namespace ww::report

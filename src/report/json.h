@@ -11,7 +11,5 @@ Run parse_json(std::string_view text);
 
 // One line.
 std::string format_json(const diagnose::Cause& cause);
-// With its quotes.
-std::string json_string(std::string_view text);
 
 }  // namespace ww::report

@@ -29,8 +29,8 @@ std::string fault_element(std::string_view tag, const Run& run, const StepRecord
   body += diagnose::format_evidence(cause, "");
   if (!step.outcome.log.empty()) body += "log: " + step.outcome.log + "\n";
   if (step.info.has_shell) body += "shell: " + shell_command(run, step) + "\n";
-  return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", tag, escape_markup(cause.kind),
-                     escape_markup(cause.text.substr(0, cause.text.find('\n'))), escape_markup(body));
+  return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", tag, markup_text(cause.kind),
+                     markup_text(cause.text.substr(0, cause.text.find('\n'))), markup_text(body));
 }
 
 std::string reason_for_skipping(const StepRecord& step) {
@@ -51,9 +51,9 @@ void add_case(Suite& suite, const Run& run, const StepRecord& step) {
     inner = fault_element("error", run, step);
   } else if (!step.passed()) {
     ++suite.skipped;
-    inner = fmt::format(R"(<skipped message="{}"/>)", escape_markup(reason_for_skipping(step)));
+    inner = fmt::format(R"(<skipped message="{}"/>)", markup_text(reason_for_skipping(step)));
   } else if (step.trend) {
-    inner = "<system-out>" + escape_markup(step.trend->state + step.trend->detail) + "</system-out>";
+    inner = "<system-out>" + markup_text(step.trend->state + step.trend->detail) + "</system-out>";
   }
   ++suite.tests;
   suite.seconds += step.outcome.seconds;
@@ -63,7 +63,7 @@ void add_case(Suite& suite, const Run& run, const StepRecord& step) {
       (step.info.target.empty() ? "shared" : replace_all(step.info.target, ".", "_"));
   suite.cases +=
       fmt::format("<testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n",
-                  escape_markup(class_name), escape_markup(step.info.name), step.outcome.seconds, inner);
+                  markup_text(class_name), markup_text(step.info.name), step.outcome.seconds, inner);
 }
 
 // Without it a run that failed outside any step would look green.
@@ -72,20 +72,14 @@ Suite suite_for(const engine::Failure& failure) {
           .errors = 1,
           .cases = fmt::format("<testcase classname=\"wheelworks.run\" name=\"run\" time=\"0\">"
                                "<error message=\"{}\">{}</error></testcase>\n",
-                               escape_markup(failure.message.substr(0, failure.message.find('\n'))),
-                               escape_markup(failure.message))};
+                               markup_text(failure.message.substr(0, failure.message.find('\n'))),
+                               markup_text(failure.message))};
 }
 
 }  // namespace
 
-std::string escape_markup(std::string_view text) {
-  std::string escaped = diagnose::printable(text);
-  if (escaped.find_first_of("&<>\"'") == std::string::npos) return escaped;
-  for (const auto& [from, to] :
-       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}}) {
-    escaped = replace_all(escaped, from, to);
-  }
-  return escaped;
+std::string markup_text(std::string_view text) {
+  return escape_markup(diagnose::printable(text));
 }
 
 std::string format_junit(const Run& run) {
@@ -101,8 +95,8 @@ std::string format_junit(const Run& run) {
     text += fmt::format(
         "<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3f}\" "
         "timestamp=\"{}\">\n{}</testsuite>\n",
-        escape_markup(name), suite.tests, suite.failures, suite.errors, suite.skipped, suite.seconds,
-        timestamp, suite.cases);
+        markup_text(name), suite.tests, suite.failures, suite.errors, suite.skipped, suite.seconds, timestamp,
+        suite.cases);
   }
   return text + "</testsuites>\n";
 }

@@ -44,18 +44,18 @@ bool was_told_to_stop(const engine::Failure& failure) {
   return !failure.timed_out && (signal == SIGTERM || signal == SIGINT || signal == SIGHUP);
 }
 
-void RunFolder::add(const engine::Event& event) {
+void RunRecorder::add(const engine::Event& event) {
   run_.seconds = std::max(run_.seconds, event.at);
   std::visit([this](const auto& body) { apply(body); }, event.body);
 }
 
-StepRecord& RunFolder::step(const std::string& name) {
+StepRecord& RunRecorder::step(const std::string& name) {
   const auto [place, added] = places_.try_emplace(name, run_.steps.size());
   if (added) run_.steps.push_back({.info = {.name = name, .recipe = name, .title = name}});
   return run_.steps[place->second];
 }
 
-void RunFolder::apply(const engine::RunStarted& event) {
+void RunRecorder::apply(const engine::RunStarted& event) {
   run_.unix_millis = event.unix_millis;
   run_.version = event.version;
   run_.arguments = event.arguments;
@@ -64,14 +64,14 @@ void RunFolder::apply(const engine::RunStarted& event) {
   for (const engine::RecipeInfo& recipe : event.recipes) run_.recipes.push_back({.info = recipe});
 }
 
-void RunFolder::apply(const engine::StepPlanned& event) {
+void RunRecorder::apply(const engine::StepPlanned& event) {
   StepRecord& record = step(event.step.name);
   record.info = event.step;
   record.needs = event.needs;
   if (!record.finished) record.planned = run_.seconds;
 }
 
-void RunFolder::apply(const engine::StepFinished& event) {
+void RunRecorder::apply(const engine::StepFinished& event) {
   StepRecord& record = step(event.step);
   // A step that ran while the lock was resolved is a cache hit in the final graph, but it did run.
   const bool repeated = record.passed() && event.outcome.status == Status::ok && !event.outcome.changed &&
@@ -81,7 +81,7 @@ void RunFolder::apply(const engine::StepFinished& event) {
   record.finished = run_.seconds;
 }
 
-void RunFolder::apply(const engine::InputsPinned& event) {
+void RunRecorder::apply(const engine::InputsPinned& event) {
   for (RecipeRecord& recipe : run_.recipes) {
     if (recipe.info.name != event.recipe) continue;
     recipe.lock_text = event.lock_text;
@@ -89,7 +89,7 @@ void RunFolder::apply(const engine::InputsPinned& event) {
   }
 }
 
-void RunFolder::apply(const engine::RunFinished& event) {
+void RunRecorder::apply(const engine::RunFinished& event) {
   run_.end = event;
   const bool stopped = run_.superseded() || event.exit_code > 128;
   if (stopped && event.failure && event.failure->fault == Fault::cancelled) run_.end.failure.reset();

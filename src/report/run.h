@@ -72,7 +72,7 @@ int fatal_signal(const engine::Failure& failure);
 // Whether someone told the script to stop, as opposed to a fault of its own.
 bool was_told_to_stop(const engine::Failure& failure);
 
-class RunFolder {
+class RunRecorder {
  public:
   void add(const engine::Event& event);
   // Adds the step if it is unknown. Valid until the next call.

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "report/explain.h"
+#include "report/find_cause.h"
 
 namespace ww::report {
 namespace {

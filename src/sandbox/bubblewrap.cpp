@@ -8,12 +8,13 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/text.h"
 #include "sandbox/cures.h"
 #include "sandbox/emulation.h"
 #include "sandbox/launch.h"
-#include "sandbox/layout.h"
 #include "sandbox/ownership_filter.h"
+#include "sandbox/root_layout.h"
 
 namespace ww::sandbox {
 namespace {

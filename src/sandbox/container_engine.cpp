@@ -9,6 +9,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/host.h"
 #include "base/text.h"
 #include "sandbox/container_options.h"
 #include "sandbox/cures.h"

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "sandbox/launch.h"
-#include "sandbox/layout.h"
+#include "sandbox/root_layout.h"
 
 namespace ww::sandbox {
 namespace {

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "base/host.h"
 
 namespace ww::sandbox {
 
@@ -14,16 +15,6 @@ constexpr std::string_view fix_limits =
     "umask 022; { ulimit -Sn 4096; ulimit -Ss 8192; ulimit -Sc 0; } 2>&-; ";
 
 constexpr std::string_view run_as_child = R"("$@"; exit $?)";
-
-std::optional<fs::path> host_certificates() {
-  for (const std::string& path : std::initializer_list<std::string>{
-           host_variable("SSL_CERT_FILE").value_or(""), host_variable("CURL_CA_BUNDLE").value_or(""),
-           "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
-           "/etc/ssl/cert.pem"}) {
-    if (::access(path.c_str(), R_OK) == 0) return fs::absolute(path);
-  }
-  return std::nullopt;
-}
 
 Environment full_environment(const Command& command, const std::string& certificates) {
   Environment env = command.secrets;

@@ -16,9 +16,6 @@ extern const std::string_view run_as_child;
 // the sandbox has at `certificates`.
 Environment full_environment(const Command& command, const std::string& certificates);
 
-// The bundle of certificates that the host trusts.
-std::optional<fs::path> host_certificates();
-
 // Process 1 can report a signal only as a shell does, by exiting with 128 + its number.
 void decode_signal(ProcessResult& result);
 

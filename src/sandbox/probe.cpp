@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "sandbox/cures.h"
-#include "sandbox/layout.h"
+#include "sandbox/root_layout.h"
 
 namespace ww::sandbox {
 namespace {

@@ -344,8 +344,8 @@ std::string CheckoutState::recorded_commit() const {
   return head ? head->commit + (changed.empty() && untracked.empty() ? "" : "-dirty") : "";
 }
 
-LocalSource::LocalSource(Selection selection, std::size_t number)
-    : selection_(std::move(selection)), number_(number) {
+LocalSource::LocalSource(Selection selection, std::size_t number, std::string label)
+    : selection_(std::move(selection)), number_(number), label_(std::move(label)) {
   if (fs::is_directory(selection_.folder)) top_ = git::top_of_checkout_tracking(selection_.folder);
 }
 

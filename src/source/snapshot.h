@@ -27,8 +27,9 @@ struct CheckoutState {
 class LocalSource {
  public:
   // `number` tells it from the recipe's others in keys, which hold no path of the host.
-  LocalSource(Selection selection, std::size_t number);
+  LocalSource(Selection selection, std::size_t number, std::string label);
 
+  const std::string& label() const { return label_; }
   std::size_t number() const { return number_; }
   const Selection& selection() const { return selection_; }
   // If it is a folder that belongs to a git checkout: that checkout's top, and the way from there to the
@@ -43,6 +44,7 @@ class LocalSource {
  private:
   Selection selection_;
   std::size_t number_;
+  std::string label_;
   std::optional<fs::path> top_;
   mutable std::mutex mutex_;
   CheckoutState state_;

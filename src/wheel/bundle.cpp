@@ -73,7 +73,9 @@ class Planner {
                                 .hint = std::move(hint)});
   }
 
-  Place folder_of(std::size_t index) const { return Place::of(bundle_.binaries[index].member).folder(); }
+  InstallPath folder_of(std::size_t index) const {
+    return InstallPath::of(bundle_.binaries[index].member).folder();
+  }
 
   void connect(std::size_t index, const std::string& needed) {
     PlannedBinary& from = bundle_.binaries[index];
@@ -158,13 +160,14 @@ class Planner {
   void move_if_script(std::size_t index) {
     PlannedBinary& binary = bundle_.binaries[index];
     const auto in_site_packages = [&](std::size_t used) {
-      return folder_of(used).root == Place::Root::site_packages;
+      return folder_of(used).root == InstallPath::Root::site_packages;
     };
     if (scheme_of(binary.member) != "scripts" || !binary.before.elf.is_program ||
         std::ranges::none_of(nodes_[index].uses, in_site_packages)) {
       return;
     }
-    const std::string inside_scripts = Place::of(binary.member).path.substr(std::string_view("bin/").size());
+    const std::string inside_scripts =
+        InstallPath::of(binary.member).path.substr(std::string_view("bin/").size());
     binary.member = fmt::format("{}.scripts/{}", name_.distribution, inside_scripts);
   }
 
@@ -225,9 +228,9 @@ class Planner {
   // Every file finds its libraries by itself, so the order of imports cannot matter.
   void choose_search_path(std::size_t index) {
     PlannedBinary& binary = bundle_.binaries[index];
-    const Place folder = folder_of(index);
+    const InstallPath folder = folder_of(index);
     std::vector<std::string> entries = entries_to_keep(index);
-    std::set<std::optional<Place>> searched;
+    std::set<std::optional<InstallPath>> searched;
     for (const std::string& entry : entries) searched.insert(folder.follow(entry));
     for (const std::size_t used : nodes_[index].uses) {
       if (searched.insert(folder_of(used)).second) entries.push_back(folder.entry_for(folder_of(used)));

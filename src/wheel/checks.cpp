@@ -237,7 +237,7 @@ Findings check_sandbox_paths(const Binary& binary, std::string_view bytes,
 Findings check_search_paths(const std::vector<Binary>& binaries) {
   Findings findings;
   for (const Binary& binary : binaries) {
-    const Place folder = Place::of(binary.member).folder();
+    const InstallPath folder = InstallPath::of(binary.member).folder();
     std::vector<std::string> stray;
     for (const auto* entries : {&binary.elf.search_path, &binary.elf.ignored_rpath}) {
       for (const std::string& entry : *entries) {

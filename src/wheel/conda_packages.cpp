@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "wheel/metadata.h"
+#include "packaging/metadata.h"
 
 namespace ww::wheel {
 namespace {
@@ -23,26 +23,27 @@ std::vector<LicenceFile> licences_in(const LibraryView& view, const fs::path& fo
   return licences;
 }
 
-Provenance describe_package(const LibraryView& view, const fs::path& folder, const std::string& about) {
-  const auto field = [&](std::string_view name) { return join(field_values(about, name), ""); };
+LibraryOrigin describe_package(const LibraryView& view, const fs::path& folder, const std::string& about) {
+  const auto field = [&](std::string_view name) { return join(packaging::field_values(about, name), ""); };
   return {.name = field("Name"),
           .version = field("Version"),
           .sha256 = field("SHA256"),
           .licences = licences_in(view, folder / "licenses"),
           .package_url = fmt::format("pkg:conda/{}@{}?build={}&channel=conda-forge", field("Name"),
-                                     replace_all(field("Version"), "+", "%2B"), field("Build"))};
+                                     escape_url(field("Version"), "!"), field("Build"))};
 }
 
 }  // namespace
 
-std::optional<Provenance> conda_package_of(const LibraryView& view, const fs::path& library) {
+std::optional<LibraryOrigin> conda_package_of(const LibraryView& view, const fs::path& library) {
   for (fs::path prefix = library; prefix != prefix.parent_path();) {
     prefix = prefix.parent_path();
     const fs::path packages = prefix / "share/wheelworks/packages";
     for (const std::string& name : view.list(packages)) {
       const auto note = view.find(packages / name / "about");
       const std::string about = note ? read_file(note->host) : "";
-      if (std::ranges::count(field_values(about, "File"), library.lexically_relative(prefix).native()) > 0) {
+      if (std::ranges::count(packaging::field_values(about, "File"),
+                             library.lexically_relative(prefix).native()) > 0) {
         return describe_package(view, packages / name, about);
       }
     }

@@ -7,6 +7,6 @@
 namespace ww::wheel {
 
 // `library` is a path in the view, without symlinks.
-std::optional<Provenance> conda_package_of(const LibraryView& view, const fs::path& library);
+std::optional<LibraryOrigin> conda_package_of(const LibraryView& view, const fs::path& library);
 
 }  // namespace ww::wheel

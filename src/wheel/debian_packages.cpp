@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "wheel/metadata.h"
+#include "packaging/metadata.h"
 
 namespace ww::wheel {
 namespace {
@@ -29,15 +29,15 @@ std::string distribution(const LibraryView& view) {
   return "debian";
 }
 
-Provenance describe_debian_package(const LibraryView& view, const std::string& status,
-                                   const std::string& package) {
-  Provenance provenance{.name = package};
+LibraryOrigin describe_debian_package(const LibraryView& view, const std::string& status,
+                                      const std::string& package) {
+  LibraryOrigin provenance{.name = package};
   const std::size_t at = status.find(fmt::format("\nPackage: {}\n", package));
   if (at != std::string::npos) {
-    provenance.version = join(field_values(std::string_view(status).substr(at + 1), "Version"), "");
-    provenance.package_url =
-        fmt::format("pkg:deb/{}/{}@{}", distribution(view), replace_all(package, "+", "%2B"),
-                    replace_all(provenance.version, "+", "%2B"));
+    provenance.version =
+        join(packaging::field_values(std::string_view(status).substr(at + 1), "Version"), "");
+    provenance.package_url = fmt::format("pkg:deb/{}/{}@{}", distribution(view), escape_url(package, ":"),
+                                         escape_url(provenance.version, ":"));
   }
   std::string copyright = read_if_present(view, fs::path("/usr/share/doc") / package / "copyright");
   if (!copyright.empty()) provenance.licences.push_back({"copyright", std::move(copyright)});

@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "wheel/conda_packages.h"
+#include "wheel/install_path.h"
 #include "wheel/links.h"
-#include "wheel/place.h"
 
 namespace ww::wheel {
 namespace {

@@ -7,6 +7,7 @@
 #include "base/folder.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "elf/loader_config.h"
 
 namespace ww::wheel {
 namespace {
@@ -95,33 +96,6 @@ std::optional<std::string> resolve(const LibraryView& view, const fs::path& path
   return here;
 }
 
-// ld.so.conf lists folders, and includes other files by a pattern in the last part of a path.
-class LoaderConfiguration {
- public:
-  explicit LoaderConfiguration(const LibraryView& view) : view_(view) { read("/etc/ld.so.conf"); }
-
-  std::vector<fs::path> take() { return std::move(folders_); }
-
- private:
-  void read(const fs::path& path) {  // NOLINT(misc-no-recursion): each file is read once
-    const auto file = view_.find(path);
-    if (!file || !seen_.insert(file->path).second) return;
-    for (const std::string& whole_line : split_lines(read_file(file->host))) {
-      const std::string line(trim(whole_line.substr(0, whole_line.find('#'))));
-      if (line.starts_with('/')) folders_.emplace_back(line);
-      if (!line.starts_with("include")) continue;
-      const fs::path pattern = path.parent_path() / trim(line.substr(std::string_view("include").size()));
-      for (const std::string& name : view_.list(pattern.parent_path())) {
-        if (matches_glob(pattern.filename(), name)) read(pattern.parent_path() / name);
-      }
-    }
-  }
-
-  const LibraryView& view_;
-  std::set<fs::path> seen_;
-  std::vector<fs::path> folders_;
-};
-
 }  // namespace
 
 LibraryView LibraryView::of_host(const std::vector<fs::path>& folders) {
@@ -154,7 +128,13 @@ std::vector<std::string> LibraryView::list(const fs::path& folder) const {
 }
 
 std::vector<fs::path> LibraryView::system_folders() const {
-  std::vector<fs::path> folders = LoaderConfiguration(*this).take();
+  const auto read = [this](const std::string& path) {
+    const auto file = find(path);
+    return file ? std::optional(read_file(file->host)) : std::nullopt;
+  };
+  const std::vector<std::string> configured =
+      elf::configured_library_folders({read, std::bind_front(&LibraryView::list, this)});
+  std::vector<fs::path> folders(configured.begin(), configured.end());
   folders.insert(folders.end(), {"/lib64", "/usr/lib64", "/lib", "/usr/lib"});
   return folders;
 }

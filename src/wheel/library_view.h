@@ -15,7 +15,7 @@ struct LicenceFile {
 };
 
 // Where a library came from, for messages and the SBOM. Only `name` is required.
-struct Provenance {
+struct LibraryOrigin {
   std::string name;  // the library step's, the package's or the image's
   std::string version;
   std::string source_url;
@@ -29,13 +29,13 @@ struct Provenance {
 struct Mount {
   fs::path host;
   fs::path path;  // absolute, as the sandbox saw it
-  std::optional<Provenance> provenance;
+  std::optional<LibraryOrigin> provenance;
 };
 
 struct FoundFile {
   fs::path host;
   fs::path path;  // in the view, with no symlink left in it
-  std::optional<Provenance> provenance;
+  std::optional<LibraryOrigin> provenance;
 };
 
 // Folders are searched in the loader's order: RPATH, `library_path`, RUNPATH, those named by the view's

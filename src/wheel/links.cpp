@@ -8,8 +8,8 @@ namespace ww::wheel {
 
 Links::Links(const std::vector<Binary>& binaries) {
   for (const Binary& binary : binaries) {
-    const Place place = Place::of(binary.member);
-    const Place folder = place.folder();
+    const InstallPath place = InstallPath::of(binary.member);
+    const InstallPath folder = place.folder();
     by_name_.emplace(place.file_name(), std::pair(folder, &binary));
     needed_by_any_.insert(binary.elf.needed.begin(), binary.elf.needed.end());
     auto& order = search_order_[&binary];
@@ -25,7 +25,7 @@ Links::Links(const std::vector<Binary>& binaries) {
 const Binary* Links::direct(const Binary& from, const std::string& needed) const {
   const auto [first, last] = by_name_.equal_range(base_name(needed));
   if (contains(needed, "/")) {
-    const auto place = Place::of(from.member).folder().follow(needed);
+    const auto place = InstallPath::of(from.member).folder().follow(needed);
     const auto found = std::find_if(
         first, last, [&](const auto& item) { return place && item.second.first == place->folder(); });
     return found == last ? nullptr : found->second.second;

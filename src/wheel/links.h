@@ -5,7 +5,7 @@
 #include <set>
 
 #include "wheel/contents.h"
-#include "wheel/place.h"
+#include "wheel/install_path.h"
 
 namespace ww::wheel {
 
@@ -23,9 +23,9 @@ class Links {
   const Binary* only_one_named(const std::string& needed) const;
 
  private:
-  std::multimap<std::string, std::pair<Place, const Binary*>> by_name_;  // with its folder
-  std::map<const Binary*, std::map<Place, std::size_t>> search_order_;
-  std::set<Place> searched_by_any_;
+  std::multimap<std::string, std::pair<InstallPath, const Binary*>> by_name_;  // with its folder
+  std::map<const Binary*, std::map<InstallPath, std::size_t>> search_order_;
+  std::set<InstallPath> searched_by_any_;
   std::set<std::string> needed_by_any_;
 };
 

@@ -1,4 +1,4 @@
-// Linux platform tags, taken apart.
+// What an ELF file shows of the system that it is for.
 #pragma once
 
 #include <cstdint>
@@ -7,21 +7,13 @@
 #include <string_view>
 
 #include "elf/summary.h"
+#include "packaging/platform.h"
 
 namespace ww::wheel {
 
-enum class Libc : std::uint8_t { glibc, musl };
-
-struct Platform {
-  std::optional<Libc> libc;  // none for "linux_x86_64", which promises nothing
-  unsigned minor = 0;        // 17 for glibc 2.17, 2 for musl 1.2
-  std::string architecture;  // empty for a level alone, such as "manylinux2014"
-
-  static std::optional<Platform> parse(std::string_view tag);
-};
-
-// "manylinux_2_17".
-std::string level_name(Libc libc, unsigned minor);
+using packaging::level_name;
+using packaging::Libc;
+using packaging::Platform;
 
 // The C library that a file is bound to, if it shows.
 std::optional<Libc> libc_of(const elf::Summary& file);

@@ -7,11 +7,11 @@
 #include "base/error.h"
 #include "base/folder.h"
 #include "base/text.h"
+#include "packaging/metadata.h"
 #include "wheel/checks.h"
 #include "wheel/debian_packages.h"
 #include "wheel/limits.h"
-#include "wheel/metadata.h"
-#include "wheel/patch.h"
+#include "wheel/rewrite_binaries.h"
 #include "wheel/sbom.h"
 #include "wheel/target.h"
 
@@ -159,11 +159,12 @@ Decision decide(const WheelName& name, std::vector<Binary> binaries, const Repai
 }
 
 std::string rewritten_wheel_info(const WheelFile& wheel, const WheelName& name, const Bundle& bundle) {
-  const std::string text = with_field(wheel.read_info("WHEEL"), "Tag", name.expanded_tags());
+  const std::string text = packaging::with_field(wheel.read_info("WHEEL"), "Tag", name.expanded_tags());
   // The new RPATHs hold only if the wheel's root is installed beside its platlib.
   const auto is_edited = [](const PlannedBinary& binary) { return !binary.edit.empty(); };
-  return std::ranges::any_of(bundle.binaries, is_edited) ? with_field(text, "Root-Is-Purelib", {"false"})
-                                                         : text;
+  return std::ranges::any_of(bundle.binaries, is_edited)
+             ? packaging::with_field(text, "Root-Is-Purelib", {"false"})
+             : text;
 }
 
 RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const RepairOptions& options) {

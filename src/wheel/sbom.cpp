@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "packaging/requirement.h"
 
 namespace ww::wheel {
 namespace {
@@ -19,7 +20,8 @@ std::string sbom_name(unsigned number) {
   return number == 1 ? "sboms/wheelworks.cdx.json" : fmt::format("sboms/wheelworks-{}.cdx.json", number);
 }
 
-std::string licence_path(const WheelFile& wheel, const Provenance& provenance, const LicenceFile& licence) {
+std::string licence_path(const WheelFile& wheel, const LibraryOrigin& provenance,
+                         const LicenceFile& licence) {
   return wheel.info_path(
       fmt::format("licenses/bundled/{}/{}", replace_all(provenance.name, "/", "_"), licence.name));
 }
@@ -33,7 +35,7 @@ Json property(std::string_view name, const std::string& value) {
 }
 
 Json describe_library(const WheelFile& wheel, const BundledLibrary& library) {
-  const Provenance provenance = library.source.provenance.value_or(Provenance{.name = library.soname});
+  const LibraryOrigin provenance = library.source.provenance.value_or(LibraryOrigin{.name = library.soname});
   Json component{{"type", "library"}, {"bom-ref", library.member}, {"name", provenance.name}};
   if (!provenance.version.empty()) component["version"] = provenance.version;
   if (!provenance.package_url.empty()) component["purl"] = provenance.package_url;
@@ -55,9 +57,8 @@ Json describe_library(const WheelFile& wheel, const BundledLibrary& library) {
 
 std::string make_sbom(const WheelFile& wheel, const std::vector<BundledLibrary>& bundled) {
   const WheelName& name = wheel.name();
-  const std::string project = normalize_project_name(name.distribution);
-  const std::string purl =
-      fmt::format("pkg:pypi/{}@{}", project, replace_all(replace_all(name.version, "+", "%2B"), "!", "%21"));
+  const std::string project = packaging::normalize_project_name(name.distribution);
+  const std::string purl = fmt::format("pkg:pypi/{}@{}", project, escape_url(name.version));
   Json components = Json::array();
   Json references = Json::array();
   for (const BundledLibrary& library : bundled) {
@@ -103,7 +104,7 @@ std::map<std::string, std::string> describe_bundle(const WheelFile& wheel,
   return files;
 }
 
-std::string origin_of(const Provenance& provenance) {
+std::string origin_of(const LibraryOrigin& provenance) {
   return provenance.version.empty() ? provenance.name : provenance.name + ' ' + provenance.version;
 }
 

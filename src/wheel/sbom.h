@@ -13,7 +13,7 @@ std::map<std::string, std::string> describe_bundle(const WheelFile& wheel,
                                                    const std::vector<BundledLibrary>& bundled);
 
 // "libyaml 0.2.5".
-std::string origin_of(const Provenance& provenance);
+std::string origin_of(const LibraryOrigin& provenance);
 
 // Sets the origin of each binary that an earlier repair bundled.
 void read_origins(const WheelFile& wheel, std::vector<Binary>& binaries);

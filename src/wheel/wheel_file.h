@@ -1,10 +1,12 @@
 // An open wheel: its name, its members, and its .dist-info folder.
 #pragma once
 
-#include "wheel/name.h"
+#include "packaging/wheel_name.h"
 #include "zip/reader.h"
 
 namespace ww::wheel {
+
+using packaging::WheelName;
 
 class WheelFile {
  public:

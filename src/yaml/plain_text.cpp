@@ -11,23 +11,6 @@
 namespace ww::yaml {
 namespace {
 
-// The length of the UTF-8 character that starts `text`, or 0 if there is none.
-std::size_t character_length(std::string_view text) {
-  const auto byte = [text](std::size_t i) {
-    return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U;
-  };
-  const unsigned first = byte(0);
-  if (first < 0x80) return 1;
-  if (first < 0xC2 || first > 0xF4) return 0;
-  const std::size_t length = 2U + (first >= 0xE0 ? 1U : 0U) + (first >= 0xF0 ? 1U : 0U);
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0U) != 0x80) return 0;
-  }
-  const bool overlong = (first == 0xE0 && byte(1) < 0xA0) || (first == 0xF0 && byte(1) < 0x90);
-  const bool not_unicode = (first == 0xED && byte(1) >= 0xA0) || (first == 0xF4 && byte(1) >= 0x90);
-  return overlong || not_unicode ? 0 : length;
-}
-
 bool is_forbidden_control(unsigned char byte) {
   return byte < ' ' && byte != '\n' && byte != '\t' && byte != '\f' && byte != '\x1b';
 }
@@ -36,7 +19,7 @@ std::optional<Diagnostic> find_bad_character(const std::shared_ptr<const SourceT
   const std::string_view text = source->content;
   for (std::size_t offset = 0; offset < text.size();) {
     const auto byte = static_cast<unsigned char>(text[offset]);
-    const std::size_t length = byte < 0x80 ? 1 : character_length(text.substr(offset));
+    const std::size_t length = byte < 0x80 ? 1 : first_character(text.substr(offset)).length;
     if (length == 0 || is_forbidden_control(byte)) {
       // No excerpt, which would put the same bytes on the terminal.
       return Diagnostic{{source},

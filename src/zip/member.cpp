@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -24,18 +23,8 @@ void require_intact(const Member& member, bool intact) {
 
 // The length of the character that starts `text`, or 0 if that is a control character or not UTF-8.
 std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<std::uint8_t>(text[0]);
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length == 0) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-  if (length == 1 || length > 4 || length > text.size()) return 0;
-  std::uint32_t code = lead & (0x7fU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if (std::countl_one(static_cast<std::uint8_t>(next)) != 1) return 0;
-    code = (code << 6U) | (static_cast<std::uint8_t>(next) & 0x3fU);
-  }
-  constexpr std::array<std::uint32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code >= smallest.at(length) && code <= 0x10ffff && !is_surrogate ? length : 0;
+  const auto [code, length] = first_character(text);
+  return code >= 0x20 && code != 0x7f ? length : 0;
 }
 
 }  // namespace

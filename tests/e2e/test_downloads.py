@@ -285,7 +285,7 @@ def test_a_refusing_proxy_is_named_and_no_proxy_avoids_it(job, servers, data, ce
     env = {f"{scheme}_proxy": proxy.url, "no_proxy": "", "NO_PROXY": "", "SSL_CERT_FILE": certificate}
     run = job.build(source, env=env, expect=3)
     assert "HTTP 403" in run.text
-    assert f"(through the proxy in {scheme}_proxy)" in run.text
+    assert f"(with {scheme}_proxy set)" in run.text
     job.build(source, env={**env, "no_proxy": "intranet.example, 127.0.0.1"})
     assert job.files() == {"f": data}
     assert len(proxy.requests) == 1

@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include "base/text.h"
-#include "cli/cluster_options.h"
-#include "cli/remote_options.h"
-#include "cli/session.h"
-#include "plan/shards.h"
+#include "cli/last_invocation.h"
+#include "cli/options.h"
+#include "cli/request.h"
+#include "run/goals.h"
 
 namespace ww::cli {
 namespace {
@@ -19,40 +18,23 @@ std::optional<plan::Shard> chosen_shard(const Arguments& arguments) {
   return shard;
 }
 
-std::vector<plan::StepId> goals_of(Session& session, plan::Shard shard) {
-  const plan::Share share = plan::share_of(session.plan(), shard);
-  if (share.goals.empty())
-    session.note(fmt::format("shard {}/{} has nothing to build", shard.number, shard.count));
-  std::vector<std::string> names;
-  for (const plan::StepId id : share.left_out) {
-    const engine::Step& step = session.plan().graph[index_of(id)];
-    if (step.info.has_shell || step.traits.reuse == engine::Reuse::never) names.push_back(step.info.name);
-  }
-  if (!names.empty()) {
-    session.note("left to a build without --shard, since they need several shards' targets: " +
-                 join(names, ", "));
-  }
-  return share.goals;
-}
-
 int build(const Arguments& arguments) {
   const std::optional<plan::Shard> shard = chosen_shard(arguments);
-  return Session::run(arguments, Reporting::Kind::build, [&](Session& session) {
-    session.resolve_and_save();
-    session.run_steps(shard ? goals_of(session, *shard) : engine::all_steps(session.plan().graph));
+  run::Request request = request_from(arguments);
+  request.is_build = true;
+  return run::Session::run(request, [&](run::Session& session) {
+    remember_invocation(arguments, session.workload().recipes());
+    run::build(session, shard);
   });
 }
 
 Command describe_build() {
-  std::vector<Option> options = session_options();
-  options.push_back(
-      {.name = "--shard", .value_name = "I/N", .help = "Build only the Ith of N shares of the targets"});
-  for (const std::vector<Option>& more : {remote_cache_options(), cluster_options()})
-    options.insert(options.end(), more.begin(), more.end());
+  const Option shard{
+      .name = "--shard", .value_name = "I/N", .help = "Build only the Ith of N shares of the targets"};
   return {.name = "build",
           .summary = "Build, repair and test wheels, and run a recipe's other steps",
           .operands = recipe_operands(),
-          .options = options,
+          .options = joined({session_options(), {shard}, remote_cache_options(), cluster_options()}),
           .run = build};
 }
 

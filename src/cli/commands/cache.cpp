@@ -3,7 +3,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/folders.h"
+#include "cli/options.h"
+#include "cli/request.h"
 #include "store/trim.h"
 
 namespace ww::cli {

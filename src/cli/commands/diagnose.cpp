@@ -1,7 +1,8 @@
 // `wheelworks diagnose`: the root cause of any build log.
 #include <fmt/core.h>
 
-#include "cli/reporting.h"
+#include "cli/options.h"
+#include "cli/request.h"
 #include "diagnose/diagnoser.h"
 #include "diagnose/printable.h"
 #include "report/json.h"

@@ -6,8 +6,8 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/engine_options.h"
-#include "cli/folders.h"
+#include "cli/options.h"
+#include "cli/request.h"
 #include "sandbox/probe.h"
 #include "sandbox/select.h"
 
@@ -80,7 +80,7 @@ int run_doctor(const Arguments& arguments) {
   const store::Store store(cache_dir(arguments), cancel);
   check_space(cache_dir(arguments));
   check_program("micromamba", "a pinned release is downloaded when a package is first needed");
-  check_program("git", "only `git` sources need it");
+  check_program("git", "`git` sources and git checkouts need it");
   const std::unique_ptr<sandbox::Executor> executor = check_engines(arguments, store);
   if (watcher.received() != 0) return 128 + watcher.received();
   if (!executor) {

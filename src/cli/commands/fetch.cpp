@@ -1,10 +1,12 @@
-#include "cli/session.h"
+#include "cli/options.h"
+#include "cli/request.h"
+#include "run/session.h"
 
 namespace ww::cli {
 namespace {
 
 int fetch_inputs(const Arguments& arguments) {
-  return Session::run(arguments, Reporting::Kind::lesser, [](Session& session) {
+  return run::Session::run(request_from(arguments), [](run::Session& session) {
     session.workload().store().check_trees_fully();
     session.resolve_and_save();
     session.run_steps(session.plan().downloads());

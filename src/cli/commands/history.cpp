@@ -4,12 +4,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/folders.h"
+#include "cli/options.h"
+#include "cli/request.h"
 #include "diagnose/printable.h"
-#include "report/json.h"
 
 namespace ww::cli {
 namespace {
@@ -37,13 +39,14 @@ std::string format_table(const std::vector<RunEntry>& entries) {
 std::string format_json_lines(const std::vector<RunEntry>& entries) {
   std::string text;
   for (const RunEntry& entry : entries) {
-    std::vector<std::string> recipes = split(entry.recipes, ' ');
-    for (std::string& recipe : recipes) recipe = report::json_string(recipe);
-    text += fmt::format(
-        R"({{"run":{},"started":"{}","seconds":{:.3f},"result":"{}","exit_code":{},"recipes":[{}],"summary":{}}})"
-        "\n",
-        entry.number, format_utc(entry.unix_millis / 1000, "%Y-%m-%dT%H:%M:%SZ"), entry.seconds, entry.result,
-        entry.exit_code, join(recipes, ","), report::json_string(entry.summary));
+    const nlohmann::ordered_json line{{"run", entry.number},
+                                      {"started", format_utc(entry.unix_millis / 1000, "%Y-%m-%dT%H:%M:%SZ")},
+                                      {"seconds", std::round(entry.seconds * 1000) / 1000},
+                                      {"result", entry.result},
+                                      {"exit_code", entry.exit_code},
+                                      {"recipes", split(entry.recipes, ' ')},
+                                      {"summary", entry.summary}};
+    text += line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
   }
   return text;
 }

@@ -4,26 +4,26 @@
 #include "base/error.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "cli/folders.h"
-#include "cli/mirror_options.h"
+#include "cli/options.h"
+#include "cli/request.h"
+#include "image/conda/micromamba.h"
 #include "image/definition.h"
-#include "image/micromamba.h"
 
 namespace ww::cli {
 namespace {
 
 void lock_image(const image::Definition& definition, const image::Micromamba& micromamba) {
   const fs::path path = image::lock_path(definition);
-  recipe::Lock lock = recipe::load_lock(path);
+  lock::Lock lock = lock::load_lock(path);
   // The entries of other architectures stay.
   std::erase_if(lock.entries,
                 [&](const auto& entry) { return entry.first.starts_with(definition.entry_name("")); });
   for (const image::Part& part : definition.parts()) {
-    const recipe::LockEntry entry{.asked = part.asked(), .files = micromamba.solve(part)};
+    const lock::Entry entry{.asked = part.asked(), .files = micromamba.solve(part)};
     print(fmt::format("{}: {}\n", part.name, count_of(entry.files.size(), "package")));
     lock.entries[definition.entry_name(part.name)] = entry;
   }
-  write_file_atomically(path, recipe::format_lock(lock));
+  write_file_atomically(path, lock::format_lock(lock));
   print(fmt::format("wrote {}\n", path.native()));
 }
 

@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cibuildwheel/generated_recipe.h"
 #include "cli/command.h"
-#include "cli/project_recipe.h"
-#include "project/project.h"
+#include "run/project_recipe.h"
 
 namespace ww::cli {
 namespace {
@@ -17,13 +17,13 @@ constexpr const char* test_example =
 int run_init(const Arguments& arguments) {
   const fs::path project = arguments.operands.empty() ? "." : arguments.operands.front();
   const fs::path folder = fs::is_directory(project) ? project : ".";
-  const fs::path target = (folder / default_recipe_name).lexically_normal();
+  const fs::path target = (folder / run::default_recipe_name).lexically_normal();
   const bool only_print = arguments.has("--print");
   if (!only_print && !arguments.has("--force") && fs::exists(fs::symlink_status(target))) {
     throw Error(Fault::input, target.string() + " exists already",
                 "--force replaces it, and --print only shows the new one");
   }
-  project::Draft draft = project::draft_recipe(project, folder, host_environment());
+  cibuildwheel::GeneratedRecipe draft = cibuildwheel::generate_recipe(project, folder, host_environment());
   if (!contains(draft.text, "test:\n")) draft.text += test_example;
   if (only_print) {
     print(draft.text);

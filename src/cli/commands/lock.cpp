@@ -1,4 +1,6 @@
-#include "cli/session.h"
+#include "cli/options.h"
+#include "cli/request.h"
+#include "run/session.h"
 
 namespace ww::cli {
 namespace {
@@ -8,9 +10,9 @@ int lock(const Arguments& arguments) {
   if (arguments.has("--upgrade") && arguments.has("--python")) {
     throw Error(Fault::input, "--upgrade rewrites the whole lock, so it cannot take --python");
   }
-  return Session::run(arguments, Reporting::Kind::lesser, [&](Session& session) {
+  return run::Session::run(request_from(arguments), [&](run::Session& session) {
     const bool complete = session.resolve();
-    LockFiles& locks = session.workload().locks();
+    lock::LockFiles& locks = session.workload().locks();
     if (complete && sees_whole_recipe) {
       locks.save_used_only();
     } else if (complete || !arguments.has("--upgrade")) {

@@ -3,45 +3,18 @@
 
 #include <algorithm>
 
-#include "base/parallel.h"
 #include "base/text.h"
-#include "cli/pinned_files.h"
-#include "cli/session.h"
-#include "fetch/survey.h"
+#include "cli/options.h"
+#include "cli/request.h"
+#include "run/pinned_inputs.h"
+#include "run/session.h"
 
 namespace ww::cli {
 namespace {
 
-constexpr unsigned files_at_once = 4;
+using run::Availability;
 
-struct Finding {
-  PinnedInput input;
-  std::vector<fetch::Holding> holdings;
-
-  // A package's index is taken on trust.
-  std::ptrdiff_t holders() const {
-    const auto has_it = [](const fetch::Holding& holding) { return holding.has_it; };
-    return std::count_if(holdings.begin(), holdings.end(), has_it) + (input.is_package() ? 1 : 0);
-  }
-};
-
-std::vector<Finding> survey(Session& session) {
-  const fetch::Fetcher& fetcher = session.workload().fetcher();
-  const std::vector<PinnedInput> inputs = pinned_inputs(session.workload());
-  std::vector<Finding> findings(inputs.size());
-  parallel_for(inputs.size(), files_at_once, [&](std::size_t index) {
-    const PinnedInput& input = inputs[index];
-    findings[index] = {.input = input,
-                       .holdings = fetch::survey_file(fetcher, input.wanted, session.cancellation())};
-    for (fetch::Holding& holding :
-         fetch::survey_commit(fetcher, input.repositories, input.commit, session.cancellation())) {
-      findings[index].holdings.push_back(std::move(holding));
-    }
-  });
-  return findings;
-}
-
-std::string render(const Finding& finding) {
+std::string render(const Availability& finding) {
   std::string text = finding.input.wanted.file + '\n';
   for (const fetch::Holding& holding : finding.holdings) {
     text += holding.has_it ? fmt::format("  ok       {}\n", holding.place)
@@ -55,12 +28,12 @@ std::string render(const Finding& finding) {
   return text;
 }
 
-int show(const std::vector<Finding>& findings, bool quiet) {
+int show(const std::vector<Availability>& findings, bool quiet) {
   std::string text = "\n";
   std::uint64_t lost = 0;
   std::uint64_t at_risk = 0;
   std::uint64_t unmirrored_packages = 0;
-  for (const Finding& finding : findings) {
+  for (const Availability& finding : findings) {
     if (finding.holders() == 0) ++lost;
     if (finding.holders() == 1) ++at_risk;
     if (finding.input.is_package() && finding.holdings.empty()) {
@@ -81,14 +54,14 @@ int show(const std::vector<Finding>& findings, bool quiet) {
 }
 
 int check_mirrors(const Arguments& arguments) {
-  std::vector<Finding> findings;
-  return Session::run(
-      arguments, Reporting::Kind::lesser,
-      [&](Session& session) {
+  std::vector<Availability> findings;
+  return run::Session::run(
+      request_from(arguments),
+      [&](run::Session& session) {
         session.resolve();
-        findings = survey(session);
+        findings = run::check_availability(session);
       },
-      [&](Session& /*session*/, int exit_code) {
+      [&](run::Session& /*session*/, int exit_code) {
         const int verdict = findings.empty() ? 0 : show(findings, arguments.has("--quiet"));
         return exit_code != 0 ? exit_code : verdict;
       });

@@ -3,39 +3,13 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/pinned_files.h"
-#include "cli/session.h"
-#include "fetch/export.h"
+#include "cli/options.h"
+#include "cli/request.h"
+#include "run/pinned_inputs.h"
+#include "run/session.h"
 
 namespace ww::cli {
 namespace {
-
-struct Tally {
-  std::uint64_t files = 0;
-  std::uint64_t written = 0;
-  std::uint64_t bytes = 0;
-  std::vector<std::string> missing;
-};
-
-// After a failed download the rest is still worth having.
-void export_all(Session& session, const fs::path& folder, Tally& tally) {
-  const store::Store& store = session.workload().store();
-  store.check_trees_fully();
-  session.resolve_and_save();
-  session.run_steps(session.plan().downloads());
-  for (const PinnedInput& input : pinned_inputs(session.workload())) {
-    session.cancellation().check();
-    const Digest digest = input.wanted.digest.value_or(Digest{});
-    const auto size = store.blob_size(digest);
-    if (!size) {
-      tally.missing.push_back(input.wanted.file);
-      continue;
-    }
-    if (fetch::export_file(store, input.wanted.file, digest, folder)) ++tally.written;
-    ++tally.files;
-    tally.bytes += *size;
-  }
-}
 
 int export_mirror(const Arguments& arguments) {
   const fs::path folder = arguments.operands.front();
@@ -45,8 +19,8 @@ int export_mirror(const Arguments& arguments) {
   }
   Arguments for_recipes = arguments;
   for_recipes.operands.erase(for_recipes.operands.begin());
-  Tally tally;
-  const auto summarize = [&](Session& /*session*/, int exit_code) {
+  run::ExportTally tally;
+  const auto summarize = [&](run::Session& /*session*/, int exit_code) {
     if (exit_code == 0 && tally.missing.empty()) {
       if (arguments.has("--quiet")) return 0;
       print(fmt::format("\n{} holds {} ({}); {} new. Use it with --mirrors {}\n", folder.native(),
@@ -58,8 +32,8 @@ int export_mirror(const Arguments& arguments) {
                       join(tally.missing, ", ")));
     return exit_code != 0 ? exit_code : exit_code_for(Fault::unreachable);
   };
-  return Session::run(
-      for_recipes, Reporting::Kind::lesser, [&](Session& session) { export_all(session, folder, tally); },
+  return run::Session::run(
+      request_from(for_recipes), [&](run::Session& session) { run::export_mirror(session, folder, tally); },
       summarize);
 }
 

@@ -3,7 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/forecasting.h"
+#include "cli/options.h"
+#include "cli/request.h"
+#include "run/workload.h"
 
 namespace ww::cli {
 namespace {
@@ -93,8 +95,10 @@ std::string as_dot(const std::vector<Row>& rows) {
 }
 
 int show_plan(const Arguments& arguments) {
-  Workload workload(arguments, load_recipes(arguments), Workload::Delivery::on, Cancellation::never());
-  const std::vector<engine::Forecast> forecasts = forecast_workload(workload);
+  run::Request request = request_from(arguments);
+  request.is_build = true;
+  run::Workload workload(request, run::load_recipes(request), Cancellation::never());
+  const std::vector<engine::Forecast> forecasts = workload.forecast();
   const std::vector<Row> rows = rows_of(workload.plan().graph, forecasts);
   const bool complete = workload.plan().queries.empty();
   const std::string format = arguments.value("--format").value_or("text");

@@ -8,8 +8,8 @@ namespace ww::cli {
 namespace {
 
 int run_policies(const Arguments& arguments) {
-  std::map<std::pair<wheel::Libc, unsigned>, std::string> lines;
-  for (const wheel::Libc libc : {wheel::Libc::glibc, wheel::Libc::musl}) {
+  std::map<std::pair<packaging::Libc, unsigned>, std::string> lines;
+  for (const packaging::Libc libc : {packaging::Libc::glibc, packaging::Libc::musl}) {
     for (const elf::Architecture& architecture : elf::architectures()) {
       const wheel::Policy policy = wheel::Policy::of(libc, architecture.name);
       for (std::size_t i = 0; i < policy.levels.size(); ++i) {

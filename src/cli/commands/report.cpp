@@ -6,14 +6,15 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "cli/folders.h"
-#include "cli/reporting.h"
-#include "cli/shard_reports.h"
+#include "cli/options.h"
+#include "cli/request.h"
 #include "diagnose/printable.h"
 #include "history/history.h"
 #include "report/folder.h"
 #include "report/json.h"
 #include "report/recap.h"
+#include "run/reporting.h"
+#include "run/shard_reports.h"
 
 namespace ww::cli {
 namespace {
@@ -54,17 +55,17 @@ report::Run chosen_run(const Arguments& arguments) {
       arguments.operands.empty() ? std::vector<std::string>{""} : arguments.operands;
   const auto is_path = [](const std::string& name) { return !name.empty() && !parse_unsigned(name); };
   if (std::any_of(names.begin(), names.end(), is_path))
-    return merge_report_folders(names, report_dir(arguments));
+    return run::merge_report_folders(names, report_dir(arguments));
   std::vector<report::Run> runs;
   for (const std::string& number : names) forget_lost_logs(runs.emplace_back(load_run(arguments, number)));
-  return runs.size() == 1 ? runs.front() : merge_shards(runs);
+  return runs.size() == 1 ? runs.front() : run::merge_shards(runs);
 }
 
 int run_report(const Arguments& arguments) {
   report::Run past = chosen_run(arguments);
   const fs::path folder = report_dir(arguments);
   past.report_dir = folder;
-  std::string text = report::format_recap(past, output_style());
+  std::string text = report::format_recap(past, run::output_style());
   if (past.end.failure) text += diagnose::printable(past.end.failure->message) + "\n";
   print(text);
 

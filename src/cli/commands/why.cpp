@@ -1,16 +1,20 @@
-#include "cli/forecasting.h"
 #include "cli/last_invocation.h"
+#include "cli/options.h"
+#include "cli/request.h"
 #include "engine/explain.h"
+#include "run/workload.h"
 
 namespace ww::cli {
 namespace {
 
 int why(const Arguments& typed) {
   const Arguments arguments = arguments_for_step(typed);
-  Workload workload(arguments, load_recipes(arguments), Workload::Delivery::on, Cancellation::never());
-  const std::vector<engine::Forecast> forecasts = forecast_workload(workload);
+  run::Request request = request_from(arguments);
+  request.is_build = true;
+  run::Workload workload(request, run::load_recipes(request), Cancellation::never());
+  const std::vector<engine::Forecast> forecasts = workload.forecast();
   engine::Journal journal(workload.store(), workload.recipe_infos());
-  for (const plan::StepId step : find_steps(workload.plan(), typed.operands.front())) {
+  for (const StepId step : workload.plan().find(typed.operands.front())) {
     print(engine::explain(workload.plan().graph, forecasts, step, workload.store(), journal));
   }
   return 0;

@@ -4,7 +4,6 @@
 #include "base/file_lock.h"
 #include "base/folder.h"
 #include "base/host.h"
-#include "base/open_watch.h"
 #include "base/parallel.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -17,18 +16,8 @@ namespace {
 using testing::error_from;
 using Ending = ProcessResult::Ending;
 
-TEST_CASE("a file that cannot be watched counts as opened") {
-  const TempFolder folder;
-  OpenWatch watch;
-  for (const char* name : {"read", "examined", "removed"}) {
-    write_file(folder / name, "text");
-    REQUIRE(watch.add(folder / name, name));
-  }
-  CHECK_FALSE(watch.add(folder / "absent", "absent"));
-  CHECK(read_file(folder / "read") == "text");
-  CHECK(fs::file_size(folder / "examined") == 4);
-  fs::remove(folder / "removed");
-  CHECK(watch.unopened() == std::set<std::string>{"examined"});
+TEST_CASE("a URL's reserved bytes are escaped") {
+  CHECK(escape_url("a b+é/", "/") == "a%20b%2B%C3%A9/");
 }
 
 TEST_CASE("digests are SHA-256, in one piece or many") {

@@ -65,11 +65,11 @@ TEST_CASE("an architecture's own settings come first, and limits are rounded up"
 
 TEST_CASE("the reason for a cancellation outranks the cancellation") {
   const std::string cancelled = "slurmstepd: error: *** STEP 7.0 ON n1 CANCELLED AT 2026-01-01T00:00:00";
-  CHECK(mishap_in(cancelled + " ***") == Mishap::cancelled);
-  CHECK(mishap_in(cancelled + " DUE TO TIME LIMIT ***") == Mishap::time_limit);
-  CHECK(mishap_in(cancelled + " DUE TO PREEMPTION ***") == Mishap::preempted);
-  CHECK(mishap_in("srun: error: n1: task 0: Out Of Memory") == Mishap::out_of_memory);
-  CHECK(mishap_in("srun: error: n1: task 0: Killed") == Mishap::unknown);
+  CHECK(job_loss_in(cancelled + " ***") == JobLoss::cancelled);
+  CHECK(job_loss_in(cancelled + " DUE TO TIME LIMIT ***") == JobLoss::time_limit);
+  CHECK(job_loss_in(cancelled + " DUE TO PREEMPTION ***") == JobLoss::preempted);
+  CHECK(job_loss_in("srun: error: n1: task 0: Out Of Memory") == JobLoss::out_of_memory);
+  CHECK(job_loss_in("srun: error: n1: task 0: Killed") == JobLoss::unknown);
   CHECK(failed_node_in("srun: error: Node failure on n12\nsrun: Force Terminated") == "n12");
   CHECK(failed_node_in("srun: error: Task launch for StepId=2.0 failed on node n3: Connection refused") ==
         "n3");

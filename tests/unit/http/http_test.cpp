@@ -34,7 +34,6 @@ TEST_CASE("a file name from a URL cannot leave its folder") {
   CHECK(file_name_of("https://example.org/100%") == "100%");
   CHECK(file_name_of("https://example.org/..%2Fx").empty());
   CHECK(file_name_of("https://example.org/%2e%2e").empty());
-  CHECK(escape("a b+é") == "a%20b%2B%C3%A9");
 }
 
 TEST_CASE("netrc is read as curl and Python write it") {

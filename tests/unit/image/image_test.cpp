@@ -4,12 +4,12 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "image/bytecode.h"
-#include "image/conda_package.h"
+#include "image/conda/bytecode.h"
+#include "image/conda/install.h"
+#include "image/conda/package.h"
 #include "image/definition.h"
-#include "image/install.h"
-#include "image/manifest.h"
-#include "image/registry_login.h"
+#include "image/oci/manifest.h"
+#include "image/oci/registry_login.h"
 #include "support/errors.h"
 
 namespace ww::image {
@@ -61,10 +61,10 @@ TEST_CASE("every built-in image loads, and an assembled one is pinned in full fo
     if (definition.origin || definition.architecture != "x86_64") continue;
     Presets presets(definition);
     for (const Part& part : definition.parts()) {
-      const recipe::LockEntry* entry = presets.find(part.asked());
-      REQUIRE_MESSAGE(entry != nullptr, name, " ", part.name);
-      CHECK(std::ranges::none_of(
-          entry->files, [&](const recipe::PinnedFile& file) { return part.does_without(file.name); }));
+      const lock::Entry entry = presets.find(part.asked()).value_or(lock::Entry{});
+      REQUIRE_MESSAGE(!entry.files.empty(), name, " ", part.name);
+      CHECK(std::ranges::none_of(entry.files,
+                                 [&](const lock::PinnedFile& file) { return part.does_without(file.name); }));
     }
   }
 }
@@ -109,7 +109,7 @@ std::string index_entry(char digit, const std::string& platform) {
   return fmt::format(R"({{"digest": "sha256:{}", "platform": {{{}}}}})", std::string(64, digit), platform);
 }
 
-char chosen_from(const std::vector<std::string>& entries, const Platform& platform) {
+char chosen_from(const std::vector<std::string>& entries, const PlatformChoice& platform) {
   const auto read = [](const Digest& digest) {
     return fmt::format(R"({{"config": {{"digest": "sha256:{}"}}, "layers": []}})", digest.hex());
   };

@@ -10,10 +10,10 @@
 #include "base/text.h"
 #include "engine/manifest.h"
 #include "fetch/fetcher.h"
-#include "plan/planner.h"
-#include "recipe/entries.h"
-#include "steps/deliver.h"
-#include "steps/python_project.h"
+#include "lock/entries.h"
+#include "plan/make_plan.h"
+#include "python/description.h"
+#include "release/deliver.h"
 
 namespace ww::plan {
 namespace {
@@ -23,14 +23,14 @@ std::string kind_of(const engine::Step& step) {
   return kind.substr(0, kind.find('/'));
 }
 
-recipe::LockEntry made_up_answer(const engine::Step& query) {
+lock::Entry made_up_answer(const engine::Step& query) {
   const std::string kind = kind_of(query);
   const Digest digest = engine::Manifest{.settings = query.operation->settings()}.key();
-  const recipe::PinnedFile file{.name = "made", .version = "1", .file = "made-1-0.tar.bz2", .sha256 = digest};
+  const lock::PinnedFile file{.name = "made", .version = "1", .file = "made-1-0.tar.bz2", .sha256 = digest};
   if (kind == "describe project")
-    return steps::PythonProject{.backend = "b", .build_requirements = {"b"}, .has_build_files = true}
+    return python::PythonProject{.backend = "b", .build_requirements = {"b"}, .has_build_files = true}
         .to_entry();
-  if (kind == "resolve git") return recipe::PinnedCommit{.id = digest.hex(), .files = file}.entry();
+  if (kind == "resolve git") return lock::PinnedCommit{.id = digest.hex(), .files = file}.entry();
   if (kind == "script" || kind == "scan for git") return {};
   return {.files = {file}};
 }
@@ -41,17 +41,19 @@ class Planning {
     for (const char* name : {"a", "b"}) make_folders(folder_ / name);
   }
 
-  const Plan& of(const std::string& text) { return of({.path = folder_ / "demo.yaml", .text = text}, {}); }
+  const query::Plan& of(const std::string& text) {
+    return of({.path = folder_ / "demo.yaml", .text = text}, {});
+  }
 
-  const Plan& of(const recipe::RecipeText& text, const recipe::Lock& lock) {
+  const query::Plan& of(const recipe::RecipeText& text, const lock::Lock& lock) {
     recipes_ = recipe::parse_recipes({text}, {.date = "20260101"});
-    std::map<std::string, Answers> answers{{recipes_.front().name, {.lock = lock}}};
-    local_sources_ = {};
-    const PlanOptions options{.destination = &destination_, .local_sources = &local_sources_};
+    std::map<std::string, lock::Answers> answers{{recipes_.front().name, {.lock = lock}}};
+    local_sources_ = source::LocalSources(std::vector<fs::path>{});
+    const PlanOptions options{.local_sources = local_sources_, .destination = &destination_};
     do {
-      for (const Query& query : plan_.ready_queries()) {
-        Answers& known = answers.at(query.recipe);
-        recipe::LockEntry& entry = (query.for_lock ? known.lock : known.for_this_run).entries[query.entry];
+      for (const query::Query& query : plan_.ready_queries()) {
+        lock::Answers& known = answers.at(query.recipe);
+        lock::Entry& entry = (query.for_lock ? known.lock : known.for_this_run).entries[query.entry];
         entry = made_up_answer(plan_.graph[index_of(query.step)]);
         entry.asked = query.asked;
       }
@@ -64,22 +66,22 @@ class Planning {
   TempFolder folder_;
   store::Store store_{folder_ / "cache"};
   fetch::Fetcher fetcher_{store_, {}};
-  steps::Services services_{.fetcher = fetcher_};
-  steps::Destination destination_{folder_ / "out"};
-  LocalSources local_sources_;
+  query::Services services_{.fetcher = fetcher_};
+  release::Destination destination_{folder_ / "out"};
+  source::LocalSources local_sources_{std::vector<fs::path>{}};
   std::vector<recipe::Recipe> recipes_;
-  Plan plan_;
+  query::Plan plan_;
 };
 
 // As if each step's output were its key.
-std::vector<Digest> keys_of(const Plan& plan) {
+std::vector<Digest> keys_of(const query::Plan& plan) {
   std::vector<Digest> keys;
   for (const engine::Step& step : plan.graph)
     keys.push_back(engine::manifest_of(step, [&](StepId input) { return keys[index_of(input)]; }).key());
   return keys;
 }
 
-const engine::Step& step_named(const Plan& plan, const std::string& name) {
+const engine::Step& step_named(const query::Plan& plan, const std::string& name) {
   return plan.graph[index_of(plan.by_name.at(name))];
 }
 
@@ -135,7 +137,8 @@ struct Generated {
   std::mt19937 random_;
 };
 
-void for_many_recipes(unsigned count, const std::function<void(const Generated&, const Plan&)>& check) {
+void for_many_recipes(unsigned count,
+                      const std::function<void(const Generated&, const query::Plan&)>& check) {
   for (unsigned seed = 0; seed < count; ++seed) {
     const Generated generated(seed);
     INFO(generated.text);
@@ -146,7 +149,7 @@ void for_many_recipes(unsigned count, const std::function<void(const Generated&,
 }  // namespace
 
 TEST_CASE("no wheel is delivered or published without its test") {
-  for_many_recipes(12, [](const Generated& generated, const Plan& plan) {
+  for_many_recipes(12, [](const Generated& generated, const query::Plan& plan) {
     const std::vector<StepId> before_publishing =
         engine::closure_of(plan.graph, {plan.by_name.at("demo/upload")});
     int deliveries = 0;
@@ -168,7 +171,7 @@ TEST_CASE("no wheel is delivered or published without its test") {
 }
 
 TEST_CASE("a secret anywhere upstream means never shared, and the network never hermetic") {
-  for_many_recipes(12, [](const Generated& generated, const Plan& plan) {
+  for_many_recipes(12, [](const Generated& generated, const query::Plan& plan) {
     std::vector<bool> tainted;
     for (const engine::Step& step : plan.graph) {
       bool has_secret = !step.skip && std::ranges::any_of(generated.with_secret, [&](const std::string& end) {
@@ -187,7 +190,7 @@ TEST_CASE("a secret anywhere upstream means never shared, and the network never 
 }
 
 TEST_CASE("changing any one setting changes a key") {
-  for_many_recipes(2, [](const Generated& generated, const Plan& plan) {
+  for_many_recipes(2, [](const Generated& generated, const query::Plan& plan) {
     const std::vector<Digest> keys = keys_of(plan);
     CHECK(keys_of(Planning().of(generated.filled())) == keys);
     for (std::ptrdiff_t setting = 0; setting < std::ranges::count(generated.text, '@'); ++setting) {
@@ -200,7 +203,7 @@ TEST_CASE("changing any one setting changes a key") {
 TEST_CASE("a library and a step of one name keep their own sources") {
   for (const char* kind : {"path", "git"}) {
     Planning planning;
-    const Plan& plan =
+    const query::Plan& plan =
         planning.of(fmt::format("name: demo\nlibraries: {{x: {{source: {{{0}: a}}, run: r}}}}\nsteps: {{x: "
                                 "{{source: {{{0}: b}}, run: r}}}}",
                                 kind));
@@ -217,7 +220,8 @@ TEST_CASE("each shipped recipe ends in deliveries") {
     if (!name.ends_with(".yaml")) continue;
     Planning planning;
     const fs::path path = "recipes/" + name;
-    const Plan& plan = planning.of(recipe::read_recipe(path), recipe::load_lock(recipe::lock_path_for(path)));
+    const query::Plan& plan =
+        planning.of(recipe::read_recipe(path), lock::load_lock(recipe::lock_path_for(path)));
     CHECK(std::ranges::count(plan.graph, "deliver", kind_of) > 0);
     for (const auto& [step_name, id] : plan.by_name) {
       const engine::Step& step = plan.graph[index_of(id)];

@@ -7,7 +7,7 @@
 
 #include "base/folder.h"
 #include "base/text.h"
-#include "report/explain.h"
+#include "report/find_cause.h"
 #include "report/folder.h"
 #include "report/formats.h"
 #include "report/json.h"
@@ -42,7 +42,7 @@ class Script {
   }
 
  private:
-  RunFolder folder_;
+  RunRecorder folder_;
   double now_ = 0;
 };
 
@@ -135,7 +135,7 @@ TEST_CASE("how a step ended outranks its log") {
   write_file(folder / "log", "a.c:1:1: error: x\n");
   const diagnose::Diagnoser diagnoser;
   const auto kind = [&](const engine::Failure& failure) {
-    return explain(failure, folder / "log", diagnoser).kind;
+    return find_cause(failure, folder / "log", diagnoser).kind;
   };
   CHECK(kind({.exit_code = 1}) == "compile");
   CHECK(kind({.exit_code = 137, .timed_out = true}) == "timeout");
@@ -143,7 +143,7 @@ TEST_CASE("how a step ended outranks its log") {
   CHECK(kind({.exit_code = 139}) == "crash");
   CHECK(kind({.fault = Fault::unreachable, .message = "no location had a.tar.gz"}) == "network");
   CHECK(kind({.fault = Fault::surroundings, .message = "cannot write x: No space left on device"}) == "disk");
-  CHECK(explain({.message = "it exited", .exit_code = 1}, "", diagnoser).text == "it exited");
+  CHECK(find_cause({.message = "it exited", .exit_code = 1}, "", diagnoser).text == "it exited");
 }
 
 TEST_CASE("a run that is read back from its JSON gives the same reports") {

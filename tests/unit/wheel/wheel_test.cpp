@@ -1,13 +1,14 @@
 #include <doctest/doctest.h>
 
 #include "base/folder.h"
+#include "packaging/metadata.h"
+#include "packaging/requirement.h"
 #include "support/errors.h"
+#include "wheel/install_path.h"
 #include "wheel/library_view.h"
-#include "wheel/metadata.h"
-#include "wheel/name.h"
-#include "wheel/place.h"
 #include "wheel/record.h"
 #include "wheel/repair.h"
+#include "wheel/wheel_file.h"
 
 using namespace ww;
 using namespace ww::wheel;
@@ -20,7 +21,7 @@ TEST_CASE("a wheel's name is taken apart, and put together sorted") {
   CHECK((name.distribution == "Foo_Bar" && name.version == "1.0+cpu" && name.build == "2"));
   CHECK(name.file_name() == "Foo_Bar-1.0+cpu-2-py2.py3-none-manylinux1_i686.manylinux_2_5_i686.whl");
   CHECK(name.expanded_tags().size() == 4);
-  CHECK(normalize_project_name("Foo_.-Bar") == "foo-bar");
+  CHECK(packaging::normalize_project_name("Foo_.-Bar") == "foo-bar");
   for (const char* bad :
        {"a-1-py3-none.whl", "a-1-py3-none-any.zip", "a-1-py3--any.whl", "a/b-1-py3-none-any.whl"}) {
     CHECK(testing::error_from([&] { WheelName::parse(bad); }).fault() == Fault::input);
@@ -52,13 +53,14 @@ TEST_CASE("levels are known by each of their spellings") {
 }
 
 TEST_CASE("metadata ends at the blank line") {
-  const Metadata metadata = parse_metadata(
+  const packaging::Metadata metadata = packaging::parse_metadata(
       "name: a\r\nVersion: 1\r\nRequires-Dist: b;\r\n extra == 'x'\r\nRequires-Dist: c\r\n\r\nRequires-Dist: "
       "d");
   CHECK((metadata.name == "a" && metadata.version == "1"));
   CHECK(metadata.requires_dist == Strings{"b; extra == 'x'", "c"});
-  CHECK(with_field("Tag: 1\nA: b\ntag: 2\n\nTag: 3", "Tag", {"x", "y"}) == "Tag: x\nTag: y\nA: b\n\nTag: 3");
-  CHECK(with_field("A: b", "Tag", {"x"}) == "A: b\nTag: x\n");
+  CHECK(packaging::with_field("Tag: 1\nA: b\ntag: 2\n\nTag: 3", "Tag", {"x", "y"}) ==
+        "Tag: x\nTag: y\nA: b\n\nTag: 3");
+  CHECK(packaging::with_field("A: b", "Tag", {"x"}) == "A: b\nTag: x\n");
 }
 
 TEST_CASE("rows of RECORD are CSV") {
@@ -70,13 +72,13 @@ TEST_CASE("rows of RECORD are CSV") {
 }
 
 TEST_CASE("an RPATH is followed from the installed place") {
-  const Place folder = Place::of("a-1.data/platlib/x/y/m.so").folder();
-  CHECK(folder.follow("${ORIGIN}/./../../b/") == Place{.path = "b"});
+  const InstallPath folder = InstallPath::of("a-1.data/platlib/x/y/m.so").folder();
+  CHECK(folder.follow("${ORIGIN}/./../../b/") == InstallPath{.path = "b"});
   for (const char* stray : {"$ORIGIN/../../../site-packages", "/b", "b", "", "$ORIGINAL"})
     CHECK_FALSE(folder.follow(stray));
   CHECK(folder.entry_for({.path = "x/z"}) == "$ORIGIN/../z");
-  CHECK(Place::of("a-1.data/scripts/t").folder().follow("$ORIGIN/../lib") ==
-        Place::of("a-1.data/data/lib/l.so").folder());
+  CHECK(InstallPath::of("a-1.data/scripts/t").folder().follow("$ORIGIN/../lib") ==
+        InstallPath::of("a-1.data/data/lib/l.so").folder());
 }
 
 TEST_CASE("a view resolves paths as its sandbox would, never as the host would") {
@@ -94,8 +96,8 @@ TEST_CASE("a view resolves paths as its sandbox would, never as the host would")
   fs::create_symlink(host / "host", host / "two/share");
   make_folders(host / "one/share");
   const LibraryView view{.mounts = {{host / "image", "/"},
-                                    {host / "one", "/build/prefix", Provenance{.name = "one"}},
-                                    {host / "two", "/build/prefix/", Provenance{.name = "two"}}}};
+                                    {host / "one", "/build/prefix", LibraryOrigin{.name = "one"}},
+                                    {host / "two", "/build/prefix/", LibraryOrigin{.name = "two"}}}};
 
   CHECK(view.find("/lib/../../../lib/libimage.so").value().path == "/usr/lib/libimage.so");
   CHECK(view.find("/build/prefix/lib/libtwo.so").value().provenance.value().name == "two");

@@ -1,0 +1,50 @@
+// Fits cibuildwheel's commands to a sandbox without a network: what they would install becomes declared
+// inputs.
+#pragma once
+
+#include <set>
+
+#include "cibuildwheel/files.h"
+#include "cibuildwheel/notes.h"
+
+namespace ww::cibuildwheel {
+
+// What commands asked to have installed.
+struct Installs {
+  std::vector<std::string> requirements;
+  std::vector<std::string> constraints;  // relative to the source
+  std::set<std::string> extras;          // of the project itself
+  std::set<std::string> tools;           // conda-forge packages
+  std::set<std::string> libraries;
+};
+
+class CommandAdapter {
+ public:
+  // `option` is the setting's name, for notes.
+  CommandAdapter(std::string option, const Files& files, Installs& installs, Notes& notes)
+      : option_(std::move(option)), files_(files), installs_(installs), notes_(notes) {}
+
+  // The script without its `pip install` and system-package commands, and with placeholders as variables.
+  std::string adapt(const std::string& script);
+  // Takes the arguments of a `pip install`.
+  void add_requirements(const std::vector<std::string>& arguments);
+
+ private:
+  bool absorb(std::vector<std::string> words);
+  void add_requirement(const std::string& text);
+  void add_requirements_file(const std::string& path);
+  void add_constraints_file(const std::string& path);
+  void add_system_packages(const std::vector<std::string>& words);
+  void ignore(const std::string& what, std::string_view reason);
+
+  std::string option_;
+  const Files& files_;
+  Installs& installs_;
+  Notes& notes_;
+  std::set<std::string> files_read_;
+};
+
+// {project} and {package} become $SOURCE, {wheel} $WHEEL, and {dest_dir} $OUT.
+std::string replace_placeholders(std::string script);
+
+}  // namespace ww::cibuildwheel

@@ -1,0 +1,72 @@
+#include "cibuildwheel/environment.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <set>
+
+#include "base/text.h"
+#include "cibuildwheel/shell.h"
+#include "packaging/toml.h"
+#include "recipe/template.h"
+
+namespace ww::cibuildwheel {
+namespace {
+
+// Every step has these, and `env` expands them itself.
+const std::set<std::string> always_set{"HOME", "JOBS", "PATH", "PREFIX", "SOURCE"};
+
+// A secret is in no key, so a setting that is taken for one gives stale wheels: BYPASS_SIMD, KEY_SIZE,
+// SECOND_PASS=1.
+bool looks_secret(const std::string& name, const std::string& value) {
+  constexpr const char* names =
+      "(?i)(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(^|_)(PASS|KEY|KEY_ID|AUTH)$";
+  const bool is_switch = RE2::FullMatch(value, R"((?i)\d{0,3}|true|false|yes|no|on|off)");
+  return (RE2::PartialMatch(name, names) && !is_switch) || RE2::PartialMatch(value, "://[^/]*@");
+}
+
+}  // namespace
+
+void StepEnvironment::assign(std::string_view assignments) {
+  for (const std::string& word : raw_words(assignments)) {
+    const auto parts = split_once(word, "=");
+    if (!parts || !recipe::is_variable_name(parts->first)) {
+      packaging::refuse({}, fmt::format("`{}` in cibuildwheel's `environment` is not an assignment", word),
+                        "write NAME=value, with quotes around a value that has spaces");
+    }
+    // Once one needs the shell, so do all after it, which may build on it.
+    bool needs_shell = !exports.empty();
+    const auto value = evaluate_word(parts->second, [&](const std::string& used) {
+      if (env.contains(used)) return env.at(used);
+      const std::string name = used == "PWD" ? "SOURCE" : used;
+      // Whether the sandbox sets a name such as CFLAGS depends on the image and the libraries.
+      needs_shell = needs_shell || !always_set.contains(name);
+      return "${" + name + "}";
+    });
+    const std::string name(parts->first);
+    if (value && !needs_shell && std::count(secrets.begin(), secrets.end(), name) == 0) {
+      env[name] = *value;
+    } else {
+      exports.push_back("export " + word);
+    }
+  }
+}
+
+void StepEnvironment::pass_from_host(const std::vector<std::string>& names, const Environment& host,
+                                     Notes& notes) {
+  for (const std::string& name : names) {
+    const auto found = host.find(name);
+    if (found == host.end() || !recipe::is_variable_name(name)) {
+      notes.add(fmt::format("`environment-pass` names {}, which is not set", name));
+    } else if (looks_secret(name, found->second)) {
+      secrets.push_back(name);
+      notes.add(
+          fmt::format("`environment-pass`: {} is passed as a secret, so changing it rebuilds nothing", name));
+    } else {
+      env[name] = found->second;
+      notes.add(fmt::format("`environment-pass`: the present value of {} is part of the recipe", name));
+    }
+  }
+}
+
+}  // namespace ww::cibuildwheel

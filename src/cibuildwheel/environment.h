@@ -1,0 +1,21 @@
+// cibuildwheel's `environment`, a row of shell assignments, as a recipe's `env`.
+#pragma once
+
+#include "base/process.h"
+#include "cibuildwheel/notes.h"
+
+namespace ww::cibuildwheel {
+
+struct StepEnvironment {
+  Environment env;
+  std::vector<std::string> secrets;
+  // What only a shell can work out, as `export` lines for the top of the script.
+  std::vector<std::string> exports;
+
+  // Throws Fault::input for a word that is no assignment.
+  void assign(std::string_view assignments);
+  // For `environment-pass`. What looks like a credential becomes a secret, and so is never written down.
+  void pass_from_host(const std::vector<std::string>& names, const Environment& host, Notes& notes);
+};
+
+}  // namespace ww::cibuildwheel

@@ -1,0 +1,26 @@
+// The sections of a recipe that do what cibuildwheel's settings ask for one build.
+#pragma once
+
+#include "cibuildwheel/metadata.h"
+#include "cibuildwheel/selection.h"
+
+namespace ww::cibuildwheel {
+
+struct Context {
+  const Files& files;
+  const Metadata& metadata;
+  const Settings& settings;
+  const Environment& host;
+  fs::path path_in_recipe;  // the source's
+  Notes& notes;
+};
+
+struct Sections {
+  std::vector<std::string>
+      for_building;  // `image`, `tools`, `libraries`, `build` and `repair`; some may be empty
+  std::string test;  // without its heading
+};
+
+Sections write_sections(const Context& context, const Target& target);
+
+}  // namespace ww::cibuildwheel

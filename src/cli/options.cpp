@@ -1,0 +1,176 @@
+#include "cli/options.h"
+
+#include "sandbox/select.h"
+
+namespace ww::cli {
+
+std::vector<Option> joined(std::initializer_list<std::vector<Option>> groups) {
+  std::vector<Option> all;
+  for (const std::vector<Option>& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+Option cache_dir_option() {
+  return {.name = "--cache-dir",
+          .value_name = "DIR",
+          .help = "The cache, which may be deleted at any time (default: ~/.cache/wheelworks)",
+          .variable = "WHEELWORKS_CACHE"};
+}
+
+Option state_dir_option() {
+  return {.name = "--state-dir",
+          .value_name = "DIR",
+          .help = "The history of runs (default: ~/.local/state/wheelworks)",
+          .variable = "WHEELWORKS_STATE"};
+}
+
+Option report_dir_option() {
+  return {.name = "--report-dir",
+          .value_name = "DIR",
+          .help = "Where reports and logs go (default: wheelworks-report)"};
+}
+
+Option rules_option() {
+  return {.name = "--rules",
+          .value_name = "FILE",
+          .help = "Your own rules for finding the cause in a log",
+          .variable = "WHEELWORKS_RULES"};
+}
+
+std::vector<Option> engine_options() {
+  std::vector<std::string> engines = sandbox::engine_names();
+  engines.insert(engines.begin(), "auto");
+  return {{.name = "--engine",
+           .value_name = "NAME",
+           .help = "The sandbox (default: the first that works)",
+           .variable = "WHEELWORKS_ENGINE",
+           .choices = engines},
+          {.name = "--engine-option",
+           .value_name = "WORD",
+           .help = "One more argument for that engine",
+           .repeatable = true}};
+}
+
+Option ca_file_option() {
+  return {.name = "--ca-file",
+          .value_name = "FILE",
+          .help = "The certificates to trust (default: SSL_CERT_FILE, CURL_CA_BUNDLE, or the system's)"};
+}
+
+std::vector<Option> fetch_options() {
+  return {
+      {.name = "--mirrors",
+       .value_name = "FILE",
+       .help = "A mirror file, a folder of downloads or a ready-made set, tried before the recipe's URLs",
+       .variable = "WHEELWORKS_MIRRORS",
+       .repeatable = true},
+      {.name = "--offline", .help = "Read only the cache and folder mirrors"},
+      {.name = "--connect-timeout",
+       .value_name = "TIME",
+       .help = "Give up a host that takes longer to connect (default: 20s)"},
+      {.name = "--stall-timeout",
+       .value_name = "TIME",
+       .help = "Give up a transfer that makes no progress for this long (default: 60s)"},
+      {.name = "--download-retries",
+       .value_name = "N",
+       .help = "Further tries of a URL whose failure may pass (default: 4)"},
+      ca_file_option(),
+      {.name = "--unpack-limit",
+       .value_name = "SIZE",
+       .help = "Refuse an archive that expands to more (default: 16G)"},
+  };
+}
+
+std::vector<Option> remote_cache_options() {
+  return {
+      {.name = "--remote-cache",
+       .value_name = "URL",
+       .help = "An HTTP cache or a folder with the results of other machines",
+       .variable = "WHEELWORKS_REMOTE_CACHE"},
+      {.name = "--remote-cache-write", .help = "Also upload this run's results to it"},
+      {.name = "--remote-cache-timeout",
+       .value_name = "TIME",
+       .help = "Go on without it once it is silent for this long (default: 10s)"},
+  };
+}
+
+std::vector<Option> cluster_options() {
+  const auto by_architecture = [](std::string name, const std::string& value_name, std::string help) {
+    return Option{.name = std::move(name),
+                  .value_name = "[ARCH=]" + value_name,
+                  .help = std::move(help),
+                  .repeatable = true};
+  };
+  return {{.name = "--cluster",
+           .value_name = "KIND",
+           .help = "Run builds, tests and the recipe's steps as jobs of a cluster",
+           .choices = {"slurm"}},
+          {.name = "--cluster-jobs",
+           .value_name = "N",
+           .help = "The most jobs that are queued or running (default: 32)"},
+          by_architecture("--cluster-partition", "NAME", "The jobs' partition"),
+          by_architecture("--cluster-account", "NAME", "The account that they are charged to"),
+          by_architecture("--cluster-program", "PATH",
+                          "wheelworks on the nodes (default: the same path as here)"),
+          node_cache_option(),
+          {.name = "--cluster-option",
+           .value_name = "WORD",
+           .help = "One more argument for srun",
+           .repeatable = true}};
+}
+
+Option node_cache_option() {
+  return {.name = "--cluster-cache",
+          .value_name = "DIR",
+          .help = "Each node keeps its cache in DIR/<node> (default: /var/tmp/wheelworks-<uid>)"};
+}
+
+Operands recipe_operands() {
+  return {
+      .name = "RECIPE", .help = "Recipe files or project folders (default: ./wheelworks.yaml)", .most = -1};
+}
+
+std::vector<Option> workload_options() {
+  const std::vector<Option> options{
+      {.name = "--out", .value_name = "DIR", .help = "Where wheels and exports go (default: wheelhouse)"},
+      {.name = "--python",
+       .value_name = "LIST",
+       .help = "Only these Pythons, such as 3.12,3.13",
+       .repeatable = true},
+      {.name = "--set",
+       .value_name = "NAME=VALUE",
+       .help = "Override a variable of the recipe",
+       .repeatable = true},
+      {.name = "--date", .value_name = "YYYYMMDD", .help = "The run's date (default: today, in UTC)"},
+      {.name = "--lock", .value_name = "FILE", .help = "The lock (default: the recipe's name, with .lock)"},
+      {.name = "--locked", .help = "Refuse to run if the lock lacks anything"},
+      {.name = "--update", .help = "Follow git branches and tags to where they now point"},
+      cache_dir_option()};
+  return joined({options,
+                 engine_options(),
+                 fetch_options(),
+                 {report_dir_option(),
+                  state_dir_option(),
+                  {.name = "--quiet", .help = "Print nothing unless the run fails", .alias = "-q"},
+                  rules_option()}});
+}
+
+std::vector<Option> session_options() {
+  const std::vector<Option> options{
+      {.name = "--jobs",
+       .value_name = "N",
+       .help = "How many cores to keep busy (default: all usable)",
+       .alias = "-j"},
+      {.name = "--memory",
+       .value_name = "SIZE",
+       .help = "The budget for steps' `memory` (default: all usable)"},
+      {.name = "--no-cache", .help = "Run steps again; downloads and images are kept"},
+      {.name = "--fail-fast", .help = "Stop everything at the first failure"}};
+  return joined(
+      {options,
+       workload_options(),
+       {{.name = "--group", .value_name = "NAME", .help = "Wait until no other run of this group is going"},
+        {.name = "--supersede", .help = "Cancel the group's older runs instead of waiting for them"}}});
+}
+
+}  // namespace ww::cli

@@ -1,0 +1,258 @@
+#include "cli/request.h"
+
+#include <fmt/core.h>
+
+#include "base/host.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/options.h"
+#include "http/url.h"
+
+namespace ww::cli {
+namespace {
+
+constexpr std::uint64_t most_retries = 20;
+
+fs::path chosen_or_xdg(const std::optional<std::string>& chosen, const std::string& variable,
+                       const char* in_home) {
+  if (chosen && !chosen->empty()) return fs::absolute(*chosen).lexically_normal();
+  // The XDG specification says to ignore a relative path.
+  const fs::path base = host_variable(variable).value_or("");
+  return fs::absolute(base.is_absolute() ? base : home_folder() / in_home) / "wheelworks";
+}
+
+[[noreturn]] void refuse(const std::string& option, const std::string& value, const std::string& wanted) {
+  throw Error(Fault::input, fmt::format("{} takes {}, not '{}'", option, wanted, value));
+}
+
+void read_timeout(const Arguments& arguments, const std::string& option, Seconds& timeout) {
+  const auto text = arguments.value(option);
+  if (!text) return;
+  const auto duration = parse_duration(*text);
+  if (!duration || duration->count() <= 0) refuse(option, *text, "a time such as 30s or 2m");
+  timeout = *duration;
+}
+
+// The variable can hold several names, separated by colons.
+std::vector<std::string> mirror_names(const Arguments& arguments) {
+  std::vector<std::string> names;
+  for (const std::string& value : arguments.values("--mirrors")) {
+    std::error_code ignored;
+    for (std::string& name : fs::exists(value, ignored) ? std::vector{value} : split(value, ':')) {
+      if (!name.empty()) names.push_back(std::move(name));
+    }
+  }
+  return names;
+}
+
+cluster::PerArchitecture per_architecture(const Arguments& arguments, const std::string& option) {
+  cluster::PerArchitecture setting;
+  for (const std::string& text : arguments.values(option)) {
+    const auto [architecture, value] = split_once(text, "=").value_or(std::pair("", std::string_view(text)));
+    if (!architecture.empty() && architecture != "x86_64" && architecture != "aarch64") {
+      throw Error(Fault::input, fmt::format("{} {}: '{}' is not an architecture", option, text, architecture),
+                  "write x86_64 or aarch64");
+    }
+    setting.values[std::string(architecture)] = value;
+  }
+  return setting;
+}
+
+cluster::NodeCommand node_command(const Arguments& arguments) {
+  cluster::NodeCommand command{.program = per_architecture(arguments, "--cluster-program"),
+                               .arguments = {"job", "--remote-cache-write"}};
+  command.program.values.try_emplace("", fs::read_symlink("/proc/self/exe"));
+  for (const std::string option : {"--engine", "--engine-option", "--remote-cache-timeout"}) {
+    for (const std::string& value : arguments.values(option))
+      command.arguments.push_back(fmt::format("{}={}", option, value));
+  }
+  for (const std::string option : {"--cluster-cache", "--ca-file"}) {
+    for (const std::string& path : arguments.values(option))
+      command.arguments.push_back(fmt::format("{}={}", option, fs::absolute(path).native()));
+  }
+  return command;
+}
+
+recipe::LoadOptions load_options(const Arguments& arguments) {
+  recipe::LoadOptions options{
+      .date = arguments.value("--date").value_or(format_utc(std::time(nullptr), "%Y%m%d"))};
+  if (options.date.size() != 8 || !parse_unsigned(options.date)) {
+    throw Error(Fault::input, fmt::format("--date {}: not a date", options.date), "write it as YYYYMMDD");
+  }
+  for (const std::string& assignment : arguments.values("--set")) {
+    const auto parts = split_once(assignment, "=");
+    if (!parts)
+      throw Error(Fault::input, fmt::format("--set {}: there is no '='", assignment),
+                  "write --set NAME=VALUE");
+    options.set[std::string(parts->first)] = parts->second;
+  }
+  return options;
+}
+
+std::vector<std::string> chosen_pythons(const Arguments& arguments) {
+  std::vector<std::string> versions;
+  for (const std::string& list : arguments.values("--python")) {
+    for (const std::string& version : split(list, ',')) versions.emplace_back(trim(version));
+  }
+  return versions;
+}
+
+graph::Budget budget_from(const Arguments& arguments) {
+  constexpr std::uint64_t most_jobs = 4096;
+  graph::Budget budget{.cpus = usable_cores(), .memory = usable_memory()};
+  if (const std::optional<std::string> text = arguments.value("--jobs")) {
+    const std::uint64_t jobs = parse_unsigned(*text).value_or(0);
+    if (jobs == 0 || jobs > most_jobs)
+      throw Error(Fault::input, fmt::format("-j {}: give a number from 1 to {}", *text, most_jobs));
+    budget.cpus = static_cast<unsigned>(jobs);
+  }
+  if (const std::optional<std::string> text = arguments.value("--memory")) {
+    budget.memory = parse_size(*text).value_or(0);
+    if (budget.memory == 0)
+      throw Error(Fault::input, fmt::format("--memory {}: give a size such as 8G", *text));
+  }
+  return budget;
+}
+
+std::optional<run::Cluster> cluster_from(const Arguments& arguments,
+                                         const std::optional<remote::Address>& shared) {
+  // Each job takes one srun and five descriptors here, of the 1024 that many hosts allow.
+  constexpr std::uint64_t most_jobs = 128;
+  if (!arguments.has("--cluster")) {
+    for (const Option& option : cluster_options()) {
+      if (arguments.has(option.name)) throw Error(Fault::input, option.name + " needs --cluster");
+    }
+    return std::nullopt;
+  }
+  if (!shared || !shared->writable) {
+    throw Error(Fault::input, "--cluster passes inputs and outputs through a shared cache",
+                "add --remote-cache, with a URL or a folder that the nodes reach, and --remote-cache-write");
+  }
+  if (arguments.has("--offline") && !shared->is_folder())
+    throw Error(Fault::input, "with --offline, --cluster needs a folder as its --remote-cache");
+  const std::string text = arguments.value("--cluster-jobs").value_or("32");
+  const std::uint64_t jobs = parse_unsigned(text).value_or(0);
+  if (jobs == 0 || jobs > most_jobs)
+    throw Error(Fault::input, fmt::format("--cluster-jobs {}: give a number from 1 to {}", text, most_jobs));
+  run::Cluster cluster{.slots = static_cast<unsigned>(jobs),
+                       .slurm = {.partition = per_architecture(arguments, "--cluster-partition"),
+                                 .account = per_architecture(arguments, "--cluster-account"),
+                                 .options = arguments.values("--cluster-option"),
+                                 .env = host_environment()},
+                       .command = node_command(arguments)};
+  // Not as an argument: it may hold a password.
+  cluster.slurm.env["WHEELWORKS_REMOTE_CACHE"] = shared->url_or_folder;
+  return cluster;
+}
+
+}  // namespace
+
+fs::path cache_dir(const Arguments& arguments) {
+  return chosen_or_xdg(arguments.value("--cache-dir"), "XDG_CACHE_HOME", ".cache");
+}
+
+fs::path state_dir(const Arguments& arguments) {
+  return chosen_or_xdg(arguments.value("--state-dir"), "XDG_STATE_HOME", ".local/state");
+}
+
+fs::path report_dir(const Arguments& arguments) {
+  const std::string chosen = arguments.value("--report-dir").value_or("");
+  const fs::path folder = fs::absolute(chosen.empty() ? "wheelworks-report" : chosen).lexically_normal();
+  return folder.has_filename() ? folder : folder.parent_path();
+}
+
+diagnose::Rules user_rules(const Arguments& arguments) {
+  const std::string path = arguments.value("--rules").value_or("");
+  return path.empty() ? diagnose::Rules{} : diagnose::load_rules(path);
+}
+
+sandbox::EngineChoice engine_choice(const Arguments& arguments) {
+  return {.name = arguments.value("--engine").value_or("auto"),
+          .options = arguments.values("--engine-option")};
+}
+
+fetch::Settings fetch_settings(const Arguments& arguments) {
+  fetch::Settings settings{.mirrors = fetch::load_mirrors(mirror_names(arguments)),
+                           .offline = arguments.has("--offline")};
+  read_timeout(arguments, "--connect-timeout", settings.http.connect_timeout);
+  read_timeout(arguments, "--stall-timeout", settings.http.idle_timeout);
+  if (const auto text = arguments.value("--download-retries")) {
+    const auto count = parse_unsigned(*text);
+    if (!count || *count > most_retries) refuse("--download-retries", *text, "a number from 0 to 20");
+    settings.retries = static_cast<int>(*count);
+  }
+  if (const auto text = arguments.value("--ca-file")) {
+    std::error_code ignored;
+    if (!fs::is_regular_file(*text, ignored)) refuse("--ca-file", *text, "a file of PEM certificates");
+    settings.http.ca_file = fs::absolute(*text);
+  }
+  if (const auto text = arguments.value("--unpack-limit")) {
+    const auto size = parse_size(*text);
+    if (!size) refuse("--unpack-limit", *text, "a size such as 500M or 40G");
+    settings.unpack_limits.bytes = *size;
+  }
+  return settings;
+}
+
+std::optional<remote::Address> shared_cache_address(const Arguments& arguments) {
+  constexpr std::string_view file_scheme = "file://";
+  std::string place = arguments.value("--remote-cache").value_or("");
+  if (place.starts_with(file_scheme)) place.erase(0, file_scheme.size());
+  const bool writable = arguments.has("--remote-cache-write");
+  if (place.empty() && writable && !arguments.has("--cluster"))
+    throw Error(Fault::input, "--remote-cache-write needs --remote-cache");
+  if (place.empty()) return std::nullopt;
+  if (!contains(place, "://"))
+    return remote::Address{.url_or_folder = fs::absolute(place), .writable = writable};
+
+  const auto url = http::Url::parse(place);
+  if (!url) refuse("--remote-cache", http::redact(place), "an http or https URL or a folder");
+  if (!url->password.empty() && contains(join(arguments.as_typed, " "), place)) {
+    throw Error(Fault::input, "a password in --remote-cache would show in reports and to other users",
+                "put the URL in WHEELWORKS_REMOTE_CACHE, or the login in ~/.netrc");
+  }
+  Seconds timeout(10);
+  read_timeout(arguments, "--remote-cache-timeout", timeout);
+  http::Settings settings{.connect_timeout = timeout,
+                          .idle_timeout = timeout,
+                          .ca_file = arguments.value("--ca-file").value_or("")};
+  if (const auto token = host_variable("WHEELWORKS_REMOTE_CACHE_TOKEN"))
+    settings.credentials[url->origin()]["authorization"] = fmt::format("Bearer {}", trim(*token));
+  return remote::Address{.url_or_folder = place, .writable = writable, .http = settings};
+}
+
+run::Request request_from(const Arguments& arguments) {
+  if (arguments.value("--group").value_or("").empty() &&
+      (arguments.has("--supersede") || arguments.has("--group"))) {
+    throw Error(Fault::input,
+                arguments.has("--supersede") ? "--supersede needs a group" : "the group's name is empty",
+                "name one, as in --group nightly");
+  }
+  const std::optional<remote::Address> shared = shared_cache_address(arguments);
+  return {.as_typed = arguments.as_typed,
+          .recipes = arguments.operands,
+          .load = load_options(arguments),
+          .pythons = chosen_pythons(arguments),
+          .locks = {.path = arguments.value("--lock"),
+                    .frozen = arguments.has("--locked"),
+                    .follow_refs = arguments.has("--update"),
+                    .start_afresh = arguments.has("--upgrade")},
+          .out_dir = arguments.value("--out").value_or("wheelhouse"),
+          .cache_dir = cache_dir(arguments),
+          .state_dir = state_dir(arguments),
+          .report_dir = report_dir(arguments),
+          .quiet = arguments.has("--quiet"),
+          .rules = user_rules(arguments),
+          .engine = engine_choice(arguments),
+          .budget = budget_from(arguments),
+          .no_cache = arguments.has("--no-cache"),
+          .fail_fast = arguments.has("--fail-fast"),
+          .group = arguments.value("--group").value_or(""),
+          .supersede = arguments.has("--supersede"),
+          .fetch = fetch_settings(arguments),
+          .shared_cache = shared,
+          .cluster = cluster_from(arguments, shared)};
+}
+
+}  // namespace ww::cli

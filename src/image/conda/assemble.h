@@ -1,0 +1,32 @@
+// The trees of an assembled image, each made from a tree of package files. docs/images.md has the layout.
+#pragma once
+
+#include "image/assembly_context.h"
+#include "image/conda/cxx_runtime.h"
+#include "image/conda/part.h"
+
+namespace ww::image {
+
+// glibc with its headers, the libraries that the policy allows, and the shell tools.
+store::Tree assemble_root(const AssemblyContext& assembly, const std::string& architecture,
+                          const store::Tree& system, const store::Tree& shell,
+                          const std::vector<std::string>& mount_points);
+
+// For paths::toolchain. It compiles against the root that it is mounted in.
+store::Tree assemble_toolchain(const AssemblyContext& assembly, const store::Tree& packages,
+                               const TargetSystem& system);
+
+// Runs the Python once, in `root`, to compile its modules.
+store::Tree assemble_python(const AssemblyContext& assembly, const Part& part, const store::Tree& packages,
+                            const std::string& prefix, const Digest& root);
+
+// For paths::tools. Only the packages that the part names keep their headers.
+store::Tree assemble_tools(const AssemblyContext& assembly, const Part& part, const store::Tree& packages);
+
+// For paths::git: enough of git to read a repository.
+store::Tree assemble_git(const AssemblyContext& assembly, const store::Tree& packages);
+
+store::Tree assemble_library(const AssemblyContext& assembly, const store::Tree& packages,
+                             const std::string& prefix);
+
+}  // namespace ww::image

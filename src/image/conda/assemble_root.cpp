@@ -1,0 +1,105 @@
+// The root is laid out like any Linux system, so that build systems find libc where they look for it.
+#include "base/error.h"
+#include "base/text.h"
+#include "image/conda/assemble.h"
+#include "image/conda/install.h"
+#include "image/embedded.h"
+#include "sandbox/root_layout.h"
+
+namespace ww::image {
+namespace {
+
+using store::Tree;
+using store::TreeEntry;
+
+bool wanted_of_system(const std::string& package, const std::string& path) {
+  if (matches_any(package, {"sysroot_*", "kernel-headers_*"})) {
+    return matches_any(path, {"*/sysroot/lib64/*", "*/sysroot/usr/lib64/*", "*/sysroot/usr/include/*",
+                              "*/sysroot/usr/bin/*", "*/sysroot/sbin/ldconfig", "*/i18n/charmaps/UTF-8*",
+                              "*/i18n/locales/i18n", "*/i18n/locales/translit_*", "*/i18n/locales/POSIX"}) &&
+           !matches_any(path, {"*/locale-archive*", "*/rtkaio/*", "*/audit/*"});
+  }
+  // Of the compiler's libraries, only those that a wheel may expect of any system, and only for loading.
+  if (matches_any(package, {"libgcc*", "libstdcxx*"})) {
+    return matches_any(path, {"lib/libgcc_s.so.*", "lib/libstdc++.so.*", "lib/libatomic.so.*"});
+  }
+  return !path.ends_with(".a");
+}
+
+bool wanted_of_shell(const std::string& package, const std::string& path) {
+  if (matches_any(path, {"share/terminfo/*"})) {
+    return matches_any(
+        path, {"*/ansi", "*/dumb", "*/linux", "*/vt???", "*/xterm", "*/screen", "*/tmux", "*/*-256color"});
+  }
+  if (package == "ncurses" && path.starts_with("bin/")) return matches_any(path, {"bin/clear", "bin/tput"});
+  return !is_for_linking(path) && !matches_any(path, {"lib/bash/*", "lib/libquadmath*", "lib/libitm*"});
+}
+
+void add_system(Tree& root, const Tree& system) {
+  for (const auto& [path, entry] : system.entries()) {
+    if (entry.is_folder()) continue;
+    if (const auto parts = split_once(path, "/sysroot/")) {
+      root.add(std::string(parts->second), entry);
+    } else {
+      root.add(path.starts_with("lib/") ? "usr/lib64" + path.substr(3) : "usr/" + path, entry);
+    }
+  }
+  if (root.find("lib64/libc.so.6") == nullptr) {
+    throw Error(Fault::step, "the image's `system` has no glibc",
+                "add a package such as sysroot_{platform}=2.28");
+  }
+}
+
+// The tools keep a prefix of their own, which is not on PATH, so that no build finds their libraries.
+void add_shell(Tree& root, const Tree& shell) {
+  if (shell.find("bin/bash") == nullptr)
+    throw Error(Fault::step, "the image's `shell` has no bash", "add it");
+  root.graft(paths::shell.substr(1), shell);
+  const Tree programs = shell.subtree("bin");
+  for (const auto& [name, entry] : programs.entries()) {
+    const std::string link = "usr/bin/" + name;
+    if (contains(name, "/") || root.find(link) != nullptr) continue;
+    root.add(link, TreeEntry::symlink("../.." + paths::shell + "/bin/" + name));
+  }
+}
+
+void add_links(Tree& root) {
+  for (const auto& [path, target] : {std::pair("bin", "usr/bin"),
+                                     {"lib", "lib64"},
+                                     {"usr/lib", "lib64"},
+                                     {"usr/bin/sh", "bash"},
+                                     {"var/tmp", "../tmp"}}) {
+    root.add(path, TreeEntry::symlink(target));
+  }
+}
+
+// The loader's cache and the locale can only be made by the image's own programs.
+void finish(Tree& root, const AssemblyContext& assembly, const std::string& architecture) {
+  const TempFolder draft = assembly.store.temp_folder();
+  assembly.store.copy_tree(root, draft / "root");
+  const Tree made =
+      assembly.run({.root = draft / "root",
+                    .root_digest = assembly.store.put_tree(root),
+                    .architecture = architecture,
+                    .argv = {"bash", "-c", std::string(embedded_files().at("finish_root.sh"))}});
+  root.graft("", made);
+  root.erase("usr/share/i18n");
+}
+
+}  // namespace
+
+Tree assemble_root(const AssemblyContext& assembly, const std::string& architecture, const Tree& system,
+                   const Tree& shell, const std::vector<std::string>& mount_points) {
+  Tree root;
+  add_system(root, install_packages(assembly, system, "/usr", wanted_of_system));
+  add_shell(root, install_packages(assembly, shell, paths::shell, wanted_of_shell));
+  add_links(root);
+  root.add("etc/nsswitch.conf",
+           TreeEntry::file(assembly.store.put_bytes("passwd: files\ngroup: files\nhosts: files dns\n")));
+  sandbox::prepare_root(root, assembly.store);
+  finish(root, assembly, architecture);
+  for (const std::string& folder : mount_points) root.add(folder.substr(1), TreeEntry::folder());
+  return root;
+}
+
+}  // namespace ww::image

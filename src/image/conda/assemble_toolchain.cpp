@@ -1,0 +1,101 @@
+// The compiler's defaults are mended in its own files, so they hold under every build system.
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "elf/summary.h"
+#include "image/conda/assemble.h"
+#include "image/conda/install.h"
+
+namespace ww::image {
+namespace {
+
+using store::Tree;
+using store::TreeEntry;
+
+constexpr const char* native_header = "share/native-cpu.h";
+
+// Libraries that a build may link to and repair then bundles.
+bool is_runtime_library(const std::string& path) {
+  return matches_any(path, {"lib/libgomp.so*", "lib/libatomic.so*", "lib/libquadmath.so*", "lib/libitm.so*",
+                            "lib/libgfortran.so*", "lib/lib*san.so*"});
+}
+
+bool wanted_of_toolchain(const std::string& /*package*/, const std::string& path) {
+  if (is_runtime_library(path)) return true;
+  // Its shared C++ library is newer than any policy allows: see cxx_runtime.h.
+  return !is_for_linking(path) &&
+         !matches_any(path, {"lib/gcc/*/libstdc++.so*", "lib/gcc/*/libgcc_s.so*", "lib/gcc/*/lib*san.a",
+                             "lib/gcc/*/plugin/*", "*/install-tools/*", "*/cc1obj*", "*libcc1.*",
+                             "*/sysroot/*", "bin/*zstd*", "bin/*.cfg", "*/ldscripts/*", "share/*"});
+}
+
+// "lib/gcc/x86_64-conda-linux-gnu/14.4.0".
+fs::path compiler_folder(const Tree& tree) {
+  for (const auto& [path, entry] : tree.entries()) {
+    if (matches_any(path, {"lib/gcc/*/specs"})) return fs::path(path).parent_path();
+  }
+  throw Error(Fault::step, "the image's `toolchain` has no gcc with a specs file",
+              "name gcc_impl_{platform} in version 12 or later");
+}
+
+void mend_specs(Tree& tree, const std::string& path, const store::Store& store) {
+  std::string specs = store.read_blob(tree.find(path)->blob.digest);
+  specs = replace_all(specs, "%include_noerr <conda.specs>", "");
+  specs = replace_all(specs, fmt::format("-rpath {}/lib", paths::toolchain), "");
+  // An exported copy of the C++ runtime would be mixed up with the system's, in a process that loads both.
+  specs =
+      fmt::format("{}\n\n*link:\n+ {} -rpath-link {}\n\n", trim(specs),
+                  "--exclude-libs libstdc++_nonshared.a:libstdc++.a:libstdc++fs.a:libstdc++exp.a:libsupc++.a",
+                  paths::toolchain_runtime);
+  // The static part of the C++ runtime calls dladdr and dlvsym, which old glibcs keep in a library of its
+  // own.
+  specs += "*lib:\n+ --push-state --as-needed -ldl --pop-state\n\n";
+  // Code for this very processor gets a mark, which a repair finds if the code reaches a wheel.
+  specs += fmt::format("*self_spec:\n+ %{{march=native|mcpu=native:%{{!E:-include {}/{}}}}}\n\n",
+                       paths::toolchain, native_header);
+  tree.add(path, TreeEntry::file(store.put_bytes(specs)));
+  tree.add(native_header,
+           TreeEntry::file(store.put_bytes(fmt::format(
+               "#ifndef __ASSEMBLER__\n__asm__(\".ident \\\"{}\\\"\");\n#endif\n", elf::native_cpu_mark))));
+}
+
+void add_short_names(Tree& tree, const std::string& triple) {
+  const Tree programs = tree.subtree("bin");
+  for (const auto& [name, entry] : programs.entries()) {
+    if (name.starts_with(triple + '-'))
+      tree.add("bin/" + name.substr(triple.size() + 1), TreeEntry::symlink(name));
+  }
+}
+
+void add_runtime_folder(Tree& tree) {
+  const fs::path folder = fs::path(paths::toolchain_runtime).filename();
+  tree.add(folder, TreeEntry::folder());
+  const Tree libraries = tree.subtree("lib");
+  for (const auto& [name, entry] : libraries.entries()) {
+    if (is_runtime_library("lib/" + name) && !name.ends_with(".so")) {
+      tree.add(folder / name, TreeEntry::symlink("../lib/" + name));
+    }
+  }
+}
+
+}  // namespace
+
+Tree assemble_toolchain(const AssemblyContext& assembly, const Tree& packages, const TargetSystem& system) {
+  Tree tree = install_packages(assembly, packages, paths::toolchain, wanted_of_toolchain);
+  const fs::path compiler = compiler_folder(tree);
+  const std::string triple = compiler.parent_path().filename();
+  mend_specs(tree, compiler / "specs", assembly.store);
+  // Arithmetic helpers come from the archive, since their shared versions may be too new. The unwinder stays
+  // the system's: exceptions cannot cross between libraries that each have their own.
+  tree.add(compiler / "libgcc_s.so",
+           TreeEntry::file(assembly.store.put_bytes("GROUP ( -lgcc /usr/lib64/libgcc_s.so.1 )\n")));
+  tree.add(triple + "/sysroot", TreeEntry::symlink("../../.."));
+  add_short_names(tree, triple);
+  add_runtime_folder(tree);
+  drop_debugging(assembly, tree);
+  share_cxx_runtime(assembly, system, compiler, tree);
+  return tree;
+}
+
+}  // namespace ww::image

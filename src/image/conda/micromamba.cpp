@@ -1,0 +1,224 @@
+#include "image/conda/micromamba.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/text.h"
+
+namespace ww::image {
+namespace {
+
+using Json = nlohmann::json;
+using lock::PinnedFile;
+
+constexpr const char* releases =
+    "https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/";
+constexpr const char* reach_hint =
+    "check the network and micromamba's settings, or give --mirrors a folder made by `wheelworks mirrors "
+    "export`";
+
+std::optional<Digest> release_digest(const std::string& architecture) {
+  if (architecture == "x86_64") {
+    return Digest::parse("366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3");
+  }
+  if (architecture == "aarch64")
+    return Digest::parse("9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7");
+  return std::nullopt;
+}
+
+fs::path obtain_program(fetch::Fetcher& fetcher, const fetch::Observer& observer,
+                        const Cancellation& cancel) {
+  if (const std::optional<fs::path> found = find_program("micromamba")) return *found;
+  const std::string file = "micromamba-" + conda_platform(host_architecture());
+  const std::optional<Digest> digest = release_digest(host_architecture());
+  if (!digest) throw Error(Fault::surroundings, "micromamba is not on PATH", "install it");
+  const fetch::Fetched fetched = with_context("micromamba is not on PATH", [&] {
+    return fetcher.fetch({.file = file, .urls = {releases + file}, .digest = digest}, observer, cancel);
+  });
+  store::Tree tree;
+  tree.add("micromamba", store::TreeEntry::file(fetched.blob, true));
+  return fetcher.store().checkout(fetcher.store().put_tree(tree)) / "micromamba";
+}
+
+Json answer_of(const CapturedProcess& process) {
+  const Json answer = Json::parse(process.output, nullptr, false);
+  return answer.is_object() ? answer : Json::object();
+}
+
+// With --json, newer releases put their messages in the answer.
+std::string complaint_of(const CapturedProcess& process) {
+  std::vector<std::string> messages;
+  for (const Json& record : answer_of(process).value("log_history", Json::array())) {
+    const std::string message(trim(record.value("message", "")));
+    const auto repeats = [&](const std::string& earlier) { return earlier.starts_with(message); };
+    if (std::ranges::none_of(messages, repeats)) messages.push_back(message);
+  }
+  return messages.empty() ? std::string(trim(process.error_output)) : join(messages, "\n");
+}
+
+[[noreturn]] void throw_unsolved(const Part& part, const CapturedProcess& process) {
+  const std::string complaint = complaint_of(process);
+  const bool had_index = answer_of(process).contains("solver_problems") &&
+                         !contains(complaint, "Download error") && !contains(complaint, "not loaded");
+  const std::string message =
+      fmt::format("micromamba could not resolve {}:\n{}", join(part.specs, ", "), complaint);
+  if (!had_index) throw Error(Fault::unreachable, message, reach_hint);
+  throw Error(
+      Fault::step, message,
+      fmt::format("name conda-forge packages for {} that run on glibc {}", part.platform(), part.glibc));
+}
+
+PinnedFile pin_of(const Json& record) {
+  const std::string file = record.value("subdir", "") + '/' + record.value("fn", "");
+  const std::optional<Digest> digest = Digest::parse(record.value("sha256", ""));
+  if (!digest)
+    throw Error(Fault::step, "the channel gives no SHA-256 for " + file, "ask for a newer version");
+  return {.name = record.value("name", ""),
+          .version = record.value("version", ""),
+          .file = file,
+          .sha256 = *digest};
+}
+
+// Leaves out what the part does without, and what only that needs.
+std::vector<PinnedFile> needed_packages(const Part& part, const Json& records) {
+  std::map<std::string, const Json*> by_name;
+  std::vector<std::string> pending;
+  for (const Json& record : records) {
+    const std::string name = record.value("name", "");
+    by_name[name] = &record;
+    if (part.names(name)) pending.push_back(name);
+  }
+  std::vector<PinnedFile> files;
+  while (!pending.empty()) {
+    const auto package = by_name.extract(pending.back());
+    pending.pop_back();
+    if (!package || part.does_without(package.key())) continue;
+    files.push_back(pin_of(*package.mapped()));
+    for (const std::string& spec : package.mapped()->value("depends", std::vector<std::string>())) {
+      pending.push_back(spec.substr(0, spec.find_first_of(" =<>![")));
+    }
+  }
+  std::ranges::sort(files, {}, &PinnedFile::name);
+  return files;
+}
+
+// Package files by name. They lie at the top, or in newer releases below the channel's address.
+std::multimap<std::string, fs::path> package_files(const fs::path& cache) {
+  std::multimap<std::string, fs::path> found;
+  std::error_code ignored;
+  for (fs::recursive_directory_iterator each(cache, fs::directory_options::skip_permission_denied, ignored),
+       end;
+       each != end; each.increment(ignored)) {
+    const fs::path& path = each->path();
+    if (path.extension() == ".conda" || path.extension() == ".bz2") found.emplace(path.filename(), path);
+    if (fs::exists(path / "info" / "index.json", ignored)) each.disable_recursion_pending();
+  }
+  return found;
+}
+
+void drop_packages(const fs::path& cache) {
+  for (const std::string& name : list_folder(cache)) {
+    if (name != "cache") remove_tree(cache / name);
+  }
+}
+
+}  // namespace
+
+Micromamba::Micromamba(fetch::Fetcher& fetcher, const fetch::Observer& observer, const Cancellation& cancel)
+    : store_(fetcher.store()),
+      cancel_(cancel),
+      program_(obtain_program(fetcher, observer, cancel)),
+      turn_(store_.lock(Digest::of("micromamba"), cancel)),
+      packages_(make_folders(store_.area("micromamba") / "packages")) {}
+
+CapturedProcess Micromamba::run(const Part& part, std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(), program_);
+  Environment env = host_environment();
+  env.try_emplace("HOME", store_.area("micromamba"));
+  env["CONDA_PKGS_DIRS"] = packages_;
+  // The answer must hold for the image, on any machine of its architecture.
+  env["CONDA_OVERRIDE_GLIBC"] = part.glibc;
+  env["CONDA_OVERRIDE_LINUX"] = "4.18";
+  env["CONDA_OVERRIDE_ARCHSPEC"] = part.architecture;
+  env["CONDA_OVERRIDE_CUDA"] = "";
+  // No version meets such a pin.
+  if (!part.without.empty()) env["MAMBA_PINNED_PACKAGES"] = join(part.without, "<0a0,") + "<0a0";
+  return capture_process({.argv = std::move(arguments), .env = std::move(env), .cancel = &cancel_});
+}
+
+CapturedProcess Micromamba::create(const Part& part, const std::vector<std::string>& options,
+                                   const std::vector<std::string>& specs) const {
+  // A prefix that a failed attempt left would stop the next.
+  const TempFolder scratch = store_.temp_folder();
+  std::vector<std::string> arguments{"create",    "--yes",           "--json",     "--override-channels",
+                                     "--channel", "conda-forge",     "--platform", part.platform(),
+                                     "--prefix",  scratch / "prefix"};
+  if (part.without.empty()) arguments.emplace_back("--no-pin");
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  for (const std::string& spec : specs) {
+    if (!is_package_spec(spec)) {
+      throw Error(Fault::input, fmt::format("'{}' is not a conda-forge package", spec),
+                  "give a name and perhaps a version, such as `cmake` or `cmake>=3.28`");
+    }
+    arguments.push_back(spec);
+  }
+  return run(part, std::move(arguments));
+}
+
+std::vector<PinnedFile> Micromamba::solve(const Part& part) const {
+  const CapturedProcess process = create(part, {"--dry-run"}, part.specs);
+  const Json records = answer_of(process).value("actions", Json::object()).value("LINK", Json::array());
+  if (!process.succeeded() || records.empty()) throw_unsolved(part, process);
+  return needed_packages(part, records);
+}
+
+// micromamba does not download what it finds in a further cache that the user's settings name.
+void Micromamba::take_from_user_caches(const Part& part, const std::vector<PinnedFile>& files) const {
+  const Json info = answer_of(run(part, {"info", "--json"}));
+  for (const std::string& cache : info.value("package cache", std::vector<std::string>())) {
+    for (const auto& [name, path] : package_files(cache)) {
+      const std::string ending = '/' + name;
+      const auto wanted = [&](const PinnedFile& file) { return file.file.ends_with(ending); };
+      if (std::ranges::any_of(files, wanted)) store_.put_file(path);
+    }
+  }
+}
+
+void Micromamba::download(const Part& part, std::vector<PinnedFile> files) const {
+  const auto all_stored = [&] {
+    std::erase_if(files, [&](const PinnedFile& file) { return store_.blob_size(file.sha256).has_value(); });
+    return files.empty();
+  };
+  if (all_stored()) return;
+  std::vector<std::string> specs;
+  for (const PinnedFile& file : files) {
+    const PackageName package = PackageName::of_file(file.file);
+    specs.push_back(fmt::format("{}=={}={}", package.name, package.version, package.build));
+  }
+  drop_packages(packages_);
+  const CapturedProcess process = create(part, {"--download-only", "--no-deps"}, specs);
+  const std::multimap<std::string, fs::path> arrived = package_files(packages_);
+  for (const auto& [name, path] : arrived) store_.adopt_file(path, digest_of_file(path));
+  drop_packages(packages_);
+  if (all_stored()) return;
+  take_from_user_caches(part, files);
+  if (all_stored()) return;
+
+  const PinnedFile& file = files.front();
+  if (process.succeeded() && arrived.contains(fs::path(file.file).filename())) {
+    throw Error(
+        Fault::unreachable,
+        fmt::format("the channel's {} does not have the locked SHA-256 {}", file.file, file.sha256.hex()),
+        "give --mirrors a place that has the locked file, or remove the entry from the lock to pin anew");
+  }
+  throw Error(
+      Fault::unreachable,
+      fmt::format("no mirror has {}, and micromamba did not bring it:\n{}", file.file, complaint_of(process)),
+      reach_hint);
+}
+
+}  // namespace ww::image

@@ -1,0 +1,36 @@
+// conda-forge, reached by package name through micromamba, so that the user's own channel, proxy and
+// credential settings hold. It only solves and downloads: it never installs, so no package's script runs.
+#pragma once
+
+#include "base/process.h"
+#include "fetch/fetcher.h"
+#include "image/conda/part.h"
+#include "lock/lock.h"
+
+namespace ww::image {
+
+// While one lives, no other does on the same cache.
+class Micromamba {
+ public:
+  // Takes the one on PATH, or else fetches a pinned release.
+  Micromamba(fetch::Fetcher& fetcher, const fetch::Observer& observer, const Cancellation& cancel);
+
+  // The part's packages and what they need, sorted by name.
+  std::vector<lock::PinnedFile> solve(const Part& part) const;
+  // Brings into the store those that are not there by now, each checked against its digest.
+  void download(const Part& part, std::vector<lock::PinnedFile> files) const;
+
+ private:
+  CapturedProcess run(const Part& part, std::vector<std::string> arguments) const;
+  CapturedProcess create(const Part& part, const std::vector<std::string>& options,
+                         const std::vector<std::string>& specs) const;
+  void take_from_user_caches(const Part& part, const std::vector<lock::PinnedFile>& files) const;
+
+  const store::Store& store_;
+  const Cancellation& cancel_;
+  fs::path program_;
+  FileLock turn_;
+  fs::path packages_;  // its cache, of which only the channel's index is kept
+};
+
+}  // namespace ww::image

@@ -1,0 +1,56 @@
+#include "image/conda/operations.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "image/conda/assemble.h"
+#include "image/conda/micromamba.h"
+#include "query/pinned_files.h"
+#include "query/trees.h"
+
+namespace ww::image {
+using lock::PinnedFile;
+
+std::shared_ptr<const engine::Operation> solve_packages(const query::Services& services, const Part& part) {
+  const engine::Settings settings{{"packages", join(part.asked(), "\n")},
+                                  {"role", std::to_string(static_cast<int>(part.role))}};
+  return engine::make_operation(
+      "solve-conda/1", settings,
+      [&services, part](const engine::StepContext& context) {
+        query::refuse_if_offline(services, "the lock does not pin " + join(part.specs, ", "));
+        const Micromamba micromamba(services.fetcher, query::observe_download(context), context.cancel);
+        return query::answer(context.store, {.files = micromamba.solve(part)});
+      },
+      engine::asks_world);
+}
+
+std::shared_ptr<const engine::Operation> download_packages(const query::Services& services, const Part& part,
+                                                           const std::vector<PinnedFile>& files) {
+  const auto ask_micromamba = [&services, part](const engine::StepContext& context,
+                                                const std::vector<PinnedFile>& missing) {
+    context.log(fmt::format("asking micromamba for {}\n", count_of(missing.size(), "package")));
+    Micromamba(services.fetcher, query::observe_download(context), context.cancel).download(part, missing);
+  };
+  return query::fetch_pinned_operation(services, "download-conda/1", files, ask_micromamba);
+}
+
+AssemblyContext assembly_context(const query::Services& services, const engine::StepContext& context) {
+  return {.store = context.store,
+          .cancel = context.cancel,
+          .threads = context.jobs,
+          .log = context.log,
+          .executor = services.executor};
+}
+
+std::shared_ptr<const engine::Operation> image_operation(const query::Services& services,
+                                                         const std::string& kind, engine::Settings settings,
+                                                         MakeTree make) {
+  const auto run = [&services, make = std::move(make)](const engine::StepContext& context) {
+    return engine::Result{.output =
+                              context.store.put_tree(make(assembly_context(services, context), context))};
+  };
+  return engine::make_operation(kind, services.with_sandbox(std::move(settings)), run,
+                                {.engine_options = !services.engine_options.empty()});
+}
+
+}  // namespace ww::image

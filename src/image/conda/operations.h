@@ -1,0 +1,28 @@
+// The operations that pin, download and assemble conda-forge packages.
+#pragma once
+
+#include "engine/operation.h"
+#include "image/assembly_context.h"
+#include "image/conda/part.h"
+#include "lock/lock.h"
+#include "query/services.h"
+
+namespace ww::image {
+
+// A query: which package files make up the part.
+std::shared_ptr<const engine::Operation> solve_packages(const query::Services& services, const Part& part);
+
+// Its output holds the files by name. Each comes from the cache, the user's mirrors, or else micromamba.
+std::shared_ptr<const engine::Operation> download_packages(const query::Services& services, const Part& part,
+                                                           const std::vector<lock::PinnedFile>& files);
+
+AssemblyContext assembly_context(const query::Services& services, const engine::StepContext& context);
+
+using MakeTree = std::function<store::Tree(const AssemblyContext&, const engine::StepContext&)>;
+
+// Its output is what `make` returns. `settings` must hold all that `make` captures.
+std::shared_ptr<const engine::Operation> image_operation(const query::Services& services,
+                                                         const std::string& kind, engine::Settings settings,
+                                                         MakeTree make);
+
+}  // namespace ww::image

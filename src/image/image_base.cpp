@@ -1,0 +1,177 @@
+#include "image/image_base.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "image/conda/assemble.h"
+#include "script/operation.h"
+#include "yaml/reader.h"
+
+namespace ww::image {
+namespace {
+
+using engine::StepContext;
+
+// It has the oldest glibc, so its Pythons run on any host.
+constexpr const char* host_image_name = "manylinux2014";
+
+void prepend_to_path(Environment& env, const std::string& folder) {
+  std::string& path = env["PATH"];
+  path = path.empty() ? folder : folder + ':' + path;
+}
+
+}  // namespace
+
+packaging::Platform ImageBase::platform() const {
+  packaging::Platform platform =
+      packaging::Platform::parse(definition_.policy).value_or(packaging::Platform{});
+  platform.architecture = definition_.architecture;
+  return platform;
+}
+
+void ImageBase::settle(const std::string& architecture, const std::string& policy) {
+  definition_.architecture = architecture;
+  if (definition_.policy.empty()) definition_.policy = policy;
+}
+
+engine::StepInfo ImageBase::info(const std::string& name, const std::string& title) const {
+  return planner_.info("", definition_.name + '-' + name, fmt::format("{} ({})", title, definition_.name));
+}
+
+StepId ImageBase::once(const std::string& name, const std::function<StepId()>& plan) {
+  if (const auto found = planned_.find(name); found != planned_.end()) return found->second;
+  const StepId step = plan();
+  return planned_[name] = step;
+}
+
+StepId ImageBase::packages_of(const Part& part) {
+  const auto query = [&] {
+    return engine::Step{.info = info(part.name + "-resolve", "resolve " + part.name),
+                        .operation = solve_packages(planner_.services(), part)};
+  };
+  const auto pinned = planner_.pin<lock::PinnedFiles>({.name = definition_.entry_name(part.name),
+                                                       .asked = part.asked(),
+                                                       .make_query = query,
+                                                       .preset = [&] { return presets_.find(part.asked()); },
+                                                       .is_optional = part.role == Role::git});
+  if (!pinned.answer) return pinned.query;
+  return planner_.add({.info = info(part.name + "-download", "download " + part.name),
+                       .operation = download_packages(planner_.services(), part, pinned.answer->files)});
+}
+
+StepId ImageBase::assemble(const std::string& name, const std::string& kind,
+                           std::map<std::string, StepId> inputs, engine::Settings settings, MakeTree make) {
+  return planner_.add(
+      {.info = info(name, "assemble " + name),
+       .operation = image_operation(planner_.services(), kind, std::move(settings), std::move(make)),
+       .inputs = std::move(inputs),
+       .rerun = engine::Rerun::never});
+}
+
+Part ImageBase::part_of(Role role, std::string name, std::vector<std::string> specs) const {
+  if (!definition_.policy.starts_with("manylinux")) {
+    throw Error(Fault::input,
+                fmt::format("conda-forge's {} needs glibc, which the image {} lacks", join(specs, ", "),
+                            definition_.name),
+                "install it in a `setup` step of an image file");
+  }
+  return definition_.part(role, std::move(name), std::move(specs));
+}
+
+void ImageBase::add_tools(script::Runtime& runtime, std::vector<std::string> tools) {
+  if (tools.empty()) return;
+  std::ranges::sort(tools);
+  const Part part = part_of(Role::tools, "tools", tools);
+  const std::string specs = join(tools, "\n");
+  const StepId step = once("tools " + specs, [&] {
+    return assemble("tools", "image-tools", {{"packages", packages_of(part)}}, {{"tools", specs}},
+                    [part](const AssemblyContext& assembly, const StepContext& context) {
+                      return assemble_tools(assembly, part, context.input("packages"));
+                    });
+  });
+  runtime.layers.push_back({.name = "tools", .step = step, .target = paths::tools});
+  prepend_to_path(runtime.env, paths::tools + "/bin");
+  if (!part.names("ccache")) return;
+  prepend_to_path(runtime.env, paths::ccache_compilers);
+  runtime.env["CCACHE_DIR"] = script::paths::caches + "/ccache";
+  // By default it tells compilers apart by their time, which is the same for all of ours.
+  runtime.env["CCACHE_COMPILERCHECK"] = "content";
+}
+
+void ImageBase::finish(script::Runtime& runtime, const Python* python) const {
+  for (const auto& [name, value] : definition_.env) {
+    std::string& slot = runtime.env[name];
+    slot = replace_all(value, '$' + name, slot);
+  }
+  if (python == nullptr) return;
+  prepend_to_path(runtime.env, fs::path(python->executable).parent_path());
+  runtime.env["PYTHON"] = python->executable;
+}
+
+StepId ImageBase::host_python(const Python& python) {
+  if (!host_image_) host_image_ = plan_assembled_image(planner_, built_in(host_image_name).value());
+  const std::vector<Python> offered = host_image_->pythons();
+  const auto same = std::ranges::find(offered, python.version(), &Python::version);
+  return host_image_->host_python(same != offered.end() ? *same : offered.front());
+}
+
+std::optional<StepId> ImageBase::git() {
+  if (!definition_.policy.starts_with("manylinux")) return std::nullopt;
+  return once("git", [&] {
+    return assemble("git", "image-git", {{"packages", packages_of(definition_.git_part())}}, {},
+                    [](const AssemblyContext& assembly, const StepContext& context) {
+                      return assemble_git(assembly, context.input("packages"));
+                    });
+  });
+}
+
+StepId ImageBase::library_package(const recipe::Library& library) {
+  Part part = part_of(Role::library, "library-" + library.name, library.packages);
+  part.without = library.without;
+  return assemble(part.name, "image-library", {{"packages", packages_of(part)}},
+                  {{"prefix", script::paths::prefix}},
+                  [](const AssemblyContext& assembly, const StepContext& context) {
+                    return assemble_library(assembly, context.input("packages"), script::paths::prefix);
+                  });
+}
+
+namespace {
+
+bool check_present(const fs::path& file, const Location& where, Diagnostics& diagnostics) {
+  if (fs::is_regular_file(file)) return true;
+  diagnostics.add(where, "there is no file " + file.native(), "paths are relative to the recipe");
+  return false;
+}
+
+std::optional<Definition> define(const std::string& reference, const fs::path& folder, const Location& where,
+                                 Diagnostics& diagnostics) {
+  if (std::optional<Definition> known = built_in(reference)) return known;
+  if (reference.ends_with(".yaml") || reference.ends_with(".yml")) {
+    const fs::path file = (folder / reference).lexically_normal();
+    if (!check_present(file, where, diagnostics)) return std::nullopt;
+    return load_definition(file, diagnostics);
+  }
+  if (const std::optional<Origin> origin = Origin::parse(reference, folder)) {
+    if (!origin->path.empty()) check_present(origin->path, where, diagnostics);
+    return definition_of(*origin);
+  }
+  const bool is_word = reference.find_first_of("/:") == std::string::npos;
+  diagnostics.add(where, fmt::format("unknown image '{}'", reference),
+                  is_word ? yaml::suggest(reference, built_in_names(), "built-in images") : origin_forms);
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::unique_ptr<ImagePlan> plan_image(query::Planner& planner, const std::string& reference,
+                                      const fs::path& folder, const Location& where,
+                                      Diagnostics& diagnostics) {
+  const std::size_t faults = diagnostics.all().size();
+  const std::optional<Definition> definition = define(reference, folder, where, diagnostics);
+  if (!definition || diagnostics.all().size() > faults) return nullptr;
+  return plan_defined_image(planner, *definition);
+}
+
+}  // namespace ww::image

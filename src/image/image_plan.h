@@ -1,0 +1,46 @@
+// An image as the rest of the planner sees it. Steps are added only for the parts that are asked for.
+#pragma once
+
+#include "base/diagnostic.h"
+#include "image/definition.h"
+#include "packaging/platform.h"
+#include "query/planner.h"
+#include "recipe/recipe.h"
+#include "script/step.h"
+
+namespace ww::image {
+
+class ImagePlan {
+ public:
+  virtual ~ImagePlan() = default;
+
+  // A pulled image must be looked into before anything is known of it. While this gives a query, ask only for
+  // name(), and let the query stand in for all that needs the image.
+  virtual std::optional<StepId> unresolved() const { return std::nullopt; }
+
+  virtual std::string name() const = 0;              // without spaces or slashes
+  virtual std::string machine() const = 0;           // the architecture that its programs run on
+  virtual packaging::Platform platform() const = 0;  // what its wheels are for
+  virtual std::vector<Python> pythons() = 0;
+
+  // With the compilers, and `tools` on PATH. `python` may be null.
+  virtual script::Runtime for_building(const Python* python, const std::vector<std::string>& tools) = 0;
+  // Without compilers, where the image allows.
+  virtual script::Runtime for_testing(const Python* python) = 0;
+  // A step whose output is a Python with pip that runs on the host as <checkout>/bin/python3, where it sees
+  // the user's index settings. It is of `python`'s version, if the host can run one.
+  virtual StepId host_python(const Python& python) = 0;
+  // A step whose output is git, for paths::git. Nothing if the image has its own, or cannot run ours.
+  virtual std::optional<StepId> git() = 0;
+
+  // A step whose output is a ready-built library and what it needs, installed for script::paths::prefix.
+  virtual StepId library_package(const recipe::Library& library) = 0;
+};
+
+// `reference` is a built-in name, an image file (relative to `folder`) or an OCI reference.
+// Adds a diagnostic and returns null if it names nothing.
+std::unique_ptr<ImagePlan> plan_image(query::Planner& planner, const std::string& reference,
+                                      const fs::path& folder, const Location& where,
+                                      Diagnostics& diagnostics);
+
+}  // namespace ww::image

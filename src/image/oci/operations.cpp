@@ -1,0 +1,228 @@
+#include "image/oci/operations.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "image/oci/inspection.h"
+#include "image/oci/layers.h"
+#include "image/oci/registry.h"
+#include "query/pinned_files.h"
+#include "query/trees.h"
+#include "script/workspace.h"
+
+namespace ww::image {
+namespace {
+
+using engine::Result;
+using engine::StepContext;
+using OperationPtr = std::shared_ptr<const engine::Operation>;
+
+constexpr unsigned pulls_at_once = 3;
+
+std::string describe(const PlatformChoice& platform) {
+  return platform.architecture + (platform.or_any ? " or any" : "");
+}
+
+// Reading gigabytes in every run would cost too much. The change time moves with any write, and cannot be
+// set.
+std::string version_of(const fs::path& file) {
+  struct stat status{};
+  if (::stat(file.c_str(), &status) != 0) throw_errno("examine", file.native());
+  return fmt::format("{} bytes, file {}:{}, changed at {}.{:09}", status.st_size, status.st_dev,
+                     status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+Result pull(Registry& registry, const std::vector<lock::PinnedFile>& files, const store::Store& store) {
+  std::vector<fetch::Fetched> fetched(files.size());
+  parallel_for(files.size(), pulls_at_once,
+               [&](std::size_t index) { fetched[index] = registry.download(files[index]); });
+  store::Blob config;
+  std::map<std::uint64_t, store::Blob> by_number;
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const std::uint64_t number = parse_unsigned(files[index].version).value_or(index);
+    (files[index].name == "config" ? config : by_number[number]) = fetched[index].blob;
+  }
+  std::vector<store::Blob> layers;
+  layers.reserve(by_number.size());
+  for (const auto& [number, blob] : by_number) layers.push_back(blob);
+  return {.output = store.put_tree(blob_tree(config, layers)),
+          .changed = std::ranges::any_of(fetched, &fetch::Fetched::downloaded),
+          .rescued = std::ranges::any_of(fetched, &fetch::Fetched::rescued)};
+}
+
+sandbox::Command setup_command(const SetupStep& step, const StepContext& context) {
+  Config config = read_config(context.input(blobs_input), context.store);
+  config.env["HOME"] = "/root";
+  return {.root_digest = context.inputs.at(unpacked_input),
+          .architecture = config.architecture,
+          // Not bash, which the step may be about to install.
+          .argv = {"/bin/sh", "-e", "-c", step.script},
+          .cwd = "/",
+          .env = std::move(config.env),
+          .secrets = script::read_secrets(step.secrets),
+          .network = step.network};
+}
+
+Result set_up(const query::Services& services, const SetupStep& step, const StepContext& context) {
+  if (step.network && services.offline) {
+    throw Error(Fault::unreachable, "this setup step has `network: true`, and the run is --offline",
+                "run `wheelworks fetch` while online");
+  }
+  sandbox::ChangedRoot changed = services.executor().change_root(
+      setup_command(step, context), {.output = context.log, .cancel = &context.cancel});
+  context.cancel.check();
+  Result result{.cpu_seconds = changed.process.cpu_time.count(), .peak_memory = changed.process.peak_memory};
+  if (!changed.process.succeeded()) {
+    result.failure = {
+        .message = fmt::format("the setup script exited with status {}", changed.process.exit_code),
+        .exit_code = changed.process.exit_code,
+        .signal = changed.process.signal};
+    return result;
+  }
+  finish_root(changed.root, context.input(unpacked_input), context.store);
+  result.output = context.store.put_tree(changed.root);
+  return result;
+}
+
+void check_inspection(const Inspection& inspection, const store::Tree& root, const Definition& definition) {
+  const std::string& found = inspection.config.architecture;
+  if (definition.architecture_is_default ? found != "x86_64" && found != "aarch64"
+                                         : found != definition.architecture) {
+    throw Error(Fault::step, fmt::format("the image is for {}, not {}", found, definition.architecture),
+                "name another image");
+  }
+  const auto has_bash = [&](const std::string& folder) { return root.resolve(folder + "/bash").has_value(); };
+  if (!root.resolve("/bin/sh") ||
+      std::ranges::none_of(split(inspection.config.env.at("PATH"), ':'), has_bash)) {
+    throw Error(Fault::step, "the image lacks /bin/sh or bash, which run every script",
+                "add bash in a `setup` step");
+  }
+  if (inspection.policy.empty() && definition.policy.empty()) {
+    throw Error(Fault::step, "the image's C library is neither glibc nor musl",
+                "set `policy` in an image file");
+  }
+  for (const Python& python : definition.pythons) {
+    if (root.resolve(python.executable)) continue;
+    throw Error(Fault::step, fmt::format("the image has no {}", python.executable),
+                "correct `pythons` in the image file");
+  }
+}
+
+}  // namespace
+
+OperationPtr resolve_image(const query::Services& services, const Origin& origin,
+                           const PlatformChoice& platform) {
+  return engine::make_operation(
+      "resolve-image/1", {{"image", origin.reference}, {"platform", describe(platform)}},
+      [&services, origin, platform](const StepContext& context) {
+        Registry registry(services.fetcher, origin, query::observe_download(context), context.cancel);
+        return query::answer(context.store, registry.resolve(platform));
+      },
+      engine::asks_world);
+}
+
+OperationPtr identify_local_image(const query::Services& services, const Definition& definition) {
+  using Kind = Origin::Kind;
+  const Origin origin = definition.origin.value_or(Origin());
+  const std::string engine = origin.kind == Kind::docker ? "docker" : "podman";
+  const std::string architecture = definition.architecture_is_default ? "" : definition.architecture;
+  const auto run = [&services, origin, engine, architecture](const StepContext& context) {
+    if (origin.kind == Kind::dockerfile && services.offline) {
+      throw Error(Fault::unreachable,
+                  "the engine may use the network for a Dockerfile, and the run is --offline",
+                  "build it beforehand, and name it as docker-daemon:NAME or as an archive");
+    }
+    const AssemblyContext assembly = assembly_context(services, context);
+    const LocalImage local = origin.kind == Kind::dockerfile
+                                 ? build_dockerfile(assembly, origin.path, architecture)
+                                 : find_local_image(assembly, engine, origin.reference);
+    Result result = query::answer(context.store, {.facts = {{"engine", local.engine}, {"id", local.id}}});
+    // The import that follows shows whether it is a new image.
+    result.changed = false;
+    return result;
+  };
+  // It is asked anew in each run, so its key only has to tell it from others of that run.
+  const std::string what =
+      origin.path.empty() ? engine + ' ' + origin.reference : Digest::of(origin.path.native()).hex();
+  return engine::make_operation("identify-image/1", {{"image", what}, {"architecture", architecture}}, run,
+                                engine::asks_world);
+}
+
+OperationPtr pull_image(const query::Services& services, const Origin& origin,
+                        const std::vector<lock::PinnedFile>& files) {
+  engine::Settings settings;
+  for (const lock::PinnedFile& file : files) settings[file.name + ' ' + file.version] = file.sha256.hex();
+  return engine::make_operation(
+      "pull-image/1", std::move(settings),
+      [&services, origin, files](const StepContext& context) {
+        Registry registry(services.fetcher, origin, query::observe_download(context), context.cancel);
+        return pull(registry, files, context.store);
+      },
+      engine::downloads);
+}
+
+OperationPtr import_image_archive(const query::Services& services, const fs::path& file,
+                                  const PlatformChoice& platform) {
+  const std::string version = version_of(file);
+  return image_operation(
+      services, "import-image", {{"archive", version}, {"platform", describe(platform)}},
+      [file, version, platform](const AssemblyContext& assembly, const StepContext& /*context*/) {
+        store::Tree blobs = with_context(file.native(), [&] {
+          return read_image_archive(file, platform, assembly.store, assembly.cancel);
+        });
+        if (version_of(file) != version)
+          throw Error(Fault::step, file.native() + " changed during the run", "run again");
+        return blobs;
+      });
+}
+
+OperationPtr import_local_image(const query::Services& services, const LocalImage& image,
+                                const PlatformChoice& platform) {
+  return image_operation(services, "save-image", {{"id", image.id}, {"platform", describe(platform)}},
+                         [image, platform](const AssemblyContext& assembly, const StepContext& /*context*/) {
+                           return save_local_image(assembly, image, platform);
+                         });
+}
+
+OperationPtr unpack_image(const query::Services& services) {
+  return image_operation(
+      services, "unpack-image", {}, [&services](const AssemblyContext& assembly, const StepContext& context) {
+        store::Tree root =
+            stack_layers(assembly, context.input(blobs_input), services.fetcher.settings().unpack_limits);
+        finish_root(root, {}, assembly.store);
+        return root;
+      });
+}
+
+OperationPtr set_up_image(const query::Services& services, const SetupStep& step) {
+  return engine::make_operation(
+      "set-up-image/1",
+      services.with_sandbox({{"script", step.script},
+                             {"network", step.network ? "on" : "off"},
+                             {"names of secrets", join(step.secrets, ", ")}}),
+      [&services, step](const StepContext& context) { return set_up(services, step, context); },
+      {.network = step.network ? engine::Network::host : engine::Network::none,
+       .engine_options = !services.engine_options.empty(),
+       .secrets = step.secrets});
+}
+
+OperationPtr inspect_image(const Definition& definition) {
+  engine::Settings settings{
+      {"architecture", definition.architecture_is_default ? "" : definition.architecture},
+      {"policy", definition.policy}};
+  for (const Python& python : definition.pythons) settings["python " + python.version()] = python.executable;
+  return engine::make_operation(
+      "survey-image/2", std::move(settings), [definition](const StepContext& context) {
+        const store::Tree root = context.input(unpacked_input);
+        const Inspection inspection =
+            Inspection::of(root, read_config(context.input(blobs_input), context.store), context.store);
+        check_inspection(inspection, root, definition);
+        return query::answer(context.store, {.facts = inspection.to_facts()});
+      });
+}
+
+}  // namespace ww::image

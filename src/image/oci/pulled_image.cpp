@@ -1,0 +1,116 @@
+// The steps of a ready-made OCI image: bring its blobs, stack them, set it up, and look what it offers.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "image/image_base.h"
+#include "image/oci/inspection.h"
+#include "image/oci/operations.h"
+
+namespace ww::image {
+namespace {
+
+using engine::Rerun;
+
+class PulledImage : public ImageBase {
+ public:
+  PulledImage(query::Planner& planner, const Definition& defined, const Origin& origin)
+      : ImageBase(planner, defined),
+        platform_{.architecture = defined.architecture, .or_any = defined.architecture_is_default} {
+    const StepId blobs = plan_blobs(origin);
+    if (query_) return;
+    root_ = plan_root(blobs);
+    const auto found = planner.ask({.info = info("survey", "look into the image"),
+                                    .operation = inspect_image(defined),
+                                    .inputs = {{blobs_input, blobs}, {unpacked_input, root_}},
+                                    .rerun = Rerun::never,
+                                    .is_quick = true});
+    if (!found.answer) {
+      query_ = found.query;
+      return;
+    }
+    inspection_ = Inspection::from_facts(found.answer->facts);
+    settle(inspection_.config.architecture, inspection_.policy);
+  }
+
+  std::optional<StepId> unresolved() const override { return query_; }
+
+  std::vector<Python> pythons() override {
+    return definition().pythons.empty() ? inspection_.pythons : definition().pythons;
+  }
+
+  script::Runtime for_building(const Python* python, const std::vector<std::string>& tools) override {
+    script::Runtime runtime{
+        .root = root_, .env = inspection_.config.env, .library_path = inspection_.library_path};
+    add_tools(runtime, tools);
+    finish(runtime, python);
+    return runtime;
+  }
+
+  script::Runtime for_testing(const Python* python) override { return for_building(python, {}); }
+
+  std::optional<StepId> git() override { return inspection_.has_git ? std::nullopt : ImageBase::git(); }
+
+ private:
+  StepId plan_blobs(const Origin& origin) {
+    if (origin.kind == Origin::Kind::registry) return plan_pull(origin);
+    if (origin.kind == Origin::Kind::archive)
+      return add_import(import_image_archive(planner().services(), origin.path, platform_));
+    const auto found = planner().ask(
+        {.info = info("identify",
+                      origin.kind == Origin::Kind::dockerfile ? "build the Dockerfile" : "find the image"),
+         .operation = identify_local_image(planner().services(), definition())});
+    if (!found.answer) return query_.emplace(found.query);
+    const LocalImage local{.engine = found.answer->facts.at("engine"), .id = found.answer->facts.at("id")};
+    return add_import(import_local_image(planner().services(), local, platform_));
+  }
+
+  StepId plan_pull(const Origin& origin) {
+    const auto query = [&] {
+      return engine::Step{.info = info("resolve", "resolve the image"),
+                          .operation = resolve_image(planner().services(), origin, platform_)};
+    };
+    const auto pinned = planner().pin<lock::PinnedFiles>(
+        {.name = definition().entry_name("manifest"), .asked = {origin.reference}, .make_query = query});
+    if (!pinned.answer) return query_.emplace(pinned.query);
+    return planner().add({.info = info("pull", "pull the image"),
+                          .operation = pull_image(planner().services(), origin, pinned.answer->files)});
+  }
+
+  StepId add_import(std::shared_ptr<const engine::Operation> operation) {
+    return planner().add({.info = info("import", "import the image"),
+                          .operation = std::move(operation),
+                          .rerun = Rerun::never});
+  }
+
+  StepId plan_root(StepId blobs) {
+    StepId root = planner().add({.info = info("root", "unpack the image"),
+                                 .operation = unpack_image(planner().services()),
+                                 .inputs = {{blobs_input, blobs}},
+                                 .rerun = Rerun::never});
+    int number = 0;
+    for (const SetupStep& setup : definition().setup) {
+      ++number;
+      root =
+          planner().add({.info = info(fmt::format("setup-{}", number), fmt::format("setup step {}", number)),
+                         .operation = set_up_image(planner().services(), setup),
+                         .inputs = {{blobs_input, blobs}, {unpacked_input, root}},
+                         .rerun = Rerun::never});
+    }
+    return root;
+  }
+
+  PlatformChoice platform_;
+  std::optional<StepId> query_;
+  StepId root_{};
+  Inspection inspection_;
+};
+
+}  // namespace
+
+std::unique_ptr<ImagePlan> plan_defined_image(query::Planner& planner, const Definition& definition) {
+  if (definition.origin) return std::make_unique<PulledImage>(planner, definition, *definition.origin);
+  return plan_assembled_image(planner, definition);
+}
+
+}  // namespace ww::image

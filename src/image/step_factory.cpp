@@ -1,0 +1,107 @@
+#include "image/step_factory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "image/conda/part.h"
+
+namespace ww::image {
+
+std::vector<Python> StepFactory::unfiltered_pythons(const std::vector<recipe::Located>& listed) const {
+  const std::vector<Python> available = image_->pythons();
+  std::vector<Python> chosen = listed.empty() ? available : std::vector<Python>{};
+  for (const recipe::Located& wanted : listed) {
+    const auto found = std::find_if(available.begin(), available.end(),
+                                    [&](const Python& python) { return python.version() == wanted.text; });
+    if (found != available.end()) {
+      chosen.push_back(*found);
+      continue;
+    }
+    std::vector<std::string> versions;
+    versions.reserve(available.size());
+    for (const Python& python : available) versions.push_back(python.version());
+    planner_.diagnostics().add(wanted.where,
+                               fmt::format("the image {} has no Python {}", image_->name(), wanted.text),
+                               "it has " + (versions.empty() ? "none" : join(versions, ", ")));
+  }
+  for (const Python& python : chosen) filter_.offered.insert(python.version());
+  return chosen;
+}
+
+std::vector<Python> StepFactory::pythons(const std::vector<recipe::Located>& listed) const {
+  std::vector<Python> chosen = unfiltered_pythons(listed);
+  std::erase_if(chosen, [&](const Python& python) { return !filter_.admits(python); });
+  return chosen;
+}
+
+Python StepFactory::some_python() const {
+  std::vector<Python> candidates = pythons(variant_.pythons);
+  if (candidates.empty()) candidates = image_->pythons();
+  if (candidates.empty()) {
+    planner_.diagnostics().add(variant_.images.front().where,
+                               fmt::format("the image {} has no Python", image_->name()),
+                               "name its Pythons in an image file");
+    planner_.diagnostics().throw_if_any();
+  }
+  // Without a list, the oldest ones may be ruled out by requires-python.
+  return candidates.at(variant_.pythons.empty() ? candidates.size() / 2 : 0);
+}
+
+std::string StepFactory::target(const Python* python) const {
+  return join_names({name_, python == nullptr ? "" : python->tag()});
+}
+
+engine::StepInfo StepFactory::shared_info(const std::string& name, const std::string& title) const {
+  return planner().info("", join_names({name_, name}),
+                        name_.empty() ? title : fmt::format("{} ({})", title, name_));
+}
+
+recipe::Variables StepFactory::variables(const Python* python,
+                                         const std::optional<lock::PinnedCommit>& commit) const {
+  namespace variable = recipe::variable;
+  recipe::Variables variables{{variable::image, image_->name()},
+                              {variable::arch, image_->platform().architecture}};
+  if (python != nullptr) {
+    variables[variable::python] = python->version();
+    variables[variable::python_tag] = python->tag();
+  }
+  // Until the source is resolved any value will do: what uses it waits for the query, and is planned again.
+  variables[variable::commit] = commit ? commit->id : "0";
+  variables[variable::commit_date] = commit ? commit->date : "0";
+  return variables;
+}
+
+const script::Runtime& StepFactory::build_runtime(const Python* python,
+                                                  const std::vector<std::string>& more_tools) {
+  const auto [slot, is_new] = build_runtimes_.try_emplace({target(python), more_tools});
+  if (is_new) {
+    std::vector<std::string> tools = variant_.tools;
+    for (const std::string& tool : more_tools) {
+      if (!names_package(tools, tool)) tools.push_back(tool);
+    }
+    slot->second = image_->for_building(python, tools);
+  }
+  return slot->second;
+}
+
+script::ScriptStep StepFactory::building_step(engine::StepInfo info, const Python* python,
+                                              const std::vector<std::string>& more_tools) {
+  script::ScriptStep step(std::move(info), build_runtime(python, more_tools), image_->machine());
+  step.search_prefix();
+  step.spec.cache_owner = cache_owner();
+  return step;
+}
+
+script::ScriptStep StepFactory::bare_step(engine::StepInfo info, const Python* python) {
+  script::ScriptStep step(std::move(info), image_->for_testing(python), image_->machine());
+  step.spec.cache_owner = cache_owner();
+  return step;
+}
+
+std::string StepFactory::cache_owner() const {
+  return Digest::of((planner_.recipe().folder / "").lexically_normal().native()).short_hex();
+}
+
+}  // namespace ww::image

@@ -1,0 +1,68 @@
+// Makes the script steps of one matrix record on one image.
+#pragma once
+
+#include <algorithm>
+#include "image/image_plan.h"
+#include "query/planner.h"
+#include "script/step.h"
+
+namespace ww::image {
+
+// --python.
+struct PythonFilter {
+  std::vector<std::string> only;  // all when empty
+  std::set<std::string> offered;  // by any recipe
+
+  bool admits(const Python& python) const {
+    return only.empty() || std::ranges::count(only, python.version()) > 0;
+  }
+};
+
+class StepFactory {
+ public:
+  // `name` tells it from the recipe's others, and is empty if there are none.
+  StepFactory(query::Planner& planner, PythonFilter& filter, const recipe::Variant& variant,
+              std::unique_ptr<ImagePlan> image, std::string name)
+      : planner_(planner),
+        filter_(filter),
+        variant_(variant),
+        image_(std::move(image)),
+        name_(std::move(name)) {}
+
+  query::Planner& planner() const { return planner_; }
+  const recipe::Variant& variant() const { return variant_; }
+  ImagePlan& image() const { return *image_; }
+  const std::string& name() const { return name_; }
+
+  // Those `listed`, or all of the image's if none is.
+  std::vector<Python> unfiltered_pythons(const std::vector<recipe::Located>& listed) const;
+  // Less those that --python leaves out.
+  std::vector<Python> pythons(const std::vector<recipe::Located>& listed) const;
+  // For work that any Python can do. It is one that the run needs anyway, if the recipe lists some.
+  Python some_python() const;
+
+  // "cp312", "v2-manylinux2014-cp312". `python` may be null.
+  std::string target(const Python* python) const;
+  // For a step that all Pythons of this factory share.
+  engine::StepInfo shared_info(const std::string& name, const std::string& title) const;
+  recipe::Variables variables(const Python* python, const std::optional<lock::PinnedCommit>& commit) const;
+
+  // `more_tools` are added unless the recipe's `tools` name them.
+  const script::Runtime& build_runtime(const Python* python, const std::vector<std::string>& more_tools = {});
+  // A step with the compilers and the recipe's tools, or one without them.
+  script::ScriptStep building_step(engine::StepInfo info, const Python* python,
+                                   const std::vector<std::string>& more_tools = {});
+  script::ScriptStep bare_step(engine::StepInfo info, const Python* python);
+
+ private:
+  std::string cache_owner() const;
+
+  query::Planner& planner_;
+  PythonFilter& filter_;
+  const recipe::Variant& variant_;
+  std::unique_ptr<ImagePlan> image_;
+  std::string name_;
+  std::map<std::pair<std::string, std::vector<std::string>>, script::Runtime> build_runtimes_;
+};
+
+}  // namespace ww::image

@@ -1,0 +1,1 @@
+ww_library(library USES source)

@@ -1,0 +1,129 @@
+#include "library/libraries.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "query/trees.h"
+#include "source/source.h"
+
+namespace ww::library {
+namespace {
+
+// "libyaml-0.2.5.tar.gz" and "v0.2.5.zip" give "0.2.5".
+std::string version_in_file_name(const std::string& file) {
+  for (const std::string& part : split(replace_all(file, "_", "-"), '-')) {
+    const std::size_t start = part.find_first_of("0123456789");
+    if (start == std::string::npos || (start > 0 && !part.substr(0, start).ends_with('v'))) continue;
+    std::vector<std::string> numbers = split(part.substr(start), '.');
+    std::erase_if(numbers, [](const std::string& each) { return each.find_first_of("0123456789") != 0; });
+    return join(numbers, ".");
+  }
+  return {};
+}
+
+wheel::LibraryOrigin provenance_of(const recipe::Library& library, const source::PlannedSource& source) {
+  const lock::PinnedFile archive = source.archive.value_or(lock::PinnedFile{});
+  wheel::LibraryOrigin provenance{
+      .name = library.name, .source_url = source.url, .sha256 = source.archive ? archive.sha256.hex() : ""};
+  for (const std::string& version :
+       {library.version, archive.version, source.commit ? source.commit->describe : "",
+        version_in_file_name(archive.file)}) {
+    if (provenance.version.empty()) provenance.version = version;
+  }
+  return provenance;
+}
+
+}  // namespace
+
+Libraries::Libraries(image::StepFactory& factory, source::LocalSources& locals,
+                     const source::PlannedSource& main)
+    : factory_(factory), locals_(locals) {
+  std::set<std::string> names;
+  for (const recipe::Library& library : factory.variant().libraries) {
+    if (!library.options.when.holds(factory.variables(nullptr, main.commit))) {
+      factory.planner().add(
+          script::skipped_step(factory.shared_info(library.name, "build library " + library.name)));
+      continue;
+    }
+    Planned planned{.provenance = {.name = library.name, .version = library.version},
+                    .licence_files = library.license_files};
+    for (const std::string& need : library.needs) {
+      if (planned_.contains(need))
+        planned.closure.insert(planned_[need].closure.begin(), planned_[need].closure.end());
+    }
+    if (library.packages.empty()) {
+      plan_built(library, main, planned);
+    } else {
+      planned.files = planned.licences = factory.image().library_package(library);
+    }
+    planned.closure.insert(library.name);
+    names.insert(library.name);
+    planned_[library.name] = std::move(planned);
+  }
+  all_ = merge(names, "libraries");
+}
+
+void Libraries::plan_built(const recipe::Library& library, const source::PlannedSource& main,
+                           Planned& planned) {
+  const source::PlannedSource source =
+      library.source ? source::plan_source(factory_, locals_, library.name, *library.source,
+                                           source::scripts_of({&library.run}, library.options))
+                     : source::PlannedSource{};
+  const source::PlannedSource committed = source::source_of_commit(library.source, source, main);
+  const recipe::Variables variables = factory_.variables(nullptr, committed.commit);
+
+  script::ScriptStep build =
+      factory_.building_step(factory_.shared_info(library.name, "build library " + library.name), nullptr);
+  if (library.source) source::work_in_source(factory_, build, source);
+  if (const std::optional<StepId> needs = merge(planned.closure, "libraries for " + library.name)) {
+    build.mount_copy("libraries", *needs, script::paths::prefix);
+  }
+  if (!committed.resolved) build.step.after.push_back(committed.tree);
+  build.spec.env["CMAKE_INSTALL_PREFIX"] = script::paths::prefix;
+  build.spec.script = library.run.expand(variables);
+  build.spec.output = script::paths::prefix;
+  build.spec.output_changes_only = true;
+  build.apply(library.options, variables);
+
+  planned.files = factory_.planner().add(build.finish(factory_.planner().services()));
+  planned.licences = library.source ? source.tree : planned.files;
+  planned.provenance = provenance_of(library, source);
+}
+
+std::optional<StepId> Libraries::merge(const std::set<std::string>& names, const std::string& purpose) const {
+  if (names.empty()) return std::nullopt;
+  if (names.size() == 1) return planned_.at(*names.begin()).files;
+  engine::Step step{.info = factory_.shared_info("gather " + purpose, "gather " + purpose),
+                    .operation = query::merge_operation(query::Clash::later_wins)};
+  for (const std::string& name : names) step.inputs[input_name(name)] = planned_.at(name).files;
+  return factory_.planner().add(std::move(step));
+}
+
+// Sorts a library after those it needs, so that a file which it rewrote is the one that counts.
+std::string Libraries::input_name(const std::string& name) const {
+  return fmt::format("library {:03} {}", planned_.at(name).closure.size(), name);
+}
+
+void Libraries::mount_in(script::ScriptStep& step) const {
+  if (all_) step.mount("libraries", *all_, script::paths::prefix);
+}
+
+std::vector<LibraryInput> Libraries::offer_to(engine::Step& repair) const {
+  // The repair takes the first that holds a file.
+  std::map<std::string, LibraryInput, std::greater<>> ordered;
+  for (const auto& [name, library] : planned_) {
+    const std::string input = input_name(name);
+    repair.inputs[input] = library.files;
+    repair.inputs["source of " + name] = library.licences;
+    ordered[input] = {.input = input,
+                      .mounted_at = script::paths::prefix,
+                      .provenance = library.provenance,
+                      .licence_input = "source of " + name,
+                      .licence_files = library.licence_files};
+  }
+  std::vector<LibraryInput> inputs;
+  for (const auto& [input, library] : ordered) inputs.push_back(library);
+  return inputs;
+}
+
+}  // namespace ww::library

@@ -1,0 +1,49 @@
+// The recipe's `libraries`: each is one step for an image, whose output is what it adds to $PREFIX.
+#pragma once
+
+#include "image/step_factory.h"
+#include "source/remote_source.h"
+#include "source/source.h"
+#include "wheel/library_view.h"
+
+namespace ww::library {
+
+// An input in which libraries are looked for, at the place where the build saw it.
+struct LibraryInput {
+  std::string input;
+  std::string mounted_at;
+  std::optional<wheel::LibraryOrigin> provenance;  // without its licences
+  std::string licence_input;                       // the tree that holds them, if any
+  std::vector<std::string> licence_files;          // in that tree; when empty, those with the usual names
+};
+
+class Libraries {
+ public:
+  // `main` is the recipe's own source, if it has one.
+  Libraries(image::StepFactory& factory, source::LocalSources& locals, const source::PlannedSource& main);
+
+  // All of them, read-only at $PREFIX.
+  void mount_in(script::ScriptStep& step) const;
+  // Makes them inputs of a repair step, and lists them in the order in which it should look.
+  std::vector<LibraryInput> offer_to(engine::Step& repair) const;
+
+ private:
+  struct Planned {
+    StepId files{};
+    StepId licences{};
+    std::set<std::string> closure;  // itself, and all that it needs
+    wheel::LibraryOrigin provenance;
+    std::vector<std::string> licence_files;
+  };
+
+  void plan_built(const recipe::Library& library, const source::PlannedSource& main, Planned& planned);
+  std::optional<StepId> merge(const std::set<std::string>& names, const std::string& purpose) const;
+  std::string input_name(const std::string& name) const;
+
+  image::StepFactory& factory_;
+  source::LocalSources& locals_;
+  std::map<std::string, Planned> planned_;
+  std::optional<StepId> all_;
+};
+
+}  // namespace ww::library

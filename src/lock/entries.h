@@ -1,0 +1,57 @@
+// What the entries of a lock mean. Each type reads itself from an entry, and throws Fault::input if that
+// lacks a part.
+#pragma once
+
+#include "lock/lock.h"
+
+namespace ww::lock {
+
+// Packages of any kind, or the layers of an image.
+struct PinnedFiles {
+  std::vector<PinnedFile> files;
+
+  static PinnedFiles from(const Entry& entry) { return {entry.files}; }
+};
+
+// A download or an sdist.
+struct PinnedArchive {
+  PinnedFile file;
+
+  static PinnedArchive from(const Entry& entry);
+};
+
+struct PinnedCommit {
+  std::string id;
+  std::string date;      // YYYYMMDD, in UTC
+  std::string time;      // seconds since 1970
+  std::string describe;  // "v1.2-3-g0123abcde"
+  std::string subject;
+  std::vector<std::string> outdated;  // products that a later commit left behind their inputs
+  PinnedFile files;                   // as one tar
+
+  static bool is(const Entry& entry) { return entry.facts.contains("commit"); }
+  static PinnedCommit from(const Entry& entry);
+  Entry entry() const;
+};
+
+// The .git folders of a commit and of its submodules.
+struct PinnedHistory {
+  std::string commit;
+  std::map<std::string, std::vector<std::string>>
+      tags;  // by the submodule's folder; "" is the repository itself
+  PinnedFile files;
+
+  static bool is(const Entry& entry) { return entry.facts.contains("history_of"); }
+  static PinnedHistory from(const Entry& entry);
+  Entry entry() const;
+};
+
+// The form in which the history compares two runs: "source: commit" -> "4f2a...", "cp312 build: six" ->
+// "1.17.0".
+std::map<std::string, std::string> summarize_pins(const Lock& lock);
+
+// A list as one fact. No item may hold " | ".
+std::string join_fact(const std::vector<std::string>& items);
+std::vector<std::string> split_fact(const Entry& entry, const std::string& name);
+
+}  // namespace ww::lock

@@ -1,0 +1,74 @@
+#include "lock/lock_files.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "lock/entries.h"
+
+namespace ww::lock {
+
+LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy policy)
+    : policy_(std::move(policy)) {
+  if (policy_.path && recipes.size() > 1) {
+    throw Error(Fault::input, "--lock names one file, but there are several recipes",
+                "build them one at a time");
+  }
+  if (policy_.frozen && (policy_.follow_refs || policy_.start_afresh)) {
+    throw Error(Fault::input, "--locked forbids the changes to the lock that the other options ask for",
+                "leave one out");
+  }
+  for (const recipe::Recipe& recipe : recipes) {
+    LockFile& file = files_[recipe.name];
+    file.path = policy_.path.value_or(recipe::lock_path_for(recipe.path));
+    if (!policy_.start_afresh) file.saved = load_lock(file.path);
+    Lock& lock = answers_[recipe.name].lock = file.saved;
+    if (policy_.follow_refs)
+      std::erase_if(lock.entries, [](const auto& entry) { return PinnedCommit::is(entry.second); });
+  }
+}
+
+void LockFiles::note_use(const std::string& recipe, const Lock& pinned, std::vector<std::string> unanswered,
+                         const std::set<std::string>& optional) {
+  LockFile& file = files_.at(recipe);
+  std::vector<std::string> lacking = std::move(unanswered);
+  for (const auto& [name, entry] : pinned.entries) {
+    file.used.entries[name] = entry;
+    const auto saved = file.saved.entries.find(name);
+    if (saved == file.saved.entries.end() || saved->second != entry) lacking.push_back(name);
+  }
+  std::erase_if(lacking, [&](const std::string& name) { return optional.contains(name); });
+  if (!policy_.frozen || lacking.empty()) return;
+  const std::string problem =
+      fs::exists(file.path) ? "is out of date for: " + join(lacking, "; ") : "does not exist";
+  throw Error(Fault::input, fmt::format("--locked: the lock {} {}", file.path.native(), problem),
+              "run `wheelworks lock` on the recipe, and commit the result");
+}
+
+void LockFiles::save_additions() {
+  if (policy_.frozen) return;
+  for (auto& [recipe, file] : files_) {
+    Lock lock = file.saved;
+    for (const auto& [name, entry] : file.used.entries) lock.entries[name] = entry;
+    if (lock != file.saved) write(file, lock);
+  }
+}
+
+void LockFiles::save_used_only() {
+  if (policy_.frozen) return;
+  for (auto& [recipe, file] : files_) {
+    if (file.used != file.saved || !fs::exists(file.path)) write(file, file.used);
+  }
+}
+
+void LockFiles::write(LockFile& file, const Lock& lock) {
+  try {
+    write_file_atomically(fs::weakly_canonical(file.path), format_lock(lock));
+  } catch (const Error& error) {
+    throw Error(error.fault(),
+                fmt::format("cannot save the lock {}: {}", file.path.native(), error.message()),
+                error.hint().empty() ? "keep it in a writable place with --lock FILE" : error.hint());
+  }
+  file.saved = lock;
+}
+
+}  // namespace ww::lock

@@ -1,0 +1,51 @@
+// The recipes' locks over one run: read from their files, completed by answers, and written back.
+#pragma once
+
+#include <set>
+
+#include "lock/lock.h"
+#include "recipe/recipe.h"
+
+namespace ww::lock {
+
+struct LockPolicy {
+  std::optional<fs::path> path;  // in place of the one beside the recipe
+  bool frozen = false;           // --locked: ask the world nothing, and write nothing
+  bool follow_refs = false;      // --update
+  bool start_afresh = false;     // --upgrade
+};
+
+class LockFiles {
+ public:
+  LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy policy);
+
+  // By recipe. The run adds what its queries say.
+  std::map<std::string, Answers>& answers() { return answers_; }
+
+  // A plan uses the entries of `pinned`, and waits for `unanswered`. If frozen, throws Fault::input for those
+  // that the recipe's file lacks, unless they are `optional`.
+  void note_use(const std::string& recipe, const Lock& pinned, std::vector<std::string> unanswered,
+                const std::set<std::string>& optional);
+
+  // The entries that this run has used.
+  const Lock& used(const std::string& recipe) const { return files_.at(recipe).used; }
+  // Adds what is new. Entries that this run did not use stay, since another may: one with another --python.
+  void save_additions();
+  // Writes the used entries and no others.
+  void save_used_only();
+
+ private:
+  struct LockFile {
+    fs::path path;
+    Lock saved;
+    Lock used;
+  };
+
+  static void write(LockFile& file, const Lock& lock);
+
+  LockPolicy policy_;
+  std::map<std::string, LockFile> files_;  // by recipe
+  std::map<std::string, Answers> answers_;
+};
+
+}  // namespace ww::lock

@@ -1,0 +1,108 @@
+#include "packaging/requirement.h"
+
+#include <re2/re2.h>
+#include <algorithm>
+#include <array>
+#include "base/text.h"
+
+namespace ww::packaging {
+namespace {
+
+// `and` takes the least, and `or` the greatest.
+enum class Truth : std::uint8_t { no, unknown, yes };
+
+// Judges a marker's tests of `extra`, and writes it again without those that pip would judge otherwise.
+class MarkerReader {
+ public:
+  MarkerReader(std::string marker, const std::vector<std::string>& extras)
+      : marker_(std::move(marker)), extras_(extras) {}
+
+  Truth read_or() {
+    Truth truth = read_and();
+    while (copy(R"(or\b)")) truth = std::max(truth, read_and());
+    return truth;
+  }
+
+  bool names_extra() const { return names_extra_; }
+  std::string rewritten() const { return written_ + std::string(rest_.data(), rest_.size()); }
+
+ private:
+  bool copy(const std::string& pattern) {
+    std::string text;
+    const bool found = RE2::Consume(&rest_, R"((\s*)" + pattern + ")", &text);
+    written_ += text;
+    return found;
+  }
+
+  Truth read_and() {
+    Truth truth = read_test();
+    while (copy(R"(and\b)")) truth = std::min(truth, read_test());
+    return truth;
+  }
+
+  Truth read_test() {
+    if (copy(R"(\()")) {
+      const Truth inside = read_or();
+      copy(R"(\))");
+      return inside;
+    }
+    static const RE2 test(
+        R"((("[^"]*"|'[^']*'|[\w.]+)\s*([<>=!~]+|not\s+in\b|in\b)\s*("[^"]*"|'[^']*'|[\w.]+)))");
+    std::array<std::string, 4> parts;
+    auto& [whole, left, relation, right] = parts;
+    if (!copy("") || !RE2::Consume(&rest_, test, &whole, &left, &relation, &right)) return Truth::unknown;
+    const std::string& value = left == "extra" ? right : left;
+    if ((left != "extra" && right != "extra") || (relation != "==" && relation != "!=") || value.size() < 2) {
+      written_ += contains(whole, "\"") ? whole : replace_all(whole, "'", "\"");
+      return Truth::unknown;
+    }
+    names_extra_ = true;
+    const std::string name = value.substr(1, value.size() - 2);
+    const bool is_chosen =
+        std::ranges::count(extras_, normalize_project_name(name), normalize_project_name) > 0;
+    written_ += is_chosen ? "os_name " + relation + R"( "posix")" : "extra " + relation + " \"" + name + '"';
+    return is_chosen == (relation == "==") ? Truth::yes : Truth::no;
+  }
+
+  std::string marker_;
+  re2::StringPiece rest_{marker_};
+  const std::vector<std::string>& extras_;
+  std::string written_;
+  bool names_extra_ = false;
+};
+
+}  // namespace
+
+std::string normalize_project_name(std::string_view name) {
+  std::string normal;
+  for (const char letter : to_lower(name)) {
+    if (!contains("-_.", {&letter, 1})) {
+      normal += letter;
+    } else if (!normal.ends_with('-')) {
+      normal += '-';
+    }
+  }
+  return normal;
+}
+
+std::string required_name(std::string_view requirement) {
+  requirement = trim(requirement);
+  return normalize_project_name(requirement.substr(0, requirement.find_first_of(" \t=<>!~;[(@")));
+}
+
+std::vector<std::string> with_extras(const std::vector<std::string>& requirements,
+                                     const std::vector<std::string>& extras) {
+  std::vector<std::string> applying;
+  for (const std::string& requirement : requirements) {
+    // A URL may hold a semicolon too, but not after a space.
+    const std::size_t end = requirement.find(requirement.find('@') < requirement.find(';') ? " ;" : ";");
+    const std::size_t start = std::min(requirement.find(';', end), requirement.size() - 1) + 1;
+    MarkerReader marker(requirement.substr(start), extras);
+    if (marker.read_or() != Truth::no)
+      applying.push_back(marker.names_extra() ? requirement.substr(0, start) + marker.rewritten()
+                                              : requirement);
+  }
+  return applying;
+}
+
+}  // namespace ww::packaging

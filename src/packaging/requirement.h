@@ -1,0 +1,20 @@
+// Projects' names, and requirements with their markers, as PEP 508 defines them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ww::packaging {
+
+// PEP 503's form, in which two spellings of one project are equal: "Foo_Bar" gives "foo-bar".
+std::string normalize_project_name(std::string_view name);
+
+// The normalised name that a requirement begins with.
+std::string required_name(std::string_view requirement);
+
+// Of a wheel's Requires-Dist lines, those that may apply with these extras, in a form that pip takes alone.
+// The rest of a marker is left to pip. Locks hold the result, so its spelling must not change.
+std::vector<std::string> with_extras(const std::vector<std::string>& requirements,
+                                     const std::vector<std::string>& extras);
+
+}  // namespace ww::packaging

@@ -1,0 +1,22 @@
+// Recipes x matrix x images x Pythons x lock, turned into one graph. It only joins the subjects below it.
+#pragma once
+
+#include "release/deliver.h"
+#include "source/source.h"
+
+namespace ww::plan {
+
+struct PlanOptions {
+  std::vector<std::string> pythons;  // when not empty, only these are planned
+  source::LocalSources& local_sources;
+  release::Destination* destination = nullptr;  // without one, nothing is delivered or exported
+  std::int64_t run_time = 0;
+};
+
+// `answers` is by recipe name. The plan refers to the recipes, the services and what the options refer to.
+// Throws Fault::input for what loading a recipe could not check, such as a Python that its image lacks.
+query::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
+                      const std::map<std::string, lock::Answers>& answers, const PlanOptions& options,
+                      const query::Services& services);
+
+}  // namespace ww::plan

@@ -1,0 +1,1 @@
+ww_library(pypi USES image EMBED src/pypi/helpers/*.py)

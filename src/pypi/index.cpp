@@ -1,0 +1,97 @@
+#include "pypi/index.h"
+
+#include <fmt/core.h>
+
+#include "base/process.h"
+#include "base/text.h"
+#include "pypi/embedded.h"
+#include "query/pinned_files.h"
+#include "query/trees.h"
+
+namespace ww::pypi {
+namespace {
+
+using lock::PinnedFile;
+
+// Runs helpers/index_client.py, and returns what it downloaded, which is then in the store.
+std::vector<PinnedFile> ask_pip(const engine::StepContext& context,
+                                const std::vector<std::string>& arguments) {
+  const TempFolder work = context.store.temp_folder();
+  const std::string script = "index_client.py";
+  write_file(work / script, embedded_files().at(script));
+  const fs::path python = context.store.checkout(context.inputs.at(host_python_input)) / "bin/python3";
+  std::vector<std::string> argv{python, "-I", "-B", "-u", work / script, work.path()};
+  argv.insert(argv.end(), arguments.begin(), arguments.end());
+  Environment env = host_environment();
+  env["TMPDIR"] = make_folders(work / "tmp");
+
+  const ProcessResult process =
+      run_process({.argv = argv, .env = env, .output = context.log, .cancel = &context.cancel});
+  context.cancel.check();
+  if (!process.succeeded()) {
+    // "kind", "message", "hint", on a line each.
+    const std::vector<std::string> lines = split_lines(read_file_if_present(work / "failure").value_or(""));
+    if (lines.size() < 3)
+      throw Error(Fault::surroundings, fmt::format("pip ended with status {}", process.exit_code),
+                  "see the step's log");
+    throw Error(lines[0] == "unreachable" ? Fault::unreachable : Fault::step, lines[1], lines[2]);
+  }
+  std::vector<PinnedFile> files;
+  for (const std::string& line : split_lines(read_file(work / "listing"))) {
+    const std::vector<std::string> fields = split(line, '\t');
+    const fs::path path = work / "files" / fields.at(2);
+    files.push_back(
+        {.name = fields[0], .version = fields[1], .file = fields[2], .sha256 = digest_of_file(path)});
+    context.store.adopt_file(path, files.back().sha256);
+  }
+  return files;
+}
+
+void download_with_pip(const engine::StepContext& context, const std::vector<PinnedFile>& files) {
+  std::vector<std::string> arguments{"download"};
+  for (const PinnedFile& file : files) {
+    arguments.push_back(
+        fmt::format("--file={} {} {} {}", file.name, file.version, file.file, file.sha256.hex()));
+  }
+  ask_pip(context, arguments);
+}
+
+}  // namespace
+
+std::shared_ptr<const engine::Operation> resolve_wheels_operation(const query::Services& services,
+                                                                  const WheelQuery& query) {
+  std::vector<std::string> arguments{"resolve", "--python=" + query.python.version(),
+                                     "--machine=" + query.platform.architecture};
+  for (const std::string& tag : query.platform.accepted_tags()) arguments.push_back("--platform=" + tag);
+  for (const std::string& requirement : query.requirements) arguments.push_back("--require=" + requirement);
+  for (const std::string& constraint : query.constraints) arguments.push_back("--constrain=" + constraint);
+  for (const PinnedFile& file : query.preferred)
+    arguments.push_back(fmt::format("--prefer={}=={}", file.name, file.version));
+  const std::string subject = "the lock does not pin " + join(query.requirements, ", ");
+  return engine::make_operation(
+      "resolve wheels/1", {{"question", join(arguments, "\n")}},
+      [&services, arguments, subject](const engine::StepContext& context) {
+        query::refuse_if_offline(services, subject);
+        return query::answer(context.store, {.files = ask_pip(context, arguments)});
+      },
+      engine::asks_world);
+}
+
+std::shared_ptr<const engine::Operation> find_sdist_operation(const query::Services& services,
+                                                              const std::string& requirement) {
+  return engine::make_operation(
+      "find sdist/1", {{"requirement", requirement}},
+      [&services, requirement](const engine::StepContext& context) {
+        query::refuse_if_offline(services, "the lock does not pin " + requirement);
+        return query::answer(context.store,
+                             {.files = ask_pip(context, {"sdist", "--require=" + requirement})});
+      },
+      engine::asks_world);
+}
+
+std::shared_ptr<const engine::Operation> fetch_packages_operation(const query::Services& services,
+                                                                  std::vector<PinnedFile> files) {
+  return query::fetch_pinned_operation(services, "fetch packages/1", std::move(files), download_with_pip);
+}
+
+}  // namespace ww::pypi

@@ -1,0 +1,34 @@
+// Finding and downloading Python packages. pip does both, on the host, so that the user's own index, proxy
+// and credentials apply. It is only ever asked for files: no package's code runs outside the sandbox.
+#pragma once
+
+#include "engine/operation.h"
+#include "lock/lock.h"
+#include "packaging/platform.h"
+#include "packaging/version.h"
+#include "query/services.h"
+
+namespace ww::pypi {
+
+// The input of each operation here: a Python with pip that runs on the host.
+inline const std::string host_python_input = "pip";
+
+struct WheelQuery {
+  packaging::Interpreter python;
+  packaging::Platform platform;
+  std::vector<std::string> requirements;
+  std::vector<std::string> constraints;     // lines of constraints files
+  std::vector<lock::PinnedFile> preferred;  // earlier pins, kept where they still fit
+};
+
+// These two answer with a lock entry, and leave its files in the store.
+std::shared_ptr<const engine::Operation> resolve_wheels_operation(const query::Services& services,
+                                                                  const WheelQuery& query);
+std::shared_ptr<const engine::Operation> find_sdist_operation(const query::Services& services,
+                                                              const std::string& requirement);
+
+// Its output holds the files by name. They come from the cache, the user's mirrors, or else pip.
+std::shared_ptr<const engine::Operation> fetch_packages_operation(const query::Services& services,
+                                                                  std::vector<lock::PinnedFile> files);
+
+}  // namespace ww::pypi

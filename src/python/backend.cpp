@@ -1,0 +1,109 @@
+#include "python/backend.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "packaging/wheel_name.h"
+#include "python/embedded.h"
+#include "query/trees.h"
+
+namespace ww::python {
+namespace {
+
+bool all_serve(const store::Tree& tree, const std::string& python_tag) {
+  const std::map<std::string, store::Blob> wheels = query::wheels_in(tree);
+  return !wheels.empty() && std::all_of(wheels.begin(), wheels.end(), [&](const auto& each) {
+    return packaging::WheelName::parse(each.first).supports(python_tag);
+  });
+}
+
+}  // namespace
+
+void call_backend(script::ScriptSpec& spec, const std::string& verb, const PythonProject& project,
+                  std::map<std::string, std::string> config_settings) {
+  // These two would build in a folder with a random name, which ends up in debug information.
+  if ((project.backend == "mesonpy" || project.backend.starts_with("scikit_build_core.build")) &&
+      !config_settings.contains("builddir")) {
+    config_settings.try_emplace("build-dir", script::paths::work + "/backend");
+  }
+  spec.helper_files["call_backend.py"] = embedded_files().at("call_backend.py");
+  spec.script += fmt::format("\"$PYTHON\" {}/call_backend.py {} {}", script::paths::helpers, verb,
+                             shell_quote(project.backend));
+  for (const std::string& folder : project.backend_path)
+    spec.script += " --backend-path=" + shell_quote(folder);
+  for (const auto& [name, value] : config_settings) {
+    spec.script += fmt::format(" --setting={}={}", shell_quote(name), shell_quote(value));
+  }
+  spec.script += '\n';
+}
+
+void ask_ahead(script::ScriptSpec& spec, const PythonProject& project,
+               std::map<std::string, std::string> config_settings) {
+  spec.script += R"([ -s "$OUT/lines" ] || { mkdir "$OUT/ahead"; OUT=$OUT/ahead )";
+  call_backend(spec, "dependencies", project, std::move(config_settings));
+  spec.script += "} || true\n";
+}
+
+engine::Result BackendQuery::run(const engine::StepContext& context) const {
+  engine::Result result = script::ScriptOperation::run(context);
+  if (result.failure) return result;
+  const store::Tree output = context.store.read_tree(result.output);
+  lock::Entry entry;
+  const auto take = [&](const std::string& path, const char* name) {
+    const store::TreeEntry* lines = output.find(path);
+    if (lines == nullptr || !lines->is_file()) return false;
+    const std::string requirements =
+        lock::join_fact(split_lines(context.store.read_blob(lines->blob.digest)));
+    if (!requirements.empty()) entry.facts[name] = requirements;
+    return true;
+  };
+  if (!take("lines", fact))
+    throw Error(Fault::step, "the script ended before the build backend had answered");
+  if (take("ahead/lines", ahead_fact)) entry.facts[asked_ahead_fact] = "yes";
+  result.output = query::answer(context.store, entry).output;
+  // The build itself will give them.
+  result.warnings.clear();
+  return result;
+}
+
+engine::Settings WheelBuild::settings() const {
+  engine::Settings settings = script::ScriptOperation::settings();
+  settings["wheels for"] = python_tag_;
+  if (guards_) {
+    settings["guards/1"] =
+        fmt::format("pure: {}, unoptimised: {}, native CPU: {}", !guards_->allowed.contains("pure"),
+                    !guards_->allowed.contains("unoptimised"), !guards_->allow_native_cpu);
+  }
+  return settings;
+}
+
+engine::Result WheelBuild::run(const engine::StepContext& context) const {
+  if (context.inputs.contains(earlier_input) && all_serve(context.input(earlier_input), python_tag_)) {
+    return {.output = context.inputs.at(earlier_input), .changed = false};
+  }
+  std::optional<BuildWatch> watch;
+  engine::StepContext watched = context;
+  if (guards_) {
+    watched.log = [&context, &watching = watch.emplace(*guards_, spec().recipe_env)](std::string_view piece) {
+      context.log(piece);
+      watching.take_log(piece);
+    };
+  }
+  engine::Result result = script::ScriptOperation::run(watched);
+  if (result.failure) return result;
+  store::Tree wheels;
+  for (const auto& [name, blob] : query::wheels_in(context.store.read_tree(result.output))) {
+    wheels.add(name, store::TreeEntry::file(blob));
+  }
+  if (wheels.empty())
+    throw Error(Fault::step, "the script left no wheel in $OUT", "copy the .whl file to $OUT itself");
+  if (watch)
+    std::ranges::move(watch->judge(context.input(script::source_input), wheels, context.store),
+                      std::back_inserter(result.warnings));
+  result.output = context.store.put_tree(wheels);
+  return result;
+}
+
+}  // namespace ww::python

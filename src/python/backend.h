@@ -1,0 +1,53 @@
+// The container operations that call a project's build backend.
+#pragma once
+
+#include "python/build_watch.h"
+#include "python/description.h"
+#include "script/operation.h"
+
+namespace ww::python {
+
+// Appends to the script a call of helpers/call_backend.py, whose `verb` is "requirements", "dependencies" or
+// "build".
+void call_backend(script::ScriptSpec& spec, const std::string& verb, const PythonProject& project,
+                  std::map<std::string, std::string> config_settings);
+
+// Follows a call for "requirements". If there are none, the environment is final, so it asks for
+// "dependencies" at once, in a folder where slow work such as Cython's is done. A failure is left for a query
+// of its own.
+void ask_ahead(script::ScriptSpec& spec, const PythonProject& project,
+               std::map<std::string, std::string> config_settings);
+
+// Asks for "requirements" or "dependencies", and answers with a lock entry that has them as this fact.
+class BackendQuery : public script::ScriptOperation {
+ public:
+  static constexpr const char* fact = "requirements";
+  // After ask_ahead(), if that gave an answer: the first is present, and the second holds the list.
+  static constexpr const char* asked_ahead_fact = "asked ahead";
+  static constexpr const char* ahead_fact = "dependencies";
+
+  using script::ScriptOperation::ScriptOperation;
+  engine::Result run(const engine::StepContext& context) const override;
+};
+
+// Its output holds only the wheels that the script leaves in $OUT.
+class WheelBuild : public script::ScriptOperation {
+ public:
+  // Optional: the wheels built for an earlier Python. If they serve this one too, they are the output.
+  static constexpr const char* earlier_input = "earlier wheels";
+
+  WheelBuild(const query::Services& services, script::ScriptSpec spec, std::string python_tag,
+             std::optional<BuildGuards> guards = {})
+      : script::ScriptOperation(services, std::move(spec)),
+        python_tag_(std::move(python_tag)),
+        guards_(std::move(guards)) {}
+
+  engine::Settings settings() const override;
+  engine::Result run(const engine::StepContext& context) const override;
+
+ private:
+  std::string python_tag_;
+  std::optional<BuildGuards> guards_;
+};
+
+}  // namespace ww::python

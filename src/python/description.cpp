@@ -1,0 +1,112 @@
+#include "python/description.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "packaging/metadata.h"
+#include "packaging/requirement.h"
+#include "packaging/toml.h"
+#include "packaging/wheel_name.h"
+#include "query/trees.h"
+
+namespace ww::python {
+namespace {
+
+std::optional<std::string> text_of(const store::Tree& source, const std::string& path,
+                                   const store::Store& store) {
+  const store::TreeEntry* entry = source.find(source.resolve(path).value_or(""));
+  if (entry == nullptr || !entry->is_file()) return std::nullopt;
+  return store.read_blob(entry->blob.digest);
+}
+
+using packaging::Toml;
+
+std::vector<std::string> strings_of(const Toml& list) {
+  if (list && (list.kind != Toml::Kind::list || list.texts().size() != list.children.size()))
+    packaging::refuse(list.where, list.key + " must be a list of strings");
+  std::vector<std::string> strings = list.texts();
+  for (std::string& each : strings) each = trim(replace_all(each, "\n", " "));
+  return strings;
+}
+
+void read_pyproject(const std::string& text, PythonProject& project) try {
+  const Toml top = packaging::parse_toml(text, "pyproject.toml");
+  const Toml& system = top["build-system"];
+  if (system["build-backend"]) project.backend = system["build-backend"].text;
+  if (system["requires"]) project.build_requirements = strings_of(system["requires"]);
+  project.backend_path = strings_of(system["backend-path"]);
+  const Toml& table = top["project"];
+  if (table["name"]) project.name = table["name"].text;
+  if (table["requires-python"]) project.requires_python = table["requires-python"].text;
+  if (table && std::ranges::count(strings_of(table["dynamic"]), "dependencies") == 0)
+    project.dependencies = strings_of(table["dependencies"]);
+} catch (const Error& error) {
+  throw packaging::as_fault_of_step(error);
+}
+
+bool has_compiled_source(const store::Tree& source) {
+  const std::vector<std::string> endings =
+      split(".c .cc .cpp .cxx .cu .pyx .rs .f .f90 .go .zig .s .i .so .a .o .in", ' ');
+  return std::any_of(source.entries().begin(), source.entries().end(), [&](const auto& each) {
+    const std::string ending = to_lower(fs::path(each.first).extension().native());
+    return each.first != "MANIFEST.in" && std::find(endings.begin(), endings.end(), ending) != endings.end();
+  });
+}
+
+}  // namespace
+
+PythonProject PythonProject::read(const store::Tree& source, const std::string& subdir,
+                                  const store::Store& store) {
+  query::require_subdir(source, subdir);
+  PythonProject project{.backend = "setuptools.build_meta:__legacy__",
+                        .build_requirements = {"setuptools>=40.8.0"}};
+  if (const std::optional<std::string> text = text_of(source, subdir + "/PKG-INFO", store)) {
+    const packaging::Metadata metadata = packaging::parse_metadata(*text);
+    project.name = metadata.name;
+    project.requires_python = metadata.requires_python;
+  }
+  project.may_serve_many_pythons = !has_compiled_source(source);
+  for (const std::string name : {"pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml"}) {
+    const std::optional<std::string> text = text_of(source, subdir + '/' + name, store);
+    if (!text) continue;
+    project.has_build_files = project.has_build_files || name != "Cargo.toml";
+    project.may_serve_many_pythons = project.may_serve_many_pythons || mentions_limited_api(*text);
+    if (name == "pyproject.toml") read_pyproject(*text, project);
+  }
+  return project;
+}
+
+lock::Entry PythonProject::to_entry() const {
+  lock::Entry entry{.facts = {{"name", name},
+                              {"requires_python", requires_python},
+                              {"backend", backend},
+                              {"backend_path", lock::join_fact(backend_path)},
+                              {"build_requirements", lock::join_fact(build_requirements)},
+                              {"build_files", has_build_files ? "" : "none"},
+                              {"one_wheel", may_serve_many_pythons ? "possible" : ""}}};
+  std::erase_if(entry.facts, [](const auto& fact) { return fact.second.empty(); });
+  if (dependencies) entry.facts["dependencies"] = lock::join_fact(*dependencies);
+  return entry;
+}
+
+PythonProject PythonProject::from_entry(const lock::Entry& entry) {
+  std::map<std::string, std::string> facts = entry.facts;
+  PythonProject project{.name = facts["name"],
+                        .requires_python = facts["requires_python"],
+                        .backend = facts["backend"],
+                        .backend_path = lock::split_fact(entry, "backend_path"),
+                        .build_requirements = lock::split_fact(entry, "build_requirements"),
+                        .has_build_files = !facts.contains("build_files"),
+                        .may_serve_many_pythons = facts.contains("one_wheel")};
+  if (facts.contains("dependencies")) project.dependencies = lock::split_fact(entry, "dependencies");
+  return project;
+}
+
+bool mentions_limited_api(std::string_view text) {
+  const std::string plain = replace_all(to_lower(text), "-", "_");
+  return contains(plain, "limited_api") || contains(plain, "abi3") || contains(plain, "py_api");
+}
+
+}  // namespace ww::python

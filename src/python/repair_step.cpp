@@ -1,0 +1,146 @@
+#include "python/repair_step.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "packaging/version.h"
+#include "packaging/wheel_name.h"
+#include "query/trees.h"
+
+namespace ww::python {
+namespace {
+
+bool is_usual_licence_name(const std::string& path) {
+  const std::array patterns{"licen[cs]e*", "copying*", "copyright*", "notice*", "info/licenses/*"};
+  return std::any_of(patterns.begin(), patterns.end(),
+                     [&](const char* pattern) { return matches_glob(pattern, to_lower(path)); });
+}
+
+std::vector<wheel::LicenceFile> licences_of(const library::LibraryInput& library,
+                                            const engine::StepContext& context) {
+  if (library.licence_input.empty()) return {};
+  const store::Tree tree = context.input(library.licence_input);
+  std::vector<std::string> paths = library.licence_files;
+  if (paths.empty()) {
+    for (const auto& [path, entry] : tree.entries()) {
+      if (entry.is_file() && is_usual_licence_name(path)) paths.push_back(path);
+    }
+  }
+  std::vector<wheel::LicenceFile> licences;
+  for (const std::string& path : paths) {
+    const std::string found = tree.resolve(path).value_or("");
+    const store::TreeEntry* entry = tree.find(found);
+    if (entry == nullptr || !entry->is_file()) {
+      throw Error(Fault::step, fmt::format("the {} has no licence file {}", library.licence_input, path),
+                  "correct `license_files`");
+    }
+    licences.push_back({.name = found, .content = context.store.read_blob(entry->blob.digest)});
+  }
+  return licences;
+}
+
+wheel::RepairOptions options_for(const RepairSpec& spec, const engine::StepContext& context) {
+  wheel::RepairOptions options = spec.options;
+  options.threads = context.jobs;
+  options.cancel = &context.cancel;
+  for (const library::LibraryInput& library : spec.libraries) {
+    wheel::Mount& mount = options.libraries.mounts.emplace_back(
+        wheel::Mount{.host = context.store.checkout(context.inputs.at(library.input)),
+                     .path = library.mounted_at,
+                     .provenance = library.provenance});
+    if (mount.provenance) mount.provenance->licences = licences_of(library, context);
+  }
+  return options;
+}
+
+// Backends respell the rest of "1.2.0-beta".
+std::optional<packaging::Version> release_of(const std::string& version) {
+  const std::string numbers = version.substr(0, version.find_first_not_of("v0123456789."));
+  return packaging::Version::parse(numbers.substr(0, numbers.find_last_not_of('.') + 1));
+}
+
+void check_limits(const RepairSpec& spec, const std::string& name, std::uint64_t size) {
+  if (spec.max_size && size > *spec.max_size) {
+    throw Error(
+        Fault::step,
+        fmt::format("{} has {}, over the limit of {}", name, format_size(size), format_size(*spec.max_size)),
+        "try `repair: {strip: true}`, or raise `build.max_size`");
+  }
+  const std::string version = packaging::WheelName::parse(name).version;
+  if (!spec.expected_version.empty() && release_of(version) != release_of(spec.expected_version)) {
+    throw Error(
+        Fault::step,
+        fmt::format("the wheel has version {}, but the recipe says {}", version, spec.expected_version),
+        "check that the source's URL, digest and version were all changed together");
+  }
+}
+
+engine::Result repair_all(const RepairSpec& spec, const engine::StepContext& context) {
+  wheel::RepairOptions options = options_for(spec, context);
+  const TempFolder work = context.store.temp_folder();
+  const fs::path out = make_folders(work / "out");
+  std::vector<std::string> warnings;
+  for (const auto& [name, blob] : query::wheels_in(context.input(wheels_input))) {
+    fs::create_symlink(context.store.verified_path(blob.digest), work / name);
+    const wheel::RepairResult result = wheel::repair(work / name, out, options);
+    options.earlier_outputs.push_back(result.path);
+    for (const wheel::BundledLibrary& library : result.bundled) {
+      context.log(fmt::format("bundled {} as {}\n", library.source.path.native(), library.member));
+    }
+    warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
+    context.log(fmt::format("{} meets {}\n", result.path.filename().native(), result.tag));
+    check_limits(spec, result.path.filename(), fs::file_size(result.path));
+  }
+  return {.output = context.store.put_tree(context.store.ingest_folder(out)), .warnings = warnings};
+}
+
+engine::Settings repair_settings(const RepairSpec& spec) {
+  const wheel::RepairOptions& options = spec.options;
+  const auto flag = [](bool value) { return value ? "yes" : "no"; };
+  engine::Settings settings{{"policy", options.policy},
+                            {"only the policy's tag", flag(options.only_policy_tag)},
+                            {"architecture", options.architecture},
+                            {"python", options.python},
+                            {"exclude", join(options.exclude, "\n")},
+                            {"strip", flag(options.strip)},
+                            {"bundle", flag(options.bundle)},
+                            {"allow ISA extensions", flag(options.allow_isa_extensions)},
+                            {"allow an executable stack", flag(options.allow_executable_stack)},
+                            {"allowed", join({options.allow.begin(), options.allow.end()}, " ")},
+                            {"sandbox folders", join(options.sandbox_folders, " ")},
+                            {"file time", std::to_string(options.file_time)},
+                            {"size limit", spec.max_size ? std::to_string(*spec.max_size) : "none"},
+                            {"expected version", spec.expected_version}};
+  for (const fs::path& folder : options.libraries.library_path)
+    settings["library path"] += folder.native() + ":";
+  for (const library::LibraryInput& library : spec.libraries) {
+    const wheel::LibraryOrigin origin = library.provenance.value_or(wheel::LibraryOrigin{});
+    settings["order of libraries"] += library.input + "\n";
+    settings["libraries of " + library.input] =
+        join({library.mounted_at, origin.name, origin.version, origin.source_url, origin.sha256,
+              join(library.licence_files, " ")},
+             "\n");
+  }
+  return settings;
+}
+
+}  // namespace
+
+std::shared_ptr<const engine::Operation> repair_operation(RepairSpec spec) {
+  engine::Settings settings = repair_settings(spec);
+  return engine::make_operation("repair/2", std::move(settings),
+                                [spec = std::move(spec)](const engine::StepContext& context) {
+                                  try {
+                                    return repair_all(spec, context);
+                                  } catch (const Error& error) {
+                                    // Here a damaged wheel is the build's fault, not the user's input.
+                                    if (error.fault() != Fault::input) throw;
+                                    throw Error(Fault::step, error.message(), error.hint());
+                                  }
+                                });
+}
+
+}  // namespace ww::python

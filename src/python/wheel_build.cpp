@@ -1,0 +1,160 @@
+#include "python/wheel_build.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "packaging/requirement.h"
+#include "pypi/package_set.h"
+#include "python/backend.h"
+#include "query/trees.h"
+#include "rust/rust.h"
+
+namespace ww::python {
+
+std::vector<std::string> WheelRequest::tools() const {
+  std::vector<std::string> tools;
+  if (build.ccache) tools.emplace_back("ccache");
+  if (builds_rust) tools.emplace_back("rust");
+  return tools;
+}
+
+StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
+  query::Planner& planner = request_.factory.planner();
+  const PythonProject& description = request_.project.description;
+  const auto refuse = [&](const std::string& message, const std::string& hint) {
+    return planner.add({.info = request_.info("build", "build wheel"),
+                        .operation = query::failing_operation(message, hint)});
+  };
+  if (!request_.project.pending && !request_.python.is_admitted_by(description.requires_python)) {
+    return refuse(fmt::format("the project requires Python {}, which rules out {}",
+                              description.requires_python, request_.python.version()),
+                  fmt::format("take {} out of `python`, or build another version of the project",
+                              request_.python.version()));
+  }
+  if (!request_.project.pending && !description.has_build_files && request_.build.run.empty() &&
+      request_.build.before.empty()) {
+    const std::string& subdir = request_.project.source.subdir;
+    return refuse(
+        "the source has no pyproject.toml or setup.py " + (subdir.empty() ? "at its top" : "in " + subdir),
+        "name the project's folder in `source.subdir`, or say how to build it in `build.run`");
+  }
+
+  script::ScriptStep build = step_in_source("build", "build wheel", plan_env());
+  if (request_.build.run.empty()) {
+    add_call(build, "build");
+  } else {
+    build.spec.script += request_.build.run.expand(request_.variables);
+  }
+  if (earlier) build.step.inputs[WheelBuild::earlier_input] = *earlier;
+  const recipe::Repair& repair = request_.repair;
+  const BuildGuards guards{
+      .subdir = join_names({request_.project.source.path_in_history, request_.project.source.subdir}, "/"),
+      .allowed = repair.allow,
+      .allow_native_cpu = repair.allow_isa_extensions,
+      .compiler_marks_native_cpu =
+          request_.factory.build_runtime(&request_.python, request_.tools()).marks_native_cpu};
+  return planner.add(build.finish<WheelBuild>(planner.services(), request_.python.tag(), guards));
+}
+
+StepId WheelBuildPlan::plan_env() {
+  if (request_.project.pending) return *request_.project.pending;
+  const PythonProject& description = request_.project.description;
+  const bool uses_projects_own = request_.build.run.empty() || description.has_build_files;
+  pypi::PackageSet::Request request =
+      pypi::request_for("build", request_.build.requirements, request_.variables,
+                        uses_projects_own ? description.build_requirements : std::vector<std::string>{});
+  const pypi::PackageSet declared(request_.factory, request_.python, request);
+  if (!declared.resolved() || !request_.build.run.empty()) return declared.env();
+
+  const Requirements dynamic = ask_backend("requirements", declared.env());
+  if (dynamic.pending) return *dynamic.pending;
+  if (dynamic.list.empty()) return declared.env();
+  request.purpose = "backend";
+  request.requirements.insert(request.requirements.end(), dynamic.list.begin(), dynamic.list.end());
+  request.extends = &declared;
+  return pypi::PackageSet(request_.factory, request_.python, request).env();
+}
+
+WheelBuildPlan::Requirements WheelBuildPlan::dependencies(const std::vector<std::string>& extras) {
+  if (request_.project.pending) return {.pending = request_.project.pending};
+  const std::optional<std::vector<std::string>>& declared = request_.project.description.dependencies;
+  if (!request_.build.run.empty() || (declared && extras.empty()))
+    return {.list = declared.value_or(std::vector<std::string>{})};
+  Requirements all = dependencies_asked_ahead_ ? Requirements{.list = *dependencies_asked_ahead_}
+                                               : ask_backend("dependencies", plan_env());
+  all.list = packaging::with_extras(all.list, extras);
+  return all;
+}
+
+bool WheelBuildPlan::should_ask_ahead() const {
+  const recipe::Test& test = request_.test;
+  return !test.run.empty() && test.options.when.holds(request_.variables) &&
+         (!request_.project.description.dependencies || !test.extras.empty());
+}
+
+WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb, StepId env) {
+  script::ScriptStep ask = step_in_source("ask-" + verb, "ask the backend for " + verb, env);
+  add_call(ask, verb);
+  if (verb == "requirements" && should_ask_ahead())
+    ask_ahead(ask.spec, request_.project.description, config_settings(ask));
+  // These belong to the build proper.
+  ask.spec.rescue.clear();
+  ask.spec.always.clear();
+  ask.mark_small();
+  ask.step.rerun = engine::Rerun::if_forced;
+  const auto found =
+      request_.factory.planner().ask(ask.finish<BackendQuery>(request_.factory.planner().services()));
+  if (!found.answer) return {.pending = found.query};
+  if (found.answer->facts.contains(BackendQuery::asked_ahead_fact))
+    dependencies_asked_ahead_ = lock::split_fact(*found.answer, BackendQuery::ahead_fact);
+  return {.list = lock::split_fact(*found.answer, BackendQuery::fact)};
+}
+
+script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const std::string& title,
+                                                  StepId env) {
+  query::Planner& planner = request_.factory.planner();
+  script::ScriptStep step =
+      request_.factory.building_step(request_.info(name, title), &request_.python, request_.tools());
+  source::work_in_source(request_.factory, step, request_.project.source);
+  step.use_python_env(env);
+  request_.libraries.mount_in(step);
+  if (!request_.project.pending && request_.builds_rust)
+    rust::offer_crates(request_.factory, request_.project.source, step);
+  if (!request_.build.files.empty()) {
+    step.mount("files",
+               source::plan_files(planner, join_names({request_.label, "files"}, " "), request_.build.files),
+               script::paths::files);
+    step.spec.env["FILES"] = script::paths::files;
+  }
+  const bool reads_any_name = contains(join(request_.project.description.build_requirements, " "), "vcs");
+  source::offer_version(step, reads_any_name ? "" : request_.project.description.name,
+                        request_.project.version);
+  if (!request_.build.before.empty())
+    step.spec.script = fmt::format("{}\ncd {}\n", request_.build.before.expand(request_.variables),
+                                   shell_quote(step.spec.cwd));
+  // What `before` does is no uncommitted work, unless it stands for cibuildwheel's `before-build`, where it
+  // would be.
+  if (!request_.build.before.empty() && !step.prelude.empty() &&
+      !request_.build.options.env.contains("CIBUILDWHEEL"))
+    step.spec.script += step.prelude + '\n';
+  if (request_.build.ccache) step.spec.caches.emplace_back("ccache");
+  step.apply(request_.build.options, request_.variables);
+  if (step.step.on_error == engine::OnError::ignore) step.step.on_error = engine::OnError::ignore_and_skip;
+  return step;
+}
+
+void WheelBuildPlan::add_call(script::ScriptStep& step, const std::string& verb) const {
+  call_backend(step.spec, verb, request_.project.description, config_settings(step));
+}
+
+std::map<std::string, std::string> WheelBuildPlan::config_settings(const script::ScriptStep& step) const {
+  std::map<std::string, std::string> settings =
+      recipe::expand(request_.build.config_settings, request_.variables);
+  // They take no variables, so they name the source by its usual path. With the .git of a folder above, it
+  // lies deeper.
+  for (auto& [name, value] : settings)
+    value = replace_all(value, script::paths::source, step.spec.env.at("SOURCE"));
+  return settings;
+}
+
+}  // namespace ww::python

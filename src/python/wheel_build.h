@@ -1,0 +1,56 @@
+// The steps that lead to one Python's freshly built wheel, and the questions for its build backend.
+#pragma once
+
+#include "library/libraries.h"
+#include "python/project.h"
+
+namespace ww::python {
+
+// All that decides one wheel. Nothing in this folder reads a recipe but through it.
+struct WheelRequest {
+  image::StepFactory& factory;
+  const Project& project;
+  const library::Libraries& libraries;
+  image::Python python;
+  recipe::Variables variables;
+  const recipe::Build& build;
+  const recipe::Repair& repair;
+  recipe::Test test;
+  std::string label;  // of the matrix record
+  std::string date;   // for a nightly version
+  bool builds_rust = false;
+
+  // Beside the recipe's own.
+  std::vector<std::string> tools() const;
+  engine::StepInfo info(const std::string& name, const std::string& title) const {
+    return factory.planner().info(factory.target(&python), name, title);
+  }
+};
+
+class WheelBuildPlan {
+ public:
+  explicit WheelBuildPlan(const WheelRequest& request) : request_(request) {}
+
+  // `earlier` is another Python's build, whose wheel is used if it serves this one too.
+  StepId plan_build(std::optional<StepId> earlier);
+
+  struct Requirements {
+    std::vector<std::string> list;
+    std::optional<StepId> pending;  // the query that must be answered before `list` is known
+  };
+  // What the wheel will need once it is installed.
+  Requirements dependencies(const std::vector<std::string>& extras);
+
+ private:
+  StepId plan_env();
+  bool should_ask_ahead() const;
+  Requirements ask_backend(const std::string& verb, StepId env);
+  script::ScriptStep step_in_source(const std::string& name, const std::string& title, StepId env);
+  void add_call(script::ScriptStep& step, const std::string& verb) const;
+  std::map<std::string, std::string> config_settings(const script::ScriptStep& step) const;
+
+  const WheelRequest& request_;
+  std::optional<std::vector<std::string>> dependencies_asked_ahead_;
+};
+
+}  // namespace ww::python

@@ -1,0 +1,209 @@
+#include "python/wheels.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "image/conda/part.h"
+#include "pypi/package_set.h"
+#include "python/backend.h"
+#include "python/embedded.h"
+#include "python/repair_step.h"
+#include "python/wheel_build.h"
+#include "query/trees.h"
+#include "script/step.h"
+#include "source/source.h"
+
+namespace ww::python {
+namespace {
+
+namespace paths = script::paths;
+
+const std::string wheels_folder = paths::in + "/wheels";
+
+// What follows one Python's build.
+class Finishing {
+ public:
+  explicit Finishing(const WheelRequest& request) : request_(request) {}
+
+  StepId make_portable(StepId wheel) {
+    if (request_.build.nightly) wheel = stamp_nightly(wheel);
+    const bool by_own_tool =
+        !request_.repair.run.empty() && request_.repair.options.when.holds(request_.variables);
+    return repair(by_own_tool ? run_own_repair(wheel) : wheel, !by_own_tool);
+  }
+
+  // Nothing if the recipe skips it.
+  std::optional<StepId> test(StepId wheel, WheelBuildPlan& build) {
+    const recipe::Test& test = request_.test;
+    const engine::StepInfo test_info =
+        request_.info("test", test.run.empty() ? "install wheel" : "test wheel");
+    if (!test.options.when.holds(request_.variables)) {
+      request_.factory.planner().add(script::skipped_step(test_info));
+      return std::nullopt;
+    }
+    const auto needed = test.run.empty() ? WheelBuildPlan::Requirements{} : build.dependencies(test.extras);
+    script::ScriptStep step = test.build_tools ? request_.factory.building_step(test_info, &request_.python)
+                                               : request_.factory.bare_step(test_info, &request_.python);
+    step.use_python_env(needed.pending ? *needed.pending : env_for("test", test.requirements, needed.list),
+                        true);
+    step.mount(wheels_input, wheel, wheels_folder);
+    step.spec.env["PYTHONFAULTHANDLER"] = "1";
+    step.spec.script = test.run.expand(request_.variables);
+    step.apply(test.options, request_.variables);
+    if (!request_.repair.allow.contains("unloadable")) load_extensions(step);
+    step.run_first(install_command());
+    offer_source(step);
+    if (test.run.empty()) {
+      step.mark_small();
+    } else {
+      catch_crashes(step);
+    }
+    return add(step);
+  }
+
+ private:
+  StepId add(script::ScriptStep& step) const {
+    return request_.factory.planner().add(step.finish(request_.factory.planner().services()));
+  }
+
+  StepId env_for(const std::string& purpose, const recipe::Requirements& requirements,
+                 std::vector<std::string> more = {}) const {
+    return pypi::PackageSet(request_.factory, request_.python,
+                            pypi::request_for(purpose, requirements, request_.variables, std::move(more)))
+        .env();
+  }
+
+  std::string install_command() const {
+    std::string command = fmt::format("export WHEEL=$(echo {}/*.whl); ", wheels_folder);
+    std::string files = "$WHEEL";
+    if (request_.repair.tag) {
+      // pip goes by the file's name, and would refuse a tag that is newer than the image.
+      command +=
+          R"sh(mkdir /tmp/wheels; for w in $WHEEL; do n=${w##*/}; ln -s $w /tmp/wheels/${n%-*}-linux_$(uname -m).whl; done; )sh";
+      files = "/tmp/wheels/*";
+    }
+    // `python -m pip`, less the fifth of its time that goes on collecting garbage.
+    command += R"sh("$PYTHON" -c 'import atexit, gc, runpy; gc.disable(); atexit.register(gc.freeze); )sh"
+               R"sh(runpy.run_module("pip", run_name="__main__", alter_sys=True)')sh";
+    // Forced, because a test requirement may have brought in the index's wheel of this very version.
+    return command + " install -q --no-index --no-deps --no-compile --force-reinstall " + files;
+  }
+
+  static void load_extensions(script::ScriptStep& test) {
+    test.spec.helper_files["load_extensions.py"] = embedded_files().at("load_extensions.py");
+    test.run_first(fmt::format("\"$PYTHON\" -B {}/load_extensions.py {}", paths::helpers, wheels_folder));
+  }
+
+  StepId stamp_nightly(StepId wheel) {
+    script::ScriptStep step =
+        request_.factory.bare_step(request_.info("stamp", "set nightly version"), &request_.python);
+    step.mount(wheels_input, wheel, wheels_folder);
+    step.spec.helper_files["stamp_nightly.py"] = embedded_files().at("stamp_nightly.py");
+    step.spec.script = fmt::format("\"$PYTHON\" {}/stamp_nightly.py {} {} \"$OUT\"\n", paths::helpers,
+                                   wheels_folder, request_.date);
+    return add(step);
+  }
+
+  StepId run_own_repair(StepId wheel) {
+    const recipe::Repair& repair = request_.repair;
+    script::ScriptStep step =
+        request_.factory.building_step(request_.info("repair-tool", "run the repair tool"), &request_.python);
+    source::work_in_source(request_.factory, step, request_.project.source);
+    step.use_python_env(env_for("repair", repair.requirements));
+    step.mount(wheels_input, wheel, wheels_folder);
+    request_.libraries.mount_in(step);
+    step.spec.script = fmt::format("for WHEEL in {}/*.whl; do export WHEEL; {}\ndone\n", wheels_folder,
+                                   repair.run.expand(request_.variables));
+    step.apply(repair.options, request_.variables);
+    if (step.step.on_error == engine::OnError::ignore) step.step.on_error = engine::OnError::ignore_and_skip;
+    return request_.factory.planner().add(
+        step.finish<WheelBuild>(request_.factory.planner().services(), request_.python.tag()));
+  }
+
+  StepId repair(StepId wheel, bool bundle) {
+    const recipe::Repair& repair = request_.repair;
+    RepairSpec spec{
+        .options = {.policy = repair.tag ? repair.tag->text : request_.factory.image().platform().level(),
+                    .only_policy_tag = repair.tag.has_value(),
+                    .architecture = request_.factory.image().platform().architecture,
+                    .python = request_.python.tag(),
+                    .exclude = repair.exclude,
+                    .strip = repair.strip,
+                    .bundle = bundle,
+                    .allow_isa_extensions = repair.allow_isa_extensions,
+                    .allow_executable_stack = repair.allow_executable_stack,
+                    .allow = repair.allow,
+                    .sandbox_folders = {paths::prefix, image::paths::toolchain, image::paths::tools},
+                    .file_time = store::fixed_time},
+        .max_size = request_.build.max_size,
+        .expected_version = request_.project.version};
+    engine::Step step{.info = request_.info("repair", bundle ? "repair wheel" : "audit wheel"),
+                      .inputs = {{wheels_input, wheel}}};
+    spec.libraries = request_.libraries.offer_to(step);
+    spec.options.libraries.library_path = {paths::prefix + "/lib", paths::prefix + "/lib64"};
+
+    const script::Runtime& runtime = request_.factory.build_runtime(nullptr, request_.tools());
+    std::vector<script::Layer> layers = runtime.layers;
+    layers.push_back({.name = script::root_input, .step = runtime.root, .target = "/"});
+    for (const script::Layer& layer : layers) {
+      step.inputs[layer.name] = layer.step;
+      spec.libraries.push_back({.input = layer.name,
+                                .mounted_at = layer.target,
+                                .provenance = wheel::LibraryOrigin{.name = request_.factory.image().name()}});
+    }
+    for (const std::string& folder : runtime.library_path)
+      spec.options.libraries.library_path.emplace_back(folder);
+    step.operation = repair_operation(std::move(spec));
+    return request_.factory.planner().add(std::move(step));
+  }
+
+  // A test that never mentions it stays cached when an edit leaves the wheel as it was.
+  void offer_source(script::ScriptStep& step) const {
+    std::string text = step.spec.script + step.spec.rescue + step.spec.always;
+    for (const auto& [name, value] : step.spec.recipe_env) text += value;
+    if (!contains(text, "SOURCE")) return;
+    step.mount("source", request_.project.source.tree, paths::pristine_source);
+    step.spec.env["SOURCE"] = paths::pristine_source;
+  }
+
+  void catch_crashes(script::ScriptStep& test) {
+    script::ScriptStep compile(request_.factory.shared_info("crash-handler", "compile the crash handler"),
+                               request_.factory.image().for_building(nullptr, {}),
+                               request_.factory.image().machine());
+    script::build_crash_handler(compile.spec);
+    // It is as much a part of the image as the compiler is.
+    compile.step.rerun = engine::Rerun::never;
+    test.step.inputs[script::crash_handler_input] = add(compile);
+    script::use_crash_handler(test.spec);
+  }
+
+  const WheelRequest& request_;
+};
+
+}  // namespace
+
+bool may_serve_other_pythons(const WheelRequest& request) {
+  const recipe::Build& build = request.build;
+  std::string settings = build.run.text();
+  for (const auto* table : {&build.options.env, &build.config_settings}) {
+    for (const auto& [name, value] : *table) settings.append(name).append(value.text());
+  }
+  return build.abi3 || mentions_limited_api(settings) ||
+         (build.run.empty() && request.project.description.may_serve_many_pythons);
+}
+
+PlannedWheel plan_wheel(const WheelRequest& request, std::optional<StepId> earlier) {
+  WheelBuildPlan build(request);
+  Finishing finishing(request);
+  PlannedWheel wheel{.target = request.factory.target(&request.python),
+                     .python = request.python,
+                     .built = build.plan_build(earlier)};
+  wheel.portable = finishing.make_portable(wheel.built);
+  wheel.test = finishing.test(wheel.portable, build);
+  request.factory.planner().mark_product(wheel.portable);
+  return wheel;
+}
+
+}  // namespace ww::python

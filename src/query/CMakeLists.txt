@@ -1,0 +1,1 @@
+ww_library(query USES engine fetch lock sandbox)

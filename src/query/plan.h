@@ -1,0 +1,42 @@
+// The graph for a set of recipes, as far as their locks allow it to be known.
+#pragma once
+
+#include <set>
+
+#include "engine/step.h"
+#include "lock/lock.h"
+
+namespace ww {
+using engine::StepId;
+}
+
+namespace ww::query {
+
+// A step whose answer the planner needs before it can plan the rest.
+struct Query {
+  StepId step{};
+  std::string recipe;
+  std::string entry;
+  std::vector<std::string> asked;
+  bool for_lock = true;  // otherwise the answer holds for this run alone
+};
+
+struct Plan {
+  engine::Graph graph;
+  std::map<std::string, StepId> by_name;
+  std::vector<Query> queries;
+  std::map<std::string, lock::Lock> pinned;  // by recipe: the lock entries that the graph uses
+  std::set<std::string> optional_entries;    // see Question::is_optional
+  std::vector<StepId> products;              // the steps whose outputs are delivered
+  std::vector<StepId> indivisible;           // the targets that each of these needs stay in one shard
+
+  // The queries that can run now: those that need no other query.
+  std::vector<Query> ready_queries() const;
+  // The steps with this name, or whose names end in it: "cp312/build" and "build" find "demo/cp312/build".
+  // Throws Fault::input if there is none.
+  std::vector<StepId> find(const std::string& name) const;
+  // The steps that bring pinned files into the store.
+  std::vector<StepId> downloads() const;
+};
+
+}  // namespace ww::query

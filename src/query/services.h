@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+
+#include "base/text.h"
+#include "engine/operation.h"
+#include "sandbox/executor.h"
+
+namespace ww::fetch {
+class Fetcher;
+}
+
+namespace ww::script {
+struct ScriptSpec;
+}
+
+namespace ww::query {
+
+// Runs a container step in a cluster.
+using Dispatch = std::function<engine::Result(const script::ScriptSpec&, const engine::StepContext&)>;
+
+// The outside world, as operations reach it. Only `engine_options` may change an operation's output.
+struct Services {
+  // Probes for a sandbox on first use, so that a fully cached run starts no process.
+  std::function<sandbox::Executor&()> executor;
+  fetch::Fetcher& fetcher;
+  bool offline = false;
+  std::vector<std::string> engine_options;
+  Dispatch dispatch;
+
+  // For every operation that starts a sandbox. The options may hold the host's paths and secrets.
+  engine::Settings with_sandbox(engine::Settings settings) const {
+    if (!engine_options.empty())
+      settings["engine options"] = Digest::of(join(engine_options, {"\0", 1})).hex();
+    return settings;
+  }
+};
+
+}  // namespace ww::query

@@ -1,0 +1,188 @@
+#include "release/publish.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/text.h"
+#include "query/trees.h"
+
+namespace ww::release {
+namespace {
+
+struct SetName {
+  std::string date;
+  std::uint64_t serial = 1;
+
+  static std::optional<SetName> parse(const std::string& name) {
+    if (!matches_glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*", name)) return std::nullopt;
+    const SetName parsed{name.substr(0, 10),
+                         name.size() > 11 ? parse_unsigned(name.substr(11)).value_or(1) : 1};
+    return parsed.text() == name ? std::optional(parsed) : std::nullopt;
+  }
+  std::string text() const { return serial == 1 ? date : fmt::format("{}.{}", date, serial); }
+  std::strong_ordering operator<=>(const SetName&) const = default;
+};
+
+void sync_folder(const fs::path& folder) {
+  File(folder, O_RDONLY | O_DIRECTORY).sync();
+}
+
+void move(const fs::path& from, const fs::path& to) {
+  if (std::rename(from.c_str(), to.c_str()) != 0) throw_errno("write", to.native());
+}
+
+// The publishing folder, locked against other runs for as long as this lives.
+class PublishFolder {
+ public:
+  PublishFolder(const PublishSpec& spec, const engine::StepContext& context)
+      : spec_(spec),
+        context_(context),
+        lock_(FileLock::acquire(make_folders(spec.dir) / ".wheelworks.lock", FileLock::Mode::exclusive,
+                                context.cancel)),
+        latest_(spec.dir / "latest"),
+        scratch_(spec.dir / ".wheelworks-draft") {
+    refuse_foreign_latest();
+    remove_tree(scratch_);
+  }
+
+  bool latest_is(const store::Tree& set) const {
+    return std::all_of(set.entries().begin(), set.entries().end(), [&](const auto& item) {
+      const fs::path path = latest_ / item.first;
+      return !item.second.is_file() ||
+             (fs::is_regular_file(path) && digest_of_file(path) == item.second.blob.digest);
+    });
+  }
+
+  fs::path add(const store::Tree& set) const {
+    SetName name{spec_.provenance.date};
+    for (const SetName& other : set_names()) {
+      if (other.date == name.date) name.serial = other.serial + 1;
+    }
+    try {
+      write_draft(set);
+      context_.cancel.check();
+    } catch (const Error&) {
+      remove_tree(scratch_);
+      throw;
+    }
+    move(scratch_, spec_.dir / name.text());
+    sync_folder(spec_.dir);
+    if (::symlink(name.text().c_str(), scratch_.c_str()) != 0) throw_errno("write", latest_.native());
+    move(scratch_, latest_);
+    sync_folder(spec_.dir);
+    return spec_.dir / name.text();
+  }
+
+  // `latest` stays whatever its date, and so does every folder that this recipe did not publish.
+  void prune(unsigned keep) const {
+    std::vector<SetName> older = set_names();
+    const fs::path latest = fs::read_symlink(latest_);
+    std::erase_if(older,
+                  [&](const SetName& it) { return it.text() == latest || !is_ours(spec_.dir / it.text()); });
+    for (std::size_t i = 0; i < older.size() && older.size() - i >= keep; ++i) {
+      // Moved first, so that a kill cannot leave half a set under its name.
+      move(spec_.dir / older[i].text(), scratch_);
+      remove_tree(scratch_);
+      context_.log(fmt::format("removed the set {}\n", older[i].text()));
+    }
+  }
+
+ private:
+  bool is_ours(const fs::path& set) const {
+    return is_provenance_of(read_file_if_present(set / provenance_file).value_or(""),
+                            spec_.provenance.recipe);
+  }
+
+  void refuse_foreign_latest() const {
+    if (!fs::exists(latest_) || (fs::is_symlink(latest_) && is_ours(latest_))) return;
+    throw Error(Fault::surroundings,
+                fmt::format("{} is not a link to a set of {}", latest_.native(), spec_.provenance.recipe),
+                "give each recipe a `publish.dir` of its own, or move it away");
+  }
+
+  // Oldest first.
+  std::vector<SetName> set_names() const {
+    std::vector<SetName> names;
+    for (const std::string& entry : list_folder(spec_.dir)) {
+      if (const std::optional<SetName> name = SetName::parse(entry)) names.push_back(*name);
+    }
+    std::sort(names.begin(), names.end());
+    return names;
+  }
+
+  void write_draft(const store::Tree& set) const {
+    std::vector<fs::path> folders{make_folders(scratch_)};
+    for (const auto& [path, entry] : set.entries()) {
+      if (entry.is_folder()) {
+        folders.push_back(make_folders(scratch_ / path));
+        continue;
+      }
+      File file = File::for_writing(scratch_ / path);
+      context_.store.read_blob(entry.blob.digest, [&](std::string_view piece) {
+        context_.cancel.check();
+        file.write(piece);
+      });
+      file.sync();
+      file.close();
+    }
+    for (const fs::path& folder : folders) sync_folder(folder);
+  }
+
+  const PublishSpec& spec_;
+  const engine::StepContext& context_;
+  FileLock lock_;
+  fs::path latest_;
+  fs::path scratch_;
+};
+
+engine::Result publish(const PublishSpec& spec, const engine::StepContext& context) {
+  Provenance provenance = spec.provenance;
+  if (std::string commit = spec.local_commit(); !commit.empty()) provenance.commit = std::move(commit);
+  std::erase_if(provenance.quarantined,
+                [&](const auto& each) { return context.watched.at(each.first) != engine::Status::ignored; });
+  const store::Tree set = make_set(context.store, context.input(wheels_to_publish), provenance);
+  const PublishFolder published(spec, context);
+  const bool changed = !published.latest_is(set);
+  if (changed) context.emit(engine::Notice{context.info.name, "published " + published.add(set).native()});
+  if (spec.keep) published.prune(*spec.keep);
+  return {.output = context.store.put_tree({}), .changed = changed};
+}
+
+}  // namespace
+
+std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required,
+                                                               bool lacks_pythons) {
+  return engine::make_operation(
+      "publishable/1", {},
+      [required = std::move(required), lacks_pythons](const engine::StepContext& context) {
+        std::vector<std::string> reasons;
+        if (lacks_pythons) reasons.emplace_back("--python leaves out some of the recipe's wheels");
+        for (const Required& each : required) {
+          const engine::Status status = context.watched.at(each.step);
+          if (status == engine::Status::skipped) reasons.push_back(each.step + " did not run");
+          if (status == engine::Status::ignored && !each.is_quarantined)
+            reasons.push_back(each.step + " failed");
+        }
+        if (reasons.empty())
+          return engine::Result{
+              .output = context.store.put_tree(query::merge_inputs(context, query::Clash::is_error)),
+              .changed = false};
+        context.emit(engine::Notice{.step = context.info.name,
+                                    .text = "nothing is published, because " + list_some(reasons)});
+        return engine::Result{.skipped = true};
+      });
+}
+
+std::shared_ptr<const engine::Operation> publish_operation(PublishSpec spec) {
+  engine::Settings settings{{"recipe", spec.provenance.recipe}};
+  return engine::make_operation(
+      "publish/1", std::move(settings),
+      [spec = std::move(spec)](const engine::StepContext& context) { return publish(spec, context); },
+      engine::writes_host);
+}
+
+}  // namespace ww::release

@@ -1,0 +1,87 @@
+// What a published set holds.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "packaging/requirement.h"
+#include "release/publish.h"
+
+namespace ww::release {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Wheels = std::map<std::string, store::Blob>;
+
+std::string link(const std::string& url, const std::string& text) {
+  return fmt::format("<a href=\"{}\">{}</a><br>\n", escape_url(url, "/#="), escape_markup(text));
+}
+
+std::string page(const std::string& title, const std::string& links) {
+  return fmt::format(
+      "<!DOCTYPE html>\n<html><head><meta charset=\"utf-8\">"
+      "<meta name=\"pypi:repository-version\" content=\"1.0\">\n<title>{}</title></head><body>\n"
+      "{}</body></html>\n",
+      escape_markup(title), links);
+}
+
+std::map<std::string, std::string> index_pages(const Wheels& wheels) {
+  std::map<std::string, std::string> links_by_project;
+  for (const auto& [name, blob] : wheels) {
+    links_by_project[packaging::normalize_project_name(name.substr(0, name.find('-')))] +=
+        link("../../" + name + "#sha256=" + blob.digest.hex(), name);
+  }
+  std::map<std::string, std::string> pages;
+  std::string projects;
+  for (const auto& [project, links] : links_by_project) {
+    pages["simple/" + project + "/index.html"] = page("Links for " + project, links);
+    projects += link(project + "/", project);
+  }
+  pages["simple/index.html"] = page("Simple index", projects);
+  return pages;
+}
+
+std::string format_provenance(const Provenance& provenance, const std::string& lock_text,
+                              const Wheels& wheels) {
+  Json json{{"format", 1},
+            {"recipe", provenance.recipe},
+            {"recipe_sha256", provenance.recipe_digest.hex()},
+            {"wheelworks", program_version()},
+            {"date", provenance.date},
+            {"commit", provenance.commit.empty() ? Json() : Json(provenance.commit)},
+            {"images", provenance.images},
+            {"lock", {{"file", provenance.recipe + ".lock"}, {"sha256", Digest::of(lock_text).hex()}}}};
+  for (const auto& [name, blob] : wheels) {
+    json["wheels"].push_back({{"file", name}, {"size", blob.size}, {"sha256", blob.digest.hex()}});
+  }
+  for (const auto& [step, reason] : provenance.quarantined)
+    json["quarantined"].push_back({{"step", step}, {"reason", reason}});
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+store::Tree make_set(const store::Store& store, const store::Tree& wheels, const Provenance& provenance) {
+  store::Tree set;
+  Wheels found;
+  for (const auto& [path, entry] : wheels.entries()) {
+    if (!entry.is_file() || !path.ends_with(".whl") || contains(path, "/")) continue;
+    found[path] = entry.blob;
+    set.add(path, store::TreeEntry::file(entry.blob));
+  }
+  if (found.empty()) throw Error(Fault::step, "there are no wheels to publish");
+
+  std::map<std::string, std::string> texts = index_pages(found);
+  const std::string& lock_text = texts[provenance.recipe + ".lock"] = lock::format_lock(provenance.lock);
+  texts[provenance_file] = format_provenance(provenance, lock_text, found);
+  for (const auto& [path, text] : texts) set.add(path, store::TreeEntry::file(store.put_bytes(text)));
+  return set;
+}
+
+bool is_provenance_of(std::string_view text, const std::string& recipe) {
+  const Json json = Json::parse(text, nullptr, false);
+  return json.is_object() && json.value("recipe", Json()) == recipe;
+}
+
+}  // namespace ww::release

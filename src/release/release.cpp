@@ -1,0 +1,119 @@
+#include "release/release.h"
+
+#include <span>
+#include "base/text.h"
+#include "base/units.h"
+#include "pypi/package_set.h"
+#include "query/trees.h"
+
+namespace ww::release {
+namespace {
+
+StepId deliver(image::StepFactory& factory, engine::Step step, std::span<const python::PlannedWheel> wheels,
+               Destination* destination) {
+  DueTests due;
+  for (const python::PlannedWheel& wheel : wheels) {
+    step.inputs[wheel.target] = wheel.portable;
+    if (!wheel.test) continue;
+    step.watches.push_back(*wheel.test);
+    due[factory.planner().info_of(*wheel.test).name] = wheel.python.tag();
+  }
+  step.operation = deliver_wheels_operation(destination, factory.shared_info("", "").name, std::move(due));
+  return factory.planner().add(std::move(step));
+}
+
+engine::Step make_gate(const query::Planner& planner, const Candidate& candidate) {
+  // A step whose `when` is false must not skip the publishing.
+  engine::Step gate{.info = planner.info("", "publishable", "gather wheels to publish"),
+                    .inputs = candidate.tested,
+                    .after = candidate.steps,
+                    .rerun = engine::Rerun::always,
+                    .accepts_skipped = true};
+  std::vector<Required> required;
+  const auto require = [&](StepId step, bool may_be_quarantined) {
+    const engine::StepInfo& info = planner.info_of(step);
+    required.push_back({.step = info.name, .is_quarantined = may_be_quarantined && !info.quarantine.empty()});
+    gate.watches.push_back(step);
+  };
+  for (const python::PlannedWheel& wheel : candidate.wheels) {
+    // No quarantine makes up for a wheel that is missing.
+    for (const StepId step : {wheel.built, wheel.portable}) require(step, false);
+    if (wheel.test) require(*wheel.test, true);
+  }
+  gate.operation = publishable_operation(std::move(required), candidate.lacks_pythons);
+  return gate;
+}
+
+StepId plan_upload(image::StepFactory& factory, const recipe::Publish& publish, StepId wheels) {
+  const image::Python python = factory.some_python();
+  script::ScriptStep step =
+      factory.building_step(factory.planner().info("", "upload", "run the publish script"), &python);
+  if (!publish.requirements.specs.empty())
+    step.use_python_env(
+        pypi::PackageSet(factory, python, pypi::request_for("publish", publish.requirements, {})).env());
+  step.mount("wheels", wheels, script::paths::in + "/wheels");
+  step.spec.script = publish.run.expand({});
+  step.apply(publish.options, {});
+  step.step.rerun = engine::Rerun::always;
+  // A lost job is submitted again, and an upload must not happen twice.
+  step.step.is_slow = false;
+  return factory.planner().add(step.finish(factory.planner().services()));
+}
+
+}  // namespace
+
+std::map<std::string, StepId> plan_delivery(image::StepFactory& factory,
+                                            const std::vector<python::PlannedWheel>& wheels,
+                                            bool may_serve_all, Destination* destination) {
+  if (may_serve_all && !wheels.empty()) {
+    const StepId all =
+        deliver(factory, {.info = factory.shared_info("deliver", "deliver wheels"), .accepts_skipped = true},
+                wheels, destination);
+    factory.planner().mark_indivisible(all);
+    return {{join_names({factory.name(), "all Pythons"}, " "), all}};
+  }
+  std::map<std::string, StepId> tested;
+  for (const python::PlannedWheel& wheel : wheels)
+    tested[wheel.target] =
+        deliver(factory, {.info = factory.planner().info(wheel.target, "deliver", "deliver wheel")},
+                {&wheel, 1}, destination);
+  return tested;
+}
+
+void plan_publishing(image::StepFactory& factory, const Candidate& candidate, std::int64_t run_time,
+                     std::function<std::string()> local_commit) {
+  query::Planner& planner = factory.planner();
+  const recipe::Recipe& recipe = planner.recipe();
+  const recipe::Publish& publish = *recipe.publish;
+  if (!publish.options.when.holds({})) {
+    planner.add(script::skipped_step(planner.info("", "publish", "publish")));
+    return;
+  }
+  const engine::Step gate = make_gate(planner, candidate);
+  const StepId wheels = planner.add(gate);
+  engine::Step step{.info = planner.info("", "publish", "publish to folder"),
+                    .inputs = {{wheels_to_publish, wheels}}};
+  // The upload goes first, so that `latest` never names a run that failed.
+  if (!publish.run.empty()) step.after = {plan_upload(factory, publish, wheels)};
+  if (!publish.dir) return;
+
+  Provenance provenance{.recipe = recipe.name,
+                        .recipe_digest = recipe.digest,
+                        .date = format_utc(run_time, "%Y-%m-%d"),
+                        .images = {candidate.images.begin(), candidate.images.end()},
+                        .lock = planner.pinned()};
+  const auto source = provenance.lock.entries.find("source");
+  if (source != provenance.lock.entries.end() && lock::PinnedCommit::is(source->second))
+    provenance.commit = lock::PinnedCommit::from(source->second).id;
+  for (const StepId need : gate.needs()) {
+    const engine::StepInfo& info = planner.info_of(need);
+    if (info.quarantine.empty()) continue;
+    provenance.quarantined[info.name] = info.quarantine;
+    step.watches.push_back(need);
+  }
+  step.operation =
+      publish_operation({*publish.dir, publish.keep, std::move(provenance), std::move(local_commit)});
+  planner.add(std::move(step));
+}
+
+}  // namespace ww::release

@@ -1,0 +1,1 @@
+ww_library(run USES cibuildwheel cluster history plan)

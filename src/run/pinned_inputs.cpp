@@ -1,0 +1,107 @@
+#include "run/pinned_inputs.h"
+
+#include "base/parallel.h"
+#include "fetch/export.h"
+#include "git/remote.h"
+#include "source/git_source.h"
+#include "source/remote_source.h"
+
+namespace ww::run {
+namespace {
+
+struct Origins {
+  std::vector<recipe::Download> downloads;
+  std::vector<recipe::GitSource> repositories;
+
+  void add(const std::optional<recipe::Source>& source) {
+    if (!source) return;
+    if (const auto* download = std::get_if<recipe::Download>(&source->origin)) downloads.push_back(*download);
+    if (const auto* git = std::get_if<recipe::GitSource>(&source->origin)) repositories.push_back(*git);
+  }
+};
+
+Origins origins_of(const recipe::Recipe& recipe) {
+  Origins origins;
+  for (const recipe::Variant& variant : recipe.variants) {
+    origins.add(variant.source);
+    for (const recipe::Library& library : variant.libraries) origins.add(library.source);
+    for (const recipe::Step& step : variant.steps) origins.add(step.source);
+    origins.downloads.insert(origins.downloads.end(), variant.build.files.begin(), variant.build.files.end());
+  }
+  return origins;
+}
+
+void add_urls(PinnedInput& input, const lock::Entry& entry, const Origins& origins) {
+  for (const recipe::Download& download : origins.downloads) {
+    if (source::download_question(download) != entry.asked) continue;
+    input.wanted.urls.insert(input.wanted.urls.end(), download.urls.begin(), download.urls.end());
+  }
+  for (const recipe::GitSource& git : origins.repositories) {
+    const std::vector<std::string> question = source::git_question(git);
+    if (entry.asked.size() < question.size() ||
+        !std::equal(question.begin(), question.end(), entry.asked.begin()))
+      continue;
+    input.repositories.insert(input.repositories.end(), git.urls.begin(), git.urls.end());
+    input.commit = lock::PinnedCommit::is(entry) ? lock::PinnedCommit::from(entry).id
+                                                 : lock::PinnedHistory::from(entry).commit;
+  }
+}
+
+std::vector<PinnedInput> pinned_inputs(Workload& workload) {
+  std::map<std::pair<std::string, Digest>, PinnedInput> found;
+  for (const recipe::Recipe& recipe : workload.recipes()) {
+    const Origins origins = origins_of(recipe);
+    for (const auto& [name, entry] : workload.locks().used(recipe.name).entries) {
+      for (const lock::PinnedFile& file : entry.files) {
+        PinnedInput& input = found[{file.file, file.sha256}];
+        input.wanted.file = file.file;
+        input.wanted.digest = file.sha256;
+        add_urls(input, entry, origins);
+      }
+    }
+  }
+  std::vector<PinnedInput> inputs;
+  inputs.reserve(found.size());
+  for (auto& [key, input] : found) inputs.push_back(std::move(input));
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<Availability> check_availability(Session& session) {
+  constexpr unsigned files_at_once = 4;
+  const fetch::Fetcher& fetcher = session.workload().fetcher();
+  const std::vector<PinnedInput> inputs = pinned_inputs(session.workload());
+  std::vector<Availability> findings(inputs.size());
+  parallel_for(inputs.size(), files_at_once, [&](std::size_t index) {
+    const PinnedInput& input = inputs[index];
+    findings[index] = {.input = input,
+                       .holdings = fetch::check_file(fetcher, input.wanted, session.cancellation())};
+    for (fetch::Holding& holding :
+         git::check_commit_holders(fetcher, input.repositories, input.commit, session.cancellation())) {
+      findings[index].holdings.push_back(std::move(holding));
+    }
+  });
+  return findings;
+}
+
+void export_mirror(Session& session, const fs::path& folder, ExportTally& tally) {
+  const store::Store& store = session.workload().store();
+  store.check_trees_fully();
+  session.resolve_and_save();
+  session.run_steps(session.plan().downloads());
+  for (const PinnedInput& input : pinned_inputs(session.workload())) {
+    session.cancellation().check();
+    const Digest digest = input.wanted.digest.value_or(Digest{});
+    const auto size = store.blob_size(digest);
+    if (!size) {
+      tally.missing.push_back(input.wanted.file);
+      continue;
+    }
+    if (fetch::export_file(store, input.wanted.file, digest, folder)) ++tally.written;
+    ++tally.files;
+    tally.bytes += *size;
+  }
+}
+
+}  // namespace ww::run

@@ -1,0 +1,159 @@
+#include "run/reporting.h"
+
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/process.h"
+#include "diagnose/printable.h"
+#include "history/history.h"
+#include "report/find_cause.h"
+#include "report/folder.h"
+#include "report/json.h"
+#include "report/progress.h"
+#include "report/recap.h"
+#include "run/group.h"
+
+namespace ww::run {
+namespace {
+
+bool on_terminal() {
+  return ::isatty(STDOUT_FILENO) != 0 && host_variable("TERM").value_or("dumb") != "dumb";
+}
+
+void complain(const std::string& message, const std::string& hint) {
+  print_error(
+      diagnose::printable("wheelworks: " + message + "\n" + (hint.empty() ? "" : "hint: " + hint + "\n")));
+}
+
+}  // namespace
+
+report::Style output_style() {
+  return {.coloured = on_terminal() && !host_variable("NO_COLOR")};
+}
+
+class Reporting::State {
+ public:
+  explicit State(const Request& request)
+      : request_(request), logs_(request.is_build ? request.report_dir : request.cache_dir) {
+    if (!request.quiet) progress_.emplace(print, on_terminal() ? STDOUT_FILENO : -1, output_style());
+  }
+
+  void take(const engine::Event& event) {
+    recorder_.add(event);
+    std::visit([this](const auto& body) { react(body); }, event.body);
+  }
+
+  void fail_to_write(const Error& error) {
+    write_error_ =
+        Error(Fault::surroundings, "the reports were not written: " + error.message(), error.hint());
+  }
+
+ private:
+  friend class Reporting;
+
+  template <class Event>
+  void react(const Event& /*event*/) {}
+
+  void react(const engine::StepStarted& event) {
+    if (progress_) progress_->started(event.step);
+  }
+
+  void react(const engine::StepProgress& event) {
+    if (progress_) progress_->advanced(event);
+  }
+
+  void react(const engine::Notice& event) {
+    if (progress_) progress_->note(event);
+  }
+
+  void react(const engine::AttemptFailed& event) {
+    report::StepRecord& step = recorder_.step(event.step);
+    if (!report::was_told_to_stop(event.failure)) step.cause = explain(event.failure, event.log);
+    if (progress_) progress_->retrying(step);
+  }
+
+  void react(const engine::StepFinished& event) {
+    report::StepRecord& step = recorder_.step(event.step);
+    if (step.failed())
+      step.cause = explain(step.outcome.failure.value_or(engine::Failure{}), step.outcome.log);
+    if (progress_) progress_->finished(step, recorder_.run().steps.size());
+  }
+
+  // The reports come before any output, which may block.
+  void react(const engine::RunFinished& /*event*/) {
+    report::Run& run = recorder_.run();
+    run.report_dir = request_.report_dir;
+    if (request_.is_build) save(run);
+    progress_.reset();
+    show(run);
+    for (const std::optional<Error>& error : {history_error_, write_error_}) {
+      if (error) complain(error->message(), error->hint());
+    }
+  }
+
+  diagnose::Cause explain(const engine::Failure& failure, const std::string& log) {
+    if (!diagnoser_) diagnoser_.emplace(request_.rules);
+    return report::find_cause(failure, log, *diagnoser_);
+  }
+
+  void save(report::Run& run) {
+    std::string json;
+    try {
+      // Whoever stops a run does not wait long.
+      const Seconds patience(run.result() == "cancelled" ? 1 : 20);
+      json = history::History(request_.state_dir, patience).record(run);
+    } catch (const std::exception&) {
+      history_error_ = current_error();
+      history_error_->add_context("this run is not in the history");
+    }
+    try {
+      report::write_reports(request_.report_dir, run, json.empty() ? report::format_json(run) : json);
+    } catch (const std::exception&) {
+      fail_to_write(current_error());
+    }
+  }
+
+  void show(const report::Run& run) const {
+    if (run.superseded()) {
+      print(superseded_line());
+      return;
+    }
+    const bool nothing_ran = run.steps.empty() && run.end.failure;
+    if (!nothing_ran && !request_.quiet) {
+      print(report::format_recap(run, output_style()));
+    } else if (!nothing_ran && run.end.exit_code != 0) {
+      print(report::format_mail(run, output_style()));
+    }
+    if (run.end.failure) complain(run.end.failure->message, run.end.failure->hint);
+  }
+
+  const Request& request_;
+  report::LogFolder logs_;
+  report::RunRecorder recorder_;
+  std::optional<report::Progress> progress_;
+  std::optional<diagnose::Diagnoser> diagnoser_;
+  std::optional<Error> history_error_;
+  std::optional<Error> write_error_;
+};
+
+Reporting::Reporting(const Request& request) : state_(std::make_unique<State>(request)) {}
+
+Reporting::~Reporting() = default;
+
+const fs::path& Reporting::log_dir() const {
+  return state_->logs_.path();
+}
+
+const std::optional<Error>& Reporting::write_error() const {
+  return state_->write_error_;
+}
+
+void Reporting::on_event(const engine::Event& event) {
+  try {
+    state_->take(event);
+  } catch (const std::exception&) {
+    complain("cannot report: " + current_error().message(), {});
+  }
+}
+
+}  // namespace ww::run

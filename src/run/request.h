@@ -1,0 +1,49 @@
+// What a run is asked to do, checked and typed. Nothing below cli/ sees a command line.
+#pragma once
+
+#include "cluster/dispatcher.h"
+#include "diagnose/rules.h"
+#include "fetch/fetcher.h"
+#include "graph/scheduler.h"
+#include "lock/lock_files.h"
+#include "sandbox/select.h"
+
+namespace ww::run {
+
+struct Cluster {
+  unsigned slots = 0;  // how many jobs may be queued or running
+  cluster::SlurmSettings slurm;
+  cluster::NodeCommand command;
+};
+
+struct Request {
+  // Only a build delivers, publishes, writes reports and enters the history. `lock`, `fetch` and the others
+  // show progress and a recap, and leave the last build's reports alone.
+  bool is_build = false;
+  std::vector<std::string> as_typed;  // for the reports
+
+  std::vector<std::string> recipes;  // files, project folders or sdists; none means ./wheelworks.yaml
+  recipe::LoadOptions load;
+  std::vector<std::string> pythons;  // when not empty, only these
+  lock::LockPolicy locks;
+
+  fs::path out_dir;
+  fs::path cache_dir;
+  fs::path state_dir;
+  fs::path report_dir;
+  bool quiet = false;
+  diagnose::Rules rules;
+
+  sandbox::EngineChoice engine;
+  graph::Budget budget;
+  bool no_cache = false;
+  bool fail_fast = false;
+  std::string group;  // see RunGroup
+  bool supersede = false;
+
+  fetch::Settings fetch;
+  std::optional<remote::Address> shared_cache;
+  std::optional<Cluster> cluster;
+};
+
+}  // namespace ww::run

@@ -1,0 +1,153 @@
+#include "run/session.h"
+
+#include <csignal>
+
+#include "base/log.h"
+#include "base/signals.h"
+#include "base/version.h"
+#include "lock/entries.h"
+#include "run/group.h"
+
+namespace ww::run {
+namespace {
+
+engine::EngineSettings settings_from(const Request& request, const Workload& workload,
+                                     const fs::path& log_dir, engine::RemoteCache* remote) {
+  return {.budget = {.cpus = request.budget.cpus,
+                     .memory = request.budget.memory,
+                     .slots = request.cluster ? request.cluster->slots : 0},
+          .fail_fast = request.fail_fast,
+          .worker = {.cache_use = request.no_cache ? engine::CacheUse::refresh : engine::CacheUse::normal,
+                     .log_dir = log_dir,
+                     .remote = remote,
+                     .has_cluster = request.cluster.has_value()},
+          .recipes = workload.recipe_infos()};
+}
+
+std::unique_ptr<remote::SharedCache> open_shared_cache(const Request& request, const store::Store& store,
+                                                       const remote::SharedCache::Warn& warn,
+                                                       const Cancellation& cancel) {
+  if (!request.shared_cache || (request.fetch.offline && !request.shared_cache->is_folder())) return nullptr;
+  return std::make_unique<remote::SharedCache>(store, *request.shared_cache, warn, cancel);
+}
+
+engine::RunStarted describe_start(const Request& request, const Workload& workload) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return {.unix_millis = std::chrono::duration_cast<std::chrono::milliseconds>(now).count(),
+          .version = std::string(program_version()),
+          .arguments = request.as_typed,
+          .recipes = workload.recipe_infos(),
+          .report_dir = request.report_dir,
+          .jobs = request.budget.cpus};
+}
+
+int exit_code_for_signal(int signal) {
+  return signal == SIGUSR1 ? superseded_exit_code : 128 + signal;
+}
+
+}  // namespace
+
+Session::Session(const Request& request, Workload& workload, Reporting& reporting, Cancellation& cancel)
+    : workload_(workload),
+      cancel_(cancel),
+      events_(reporting),
+      remote_(open_shared_cache(
+          request, workload.store(), [this](const std::string& text) { note(text); }, cancel)),
+      settings_(settings_from(request, workload, reporting.log_dir(), remote_.get())),
+      engine_(workload.store(), events_, cancel, settings_) {
+  if (!request.cluster) return;
+  cluster::SlurmSettings slurm = request.cluster->slurm;
+  slurm.secret_names = [&workload] { return engine::secret_names(workload.plan().graph); };
+  cluster_ = std::make_unique<cluster::Dispatcher>(std::move(slurm), request.cluster->command, *remote_);
+  workload.dispatch_with(std::bind_front(&cluster::Dispatcher::run, cluster_.get()));
+}
+
+int Session::run(const Request& request, const std::function<void(Session&)>& body,
+                 const std::function<int(Session&, int)>& afterwards) {
+  Cancellation cancel;
+  const SignalWatcher signals(cancel);
+  // First what can be wrong with the input, so that a bad command supersedes no good run.
+  std::vector<recipe::Recipe> recipes = load_recipes(request);
+  std::optional<RunGroup> group;
+  std::optional<Workload> workload;
+  try {
+    group.emplace(request, cancel);
+    workload.emplace(request, std::move(recipes), cancel);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::cancelled) throw;
+    if (signals.received() == SIGUSR1) print(superseded_line());
+    return exit_code_for_signal(signals.received());
+  }
+
+  Reporting reporting(request);
+  Session session(request, *workload, reporting, cancel);
+  session.events_.emit(describe_start(request, *workload));
+  engine::RunFinished finished;
+  try {
+    body(session);
+    if (session.remote_) session.remote_->flush();
+    finished.exit_code = session.engine_.exit_code();
+    if (finished.exit_code == 0 && session.second_engine_)
+      finished.exit_code = session.second_engine_->exit_code();
+  } catch (const std::exception&) {
+    const Error error = current_error();
+    finished.exit_code =
+        error.fault() == Fault::cancelled ? session.engine_.exit_code() : exit_code_for(error.fault());
+    if (error.fault() != Fault::cancelled)
+      finished.failure = {.fault = error.fault(), .message = error.message(), .hint = error.hint()};
+  }
+  finished.signal = signals.received();
+  if (finished.signal != 0) finished.exit_code = exit_code_for_signal(finished.signal);
+  session.report_pins();
+  session.events_.emit(finished);
+  if (afterwards && finished.signal == 0) return afterwards(session, finished.exit_code);
+  return finished.exit_code == 0 && reporting.write_error() ? exit_code_for(Fault::surroundings)
+                                                            : finished.exit_code;
+}
+
+bool Session::resolve() {
+  workload_.resolve([&](const query::Plan& plan, const std::vector<StepId>& queries) {
+    const engine::Outcomes outcomes = engine_.run(plan.graph, queries);
+    std::vector<std::optional<Digest>> outputs;
+    outputs.reserve(queries.size());
+    for (const StepId query : queries) outputs.push_back(engine::output_of(outcomes, query));
+    return outputs;
+  });
+  return plan().queries.empty();
+}
+
+bool Session::resolve_and_save() {
+  const bool complete = resolve();
+  workload_.locks().save_additions();
+  return complete;
+}
+
+engine::Outcomes Session::run_steps(const std::vector<StepId>& goals) {
+  engine::Outcomes outcomes = engine_.run(plan().graph, goals);
+  engine_.report_unreached(plan().graph, goals);
+  return outcomes;
+}
+
+engine::Outcomes Session::run_steps_again(const std::vector<StepId>& goals) {
+  engine::EngineSettings settings = settings_;
+  settings.worker.cache_use = engine::CacheUse::bypass;
+  engine::Engine& engine = second_engine_.emplace(workload_.store(), events_, cancel_, settings);
+  engine::Outcomes outcomes = engine.run(plan().graph, goals);
+  engine.report_unreached(plan().graph, goals);
+  return outcomes;
+}
+
+void Session::report_pins() {
+  for (const recipe::Recipe& recipe : workload_.recipes()) {
+    const lock::Lock& used = workload_.locks().used(recipe.name);
+    engine::InputsPinned pinned{
+        .recipe = recipe.name, .lock_text = lock::format_lock(used), .pins = lock::summarize_pins(used)};
+    if (const source::CheckoutState checkout = workload_.local_sources().state_of(recipe); checkout.head) {
+      pinned.pins["source: commit"] = checkout.recorded_commit();
+      pinned.pins["source: subject"] = checkout.head->subject;
+    }
+    events_.emit(pinned);
+  }
+}
+
+}  // namespace ww::run

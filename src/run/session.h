@@ -1,0 +1,47 @@
+// One run of the engine for a request: signals, the group, the reports and the exit code.
+#pragma once
+
+#include "engine/engine.h"
+#include "run/reporting.h"
+#include "run/workload.h"
+
+namespace ww::run {
+
+class Session {
+ public:
+  // Runs `body` between the start of the reports and the recap, which follows whatever `body` throws.
+  // Returns the exit code.
+  // `afterwards` runs after the recap, unless a signal came, and may give another exit code.
+  static int run(const Request& request, const std::function<void(Session&)>& body,
+                 const std::function<int(Session&, int exit_code)>& afterwards = {});
+
+  Workload& workload() { return workload_; }
+  const query::Plan& plan() const { return workload_.plan(); }
+  const Cancellation& cancellation() const { return cancel_; }
+  void note(const std::string& text) { events_.emit(engine::Notice{.text = text}); }
+
+  // Runs the plan's queries. Returns whether all were answered.
+  bool resolve();
+  // The same, and adds the answers to the lock files.
+  bool resolve_and_save();
+  // Runs these steps of plan(), and what they need. Those that are not reached are reported too.
+  engine::Outcomes run_steps(const std::vector<StepId>& goals);
+  // Runs them once more without the results of any build step, and leaves the cache's results alone.
+  engine::Outcomes run_steps_again(const std::vector<StepId>& goals);
+
+ private:
+  Session(const Request& request, Workload& workload, Reporting& reporting, Cancellation& cancel);
+
+  void report_pins();
+
+  Workload& workload_;
+  Cancellation& cancel_;
+  engine::EventBus events_;
+  std::unique_ptr<remote::SharedCache> remote_;
+  std::unique_ptr<cluster::Dispatcher> cluster_;
+  engine::EngineSettings settings_;
+  engine::Engine engine_;
+  std::optional<engine::Engine> second_engine_;
+};
+
+}  // namespace ww::run

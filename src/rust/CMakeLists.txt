@@ -1,0 +1,1 @@
+ww_library(rust USES source)

@@ -1,0 +1,1 @@
+ww_library(script USES query EMBED src/script/helpers/*.c)

@@ -1,0 +1,198 @@
+#include "script/operation.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "script/line_endings.h"
+#include "script/workspace.h"
+
+namespace ww::script {
+namespace {
+
+using Ending = ProcessResult::Ending;
+
+engine::Failure describe_failure(const ScriptSpec& spec, const std::string& script,
+                                 const ProcessResult& process) {
+  const std::string subject = script == "script" ? "the script" : fmt::format("the `{}` script", script);
+  engine::Failure failure{.exit_code = process.exit_code, .timed_out = process.ending != Ending::by_itself};
+  if (process.ending == Ending::timed_out) {
+    failure.message =
+        fmt::format("{} timed out after {}", subject, format_duration(spec.timeout.value_or(Seconds{})));
+    failure.hint = "raise `timeout` if it needs longer";
+  } else if (process.ending == Ending::stalled) {
+    failure.message = fmt::format("{} timed out: no output for {}", subject,
+                                  format_duration(spec.idle_timeout.value_or(Seconds{})));
+    failure.hint = "raise `idle_timeout` if it is silent for longer";
+  } else if (process.signal != 0) {
+    failure.signal = process.signal;
+    failure.message =
+        fmt::format("{} was ended by signal {} ({})", subject, process.signal, ::strsignal(process.signal));
+  } else {
+    failure.message = fmt::format("{} exited with status {}", subject, process.exit_code);
+  }
+  return failure;
+}
+
+template <class Member>
+void add_setting(engine::Settings& settings, const std::string& label, const Member& member) {
+  if constexpr (std::is_same_v<Member, bool>) {
+    settings[label] = member ? "on" : "off";
+  } else if constexpr (std::is_same_v<Member, std::optional<Seconds>>) {
+    if (member) settings[label] = format_duration(*member);
+  } else if constexpr (std::is_same_v<Member, std::string>) {
+    if (!member.empty()) settings[label] = member;
+  } else if constexpr (std::is_same_v<Member, std::vector<std::string>>) {
+    add_setting(settings, label, join(member, ", "));
+  } else if constexpr (std::is_same_v<Member, std::vector<InputMount>>) {
+    for (const auto& [input, target, writable] : member)
+      settings[label + ' ' + target] = input + (writable ? " (a copy)" : "");
+  } else {
+    for (const auto& [name, value] : member) settings[label + ' ' + name] = value;
+  }
+}
+
+// The scripts of one attempt, which share a workspace.
+class Attempt {
+ public:
+  Attempt(const ScriptSpec& spec, const engine::StepContext& context, sandbox::Executor& executor)
+      : spec_(spec),
+        context_(context),
+        executor_(executor),
+        workspace_(spec, context),
+        command_(workspace_.command()) {}
+
+  engine::Result run() {
+    const std::optional<std::string> crlf_warning = warn_of_crlf();
+    result_.failure = run_script("script");
+    if (result_.failure && crlf_warning) {
+      result_.failure = {.message = *crlf_warning,
+                         .hint = "save it with LF line endings; wheelworks never alters sources"};
+    }
+    if (result_.failure && !spec_.rescue.empty() && context_.last_attempt) rescue();
+    if (!spec_.always.empty()) {
+      context_.log("\n[wheelworks: running `always`]\n");
+      std::optional<engine::Failure> failure = run_script("always");
+      if (!result_.failure) result_.failure = std::move(failure);
+    }
+    if (result_.failure) {
+      workspace_.keep();
+    } else {
+      result_.output = context_.store.put_tree(workspace_.take_output());
+      if (workspace_.asked_git_in_vain()) {
+        result_.warnings.emplace_back(
+            "it ran git, but had no history of its source, so a version or a list of files may differ from "
+            "the host's "
+            "(`source.history: true` gives it one, and `false` accepts this)");
+      }
+      Workspace::forget_kept(context_);
+    }
+    return result_;
+  }
+
+ private:
+  // Only a warning until the script fails, since it may convert the file first.
+  std::optional<std::string> warn_of_crlf() const {
+    for (const InputMount& mount : spec_.mounts) {
+      if (mount.target != paths::source && mount.target != paths::pristine_source) continue;
+      if (const auto path = find_crlf_script(spec_.script, context_.input(mount.input), context_.store)) {
+        std::string text =
+            fmt::format("the script {} has Windows (CRLF) line endings, which a shell cannot run", *path);
+        context_.log("[wheelworks: " + text + "]\n");
+        return text;
+      }
+    }
+    return std::nullopt;
+  }
+
+  void rescue() {
+    context_.log("\n[wheelworks: the script failed; running `rescue`]\n");
+    if (run_script("rescue")) return;
+    result_.failure.reset();
+    result_.rescued = true;
+    // The next run should try the script itself again.
+    result_.reusable = false;
+  }
+
+  std::optional<engine::Failure> run_script(const std::string& script) {
+    bool saw_no_space = false;
+    command_.argv = Workspace::argv_for(script);
+    const auto output = [&](std::string_view piece) {
+      saw_no_space = saw_no_space || contains(piece, "No space left on device");
+      context_.log(piece);
+    };
+    const ProcessResult process = executor_.run(command_, {.output = output,
+                                                           .cancel = &context_.cancel,
+                                                           .timeout = spec_.timeout,
+                                                           .idle_timeout = spec_.idle_timeout});
+    result_.cpu_seconds += process.cpu_time.count();
+    result_.peak_memory = std::max(result_.peak_memory, process.peak_memory);
+    if (process.succeeded()) return std::nullopt;
+    context_.cancel.check();
+    throw_if_disk_is_full(saw_no_space);
+    return describe_failure(spec_, script, process);
+  }
+
+  // A compiler removes its half-written file before it exits, so the disk need not be quite full by now.
+  void throw_if_disk_is_full(bool script_said_so) const {
+    const std::uintmax_t nearly_nothing = (script_said_so ? 512U : 1U) << 20U;
+    if (fs::space(workspace_.folder()).available >= nearly_nothing) return;
+    errno = ENOSPC;
+    throw_errno("write in the cache", context_.store.root().native());
+  }
+
+  const ScriptSpec& spec_;
+  const engine::StepContext& context_;
+  sandbox::Executor& executor_;
+  Workspace workspace_;
+  sandbox::Command command_;
+  engine::Result result_;
+};
+
+}  // namespace
+
+engine::Result run_in_sandbox(const ScriptSpec& spec, const engine::StepContext& context,
+                              sandbox::Executor& executor) {
+  return Attempt(spec, context, executor).run();
+}
+
+engine::Settings ScriptOperation::settings() const {
+  engine::Settings settings{{"operation", "script"}};
+  for_each_member(spec_, [&](const std::string& label, const auto& member, bool is_in_key) {
+    if (is_in_key) add_setting(settings, label, member);
+  });
+  return services_.with_sandbox(std::move(settings));
+}
+
+engine::Effects ScriptOperation::effects() const {
+  return {.network = spec_.network ? engine::Network::host : engine::Network::none,
+          .runs_script = true,
+          .lasting_caches = !spec_.caches.empty(),
+          .engine_options = !services_.engine_options.empty(),
+          .secrets = spec_.secrets};
+}
+
+engine::Result ScriptOperation::run(const engine::StepContext& context) const {
+  if (spec_.network && services_.offline) {
+    throw Error(Fault::unreachable, "this step has `network: true`, and the run is --offline",
+                "run it once without --offline, so that its result is cached");
+  }
+  return context.elsewhere ? services_.dispatch(spec_, context)
+                           : run_in_sandbox(spec_, context, services_.executor());
+}
+
+int ScriptOperation::open_shell(const engine::StepContext& context) const {
+  std::optional<Workspace> workspace = Workspace::reopen(spec_, context);
+  context.log(fmt::format("{}: {}. Its script is {}/script.\n", context.info.name,
+                          workspace ? "its work is as the failure left it" : "its inputs are fresh",
+                          paths::helpers));
+  if (!workspace) workspace.emplace(spec_, context);
+  sandbox::Command command = workspace->command();
+  command.argv = {"bash", "--norc"};
+  command.env["TERM"] = host_variable("TERM").value_or("dumb");
+  return services_.executor().run(command, {.cancel = &context.cancel, .interactive = true}).exit_code;
+}
+
+}  // namespace ww::script

@@ -1,0 +1,109 @@
+// The operation that runs a script in a sandbox.
+#pragma once
+
+#include <set>
+
+#include "engine/operation.h"
+#include "query/services.h"
+
+namespace ww::script {
+
+// The sandbox's layout. It is the same on every host, because compilers write paths into their output.
+namespace paths {
+inline const std::string work = "/build";  // writable, as is /tmp; an image's root must have both
+inline const std::string source = "/build/src";
+inline const std::string pristine_source = "/build/source";
+inline const std::string in = "/build/in";
+inline const std::string out = "/build/out";
+inline const std::string prefix = "/build/prefix";
+inline const std::string python_env = "/build/env";
+inline const std::string files = "/build/files";
+inline const std::string caches = "/build/caches";
+inline const std::string helpers = "/build/wheelworks";
+inline const std::string home = "/build/home";
+// source/helpers/git.sh makes this file.
+inline const std::string asked_git = "/build/.asked-git";
+}  // namespace paths
+
+// The input that holds the image's root.
+inline const std::string root_input = "image";
+// The input that is copied to paths::source.
+inline const std::string source_input = "source";
+
+struct InputMount {
+  std::string input;
+  std::string target;
+  bool writable = false;  // a private copy; `target` must then be below paths::work
+};
+
+struct ScriptSpec {
+  std::string architecture;
+  std::vector<InputMount> mounts;
+  std::map<std::string, std::string> helper_files;  // name -> content, in paths::helpers
+  Environment env;
+  Environment recipe_env;  // set over `env`; $NAME in a value stands for that variable of `env`, or for JOBS
+  std::string cwd = paths::source;
+  std::string script;                // for `bash -e -o pipefail`
+  std::string rescue;                // runs if `script` fails, and may save the step
+  std::string always;                // runs last, whatever happened
+  std::string output = paths::out;   // the folder that becomes the output
+  bool output_changes_only = false;  // leaves out what a writable mount at `output` already held
+  bool network = false;
+  std::vector<std::string> secrets;  // names of host variables
+  std::vector<std::string> caches;   // lasting folders, in paths::caches
+  std::string cache_owner;           // tells apart recipes of one name
+  std::optional<Seconds> timeout;
+  std::optional<Seconds> idle_timeout;
+};
+
+// Calls `visit(label, member, is_in_key)` for each member. Keys and cluster jobs are both made from this
+// list, and the binding does not compile unless it names every member.
+template <class Spec, class Visit>
+void for_each_member(Spec& spec, Visit&& visit) {
+  auto& [architecture, mounts, helper_files, env, recipe_env, cwd, script, rescue, always, output,
+         output_changes_only, network, secrets, caches, cache_owner, timeout, idle_timeout] = spec;
+  visit("architecture", architecture, true);
+  visit("mount", mounts, true);
+  visit("helper", helper_files, true);
+  visit("built-in variable", env, true);
+  visit("variable", recipe_env, true);
+  visit("working folder", cwd, true);
+  visit("script", script, true);
+  visit("rescue script", rescue, true);
+  visit("always script", always, true);
+  visit("output folder", output, true);
+  visit("output of changes only", output_changes_only, true);
+  visit("network", network, true);
+  visit("names of secrets", secrets, true);
+  visit("lasting caches", caches, true);
+  visit("owner of the caches", cache_owner, false);
+  visit("timeout", timeout, false);
+  visit("idle timeout", idle_timeout, false);
+}
+
+// One attempt, on this machine.
+engine::Result run_in_sandbox(const ScriptSpec& spec, const engine::StepContext& context,
+                              sandbox::Executor& executor);
+
+class ScriptOperation : public engine::Operation {
+ public:
+  ScriptOperation(const query::Services& services, ScriptSpec spec)
+      : services_(services), spec_(std::move(spec)) {}
+
+  engine::Settings settings() const override;
+  engine::Effects effects() const override;
+  engine::Result run(const engine::StepContext& context) const override;
+
+  // Opens an interactive shell in place of the script, and returns its exit code. If the step last failed
+  // with these same inputs, the shell finds its work as it was left.
+  int open_shell(const engine::StepContext& context) const;
+
+ protected:
+  const ScriptSpec& spec() const { return spec_; }
+
+ private:
+  const query::Services& services_;
+  ScriptSpec spec_;
+};
+
+}  // namespace ww::script

@@ -1,0 +1,127 @@
+#include "script/step.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/host.h"
+#include "query/trees.h"
+#include "script/embedded.h"
+
+namespace ww::script {
+
+namespace paths = paths;
+
+ScriptStep::ScriptStep(engine::StepInfo info, const Runtime& runtime, const std::string& architecture)
+    : step{.info = std::move(info), .inputs = {{root_input, runtime.root}}},
+      spec{.architecture = architecture, .env = runtime.env} {
+  mark_small();
+  for (const Layer& layer : runtime.layers) mount(layer.name, layer.step, layer.target);
+  const Environment fixed{
+      {"HOME", paths::home},
+      {"IN", paths::in},
+      {"OUT", paths::out},
+      {"PREFIX", paths::prefix},
+      {"TZ", "UTC"},
+      {"SOURCE_DATE_EPOCH", std::to_string(store::fixed_time)},
+      {"PYTHONHASHSEED", "0"},
+      // Keeps Python's output in order with its children's, and in the log if it is killed.
+      {"PYTHONUNBUFFERED", "1"},
+      {"PIP_DISABLE_PIP_VERSION_CHECK", "1"}};
+  for (const auto& [name, value] : fixed) spec.env[name] = value;
+}
+
+void ScriptStep::mount(const std::string& input, StepId producer, const std::string& target) {
+  step.inputs[input] = producer;
+  spec.mounts.push_back({.input = input, .target = target});
+}
+
+void ScriptStep::mount_copy(const std::string& input, StepId producer, const std::string& target) {
+  mount(input, producer, target);
+  spec.mounts.back().writable = true;
+}
+
+void ScriptStep::use_python_env(StepId env, bool writable) {
+  mount("python packages", env, paths::python_env);
+  spec.mounts.back().writable = writable;
+  spec.env["VIRTUAL_ENV"] = paths::python_env;
+  spec.env["PYTHON"] = paths::python_env + "/bin/python";
+  prepend_to("PATH", paths::python_env + "/bin");
+}
+
+void ScriptStep::search_prefix() {
+  const std::string libraries = fmt::format("{0}/lib:{0}/lib64", paths::prefix);
+  prepend_to("PATH", paths::prefix + "/bin");
+  prepend_to("CPATH", paths::prefix + "/include");
+  prepend_to("LIBRARY_PATH", libraries);
+  prepend_to("LD_LIBRARY_PATH", libraries);
+  prepend_to("PKG_CONFIG_PATH",
+             fmt::format("{0}/lib/pkgconfig:{0}/lib64/pkgconfig:{0}/share/pkgconfig", paths::prefix));
+  prepend_to("CMAKE_PREFIX_PATH", paths::prefix);
+}
+
+void ScriptStep::prepend_to(const std::string& variable, const std::string& folders) {
+  spec.env[variable] = join_names({folders, spec.env[variable]}, ":");
+}
+
+void ScriptStep::apply(const recipe::StepOptions& options, const recipe::Variables& variables) {
+  spec.recipe_env = recipe::expand(options.env, variables);
+  spec.rescue = options.rescue.expand(variables);
+  spec.always = options.always.expand(variables);
+  spec.network = options.network;
+  spec.secrets = options.secrets;
+  for (const std::string& name : options.caches) {
+    if (std::find(spec.caches.begin(), spec.caches.end(), name) == spec.caches.end())
+      spec.caches.push_back(name);
+  }
+  if (!spec.caches.empty()) spec.env["CACHES"] = paths::caches;
+  spec.timeout = options.timeout;
+  spec.idle_timeout = options.idle_timeout;
+
+  step.skip = !options.when.holds(variables);
+  step.retries = options.retries;
+  step.is_slow = true;
+  step.cpus = options.cpus.value_or(1);
+  step.elastic = !options.cpus;
+  step.memory = options.memory.value_or(0);
+  if (!options.cache) step.rerun = engine::Rerun::always;
+  if (options.quarantine && options.quarantine->when.holds(variables))
+    step.info.quarantine = options.quarantine->reason;
+  if (options.ignore_errors || !step.info.quarantine.empty()) step.on_error = engine::OnError::ignore;
+}
+
+void ScriptStep::mark_small() {
+  step.is_slow = spec.architecture != host_architecture();
+}
+
+engine::Step skipped_step(engine::StepInfo info) {
+  return {.info = std::move(info), .operation = query::merge_operation(query::Clash::is_error), .skip = true};
+}
+
+namespace {
+
+constexpr const char* handler_folder = "/build/crash-handler";
+constexpr const char* stack_file = "/tmp/.native-stack";
+
+}  // namespace
+
+void build_crash_handler(ScriptSpec& spec) {
+  spec.helper_files["crash_stack.c"] = embedded_files().at("crash_stack.c");
+  // With its own hidden unwinder it loads no library that the wheel under test might then lean on.
+  spec.script = fmt::format(
+      "${{CC:-gcc}} -std=gnu99 -O1 -shared -fPIC -static-libgcc -Wl,-z,now,--exclude-libs,ALL \\\n"
+      "  '-DSTACK_FILE=\"{}\"' -o {}/crash_stack.so {}/crash_stack.c ||\n"
+      "  echo 'tests in this image will crash without a native stack'\n",
+      stack_file, paths::out, paths::helpers);
+}
+
+void use_crash_handler(ScriptSpec& test) {
+  test.mounts.push_back({.input = crash_handler_input, .target = handler_folder});
+  // On the script's first line, so that the shell's messages keep their line numbers.
+  test.script.insert(0, fmt::format("[ ! -f {0}/crash_stack.so ] || "
+                                    "export LD_PRELOAD=\"${{LD_PRELOAD:+$LD_PRELOAD:}}{0}/crash_stack.so\"; "
+                                    "trap '[ ! -f {1} ] || echo \"$(<{1})\"' EXIT; ",
+                                    handler_folder, stack_file));
+}
+
+}  // namespace ww::script

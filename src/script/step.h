@@ -1,0 +1,66 @@
+// A container step while it is being put together.
+#pragma once
+
+#include "query/planner.h"
+#include "recipe/recipe.h"
+#include "script/operation.h"
+
+namespace ww::script {
+
+struct Layer {
+  std::string name;  // as an input of the step: "toolchain", "python"
+  StepId step{};
+  std::string target;  // where it is mounted, read-only
+};
+
+// What a container step needs of its image.
+struct Runtime {
+  StepId root{};
+  std::vector<Layer> layers;
+  Environment env;                        // PATH at least
+  std::vector<std::string> library_path;  // where repair finds the image's libraries, such as libgomp
+  bool marks_native_cpu = false;          // its compilers leave elf::native_cpu_mark
+};
+
+struct ScriptStep {
+  ScriptStep(engine::StepInfo info, const Runtime& runtime, const std::string& architecture);
+
+  void mount(const std::string& input, StepId producer, const std::string& target);
+  void mount_copy(const std::string& input, StepId producer, const std::string& target);
+  // Makes the environment's Python the one on PATH and in $PYTHON.
+  void use_python_env(StepId env, bool writable = false);
+  // Makes compilers, pkg-config, CMake and the loader look in $PREFIX first.
+  void search_prefix();
+  void prepend_to(const std::string& variable, const std::string& folders);
+  // Runs `command` before the script, without moving the line numbers that the shell reports.
+  void run_first(const std::string& command) { spec.script = command + "; " + spec.script; }
+  void apply(const recipe::StepOptions& options, const recipe::Variables& variables);
+  // Keeps it out of a cluster, unless it would need emulation here. A step is small until apply().
+  void mark_small();
+
+  template <class Operation = ScriptOperation, class... More>
+  engine::Step finish(const query::Services& services, More... more) {
+    if (!prelude.empty()) run_first(prelude);
+    step.operation = std::make_shared<Operation>(services, std::move(spec), std::move(more)...);
+    return std::move(step);
+  }
+
+  engine::Step step;
+  ScriptSpec spec;
+  std::string prelude;  // a command for run_first(), which may be set before there is a script
+};
+
+// Stands for work whose `when` is false, so that the recap counts it.
+engine::Step skipped_step(engine::StepInfo info);
+
+// The name under which a test step takes the handler step's output.
+inline const std::string crash_handler_input = "crash-handler";
+
+// Sets the script and the helper file of a step that compiles the handler. It needs the image's compiler and
+// nothing else; without one it succeeds, and leaves no handler.
+void build_crash_handler(ScriptSpec& spec);
+
+// Mounts and preloads the handler. Call it once `script` is set.
+void use_crash_handler(ScriptSpec& test);
+
+}  // namespace ww::script

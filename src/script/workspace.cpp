@@ -1,0 +1,194 @@
+#include "script/workspace.h"
+
+#include <fmt/core.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "query/trees.h"
+
+namespace ww::script {
+namespace {
+
+constexpr const char* key_file = "key";
+
+fs::path kept_folder(const engine::StepContext& context) {
+  return context.store.layout().areas() / "failed" / Digest::of(context.info.name).short_hex();
+}
+
+fs::path make_open_folder(const fs::path& path) {
+  fs::permissions(make_folders(path), static_cast<fs::perms>(0755));
+  return path;
+}
+
+// Other names, such as the linker's $ORIGIN, stay as they are.
+std::string expand_known(std::string_view text, const Environment& known) {
+  constexpr std::string_view name_letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+  std::string expanded;
+  while (const auto parts = split_once(text, "$")) {
+    expanded += parts->first;
+    text = parts->second;
+    const bool braced = text.starts_with('{');
+    const std::string_view rest = text.substr(braced ? 1 : 0);
+    const std::string name(rest.substr(0, rest.find_first_not_of(name_letters)));
+    const auto found = known.find(name);
+    if (found == known.end() || (braced && !rest.substr(name.size()).starts_with('}'))) {
+      expanded += '$';
+      continue;
+    }
+    expanded += found->second;
+    text.remove_prefix(name.size() + (braced ? 2 : 0));
+  }
+  return expanded.append(text);
+}
+
+Environment environment_for(const ScriptSpec& spec, unsigned jobs) {
+  Environment own = spec.env;
+  for (const char* name : {"JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "CARGO_BUILD_JOBS", "MAX_JOBS"}) {
+    own.try_emplace(name, std::to_string(jobs));
+  }
+  Environment all = own;
+  for (const auto& [name, value] : spec.recipe_env) all[name] = expand_known(value, own);
+  return all;
+}
+
+fs::path lasting_cache(const engine::StepContext& context, const std::string& owner,
+                       const std::string& name) {
+  const fs::path folder =
+      make_folders(context.store.area("caches") / fmt::format("{}@{}@{}", context.info.recipe, name, owner));
+  fs::last_write_time(folder, fs::file_time_type::clock::now());
+  return folder;
+}
+
+// Folders that already stood there are dropped too; Tree::add brings back those that new files need.
+store::Tree changes_since(const store::Tree& before, const store::Tree& after) {
+  store::Tree changes;
+  for (const auto& [path, entry] : after.entries()) {
+    const store::TreeEntry* old = before.find(path);
+    if (old == nullptr || *old != entry) changes.add(path, entry);
+  }
+  return changes;
+}
+
+}  // namespace
+
+Environment read_secrets(const std::vector<std::string>& names) {
+  Environment secrets;
+  for (const std::string& name : names) {
+    const std::optional<std::string> value = host_variable(name);
+    if (!value) {
+      throw Error(Fault::input, fmt::format("the secret {} is not set", name),
+                  fmt::format("export {} in the environment that runs wheelworks", name));
+    }
+    secrets[name] = *value;
+  }
+  return secrets;
+}
+
+Workspace::Workspace(const ScriptSpec& spec, const engine::StepContext& context)
+    : spec_(spec), context_(context), temporary_(context.store.temp_folder()), folder_(temporary_->path()) {
+  populate();
+}
+
+Workspace::Workspace(const ScriptSpec& spec, const engine::StepContext& context, fs::path kept)
+    : spec_(spec), context_(context), folder_(std::move(kept)) {}
+
+std::optional<Workspace> Workspace::reopen(const ScriptSpec& spec, const engine::StepContext& context) {
+  const fs::path kept = kept_folder(context);
+  if (read_file_if_present(kept / key_file) != context.key.hex()) return std::nullopt;
+  return Workspace(spec, context, kept);
+}
+
+fs::path Workspace::on_host(const std::string& path) const {
+  return folder_ / fs::path(path).relative_path();
+}
+
+// Everything is written now. Once a script has run, any path in here may be a symlink to the host's files.
+void Workspace::populate() const {
+  std::vector<std::string> folders{"/tmp",      paths::work,    paths::in, paths::out,  paths::prefix,
+                                   paths::home, paths::helpers, spec_.cwd, spec_.output};
+  for (const InputMount& mount : spec_.mounts) {
+    if (!mount.writable && mount.target.starts_with(paths::work + "/")) folders.push_back(mount.target);
+  }
+  for (const std::string& name : spec_.caches) folders.push_back(fmt::format("{}/{}", paths::caches, name));
+  if (spec_.cwd.starts_with(paths::source + '/')) {
+    const std::string subdir = spec_.cwd.substr(paths::source.size() + 1);
+    query::require_subdir(context_.input(source_input), subdir);
+  }
+  for (const std::string& path : folders) make_open_folder(on_host(path));
+
+  for (const InputMount& mount : spec_.mounts) {
+    if (mount.writable) context_.store.copy_tree(context_.input(mount.input), on_host(mount.target));
+  }
+  std::map<std::string, std::string> files = spec_.helper_files;
+  files["script"] = spec_.script;
+  if (!spec_.rescue.empty()) files["rescue"] = spec_.rescue;
+  if (!spec_.always.empty()) files["always"] = spec_.always;
+  for (const auto& [name, content] : files)
+    write_file(on_host(paths::helpers) / name, content, content.starts_with("#!") ? 0777 : 0666);
+}
+
+sandbox::Command Workspace::command() const {
+  const Digest& root = context_.inputs.at(root_input);
+  sandbox::Command command{.root = context_.store.checkout(root),
+                           .root_digest = root,
+                           .architecture = spec_.architecture,
+                           .cwd = spec_.cwd,
+                           .env = environment_for(spec_, context_.jobs),
+                           .secrets = read_secrets(spec_.secrets),
+                           .network = spec_.network};
+  for (const std::string& path : {paths::work, std::string("/tmp")}) {
+    command.mounts.push_back({.source = on_host(path), .target = path, .writable = true});
+  }
+  for (const InputMount& mount : spec_.mounts) {
+    if (mount.writable) continue;
+    command.mounts.push_back(
+        {.source = context_.store.checkout(context_.inputs.at(mount.input)), .target = mount.target});
+  }
+  // Its own empty folders then stand in for them.
+  if (context_.starts_afresh) return command;
+  for (const std::string& name : spec_.caches) {
+    command.mounts.push_back({.source = lasting_cache(context_, spec_.cache_owner, name),
+                              .target = fmt::format("{}/{}", paths::caches, name),
+                              .writable = true});
+  }
+  return command;
+}
+
+std::vector<std::string> Workspace::argv_for(const std::string& script) {
+  return {"bash", "-e", "-o", "pipefail", paths::helpers + "/" + script};
+}
+
+bool Workspace::asked_git_in_vain() const {
+  return fs::exists(fs::symlink_status(on_host(paths::asked_git)));
+}
+
+store::Tree Workspace::take_output() const {
+  store::Tree output = context_.store.ingest_folder(on_host(spec_.output));
+  if (!spec_.output_changes_only) return output;
+  for (const InputMount& mount : spec_.mounts) {
+    if (mount.target == spec_.output) return changes_since(context_.input(mount.input), output);
+  }
+  return output;
+}
+
+void Workspace::keep() const {
+  try {
+    write_file(folder_ / key_file, context_.key.hex());
+    forget_kept(context_);
+    make_folders(kept_folder(context_).parent_path());
+    fs::rename(folder_, kept_folder(context_));
+  } catch (const std::exception& error) {
+    // The step's own failure is the one to report.
+    log_debug(error.what());
+  }
+}
+
+void Workspace::forget_kept(const engine::StepContext& context) {
+  // By rename, because another run may be doing the same.
+  std::error_code absent;
+  const fs::path discarded = context.store.draft_path();
+  fs::rename(kept_folder(context), discarded, absent);
+  if (!absent) remove_tree(discarded);
+}
+
+}  // namespace ww::script

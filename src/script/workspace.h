@@ -1,0 +1,42 @@
+// The writable folders of one container step on the host, and the Command that mounts them.
+#pragma once
+
+#include "script/operation.h"
+
+namespace ww::script {
+
+// Their values on the host. Throws Fault::input if one is not set.
+Environment read_secrets(const std::vector<std::string>& names);
+
+class Workspace {
+ public:
+  // Fresh: private copies of the writable inputs, the helper files and the scripts.
+  Workspace(const ScriptSpec& spec, const engine::StepContext& context);
+  // As the step left it when it last failed, if that was with the same key.
+  static std::optional<Workspace> reopen(const ScriptSpec& spec, const engine::StepContext& context);
+
+  // Its `argv` is left for the caller.
+  sandbox::Command command() const;
+  // Runs "script", "rescue" or "always".
+  static std::vector<std::string> argv_for(const std::string& script);
+
+  bool asked_git_in_vain() const;
+  store::Tree take_output() const;
+  // Keeps it for `wheelworks shell`, in place of the step's earlier failure.
+  void keep() const;
+  static void forget_kept(const engine::StepContext& context);
+  const fs::path& folder() const { return folder_; }
+
+ private:
+  Workspace(const ScriptSpec& spec, const engine::StepContext& context, fs::path kept);
+
+  void populate() const;
+  fs::path on_host(const std::string& path) const;
+
+  const ScriptSpec& spec_;
+  const engine::StepContext& context_;
+  std::optional<TempFolder> temporary_;
+  fs::path folder_;
+};
+
+}  // namespace ww::script

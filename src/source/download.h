@@ -1,0 +1,38 @@
+// The operations that download a source, unpack it, leave files out and patch it.
+#pragma once
+
+#include "engine/operation.h"
+#include "fetch/fetcher.h"
+#include "lock/lock.h"
+#include "query/pinned_files.h"
+#include "query/services.h"
+
+namespace ww::source {
+
+// Its output holds the one file, under the name `wanted.file`. `wanted` must have a digest.
+std::shared_ptr<const engine::Operation> download_operation(const query::Services& services,
+                                                            fetch::Wanted wanted);
+
+// The query that downloads the file and answers with its download_entry().
+std::shared_ptr<const engine::Operation> pin_download_operation(const query::Services& services,
+                                                                fetch::Wanted wanted);
+lock::Entry download_entry(const std::string& file, const Digest& digest);
+// Its output holds the files of all its inputs.
+std::shared_ptr<const engine::Operation> gather_files_operation();
+
+// Its output is its one input, without the paths that match (see source/patterns.h).
+std::shared_ptr<const engine::Operation> exclude_operation(const std::vector<std::string>& patterns);
+
+// The input of unpack_operation(): a tree with one file.
+inline const std::string archive_input = "archive";
+
+// Its output is the archive's contents without a sole top folder, or the file itself if it is no archive.
+std::shared_ptr<const engine::Operation> unpack_operation(const query::Services& services);
+// What that operation does, for others that take the same input.
+store::Tree unpack_input(const query::Services& services, const engine::StepContext& context);
+engine::Result unpacked_source(const store::Tree& tree, const store::Store& store);
+
+// Reads the files now, so that what is hashed is what is applied.
+std::shared_ptr<const engine::Operation> patch_operation(const std::vector<fs::path>& patches);
+
+}  // namespace ww::source

@@ -1,0 +1,137 @@
+#include "source/remote_source.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "fetch/known_urls.h"
+#include "http/url.h"
+#include "query/trees.h"
+#include "recipe/recipe.h"
+#include "source/download.h"
+#include "source/git_source.h"
+#include "source/history.h"
+
+namespace ww::source {
+namespace {
+
+using Operation = std::shared_ptr<const engine::Operation>;
+
+constexpr std::string_view url_mark = "url ";
+
+StepId add_unpacking(query::Planner& planner, const std::string& label, Operation operation, StepId archive) {
+  return planner.add({.info = info_for(planner, "unpack", label),
+                      .operation = std::move(operation),
+                      .inputs = {{archive_input, archive}}});
+}
+
+// The URLs for which the lock pinned `digest`, or any digest if none is given.
+std::set<std::string> pinned_urls(const lock::Entry* entry, const std::optional<Digest>& digest) {
+  std::set<std::string> urls;
+  if (entry == nullptr || entry->files.size() != 1) return urls;
+  if (digest && entry->files.front().sha256 != *digest) return urls;
+  for (const std::string& line : entry->asked) {
+    if (line.starts_with(url_mark)) urls.insert(line.substr(url_mark.size()));
+  }
+  return urls;
+}
+
+}  // namespace
+
+engine::StepInfo info_for(const query::Planner& planner, const std::string& verb, const std::string& label,
+                          const std::string& subject) {
+  std::string name = fmt::format("{}-{}", verb, label);
+  for (char& c : name) {
+    if (c == ' ' || c == '/') c = '-';
+  }
+  return planner.info("", name, fmt::format("{} {}", verb, subject.empty() ? label : subject));
+}
+
+PlannedSource plan_download(query::Planner& planner, const std::string& label,
+                            const recipe::Download& download) {
+  fetch::Wanted wanted{
+      .file = download.file_name, .urls = download.urls, .digest = download.sha256, .confirm_new_urls = true};
+  const std::set<std::string> earlier = pinned_urls(planner.previous(label), download.sha256);
+  // A digest in the recipe needs no download to be pinned, unless the lock knows it under other URLs.
+  const auto preset = [&]() -> std::optional<lock::Entry> {
+    if (!download.sha256 || (!earlier.empty() && !fetch::mean_the_same_file(download.urls, earlier)))
+      return std::nullopt;
+    return download_entry(download.file_name, *download.sha256);
+  };
+  const auto query = [&] {
+    fetch::Wanted anew = wanted;
+    anew.earlier_urls.assign(earlier.begin(), earlier.end());
+    return engine::Step{.info = info_for(planner, "pin", label, download.file_name),
+                        .operation = pin_download_operation(planner.services(), anew)};
+  };
+  const auto pinned = planner.pin<lock::PinnedArchive>(
+      {.name = label, .asked = download_question(download), .make_query = query, .preset = preset});
+  if (!pinned.answer) return {.tree = pinned.query, .resolved = false};
+  wanted.digest = download.sha256.value_or(pinned.answer->file.sha256);
+  return {.tree = planner.add({.info = info_for(planner, "fetch", label, download.file_name),
+                               .operation = download_operation(planner.services(), wanted)}),
+          .archive = lock::PinnedFile{.file = download.file_name, .sha256 = *wanted.digest},
+          .url = http::redact(download.urls.front())};
+}
+
+PlannedSource plan_git(query::Planner& planner, const std::string& label, const recipe::GitSource& source) {
+  const query::Services& services = planner.services();
+  const std::vector<std::string> asked = git_question(source);
+  const auto query = [&] {
+    return engine::Step{.info = info_for(planner, "resolve", label),
+                        .operation = resolve_git_operation(services, source)};
+  };
+  const auto pinned = planner.pin<lock::PinnedCommit>({.name = label, .asked = asked, .make_query = query});
+  if (!pinned.answer) return {.tree = pinned.query, .resolved = false};
+  const StepId snapshot =
+      planner.add({.info = info_for(planner, "fetch", label),
+                   .operation = fetch_commit_operation(services, source, *pinned.answer)});
+  return {.tree = add_unpacking(planner, label, unpack_commit_operation(services, *pinned.answer), snapshot),
+          .commit = pinned.answer,
+          .url = contains(asked.front(), ":") ? http::redact(source.urls.front()) : ""};
+}
+
+std::vector<std::string> download_question(const recipe::Download& download) {
+  std::vector<std::string> asked{"file " + download.file_name};
+  for (const std::string& url : download.urls)
+    asked.push_back(std::string(url_mark) + fetch::url_identity(url));
+  if (download.sha256) asked.push_back("sha256 " + download.sha256->hex());
+  return asked;
+}
+
+StepId plan_git_history(query::Planner& planner, const std::string& label, const recipe::GitSource& source,
+                        const PlannedSource& planned) {
+  const query::Services& services = planner.services();
+  const lock::PinnedCommit& commit = *planned.commit;
+  const std::string name = label + " history";
+  std::vector<std::string> asked = git_question(source);
+  asked.push_back(fmt::format("history of {}, described as {}", commit.id, commit.describe));
+  const auto query = [&] {
+    return engine::Step{.info = info_for(planner, "pin", name),
+                        .operation = pin_history_operation(services, source, commit)};
+  };
+  const auto pinned = planner.pin<lock::PinnedHistory>(
+      {.name = name, .asked = asked, .make_query = query, .is_optional = true});
+  if (!pinned.answer) return pinned.query;
+  const StepId history =
+      planner.add({.info = info_for(planner, "fetch", name),
+                   .operation = fetch_history_operation(services, source, commit, *pinned.answer)});
+  return planner.add({.info = info_for(planner, "add", name),
+                      .operation = add_history_operation(services),
+                      .inputs = {{files_input, planned.tree}, {archive_input, history}}});
+}
+
+StepId plan_unpack(query::Planner& planner, const std::string& label, StepId archive) {
+  return add_unpacking(planner, label, unpack_operation(planner.services()), archive);
+}
+
+StepId plan_files(query::Planner& planner, const std::string& label,
+                  const std::vector<recipe::Download>& downloads) {
+  engine::Step gather{.info = info_for(planner, "gather", label), .operation = gather_files_operation()};
+  for (const recipe::Download& download : downloads) {
+    gather.inputs[download.file_name] =
+        plan_download(planner, fmt::format("{} {}", label, download.file_name), download).tree;
+  }
+  return planner.add(std::move(gather));
+}
+
+}  // namespace ww::source

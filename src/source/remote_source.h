@@ -1,0 +1,47 @@
+// The steps that turn a `url` or `git` source, and `files`, into trees.
+//
+// Each download is recorded among the files of a lock entry, which is how `mirrors export` finds it.
+#pragma once
+
+#include "query/planner.h"
+
+namespace ww::source {
+
+struct PlannedSource {
+  StepId tree{};                            // the query that stands in for it, until it is resolved
+  std::optional<lock::PinnedFile> archive;  // if it comes from one that the lock pins
+  std::optional<lock::PinnedCommit> commit;
+  std::string url;  // without credentials; empty for one that is local or from an index
+  bool resolved = true;
+  std::string subdir;
+  // With a .git, if its builds ask git; or else the query that is to tell.
+  std::optional<StepId> with_history;
+  std::string path_in_history;    // of the files of `tree`
+  bool may_miss_history = false;  // it has one on the host, and nobody has said whether builds need it
+};
+
+// What the lock remembers of the question that a download asks.
+std::vector<std::string> download_question(const recipe::Download& download);
+
+// Without a subject, the title is the verb and the label: "unpack libyaml source".
+engine::StepInfo info_for(const query::Planner& planner, const std::string& verb, const std::string& label,
+                          const std::string& subject = {});
+
+// `label` ("source", "libyaml source") names the lock entry, and the steps are named after it.
+// The tree of the first holds the file as it was downloaded.
+PlannedSource plan_download(query::Planner& planner, const std::string& label,
+                            const recipe::Download& download);
+PlannedSource plan_git(query::Planner& planner, const std::string& label, const recipe::GitSource& source);
+
+// A step whose output is the tree of a `git` source with its .git.
+StepId plan_git_history(query::Planner& planner, const std::string& label, const recipe::GitSource& source,
+                        const PlannedSource& planned);
+
+// A step whose output is the unpacked form of the one file in the output of `archive`.
+StepId plan_unpack(query::Planner& planner, const std::string& label, StepId archive);
+
+// A step whose output holds each download under its file name, as Bazel's --distdir wants them.
+StepId plan_files(query::Planner& planner, const std::string& label,
+                  const std::vector<recipe::Download>& downloads);
+
+}  // namespace ww::source

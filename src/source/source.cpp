@@ -1,0 +1,164 @@
+#include "source/source.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "image/conda/part.h"
+#include "packaging/requirement.h"
+#include "packaging/wheel_name.h"
+#include "pypi/package_set.h"
+#include "query/trees.h"
+#include "source/download.h"
+#include "source/embedded.h"
+#include "source/file_times.h"
+#include "source/history.h"
+#include "source/scripts.h"
+
+namespace ww::source {
+namespace {
+
+// Before any file is left out or patched.
+PlannedSource plan_origin(image::StepFactory& factory, const std::string& label, const recipe::Source& source,
+                          LocalSource* local) {
+  query::Planner& planner = factory.planner();
+  if (const auto* git = std::get_if<recipe::GitSource>(&source.origin)) return plan_git(planner, label, *git);
+  PlannedSource planned;
+  if (local != nullptr) {
+    planned.tree = planner.add(
+        {.info = info_for(planner, "snapshot", local->label()), .operation = snapshot_operation(*local)});
+    if (fs::is_directory(local->selection().folder)) return planned;
+  } else if (const auto* download = std::get_if<recipe::Download>(&source.origin)) {
+    planned = plan_download(planner, label, *download);
+  } else {
+    const pypi::Sdist sdist =
+        pypi::plan_sdist(factory, label, std::get<recipe::PypiSource>(source.origin).requirement);
+    planned = {.tree = sdist.step, .archive = sdist.file, .resolved = sdist.file.has_value()};
+  }
+  if (planned.resolved) planned.tree = plan_unpack(planner, label, planned.tree);
+  return planned;
+}
+
+// Its answer may have the facts "asks git" and "heeds ignores".
+query::Answered<lock::Entry> ask_whether_it_asks_git(query::Planner& planner, const std::string& label,
+                                                     const PlannedSource& planned,
+                                                     const std::string& scripts) {
+  const auto read = [subdir = planned.subdir, scripts](const engine::StepContext& context) {
+    lock::Entry entry;
+    const store::Tree tree = context.input("source");
+    if (heeds_ignores_in_a_checkout(tree, subdir, context.store)) entry.facts["heeds ignores"] = "yes";
+    if (asks_git(tree, subdir, scripts, context.store)) entry.facts["asks git"] = "yes";
+    engine::Result result = query::answer(context.store, entry);
+    result.changed = false;
+    return result;
+  };
+  return planner.ask({.info = planner.info("", "scan " + label, "scan " + label + " for uses of git"),
+                      .operation = engine::make_operation(
+                          "scan for git/1", {{"subdir", planned.subdir}, {"scripts", scripts}}, read),
+                      .inputs = {{"source", planned.tree}},
+                      .is_quick = true});
+}
+
+}  // namespace
+
+LocalSource& LocalSources::find(const std::string& recipe, const std::string& label, Selection selection) {
+  selection.own_files = own_files_;
+  std::list<LocalSource>& known = by_recipe_[recipe];
+  const auto same = std::ranges::find(known, selection, &LocalSource::selection);
+  return *(by_label_[{recipe, label}] =
+               same != known.end() ? &*same : &known.emplace_back(selection, known.size() + 1, label));
+}
+
+CheckoutState LocalSources::state_of(const recipe::Recipe& recipe) const {
+  const auto found =
+      by_label_.find({recipe.name, join_names({recipe.variants.front().label, "source"}, " ")});
+  return found == by_label_.end() ? CheckoutState{} : found->second->state();
+}
+
+PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
+                          const recipe::Source& source, const std::string& scripts) {
+  query::Planner& planner = factory.planner();
+  const std::string label = join_names({factory.variant().label, owner, "source"}, " ");
+  LocalSource* local = nullptr;
+  if (const auto* path = std::get_if<recipe::PathSource>(&source.origin)) {
+    local = &locals.find(planner.recipe().name, label,
+                         {.folder = path->path,
+                          .subdir = source.subdir,
+                          .include = source.include,
+                          .exclude = source.exclude,
+                          .script_goes_by_times = mentions_times(scripts)});
+  }
+  PlannedSource planned = plan_origin(factory, label, source, local);
+  planned.subdir = source.subdir;
+  const auto then = [&](const char* verb, std::shared_ptr<const engine::Operation> operation) {
+    planned.tree = planner.add({.info = info_for(planner, verb, label),
+                                .operation = std::move(operation),
+                                .inputs = {{files_input, planned.tree}}});
+  };
+  if (planned.resolved && !source.exclude.empty()) then("filter", exclude_operation(source.exclude));
+  if (planned.resolved && !source.patches.empty()) then("patch", patch_operation(source.patches));
+
+  const auto* git = std::get_if<recipe::GitSource>(&source.origin);
+  const bool has_history = git != nullptr || (local != nullptr && local->top());
+  if (!planned.resolved || !has_history || source.history == false) return planned;
+  if (!source.history) {
+    const auto found = ask_whether_it_asks_git(planner, label, planned, scripts);
+    if (!found.answer) planned.with_history = found.query;
+    planned.may_miss_history = true;
+    const bool has_ignored = local != nullptr && !local->state().ignored.empty();
+    if (!found.answer || !(found.answer->facts.contains("asks git") ||
+                           (has_ignored && found.answer->facts.contains("heeds ignores"))))
+      return planned;
+  }
+  if (git != nullptr) {
+    planned.with_history = plan_git_history(planner, label, *git, planned);
+    return planned;
+  }
+  planned.path_in_history = local->path_from_top();
+  planned.with_history = planner.add({.info = info_for(planner, "add", label + " history"),
+                                      .operation = add_local_history_operation(*local),
+                                      .inputs = {{files_input, planned.tree}}});
+  return planned;
+}
+
+std::string scripts_of(std::initializer_list<const recipe::Template*> scripts,
+                       const recipe::StepOptions& options) {
+  std::string text = options.rescue.text() + '\n' + options.always.text() + '\n';
+  for (const recipe::Template* script : scripts) text += script->text() + '\n';
+  return text;
+}
+
+void work_in_source(image::StepFactory& factory, script::ScriptStep& step, const PlannedSource& source) {
+  namespace paths = script::paths;
+  step.mount_copy(script::source_input, source.with_history.value_or(source.tree), paths::source);
+  const std::string& top = step.spec.env["SOURCE"] = join_names({paths::source, source.path_in_history}, "/");
+  step.spec.cwd = join_names({top, source.subdir}, "/");
+  // Both come last on PATH, after the image's own git and that of `tools`.
+  if (source.with_history) {
+    if (const std::optional<StepId> git = factory.image().git()) {
+      step.mount("git", *git, image::paths::git);
+      step.spec.env["PATH"] += ':' + image::paths::git + "/bin";
+    }
+    step.spec.helper_files["ready_git.sh"] = embedded_files().at("ready_git.sh");
+    step.prelude = fmt::format("bash {}/ready_git.sh {}", paths::helpers, paths::source);
+  }
+  if (source.with_history || source.may_miss_history) {
+    step.spec.helper_files["git"] = embedded_files().at("git.sh");
+    step.spec.env["PATH"] += ':' + paths::helpers;
+  }
+}
+
+PlannedSource source_of_commit(const std::optional<recipe::Source>& own, const PlannedSource& planned,
+                               const PlannedSource& main) {
+  return own && std::holds_alternative<recipe::GitSource>(own->origin) ? planned : main;
+}
+
+void offer_version(script::ScriptStep& step, const std::string& project_name, const std::string& version) {
+  if (version.empty()) return;
+  std::string name = replace_all(packaging::normalize_project_name(project_name), "-", "_");
+  std::transform(name.begin(), name.end(), name.begin(),
+                 [](unsigned char letter) { return std::toupper(letter); });
+  // Without a name, as hatch-vcs reads it, it would also reach a vendored package that the build builds.
+  step.spec.env["SETUPTOOLS_SCM_PRETEND_VERSION" + (name.empty() ? "" : "_FOR_" + name)] = version;
+}
+
+}  // namespace ww::source
