@@ -1,7 +1,5 @@
 #include "cli/last_invocation.h"
 
-#include <fmt/core.h>
-
 #include "base/folder.h"
 #include "base/text.h"
 #include "cli/request.h"

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "base/error.h"
 #include "base/signals.h"

@@ -1,6 +1,7 @@
-// The options that several commands take. cli/request.h reads their values.
+// The options that several commands take. cli/request.h makes a run's settings of them.
 #pragma once
 
+#include "base/error.h"
 #include "cli/command.h"
 
 namespace ww::cli {
@@ -24,5 +25,14 @@ Operands recipe_operands();
 std::vector<Option> workload_options();
 // The same, and those that say how steps are run.
 std::vector<Option> session_options();
+
+Option exclude_option();
+Option isa_option();
+Option wheel_threads_option();
+
+unsigned wheel_threads(const Arguments& arguments);
+
+// Calls `action` for each wheel named, going on after one fails. Returns the highest exit code.
+int for_each_wheel(const Arguments& arguments, const std::function<int(const std::string&)>& action);
 
 }  // namespace ww::cli

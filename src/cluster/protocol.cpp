@@ -96,7 +96,7 @@ std::optional<Reply> parse_reply(std::string_view line) {
 }  // namespace
 
 std::string format_job(const Job& job) {
-  return to_line(Json::array({program_version(), job}));
+  return to_line(Json::array({code_version(), job}));
 }
 
 Job parse_job(std::string_view line) {
@@ -104,9 +104,9 @@ Job parse_job(std::string_view line) {
   try {
     const Json message = from_line(line);
     const auto version = message.at(0).get<std::string>();
-    if (version == program_version()) return message.at(1).get<Job>();
+    if (version == code_version()) return message.at(1).get<Job>();
     throw Error(Fault::surroundings,
-                fmt::format("the node has wheelworks {}, and the run has {}", program_version(), version),
+                fmt::format("the node has wheelworks {}, and the run has {}", code_version(), version),
                 "install one version on both, or name the node's with --cluster-program");
   } catch (const Json::exception&) {
     throw Error(Fault::surroundings, "standard input held no job",

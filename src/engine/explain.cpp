@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-#include "store/tree_changes.h"
+#include "store/tree.h"
 
 namespace ww::engine {
 namespace {

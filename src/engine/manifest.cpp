@@ -55,7 +55,7 @@ std::optional<Manifest> Manifest::load(const store::Store& store, const Digest& 
 
 Manifest manifest_of(const Step& step, const std::function<std::optional<Digest>(StepId)>& output_of) {
   Manifest manifest{.settings = step.operation->settings()};
-  manifest.settings["wheelworks version"] = program_version();
+  manifest.settings["wheelworks version"] = code_version();
   for (const auto& [name, producer] : step.inputs) {
     if (const std::optional<Digest> output = output_of(producer)) manifest.inputs[name] = *output;
   }

@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "git/dot_git.h"
 #include "git/remote.h"
-#include "git/repository.h"
 
 namespace ww::git {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "query/trees.h"
-#include "source/source.h"
 
 namespace ww::library {
 namespace {

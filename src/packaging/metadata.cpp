@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "base/text.h"
 
 namespace ww::packaging {

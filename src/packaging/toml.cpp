@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "base/error.h"
 #include "base/text.h"
 
 namespace ww::packaging {

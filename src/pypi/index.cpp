@@ -69,7 +69,7 @@ std::shared_ptr<const engine::Operation> resolve_wheels_operation(const query::S
     arguments.push_back(fmt::format("--prefer={}=={}", file.name, file.version));
   const std::string subject = "the lock does not pin " + join(query.requirements, ", ");
   return engine::make_operation(
-      "resolve wheels/1", {{"question", join(arguments, "\n")}},
+      "resolve wheels", {{"question", join(arguments, "\n")}},
       [&services, arguments, subject](const engine::StepContext& context) {
         query::refuse_if_offline(services, subject);
         return query::answer(context.store, {.files = ask_pip(context, arguments)});
@@ -80,7 +80,7 @@ std::shared_ptr<const engine::Operation> resolve_wheels_operation(const query::S
 std::shared_ptr<const engine::Operation> find_sdist_operation(const query::Services& services,
                                                               const std::string& requirement) {
   return engine::make_operation(
-      "find sdist/1", {{"requirement", requirement}},
+      "find sdist", {{"requirement", requirement}},
       [&services, requirement](const engine::StepContext& context) {
         query::refuse_if_offline(services, "the lock does not pin " + requirement);
         return query::answer(context.store,
@@ -91,7 +91,7 @@ std::shared_ptr<const engine::Operation> find_sdist_operation(const query::Servi
 
 std::shared_ptr<const engine::Operation> fetch_packages_operation(const query::Services& services,
                                                                   std::vector<PinnedFile> files) {
-  return query::fetch_pinned_operation(services, "fetch packages/1", std::move(files), download_with_pip);
+  return query::fetch_pinned_operation(services, "fetch packages", std::move(files), download_with_pip);
 }
 
 }  // namespace ww::pypi

@@ -72,7 +72,7 @@ engine::Settings WheelBuild::settings() const {
   engine::Settings settings = script::ScriptOperation::settings();
   settings["wheels for"] = python_tag_;
   if (guards_) {
-    settings["guards/1"] =
+    settings["guards"] =
         fmt::format("pure: {}, unoptimised: {}, native CPU: {}", !guards_->allowed.contains("pure"),
                     !guards_->allowed.contains("unoptimised"), !guards_->allow_native_cpu);
   }

@@ -4,7 +4,6 @@
 #include <re2/re2.h>
 
 #include "base/text.h"
-#include "packaging/wheel_name.h"
 #include "query/trees.h"
 #include "source/patterns.h"
 #include "wheel/finding.h"

@@ -1,14 +1,10 @@
 #include "python/description.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/text.h"
 #include "packaging/metadata.h"
-#include "packaging/requirement.h"
 #include "packaging/toml.h"
-#include "packaging/wheel_name.h"
 #include "query/trees.h"
 
 namespace ww::python {

@@ -27,7 +27,7 @@ Project plan_project(image::StepFactory& factory, source::LocalSources& locals,
   const std::string name = join_names({factory.variant().label, "project"}, " ");
   const auto found = factory.planner().ask(
       {.info = factory.planner().info("", "read " + name, "read " + name),
-       .operation = engine::make_operation("describe project/1", {{"subdir", source.subdir}},
+       .operation = engine::make_operation("describe project", {{"subdir", source.subdir}},
                                            std::bind_front(describe, source.subdir)),
        .inputs = {{"source", project.source.tree}},
        .is_quick = true});

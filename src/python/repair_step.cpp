@@ -9,6 +9,7 @@
 #include "packaging/version.h"
 #include "packaging/wheel_name.h"
 #include "query/trees.h"
+#include "wheel/output.h"
 
 namespace ww::python {
 namespace {
@@ -78,14 +79,27 @@ void check_limits(const RepairSpec& spec, const std::string& name, std::uint64_t
   }
 }
 
-engine::Result repair_all(const RepairSpec& spec, const engine::StepContext& context) {
-  wheel::RepairOptions options = options_for(spec, context);
+// Has `rewrite` make a new wheel in `folder` for each of the input's.
+Digest rewrite_wheels(const engine::StepContext& context,
+                      const std::function<void(const fs::path& wheel, const fs::path& folder)>& rewrite) try {
   const TempFolder work = context.store.temp_folder();
   const fs::path out = make_folders(work / "out");
-  std::vector<std::string> warnings;
   for (const auto& [name, blob] : query::wheels_in(context.input(wheels_input))) {
     fs::create_symlink(context.store.verified_path(blob.digest), work / name);
-    const wheel::RepairResult result = wheel::repair(work / name, out, options);
+    rewrite(work / name, out);
+  }
+  return context.store.put_tree(context.store.ingest_folder(out));
+} catch (const Error& error) {
+  // Here a damaged wheel is the build's fault, not the user's input.
+  if (error.fault() != Fault::input) throw;
+  throw Error(Fault::step, error.message(), error.hint());
+}
+
+engine::Result repair_all(const RepairSpec& spec, const engine::StepContext& context) {
+  wheel::RepairOptions options = options_for(spec, context);
+  std::vector<std::string> warnings;
+  const Digest output = rewrite_wheels(context, [&](const fs::path& path, const fs::path& folder) {
+    const wheel::RepairResult result = wheel::repair(path, folder, options);
     options.earlier_outputs.push_back(result.path);
     for (const wheel::BundledLibrary& library : result.bundled) {
       context.log(fmt::format("bundled {} as {}\n", library.source.path.native(), library.member));
@@ -93,8 +107,8 @@ engine::Result repair_all(const RepairSpec& spec, const engine::StepContext& con
     warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
     context.log(fmt::format("{} meets {}\n", result.path.filename().native(), result.tag));
     check_limits(spec, result.path.filename(), fs::file_size(result.path));
-  }
-  return {.output = context.store.put_tree(context.store.ingest_folder(out)), .warnings = warnings};
+  });
+  return {.output = output, .warnings = warnings};
 }
 
 engine::Settings repair_settings(const RepairSpec& spec) {
@@ -131,16 +145,16 @@ engine::Settings repair_settings(const RepairSpec& spec) {
 
 std::shared_ptr<const engine::Operation> repair_operation(RepairSpec spec) {
   engine::Settings settings = repair_settings(spec);
-  return engine::make_operation("repair/2", std::move(settings),
-                                [spec = std::move(spec)](const engine::StepContext& context) {
-                                  try {
-                                    return repair_all(spec, context);
-                                  } catch (const Error& error) {
-                                    // Here a damaged wheel is the build's fault, not the user's input.
-                                    if (error.fault() != Fault::input) throw;
-                                    throw Error(Fault::step, error.message(), error.hint());
-                                  }
-                                });
+  return engine::make_operation("repair", std::move(settings), std::bind_front(repair_all, std::move(spec)));
+}
+
+std::shared_ptr<const engine::Operation> stamp_operation(const std::string& date) {
+  return engine::make_operation("stamp", {{"date", date}}, [date](const engine::StepContext& context) {
+    return engine::Result{
+        .output = rewrite_wheels(context, [&](const fs::path& path, const fs::path& folder) {
+          wheel::stamp_nightly(path, date, folder, {.threads = context.jobs, .cancel = &context.cancel});
+        })};
+  });
 }
 
 }  // namespace ww::python

@@ -1,4 +1,4 @@
-// The step that audits a built wheel and makes it portable, inside this process.
+// The steps that rewrite a built wheel inside this process: the repair, and the nightly stamp.
 #pragma once
 
 #include "engine/operation.h"
@@ -17,5 +17,6 @@ struct RepairSpec {
 };
 
 std::shared_ptr<const engine::Operation> repair_operation(RepairSpec spec);
+std::shared_ptr<const engine::Operation> stamp_operation(const std::string& date);
 
 }  // namespace ww::python

@@ -10,8 +10,6 @@
 #include "python/backend.h"
 #include "python/embedded.h"
 #include "python/repair_step.h"
-#include "python/wheel_build.h"
-#include "query/trees.h"
 #include "script/step.h"
 #include "source/source.h"
 
@@ -97,13 +95,9 @@ class Finishing {
   }
 
   StepId stamp_nightly(StepId wheel) {
-    script::ScriptStep step =
-        request_.factory.bare_step(request_.info("stamp", "set nightly version"), &request_.python);
-    step.mount(wheels_input, wheel, wheels_folder);
-    step.spec.helper_files["stamp_nightly.py"] = embedded_files().at("stamp_nightly.py");
-    step.spec.script = fmt::format("\"$PYTHON\" {}/stamp_nightly.py {} {} \"$OUT\"\n", paths::helpers,
-                                   wheels_folder, request_.date);
-    return add(step);
+    return request_.factory.planner().add({.info = request_.info("stamp", "set nightly version"),
+                                           .operation = stamp_operation(request_.date),
+                                           .inputs = {{wheels_input, wheel}}});
   }
 
   StepId run_own_repair(StepId wheel) {

@@ -26,7 +26,7 @@ store::Tree merge_inputs(const engine::StepContext& context, Clash clash) {
 }
 
 std::shared_ptr<const engine::Operation> merge_operation(Clash clash) {
-  return engine::make_operation("merge/1",
+  return engine::make_operation("merge",
                                 {{"on a clash", clash == Clash::is_error ? "fail" : "take the later"}},
                                 [clash](const engine::StepContext& context) -> engine::Result {
                                   return {.output = context.store.put_tree(merge_inputs(context, clash))};
@@ -36,7 +36,7 @@ std::shared_ptr<const engine::Operation> merge_operation(Clash clash) {
 std::shared_ptr<const engine::Operation> failing_operation(const std::string& message,
                                                            const std::string& hint) {
   return engine::make_operation(
-      "fail/1", {{"message", message}},
+      "fail", {{"message", message}},
       [=](const engine::StepContext&) -> engine::Result { throw Error(Fault::step, message, hint); });
 }
 

@@ -8,7 +8,7 @@
 namespace ww::recipe {
 namespace {
 
-std::map<std::string, Template> read_env(ValueReader& reader, const yaml::Value& value, Scope scope) {
+std::map<std::string, Template> read_env(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   std::map<std::string, Template> env;
   for (const auto& [name, item] : value.fields()) {
     if (!is_variable_name(name)) {
@@ -64,7 +64,7 @@ std::optional<Seconds> read_timeout(ValueReader& reader, const yaml::Value& valu
   return timeout;
 }
 
-std::optional<Quarantine> read_quarantine(ValueReader& reader, const yaml::Value& value, Scope scope) {
+std::optional<Quarantine> read_quarantine(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   if (!value) return std::nullopt;
   const yaml::Mapping section = value.mapping({"reason", "when"});
   return Quarantine{.reason = reader.line(section.required("reason")).value_or(""),
@@ -91,7 +91,7 @@ Keys with_option_keys(Keys keys) {
   return keys;
 }
 
-StepOptions read_options(ValueReader& reader, const yaml::Mapping& section, Scope scope) {
+StepOptions read_options(ValueReader& reader, const yaml::Mapping& section, AllowedNames scope) {
   constexpr std::uint64_t most_retries = 100;
   constexpr std::uint64_t most_cpus = 4096;
   StepOptions options;

@@ -120,7 +120,7 @@ std::vector<std::string> read_patterns(ValueReader& reader, const yaml::Value& v
 
 }  // namespace
 
-std::optional<Source> read_source(ValueReader& reader, const yaml::Value& value, Scope scope) {
+std::optional<Source> read_source(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   if (!value) return std::nullopt;
   Source source{.where = value.key_place()};
   if (value.is_scalar()) {
@@ -162,7 +162,7 @@ std::vector<Download> read_files(ValueReader& reader, const yaml::Value& value) 
   return files;
 }
 
-Scope with_commit_of(const std::optional<Source>& source, Scope scope) {
+AllowedNames with_commit_of(const std::optional<Source>& source, AllowedNames scope) {
   scope.commit = scope.commit || (source && std::holds_alternative<GitSource>(source->origin));
   return scope;
 }

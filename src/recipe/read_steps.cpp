@@ -57,7 +57,7 @@ std::vector<std::string> read_license_files(ValueReader& reader, const yaml::Val
 }
 
 Library read_library(ValueReader& reader, const yaml::Field& field, const yaml::Mapping& section,
-                     Scope scope) {
+                     AllowedNames scope) {
   Library library{.name = field.name, .where = field.value.key_place()};
   reader.check_name(library.name, library.where, "library");
   if (section.one_of({"run", "package"}) == "package") refuse_build_keys(reader, section);
@@ -83,7 +83,8 @@ void refuse_python_keys(ValueReader& reader, const yaml::Mapping& section) {
   }
 }
 
-Step read_step(ValueReader& reader, const yaml::Field& field, const yaml::Mapping& section, Scope scope) {
+Step read_step(ValueReader& reader, const yaml::Field& field, const yaml::Mapping& section,
+               AllowedNames scope) {
   Step step{.name = field.name, .where = field.value.key_place()};
   reader.check_name(step.name, step.where, "step");
   if (step.name == all_wheels) {
@@ -117,7 +118,7 @@ bool take_wheels(std::vector<Located>& needs, bool has_wheels, Diagnostics& diag
 
 }  // namespace
 
-std::vector<Library> read_libraries(ValueReader& reader, const yaml::Value& value, Scope scope) {
+std::vector<Library> read_libraries(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   const Keys keys =
       with_option_keys({"source", "run", "package", "without", "needs", "version", "license_files"});
   std::vector<Library> libraries;
@@ -131,7 +132,8 @@ std::vector<Library> read_libraries(ValueReader& reader, const yaml::Value& valu
                  dependency_order(links, "library", "libraries", {}, reader.diagnostics()));
 }
 
-std::vector<Step> read_steps(ValueReader& reader, const yaml::Value& value, Scope scope, bool has_wheels) {
+std::vector<Step> read_steps(ValueReader& reader, const yaml::Value& value, AllowedNames scope,
+                             bool has_wheels) {
   const Keys keys = with_option_keys(
       {"run", "needs", "source", "export", "each", "python", "requires", "constraints", "image"});
   const std::vector<yaml::Field> fields = value.fields();

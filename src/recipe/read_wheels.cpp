@@ -27,7 +27,7 @@ std::set<std::string> read_allowed(ValueReader& reader, const yaml::Value& value
 
 }  // namespace
 
-Build read_build(ValueReader& reader, const yaml::Value& value, Scope scope) {
+Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   const yaml::Mapping section =
       value.mapping(with_option_keys({"requires", "constraints", "config_settings", "before", "run", "files",
                                       "ccache", "nightly", "abi3", "rust", "max_size"}));
@@ -53,7 +53,7 @@ Build read_build(ValueReader& reader, const yaml::Value& value, Scope scope) {
   return build;
 }
 
-Repair read_repair(ValueReader& reader, const yaml::Value& value, Scope scope) {
+Repair read_repair(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   const yaml::Mapping section =
       value.mapping(with_option_keys({"exclude", "strip", "allow_isa_extensions", "allow_executable_stack",
                                       "allow", "tag", "run", "requires", "constraints"}));
@@ -70,7 +70,7 @@ Repair read_repair(ValueReader& reader, const yaml::Value& value, Scope scope) {
       .options = read_options(reader, section, scope)};
 }
 
-std::vector<Test> read_tests(ValueReader& reader, const yaml::Value& value, Scope scope) {
+std::vector<Test> read_tests(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   const std::vector<yaml::Value> items = value && !value.is_list() ? std::vector{value} : value.list();
   std::vector<Test> tests;
   for (const yaml::Value& item : items) {

@@ -124,8 +124,8 @@ class Loader {
     variant.tools = reader.lines(section(record, "tools"));
     variant.source = read_source(reader, top_["source"], {});
 
-    const Scope shared = with_commit_of(variant.source, {.image = true});
-    const Scope per_python = with_commit_of(variant.source, {.python = true, .image = true});
+    const AllowedNames shared = with_commit_of(variant.source, {.image = true});
+    const AllowedNames per_python = with_commit_of(variant.source, {.python = true, .image = true});
     variant.libraries = read_libraries(reader, section(record, "libraries"), shared);
     variant.build = read_build(reader, section(record, "build"), per_python);
     variant.repair = read_repair(reader, section(record, "repair"), per_python);
@@ -230,10 +230,6 @@ std::vector<Recipe> parse_recipes(const std::vector<RecipeText>& texts, const Lo
   if (recipes.size() == texts.size()) check_set_names(options.set, company.declared, diagnostics);
   diagnostics.throw_if_any();
   return recipes;
-}
-
-Recipe load_recipe(const fs::path& path, const LoadOptions& options) {
-  return std::move(parse_recipes({read_recipe(path)}, options).front());
 }
 
 fs::path lock_path_for(const fs::path& recipe_path) {

@@ -208,7 +208,6 @@ RecipeText read_recipe(const fs::path& path);
 // These throw one Error of Fault::input that shows every fault. Recipes that are loaded together must have
 // distinct names, and each name in `options.set` must be a variable of at least one of them.
 std::vector<Recipe> parse_recipes(const std::vector<RecipeText>& texts, const LoadOptions& options);
-Recipe load_recipe(const fs::path& path, const LoadOptions& options);
 
 // "demo.yaml" gives "demo.lock".
 fs::path lock_path_for(const fs::path& recipe_path);

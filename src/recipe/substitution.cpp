@@ -15,7 +15,7 @@ namespace {
 
 struct PlannerVariable {
   std::string_view name;
-  bool Scope::* allowed;
+  bool AllowedNames::* allowed;
   std::string_view where;
 };
 
@@ -29,12 +29,12 @@ constexpr std::string_view where_commit =
     "it needs a `git` source, and applies to scripts, env, requires, config_settings, when and the source's "
     "version";
 constexpr std::array<PlannerVariable, 6> planner_variables{{
-    {variable::python, &Scope::python, where_python},
-    {variable::python_tag, &Scope::python, where_python},
-    {variable::image, &Scope::image, where_image},
-    {variable::arch, &Scope::image, where_image},
-    {variable::commit, &Scope::commit, where_commit},
-    {variable::commit_date, &Scope::commit, where_commit},
+    {variable::python, &AllowedNames::python, where_python},
+    {variable::python_tag, &AllowedNames::python, where_python},
+    {variable::image, &AllowedNames::image, where_image},
+    {variable::arch, &AllowedNames::image, where_image},
+    {variable::commit, &AllowedNames::commit, where_commit},
+    {variable::commit_date, &AllowedNames::commit, where_commit},
 }};
 
 const PlannerVariable* find_planner_variable(std::string_view name) {
@@ -78,7 +78,7 @@ void Substitution::check_definitions() {
 }
 
 template <class Result>
-std::optional<Result> Substitution::parse(const yaml::Value& value, Scope scope) {
+std::optional<Result> Substitution::parse(const yaml::Value& value, AllowedNames scope) {
   const auto text = value.text();
   if (!text) return std::nullopt;
   spend(text->size(), value);
@@ -99,15 +99,16 @@ std::optional<Result> Substitution::parse(const yaml::Value& value, Scope scope)
   return std::nullopt;
 }
 
-std::optional<Template> Substitution::fill(const yaml::Value& value, Scope scope) {
+std::optional<Template> Substitution::fill(const yaml::Value& value, AllowedNames scope) {
   return parse<Template>(value, scope);
 }
 
-std::optional<Condition> Substitution::condition(const yaml::Value& value, Scope scope) {
+std::optional<Condition> Substitution::condition(const yaml::Value& value, AllowedNames scope) {
   return parse<Condition>(value, scope);
 }
 
-std::optional<Template> Substitution::look_up(const std::string& name, const yaml::Value& user, Scope scope) {
+std::optional<Template> Substitution::look_up(const std::string& name, const yaml::Value& user,
+                                              AllowedNames scope) {
   const auto found = definitions_.find(name);
   if (found == definitions_.end()) {
     const PlannerVariable* late = find_planner_variable(name);
@@ -143,7 +144,7 @@ bool Substitution::refuse_recursion(const std::string& name, const yaml::Value& 
   return true;
 }
 
-void Substitution::report_unknown(const std::string& name, const yaml::Value& user, Scope scope) {
+void Substitution::report_unknown(const std::string& name, const yaml::Value& user, AllowedNames scope) {
   spend(name.size(), user);
   if (yaml::has_plenty(diagnostics_)) {
     user.fail(fmt::format("unknown variable `{}`", name.substr(0, 100)));

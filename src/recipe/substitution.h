@@ -9,7 +9,7 @@
 namespace ww::recipe {
 
 // Which of the planner's variables a value may use.
-struct Scope {
+struct AllowedNames {
   bool python = false;  // and python_tag
   bool image = false;   // and arch
   bool commit = false;  // and commit_date
@@ -31,8 +31,8 @@ class Substitution {
   void check_definitions();
 
   // Both give nullopt for an absent value, and after reporting a fault.
-  std::optional<Template> fill(const yaml::Value& value, Scope scope);
-  std::optional<Condition> condition(const yaml::Value& value, Scope scope);
+  std::optional<Template> fill(const yaml::Value& value, AllowedNames scope);
+  std::optional<Condition> condition(const yaml::Value& value, AllowedNames scope);
 
  private:
   struct Definition {
@@ -41,11 +41,11 @@ class Substitution {
   };
 
   template <class Result>
-  std::optional<Result> parse(const yaml::Value& value, Scope scope);
-  std::optional<Template> look_up(const std::string& name, const yaml::Value& user, Scope scope);
+  std::optional<Result> parse(const yaml::Value& value, AllowedNames scope);
+  std::optional<Template> look_up(const std::string& name, const yaml::Value& user, AllowedNames scope);
   void resolve(const std::string& name, Definition& definition);
   bool refuse_recursion(const std::string& name, const yaml::Value& user);
-  void report_unknown(const std::string& name, const yaml::Value& user, Scope scope);
+  void report_unknown(const std::string& name, const yaml::Value& user, AllowedNames scope);
   void spend(std::size_t bytes, const yaml::Value& user);
 
   Diagnostics& diagnostics_;

@@ -148,11 +148,11 @@ std::vector<fs::path> ValueReader::existing_files(const yaml::Value& value) {
   return result;
 }
 
-Template ValueReader::text(const yaml::Value& value, Scope scope) {
+Template ValueReader::text(const yaml::Value& value, AllowedNames scope) {
   return substitution_.fill(value, scope).value_or(Template());
 }
 
-Template ValueReader::script(const yaml::Value& value, Scope scope) {
+Template ValueReader::script(const yaml::Value& value, AllowedNames scope) {
   if (value.is_list()) {
     value.fail(value.subject() + " takes a script, not a list",
                "write several commands in a `|` block; a script that starts with [ needs one too");
@@ -164,11 +164,11 @@ Template ValueReader::script(const yaml::Value& value, Scope scope) {
   return text(value, scope);
 }
 
-Condition ValueReader::condition(const yaml::Value& value, Scope scope) {
+Condition ValueReader::condition(const yaml::Value& value, AllowedNames scope) {
   return substitution_.condition(value, scope).value_or(Condition());
 }
 
-Requirements ValueReader::requirements(const yaml::Mapping& section, Scope scope) {
+Requirements ValueReader::requirements(const yaml::Mapping& section, AllowedNames scope) {
   Requirements result{.constraints = existing_files(section["constraints"])};
   for (const yaml::Value& item : section["requires"].list()) {
     const auto written = item.text();

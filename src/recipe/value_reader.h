@@ -28,11 +28,11 @@ class ValueReader {
   std::optional<fs::path> existing_path(const yaml::Value& value);
   std::vector<fs::path> existing_files(const yaml::Value& value);
 
-  Template text(const yaml::Value& value, Scope scope);
-  Template script(const yaml::Value& value, Scope scope);
-  Condition condition(const yaml::Value& value, Scope scope);
+  Template text(const yaml::Value& value, AllowedNames scope);
+  Template script(const yaml::Value& value, AllowedNames scope);
+  Condition condition(const yaml::Value& value, AllowedNames scope);
   // From the keys `requires` and `constraints`.
-  Requirements requirements(const yaml::Mapping& section, Scope scope);
+  Requirements requirements(const yaml::Mapping& section, AllowedNames scope);
 
   // Reports a name that would not be safe as a file name. `noun` is what it names.
   void check_name(const std::string& name, const Location& where, std::string_view noun);

@@ -105,7 +105,7 @@ void Destination::claim(const std::string& name, const std::string& step, const 
 std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* destination,
                                                                   std::string family, DueTests tests) {
   return engine::make_operation(
-      "deliver/1", {},
+      "deliver", {},
       [destination, family = std::move(family),
        tests = std::move(tests)](const engine::StepContext& context) {
         store::Tree tree = query::merge_inputs(context, query::Clash::is_error);
@@ -127,7 +127,7 @@ std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* d
 std::shared_ptr<const engine::Operation> export_operation(const Destination& destination,
                                                           const fs::path& subfolder) {
   return engine::make_operation(
-      "export/1", {},
+      "export", {},
       [folder = destination.folder() / subfolder](const engine::StepContext& context) {
         return export_to(folder, context);
       },

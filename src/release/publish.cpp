@@ -157,8 +157,7 @@ engine::Result publish(const PublishSpec& spec, const engine::StepContext& conte
 std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required,
                                                                bool lacks_pythons) {
   return engine::make_operation(
-      "publishable/1", {},
-      [required = std::move(required), lacks_pythons](const engine::StepContext& context) {
+      "publishable", {}, [required = std::move(required), lacks_pythons](const engine::StepContext& context) {
         std::vector<std::string> reasons;
         if (lacks_pythons) reasons.emplace_back("--python leaves out some of the recipe's wheels");
         for (const Required& each : required) {
@@ -180,7 +179,7 @@ std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Requi
 std::shared_ptr<const engine::Operation> publish_operation(PublishSpec spec) {
   engine::Settings settings{{"recipe", spec.provenance.recipe}};
   return engine::make_operation(
-      "publish/1", std::move(settings),
+      "publish", std::move(settings),
       [spec = std::move(spec)](const engine::StepContext& context) { return publish(spec, context); },
       engine::writes_host);
 }

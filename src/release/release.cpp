@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "pypi/package_set.h"
-#include "query/trees.h"
 
 namespace ww::release {
 namespace {

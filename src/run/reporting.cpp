@@ -31,26 +31,26 @@ report::Style output_style() {
   return {.coloured = on_terminal() && !host_variable("NO_COLOR")};
 }
 
-class Reporting::State {
+namespace {
+
+class Reporter : public Reporting {
  public:
-  explicit State(const Request& request)
+  explicit Reporter(const Request& request)
       : request_(request), logs_(request.is_build ? request.report_dir : request.cache_dir) {
     if (!request.quiet) progress_.emplace(print, on_terminal() ? STDOUT_FILENO : -1, output_style());
   }
 
-  void take(const engine::Event& event) {
+  const fs::path& log_dir() const override { return logs_.path(); }
+  bool wrote_reports() const override { return !write_error_; }
+
+  void on_event(const engine::Event& event) override try {
     recorder_.add(event);
     std::visit([this](const auto& body) { react(body); }, event.body);
-  }
-
-  void fail_to_write(const Error& error) {
-    write_error_ =
-        Error(Fault::surroundings, "the reports were not written: " + error.message(), error.hint());
+  } catch (const std::exception&) {
+    complain("cannot report: " + current_error().message(), {});
   }
 
  private:
-  friend class Reporting;
-
   template <class Event>
   void react(const Event& /*event*/) {}
 
@@ -109,7 +109,8 @@ class Reporting::State {
     try {
       report::write_reports(request_.report_dir, run, json.empty() ? report::format_json(run) : json);
     } catch (const std::exception&) {
-      fail_to_write(current_error());
+      write_error_ = current_error();
+      write_error_->add_context("the reports were not written");
     }
   }
 
@@ -136,24 +137,10 @@ class Reporting::State {
   std::optional<Error> write_error_;
 };
 
-Reporting::Reporting(const Request& request) : state_(std::make_unique<State>(request)) {}
+}  // namespace
 
-Reporting::~Reporting() = default;
-
-const fs::path& Reporting::log_dir() const {
-  return state_->logs_.path();
-}
-
-const std::optional<Error>& Reporting::write_error() const {
-  return state_->write_error_;
-}
-
-void Reporting::on_event(const engine::Event& event) {
-  try {
-    state_->take(event);
-  } catch (const std::exception&) {
-    complain("cannot report: " + current_error().message(), {});
-  }
+std::unique_ptr<Reporting> start_reporting(const Request& request) {
+  return std::make_unique<Reporter>(request);
 }
 
 }  // namespace ww::run

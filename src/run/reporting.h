@@ -3,9 +3,6 @@
 
 #include <memory>
 
-#include "base/error.h"
-#include "base/file.h"
-#include "diagnose/rules.h"
 #include "engine/events.h"
 #include "report/style.h"
 #include "run/request.h"
@@ -15,26 +12,16 @@ namespace ww::run {
 // Coloured on a terminal, unless NO_COLOR is set.
 report::Style output_style();
 
+// RunFinished writes the reports and prints the recap. No event throws.
 class Reporting : public engine::EventSink {
  public:
-  // Clears the previous run's logs. Throws for a report folder that cannot be made.
-  explicit Reporting(const Request& request);
-  Reporting(const Reporting&) = delete;
-  Reporting& operator=(const Reporting&) = delete;
-  ~Reporting() override;
-
-  // Inside the report folder; unless the run is a build, inside the cache.
-  const fs::path& log_dir() const;
-
-  // RunFinished writes the reports and prints the recap. Never throws.
-  void on_event(const engine::Event& event) override;
-
-  // Why the reports could not be written, once the run has finished. It has been shown already.
-  const std::optional<Error>& write_error() const;
-
- private:
-  class State;
-  std::unique_ptr<State> state_;
+  // Inside the report folder for a build, and otherwise inside the cache.
+  virtual const fs::path& log_dir() const = 0;
+  // Once the run has finished. If not, the reason has been shown.
+  virtual bool wrote_reports() const = 0;
 };
+
+// Clears the previous run's logs. Throws for a report folder that cannot be made.
+std::unique_ptr<Reporting> start_reporting(const Request& request);
 
 }  // namespace ww::run

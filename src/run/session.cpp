@@ -79,8 +79,8 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
     return exit_code_for_signal(signals.received());
   }
 
-  Reporting reporting(request);
-  Session session(request, *workload, reporting, cancel);
+  const std::unique_ptr<Reporting> reporting = start_reporting(request);
+  Session session(request, *workload, *reporting, cancel);
   session.events_.emit(describe_start(request, *workload));
   engine::RunFinished finished;
   try {
@@ -101,8 +101,8 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
   session.report_pins();
   session.events_.emit(finished);
   if (afterwards && finished.signal == 0) return afterwards(session, finished.exit_code);
-  return finished.exit_code == 0 && reporting.write_error() ? exit_code_for(Fault::surroundings)
-                                                            : finished.exit_code;
+  return finished.exit_code == 0 && !reporting->wrote_reports() ? exit_code_for(Fault::surroundings)
+                                                                : finished.exit_code;
 }
 
 bool Session::resolve() {

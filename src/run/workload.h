@@ -5,6 +5,7 @@
 
 #include "engine/forecast.h"
 #include "plan/make_plan.h"
+#include "recipe/recipe.h"
 #include "run/request.h"
 
 namespace ww::run {
@@ -55,5 +56,12 @@ class Workload {
   std::unique_ptr<sandbox::Executor> executor_;
   std::optional<Error> no_executor_;
 };
+
+inline constexpr const char* default_recipe_name = "wheelworks.yaml";
+
+// A recipe file as it is; a folder's wheelworks.yaml; or else a recipe made on the spot for a project's
+// folder or an sdist. The path of one so made names no file, but places its lock: in the folder, or for an
+// sdist in the current one. Unless `quiet`, standard error gets the settings that are not honoured.
+recipe::RecipeText recipe_for(const fs::path& operand, bool quiet);
 
 }  // namespace ww::run

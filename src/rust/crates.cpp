@@ -5,12 +5,13 @@
 #include <algorithm>
 
 #include "archive/unpack.h"
+#include "base/error.h"
 #include "base/host.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "packaging/toml.h"
 #include "query/pinned_files.h"
 #include "query/trees.h"
-#include "rust/cargo_lock.h"
 
 namespace ww::rust {
 namespace {
@@ -131,18 +132,76 @@ engine::Result vendor_crates(const query::Services& services, const engine::Step
 }  // namespace
 
 std::shared_ptr<const engine::Operation> list_crates_operation() {
-  return engine::make_operation("list crates/1", {}, list_crates);
+  return engine::make_operation("list crates", {}, list_crates);
 }
 
 std::shared_ptr<const engine::Operation> fetch_crates_operation(const query::Services& services,
                                                                 std::vector<PinnedFile> crates) {
-  return query::fetch_pinned_operation(services, "fetch crates/1", std::move(crates), download_with_cargo);
+  return query::fetch_pinned_operation(services, "fetch crates", std::move(crates), download_with_cargo);
 }
 
 std::shared_ptr<const engine::Operation> vendor_crates_operation(const query::Services& services) {
-  return engine::make_operation("vendor crates/1", {}, [&services](const engine::StepContext& context) {
+  return engine::make_operation("vendor crates", {}, [&services](const engine::StepContext& context) {
     return vendor_crates(services, context);
   });
+}
+
+namespace {
+
+// Names and versions become file names and lines of a manifest.
+bool is_crate_word(std::string_view word) {
+  constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.+";
+  return !word.empty() && word.find_first_not_of(letters) == std::string_view::npos;
+}
+
+std::vector<lock::PinnedFile> crates_of(const packaging::Toml& lock) {
+  std::vector<lock::PinnedFile> crates;
+  for (const packaging::Toml& package : lock["package"].children) {
+    const auto field = [&](std::string_view key) { return package[key].text; };
+    const std::string source = field("source");
+    if (!source.starts_with("registry+") || !contains(source, "/rust-lang/")) continue;
+    const std::string name = field("name");
+    const std::string version = field("version");
+    // The first format of the file keeps checksums in a table of their own.
+    const std::string old_key = fmt::format("checksum {} {} ({})", name, version, source);
+    const std::optional<Digest> checksum = Digest::parse(lock["metadata"][old_key].text + field("checksum"));
+    if (!is_crate_word(name) || !is_crate_word(version) || !checksum)
+      packaging::refuse(package.where, "this package lacks a valid name, version or checksum",
+                        "write the file again with `cargo generate-lockfile`");
+    crates.push_back({.name = name,
+                      .version = version,
+                      .file = fmt::format("{}-{}.crate", name, version),
+                      .sha256 = *checksum});
+  }
+  return crates;
+}
+
+bool vendors_its_crates(const store::Tree& source, const store::Store& store) {
+  for (const char* path : {".cargo/config.toml", ".cargo/config"}) {
+    const store::TreeEntry* settings = source.find(path);
+    if (settings != nullptr && settings->is_file() &&
+        contains(store.read_blob(settings->blob.digest), "replace-with")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<CargoLock> read_cargo_locks(const store::Tree& source, const store::Store& store) {
+  std::vector<CargoLock> locks;
+  if (vendors_its_crates(source, store)) return locks;
+  for (const auto& [path, entry] : source.entries()) {
+    if (!entry.is_file() || fs::path(path).filename() != "Cargo.lock") continue;
+    CargoLock& lock = locks.emplace_back(CargoLock{.text = store.read_blob(entry.blob.digest)});
+    try {
+      lock.crates = crates_of(packaging::parse_toml(lock.text, path));
+    } catch (const Error& error) {
+      throw packaging::as_fault_of_step(error);
+    }
+  }
+  return locks;
 }
 
 }  // namespace ww::rust

@@ -5,6 +5,7 @@
 #include "engine/operation.h"
 #include "lock/lock.h"
 #include "query/services.h"
+#include "store/store.h"
 
 namespace ww::rust {
 
@@ -21,5 +22,14 @@ std::shared_ptr<const engine::Operation> fetch_crates_operation(const query::Ser
 
 // Turns the input "crates" into a tree for cargo_settings_folder, with which cargo needs no registry.
 std::shared_ptr<const engine::Operation> vendor_crates_operation(const query::Services& services);
+
+struct CargoLock {
+  std::string text;
+  std::vector<lock::PinnedFile> crates;  // those of the default registry
+};
+
+// All that the source has, but none if it brings its own copies of its crates. Throws Fault::step for one
+// that is not valid.
+std::vector<CargoLock> read_cargo_locks(const store::Tree& source, const store::Store& store);
 
 }  // namespace ww::rust

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "image/conda/part.h"
 #include "packaging/requirement.h"
-#include "packaging/wheel_name.h"
 #include "rust/crates.h"
 
 namespace ww::rust {

@@ -18,4 +18,7 @@ std::vector<std::string> engine_names();
 // and cure if none does. `store` must outlive the executor.
 std::unique_ptr<Executor> select_executor(const EngineChoice& choice, const store::Store& store);
 
+// Runs a command as a step would, in a root whose only program exits at once. Throws Fault::unreachable.
+void probe(Executor& executor, const store::Store& store, const std::string& architecture);
+
 }  // namespace ww::sandbox

@@ -44,7 +44,7 @@ std::shared_ptr<const engine::Operation> download_operation(const query::Service
                                                             fetch::Wanted wanted) {
   engine::Settings settings = settings_of(wanted);
   return engine::make_operation(
-      "download/1", std::move(settings),
+      "download", std::move(settings),
       [&services, wanted = std::move(wanted)](const engine::StepContext& context) {
         const auto fetched = services.fetcher.fetch(wanted, query::observe_download(context), context.cancel);
         return query::downloaded_file(context.store, wanted.file, fetched);
@@ -56,7 +56,7 @@ std::shared_ptr<const engine::Operation> pin_download_operation(const query::Ser
                                                                 fetch::Wanted wanted) {
   engine::Settings settings = settings_of(wanted);
   return engine::make_operation(
-      "pin download/1", std::move(settings),
+      "pin download", std::move(settings),
       [&services, wanted = std::move(wanted)](const engine::StepContext& context) {
         const auto fetched = services.fetcher.fetch(wanted, query::observe_download(context), context.cancel);
         engine::Result result =
@@ -85,7 +85,7 @@ store::Tree unpack_input(const query::Services& services, const engine::StepCont
 }
 
 std::shared_ptr<const engine::Operation> unpack_operation(const query::Services& services) {
-  return engine::make_operation("unpack/2", {}, [&services](const engine::StepContext& context) {
+  return engine::make_operation("unpack", {}, [&services](const engine::StepContext& context) {
     return unpacked_source(unpack_input(services, context), context.store);
   });
 }
@@ -103,7 +103,7 @@ engine::Result unpacked_source(const store::Tree& tree, const store::Store& stor
 
 std::shared_ptr<const engine::Operation> exclude_operation(const std::vector<std::string>& patterns) {
   return engine::make_operation(
-      "exclude/1", {{"patterns", join(patterns, "\n")}}, [patterns](const engine::StepContext& context) {
+      "exclude", {{"patterns", join(patterns, "\n")}}, [patterns](const engine::StepContext& context) {
         const store::Tree whole = query::merge_inputs(context, query::Clash::is_error);
         store::Tree kept;
         for (const auto& [path, entry] : whole.entries()) {
@@ -111,14 +111,6 @@ std::shared_ptr<const engine::Operation> exclude_operation(const std::vector<std
         }
         return engine::Result{.output = context.store.put_tree(kept)};
       });
-}
-
-std::shared_ptr<const engine::Operation> gather_files_operation() {
-  return engine::make_operation("gather files/1", {}, [](const engine::StepContext& context) {
-    store::Tree all;
-    for (const auto& [name, tree] : context.inputs) all.graft("", context.store.read_tree(tree));
-    return engine::Result{.output = context.store.put_tree(all)};
-  });
 }
 
 std::shared_ptr<const engine::Operation> patch_operation(const std::vector<fs::path>& patches) {
@@ -129,7 +121,7 @@ std::shared_ptr<const engine::Operation> patch_operation(const std::vector<fs::p
     settings[fmt::format("patch {} ({})", diffs.size(), name)] = Digest::of(text).hex();
   }
   return engine::make_operation(
-      "patch/2", std::move(settings), [diffs = std::move(diffs)](const engine::StepContext& context) {
+      "patch", std::move(settings), [diffs = std::move(diffs)](const engine::StepContext& context) {
         store::Tree tree = context.input(files_input);
         for (const auto& diff : diffs) {
           const store::Tree before = tree;

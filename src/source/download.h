@@ -17,8 +17,6 @@ std::shared_ptr<const engine::Operation> download_operation(const query::Service
 std::shared_ptr<const engine::Operation> pin_download_operation(const query::Services& services,
                                                                 fetch::Wanted wanted);
 lock::Entry download_entry(const std::string& file, const Digest& digest);
-// Its output holds the files of all its inputs.
-std::shared_ptr<const engine::Operation> gather_files_operation();
 
 // Its output is its one input, without the paths that match (see source/patterns.h).
 std::shared_ptr<const engine::Operation> exclude_operation(const std::vector<std::string>& patterns);

@@ -175,7 +175,7 @@ std::shared_ptr<const engine::Operation> resolve_git_operation(const query::Serv
   engine::Settings settings{{"asked", join(git_question(source), ", ")},
                             {"repository", Digest::of(fetch::url_identity(source.urls.front())).short_hex()}};
   return engine::make_operation(
-      "resolve git/1", std::move(settings),
+      "resolve git", std::move(settings),
       [&services, source](const engine::StepContext& context) {
         return resolve(services.fetcher, source, context);
       },
@@ -188,7 +188,7 @@ std::shared_ptr<const engine::Operation> fetch_commit_operation(const query::Ser
   const git::GitCommit commit = commit_of(source, pinned);
   const lock::PinnedFile& file = pinned.files;
   return engine::make_operation(
-      "fetch commit/1", {{"commit", commit.id}, {"file", file.file}, {"sha256", file.sha256.hex()}},
+      "fetch commit", {{"commit", commit.id}, {"file", file.file}, {"sha256", file.sha256.hex()}},
       [&services, commit, file](const engine::StepContext& context) {
         return fetch_commit(services.fetcher, commit, file, context);
       },
@@ -199,7 +199,7 @@ std::shared_ptr<const engine::Operation> unpack_commit_operation(const query::Se
                                                                  const lock::PinnedCommit& pinned) {
   const std::vector<std::string> outdated = pinned.outdated;
   return engine::make_operation(
-      "unpack commit/2", {{"outdated products", join(outdated, "\n")}},
+      "unpack commit", {{"outdated products", join(outdated, "\n")}},
       [&services, outdated](const engine::StepContext& context) {
         store::Tree tree = unpack_input(services, context);
         date_before_all(tree, outdated);
@@ -216,7 +216,7 @@ std::shared_ptr<const engine::Operation> pin_history_operation(const query::Serv
                                                                const lock::PinnedCommit& commit) {
   const std::string described = commit.describe;
   return engine::make_operation(
-      "pin history/1",
+      "pin history",
       {{"files", commit.files.sha256.hex()}, {"commit", commit.id}, {"described as", described}},
       [&services, described, id = commit_of(source, commit)](const engine::StepContext& context) {
         return pin_history(services.fetcher, id, described, context);
@@ -230,7 +230,7 @@ std::shared_ptr<const engine::Operation> fetch_history_operation(const query::Se
                                                                  const lock::PinnedHistory& history) {
   const lock::PinnedFile& file = history.files;
   return engine::make_operation(
-      "fetch history/1", {{"file", file.file}, {"sha256", file.sha256.hex()}},
+      "fetch history", {{"file", file.file}, {"sha256", file.sha256.hex()}},
       [&services, history, id = commit_of(source, commit)](const engine::StepContext& context) {
         return fetch_history(services.fetcher, id, history, context);
       },
@@ -238,7 +238,7 @@ std::shared_ptr<const engine::Operation> fetch_history_operation(const query::Se
 }
 
 std::shared_ptr<const engine::Operation> add_history_operation(const query::Services& services) {
-  return engine::make_operation("add history/1", {}, [&services](const engine::StepContext& context) {
+  return engine::make_operation("add history", {}, [&services](const engine::StepContext& context) {
     store::Tree tree = context.input(files_input);
     const store::Tree history = unpack_input(services, context);
     for (const auto& [path, entry] : history.entries()) {

@@ -99,7 +99,7 @@ void add_dot_git(store::Tree& tree, const std::string& folder, const store::Tree
 
 std::shared_ptr<const engine::Operation> add_local_history_operation(const LocalSource& source) {
   return engine::make_operation(
-      "add local history/1", {},
+      "add local history", {},
       [&source](const engine::StepContext& context) { return add_local_history(source, context); },
       engine::reads_host);
 }

@@ -126,7 +126,8 @@ StepId plan_unpack(query::Planner& planner, const std::string& label, StepId arc
 
 StepId plan_files(query::Planner& planner, const std::string& label,
                   const std::vector<recipe::Download>& downloads) {
-  engine::Step gather{.info = info_for(planner, "gather", label), .operation = gather_files_operation()};
+  engine::Step gather{.info = info_for(planner, "gather", label),
+                      .operation = query::merge_operation(query::Clash::later_wins)};
   for (const recipe::Download& download : downloads) {
     gather.inputs[download.file_name] =
         plan_download(planner, fmt::format("{} {}", label, download.file_name), download).tree;

@@ -366,7 +366,7 @@ void LocalSource::set_state(CheckoutState state) {
 
 std::shared_ptr<const engine::Operation> snapshot_operation(LocalSource& source) {
   return engine::make_operation(
-      "snapshot/2", {{"local source", std::to_string(source.number())}},
+      "snapshot", {{"local source", std::to_string(source.number())}},
       [&source](const engine::StepContext& context) {
         const fs::path& path = source.selection().folder;
         return fs::is_directory(path) ? FolderSnapshot(source, context).take()

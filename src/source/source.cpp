@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "image/conda/part.h"
 #include "packaging/requirement.h"
-#include "packaging/wheel_name.h"
 #include "pypi/package_set.h"
 #include "query/trees.h"
 #include "source/download.h"
@@ -53,7 +52,7 @@ query::Answered<lock::Entry> ask_whether_it_asks_git(query::Planner& planner, co
   };
   return planner.ask({.info = planner.info("", "scan " + label, "scan " + label + " for uses of git"),
                       .operation = engine::make_operation(
-                          "scan for git/1", {{"subdir", planned.subdir}, {"scripts", scripts}}, read),
+                          "scan for git", {{"subdir", planned.subdir}, {"scripts", scripts}}, read),
                       .inputs = {{"source", planned.tree}},
                       .is_quick = true});
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/digest.h"
 
@@ -80,5 +81,14 @@ class Tree {
  private:
   Entries entries_;
 };
+
+struct TreeChange {
+  std::string path;
+  std::string
+      what;  // "added", "removed", "changed", "made executable", "no longer executable", "dated later"
+};
+
+// Sorted by path. A folder is named only if it is empty.
+std::vector<TreeChange> changes_between(const Tree& before, const Tree& after);
 
 }  // namespace ww::store

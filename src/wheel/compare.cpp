@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "store/tree_changes.h"
+#include "store/tree.h"
 #include "zip/reader.h"
 
 namespace ww::wheel {

@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "wheel/conda_packages.h"
 #include "wheel/install_path.h"
 #include "wheel/links.h"
+#include "wheel/system_packages.h"
 
 namespace ww::wheel {
 namespace {

@@ -1,7 +1,5 @@
 #include "wheel/install_path.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/text.h"

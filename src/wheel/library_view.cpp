@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/error.h"
 #include "base/folder.h"
 #include "base/process.h"
 #include "base/text.h"

@@ -1,10 +1,14 @@
 #include "wheel/output.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <numeric>
 
+#include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "packaging/version.h"
 #include "wheel/checks.h"
 #include "wheel/record.h"
 
@@ -39,11 +43,25 @@ void Output::put_text(const std::string& name, std::string text, bool executable
   put(name, executable, size, [text = std::move(text)] { return zip::Buffer::copy_of(text); });
 }
 
+void Output::set_version(const std::string& version) {
+  const auto renamed = [&](const std::string& name) {
+    const std::size_t slash = name.find('/');
+    const std::string kind = fs::path(name.substr(0, slash)).extension();
+    if (slash == std::string::npos || name.find('-') > slash || (kind != ".dist-info" && kind != ".data"))
+      return name;
+    return name.substr(0, name.find('-') + 1) + version + kind + name.substr(slash);
+  };
+  for (auto& [name, item] : std::exchange(items_, {})) items_[renamed(name)] = std::move(item);
+  dist_info_ = renamed(dist_info_);
+  std::string metadata = wheel_.read_info("METADATA");
+  RE2::Replace(&metadata, R"((?mi)^Version: *\S+)", "Version: " + version);
+  put_text(dist_info_ + "METADATA", metadata);
+}
+
 std::vector<Output::Batch> Output::batches() const {
   Batch all;
   for (const auto& item : items_) all.push_back(&item);
-  const std::string dist_info = wheel_.info_path("");
-  std::ranges::stable_partition(all, [&](const auto* item) { return !item->first.starts_with(dist_info); });
+  std::ranges::stable_partition(all, [&](const auto* item) { return !item->first.starts_with(dist_info_); });
 
   std::vector<Batch> batches(1);
   std::uint64_t size = 0;
@@ -86,12 +104,26 @@ void Output::write(const fs::path& path, const zip::WriterOptions& options) cons
   zip::Writer writer(draft.file(), options);
   std::string record;
   for (const Batch& batch : batches()) record += write_batch(batch, writer, options);
-  const std::string record_path = wheel_.info_path("RECORD");
+  const std::string record_path = dist_info_ + "RECORD";
   record += RecordRow{.path = record_path}.to_csv();
   const zip::Entry last{.name = record_path, .content = record};
   writer.add({&last, 1});
   writer.finish();
   draft.commit();
+}
+
+void stamp_nightly(const fs::path& path, const std::string& date, const fs::path& folder,
+                   const zip::WriterOptions& options) {
+  const WheelFile wheel(path);
+  std::optional<packaging::Version> version = packaging::Version::parse(wheel.name().version);
+  if (!version)
+    throw Error(Fault::step, path.filename().native() + " has no valid version to make a nightly one of");
+  version->dev = parse_unsigned(date);
+  WheelName name = wheel.name();
+  name.version = version->text();
+  Output output(wheel, read_contents(wheel, options.threads, *options.cancel));
+  output.set_version(name.version);
+  output.write(folder / name.file_name(), options);
 }
 
 }  // namespace ww::wheel

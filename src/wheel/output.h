@@ -18,6 +18,9 @@ class Output {
   void put(const std::string& name, bool executable, std::uint64_t size, std::function<zip::Buffer()> make);
   void put_text(const std::string& name, std::string text, bool executable = false);
 
+  // Renames .dist-info and .data, and corrects METADATA. Call it before any put().
+  void set_version(const std::string& version);
+
   // In the order of the names' bytes, but with .dist-info last and RECORD at the very end.
   void write(const fs::path& path, const zip::WriterOptions& options) const;
 
@@ -36,7 +39,13 @@ class Output {
   static std::string write_batch(const Batch& batch, zip::Writer& writer, const zip::WriterOptions& options);
 
   const WheelFile& wheel_;
+  std::string dist_info_ = wheel_.info_path("");
   std::map<std::string, Item> items_;
 };
+
+// Copies a wheel into `folder` with the version <its own>.dev<date>. Working on the finished wheel suits
+// every backend, and a new day compiles nothing.
+void stamp_nightly(const fs::path& path, const std::string& date, const fs::path& folder,
+                   const zip::WriterOptions& options);
 
 }  // namespace ww::wheel

@@ -1,7 +1,5 @@
 #include "wheel/platform.h"
 
-#include <fmt/core.h>
-
 #include <array>
 
 #include "base/text.h"

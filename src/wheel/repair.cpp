@@ -9,10 +9,10 @@
 #include "base/text.h"
 #include "packaging/metadata.h"
 #include "wheel/checks.h"
-#include "wheel/debian_packages.h"
 #include "wheel/limits.h"
 #include "wheel/rewrite_binaries.h"
 #include "wheel/sbom.h"
+#include "wheel/system_packages.h"
 #include "wheel/target.h"
 
 namespace ww::wheel {

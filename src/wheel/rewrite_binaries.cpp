@@ -1,7 +1,5 @@
 #include "wheel/rewrite_binaries.h"
 
-#include <fmt/core.h>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "elf/strip.h"

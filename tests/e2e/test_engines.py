@@ -165,6 +165,19 @@ def test_setup_runs_as_root_and_is_cached_as_a_new_root(agent, server):
     assert len(server.requests) == 1
 
 
+def test_the_secrets_of_a_setup_are_masked_and_never_shared(agent):
+    setup = {"run": 'echo "said $TOKEN"; echo "$TOKEN" >/kept', "secrets": ["TOKEN"]}
+    image = agent.write("image.yaml", {"from": IMAGE, "setup": [setup]})
+    shared = agent.folder / "shared"
+    sharing = ("--remote-cache", str(shared), "--remote-cache-write")
+    assert agent.output_of(image, "cat /kept", *sharing, env={"TOKEN": "open-sesame"}) == "open-sesame"
+    logs = "".join(path.read_text() for path in agent.folder.glob("wheelworks-report/logs/*"))
+    assert "said " in logs
+    assert "open-sesame" not in logs
+    uploads = [path.read_bytes() for path in shared.glob("*/*") if path.is_file()]
+    assert not any(b"open-sesame" in upload for upload in uploads)
+
+
 def test_a_sandbox_that_does_not_start_is_not_a_failed_step(agent):
     broken = oci.layer(oci.file("usr/bin/sh", "not executable"))
     oci.small_image(broken).write_archive(agent.folder / "broken.tar")

@@ -47,7 +47,6 @@ def large_blob(project):
     return "cas/" + sha256(f"{project.salt}\n".encode() + bytes(1 << 20))
 
 
-@pytest.mark.slow
 def test_an_empty_machine_gets_the_same_wheel_and_runs_no_build_step(project, nginx, tmp_path):
     project.write_extension()
     project.recipe("python: [3.12]\nsource: {path: src}\n")

@@ -4,3 +4,7 @@ target_compile_options(ww_test_support PRIVATE -O0)
 target_compile_definitions(ww_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_include_directories(ww_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(ww_test_support PUBLIC doctest::doctest)
+
+add_executable(packaging_probe packaging_probe.cpp)
+target_link_libraries(packaging_probe PRIVATE ww_packaging)
+set_target_properties(packaging_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

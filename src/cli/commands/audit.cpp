@@ -2,7 +2,7 @@
 #include "wheel/audit.h"
 
 #include "base/file.h"
-#include "cli/wheel_options.h"
+#include "cli/options.h"
 #include "wheel/report.h"
 
 namespace ww::cli {

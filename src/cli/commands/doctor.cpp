@@ -8,7 +8,6 @@
 #include "base/units.h"
 #include "cli/options.h"
 #include "cli/request.h"
-#include "sandbox/probe.h"
 #include "sandbox/select.h"
 
 namespace ww::cli {

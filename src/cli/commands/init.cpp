@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cibuildwheel/generated_recipe.h"
 #include "cli/command.h"
-#include "run/project_recipe.h"
+#include "run/workload.h"
 
 namespace ww::cli {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
-#include "cli/wheel_options.h"
+#include "cli/options.h"
 
 namespace ww::cli {
 namespace {

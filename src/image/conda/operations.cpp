@@ -15,7 +15,7 @@ std::shared_ptr<const engine::Operation> solve_packages(const query::Services& s
   const engine::Settings settings{{"packages", join(part.asked(), "\n")},
                                   {"role", std::to_string(static_cast<int>(part.role))}};
   return engine::make_operation(
-      "solve-conda/1", settings,
+      "solve-conda", settings,
       [&services, part](const engine::StepContext& context) {
         query::refuse_if_offline(services, "the lock does not pin " + join(part.specs, ", "));
         const Micromamba micromamba(services.fetcher, query::observe_download(context), context.cancel);
@@ -31,7 +31,7 @@ std::shared_ptr<const engine::Operation> download_packages(const query::Services
     context.log(fmt::format("asking micromamba for {}\n", count_of(missing.size(), "package")));
     Micromamba(services.fetcher, query::observe_download(context), context.cancel).download(part, missing);
   };
-  return query::fetch_pinned_operation(services, "download-conda/1", files, ask_micromamba);
+  return query::fetch_pinned_operation(services, "download-conda", files, ask_micromamba);
 }
 
 AssemblyContext assembly_context(const query::Services& services, const engine::StepContext& context) {

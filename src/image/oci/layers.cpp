@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "base/text.h"
 #include "image/conda/bytecode.h"
 #include "image/conda/install.h"
 #include "image/conda/part.h"

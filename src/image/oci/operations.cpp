@@ -117,7 +117,7 @@ void check_inspection(const Inspection& inspection, const store::Tree& root, con
 OperationPtr resolve_image(const query::Services& services, const Origin& origin,
                            const PlatformChoice& platform) {
   return engine::make_operation(
-      "resolve-image/1", {{"image", origin.reference}, {"platform", describe(platform)}},
+      "resolve-image", {{"image", origin.reference}, {"platform", describe(platform)}},
       [&services, origin, platform](const StepContext& context) {
         Registry registry(services.fetcher, origin, query::observe_download(context), context.cancel);
         return query::answer(context.store, registry.resolve(platform));
@@ -148,7 +148,7 @@ OperationPtr identify_local_image(const query::Services& services, const Definit
   // It is asked anew in each run, so its key only has to tell it from others of that run.
   const std::string what =
       origin.path.empty() ? engine + ' ' + origin.reference : Digest::of(origin.path.native()).hex();
-  return engine::make_operation("identify-image/1", {{"image", what}, {"architecture", architecture}}, run,
+  return engine::make_operation("identify-image", {{"image", what}, {"architecture", architecture}}, run,
                                 engine::asks_world);
 }
 
@@ -157,7 +157,7 @@ OperationPtr pull_image(const query::Services& services, const Origin& origin,
   engine::Settings settings;
   for (const lock::PinnedFile& file : files) settings[file.name + ' ' + file.version] = file.sha256.hex();
   return engine::make_operation(
-      "pull-image/1", std::move(settings),
+      "pull-image", std::move(settings),
       [&services, origin, files](const StepContext& context) {
         Registry registry(services.fetcher, origin, query::observe_download(context), context.cancel);
         return pull(registry, files, context.store);
@@ -200,7 +200,7 @@ OperationPtr unpack_image(const query::Services& services) {
 
 OperationPtr set_up_image(const query::Services& services, const SetupStep& step) {
   return engine::make_operation(
-      "set-up-image/1",
+      "set-up-image",
       services.with_sandbox({{"script", step.script},
                              {"network", step.network ? "on" : "off"},
                              {"names of secrets", join(step.secrets, ", ")}}),
@@ -216,7 +216,7 @@ OperationPtr inspect_image(const Definition& definition) {
       {"policy", definition.policy}};
   for (const Python& python : definition.pythons) settings["python " + python.version()] = python.executable;
   return engine::make_operation(
-      "survey-image/2", std::move(settings), [definition](const StepContext& context) {
+      "inspect-image", std::move(settings), [definition](const StepContext& context) {
         const store::Tree root = context.input(unpacked_input);
         const Inspection inspection =
             Inspection::of(root, read_config(context.input(blobs_input), context.store), context.store);

@@ -44,7 +44,8 @@ TEST_CASE("each bad recipe gives its recorded message") {
   int count = 0;
   for (const fs::path name : list_folder(folder)) {
     if (name.extension() != ".yaml") continue;
-    const Error error = error_from([&] { load_recipe(folder / name, {.date = "20260102"}); });
+    const Error error =
+        error_from([&] { parse_recipes({read_recipe(folder / name)}, {.date = "20260102"}); });
     const std::string message = replace_all(error.message(), folder.string() + "/", "") + "\n";
     const fs::path golden = (folder / name).replace_extension(".txt");
     if (host_variable("WHEELWORKS_ACCEPT")) write_file(golden, message);

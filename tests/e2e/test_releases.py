@@ -1,0 +1,61 @@
+"""What an earlier release wrote still opens, and what scripts used of it is still there."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from support.harness import ROOT
+from support.interface import interface
+
+RELEASES = sorted(path for path in (ROOT / "tests/data/releases").iterdir() if path.is_dir())
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(request, project):
+    shutil.copytree(request.param, project.path, symlinks=True, dirs_exist_ok=True)
+    project.state.mkdir()
+    with closing(sqlite3.connect(project.state / "history.sqlite")) as history:
+        history.executescript(project.read("history.sql"))
+    return request.param
+
+
+def holds(new, old):
+    """Fields may have been added."""
+    if isinstance(old, dict):
+        return all(name in new and holds(new[name], value) for name, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def files_in(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_its_history_gives_the_whole_report_again(project, release):
+    report = project.run("report", "1").report
+    old = json.loads((release / "report.json").read_text())
+    # The logs are gone, and the report lies elsewhere.
+    for step in old["steps"]:
+        del step["log"]
+    del old["report_dir"]
+    assert holds(report, old)
+    assert project.read("wheelworks-report/markupsafe.lock") == (release / "wheelworks.lock").read_text()
+
+
+def test_a_build_goes_on_from_its_lock_history_and_published_folder(project, release):
+    old_set = (project.path / "public/latest").resolve()
+    run = project.build("--locked")
+    assert project.read("wheelworks.lock") == (release / "wheelworks.lock").read_text()
+    assert run.report["run"] == 2
+    assert (project.path / "public/latest").resolve() != old_set
+    assert files_in(old_set) == files_in(release / "public/latest")
+    assert set((release / "interface.txt").read_text().splitlines()) - interface(project) == set()
+
+    # It is known as this recipe's own set, so it can expire.
+    project.write("wheelworks.yaml", project.read("wheelworks.yaml").replace("keep: 2", "keep: 1"))
+    project.build("--locked")
+    assert not old_set.exists()

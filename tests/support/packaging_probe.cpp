@@ -1,0 +1,27 @@
+// Lets test_packaging.py put questions to src/packaging: one a line, with tabs between its words.
+#include <iostream>
+
+#include "base/text.h"
+#include "packaging/requirement.h"
+#include "packaging/version.h"
+
+namespace {
+
+std::string answer(const std::vector<std::string>& words) {
+  using ww::packaging::Version;
+  const std::string& question = words.at(0);
+  if (question == "name") return ww::packaging::required_name(words.at(1));
+  if (question == "extras")
+    return ww::join(ww::packaging::with_extras({words.at(1)}, ww::split(words.at(2), ',')), "");
+  const std::optional<Version> version = Version::parse(words.at(1));
+  if (!version) return "invalid";
+  if (question == "normal") return version->text();
+  if (question == "satisfies") return ww::packaging::satisfies(*version, words.at(2)) ? "True" : "False";
+  return version < Version::parse(words.at(2)) ? "True" : "False";
+}
+
+}  // namespace
+
+int main() {  // NOLINT(bugprone-exception-escape): the test sees the crash
+  for (std::string line; std::getline(std::cin, line);) std::cout << answer(ww::split(line, '\t')) << '\n';
+}
