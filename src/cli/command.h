@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "base/cancellation.h"
 #include "base/log.h"
 
 namespace ww::cli {
@@ -36,6 +37,12 @@ struct Arguments {
   bool has(const std::string& name) const { return options.contains(name); }
   std::optional<std::string> value(const std::string& name) const;
   std::vector<std::string> values(const std::string& name) const;
+
+  // Nothing if the option is absent. These throw Fault::input for a value of another kind.
+  std::optional<std::uint64_t> number(const std::string& name, std::uint64_t least,
+                                      std::uint64_t most = UINT64_MAX) const;
+  std::optional<std::uint64_t> size(const std::string& name, std::uint64_t least = 0) const;
+  std::optional<Seconds> duration(const std::string& name, Seconds least = {}) const;
 };
 
 struct Command {

@@ -196,11 +196,7 @@ Option wheel_threads_option() {
 
 unsigned wheel_threads(const Arguments& arguments) {
   constexpr std::uint64_t most = 1024;
-  const auto text = arguments.value("--jobs");
-  if (!text) return usable_cores();
-  const std::uint64_t count = parse_unsigned(*text).value_or(0);
-  if (count == 0) throw Error(Fault::input, "--jobs takes a number from 1 up, not \"" + *text + '"');
-  return static_cast<unsigned>(std::min(count, most));
+  return static_cast<unsigned>(std::min(arguments.number("--jobs", 1).value_or(usable_cores()), most));
 }
 
 int for_each_wheel(const Arguments& arguments, const std::function<int(const std::string&)>& action) {

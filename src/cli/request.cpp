@@ -12,7 +12,7 @@
 namespace ww::cli {
 namespace {
 
-constexpr std::uint64_t most_retries = 20;
+constexpr Seconds shortest_timeout(1e-9);
 
 fs::path chosen_or_xdg(const std::optional<std::string>& chosen, const std::string& variable,
                        const char* in_home) {
@@ -24,14 +24,6 @@ fs::path chosen_or_xdg(const std::optional<std::string>& chosen, const std::stri
 
 [[noreturn]] void refuse(const std::string& option, const std::string& value, const std::string& wanted) {
   throw Error(Fault::input, fmt::format("{} takes {}, not '{}'", option, wanted, value));
-}
-
-void read_timeout(const Arguments& arguments, const std::string& option, Seconds& timeout) {
-  const auto text = arguments.value(option);
-  if (!text) return;
-  const auto duration = parse_duration(*text);
-  if (!duration || duration->count() <= 0) refuse(option, *text, "a time such as 30s or 2m");
-  timeout = *duration;
 }
 
 // The variable can hold several names, separated by colons.
@@ -98,23 +90,6 @@ std::vector<std::string> chosen_pythons(const Arguments& arguments) {
   return versions;
 }
 
-graph::Budget budget_from(const Arguments& arguments) {
-  constexpr std::uint64_t most_jobs = 4096;
-  graph::Budget budget{.cpus = usable_cores(), .memory = usable_memory()};
-  if (const std::optional<std::string> text = arguments.value("--jobs")) {
-    const std::uint64_t jobs = parse_unsigned(*text).value_or(0);
-    if (jobs == 0 || jobs > most_jobs)
-      throw Error(Fault::input, fmt::format("-j {}: give a number from 1 to {}", *text, most_jobs));
-    budget.cpus = static_cast<unsigned>(jobs);
-  }
-  if (const std::optional<std::string> text = arguments.value("--memory")) {
-    budget.memory = parse_size(*text).value_or(0);
-    if (budget.memory == 0)
-      throw Error(Fault::input, fmt::format("--memory {}: give a size such as 8G", *text));
-  }
-  return budget;
-}
-
 std::optional<run::Cluster> cluster_from(const Arguments& arguments,
                                          const std::optional<remote::Address>& shared) {
   // Each job takes one srun and five descriptors here, of the 1024 that many hosts allow.
@@ -131,10 +106,7 @@ std::optional<run::Cluster> cluster_from(const Arguments& arguments,
   }
   if (arguments.has("--offline") && !shared->is_folder())
     throw Error(Fault::input, "with --offline, --cluster needs a folder as its --remote-cache");
-  const std::string text = arguments.value("--cluster-jobs").value_or("32");
-  const std::uint64_t jobs = parse_unsigned(text).value_or(0);
-  if (jobs == 0 || jobs > most_jobs)
-    throw Error(Fault::input, fmt::format("--cluster-jobs {}: give a number from 1 to {}", text, most_jobs));
+  const std::uint64_t jobs = arguments.number("--cluster-jobs", 1, most_jobs).value_or(32);
   run::Cluster cluster{.slots = static_cast<unsigned>(jobs),
                        .slurm = {.partition = per_architecture(arguments, "--cluster-partition"),
                                  .account = per_architecture(arguments, "--cluster-account"),
@@ -175,23 +147,18 @@ sandbox::EngineChoice engine_choice(const Arguments& arguments) {
 fetch::Settings fetch_settings(const Arguments& arguments) {
   fetch::Settings settings{.mirrors = fetch::load_mirrors(mirror_names(arguments)),
                            .offline = arguments.has("--offline")};
-  read_timeout(arguments, "--connect-timeout", settings.http.connect_timeout);
-  read_timeout(arguments, "--stall-timeout", settings.http.idle_timeout);
-  if (const auto text = arguments.value("--download-retries")) {
-    const auto count = parse_unsigned(*text);
-    if (!count || *count > most_retries) refuse("--download-retries", *text, "a number from 0 to 20");
+  if (const auto time = arguments.duration("--connect-timeout", shortest_timeout))
+    settings.http.connect_timeout = *time;
+  if (const auto time = arguments.duration("--stall-timeout", shortest_timeout))
+    settings.http.idle_timeout = *time;
+  if (const auto count = arguments.number("--download-retries", 0, 20))
     settings.retries = static_cast<int>(*count);
-  }
   if (const auto text = arguments.value("--ca-file")) {
     std::error_code ignored;
     if (!fs::is_regular_file(*text, ignored)) refuse("--ca-file", *text, "a file of PEM certificates");
     settings.http.ca_file = fs::absolute(*text);
   }
-  if (const auto text = arguments.value("--unpack-limit")) {
-    const auto size = parse_size(*text);
-    if (!size) refuse("--unpack-limit", *text, "a size such as 500M or 40G");
-    settings.unpack_limits.bytes = *size;
-  }
+  if (const auto size = arguments.size("--unpack-limit")) settings.unpack_limits.bytes = *size;
   return settings;
 }
 
@@ -212,8 +179,8 @@ std::optional<remote::Address> shared_cache_address(const Arguments& arguments) 
     throw Error(Fault::input, "a password in --remote-cache would show in reports and to other users",
                 "put the URL in WHEELWORKS_REMOTE_CACHE, or the login in ~/.netrc");
   }
-  Seconds timeout(10);
-  read_timeout(arguments, "--remote-cache-timeout", timeout);
+  const Seconds timeout =
+      arguments.duration("--remote-cache-timeout", shortest_timeout).value_or(Seconds(10));
   http::Settings settings{.connect_timeout = timeout,
                           .idle_timeout = timeout,
                           .ca_file = arguments.value("--ca-file").value_or("")};
@@ -230,29 +197,31 @@ run::Request request_from(const Arguments& arguments) {
                 "name one, as in --group nightly");
   }
   const std::optional<remote::Address> shared = shared_cache_address(arguments);
-  return {.as_typed = arguments.as_typed,
-          .recipes = arguments.operands,
-          .load = load_options(arguments),
-          .pythons = chosen_pythons(arguments),
-          .locks = {.path = arguments.value("--lock"),
-                    .frozen = arguments.has("--locked"),
-                    .follow_refs = arguments.has("--update"),
-                    .start_afresh = arguments.has("--upgrade")},
-          .out_dir = arguments.value("--out").value_or("wheelhouse"),
-          .cache_dir = cache_dir(arguments),
-          .state_dir = state_dir(arguments),
-          .report_dir = report_dir(arguments),
-          .quiet = arguments.has("--quiet"),
-          .rules = user_rules(arguments),
-          .engine = engine_choice(arguments),
-          .budget = budget_from(arguments),
-          .no_cache = arguments.has("--no-cache"),
-          .fail_fast = arguments.has("--fail-fast"),
-          .group = arguments.value("--group").value_or(""),
-          .supersede = arguments.has("--supersede"),
-          .fetch = fetch_settings(arguments),
-          .shared_cache = shared,
-          .cluster = cluster_from(arguments, shared)};
+  return {
+      .as_typed = arguments.as_typed,
+      .recipes = arguments.operands,
+      .load = load_options(arguments),
+      .pythons = chosen_pythons(arguments),
+      .locks = {.path = arguments.value("--lock"),
+                .frozen = arguments.has("--locked"),
+                .follow_refs = arguments.has("--update"),
+                .start_afresh = arguments.has("--upgrade")},
+      .out_dir = arguments.value("--out").value_or("wheelhouse"),
+      .cache_dir = cache_dir(arguments),
+      .state_dir = state_dir(arguments),
+      .report_dir = report_dir(arguments),
+      .quiet = arguments.has("--quiet"),
+      .rules = user_rules(arguments),
+      .engine = engine_choice(arguments),
+      .budget = {.cpus = static_cast<unsigned>(arguments.number("--jobs", 1, 4096).value_or(usable_cores())),
+                 .memory = arguments.size("--memory", 1).value_or(usable_memory())},
+      .no_cache = arguments.has("--no-cache"),
+      .fail_fast = arguments.has("--fail-fast"),
+      .group = arguments.value("--group").value_or(""),
+      .supersede = arguments.has("--supersede"),
+      .fetch = fetch_settings(arguments),
+      .shared_cache = shared,
+      .cluster = cluster_from(arguments, shared)};
 }
 
 }  // namespace ww::cli

@@ -97,10 +97,18 @@ std::vector<std::string> with_extras(const std::vector<std::string>& requirement
     // A URL may hold a semicolon too, but not after a space.
     const std::size_t end = requirement.find(requirement.find('@') < requirement.find(';') ? " ;" : ";");
     const std::size_t start = std::min(requirement.find(';', end), requirement.size() - 1) + 1;
-    MarkerReader marker(requirement.substr(start), extras);
-    if (marker.read_or() != Truth::no)
-      applying.push_back(marker.names_extra() ? requirement.substr(0, start) + marker.rewritten()
-                                              : requirement);
+    const auto judge = [&](const std::vector<std::string>& chosen) {
+      MarkerReader marker(requirement.substr(start), chosen);
+      const Truth truth = marker.read_or();
+      return std::pair(
+          truth, marker.names_extra() ? requirement.substr(0, start) + marker.rewritten() : requirement);
+    };
+    // pip tries each extra alone. Where that agrees, locks hold the spelling for all of them at once.
+    const auto at_once = judge(extras);
+    auto best = extras.empty() ? at_once : judge({extras.front()});
+    for (const std::string& extra : extras) best = std::max(best, judge({extra}));
+    if (best.first != Truth::no)
+      applying.push_back(best.first == at_once.first ? at_once.second : best.second);
   }
   return applying;
 }

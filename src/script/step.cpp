@@ -10,8 +10,6 @@
 
 namespace ww::script {
 
-namespace paths = paths;
-
 ScriptStep::ScriptStep(engine::StepInfo info, const Runtime& runtime, const std::string& architecture)
     : step{.info = std::move(info), .inputs = {{root_input, runtime.root}}},
       spec{.architecture = architecture, .env = runtime.env} {

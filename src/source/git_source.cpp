@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "base/text.h"
 #include "base/units.h"
 #include "fetch/locations.h"

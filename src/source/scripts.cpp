@@ -93,6 +93,7 @@ bool asks_git(const store::Tree& tree, const std::string& subdir, const std::str
   if (words.contains("make") && (asks("Makefile") || asks(path_in(subdir, "Makefile")))) return true;
   // Further than this, a package's every module would count.
   for (int round = 0; round < 2; ++round) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): asks() adds to `words`
     const std::set<std::string> named = words;
     for (const auto& [path, entry] : tree.entries()) {
       if (is_script(path, entry) && named.contains(word_for(path)) && asks(path)) return true;

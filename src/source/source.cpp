@@ -1,5 +1,7 @@
 #include "source/source.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/text.h"

@@ -43,12 +43,15 @@ def test_its_history_gives_the_whole_report_again(project, release):
         del step["log"]
     del old["report_dir"]
     assert holds(report, old)
-    assert project.read("wheelworks-report/markupsafe.lock") == (release / "wheelworks.lock").read_text()
+    assert (
+        project.read("wheelworks-report/" + old["recipes"][0]["lock"])
+        == (release / "wheelworks.lock").read_text()
+    )
 
 
 def test_a_build_goes_on_from_its_lock_history_and_published_folder(project, release):
     old_set = (project.path / "public/latest").resolve()
-    run = project.build("--locked")
+    run = project.build("--locked", "--no-cache")
     assert project.read("wheelworks.lock") == (release / "wheelworks.lock").read_text()
     assert run.report["run"] == 2
     assert (project.path / "public/latest").resolve() != old_set

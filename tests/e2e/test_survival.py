@@ -164,7 +164,11 @@ def cold_with_mirror(project, tmp_path):
 
 def test_eight_runs_on_one_cold_cache_run_each_step_once(project, cold_with_mirror, tmp_path):
     runs = run_together(crowd(project, tmp_path), *cold_with_mirror)
-    counted = (project.cache / "v1/areas/caches/demo@runs/list").read_text().splitlines()
+    counted = [
+        line
+        for file in project.cache.glob("v1/areas/caches/demo@runs@*/list")
+        for line in file.read_text().splitlines()
+    ]
     assert len(counted) == len(set(counted)) == 7
     changed = [name for run in runs for name in run.changed]
     assert len(changed) == len(set(changed))

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/options.h"
@@ -21,17 +20,8 @@ int info(const Arguments& arguments) {
 }
 
 store::TrimLimits limits_from(const Arguments& arguments) {
-  store::TrimLimits limits;
-  if (const std::optional<std::string> text = arguments.value("--max-size")) {
-    limits.max_size = parse_size(*text);
-    if (!limits.max_size)
-      throw Error(Fault::input, fmt::format("--max-size {}: give a size such as 20G", *text));
-  }
-  if (const std::optional<std::string> text = arguments.value("--max-age")) {
-    limits.max_age = parse_duration(*text);
-    if (!limits.max_age)
-      throw Error(Fault::input, fmt::format("--max-age {}: give a duration such as 14d", *text));
-  }
+  store::TrimLimits limits{.max_size = arguments.size("--max-size"),
+                           .max_age = arguments.duration("--max-age")};
   if (!limits.max_size && !limits.max_age) limits.max_age = std::chrono::days(30);
   return limits;
 }

@@ -52,8 +52,7 @@ std::string format_json_lines(const std::vector<RunEntry>& entries) {
 }
 
 int run_history(const Arguments& arguments) {
-  const std::uint64_t limit = parse_unsigned(arguments.value("--limit").value_or("20")).value_or(0);
-  if (limit == 0) throw Error(Fault::input, "--limit takes a number of runs, from 1 up");
+  const std::uint64_t limit = arguments.number("--limit", 1).value_or(20);
   const fs::path folder = state_dir(arguments);
   std::vector<RunEntry> entries;
   if (history::History::exists(folder))

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "http/url.h"

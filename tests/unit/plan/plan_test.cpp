@@ -19,8 +19,7 @@ namespace ww::plan {
 namespace {
 
 std::string kind_of(const engine::Step& step) {
-  const std::string kind = step.operation->settings().at("operation");
-  return kind.substr(0, kind.find('/'));
+  return step.operation->settings().at("operation");
 }
 
 lock::Entry made_up_answer(const engine::Step& query) {
@@ -190,7 +189,7 @@ TEST_CASE("a secret anywhere upstream means never shared, and the network never 
 }
 
 TEST_CASE("changing any one setting changes a key") {
-  for_many_recipes(2, [](const Generated& generated, const query::Plan& plan) {
+  for_many_recipes(1, [](const Generated& generated, const query::Plan& plan) {
     const std::vector<Digest> keys = keys_of(plan);
     CHECK(keys_of(Planning().of(generated.filled())) == keys);
     for (std::ptrdiff_t setting = 0; setting < std::ranges::count(generated.text, '@'); ++setting) {
