@@ -11,7 +11,7 @@
 
 namespace ww::cibuildwheel {
 
-// Shell patterns with {a,b} and {1..3}, parted by blank space.
+// Shell patterns with {a,b} and {1..3}, separated by blank space.
 bool selects(std::string_view patterns, const std::string& identifier);
 
 class Settings {

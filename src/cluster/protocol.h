@@ -8,7 +8,7 @@
 
 namespace ww::cluster {
 
-// One attempt at a container step. The files of its inputs are in the shared cache.
+// One attempt at a script step. The files of its inputs are in the shared cache.
 struct Job {
   std::string step;
   std::string recipe;

@@ -1,4 +1,4 @@
-// All that a step can see, as text. A step's key is the digest of this text, so the key and the
+// A step's settings and inputs, as text. A step's key is the digest of this text, so the key and the
 // explanation that `why` gives cannot disagree.
 #pragma once
 

@@ -12,7 +12,7 @@ struct RunEntry {
   double seconds = 0;
   int exit_code = 0;
   std::string result;
-  std::string recipes;  // their names, parted by spaces
+  std::string recipes;  // their names, separated by spaces
   std::string summary;  // its first cause, or else its first recovery
 };
 

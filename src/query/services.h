@@ -16,7 +16,7 @@ struct ScriptSpec;
 
 namespace ww::query {
 
-// Runs a container step in a cluster.
+// Runs a script step in a cluster.
 using Dispatch = std::function<engine::Result(const script::ScriptSpec&, const engine::StepContext&)>;
 
 // The outside world, as operations reach it. Only `engine_options` may change an operation's output.

@@ -1,4 +1,4 @@
-// A container step while it is being put together.
+// A script step while it is being put together.
 #pragma once
 
 #include "query/planner.h"
@@ -13,7 +13,7 @@ struct Layer {
   std::string target;  // where it is mounted, read-only
 };
 
-// What a container step needs of its image.
+// What a script step needs of its image.
 struct Runtime {
   StepId root{};
   std::vector<Layer> layers;

@@ -1,4 +1,4 @@
-// The writable folders of one container step on the host, and the Command that mounts them.
+// The writable folders of one script step on the host, and the Command that mounts them.
 #pragma once
 
 #include "script/operation.h"

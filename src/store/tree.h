@@ -42,7 +42,7 @@ struct TreeEntry {
   bool operator==(const TreeEntry&) const = default;
 };
 
-// Paths are raw bytes, relative, and parted by '/'. Every parent of an entry is a folder of the tree,
+// Paths are raw bytes, relative, and separated by '/'. Every parent of an entry is a folder of the tree,
 // so checking one out can never write through a symlink or outside its root.
 class Tree {
  public:

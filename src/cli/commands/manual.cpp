@@ -20,7 +20,7 @@ wheelworks \- build and test manylinux wheels in sandboxes
 .RI [ OPTIONS ]
 .SH DESCRIPTION
 Turns a YAML recipe, a Python project's folder or an sdist into tested wheels.
-Each step runs in a sandbox and is cached by all that it can see, so nothing is built twice.
+Each step runs in a sandbox and is cached by its settings and inputs.
 .PP
 Options come after the command.
 Every command also takes \fB\-\-help\fR and \fB\-\-debug\fR.
