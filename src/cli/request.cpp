@@ -141,7 +141,8 @@ diagnose::Rules user_rules(const Arguments& arguments) {
 
 sandbox::EngineChoice engine_choice(const Arguments& arguments) {
   return {.name = arguments.value("--engine").value_or("auto"),
-          .options = arguments.values("--engine-option")};
+          .options = arguments.values("--engine-option"),
+          .ca_file = arguments.value("--ca-file").value_or("")};
 }
 
 fetch::Settings fetch_settings(const Arguments& arguments) {

@@ -8,7 +8,6 @@
 #include <array>
 
 #include "base/error.h"
-#include "base/host.h"
 #include "base/text.h"
 #include "sandbox/cures.h"
 #include "sandbox/emulation.h"
@@ -23,6 +22,7 @@ constexpr int options_fd = 3;
 constexpr int status_fd = 4;
 constexpr int filter_fd = 5;
 constexpr int lifeline_fd = 6;
+constexpr int certificates_fd = 7;
 
 enum class User : std::uint8_t { builder, root };
 
@@ -55,8 +55,9 @@ std::vector<std::string> mount_options(const Command& command, User user) {
   }
   if (command.network) {
     append(options, {"--ro-bind-try", resolver_file, resolver_file, "--ro-bind-try", hosts_file, hosts_file});
-    if (const auto bundle = host_certificates()) append(options, {"--ro-bind", *bundle, certificates_file});
   }
+  if (!command.certificates.empty())
+    append(options, {"--ro-bind-data", std::to_string(certificates_fd), certificates_file});
   return options;
 }
 
@@ -129,12 +130,14 @@ class Bubblewrap : public Executor {
     const Fd options = memory_file(packed(all_options(user, command, control.interactive)));
     const Fd status = memory_file("");
     const Fd filter = user == User::root ? memory_file(pretend_ownership_filter()) : Fd();
+    const Fd certificates = command.certificates.empty() ? Fd() : memory_file(command.certificates);
     const Lifeline lifeline;
     OutputHead head(control.output);
     ProcessSpec spec = controlled_process(arguments(command), control, head);
     spec.env = Environment();
     spec.fds = {{options_fd, options.get()}, {status_fd, status.get()}, {lifeline_fd, lifeline.theirs.get()}};
     if (filter) spec.fds[filter_fd] = filter.get();
+    if (certificates) spec.fds[certificates_fd] = certificates.get();
 
     ProcessResult result = run_process(spec);
     if (status_field(status, "exit-code")) {

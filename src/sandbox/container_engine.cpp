@@ -9,7 +9,6 @@
 #include <mutex>
 #include <set>
 
-#include "base/host.h"
 #include "base/text.h"
 #include "sandbox/container_options.h"
 #include "sandbox/cures.h"
@@ -33,9 +32,7 @@ struct Container {
 void write_control_files(const fs::path& folder, const Command& command, ContainerUser user,
                          bool interactive) {
   write_file(folder / start_file, start_script(command, user, interactive));
-  if (const std::optional<fs::path> bundle = command.network ? host_certificates() : std::nullopt) {
-    write_file(folder / certificates_copy, read_file(*bundle));
-  }
+  if (!command.certificates.empty()) write_file(folder / certificates_copy, command.certificates);
 }
 
 class ContainerEngine : public Executor {

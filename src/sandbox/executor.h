@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "base/process.h"
 #include "store/tree.h"
@@ -26,6 +27,8 @@ struct Command {
   Environment env;
   Environment secrets;  // more variables, which must show on no command line
   bool network = false;
+  std::string certificates;                // more authorities to trust, as PEM: see certificates.h
+  std::set<std::string> chosen_variables;  // those of `env` that the recipe set, which stay as they are
 };
 
 struct RunControl {

@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "base/error.h"
-#include "base/host.h"
+#include "sandbox/certificates.h"
 
 namespace ww::sandbox {
 
@@ -19,12 +19,7 @@ constexpr std::string_view run_as_child = R"("$@"; exit $?)";
 Environment full_environment(const Command& command, const std::string& certificates) {
   Environment env = command.secrets;
   env.insert(command.env.begin(), command.env.end());
-  if (command.network && host_certificates()) {
-    for (const char* name :
-         {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"}) {
-      env.try_emplace(name, certificates);
-    }
-  }
+  if (!command.certificates.empty()) name_certificates(env, certificates);
   return env;
 }
 

@@ -12,8 +12,8 @@ extern const std::string_view fix_limits;
 // their use of resources upwards, and takes every other process along when it exits.
 extern const std::string_view run_as_child;
 
-// The command's variables and secrets, and with the network those that name the host's certificates, which
-// the sandbox has at `certificates`.
+// The command's variables and secrets, and those that name its certificates, which the sandbox has at
+// `certificates`.
 Environment full_environment(const Command& command, const std::string& certificates);
 
 // Process 1 can report a signal only as a shell does, by exiting with 128 + its number.

@@ -8,6 +8,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "sandbox/bubblewrap.h"
+#include "sandbox/certificates.h"
 #include "sandbox/container_engine.h"
 #include "sandbox/cures.h"
 #include "sandbox/root_layout.h"
@@ -15,17 +16,18 @@
 namespace ww::sandbox {
 namespace {
 
-std::unique_ptr<Executor> start_engine(const std::string& name, const std::vector<std::string>& options,
+std::unique_ptr<Executor> start_engine(const std::string& name, const EngineChoice& choice,
                                        const store::Store& store) {
   const std::optional<fs::path> program = find_program(name);
   if (!program) {
     throw Error(Fault::unreachable, name + " is not on PATH",
                 fmt::format("install the package `{}`", name == "bwrap" ? "bubblewrap" : name));
   }
-  std::unique_ptr<Executor> executor = name == "bwrap" ? make_bubblewrap(*program, options, store)
-                                                       : make_container_engine(*program, options, store);
+  std::unique_ptr<Executor> executor = name == "bwrap"
+                                           ? make_bubblewrap(*program, choice.options, store)
+                                           : make_container_engine(*program, choice.options, store);
   probe(*executor, store, host_architecture());
-  return executor;
+  return with_certificates(std::move(executor), choice.ca_file, store);
 }
 
 }  // namespace
@@ -35,11 +37,11 @@ std::vector<std::string> engine_names() {
 }
 
 std::unique_ptr<Executor> select_executor(const EngineChoice& choice, const store::Store& store) {
-  if (choice.name != "auto") return start_engine(choice.name, choice.options, store);
+  if (choice.name != "auto") return start_engine(choice.name, choice, store);
   std::string reasons;
   for (const std::string& name : engine_names()) {
     try {
-      return start_engine(name, choice.options, store);
+      return start_engine(name, choice, store);
     } catch (const Error& error) {
       if (error.fault() != Fault::unreachable) throw;
       reasons += fmt::format("\n  {}\n    {}", replace_all(error.message(), "\n", "\n  "), error.hint());

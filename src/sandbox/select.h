@@ -9,6 +9,7 @@ namespace ww::sandbox {
 struct EngineChoice {
   std::string name = "auto";         // or one of engine_names()
   std::vector<std::string> options;  // more words for `bwrap`, `docker create` or `podman create`
+  fs::path ca_file;                  // authorities to trust besides the host's
 };
 
 // In the order in which "auto" tries them.

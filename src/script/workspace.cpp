@@ -136,6 +136,7 @@ sandbox::Command Workspace::command() const {
                            .env = environment_for(spec_, context_.jobs),
                            .secrets = read_secrets(spec_.secrets),
                            .network = spec_.network};
+  for (const auto& [name, value] : spec_.recipe_env) command.chosen_variables.insert(name);
   for (const std::string& path : {paths::work, std::string("/tmp")}) {
     command.mounts.push_back({.source = on_host(path), .target = path, .writable = true});
   }

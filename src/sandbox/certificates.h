@@ -1,0 +1,20 @@
+// Which certificate authorities a command trusts, and how the programs in it learn of them.
+#pragma once
+
+#include "sandbox/executor.h"
+#include "store/store.h"
+
+namespace ww::sandbox {
+
+// As PEM: the host's bundle, and `ca_file` unless that is empty.
+std::string host_authorities(const fs::path& ca_file);
+
+// Completes Command::certificates for each command that has any, or has the network. It adds
+// host_authorities() and the bundles that the image's own variables name, and drops those variables.
+std::unique_ptr<Executor> with_certificates(std::unique_ptr<Executor> executor, fs::path ca_file,
+                                            const store::Store& store);
+
+// Sets to `path` each variable by which some client finds its bundle, unless `env` has it.
+void name_certificates(Environment& env, const std::string& path);
+
+}  // namespace ww::sandbox
