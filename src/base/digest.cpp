@@ -3,9 +3,12 @@
 #include <openssl/evp.h>
 
 #include "base/error.h"
+#include "base/stop_scope.h"
 
 namespace ww {
 namespace {
+
+constexpr std::size_t hashed_between_stops = std::size_t{16} << 20U;
 
 void check(bool succeeded) {
   if (!succeeded) throw Error(Fault::surroundings, "OpenSSL cannot compute SHA-256");
@@ -27,6 +30,11 @@ int hex_value(char digit) {
 }  // namespace
 
 Digest Digest::of(std::string_view data) {
+  if (data.size() > hashed_between_stops) {
+    Hasher hasher;
+    hasher.update(data);
+    return hasher.finish();
+  }
   Digest digest;
   check(EVP_Digest(data.data(), data.size(), digest.bytes.data(), nullptr, sha256(), nullptr) == 1);
   return digest;
@@ -60,6 +68,10 @@ Hasher::Hasher() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
 }
 
 void Hasher::update(std::string_view data) {
+  for (; data.size() > hashed_between_stops; data.remove_prefix(hashed_between_stops)) {
+    StopScope::check();
+    check(EVP_DigestUpdate(context_.get(), data.data(), hashed_between_stops) == 1);
+  }
   check(EVP_DigestUpdate(context_.get(), data.data(), data.size()) == 1);
 }
 

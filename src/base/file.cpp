@@ -7,10 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <memory>
 
 #include "base/error.h"
+#include "base/stop_scope.h"
 
 namespace ww {
 namespace {
@@ -79,7 +81,11 @@ std::size_t File::read(char* buffer, std::size_t capacity) {
 void File::read_into(const ByteSink& sink) {
   using Buffer = std::array<char, std::size_t{96} * 1024>;
   const auto buffer = std::make_unique_for_overwrite<Buffer>();
-  while (const std::size_t count = read(buffer->data(), buffer->size())) sink({buffer->data(), count});
+  // A small file is read even after a stop, since winding up may need it.
+  for (bool first = true; const std::size_t count = read(buffer->data(), buffer->size()); first = false) {
+    if (!first) StopScope::check();
+    sink({buffer->data(), count});
+  }
 }
 
 std::string File::read_all() {
@@ -90,8 +96,10 @@ std::string File::read_all() {
 }
 
 void File::write(std::string_view data) {
+  constexpr std::size_t most_at_once = std::size_t{16} << 20U;
   while (!data.empty()) {
-    const ssize_t count = ::write(fd(), data.data(), data.size());
+    if (data.size() > most_at_once) StopScope::check();
+    const ssize_t count = ::write(fd(), data.data(), std::min(data.size(), most_at_once));
     if (count < 0 && errno != EINTR) throw_errno("write", name_);
     if (count > 0) data.remove_prefix(static_cast<std::size_t>(count));
   }

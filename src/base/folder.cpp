@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/stop_scope.h"
 
 namespace ww {
 namespace {
@@ -30,6 +31,7 @@ std::vector<std::string> names_in(DIR* folder) {
 
 // Works from descriptors, because a build can leave paths longer than PATH_MAX.
 void remove_at(int parent, const std::string& name, const fs::path& root) {
+  StopScope::check_while_tidying();
   if (::unlinkat(parent, name.c_str(), 0) == 0 || errno == ENOENT) return;
   if (errno != EISDIR) throw_errno("remove", (root / name).native());
   if (::unlinkat(parent, name.c_str(), AT_REMOVEDIR) == 0) return;

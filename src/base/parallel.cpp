@@ -6,6 +6,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/stop_scope.h"
+
 namespace ww {
 
 void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& action) {
@@ -13,9 +15,11 @@ void parallel_for(std::size_t count, unsigned threads, const std::function<void(
   std::mutex mutex;
   std::exception_ptr failure;
   std::size_t failed_index = count;
-  const auto work = [&] {
+  const auto work = [&, callers = StopScope::current()] {
+    const StopScope scope(callers);
     for (std::size_t index = next++; index < count; index = next++) {
       try {
+        StopScope::check();
         action(index);
       } catch (...) {
         next = count;

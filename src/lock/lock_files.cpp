@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "lock/entries.h"
+#include "lock/update.h"
 
 namespace ww::lock {
 
@@ -21,7 +22,11 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
   for (const recipe::Recipe& recipe : recipes) {
     LockFile& file = files_[recipe.name];
     file.path = policy_.path.value_or(recipe::lock_path_for(recipe.path));
-    if (!policy_.start_afresh) file.saved = load_lock(file.path);
+    if (policy_.start_afresh) {
+      file.forgotten = load_lock_to_replace(file.path);
+    } else {
+      file.saved = load_lock(file.path);
+    }
     Lock& lock = answers_[recipe.name].lock = file.saved;
     if (policy_.follow_refs)
       std::erase_if(lock.entries, [](const auto& entry) { return PinnedCommit::is(entry.second); });
@@ -63,13 +68,15 @@ void LockFiles::save_used_only() {
 
 void LockFiles::write(LockFile& file, const Lock& lock) {
   try {
-    write_file_atomically(fs::weakly_canonical(file.path), format_lock(lock));
+    update_lock(file.path, file.forgotten.value_or(file.saved), lock);
   } catch (const Error& error) {
+    if (error.fault() == Fault::cancelled) throw;
     throw Error(error.fault(),
                 fmt::format("cannot save the lock {}: {}", file.path.native(), error.message()),
                 error.hint().empty() ? "keep it in a writable place with --lock FILE" : error.hint());
   }
   file.saved = lock;
+  file.forgotten.reset();
 }
 
 }  // namespace ww::lock

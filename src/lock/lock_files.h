@@ -31,13 +31,14 @@ class LockFiles {
   const Lock& used(const std::string& recipe) const { return files_.at(recipe).used; }
   // Adds what is new. Entries that this run did not use stay, since another may: one with another --python.
   void save_additions();
-  // Writes the used entries and no others.
+  // Writes the used entries, and drops the others but for those that another run has pinned meanwhile.
   void save_used_only();
 
  private:
   struct LockFile {
     fs::path path;
-    Lock saved;
+    Lock saved;                     // as this run last read or meant it; another may have added to it
+    std::optional<Lock> forgotten;  // what the file holds in place of `saved`, after --upgrade
     Lock used;
   };
 

@@ -8,13 +8,15 @@
 #include "cli/request.h"
 #include "image/conda/micromamba.h"
 #include "image/definition.h"
+#include "lock/update.h"
 
 namespace ww::cli {
 namespace {
 
 void lock_image(const image::Definition& definition, const image::Micromamba& micromamba) {
   const fs::path path = image::lock_path(definition);
-  lock::Lock lock = lock::load_lock(path);
+  const lock::Lock before = lock::load_lock(path);
+  lock::Lock lock = before;
   // The entries of other architectures stay.
   std::erase_if(lock.entries,
                 [&](const auto& entry) { return entry.first.starts_with(definition.entry_name("")); });
@@ -23,7 +25,7 @@ void lock_image(const image::Definition& definition, const image::Micromamba& mi
     print(fmt::format("{}: {}\n", part.name, count_of(entry.files.size(), "package")));
     lock.entries[definition.entry_name(part.name)] = entry;
   }
-  write_file_atomically(path, lock::format_lock(lock));
+  lock::update_lock(path, before, lock);
   print(fmt::format("wrote {}\n", path.native()));
 }
 

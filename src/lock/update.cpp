@@ -1,0 +1,46 @@
+#include "lock/update.h"
+
+#include "base/error.h"
+#include "base/ownership.h"
+#include "base/text.h"
+
+namespace ww::lock {
+namespace {
+
+std::optional<Lock> load_if_sound(const fs::path& path) try {
+  return load_lock(path);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+bool holds(const Lock& lock, const std::string& name, const Entry& entry) {
+  const auto found = lock.entries.find(name);
+  return found != lock.entries.end() && found->second == entry;
+}
+
+}  // namespace
+
+bool is_lock_file(const fs::path& path) {
+  return contains(head_of(path), "# Written by wheelworks; commit it.");
+}
+
+Lock load_lock_to_replace(const fs::path& path) {
+  if (std::optional<Lock> lock = load_if_sound(path)) return std::move(*lock);
+  require_own(fs::weakly_canonical(path), is_lock_file, "--lock");
+  return {};
+}
+
+void update_lock(const fs::path& path, const Lock& before, const Lock& after) {
+  const fs::path file = fs::weakly_canonical(fs::absolute(path));
+  const FolderTurn turn(file.parent_path());
+  Lock merged = load_lock_to_replace(path);
+  for (const auto& [name, entry] : before.entries) {
+    if (!after.entries.contains(name) && holds(merged, name, entry)) merged.entries.erase(name);
+  }
+  for (const auto& [name, entry] : after.entries) {
+    if (!holds(before, name, entry) || !merged.entries.contains(name)) merged.entries[name] = entry;
+  }
+  write_file_atomically(file, format_lock(merged));
+}
+
+}  // namespace ww::lock
