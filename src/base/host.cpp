@@ -83,14 +83,20 @@ std::uint64_t usable_memory() {
   return std::min(physical, own_limits().memory.value_or(physical));
 }
 
-std::optional<fs::path> host_certificates() {
-  for (const std::string& path : std::initializer_list<std::string>{
-           host_variable("SSL_CERT_FILE").value_or(""), host_variable("CURL_CA_BUNDLE").value_or(""),
-           "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
-           "/etc/ssl/cert.pem"}) {
-    if (::access(path.c_str(), R_OK) == 0) return fs::absolute(path);
+std::optional<fs::path> system_certificates() {
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (::access(path, R_OK) == 0) return path;
   }
   return std::nullopt;
+}
+
+std::optional<fs::path> host_certificates() {
+  for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+    const std::string path = host_variable(name).value_or("");
+    if (::access(path.c_str(), R_OK) == 0) return fs::absolute(path);
+  }
+  return system_certificates();
 }
 
 fs::path home_folder() {

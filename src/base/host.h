@@ -23,6 +23,8 @@ struct CgroupLimits {
 // `membership` is the text of /proc/self/cgroup, and `root` is where cgroups are mounted.
 CgroupLimits read_cgroup_limits(std::string_view membership, const fs::path& root);
 
+// The distribution's bundle of certificates.
+std::optional<fs::path> system_certificates();
 // The bundle of certificates that SSL_CERT_FILE or CURL_CA_BUNDLE names, or else the system's.
 std::optional<fs::path> host_certificates();
 

@@ -64,6 +64,11 @@ std::string host_authorities(const fs::path& ca_file) {
   return text;
 }
 
+std::string index_authorities(const fs::path& ca_file) {
+  const std::optional<fs::path> system = system_certificates();
+  return host_authorities(ca_file) + (system && system != host_certificates() ? read_file(*system) : "");
+}
+
 std::unique_ptr<Executor> with_certificates(std::unique_ptr<Executor> executor, fs::path ca_file,
                                             const store::Store& store) {
   return std::make_unique<TrustingExecutor>(std::move(executor), std::move(ca_file), store);

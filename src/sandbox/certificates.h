@@ -8,6 +8,8 @@ namespace ww::sandbox {
 
 // As PEM: the host's bundle, and `ca_file` unless that is empty.
 std::string host_authorities(const fs::path& ca_file);
+// For pip and micromamba on the host, which reach public indexes too: those, and the system's in any case.
+std::string index_authorities(const fs::path& ca_file);
 
 // Completes Command::certificates for each command that has any, or has the network. It adds
 // host_authorities() and the bundles that the image's own variables name, and drops those variables.

@@ -144,7 +144,7 @@ class Project:
         inherited = {
             name: value for name, value in os.environ.items() if not name.startswith(("WHEELWORKS_", "CIBW_"))
         }
-        return inherited | own | (env or {})
+        return {name: value for name, value in (inherited | own | (env or {})).items() if value is not None}
 
     def start(self, *arguments, env=None, prefix=(), **options):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/error.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "sandbox/certificates.h"
 
 namespace ww::image {
 namespace {
@@ -54,6 +56,7 @@ std::string complaint_of(const CapturedProcess& process) {
   std::vector<std::string> messages;
   for (const Json& record : answer_of(process).value("log_history", Json::array())) {
     const std::string message(trim(record.value("message", "")));
+    if (message.starts_with("Security Warning")) continue;  // of scripts, which a download does not run
     const auto repeats = [&](const std::string& earlier) { return earlier.starts_with(message); };
     if (std::ranges::none_of(messages, repeats)) messages.push_back(message);
   }
@@ -98,7 +101,8 @@ std::vector<PinnedFile> needed_packages(const Part& part, const Json& records) {
     pending.pop_back();
     if (!package || part.does_without(package.key())) continue;
     files.push_back(pin_of(*package.mapped()));
-    for (const std::string& spec : package.mapped()->value("depends", std::vector<std::string>())) {
+    // Older releases write null for none.
+    for (const std::string spec : package.mapped()->value("depends", Json())) {
       pending.push_back(spec.substr(0, spec.find_first_of(" =<>![")));
     }
   }
@@ -133,52 +137,74 @@ Micromamba::Micromamba(fetch::Fetcher& fetcher, const fetch::Observer& observer,
       cancel_(cancel),
       program_(obtain_program(fetcher, observer, cancel)),
       turn_(store_.lock(Digest::of("micromamba"), cancel)),
-      packages_(make_folders(store_.area("micromamba") / "packages")) {}
+      packages_(make_folders(store_.area("micromamba") / "packages")),
+      scratch_(store_.temp_folder()),
+      env_(host_environment()) {
+  const fs::path area = store_.area("micromamba");
+  env_.try_emplace("HOME", area);
+  env_["CONDA_PKGS_DIRS"] = packages_;
+  env_["CONDA_CHANNELS"] = channel_name;
 
-CapturedProcess Micromamba::run(const Part& part, std::vector<std::string> arguments) const {
-  arguments.insert(arguments.begin(), program_);
-  Environment env = host_environment();
-  env.try_emplace("HOME", store_.area("micromamba"));
-  env["CONDA_PKGS_DIRS"] = packages_;
-  // The answer must hold for the image, on any machine of its architecture.
-  env["CONDA_OVERRIDE_GLIBC"] = part.glibc;
-  env["CONDA_OVERRIDE_LINUX"] = "4.18";
-  env["CONDA_OVERRIDE_ARCHSPEC"] = part.architecture;
-  env["CONDA_OVERRIDE_CUDA"] = "";
-  // No version meets such a pin.
-  if (!part.without.empty()) env["MAMBA_PINNED_PACKAGES"] = join(part.without, "<0a0,") + "<0a0";
-  return capture_process({.argv = std::move(arguments), .env = std::move(env), .cancel = &cancel_});
+  std::vector<std::string> arguments = ChannelSettings::names();
+  arguments.insert(arguments.begin(), {"config", "list", "--json"});
+  channel_ = ChannelSettings::parse(answer_of(run(arguments)));
+  // micromamba files an index under its channel's name, wherever that leads by now.
+  if (read_file_if_present(area / "channel") != channel_.identity.hex()) {
+    remove_tree(packages_ / "cache");
+    write_file(area / "channel", channel_.identity.hex());
+  }
+  const std::string authorities = sandbox::index_authorities(fetcher.settings().http.ca_file);
+  if (!channel_.chooses_certificates && !authorities.empty()) {
+    write_file(scratch_ / "authorities.pem", authorities);
+    env_["MAMBA_SSL_VERIFY"] = scratch_ / "authorities.pem";
+  }
 }
 
-CapturedProcess Micromamba::create(const Part& part, const std::vector<std::string>& options,
-                                   const std::vector<std::string>& specs) const {
+CapturedProcess Micromamba::run(std::vector<std::string> arguments, const Environment& more) const {
+  arguments.insert(arguments.begin(), program_);
+  Environment env = more;
+  env.insert(env_.begin(), env_.end());
+  CapturedProcess process =
+      capture_process({.argv = std::move(arguments), .env = std::move(env), .cancel = &cancel_});
+  cancel_.check();
+  return process;
+}
+
+CapturedProcess Micromamba::create(const Part& part, const std::vector<std::string>& options) const {
   // A prefix that a failed attempt left would stop the next.
   const TempFolder scratch = store_.temp_folder();
   std::vector<std::string> arguments{"create",    "--yes",           "--json",     "--override-channels",
-                                     "--channel", "conda-forge",     "--platform", part.platform(),
+                                     "--channel", channel_name,      "--platform", part.platform(),
                                      "--prefix",  scratch / "prefix"};
   if (part.without.empty()) arguments.emplace_back("--no-pin");
   arguments.insert(arguments.end(), options.begin(), options.end());
-  for (const std::string& spec : specs) {
+  // The answer must hold for the image, on any machine of its architecture.
+  Environment env{{"CONDA_OVERRIDE_GLIBC", part.glibc},
+                  {"CONDA_OVERRIDE_LINUX", "4.18"},
+                  {"CONDA_OVERRIDE_ARCHSPEC", part.architecture},
+                  {"CONDA_OVERRIDE_CUDA", ""}};
+  // No version meets such a pin.
+  if (!part.without.empty()) env["MAMBA_PINNED_PACKAGES"] = join(part.without, "<0a0,") + "<0a0";
+  return run(std::move(arguments), env);
+}
+
+std::vector<PinnedFile> Micromamba::solve(const Part& part) const {
+  std::vector<std::string> options{"--dry-run"};
+  for (const std::string& spec : part.specs) {
     if (!is_package_spec(spec)) {
       throw Error(Fault::input, fmt::format("'{}' is not a conda-forge package", spec),
                   "give a name and perhaps a version, such as `cmake` or `cmake>=3.28`");
     }
-    arguments.push_back(spec);
+    options.push_back(spec);
   }
-  return run(part, std::move(arguments));
-}
-
-std::vector<PinnedFile> Micromamba::solve(const Part& part) const {
-  const CapturedProcess process = create(part, {"--dry-run"}, part.specs);
+  const CapturedProcess process = create(part, options);
   const Json records = answer_of(process).value("actions", Json::object()).value("LINK", Json::array());
   if (!process.succeeded() || records.empty()) throw_unsolved(part, process);
   return needed_packages(part, records);
 }
 
 // micromamba does not download what it finds in a further cache that the user's settings name.
-void Micromamba::take_from_user_caches(const Part& part, const std::vector<PinnedFile>& files) const {
-  const Json info = answer_of(run(part, {"info", "--json"}));
+void Micromamba::take_from_user_caches(const Json& info, const std::vector<PinnedFile>& files) const {
   for (const std::string& cache : info.value("package cache", std::vector<std::string>())) {
     for (const auto& [name, path] : package_files(cache)) {
       const std::string ending = '/' + name;
@@ -188,37 +214,51 @@ void Micromamba::take_from_user_caches(const Part& part, const std::vector<Pinne
   }
 }
 
+// Stores what arrives, and returns micromamba's complaint if it fails. It tells a list's format by its name.
+std::optional<std::string> Micromamba::download_listed(const Part& part, const std::string& name,
+                                                       const std::string& list) const {
+  write_file(scratch_ / name, list);
+  drop_packages(packages_);
+  const CapturedProcess process = create(part, {"--download-only", "--file", scratch_ / name});
+  for (const auto& [file, path] : package_files(packages_)) store_.adopt_file(path, digest_of_file(path));
+  drop_packages(packages_);
+  return process.succeeded() ? std::nullopt : std::optional(complaint_of(process));
+}
+
 void Micromamba::download(const Part& part, std::vector<PinnedFile> files) const {
+  const auto is_stored = [&](const PinnedFile& file) { return store_.blob_size(file.sha256).has_value(); };
   const auto all_stored = [&] {
-    std::erase_if(files, [&](const PinnedFile& file) { return store_.blob_size(file.sha256).has_value(); });
+    std::erase_if(files, is_stored);
     return files.empty();
   };
   if (all_stored()) return;
-  std::vector<std::string> specs;
-  for (const PinnedFile& file : files) {
-    const PackageName package = PackageName::of_file(file.file);
-    specs.push_back(fmt::format("{}=={}={}", package.name, package.version, package.build));
+  const Json info = answer_of(run({"info", "--json"}));
+  std::set<std::string> complaints;
+  if (reads_environment_locks(info)) {
+    const auto complaint = download_listed(part, "pins-lock.json", environment_lock(part.platform(), files));
+    if (complaint) complaints.insert(*complaint);
   }
-  drop_packages(packages_);
-  const CapturedProcess process = create(part, {"--download-only", "--no-deps"}, specs);
-  const std::multimap<std::string, fs::path> arrived = package_files(packages_);
-  for (const auto& [name, path] : arrived) store_.adopt_file(path, digest_of_file(path));
-  drop_packages(packages_);
   if (all_stored()) return;
-  take_from_user_caches(part, files);
-  if (all_stored()) return;
+  take_from_user_caches(info, files);
 
-  const PinnedFile& file = files.front();
-  if (process.succeeded() && arrived.contains(fs::path(file.file).filename())) {
-    throw Error(
-        Fault::unreachable,
-        fmt::format("the channel's {} does not have the locked SHA-256 {}", file.file, file.sha256.hex()),
-        "give --mirrors a place that has the locked file, or remove the entry from the lock to pin anew");
+  // By URL, for an older micromamba, and because a newer asks only the first of a channel's places.
+  const std::vector addresses =
+      channel_.addresses.empty() ? std::vector{first_channel(info)} : channel_.addresses;
+  for (const PinnedFile& file : files) {
+    for (const std::string& address : addresses) {
+      if (is_stored(file)) break;
+      const auto complaint =
+          download_listed(part, "pin.txt", fmt::format("@EXPLICIT\n{}/{}\n", address, file.file));
+      if (is_stored(file)) break;
+      complaints.insert(complaint.value_or(
+          fmt::format("{}/{} does not have the locked SHA-256 {}", address, file.file, file.sha256.hex())));
+    }
+    if (is_stored(file)) continue;
+    throw Error(Fault::unreachable,
+                fmt::format("no mirror has {}, and micromamba did not bring it:\n{}", file.file,
+                            join({complaints.begin(), complaints.end()}, "\n")),
+                std::string(reach_hint) + ", or pin afresh with `wheelworks lock --upgrade`");
   }
-  throw Error(
-      Fault::unreachable,
-      fmt::format("no mirror has {}, and micromamba did not bring it:\n{}", file.file, complaint_of(process)),
-      reach_hint);
 }
 
 }  // namespace ww::image

@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "fetch/fetcher.h"
+#include "image/conda/channel.h"
 #include "image/conda/part.h"
 #include "lock/lock.h"
 
@@ -17,20 +18,24 @@ class Micromamba {
 
   // The part's packages and what they need, sorted by name.
   std::vector<lock::PinnedFile> solve(const Part& part) const;
-  // Brings into the store those that are not there by now, each checked against its digest.
+  // Brings into the store those that are not there by now, each checked against its digest. No index is read.
   void download(const Part& part, std::vector<lock::PinnedFile> files) const;
 
  private:
-  CapturedProcess run(const Part& part, std::vector<std::string> arguments) const;
-  CapturedProcess create(const Part& part, const std::vector<std::string>& options,
-                         const std::vector<std::string>& specs) const;
-  void take_from_user_caches(const Part& part, const std::vector<lock::PinnedFile>& files) const;
+  CapturedProcess run(std::vector<std::string> arguments, const Environment& more = {}) const;
+  CapturedProcess create(const Part& part, const std::vector<std::string>& options) const;
+  std::optional<std::string> download_listed(const Part& part, const std::string& name,
+                                             const std::string& list) const;
+  void take_from_user_caches(const nlohmann::json& info, const std::vector<lock::PinnedFile>& files) const;
 
   const store::Store& store_;
   const Cancellation& cancel_;
   fs::path program_;
   FileLock turn_;
   fs::path packages_;  // its cache, of which only the channel's index is kept
+  TempFolder scratch_;
+  Environment env_;
+  ChannelSettings channel_;
 };
 
 }  // namespace ww::image
