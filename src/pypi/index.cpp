@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+
 #include "base/process.h"
 #include "base/text.h"
 #include "pypi/embedded.h"
 #include "query/pinned_files.h"
 #include "query/trees.h"
+#include "sandbox/certificates.h"
 
 namespace ww::pypi {
 namespace {
@@ -14,11 +17,12 @@ namespace {
 using lock::PinnedFile;
 
 // Runs helpers/index_client.py, and returns what it downloaded, which is then in the store.
-std::vector<PinnedFile> ask_pip(const engine::StepContext& context,
+std::vector<PinnedFile> ask_pip(const query::Services& services, const engine::StepContext& context,
                                 const std::vector<std::string>& arguments) {
   const TempFolder work = context.store.temp_folder();
   const std::string script = "index_client.py";
   write_file(work / script, embedded_files().at(script));
+  write_file(work / "authorities.pem", sandbox::index_authorities(services.fetcher.settings().http.ca_file));
   const fs::path python = context.store.checkout(context.inputs.at(host_python_input)) / "bin/python3";
   std::vector<std::string> argv{python, "-I", "-B", "-u", work / script, work.path()};
   argv.insert(argv.end(), arguments.begin(), arguments.end());
@@ -47,13 +51,14 @@ std::vector<PinnedFile> ask_pip(const engine::StepContext& context,
   return files;
 }
 
-void download_with_pip(const engine::StepContext& context, const std::vector<PinnedFile>& files) {
+void download_with_pip(const query::Services& services, const engine::StepContext& context,
+                       const std::vector<PinnedFile>& files) {
   std::vector<std::string> arguments{"download"};
   for (const PinnedFile& file : files) {
     arguments.push_back(
         fmt::format("--file={} {} {} {}", file.name, file.version, file.file, file.sha256.hex()));
   }
-  ask_pip(context, arguments);
+  ask_pip(services, context, arguments);
 }
 
 }  // namespace
@@ -72,7 +77,7 @@ std::shared_ptr<const engine::Operation> resolve_wheels_operation(const query::S
       "resolve wheels", {{"question", join(arguments, "\n")}},
       [&services, arguments, subject](const engine::StepContext& context) {
         query::refuse_if_offline(services, subject);
-        return query::answer(context.store, {.files = ask_pip(context, arguments)});
+        return query::answer(context.store, {.files = ask_pip(services, context, arguments)});
       },
       engine::asks_world);
 }
@@ -84,14 +89,15 @@ std::shared_ptr<const engine::Operation> find_sdist_operation(const query::Servi
       [&services, requirement](const engine::StepContext& context) {
         query::refuse_if_offline(services, "the lock does not pin " + requirement);
         return query::answer(context.store,
-                             {.files = ask_pip(context, {"sdist", "--require=" + requirement})});
+                             {.files = ask_pip(services, context, {"sdist", "--require=" + requirement})});
       },
       engine::asks_world);
 }
 
 std::shared_ptr<const engine::Operation> fetch_packages_operation(const query::Services& services,
                                                                   std::vector<PinnedFile> files) {
-  return query::fetch_pinned_operation(services, "fetch packages", std::move(files), download_with_pip);
+  return query::fetch_pinned_operation(services, "fetch packages", std::move(files),
+                                       std::bind_front(download_with_pip, std::cref(services)));
 }
 
 }  // namespace ww::pypi

@@ -1,30 +1,38 @@
 """Asks pip for files, with the user's own pip settings. Runs on the host, and runs no package's code.
 
-`pip download` would run an sdist's build backend, so sdists are found through pip's internals instead.
-The lock pins the pip that this runs with.
+Resolving goes through pip's command line. That cannot fetch one exact file, and would run an sdist's build
+backend, so `Index` uses pip's internals. The lock pins the pip that this runs with.
 
-Downloads go to WORK/files, and are named in WORK/listing. A failure is described in WORK/failure.
+WORK/authorities.pem holds more certificates to trust. Downloads go to WORK/files, and are named in
+WORK/listing. A failure is described in WORK/failure.
 """
 
 from __future__ import annotations
 
 import argparse
+import ast
 import hashlib
 import importlib
 import io
 import logging
 import os
+import platform
 import re
+import runpy
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from http import HTTPStatus
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-NETWORK_TROUBLE = re.compile(
-    r"Retrying \(|Could not fetch URL .*(?:connection error|ssl|timed out|5\d\d)|HTTP error"
-)
+# pip passes over a page that it cannot get, and says why only in its debugging log.
+NETWORK_TROUBLE = re.compile(r"Retrying \(|HTTP error|Could not fetch URL \S+: (?!4(?:04|10) )")
+REFUSAL = re.compile(r"\b(401|403|429) (?:Client Error|error responses)")
 INDEX_HINT = "check the network and pip's index settings, or give --mirrors"
+LOGIN_HINT = "check the login in pip's index URL, ~/.netrc or keyring, and its rights"
+RATE_HINT = "try again later, or give --mirrors"
 
 
 class PipError(Exception):
@@ -33,8 +41,59 @@ class PipError(Exception):
         self.lines = ["unreachable" if unreachable else "unsatisfiable", " ".join(message.split()), hint]
 
 
+def without_secrets(text: str) -> str:
+    return re.sub(r"//[^/\s]+@|(?<=\S)\?\S+", lambda found: "//" if found[0][0] == "/" else "", text)
+
+
+def refusals(log: str) -> dict[str, int]:
+    """Each 401, 403 or 429 that the log tells of, as a sentence."""
+    found = {}
+    for line in without_secrets(log).splitlines():
+        if refusal := REFUSAL.search(line):
+            status = HTTPStatus(int(refusal[1]))
+            url = re.search(r"https?://\S*[^\s:]", line)
+            place = f" for {url[0]}" if url else ""
+            found[f"pip's index answered {status.value} {status.phrase}{place}"] = status.value
+    return found
+
+
+def blame_index(log: str, outcome: str) -> None:
+    """Raises if an index did not give its answer, which then may be all that is wrong."""
+    for sentence, status in reversed(refusals(log).items()):
+        raise PipError(f"{sentence}: {outcome}", RATE_HINT if status == 429 else LOGIN_HINT, unreachable=True)
+    if NETWORK_TROUBLE.search(log):
+        reasons = re.findall(r"Could not fetch URL (.*) - skipping", without_secrets(log))
+        reason = f" ({reasons[-1]})" if reasons else ""
+        raise PipError(f"pip cannot reach its index{reason}: {outcome}", INDEX_HINT, unreachable=True)
+
+
+def run_pip(*arguments: str) -> bool:
+    """As `python -m pip`, but in this process, which pretend_to_be() may have changed."""
+    sys.argv = ["pip", *arguments]
+    try:
+        runpy.run_module("pip", run_name="__main__")
+    except SystemExit as ending:
+        return not ending.code
+    return True
+
+
 def pip_module(name: str) -> Any:
     return importlib.import_module(f"pip.{name}")
+
+
+def trust(bundle: Path) -> None:
+    """pip takes one bundle, and only on Python 3.10 or later the host's too. So all go into this one."""
+    with redirect_stdout(io.StringIO()) as settings:
+        run_pip("config", "list")
+    configured = re.findall(r"^(?:global|download|:env:)\.cert=(.*)$", settings.getvalue(), re.MULTILINE)
+    places = {pip_module("_vendor.certifi").where(), *map(ast.literal_eval, configured)}
+    places.update(os.environ.get(name) for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"))
+    with bundle.open("ab") as out:
+        for place in (Path(os.path.expanduser(each)) for each in places if each):
+            for file in [place, *place.glob("????????.[0-9]")]:
+                if file.is_file():
+                    out.write(b"\n" + file.read_bytes())
+    os.environ.update(PIP_CERT=str(bundle), REQUESTS_CA_BUNDLE=str(bundle))
 
 
 @contextmanager
@@ -42,9 +101,7 @@ def pip_complaints() -> Iterator[io.StringIO]:
     """Collects pip's log, down to the level at which it tells of an index that did not answer."""
     text = io.StringIO()
     handler = logging.StreamHandler(text)
-    # pip replaces the root logger's handlers, so listen below it.
     loggers = [logging.getLogger(name) for name in ("pip._internal", "pip._vendor.urllib3")]
-    handler.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
     loggers[0].setLevel(logging.DEBUG)
     for logger in loggers:
         logger.addHandler(handler)
@@ -57,35 +114,36 @@ def pip_complaints() -> Iterator[io.StringIO]:
 
 def pretend_to_be(python: str, machine: str) -> None:
     """pip evaluates markers for the Python that runs it, whatever --python-version says."""
-    markers = pip_module("_vendor.packaging.markers")
-    environment = dict(markers.default_environment())
-    if environment["python_version"] != python:
-        full = f"{python}.0"
-        environment.update(python_version=python, python_full_version=full, implementation_version=full)
-    environment["platform_machine"] = machine
-    markers.default_environment = environment.copy
+    vars(platform).update(machine=lambda: machine)
+    major, minor = python.split(".")
+    if platform.python_version_tuple()[:2] != (major, minor):
+        vars(platform).update(
+            python_version=lambda: f"{python}.0", python_version_tuple=lambda: (major, minor, "0")
+        )
+        version = SimpleNamespace(major=int(major), minor=int(minor), micro=0, releaselevel="final", serial=0)
+        vars(sys.implementation).update(version=version)
 
 
-def try_download(request: argparse.Namespace, constraints: list[str]) -> str | None:
-    """Returns pip's log if it fails."""
+def try_download(request: argparse.Namespace, constraints: list[str]) -> tuple[bool, str]:
+    """Returns whether pip succeeded, and its log."""
     constraints_file = request.work / "constraints.txt"
     constraints_file.write_text("".join(f"{line}\n" for line in constraints), encoding="utf-8")
-    version = request.python.removesuffix("t")
-    arguments = [
+    log = request.work / "pip.log"
+    log.write_text("")
+    succeeded = run_pip(
+        "download",
         f"--dest={request.work / 'files'}",
         f"--constraint={constraints_file}",
+        f"--log={log}",
+        "--progress-bar=off",
         "--only-binary=:all:",
-    ]
-    arguments += [
         "--implementation=cp",
-        f"--python-version={version}",
+        f"--python-version={request.python.removesuffix('t')}",
         f"--abi=cp{request.python.replace('.', '')}",
-    ]
-    arguments += [f"--platform={tag}" for tag in request.platform]
-    command = pip_module("_internal.commands").create_command("download")
-    with pip_complaints() as log:
-        status = command.main([*arguments, "--progress-bar=off", *request.require])
-    return log.getvalue() if status != 0 else None
+        *(f"--platform={tag}" for tag in request.platform),
+        *request.require,
+    )
+    return succeeded, log.read_text(encoding="utf-8", errors="replace")
 
 
 def check_requirement(text: str) -> Any:
@@ -103,27 +161,24 @@ def check_requirement(text: str) -> Any:
 def resolve(request: argparse.Namespace) -> list[tuple[str, str, str]]:
     for text in request.require:
         check_requirement(text)
-    pretend_to_be(request.python.removesuffix("t"), request.machine)
-    log = try_download(request, request.constrain + request.prefer)
-    if log is not None and request.prefer and not NETWORK_TROUBLE.search(log):
+    succeeded, log = try_download(request, request.constrain + request.prefer)
+    # Some indexes answer 403 for each project that they lack.
+    troubled = any(NETWORK_TROUBLE.search(line) for line in log.splitlines() if ": 403 Client" not in line)
+    if not succeeded and request.prefer and not troubled:
         print("The earlier pins no longer fit; resolving afresh.")
-        log = try_download(request, request.constrain)
-    if log is not None:
-        errors = [
-            line.partition(": ")[2] for line in log.splitlines() if line.startswith(("ERROR", "CRITICAL"))
-        ]
-        causes = (
-            [error for error in errors if error.startswith(("No matching", "Cannot install"))]
-            or errors
-            or ["failed"]
-        )
-        if NETWORK_TROUBLE.search(log):
-            raise PipError(f"pip cannot reach its index: {causes[0]}", INDEX_HINT, unreachable=True)
+        succeeded, log = try_download(request, request.constrain)
+    if not succeeded:
+        errors = re.findall(r"^\S+ ERROR: (.*)", without_secrets(log), re.MULTILINE)
+        causes = [error for error in errors if error.startswith(("No matching", "Cannot install"))]
+        blame_index(log, f"cannot resolve {', '.join(request.require)}")
         hint = f"each requirement needs a wheel for Python {request.python} and {request.platform[0]}"
-        raise PipError(f"pip: {causes[0]}", hint)
-    utils = pip_module("_vendor.packaging.utils")
+        raise PipError(f"pip: {[*causes, *errors, 'failed'][0]}", hint)
+    for sentence in refusals(log):
+        print(f"WARNING: {sentence}, so other places were used")
     wheels = sorted(path.name for path in (request.work / "files").iterdir())
-    return sorted((str(utils.parse_wheel_filename(name)[0]), name.split("-")[1], name) for name in wheels)
+    return sorted(
+        (re.sub(r"[_.]+", "-", name.split("-")[0]).lower(), name.split("-")[1], name) for name in wheels
+    )
 
 
 class Index:
@@ -135,13 +190,14 @@ class Index:
         self.session = command.get_default_session(options)
         self.finder = command._build_package_finder(options, self.session, ignore_requires_python=True)
         pip_module("_internal.models.wheel").Wheel.supported = lambda _wheel, _tags: True
+        self.log = ""  # of the last search
 
     def candidates(self, project: str) -> list[Any]:
         with pip_complaints() as log:
             found = list(self.finder.find_all_candidates(project))
-        if not found and NETWORK_TROUBLE.search(log.getvalue()):
-            print(log.getvalue())
-            raise PipError(f"pip cannot reach its index to look for {project}", INDEX_HINT, unreachable=True)
+        self.log = log.getvalue()
+        if not found:
+            blame_index(self.log, f"cannot look for {project}")
         return found
 
     def save(self, link: Any, path: Path) -> str:
@@ -157,20 +213,24 @@ class Index:
                     digest.update(chunk)
                     file.write(chunk)
         except Exception as error:
-            reason = re.sub(r"//[^/@\s]+@", "//", str(error))
+            outcome = f"cannot download {link.filename}"
+            blame_index(str(error), outcome)
             raise PipError(
-                f"pip cannot download {link.filename}: {reason}", INDEX_HINT, unreachable=True
+                f"pip {outcome}: {without_secrets(str(error))}", INDEX_HINT, unreachable=True
             ) from error
         return digest.hexdigest()
 
 
 def find_sdist(request: argparse.Namespace, index: Index) -> list[tuple[str, str, str]]:
     requirement = check_requirement(request.require[0])
-    is_exact = any(clause.operator in ("==", "===") for clause in requirement.specifier)
+    is_exact = any(
+        clause.operator in ("==", "===") and "*" not in clause.version for clause in requirement.specifier
+    )
     candidates = index.candidates(requirement.name)
     sdists = [each for each in candidates if not each.link.is_wheel and (is_exact or not each.link.is_yanked)]
     versions = list(requirement.specifier.filter(sorted({each.version for each in sdists})))
     if not versions:
+        blame_index(index.log, f"cannot look for {requirement.name}")
         newest = ", ".join(str(version) for version in sorted({each.version for each in sdists})[-5:])
         hint = (
             f"the newest versions with an sdist are {newest}"
@@ -178,8 +238,11 @@ def find_sdist(request: argparse.Namespace, index: Index) -> list[tuple[str, str
             else "check the name, or use a `git` or `url` source"
         )
         raise PipError(f"the index has no sdist for '{requirement}'", hint)
+    for sentence in refusals(index.log):
+        print(f"WARNING: {sentence}, so other places were used")
     version = max(versions)
-    link = min((each.link for each in sdists if each.version == version), key=lambda each: each.filename)
+    links = [each.link for each in sdists if each.version == version]
+    link = min(links, key=lambda each: (each.is_yanked, each.filename))
     digest = index.save(link, request.work / "files" / link.filename)
     if link.hash_name == "sha256" and link.hash != digest:
         raise PipError(
@@ -193,6 +256,7 @@ def download(request: argparse.Namespace, index: Index) -> list[tuple[str, str, 
     for name, version, file, pinned in (text.split(" ") for text in request.file):
         links = [each.link for each in index.candidates(name) if each.link.filename == file]
         if not any(index.save(link, request.work / "files" / file) == pinned for link in links):
+            blame_index(index.log, f"cannot look for {file}")
             problem = (
                 f"{file} from the index does not have the lock's digest"
                 if links
@@ -226,6 +290,9 @@ def main() -> None:
         PIP_NO_INPUT="1", PIP_REQUIRE_VIRTUALENV="0", PIP_DISABLE_PIP_VERSION_CHECK="1", PIP_NO_CACHE_DIR="1"
     )
     (request.work / "files").mkdir()
+    if request.verb == "resolve":
+        pretend_to_be(request.python.removesuffix("t"), request.machine)
+    trust(request.work / "authorities.pem")
     try:
         listing = serve(request)
     except PipError as error:
