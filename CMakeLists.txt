@@ -32,7 +32,7 @@ if(WHEELWORKS_SANITIZE)
   add_link_options(-fsanitize=${WHEELWORKS_SANITIZE})
 endif()
 
-find_package(PkgConfig REQUIRED)
+include(cmake/OldestVersions.cmake)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 if(fmt_VERSION VERSION_GREATER_EQUAL 11)

@@ -1,5 +1,7 @@
-"""What scripts/common.sh installs, with stand-ins for the package manager and sudo."""
+"""What the scripts install, with stand-ins for the package manager and sudo, and what they find too old."""
 
+import os
+import re
 import shutil
 
 import pytest
@@ -60,3 +62,36 @@ def test_a_failed_install_stops_the_script(need):
 
 def test_elsewhere_the_packages_are_listed(need):
     assert "equivalents of: have lack this" in need({})
+
+
+def test_quickstart_names_what_is_too_old_and_the_way_round_before_it_compiles(tmp_path):
+    checkout = tmp_path / "checkout"
+    for folder in ("cmake", "scripts"):
+        shutil.copytree(ROOT / folder, checkout / folder)
+    shutil.copy(ROOT / "CMakeLists.txt", checkout)
+    (checkout / "scripts/needs/build.txt").write_text("")
+    headers = {"curl/curlver.h": 'LIBCURL_VERSION "7.76.1"', "curl/curl.h": "CURL"}
+    headers["boost/version.hpp"] = 'BOOST_LIB_VERSION "1_66"'
+    for name, definition in headers.items():
+        path = tmp_path / "old/include" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"#define {definition}\n")
+    env = {
+        "PATH": os.environ["PATH"],
+        "CMAKE_PREFIX_PATH": str(tmp_path / "old"),
+        "PKG_CONFIG_LIBDIR": "/none",
+    }
+
+    said = run(checkout / "scripts/quickstart", env=env, expect=1).stderr
+    assert "CURL 7.76.1 is too old; 7.80 or later is needed" in said
+    assert "Boost 1.66 is too old" in said
+    assert "yaml-cpp is missing" in said
+    assert "scripts/with-conda scripts/quickstart" in said
+    assert "Compiling" not in said
+
+
+def test_the_manual_gives_the_versions_that_the_build_asks_for():
+    asked = re.findall(r"ww_require\w*\((\S+) (\d[\d.-]*)", (ROOT / "cmake/OldestVersions.cmake").read_text())
+    manual = (ROOT / "docs/installing.md").read_text().lower()
+    assert asked
+    assert [name for name, version in asked if f"| {name.lower()} | {version} |" not in manual] == []

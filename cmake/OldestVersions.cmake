@@ -1,0 +1,61 @@
+# Stops before anything is compiled, naming all that is missing or too old. docs/installing.md has the same list.
+set(lacking "")
+
+function(ww_require label oldest found)
+  if(found STREQUAL "")
+    set(lacking "${lacking}\n  ${label} is missing; ${oldest} or later is needed" PARENT_SCOPE)
+  elseif(found VERSION_LESS oldest)
+    set(lacking "${lacking}\n  ${label} ${found} is too old; ${oldest} or later is needed" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# A third argument is the variable in which an older CMake gives the version.
+macro(ww_require_package name oldest)
+  find_package(${name} QUIET)
+  if(${name}_VERSION)
+    ww_require(${name} ${oldest} ${${name}_VERSION})
+  else()
+    ww_require(${name} ${oldest} "${${ARGN}}")
+  endif()
+endmacro()
+
+macro(ww_require_module name oldest)
+  pkg_check_modules(installed_${name} QUIET ${name})
+  ww_require(${name} ${oldest} "${installed_${name}_VERSION}")
+endmacro()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  ww_require(g++ 12 ${CMAKE_CXX_COMPILER_VERSION})
+endif()
+ww_require_package(CLI11 2.1)
+ww_require_package(CURL 7.80 CURL_VERSION_STRING)
+ww_require_package(fmt 9.1)
+ww_require_package(LibArchive 3.6)
+ww_require_package(nlohmann_json 3.11)
+ww_require_package(OpenSSL 3.0 OPENSSL_VERSION)
+ww_require_package(spdlog 1.10)
+ww_require_package(SQLite3 3.40)
+ww_require_package(tomlplusplus 3.3)
+ww_require_package(ZLIB 1.2.13 ZLIB_VERSION_STRING)
+
+find_package(PkgConfig QUIET)
+ww_require(pkg-config 0.29 "${PKG_CONFIG_VERSION_STRING}")
+ww_require_module(libdeflate 1.14)
+ww_require_module(yaml-cpp 0.7)
+# Its .pc file does not give the release.
+pkg_check_modules(installed_re2 QUIET re2)
+if(NOT installed_re2_FOUND)
+  ww_require(RE2 2022-06-01 "")
+endif()
+
+find_file(BOOST_VERSION_HEADER boost/version.hpp)
+if(BOOST_VERSION_HEADER)
+  file(STRINGS ${BOOST_VERSION_HEADER} boost_version REGEX "^#define BOOST_LIB_VERSION")
+  string(REGEX REPLACE ".*\"([0-9]+)_([0-9]+).*" "\\1.\\2" boost_version "${boost_version}")
+endif()
+ww_require(Boost 1.74 "${boost_version}")
+
+if(lacking)
+  message(FATAL_ERROR "wheelworks cannot be compiled with what this system has:${lacking}\n"
+                      "docs/installing.md says how to take them from conda-forge.")
+endif()
