@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/escapes.h"
 #include "base/text.h"
 #include "diagnose/matcher.h"
 #include "diagnose/printable.h"

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "base/escapes.h"
 #include "base/text.h"
 
 namespace ww::diagnose {
 namespace {
-
-constexpr char escape = '\x1b';
 
 bool is_continuation(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
@@ -15,21 +14,6 @@ bool is_continuation(char byte) {
 
 bool is_plain(char byte) {
   return (byte >= ' ' && byte <= '~') || byte == '\t' || byte == '\n';
-}
-
-// How many bytes the sequence at the front of `text` takes. A malformed one loses only its ESC.
-std::size_t escape_length(std::string_view text) {
-  if (text.starts_with("\x1b(") && text.size() > 2) return 3;
-  if (text.starts_with("\x1b]")) {
-    const std::size_t end = text.find_first_of("\a\x1b\n", 2);
-    if (end == std::string_view::npos || text[end] == '\n') return 1;
-    if (text[end] == '\a') return end + 1;
-    return text.substr(end).starts_with("\x1b\\") ? end + 2 : end;
-  }
-  if (!text.starts_with("\x1b[")) return 1;
-  std::size_t end = 2;
-  while (end < text.size() && text[end] >= ' ' && text[end] <= '?') ++end;
-  return end < text.size() && text[end] >= '@' && text[end] <= '~' ? end + 1 : 1;
 }
 
 // The length of the multi-byte character at the front of `text`, or 0 if it is not one to show.
@@ -40,15 +24,6 @@ std::size_t character_length(std::string_view text) {
 }
 
 }  // namespace
-
-std::string without_escapes(std::string_view text) {
-  std::string result;
-  for (std::size_t at = text.find(escape); at != std::string_view::npos; at = text.find(escape)) {
-    result += text.substr(0, at);
-    text.remove_prefix(at + escape_length(text.substr(at)));
-  }
-  return result += text;
-}
 
 std::string printable(std::string_view text) {
   if (std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);

@@ -6,9 +6,6 @@
 
 namespace ww::diagnose {
 
-// Drops a terminal's escape sequences, such as colours.
-std::string without_escapes(std::string_view text);
-
 // Valid UTF-8 that a terminal shows as it is and that XML accepts. Escape sequences are dropped. Control
 // characters other than tab and newline, and bytes that are not UTF-8, become U+FFFD.
 std::string printable(std::string_view text);

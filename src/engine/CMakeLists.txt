@@ -1,1 +1,2 @@
-ww_library(engine USES base graph store)
+find_package(OpenSSL REQUIRED)
+ww_library(engine USES base graph store PRIVATE OpenSSL::Crypto)

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/process.h"
 #include "engine/pass.h"
 #include "store/results.h"
 #include "store/trim.h"
@@ -33,7 +32,7 @@ Engine::Engine(const store::Store& store, EventBus& events, Cancellation& cancel
 Outcomes Engine::run(const Graph& graph, const std::vector<StepId>& goals) {
   const std::vector<StepId> steps = closure_of(graph, goals);
   announce(graph, steps);
-  for (const std::string& name : secret_names(graph)) worker_.mask(host_variable(name).value_or(""));
+  events_.add_secrets(secret_names(graph));
   // Starting over is simpler than rewinding, and safer: if the entry comes out differently the second time,
   // all that used the old one runs again too, so no wheel is delivered on another's test.
   for (int repeats_left = 2;; --repeats_left) {

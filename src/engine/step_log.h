@@ -4,29 +4,11 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "base/file.h"
+#include "engine/secret_mask.h"
 
 namespace ww::engine {
-
-// Replaces secrets in a stream, wherever its pieces happen to end.
-class SecretMask {
- public:
-  explicit SecretMask(const std::vector<std::string>& secrets);
-
-  bool empty() const { return secrets_.empty(); }
-  // Holds back an end that may be the start of a secret.
-  std::string feed(std::string_view piece) { return scan(piece, false); }
-  std::string finish(std::string_view piece = {}) { return scan(piece, true); }
-
- private:
-  std::string scan(std::string_view piece, bool at_end);
-
-  std::vector<std::string> secrets_;  // longest first
-  std::string first_bytes_;
-  std::string held_;
-};
 
 struct LogLimits {
   std::size_t head = std::size_t{64} << 20U;
@@ -35,8 +17,8 @@ struct LogLimits {
 
 class StepLog {
  public:
-  StepLog(fs::path path, const std::vector<std::string>& secrets, LogLimits limits = {})
-      : path_(std::move(path)), mask_(secrets), limits_(limits) {}
+  StepLog(fs::path path, SecretMask mask, LogLimits limits = {})
+      : path_(std::move(path)), mask_(std::move(mask)), limits_(limits) {}
 
   // Safe from several threads.
   void write(std::string_view piece);

@@ -45,10 +45,6 @@ bool may_read_cache(const Step& step, CacheUse use) {
          (step.traits.reuse == Reuse::unless_forced && use == CacheUse::normal);
 }
 
-void Worker::mask(const std::string& secret) {
-  if (std::ranges::count(settings_.secrets, secret) == 0) settings_.secrets.push_back(secret);
-}
-
 Outcome Worker::run(const Task& task) const {
   const Step& step = task.step;
   const Clock::time_point started = Clock::now();
@@ -110,7 +106,7 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
   const Step& step = task.step;
   const Manifest& manifest = task.manifest;
   ++outcome.attempts;
-  StepLog log(settings_.log_dir / (replace_all(step.info.name, "/", ".") + ".log"), settings_.secrets);
+  StepLog log(settings_.log_dir / (replace_all(step.info.name, "/", ".") + ".log"), events_.mask());
   Result result;
   try {
     result = step.operation->run({.info = step.info,
@@ -128,7 +124,7 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
                                   .watched = task.watched});
     for (std::string& warning : result.warnings) {
       log.write("warning: " + warning + "\n");
-      warning = SecretMask(settings_.secrets).finish(warning);
+      warning = events_.mask().apply(warning);
     }
     if (!result.failure && !result.warnings.empty())
       result.output = store_.put_tree(store_.read_tree(result.output), result.warnings);
@@ -144,7 +140,6 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
     constexpr Seconds lag_of_an_abort{0.3};
     if (may_be_an_abort(*result.failure)) cancel_.wait_for(lag_of_an_abort);
     cancel_.check();
-    result.failure->message = SecretMask(settings_.secrets).finish(result.failure->message);
   }
   return result;
 }

@@ -16,7 +16,6 @@ enum class CacheUse : std::uint8_t {
 struct WorkerSettings {
   CacheUse cache_use = CacheUse::normal;
   fs::path log_dir;
-  std::vector<std::string> secrets;  // values to mask, in every step's log: one may print what another wrote
   RemoteCache* remote = nullptr;
   bool has_cluster = false;
 };
@@ -34,9 +33,6 @@ class Worker {
  public:
   Worker(const store::Store& store, EventBus& events, const Cancellation& cancel, WorkerSettings settings)
       : store_(store), events_(events), cancel_(cancel), settings_(std::move(settings)) {}
-
-  // Call it while no step runs.
-  void mask(const std::string& secret);
 
   CacheUse cache_use() const { return settings_.cache_use; }
   bool runs_elsewhere(const Step& step) const {

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "cli/request.h"
 #include "engine/explain.h"
+#include "engine/secret_mask.h"
 #include "run/workload.h"
 
 namespace ww::cli {
@@ -14,8 +15,9 @@ int why(const Arguments& typed) {
   run::Workload workload(request, run::load_recipes(request), Cancellation::never());
   const std::vector<engine::Forecast> forecasts = workload.forecast();
   engine::Journal journal(workload.store(), workload.recipe_infos());
+  const auto mask = engine::SecretMask::of_variables(engine::secret_names(workload.plan().graph));
   for (const StepId step : workload.plan().find(typed.operands.front())) {
-    print(engine::explain(workload.plan().graph, forecasts, step, workload.store(), journal));
+    print(mask.apply(engine::explain(workload.plan().graph, forecasts, step, workload.store(), journal)));
   }
   return 0;
 }

@@ -201,16 +201,6 @@ TEST_CASE("no two manifests share a text, and a stored one reads back") {
         manifest.key());
 }
 
-TEST_CASE("a secret is masked wherever the stream is cut") {
-  const std::string text = "a hunter2 hunt hunter22 line-one! hunter";
-  for (std::size_t cut = 0; cut <= text.size(); ++cut) {
-    SecretMask mask({"hunter2", "hunter22", "line-one\nline-two", ""});
-    std::string masked = mask.feed(text.substr(0, cut));
-    masked += mask.finish(text.substr(cut));
-    CHECK(masked == "a ******** hunt ******** ********! hunter");
-  }
-}
-
 TEST_CASE("a long log keeps its start and its end") {
   const TempFolder folder;
   StepLog log(folder / "log", {}, {.head = 10, .tail = 8});
