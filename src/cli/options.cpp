@@ -93,7 +93,7 @@ std::vector<Option> remote_cache_options() {
       {.name = "--remote-cache-write", .help = "Also upload this run's results to it"},
       {.name = "--remote-cache-timeout",
        .value_name = "TIME",
-       .help = "Go on without it once it is silent for this long (default: 10s)"},
+       .help = "Go on without it once it is silent, or under 16 KiB/s, for this long (default: 10s)"},
   };
 }
 

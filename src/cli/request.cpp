@@ -92,7 +92,7 @@ std::vector<std::string> chosen_pythons(const Arguments& arguments) {
 
 std::optional<run::Cluster> cluster_from(const Arguments& arguments,
                                          const std::optional<remote::Address>& shared) {
-  // Each job takes one srun and five descriptors here, of the 1024 that many hosts allow.
+  // Each job takes one srun and six descriptors here, of the 1024 that many hosts allow.
   constexpr std::uint64_t most_jobs = 128;
   if (!arguments.has("--cluster")) {
     for (const Option& option : cluster_options()) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "base/units.h"
 
 namespace ww::cluster {
 namespace {
@@ -75,8 +76,14 @@ Dispatcher::JobReport Dispatcher::submit(const Request& request, const std::stri
     }
   };
   ReplyReader reader(take, context.log);
-  told.messages =
-      slurm_.run(request, job, [&](std::string_view piece) { reader.feed(piece); }, context.cancel);
+  const auto tell_of_wait = [&](const std::string& id, Seconds waited, const Queue::Pending& pending) {
+    context.emit(
+        engine::Notice{.step = context.info.name,
+                       .text = fmt::format("job {} has waited {} in partition {}: {}", id,
+                                           format_duration(waited), pending.partitions, pending.reason)});
+  };
+  told.messages = slurm_.run(
+      request, job, [&](std::string_view piece) { reader.feed(piece); }, tell_of_wait, context.cancel);
   return told;
 }
 
@@ -96,7 +103,7 @@ std::optional<engine::Result> Dispatcher::conclude(JobReport& told) {
 }
 
 engine::Result Dispatcher::run(const script::ScriptSpec& spec, const engine::StepContext& context) {
-  for (const auto& [name, tree] : context.inputs) shared_.upload(tree, Trust::listing);
+  for (const auto& [name, tree] : context.inputs) shared_.upload(tree, Trust::sizes);
   const std::string job = format_job({.step = context.info.name,
                                       .recipe = context.info.recipe,
                                       .spec = spec,

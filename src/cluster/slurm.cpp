@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
 
 namespace ww::cluster {
 namespace {
@@ -49,6 +50,18 @@ void leave_enclosing_job(Environment& env) {
     const std::string& name = variable.first;
     return name.starts_with("SLURM_") && !name.starts_with("SLURM_CONF") && name != "SLURM_JWT";
   });
+}
+
+Error never_started(const Request& request, const Queue::Pending& pending) {
+  const bool is_time = contains(pending.reason, "Time") || contains(pending.reason, "Wall");
+  return {
+      Fault::unreachable,
+      fmt::format("Slurm can never start the job in partition {}: {}", pending.partitions, pending.reason),
+      is_time && request.time_limit
+          ? fmt::format("it asks for {}, transfers included; lower the step's `timeout`, or choose another "
+                        "--cluster-partition",
+                        format_duration(*request.time_limit))
+          : "check the step's `cpus`, `memory` and `timeout`, and the --cluster options"};
 }
 
 }  // namespace
@@ -109,7 +122,7 @@ std::string failed_node_in(std::string_view messages) {
   return {};
 }
 
-Slurm::Slurm(SlurmSettings settings) : settings_(std::move(settings)) {
+Slurm::Slurm(SlurmSettings settings) : settings_(std::move(settings)), queue_(settings_.env) {
   if (!find_program("srun")) {
     throw Error(Fault::surroundings, "--cluster slurm needs srun, which is not on PATH",
                 "run it on a host that can submit jobs");
@@ -128,14 +141,16 @@ void Slurm::wait_for_turn(const Cancellation& cancel) {
 }
 
 std::string Slurm::run(const Request& request, std::string_view input, const ByteSink& output,
-                       const Cancellation& cancel) {
+                       const QueueWatcher::Tell& tell_of_wait, const Cancellation& cancel) {
   Environment env = settings_.env;
   for (const std::string& name : settings_.secret_names()) env.erase(name);
   wait_for_turn(cancel);
   const HeldInput held(input);
+  QueueWatcher watcher(queue_, tell_of_wait);
   std::string messages;
   const auto keep = [&](std::string_view piece) {
     messages += piece;
+    watcher.hear(messages);
     if (messages.size() > most_message_bytes) messages.erase(0, messages.size() - most_message_bytes);
   };
   // Told to stop, srun gives up its job, whether that is queued or running.
@@ -147,6 +162,7 @@ std::string Slurm::run(const Request& request, std::string_view input, const Byt
                .grace = std::chrono::seconds(10),
                .cancel = &cancel});
   cancel.check();
+  if (const auto hopeless = watcher.finish(); hopeless) throw never_started(request, *hopeless);
   return messages;
 }
 

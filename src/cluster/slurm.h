@@ -1,13 +1,14 @@
 // Running one command as a Slurm job.
 //
 // Each job is one `srun`, which streams its output and is told when the job starts or its node fails. So
-// nothing is ever polled, and a lost node's log is still here.
+// only a job that waits is polled, and a lost node's log is still here.
 #pragma once
 
 #include <mutex>
 #include <set>
 
 #include "base/process.h"
+#include "cluster/queue.h"
 
 namespace ww::cluster {
 
@@ -54,13 +55,15 @@ class Slurm {
 
   // The job reads `input`, and sees the end of its standard input only when this process is gone.
   // Returns what srun and the job wrote to standard error. Safe from several threads.
+  // Throws Fault::unreachable for a job that can never start.
   std::string run(const Request& request, std::string_view input, const ByteSink& output,
-                  const Cancellation& cancel);
+                  const QueueWatcher::Tell& tell_of_wait, const Cancellation& cancel);
 
  private:
   void wait_for_turn(const Cancellation& cancel);
 
   SlurmSettings settings_;
+  Queue queue_;
   std::mutex mutex_;
   std::chrono::steady_clock::time_point next_turn_;
 };

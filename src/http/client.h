@@ -15,6 +15,7 @@ using Headers = std::map<std::string, std::string>;
 struct Settings {
   Seconds connect_timeout{20};
   Seconds idle_timeout{60};                    // the longest time without progress; total time has no limit
+  double slowest_rate = 1;                     // in bytes a second; less is no progress
   fs::path ca_file;                            // when empty: SSL_CERT_FILE, CURL_CA_BUNDLE, then the system's
   std::map<std::string, Headers> credentials;  // by Url::origin(); these come before netrc
 };
@@ -46,13 +47,22 @@ struct Response {
   Seconds retry_after() const;
 };
 
+// What a PUT sends.
+struct Upload {
+  // Fills a buffer, and returns 0 only at the end.
+  using Reader = std::function<std::size_t(char* buffer, std::size_t capacity)>;
+
+  std::uint64_t size = 0;
+  std::function<Reader()> open;  // called again for each try
+};
+
 struct Request {
   enum class Method : std::uint8_t { get, head, put };
 
   Method method = Method::get;
   std::string url;
   Headers headers;  // an "authorization" among them goes only to the origin of `url`
-  fs::path upload;  // the body of a PUT
+  Upload upload;
   // Sees a 2xx response before its body. Returning false ends the transfer there, which is no trouble.
   std::function<bool(const Response&)> accept;
   ByteSink sink;  // takes the body of a 2xx response, undecoded

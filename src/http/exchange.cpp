@@ -111,9 +111,9 @@ class Exchange {
     set(CURLOPT_HTTPHEADER, header_list_);
     if (request_.method == Request::Method::head) set(CURLOPT_NOBODY, 1L);
     if (request_.method == Request::Method::put) {
-      upload_ = File::for_reading(request_.upload);
+      upload_ = request_.upload.open();
       set(CURLOPT_UPLOAD, 1L);
-      set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(upload_->size()));
+      set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request_.upload.size));
     }
   }
 
@@ -181,15 +181,14 @@ class Exchange {
   }
 
   std::size_t on_upload(char* buffer, std::size_t capacity) {
-    const std::size_t size = upload_ ? upload_->read(buffer, capacity) : 0;
+    const std::size_t size = upload_ ? upload_(buffer, capacity) : 0;
     note_progress(size);
     return size;
   }
 
-  // Less than a byte a second is no progress.
   void note_progress(std::size_t bytes) {
     recent_bytes_ += bytes;
-    if (static_cast<double>(recent_bytes_) < settings_.idle_timeout.count()) return;
+    if (static_cast<double>(recent_bytes_) / settings_.idle_timeout.count() < settings_.slowest_rate) return;
     recent_bytes_ = 0;
     last_progress_ = Clock::now();
   }
@@ -214,6 +213,11 @@ class Exchange {
   std::string describe(CURLcode code) const {
     if (code == CURLE_OPERATION_TIMEDOUT && !last_progress_) {
       return "no connection within " + format_duration(settings_.connect_timeout);
+    }
+    if (code == CURLE_OPERATION_TIMEDOUT && response_.status != 0 && settings_.slowest_rate > 1) {
+      return fmt::format("slower than {}/s for {}",
+                         format_size(static_cast<std::uint64_t>(settings_.slowest_rate)),
+                         format_duration(settings_.idle_timeout));
     }
     if (code == CURLE_OPERATION_TIMEDOUT) {
       return (response_.status == 0 ? "no answer within " : "stalled for ") +
@@ -255,7 +259,7 @@ class Exchange {
   Hosts::Visit& visit_;
 
   curl_slist* header_list_ = nullptr;
-  std::optional<File> upload_;
+  Upload::Reader upload_;
   std::array<char, CURL_ERROR_SIZE> error_text_{};
   std::exception_ptr thrown_;
   Response response_{.url = redact(hop_.url)};

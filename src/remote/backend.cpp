@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/folder.h"
 #include "base/text.h"
+#include "base/units.h"
 
 namespace ww::remote {
 namespace {
@@ -23,13 +24,17 @@ class FolderBackend : public Backend {
   }
 
   // Not synced: readers check every entry, and has() notices one that a crash left short.
-  void put(const std::string& name, const fs::path& file) override {
+  void put(const std::string& name, const http::Upload& content) override {
     const fs::path target = folder_ / name;
     const fs::path draft = make_folders(target.parent_path()) / (".draft-" + unique_name());
     try {
-      File source = File::for_reading(file);
       File written = File::for_writing(draft);
-      copy(source, [&](std::string_view piece) { written.write(piece); });
+      const http::Upload::Reader read = content.open();
+      std::string buffer(std::size_t{256} << 10U, '\0');
+      while (const std::size_t count = read(buffer.data(), buffer.size())) {
+        cancel_.check();
+        written.write({buffer.data(), count});
+      }
       written.close();
       fs::rename(draft, target);
     } catch (const std::exception&) {
@@ -61,6 +66,9 @@ namespace {
 
 using Method = http::Request::Method;
 
+// In bytes a second. At this rate a compiler takes hours to arrive, so building is quicker.
+constexpr double slowest_rate = 16 << 10;
+
 class HttpBackend : public Backend {
  public:
   HttpBackend(std::string url, http::Settings settings, const Cancellation& cancel)
@@ -77,16 +85,23 @@ class HttpBackend : public Backend {
     return response.ok() && parse_unsigned(response.header("content-length")).value_or(size) == size;
   }
 
-  void put(const std::string& name, const fs::path& file) override {
-    send({.method = Method::put, .url = url_ + name, .upload = file});
+  void put(const std::string& name, const http::Upload& content) override {
+    send({.method = Method::put, .url = url_ + name, .upload = content});
   }
 
  private:
   http::Response send(const http::Request& request) const {
+    const auto started = std::chrono::steady_clock::now();
     http::Response response = client_.send(request, cancel_);
+    const bool was_slow = std::chrono::steady_clock::now() - started > client_.settings().idle_timeout;
     // A kept connection may close just as it is used. Nothing has reached the sink yet.
     if (response.transient() && response.status / 100 != 2) response = client_.send(request, cancel_);
     const bool is_absent = response.status == 404 && request.method != Method::put;
+    // Otherwise an error page that drips would cost the timeout for every miss.
+    if (is_absent && was_slow) {
+      throw Error(Fault::unreachable,
+                  "no whole answer within " + format_duration(client_.settings().idle_timeout));
+    }
     if (!response.ok() && !is_absent) throw Error(Fault::unreachable, response.reason);
     return response;
   }
@@ -99,6 +114,7 @@ class HttpBackend : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> http_backend(std::string url, http::Settings settings, const Cancellation& cancel) {
+  settings.slowest_rate = slowest_rate;
   return std::make_unique<HttpBackend>(std::move(url), std::move(settings), cancel);
 }
 

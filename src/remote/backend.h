@@ -15,7 +15,7 @@ class Backend {
   // Whether the entry is there.
   virtual bool get(const std::string& name, const ByteSink& sink) = 0;
   virtual bool has(const std::string& name, std::uint64_t size) = 0;
-  virtual void put(const std::string& name, const fs::path& file) = 0;
+  virtual void put(const std::string& name, const http::Upload& content) = 0;
 };
 
 // `cancel` must outlive it.

@@ -1,16 +1,16 @@
 // Results and blobs in a backend that is trusted to be honest, but not to be up, quick or whole.
 //
-// Files go up before their tree, and the tree before its result, so a reader never finds half an output.
+// An output goes up before its result, so a reader never finds half of one. Any entry may expire, so a writer
+// looks for all of them, and puts back what is gone.
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <set>
 #include <thread>
 
 #include "engine/remote_cache.h"
 #include "remote/backend.h"
-#include "store/store.h"
+#include "remote/pack.h"
 
 namespace ww::remote {
 
@@ -29,8 +29,7 @@ class SharedCache : public engine::RemoteCache {
 
   // What shows that an upload can be left out.
   enum class Trust : std::uint8_t {
-    listing,  // the tree's own blob is there
-    sizes,    // a file of the right size is there
+    sizes,  // an entry of the right size is there
     nothing,
   };
 
@@ -42,7 +41,7 @@ class SharedCache : public engine::RemoteCache {
 
   std::optional<Digest> find(const Digest& key) override;
   void complete(const Digest& tree) override;
-  bool met_gap() const override { return met_gap_; }
+  bool met_gap() const override { return met_gap_ || !readable_; }
   void offer(const Digest& key, const Digest& output, bool is_new) override;
   void flush() override;
 
@@ -58,14 +57,24 @@ class SharedCache : public engine::RemoteCache {
     bool is_new = false;
   };
 
+  // Nothing if it cannot be had.
+  std::optional<store::Tree> bring_listing(const Digest& tree);
   bool bring_tree(const Digest& tree);
-  bool bring_files(const store::Tree& tree);
-  bool bring_blob(const Digest& digest, std::uint64_t most_bytes);
+  bool bring_packs(std::vector<Pack> packs);
+  // `take` and `finish` say whether the bytes are right.
+  bool bring(const std::string& name, const std::function<bool(std::string_view)>& take,
+             const std::function<bool()>& finish);
   std::optional<Digest> read_result(const Digest& key);
+
+  // Those of a tree in the store, its listing among them.
+  std::vector<Pack> entries_of(const Digest& tree) const;
+  // Those that the cache lacks, or is known to hold damaged.
+  std::vector<Pack> absent_among(std::vector<Pack> packs);
+  bool are_all_here(const std::vector<Pack>& packs) const;
   void upload_offers();
   void upload_result(const Offer& offer);
-  void upload_tree(const Digest& tree, Trust trust);
-  void upload_blob(const store::Blob& blob, Trust trust);
+  void upload_packs(const std::vector<Pack>& packs);
+
   // Turns a fault of `action` into the warning, and switches `usable` off.
   void guard(std::atomic<bool>& usable, const char* consequence, const std::function<void()>& action);
   void warn(const std::string& text);
@@ -80,11 +89,11 @@ class SharedCache : public engine::RemoteCache {
   std::atomic<bool> met_gap_ = false;  // a result's files could not all be had
 
   std::mutex mutex_;
-  std::set<Digest> shared_keys_;
-  std::set<Digest> shared_blobs_;
-  std::set<Digest> damaged_blobs_;
+  std::set<Digest> offered_keys_;
+  std::map<std::string, bool> is_sound_;  // by entry, as far as this run has seen
   std::set<Digest> whole_trees_;
-  std::deque<Offer> offers_;
+  std::set<Digest> uploaded_trees_;
+  std::vector<Offer> offers_;
   bool uploading_ = false;
   std::condition_variable idle_;
   std::jthread uploader_;

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+from contextlib import contextmanager
 
 import pytest
 
@@ -199,6 +200,48 @@ def test_a_job_that_cannot_run_says_why(project, start, option, words):
     run = project.finish(start(option), expect=3)
     assert run.total("unreachable") == 1
     assert words in run.out
+
+
+@contextmanager
+def partition(slurm, *settings):
+    slurm.ask("scontrol", "create", "PartitionName=odd", "Nodes=n1", *settings)
+    try:
+        yield "--cluster-partition=odd"
+    finally:
+        slurm.ask("scancel", "--partition=odd")
+        slurm.wait_for_no_jobs()
+        slurm.ask("scontrol", "delete", "PartitionName=odd")
+
+
+@needs_root
+@pytest.mark.parametrize(
+    ("asked", "reason", "hint"),
+    [
+        ("timeout: 20m", "PartitionTimeLimit", "asks for 30m"),
+        pytest.param("cpus: 2", "PartitionConfig", "`cpus`", marks=pytest.mark.slow),
+    ],
+)
+def test_a_job_that_can_never_start_fails_with_slurms_reason(project, start, slurm, asked, reason, hint):
+    project.recipe(f"steps: {{work: {{{asked}, retries: 2, run: echo @SALT@}}}}")
+    with partition(slurm, "MaxTime=5") as option:
+        step = project.finish(start(option, env={"SQUEUE_PARTITION": "n2"}), expect=3).steps["demo/work"]
+        assert not slurm.jobs()
+    assert step["failure"]["message"] == f"Slurm can never start the job in partition odd: {reason}"
+    assert hint in step["failure"]["hint"]
+    assert step["attempts"] == 1
+
+
+@needs_root
+def test_a_long_wait_is_shown_with_its_reason_and_the_job_then_runs(project, start, slurm):
+    project.recipe("steps: {work: {run: echo @SALT@}}")
+    with partition(slurm, "State=DOWN") as option:
+        process = start(option)
+        shown = next(line for line in process.stdout if line.startswith("note"))
+        slurm.ask("scontrol", "update", "PartitionName=odd", "State=UP")
+        run = project.finish(process)
+    assert re.search(r"demo/work: job \d+ has waited \S+ in partition odd: PartitionDown$", shown)
+    assert nodes_of(run) == {"demo/work": "n1"}
+    assert len(run.report["notes"]) == 1
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from support.harness import wait_until
 
 NGINX = """
+MODULES
 daemon off; master_process off; pid nginx.pid;
 events {}
 http {
@@ -17,6 +18,7 @@ http {
   fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
   server {
     listen 127.0.0.1:PORT;
+    DELAY
     location /wheels/ {
       root data;
       dav_methods PUT;
@@ -27,6 +29,8 @@ http {
   }
 }
 """
+ECHO_MODULE = "load_module /usr/lib/nginx/modules/ngx_http_echo_module.so;"
+DELAY = "auth_request /delay; location = /delay { echo_sleep SECONDS; echo; }"
 
 
 class Nginx:
@@ -38,12 +42,15 @@ class Nginx:
 
 
 @contextmanager
-def start_nginx(folder, prefix=()):
+def start_nginx(folder, prefix=(), delay=0):
+    """`delay` is added to each request, in seconds."""
     folder.mkdir()
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    (folder / "nginx.conf").write_text(NGINX.replace("PORT", str(port)))
+    settings = NGINX.replace("PORT", str(port)).replace("MODULES", ECHO_MODULE if delay else "")
+    settings = settings.replace("DELAY", DELAY.replace("SECONDS", str(delay)) if delay else "")
+    (folder / "nginx.conf").write_text(settings)
     (folder / "logins").write_text("ci:{PLAIN}hunter2\n")
     program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
     with subprocess.Popen([*prefix, program, "-p", folder, "-c", "nginx.conf", "-e", "error.log"]) as process:

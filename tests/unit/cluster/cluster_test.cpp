@@ -28,6 +28,16 @@ TEST_CASE("a job arrives as it was sent, on one line") {
   CHECK_THROWS_AS(parse_job("wheelworks nonsense"), Error);
 }
 
+TEST_CASE("only a limit on the job itself means that it never starts") {
+  for (const char* reason : {"PartitionTimeLimit", "PartitionConfig", "QOSMaxWallDurationPerJobLimit",
+                             "AssocMaxMemPerJob", "QOSMaxCpuPerNode", "DependencyNeverSatisfied"})
+    CHECK_MESSAGE(never_starts(reason), reason);
+  for (const char* reason : {"Resources", "Priority", "None", "PartitionDown", "JobHeldAdmin", "Dependency",
+                             "QOSMaxJobsPerUserLimit", "AssocGrpCpuLimit", "AssocMaxJobsLimit",
+                             "ReqNodeNotAvail, UnavailableNodes:n1"})
+    CHECK_MESSAGE(!never_starts(reason), reason);
+}
+
 TEST_CASE("any log survives being cut anywhere, among other output") {
   for (unsigned seed = 0; seed < 50; ++seed) {
     std::mt19937 random(seed);
