@@ -12,6 +12,11 @@
 namespace ww {
 namespace {
 
+std::atomic<int>& first_signal() {
+  static std::atomic<int> number = 0;
+  return number;
+}
+
 Fd block_stop_signals() {
   sigset_t signals;
   ::sigemptyset(&signals);
@@ -37,20 +42,49 @@ void prepare_process() {
   std::signal(SIGCHLD, SIG_DFL);
 }
 
-SignalWatcher::SignalWatcher(Cancellation& cancellation)
-    : thread_([this, &cancellation, source = block_stop_signals()] {
-        while (!finished_.requested()) {
-          std::array<pollfd, 2> events{
-              {{.fd = source.get(), .events = POLLIN}, {.fd = finished_.fd(), .events = POLLIN}}};
-          ::poll(events.data(), events.size(), -1);
-          signalfd_siginfo info{};
-          if (::read(source.get(), &info, sizeof info) > 0) {
-            received_ = static_cast<int>(info.ssi_signo);
-            cancellation.request();
-            return;
-          }
-        }
-      }) {}
+SignalWatcher::LastWords::LastWords(SignalWatcher& watcher, std::function<void()> action) : watcher_(watcher) {
+  const std::scoped_lock guard(watcher_.last_words_mutex_);
+  watcher_.last_words_ = std::move(action);
+}
+
+SignalWatcher::LastWords::~LastWords() {
+  const std::scoped_lock guard(watcher_.last_words_mutex_);
+  watcher_.last_words_ = {};
+}
+
+SignalWatcher::SignalWatcher(Cancellation& cancellation, int code_for_usr1)
+    : code_for_usr1_(code_for_usr1),
+      thread_([this, &cancellation, source = block_stop_signals()] { watch(source, cancellation); }) {}
+
+int SignalWatcher::received() {
+  return first_signal();
+}
+
+void SignalWatcher::watch(const Fd& source, Cancellation& cancellation) {
+  while (!finished_.requested()) {
+    std::array<pollfd, 2> events{
+        {{.fd = source.get(), .events = POLLIN}, {.fd = finished_.fd(), .events = POLLIN}}};
+    ::poll(events.data(), events.size(), -1);
+    signalfd_siginfo info{};
+    if (::read(source.get(), &info, sizeof info) <= 0 || (info.ssi_signo == SIGINT && ignores_interrupts_))
+      continue;
+    first_signal() = static_cast<int>(info.ssi_signo);
+    cancellation.request();
+    end_process_if_overdue();
+  }
+}
+
+void SignalWatcher::end_process_if_overdue() {
+  if (finished_.wait_for(Seconds(3.5))) return;
+  // On a thread of its own, since it may meet the same wait.
+  std::thread([this] {
+    const std::scoped_lock guard(last_words_mutex_);
+    if (last_words_) last_words_();
+    ::_exit(exit_code());
+  }).detach();
+  std::this_thread::sleep_for(Seconds(1));
+  ::_exit(exit_code());
+}
 
 SignalWatcher::~SignalWatcher() {
   finished_.request();

@@ -10,6 +10,7 @@
 
 #include "base/log.h"
 #include "base/signals.h"
+#include "base/stop_scope.h"
 #include "store/results.h"
 #include "store/trim.h"
 
@@ -110,6 +111,7 @@ Reply do_job(const NodeSettings& settings, const std::string& node_name, Cancell
   std::getline(std::cin, line);
   const Job job = parse_job(line);
   const RunWatcher watcher(cancel);
+  const StopScope scope(cancel);
 
   const store::Store store(settings.caches ? *settings.caches / node_name : default_node_cache(node_name),
                            cancel);

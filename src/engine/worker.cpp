@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/stop_scope.h"
 #include "base/text.h"
 #include "engine/step_log.h"
 #include "store/results.h"
@@ -47,6 +48,7 @@ bool may_read_cache(const Step& step, CacheUse use) {
 
 Outcome Worker::run(const Task& task) const {
   const Step& step = task.step;
+  const StopScope scope(cancel_);
   const Clock::time_point started = Clock::now();
   Outcome outcome;
   try {

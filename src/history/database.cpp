@@ -1,9 +1,13 @@
 #include "history/database.h"
 
+#include <algorithm>
+#include <thread>
+
 #include <fmt/core.h>
 #include <sqlite3.h>
 
 #include "base/error.h"
+#include "base/signals.h"
 
 namespace ww::history {
 namespace {
@@ -18,6 +22,16 @@ void check(sqlite3* connection, int code) {
 
 void check(sqlite3_stmt* statement, int code) {
   check(::sqlite3_db_handle(statement), code);
+}
+
+int wait_for_writer(void* patience, int pauses) {
+  constexpr Seconds pause(0.01);
+  Seconds longest = *static_cast<const Seconds*>(patience);
+  // Whoever stops a run does not wait long.
+  if (SignalWatcher::received() != 0) longest = std::min(longest, Seconds(1));
+  if (pause * pauses >= longest) return 0;
+  std::this_thread::sleep_for(pause);
+  return 1;
 }
 
 }  // namespace
@@ -76,7 +90,7 @@ std::string Statement::text(int column) const {
   return {bytes, static_cast<std::size_t>(::sqlite3_column_bytes(statement_.get(), column))};
 }
 
-Database::Database(const fs::path& path, Seconds patience) : connection_(nullptr, ::sqlite3_close_v2) {
+Database::Database(const fs::path& path, Seconds patience) : patience_(patience), connection_(nullptr, ::sqlite3_close_v2) {
   sqlite3* opened = nullptr;
   const int code = ::sqlite3_open(path.c_str(), &opened);
   connection_.reset(opened);
@@ -84,7 +98,7 @@ Database::Database(const fs::path& path, Seconds patience) : connection_(nullptr
     throw Error(Fault::surroundings,
                 fmt::format("cannot open {}: {}", path.native(), ::sqlite3_errstr(code)));
   }
-  ::sqlite3_busy_timeout(opened, static_cast<int>(patience.count() * 1000));
+  ::sqlite3_busy_handler(opened, wait_for_writer, &patience_);
   // Not WAL, which breaks on the network file systems where home folders often are. A journal that stays
   // saves creating a file for each run.
   execute("PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 1000000; PRAGMA synchronous = NORMAL");

@@ -54,6 +54,8 @@ class Database {
  public:
   // Creates the file if needed. `patience` is how long to wait for another writer.
   Database(const fs::path& path, Seconds patience);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
 
   // Runs the scripts that this file has not had yet, all or none. Its schema version is their number.
   // Refuses a file of a later version, and leaves it as it is.
@@ -63,6 +65,7 @@ class Database {
   std::int64_t last_inserted() const;
 
  private:
+  Seconds patience_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/host.h"
 #include "base/log.h"
+#include "base/stop_scope.h"
 #include "base/text.h"
 #include "script/operation.h"
 #include "wheel/compare.h"
@@ -69,6 +70,7 @@ std::string build_twice(Session& session) {
   std::erase_if(built, [&](StepId id) { return !engine::output_of(first, id); });
   const engine::Outcomes second = session.run_steps_again(built);
 
+  const StopScope scope(session.cancellation());
   std::string same;
   std::vector<std::string> differences;
   for (const StepId id : built) {
@@ -107,7 +109,7 @@ int open_shell(Session& session, const PreparedStep& prepared) {
       .open_shell({.info = prepared.step.info,
                    .store = session.workload().store(),
                    .inputs = prepared.manifest.inputs,
-                   .cancel = Cancellation::never(),
+                   .cancel = session.cancellation(),
                    .jobs = usable_cores(),
                    .log = print_error,
                    .key = prepared.manifest.key()});

@@ -1,6 +1,7 @@
 #include "run/pinned_inputs.h"
 
 #include "base/parallel.h"
+#include "base/stop_scope.h"
 #include "fetch/export.h"
 #include "git/remote.h"
 #include "source/git_source.h"
@@ -90,6 +91,7 @@ void export_mirror(Session& session, const fs::path& folder, ExportTally& tally)
   store.check_trees_fully();
   session.resolve_and_save();
   session.run_steps(session.plan().downloads());
+  const StopScope scope(session.cancellation());
   for (const PinnedInput& input : pinned_inputs(session.workload())) {
     session.cancellation().check();
     const Digest digest = input.wanted.digest.value_or(Digest{});

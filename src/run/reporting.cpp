@@ -99,9 +99,7 @@ class Reporter : public Reporting {
   void save(report::Run& run) {
     std::string json;
     try {
-      // Whoever stops a run does not wait long.
-      const Seconds patience(run.result() == "cancelled" ? 1 : 20);
-      json = history::History(request_.state_dir, patience).record(run);
+      json = history::History(request_.state_dir).record(run);
     } catch (const std::exception&) {
       history_error_ = current_error();
       history_error_->add_context("this run is not in the history");

@@ -1,6 +1,7 @@
 #include "run/session.h"
 
 #include <csignal>
+#include <mutex>
 
 #include "base/log.h"
 #include "base/signals.h"
@@ -41,10 +42,6 @@ engine::RunStarted describe_start(const Request& request, const Workload& worklo
           .jobs = request.budget.cpus};
 }
 
-int exit_code_for_signal(int signal) {
-  return signal == SIGUSR1 ? superseded_exit_code : 128 + signal;
-}
-
 }  // namespace
 
 Session::Session(const Request& request, Workload& workload, Reporting& reporting, Cancellation& cancel)
@@ -65,7 +62,7 @@ Session::Session(const Request& request, Workload& workload, Reporting& reportin
 int Session::run(const Request& request, const std::function<void(Session&)>& body,
                  const std::function<int(Session&, int)>& afterwards) {
   Cancellation cancel;
-  const SignalWatcher signals(cancel);
+  SignalWatcher signals(cancel, superseded_exit_code);
   // First what can be wrong with the input, so that a bad command supersedes no good run.
   std::vector<recipe::Recipe> recipes = load_recipes(request);
   std::optional<RunGroup> group;
@@ -75,14 +72,21 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
     workload.emplace(request, std::move(recipes), cancel);
   } catch (const Error& error) {
     if (error.fault() != Fault::cancelled) throw;
-    if (signals.received() == SIGUSR1) print(superseded_line());
-    return exit_code_for_signal(signals.received());
+    if (SignalWatcher::received() == SIGUSR1) print(superseded_line());
+    return signals.exit_code();
   }
 
   const std::unique_ptr<Reporting> reporting = start_reporting(request);
   Session session(request, *workload, *reporting, cancel);
   session.events_.emit(describe_start(request, *workload));
   engine::RunFinished finished;
+  std::once_flag reported;
+  const SignalWatcher::LastWords last_words(signals, [&] {
+    std::call_once(reported, [&] {
+      session.events_.emit(
+          engine::RunFinished{.exit_code = signals.exit_code(), .signal = SignalWatcher::received()});
+    });
+  });
   try {
     body(session);
     if (session.remote_) session.remote_->flush();
@@ -96,11 +100,17 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
     if (error.fault() != Fault::cancelled)
       finished.failure = {.fault = error.fault(), .message = error.message(), .hint = error.hint()};
   }
-  finished.signal = signals.received();
-  if (finished.signal != 0) finished.exit_code = exit_code_for_signal(finished.signal);
-  session.report_pins();
-  session.events_.emit(finished);
-  if (afterwards && finished.signal == 0) return afterwards(session, finished.exit_code);
+  finished.signal = SignalWatcher::received();
+  if (finished.signal != 0) finished.exit_code = signals.exit_code();
+  std::call_once(reported, [&] {
+    session.report_pins();
+    session.events_.emit(finished);
+  });
+  if (afterwards && finished.signal == 0) {
+    signals.ignore_interrupts();
+    const int exit_code = afterwards(session, finished.exit_code);
+    return SignalWatcher::received() != 0 ? signals.exit_code() : exit_code;
+  }
   return finished.exit_code == 0 && !reporting->wrote_reports() ? exit_code_for(Fault::surroundings)
                                                                 : finished.exit_code;
 }

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "base/stop_scope.h"
 #include "engine/forecast.h"
 #include "plan/make_plan.h"
 #include "recipe/recipe.h"
@@ -20,6 +21,10 @@ class Workload {
       std::function<std::vector<std::optional<Digest>>(const query::Plan&, const std::vector<StepId>&)>;
 
   Workload(const Request& request, std::vector<recipe::Recipe> recipes, const Cancellation& cancel);
+  Workload(const Workload&) = delete;
+  Workload& operator=(const Workload&) = delete;
+  // What steps had no time to clean up gets one more second, and is then left to the next run.
+  ~Workload() { closing_.emplace(Cancellation::never(), Seconds(0)); }
 
   const std::vector<recipe::Recipe>& recipes() const { return recipes_; }
   std::vector<engine::RecipeInfo> recipe_infos() const;
@@ -41,6 +46,7 @@ class Workload {
   void replan();
   sandbox::Executor& executor();
 
+  std::optional<StopScope> closing_;  // first, so that it outlives the store
   std::vector<recipe::Recipe> recipes_;
   lock::LockFiles locks_;
   store::Store store_;

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
 #include <cstring>
 
+#include "base/stop_scope.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "script/line_endings.h"
@@ -77,10 +79,10 @@ class Attempt {
       std::optional<engine::Failure> failure = run_script("always");
       if (!result_.failure) result_.failure = std::move(failure);
     }
+    limit_the_rest();
     if (result_.failure) {
       workspace_.keep();
-    } else {
-      result_.output = context_.store.put_tree(workspace_.take_output());
+    } else if (take_output()) {
       if (workspace_.asked_git_in_vain()) {
         result_.warnings.emplace_back(
             "it ran git, but had no history of its source, so a version or a list of files may differ from "
@@ -93,6 +95,27 @@ class Attempt {
   }
 
  private:
+  // Storing the output and cleaning up count towards the timeout of the last script. They get a little more,
+  // so that a script that was just in time does not fail.
+  void limit_the_rest() {
+    constexpr Seconds allowance(2);
+    if (!spec_.timeout) return;
+    const Seconds used = std::chrono::steady_clock::now() - script_started_;
+    time_limit_.emplace(context_.cancel, std::max(*spec_.timeout - used, Seconds(0)) + allowance);
+  }
+
+  bool take_output() try {
+    result_.output = context_.store.put_tree(workspace_.take_output());
+    return true;
+  } catch (const Error& error) {
+    if (error.fault() != Fault::cancelled || context_.cancel.requested()) throw;
+    result_.failure = {.message = fmt::format("the step timed out after {}, while its output was being stored",
+                                              format_duration(spec_.timeout.value_or(Seconds{}))),
+                       .hint = "raise `timeout`, or leave less in $OUT",
+                       .timed_out = true};
+    return false;
+  }
+
   // Only a warning until the script fails, since it may convert the file first.
   std::optional<std::string> warn_of_crlf() const {
     for (const InputMount& mount : spec_.mounts) {
@@ -118,6 +141,7 @@ class Attempt {
 
   std::optional<engine::Failure> run_script(const std::string& script) {
     bool saw_no_space = false;
+    script_started_ = std::chrono::steady_clock::now();
     command_.argv = Workspace::argv_for(script);
     const auto output = [&](std::string_view piece) {
       saw_no_space = saw_no_space || contains(piece, "No space left on device");
@@ -146,6 +170,8 @@ class Attempt {
   const ScriptSpec& spec_;
   const engine::StepContext& context_;
   sandbox::Executor& executor_;
+  std::chrono::steady_clock::time_point script_started_;
+  std::optional<StopScope> time_limit_;  // outlives the workspace
   Workspace workspace_;
   sandbox::Command command_;
   engine::Result result_;

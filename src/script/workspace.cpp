@@ -187,9 +187,8 @@ void Workspace::keep() const {
 void Workspace::forget_kept(const engine::StepContext& context) {
   // By rename, because another run may be doing the same.
   std::error_code absent;
-  const fs::path discarded = context.store.draft_path();
-  fs::rename(kept_folder(context), discarded, absent);
-  if (!absent) remove_tree(discarded);
+  if (fs::exists(kept_folder(context), absent))
+    fs::rename(kept_folder(context), context.store.temp_folder() / "discarded", absent);
 }
 
 }  // namespace ww::script

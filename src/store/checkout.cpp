@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/parallel.h"
+#include "base/stop_scope.h"
 #include "store/store.h"
 
 namespace ww::store {
@@ -42,6 +43,7 @@ mode_t mode_of(const TreeEntry& entry) {
 }
 
 void make_plain_folder(const fs::path& path) {
+  StopScope::check();
   if (::mkdir(path.c_str(), 0755) != 0 && !fs::is_directory(fs::symlink_status(path))) {
     throw_errno("make the folder", path.native());
   }
@@ -86,6 +88,7 @@ bool is_sound(const Tree& tree, const fs::path& home) {
   if (read_file_if_present(home / seal_file) == this_boot()) ::stat((home / seal_file).c_str(), &seal);
   bool was_read = false;
   const auto is_right = [&](const std::string& path, const TreeEntry& entry) {
+    StopScope::check();
     struct stat status{};
     if (::fstatat(root.get(), path.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 ||
         !has_right_shape(status, entry))
@@ -105,6 +108,7 @@ bool is_sound(const Tree& tree, const fs::path& home) {
 }  // namespace
 
 void Store::copy_tree(const Tree& tree, const fs::path& folder) const {
+  const StopScope scope(cancel_);
   make_folders(folder.parent_path());
   std::vector<fs::path> folders{folder};
   std::vector<const Tree::Entries::value_type*> leaves;
@@ -120,7 +124,6 @@ void Store::copy_tree(const Tree& tree, const fs::path& folder) const {
   constexpr std::size_t run_length = 128;
   parallel_for(
       (leaves.size() + run_length - 1) / run_length, std::min(usable_cores(), 8U), [&](std::size_t run) {
-        cancel_.check();
         for (std::size_t i = run * run_length; i < std::min(leaves.size(), (run + 1) * run_length); ++i) {
           write_leaf(*this, leaves[i]->second, folder / leaves[i]->first);
         }

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/stop_scope.h"
 
 namespace ww::store {
 namespace {
@@ -78,6 +79,7 @@ void Store::claim_scratch(const Cancellation& cancel) {
     scratch_.emplace(layout_.scratch());
     scratch_lock_ = FileLock::try_acquire(*scratch_ / owner_file, FileLock::Mode::exclusive);
   }
+  const StopScope scope(cancel);
   for (const auto& [folder, lock] : abandoned) {
     try {
       remove_tree(folder);
@@ -208,6 +210,7 @@ Blob take_file(const Store& store, const fs::path& path, const struct stat& stat
 void take_contents(const Store& store, const fs::path& folder, const std::string& prefix, Tree& tree) {
   ::chmod(folder.c_str(), 0700);
   for (const std::string& name : list_folder(folder)) {
+    StopScope::check();
     const fs::path path = folder / name;
     struct stat status{};
     if (::lstat(path.c_str(), &status) != 0) throw_errno("examine", path.native());

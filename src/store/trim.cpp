@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/parallel.h"
+#include "base/stop_scope.h"
 #include "store/results.h"
 
 namespace ww::store {
@@ -147,8 +148,8 @@ Findings verify_blobs(const Store& store, const Cancellation& cancel) {
   const std::vector<Digest> blobs = Layout::list(store.layout().blobs());
   Findings findings{.blobs_checked = blobs.size()};
   std::mutex mutex;
+  const StopScope scope(cancel);
   parallel_for(blobs.size(), usable_cores(), [&](std::size_t index) {
-    cancel.check();
     try {
       store.verified_path(blobs[index]);
     } catch (const Error& error) {

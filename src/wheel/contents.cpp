@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/stop_scope.h"
 #include "base/text.h"
 
 namespace ww::wheel {
@@ -24,14 +25,10 @@ std::optional<elf::Summary> summarize_if_loadable(std::string_view content) {
   return header.architecture() != nullptr ? elf::summarize(content) : elf::Summary{};
 }
 
-Reading read_member(const zip::Member& member, const Cancellation& cancel) {
-  cancel.check();
+Reading read_member(const zip::Member& member) {
   if (member.size > zip::Buffer::largest_in_memory && !elf::has_magic(member.peek(4))) {
     Hasher hasher;
-    member.read_into([&](std::string_view piece) {
-      cancel.check();
-      hasher.update(piece);
-    });
+    member.read_into([&](std::string_view piece) { hasher.update(piece); });
     return {.digest = hasher.finish()};
   }
   const zip::Buffer content = member.read();
@@ -56,9 +53,10 @@ Contents read_contents(const WheelFile& wheel, unsigned threads, const Cancellat
   std::vector<std::size_t> order(members.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return members[i].size; });
+  const StopScope scope(cancel);
   std::vector<Reading> readings(members.size());
   parallel_for(order.size(), threads,
-               [&](std::size_t i) { readings[order[i]] = read_member(members[order[i]], cancel); });
+               [&](std::size_t i) { readings[order[i]] = read_member(members[order[i]]); });
 
   Contents contents;
   for (std::size_t i = 0; i < members.size(); ++i) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/stop_scope.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "zip/deflate.h"
@@ -240,7 +241,14 @@ std::size_t character_length(std::string_view text) {
 }  // namespace
 
 Buffer Member::read() const {
+  // Inflating in one call is faster, but cannot be stopped.
+  constexpr std::uint64_t most_at_once = std::uint64_t{512} << 20U;
   Buffer content(size);
+  if (size > most_at_once) {
+    char* next = content.span().data();
+    read_into([&](std::string_view piece) { next = std::ranges::copy(piece, next).out; });
+    return content;
+  }
   if (deflated) {
     require_intact(*this, inflate_whole(data, content.span()));
   } else {
@@ -257,6 +265,7 @@ void Member::read_into(const ByteSink& sink) const {
   }
   std::uint32_t found = 0;
   const auto pass_on = [&](std::string_view piece) {
+    StopScope::check();
     found = crc32_of(piece, found);
     sink(piece);
   };

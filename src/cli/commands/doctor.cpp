@@ -81,7 +81,7 @@ int run_doctor(const Arguments& arguments) {
   check_program("micromamba", "a pinned release is downloaded when a package is first needed");
   check_program("git", "`git` sources and git checkouts need it");
   const std::unique_ptr<sandbox::Executor> executor = check_engines(arguments, store);
-  if (watcher.received() != 0) return 128 + watcher.received();
+  if (SignalWatcher::received() != 0) return watcher.exit_code();
   if (!executor) {
     print("\nNo sandbox works, so nothing can be built. Mend any one of the engines above.\n");
     return exit_code_for(Fault::unreachable);
