@@ -58,7 +58,7 @@ std::string head_of(const fs::path& path, std::size_t size) {
 }
 
 bool is_reserved_name(std::string_view name) {
-  return name.starts_with(".wheelworks");
+  return name.starts_with(".wheelworks-");
 }
 
 bool ignores_itself(const fs::path& folder) {
@@ -67,9 +67,10 @@ bool ignores_itself(const fs::path& folder) {
 
 bool is_dedicated(const fs::path& folder, const Proof& proof) {
   if (ignores_itself(folder) || !stands(folder)) return true;
-  return fs::is_directory(folder) && std::ranges::all_of(list_folder(folder), [&](const std::string& name) {
-           return is_reserved_name(name) || ignores_itself(folder / name) || (proof && proof(folder / name));
-         });
+  if (::access((folder / ".").c_str(), R_OK) != 0) return false;
+  return std::ranges::all_of(list_folder(folder), [&](const std::string& name) {
+    return is_reserved_name(name) || ignores_itself(folder / name) || (proof && proof(folder / name));
+  });
 }
 
 void ignore_in_git(const fs::path& folder, const Proof& proof) {

@@ -1,5 +1,5 @@
 // The one rule for every place that a user can point us at: replace or remove only what the files there show
-// to be ours. Names that start with ".wheelworks" are ours everywhere.
+// to be ours. Names that start with ".wheelworks-" are ours everywhere.
 #pragma once
 
 #include <functional>

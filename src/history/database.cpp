@@ -99,27 +99,27 @@ Database::Database(const fs::path& path, Seconds patience) : patience_(patience)
                 fmt::format("cannot open {}: {}", path.native(), ::sqlite3_errstr(code)));
   }
   ::sqlite3_busy_handler(opened, wait_for_writer, &patience_);
-  // Not WAL, which breaks on the network file systems where home folders often are. A journal that stays
-  // saves creating a file for each run.
-  execute("PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 1000000; PRAGMA synchronous = NORMAL");
 }
 
 void Database::migrate(const std::vector<std::string>& scripts) {
-  const auto version = [this] {
+  const auto version = [&] {
     Statement query = prepare("PRAGMA user_version");
     query.next();
-    return static_cast<std::size_t>(query.integer(0));
-  };
-  if (version() == scripts.size()) return;
-  execute("BEGIN IMMEDIATE");
-  // Another run may have got here first.
-  const std::size_t found = version();
-  if (found > scripts.size()) {
+    const auto found = static_cast<std::size_t>(query.integer(0));
+    if (found <= scripts.size()) return found;
     throw Error(Fault::surroundings,
                 fmt::format("{} has schema version {}, and this wheelworks knows only up to {}",
                             ::sqlite3_db_filename(connection_.get(), "main"), found, scripts.size()),
                 "upgrade wheelworks, or give it another --state-dir");
-  }
+  };
+  const bool is_current = version() == scripts.size();
+  // Not WAL, which breaks on the network file systems where home folders often are. A journal that stays
+  // saves creating a file for each run.
+  execute("PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 1000000; PRAGMA synchronous = NORMAL");
+  if (is_current) return;
+  execute("BEGIN IMMEDIATE");
+  // Another run may have got here first.
+  const std::size_t found = version();
   for (std::size_t i = found; i < scripts.size(); ++i) execute(scripts[i]);
   execute(fmt::format("PRAGMA user_version = {}; COMMIT", scripts.size()));
 }

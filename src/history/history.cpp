@@ -1,9 +1,12 @@
 #include "history/history.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 #include <zlib.h>
 
 #include "base/folder.h"
+#include "base/ownership.h"
 #include "base/text.h"
 #include "history/comparison.h"
 #include "report/json.h"
@@ -76,10 +79,43 @@ std::string summary_of(const report::Run& run) {
   return {};
 }
 
+constexpr std::string_view sqlite_magic = "SQLite format 3";
+
+// SQLite would write in any database, and take any file of the journal's name for its own.
+fs::path file_to_open(const fs::path& state_dir) {
+  History::check_folder(state_dir);
+  fs::path file = make_folders(state_dir) / file_name;
+  const std::string head = head_of(fs::weakly_canonical(file));
+  if (head.empty() || head.starts_with(sqlite_magic)) return file;
+  throw Error(Fault::surroundings, file.native() + ": file is not a database",
+              "move the file away to start a new history");
+}
+
 }  // namespace
 
+void History::check_folder(const fs::path& state_dir) {
+  const auto is_safe = [](const fs::path& file) {
+    // What is no database, or has a later version, is reported when it is opened, and left alone.
+    constexpr std::size_t user_version_at = 60;
+    const std::string head = head_of(file, std::size_t{64} << 10U);
+    if (!head.starts_with(sqlite_magic) || head.size() < user_version_at + 4) return true;
+    std::size_t version = 0;
+    for (const char byte : head.substr(user_version_at, 4)) version = (version << 8U) | static_cast<unsigned char>(byte);
+    return version > migrations().size() || contains(head, "CREATE TABLE run_locks");
+  };
+  const auto is_journal = [](const fs::path& journal) {
+    // Its magic number, which is zeroed between writes.
+    const std::string head = head_of(journal, 4);
+    return head == "\xd9\xd5\x05\xf9" || std::ranges::all_of(head, [](char byte) { return byte == 0; });
+  };
+  std::error_code unreachable;
+  const fs::path file = fs::weakly_canonical(state_dir / file_name, unreachable);
+  require_own(file, is_safe, "--state-dir");
+  require_own(file.native() + "-journal", is_journal, "--state-dir");
+}
+
 History::History(const fs::path& state_dir, Seconds patience)
-    : database_(make_folders(state_dir) / file_name, patience) {
+    : database_(file_to_open(state_dir), patience) {
   database_.migrate(migrations());
 }
 

@@ -19,6 +19,8 @@ struct RunEntry {
 class History {
  public:
   explicit History(const fs::path& state_dir, Seconds patience = Seconds(20));
+  // Throws Fault::input if the folder has files of the history's names that are another program's.
+  static void check_folder(const fs::path& state_dir);
   static bool exists(const fs::path& state_dir);
 
   // Gives `run` its number, its trends and the notes that only the past can tell, and saves it.

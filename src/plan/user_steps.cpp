@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pypi/package_set.h"
+#include "release/export.h"
 #include "source/source.h"
 
 namespace ww::plan {

@@ -16,6 +16,7 @@ class Condition {
   // Throws Fault::input for bad syntax, and for a comparison that could never be made.
   static Condition parse(std::string_view text, const Template::Lookup& lookup);
 
+  bool is_always() const { return !expression_; }
   bool holds(const Variables& variables) const;
   // Whether it needs this variable of the planner's.
   bool uses(std::string_view name) const;

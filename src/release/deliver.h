@@ -1,4 +1,4 @@
-// Copies results out of the store. Each file appears whole or not at all, and is checked as it is copied.
+// Copies wheels out of the store. Each appears whole or not at all, and is checked as it is copied.
 #pragma once
 
 #include <mutex>
@@ -10,9 +10,16 @@ namespace ww::release {
 // The output folder of one run.
 class Destination {
  public:
-  explicit Destination(fs::path folder) : folder_(std::move(folder)) {}
+  // What earlier runs have reported writing in a folder, one tree a run.
+  using Reported = std::function<std::vector<store::Tree>(const fs::path&)>;
+
+  explicit Destination(fs::path folder, Reported reported = {})
+      : folder_(std::move(folder)), reported_(std::move(reported)) {}
 
   const fs::path& folder() const { return folder_; }
+  std::vector<store::Tree> reported_in(const fs::path& folder) const {
+    return reported_ ? reported_(folder) : std::vector<store::Tree>{};
+  }
   // Throws if another step of this run has delivered that name, unless it had the same `family` and bytes.
   void claim(const std::string& name, const std::string& step, const std::string& family,
              const Digest& content);
@@ -25,6 +32,7 @@ class Destination {
   };
 
   fs::path folder_;
+  Reported reported_;
   std::mutex mutex_;
   std::map<std::string, Claim> claims_;
 };
@@ -37,9 +45,7 @@ using DueTests = std::map<std::string, std::string>;
 std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* destination,
                                                                   std::string family, DueTests tests);
 
-// Copies its input to `subfolder`. Of what is already there, it removes only files that an earlier export
-// wrote and nobody has changed.
-std::shared_ptr<const engine::Operation> export_operation(const Destination& destination,
-                                                          const fs::path& subfolder);
+// Tells the reports of a file that was delivered or exported.
+void announce(const engine::StepContext& context, const fs::path& path, const store::Blob& blob);
 
 }  // namespace ww::release

@@ -1,14 +1,16 @@
 #include "release/publish.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 
+#include "base/error.h"
+#include "base/ownership.h"
 #include "base/text.h"
 #include "query/trees.h"
+#include "release/own_files.h"
 
 namespace ww::release {
 namespace {
@@ -27,10 +29,6 @@ struct SetName {
   std::strong_ordering operator<=>(const SetName&) const = default;
 };
 
-void sync_folder(const fs::path& folder) {
-  File(folder, O_RDONLY | O_DIRECTORY).sync();
-}
-
 void move(const fs::path& from, const fs::path& to) {
   if (std::rename(from.c_str(), to.c_str()) != 0) throw_errno("write", to.native());
 }
@@ -45,7 +43,7 @@ class PublishFolder {
                                 context.cancel)),
         latest_(spec.dir / "latest"),
         scratch_(spec.dir / ".wheelworks-draft") {
-    refuse_foreign_latest();
+    check_publish_folder(spec.dir, spec.provenance.recipe);
     remove_tree(scratch_);
   }
 
@@ -81,27 +79,32 @@ class PublishFolder {
   void prune(unsigned keep) const {
     std::vector<SetName> older = set_names();
     const fs::path latest = fs::read_symlink(latest_);
-    std::erase_if(older,
-                  [&](const SetName& it) { return it.text() == latest || !is_ours(spec_.dir / it.text()); });
-    for (std::size_t i = 0; i < older.size() && older.size() - i >= keep; ++i) {
-      // Moved first, so that a kill cannot leave half a set under its name.
-      move(spec_.dir / older[i].text(), scratch_);
-      remove_tree(scratch_);
-      context_.log(fmt::format("removed the set {}\n", older[i].text()));
-    }
+    std::erase_if(older, [&](const SetName& it) {
+      const fs::path set = spec_.dir / it.text();
+      return it.text() == latest || fs::is_symlink(set) || !is_set_of(set, spec_.provenance.recipe);
+    });
+    for (std::size_t i = 0; i < older.size() && older.size() - i >= keep; ++i) remove_set(older[i].text());
   }
 
  private:
-  bool is_ours(const fs::path& set) const {
-    return is_provenance_of(read_file_if_present(set / provenance_file).value_or(""),
-                            spec_.provenance.recipe);
-  }
-
-  void refuse_foreign_latest() const {
-    if (!fs::exists(latest_) || (fs::is_symlink(latest_) && is_ours(latest_))) return;
-    throw Error(Fault::surroundings,
-                fmt::format("{} is not a link to a set of {}", latest_.native(), spec_.provenance.recipe),
-                "give each recipe a `publish.dir` of its own, or move it away");
+  // What someone has added to it or changed in it stays.
+  void remove_set(const std::string& name) const {
+    const fs::path set = spec_.dir / name;
+    FolderView view(set);
+    const store::Tree own = view.own_part({files_of_set(set)});
+    if (view.is_all_in(own, "")) {
+      // Moved first, so that a kill cannot leave half a set under its name.
+      move(set, scratch_);
+      remove_tree(scratch_);
+      context_.log(fmt::format("removed the set {}\n", name));
+      return;
+    }
+    // The proof goes last.
+    remove_own(set, own, [](const std::string& path) { return path == provenance_file; });
+    fs::remove(set / provenance_file);
+    context_.emit(engine::Notice{
+        .step = context_.info.name,
+        .text = fmt::format("the set {} has expired; what wheelworks did not write is still there", set.native())});
   }
 
   // Oldest first.
@@ -122,10 +125,7 @@ class PublishFolder {
         continue;
       }
       File file = File::for_writing(scratch_ / path);
-      context_.store.read_blob(entry.blob.digest, [&](std::string_view piece) {
-        context_.cancel.check();
-        file.write(piece);
-      });
+      copy_blob(context_.store, entry.blob.digest, file);
       file.sync();
       file.close();
     }
@@ -153,6 +153,24 @@ engine::Result publish(const PublishSpec& spec, const engine::StepContext& conte
 }
 
 }  // namespace
+
+void check_publish_folder(const fs::path& folder, const std::string& recipe) try {
+  require_room_for_folder(folder, "`publish.dir`");
+  const auto is_our_link = [&](const fs::path& link) {
+    if (!fs::is_symlink(link)) return false;
+    return fs::exists(link) ? is_set_of(link, recipe) : SetName::parse(fs::read_symlink(link)).has_value();
+  };
+  with_context(fmt::format("`latest` is not a link to a set of {}", recipe),
+               [&] { require_own(folder / "latest", is_our_link, "`publish.dir`, one for each recipe"); });
+} catch (const Error& error) {
+  // Scripts know this refusal by its exit code, 3.
+  throw Error(Fault::surroundings, error.message(), error.hint());
+}
+
+std::vector<std::string> published_patterns() {
+  const std::string date = "/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]";
+  return {"/latest", "/.wheelworks.lock", date, date + ".[0-9]*"};
+}
 
 std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required,
                                                                bool lacks_pythons) {

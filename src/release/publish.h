@@ -47,7 +47,14 @@ inline const std::string provenance_file = "provenance.json";
 
 // A set's whole contents: the wheels at the top of `wheels`, and the files that describe them.
 store::Tree make_set(const store::Store& store, const store::Tree& wheels, const Provenance& provenance);
-// Whether `text` is the provenance file of one of this recipe's sets.
-bool is_provenance_of(std::string_view text, const std::string& recipe);
+// Whether the folder has the provenance file of one of this recipe's sets.
+bool is_set_of(const fs::path& set, const std::string& recipe);
+// What such a set was published with, as its provenance says.
+store::Tree files_of_set(const fs::path& set);
+
+// Throws if something that is not this recipe's stands where `latest` or the folder goes.
+void check_publish_folder(const fs::path& folder, const std::string& recipe);
+// The names that publishing gives in its folder, as in .gitignore.
+std::vector<std::string> published_patterns();
 
 }  // namespace ww::release

@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "base/error.h"
+#include "base/log.h"
 #include "base/version.h"
 #include "packaging/requirement.h"
 #include "release/publish.h"
@@ -79,9 +81,35 @@ store::Tree make_set(const store::Store& store, const store::Tree& wheels, const
   return set;
 }
 
-bool is_provenance_of(std::string_view text, const std::string& recipe) {
-  const Json json = Json::parse(text, nullptr, false);
-  return json.is_object() && json.value("recipe", Json()) == recipe;
+bool is_set_of(const fs::path& set, const std::string& recipe) {
+  if (!fs::is_regular_file(set / provenance_file)) return false;
+  const Json json = Json::parse(read_file(set / provenance_file), nullptr, false);
+  return json.is_object() && json.contains("wheelworks") && json.value("recipe", Json()) == recipe;
+}
+
+store::Tree files_of_set(const fs::path& set) {
+  store::Tree files;
+  const auto add_text = [&](const std::string& path, const std::string& text) {
+    files.add(path, store::TreeEntry::file({.digest = Digest::of(text), .size = text.size()}));
+  };
+  const auto digest_in = [](const Json& file) { return Digest::parse(file.value("sha256", "")).value_or(Digest{}); };
+  const std::string text = read_file(set / provenance_file);
+  add_text(provenance_file, text);
+  try {
+    const Json json = Json::parse(text);
+    Wheels wheels;
+    for (const Json& wheel : json.at("wheels"))
+      wheels[wheel.at("file")] = {.digest = digest_in(wheel), .size = wheel.at("size")};
+    for (const auto& [name, blob] : wheels) files.add(name, store::TreeEntry::file(blob));
+    for (const auto& [path, content] : index_pages(wheels)) add_text(path, content);
+    const std::string lock_file = json.at("lock").at("file");
+    const std::string lock_text = read_file_if_present(set / lock_file).value_or("");
+    if (Digest::of(lock_text) == digest_in(json.at("lock"))) add_text(lock_file, lock_text);
+  } catch (const Json::exception& error) {
+    // What it fails to list is left where it is.
+    log_debug(error.what());
+  }
+  return files;
 }
 
 }  // namespace ww::release

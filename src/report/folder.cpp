@@ -1,19 +1,39 @@
 #include "report/folder.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <map>
 #include <set>
 
+#include "base/error.h"
 #include "base/folder.h"
+#include "base/ownership.h"
+#include "base/text.h"
+#include "lock/update.h"
 #include "report/embedded.h"
 #include "report/formats.h"
+#include "report/json.h"
 
 namespace ww::report {
 namespace {
 
 constexpr std::string_view lock_suffix = ".used.lock";
 constexpr const char* log_folder_mark = ".wheelworks";
+constexpr std::string_view log_list_header = "logs 1\n";
+
+// What each report has said near its start, in every release.
+const std::map<std::string, std::vector<std::string_view>>& signatures() {
+  static const std::map<std::string, std::vector<std::string_view>> all{
+      {"index.html", {R"(<link rel="stylesheet" href="report.css">)", "&middot; wheelworks "}},
+      {"junit.xml", {R"(<testsuites name="wheelworks")"}},
+      {"report.css", {"/* The stylesheet of index.html. It is a file of its own because Jenkins"}},
+      {"report.json", {R"("wheelworks":)", R"("started_unix_millis":)"}},
+      {"trace.json", {R"("name":"process_name","args":{"name":"wheelworks"})"}}};
+  return all;
+}
 
 // Readers see the old file or the new one. It is not synced: the history can write it again.
 void replace_file(const fs::path& path, std::string_view content) {
@@ -37,14 +57,29 @@ void write_locks(const fs::path& folder, const Run& run) {
     if (recipe.lock_text.empty()) continue;
     replace_if_different(folder / *written.insert(saved_lock_name(recipe.info.name)).first, recipe.lock_text);
   }
-  for (const std::string& name : list_folder(folder)) {
-    if (name.ends_with(lock_suffix) && !written.contains(name)) ::unlink((folder / name).c_str());
+  std::vector<std::string> others = list_folder(folder);
+  std::erase_if(others, [&](const std::string& it) { return !it.ends_with(lock_suffix) || written.contains(it); });
+  if (others.empty()) return;
+  // Only those of the reports that are being replaced: any other is a copy that the user has kept.
+  for (const std::string& recipe : last_report(folder).value_or(Run()).recipe_names()) {
+    const std::string name = saved_lock_name(recipe);
+    if (std::ranges::count(others, name) > 0 && is_report(folder / name)) ::unlink((folder / name).c_str());
   }
+}
+
+// "demo.build" for demo.build.log and demo.build.attempt-1.log.
+std::string log_name(const fs::path& file) {
+  const fs::path stem = file.stem();
+  return stem.extension().native().starts_with(".attempt-") ? stem.stem() : stem;
+}
+
+bool is_log_of(const std::vector<std::string>& recipes, const std::string& file) {
+  return std::ranges::any_of(recipes, [&](const std::string& it) { return matches_glob(it + ".*.log", file); });
 }
 
 // A folder is ours if it has our mark, or holds nothing.
 bool is_someone_elses(const fs::path& folder) {
-  if (!fs::exists(folder)) return false;
+  if (!fs::exists(fs::symlink_status(folder))) return false;
   return !fs::is_directory(folder) || (!fs::is_empty(folder) && !fs::exists(folder / log_folder_mark));
 }
 
@@ -54,8 +89,43 @@ std::string saved_lock_name(const std::string& recipe) {
   return recipe + std::string(lock_suffix);
 }
 
+bool is_report(const fs::path& path) {
+  const std::string name = path.filename();
+  if (name == "logs" || name.starts_with("logs-")) return fs::is_regular_file(path / log_folder_mark);
+  const auto known = signatures().find(name);
+  if (known == signatures().end() && !name.ends_with(lock_suffix)) return false;
+  if (!fs::is_regular_file(fs::symlink_status(path))) return false;
+  // They are not synced, so a power cut may leave them empty.
+  if (fs::is_empty(path)) return is_report(path.parent_path() / "logs");
+  if (known == signatures().end()) return lock::is_lock_file(path);
+  const std::string head = head_of(path, std::size_t{1} << 20U);
+  return std::ranges::all_of(known->second, [&](std::string_view part) { return contains(head, part); });
+}
+
+std::vector<std::string> report_patterns() {
+  std::vector<std::string> patterns{"/" + saved_lock_name("*")};
+  for (const auto& [name, signature] : signatures()) patterns.push_back("/" + name);
+  return patterns;
+}
+
+std::optional<Run> last_report(const fs::path& folder) try {
+  if (!is_report(folder / "report.json")) return std::nullopt;
+  return parse_json(read_file(folder / "report.json"));
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+void check_report_folder(const fs::path& folder, const std::vector<std::string>& recipes) {
+  require_room_for_folder(folder, "--report-dir");
+  // No rename can replace a folder.
+  const auto is_safe = [](const fs::path& it) { return is_report(it) || fs::is_directory(fs::symlink_status(it)); };
+  for (const auto& [name, signature] : signatures()) require_own(folder / name, is_safe, "--report-dir");
+  for (const std::string& recipe : recipes) require_own(folder / saved_lock_name(recipe), is_safe, "--report-dir");
+}
+
 void write_reports(const fs::path& folder, const Run& run, std::string_view json) {
-  make_folders(folder);
+  const FolderTurn turn(make_folders(folder));
+  check_report_folder(folder, run.recipe_names());
   write_locks(folder, run);
   replace_if_different(folder / "report.css", embedded_files().at("report.css"));
   replace_file(folder / "junit.xml", format_junit(run));
@@ -65,15 +135,40 @@ void write_reports(const fs::path& folder, const Run& run, std::string_view json
   replace_file(folder / "report.json", json);
 }
 
-LogFolder::LogFolder(const fs::path& parent) {
+LogFolder::LogFolder(const fs::path& parent, const std::vector<std::string>& recipes) {
   for (int number = 1; !in_use_; ++number) {
     path_ = parent / (number == 1 ? "logs" : "logs-" + std::to_string(number));
     if (is_someone_elses(path_)) continue;
     in_use_ = FileLock::try_acquire(make_folders(path_) / log_folder_mark, FileLock::Mode::exclusive);
+    if (in_use_ && !clear(recipes)) in_use_.reset();
   }
-  for (const std::string& name : list_folder(path_)) {
-    if (name.ends_with(".log")) ::unlink((path_ / name).c_str());
+}
+
+bool LogFolder::clear(const std::vector<std::string>& recipes) const {
+  const std::string list = read_file(path_ / log_folder_mark);
+  const std::vector<std::string> lines = split_lines(list);
+  const std::set<std::string> listed(lines.begin(), lines.end());
+  // Earlier releases kept no list. Their logs are named after the recipes of their run.
+  std::vector<std::string> earlier;
+  if (list.empty()) {
+    const std::optional<Run> last = last_report(path_.parent_path());
+    earlier = last ? last->recipe_names() : std::vector<std::string>{"*"};
+    earlier.insert(earlier.end(), recipes.begin(), recipes.end());
   }
+  bool is_clear = true;
+  for (const std::string& file : list_folder(path_)) {
+    if ((file.ends_with(".log") && listed.contains(log_name(file))) || is_log_of(earlier, file)) {
+      ::unlink((path_ / file).c_str());
+    } else if (is_log_of(recipes, file)) {
+      is_clear = false;
+    }
+  }
+  if (list != log_list_header) write_file(path_ / log_folder_mark, log_list_header);
+  return is_clear;
+}
+
+void LogFolder::claim(const std::string& name) const {
+  File(path_ / log_folder_mark, O_WRONLY | O_APPEND).write(name + "\n");
 }
 
 }  // namespace ww::report

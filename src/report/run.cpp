@@ -13,6 +13,13 @@ bool StepRecord::failed() const {
          outcome.status == Status::ignored;
 }
 
+std::vector<std::string> Run::recipe_names() const {
+  std::vector<std::string> names;
+  names.reserve(recipes.size());
+  for (const RecipeRecord& recipe : recipes) names.push_back(recipe.info.name);
+  return names;
+}
+
 std::string_view Run::result() const {
   if (superseded()) return "superseded";
   if (end.exit_code > 128) return "cancelled";

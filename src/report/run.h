@@ -59,6 +59,7 @@ struct Run {
   engine::RunFinished end;
 
   bool superseded() const { return end.exit_code == 4; }
+  std::vector<std::string> recipe_names() const;
   // "success", "failure", "cancelled" or "superseded".
   std::string_view result() const;
   // What the command line gave for an option, such as "--set".

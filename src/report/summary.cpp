@@ -202,9 +202,7 @@ std::vector<std::string> cluster_lines(const Run& run) {
 }
 
 std::string headline(const Run& run) {
-  std::vector<std::string> names;
-  names.reserve(run.recipes.size());
-  for (const RecipeRecord& recipe : run.recipes) names.push_back(recipe.info.name);
+  const std::vector<std::string> names = run.recipe_names();
   std::string text = run.number ? fmt::format("Run {}", *run.number) : "The run";
   if (!names.empty()) text += " of " + join(names, ", ");
   if (run.superseded()) return text + " was superseded by a newer run";

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "diagnose/printable.h"
 #include "history/history.h"
 #include "report/find_cause.h"
@@ -35,8 +36,8 @@ namespace {
 
 class Reporter : public Reporting {
  public:
-  explicit Reporter(const Request& request)
-      : request_(request), logs_(request.is_build ? request.report_dir : request.cache_dir) {
+  Reporter(const Request& request, const std::vector<std::string>& recipes)
+      : request_(request), logs_(request.is_build ? request.report_dir : request.cache_dir, recipes) {
     if (!request.quiet) progress_.emplace(print, on_terminal() ? STDOUT_FILENO : -1, output_style());
   }
 
@@ -56,6 +57,7 @@ class Reporter : public Reporting {
 
   void react(const engine::StepStarted& event) {
     if (progress_) progress_->started(event.step);
+    logs_.claim(replace_all(event.step, "/", "."));
   }
 
   void react(const engine::StepProgress& event) {
@@ -137,8 +139,8 @@ class Reporter : public Reporting {
 
 }  // namespace
 
-std::unique_ptr<Reporting> start_reporting(const Request& request) {
-  return std::make_unique<Reporter>(request);
+std::unique_ptr<Reporting> start_reporting(const Request& request, const std::vector<std::string>& recipes) {
+  return std::make_unique<Reporter>(request, recipes);
 }
 
 }  // namespace ww::run

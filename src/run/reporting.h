@@ -22,6 +22,6 @@ class Reporting : public engine::EventSink {
 };
 
 // Clears the previous run's logs. Throws for a report folder that cannot be made.
-std::unique_ptr<Reporting> start_reporting(const Request& request);
+std::unique_ptr<Reporting> start_reporting(const Request& request, const std::vector<std::string>& recipes);
 
 }  // namespace ww::run

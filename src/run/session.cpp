@@ -8,6 +8,7 @@
 #include "base/version.h"
 #include "lock/entries.h"
 #include "run/group.h"
+#include "run/places.h"
 
 namespace ww::run {
 namespace {
@@ -65,6 +66,7 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
   SignalWatcher signals(cancel, superseded_exit_code);
   // First what can be wrong with the input, so that a bad command supersedes no good run.
   std::vector<recipe::Recipe> recipes = load_recipes(request);
+  if (request.is_build) check_places(request, recipes);
   std::optional<RunGroup> group;
   std::optional<Workload> workload;
   try {
@@ -76,7 +78,8 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
     return signals.exit_code();
   }
 
-  const std::unique_ptr<Reporting> reporting = start_reporting(request);
+  if (request.is_build) hide_places_from_git(request, workload->recipes());
+  const std::unique_ptr<Reporting> reporting = start_reporting(request, names_of(workload->recipes()));
   Session session(request, *workload, *reporting, cancel);
   session.events_.emit(describe_start(request, *workload));
   engine::RunFinished finished;

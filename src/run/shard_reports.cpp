@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/ownership.h"
 #include "base/text.h"
 #include "plan/shards.h"
 #include "report/folder.h"
@@ -67,10 +68,13 @@ report::Run merge_report_folders(const std::vector<std::string>& paths, const fs
   for (const std::string& path : paths) runs.push_back(read_report_folder(path, destination));
   report::Run merged = merge_shards(runs);
 
-  const report::LogFolder logs(destination);
+  report::check_report_folder(destination, merged.recipe_names());
+  ignore_in_git(destination, report::is_report);
+  const report::LogFolder logs(destination, merged.recipe_names());
   for (report::StepRecord& step : merged.steps) {
     if (step.outcome.log.empty()) continue;
     const fs::path copy = logs.path() / fs::path(step.outcome.log).filename();
+    logs.claim(copy.stem());
     fs::copy_file(step.outcome.log, copy, fs::copy_options::overwrite_existing);
     step.outcome.log = copy;
   }

@@ -5,26 +5,9 @@
 #include "base/log.h"
 #include "cibuildwheel/generated_recipe.h"
 #include "query/trees.h"
+#include "run/places.h"
 
 namespace ww::run {
-namespace {
-
-// What wheelworks itself reads or writes is no part of a source.
-std::vector<fs::path> own_files(const Request& request, const std::vector<recipe::Recipe>& recipes) {
-  // The last two are the run's own log, if the shell sends it to a file in the source.
-  std::vector<fs::path> paths{request.out_dir,   request.report_dir, request.cache_dir,
-                              request.state_dir, "/proc/self/fd/1",  "/proc/self/fd/2"};
-  if (request.locks.path) paths.push_back(*request.locks.path);
-  for (const recipe::Recipe& recipe : recipes) {
-    // An edit of the recipe reaches the keys of the steps that it concerns; it is no edit of the source.
-    paths.insert(paths.end(), {recipe.path, recipe::lock_path_for(recipe.path)});
-    if (recipe.publish) paths.push_back(recipe.publish->dir.value_or(recipe.path));
-  }
-  for (fs::path& path : paths) path = fs::absolute(path);
-  return paths;
-}
-
-}  // namespace
 
 std::vector<recipe::Recipe> load_recipes(const Request& request) {
   std::vector<recipe::RecipeText> texts;
@@ -42,7 +25,7 @@ Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, 
                 .fetcher = fetcher_,
                 .offline = request.fetch.offline,
                 .engine_options = request.engine.options},
-      destination_(request.out_dir),
+      destination_(destination_for(request)),
       local_sources_(own_files(request, recipes_)),
       options_{.pythons = request.pythons,
                .local_sources = local_sources_,

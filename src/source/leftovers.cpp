@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/folder.h"
+#include "base/ownership.h"
 #include "source/patterns.h"
 
 namespace ww::source {
@@ -34,13 +35,17 @@ bool Leftovers::is_setuptools_output(const std::string& folder) const {
 }
 
 bool Leftovers::is_leftover(const std::string& path, bool is_folder) const {
+  if (is_reserved_name(fs::path(path).filename().native())) return true;
   if (!is_folder) {
     return is_compiled_module(path) ||
-           is_named(path, {"CMakeCache.txt", ".wheelworks-*.tmp", ".*.sw[a-px]", "4913", "*~", ".#*", "#*#"});
+           is_named(path, {"CMakeCache.txt", ".*.sw[a-px]", "4913", "*~", ".#*", "#*#"});
   }
   if (is_named(path, {"__pycache__", "CMakeFiles", "wheelworks-report", ".hg", ".svn", ".tox", ".nox"}))
     return true;
   if (has(path, "__init__.py")) return false;
+  // The output, the reports or the logs of any run.
+  std::error_code unreadable;
+  if (ignores_itself(root_ / path) || fs::is_regular_file(root_ / path / ".wheelworks", unreadable)) return true;
   const auto marks = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "meson-private"};
   return path == "wheelhouse" || path == path_in(subdir_, "wheelhouse") || is_setuptools_output(path) ||
          std::ranges::any_of(marks, [&](const char* mark) { return has(path, mark); }) ||

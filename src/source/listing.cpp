@@ -29,25 +29,39 @@ class Exclusions {
  public:
   explicit Exclusions(const Selection& selection) : patterns_(selection.exclude) {
     const fs::path root = fs::canonical(selection.folder);
-    for (const fs::path& path : selection.own_files) {
+    const auto locate = [&](const fs::path& path) -> std::optional<std::string> {
       std::error_code unreadable;
       const fs::path inside =
           (fs::weakly_canonical(path, unreadable) / "").parent_path().lexically_relative(root);
-      if (inside == ".") holds_wheels_ = true;
-      if (!inside.empty() && *inside.begin() != "..") own_.push_back(inside);
+      if (inside.empty() || *inside.begin() == "..") return std::nullopt;
+      return inside == "." ? "" : inside.native();
+    };
+    for (const fs::path& path : selection.own_files.files) {
+      if (const std::optional<std::string> inside = locate(path)) files_.insert(*inside);
+    }
+    for (const OutputFolder& folder : selection.own_files.folders) {
+      if (const std::optional<std::string> inside = locate(folder.path)) folders_.emplace_back(*inside, &folder);
     }
   }
 
-  bool cover(std::string_view path) const {
-    if (holds_wheels_ && path.ends_with(".whl") && !contains(path, "/")) return true;
-    return std::ranges::any_of(own_, [&](const std::string& own) { return is_at_or_below(path, own); }) ||
-           matches_any_path(patterns_, path);
+  bool cover_tracked(std::string_view path) const {
+    return files_.contains(path) || matches_any_path(patterns_, path);
+  }
+
+  bool cover_untracked(std::string_view path) const {
+    return cover_tracked(path) || std::ranges::any_of(folders_, [&](const auto& each) {
+             const auto& [place, folder] = each;
+             if (!place.empty() && !is_at_or_below(path, place)) return false;
+             if (!place.empty() && folder->is_dedicated) return true;
+             const std::string rest(path.substr(std::min(path.size(), place.empty() ? 0 : place.size() + 1)));
+             return !rest.empty() && (folder->files.contains(rest) || matches_any_path(folder->patterns, rest));
+           });
   }
 
  private:
   const std::vector<std::string>& patterns_;
-  std::vector<std::string> own_;
-  bool holds_wheels_ = false;  // the folder is itself the output folder
+  std::set<std::string, std::less<>> files_;
+  std::vector<std::pair<std::string, const OutputFolder*>> folders_;  // by their place; "" is the source itself
 };
 
 class Lister {
@@ -112,7 +126,7 @@ class Lister {
         continue;
       }
       std::string path = path_in(folder, line.substr(line.find('\t') + 1));
-      if (exclusions_.cover(path)) continue;
+      if (exclusions_.cover_tracked(path)) continue;
       if (line.substr(2).starts_with("160000")) {
         add_submodule(path);
       } else {
@@ -144,7 +158,7 @@ class Lister {
 
   // What is `unwanted` is taken only if a pattern names it.
   void add(const std::string& path, Tracking tracking, bool unwanted) {
-    if (is_named(path, {".git"}) || exclusions_.cover(path)) return;
+    if (is_named(path, {".git"}) || exclusions_.cover_untracked(path)) return;
     std::error_code vanished;
     const bool is_folder = fs::is_directory(fs::symlink_status(root_ / path, vanished));
     const bool is_ignored = tracking == Tracking::ignored;
@@ -319,7 +333,7 @@ Listing list_source(const Selection& selection, const Cancellation& cancel) {
 
 void drop_excluded(const Selection& selection, std::vector<std::string>& paths) {
   const Exclusions exclusions(selection);
-  std::erase_if(paths, [&](const std::string& path) { return exclusions.cover(path); });
+  std::erase_if(paths, [&](const std::string& path) { return exclusions.cover_tracked(path); });
 }
 
 bool leaves_tree(const std::string& path, const fs::path& target) {

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,12 +12,31 @@
 
 namespace ww::source {
 
+// A folder that wheelworks writes in. What git tracks there is source all the same.
+struct OutputFolder {
+  fs::path path;              // absolute
+  bool is_dedicated = false;  // it holds nothing else
+  // Otherwise, what is ours in it.
+  std::vector<std::string> patterns;  // see patterns.h
+  std::set<std::string> files;
+
+  bool operator==(const OutputFolder&) const = default;
+};
+
+// What wheelworks itself reads or writes.
+struct OwnFiles {
+  std::vector<fs::path> files;  // absolute; left out even if git tracks them
+  std::vector<OutputFolder> folders;
+
+  bool operator==(const OwnFiles&) const = default;
+};
+
 struct Selection {
   fs::path folder;
   std::string subdir;                // of the project
   std::vector<std::string> include;  // see patterns.h; a bare `*` takes no leftovers or clutter
   std::vector<std::string> exclude;
-  std::vector<fs::path> own_files;  // absolute: what wheelworks itself reads or writes
+  OwnFiles own_files;
   bool script_goes_by_times = false;
 
   bool operator==(const Selection&) const = default;

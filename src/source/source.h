@@ -11,8 +11,7 @@ namespace ww::source {
 // They outlast the plans that name them, since a snapshot is taken once in a run.
 class LocalSources {
  public:
-  // `own_files` are what wheelworks itself reads or writes.
-  explicit LocalSources(std::vector<fs::path> own_files) : own_files_(std::move(own_files)) {}
+  explicit LocalSources(OwnFiles own_files) : own_files_(std::move(own_files)) {}
 
   // `label` is the source's in the recipe: "source", "libyaml source". Those that select alike share a
   // snapshot.
@@ -22,7 +21,7 @@ class LocalSources {
   CheckoutState state_of(const recipe::Recipe& recipe) const;
 
  private:
-  std::vector<fs::path> own_files_;
+  OwnFiles own_files_;
   std::map<std::pair<std::string, std::string>, LocalSource*> by_label_;
   std::map<std::string, std::list<LocalSource>> by_recipe_;
 };

@@ -20,6 +20,11 @@ class Layout {
   fs::path scratch() const { return root_ / "scratch"; }
   // Runs hold it shared, trimming holds it exclusively.
   fs::path in_use_lock() const { return root_ / "in-use"; }
+  // Tells backup programs, and our own snapshots, to leave the cache out.
+  fs::path tag() const { return root_ / "CACHEDIR.TAG"; }
+
+  // Throws Fault::input if root() holds anything and is not a cache. Those two files mark one.
+  void require_cache() const;
 
   fs::path blob(const Digest& digest) const { return sharded("/blobs/", digest); }
   fs::path result(const Digest& key) const { return sharded("/results/", key); }

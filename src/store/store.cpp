@@ -18,13 +18,12 @@ constexpr const char* owner_file = "owner";
 
 FileLock open_cache(const Layout& layout, const Cancellation& cancel) {
   try {
+    layout.require_cache();
     make_folders(layout.root());
     FileLock in_use = FileLock::acquire(layout.in_use_lock(), FileLock::Mode::shared, cancel);
+    if (!fs::exists(layout.tag())) write_file(layout.tag(), "Signature: 8a477f597d28d172789f06886806bc55\n");
     for (const fs::path& folder : {layout.checkouts(), layout.locks(), layout.scratch()})
       make_folders(folder);
-    // Tells backup programs, and our own snapshots, to leave the cache out.
-    const fs::path tag = layout.root() / "CACHEDIR.TAG";
-    if (!fs::exists(tag)) write_file(tag, "Signature: 8a477f597d28d172789f06886806bc55\n");
     return in_use;
   } catch (const Error& error) {
     if (error.fault() == Fault::cancelled || !error.hint().empty()) throw;

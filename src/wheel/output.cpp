@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -11,6 +12,7 @@
 #include "packaging/version.h"
 #include "wheel/checks.h"
 #include "wheel/record.h"
+#include "zip/deflate.h"
 
 namespace ww::wheel {
 namespace {
@@ -110,6 +112,32 @@ void Output::write(const fs::path& path, const zip::WriterOptions& options) cons
   writer.add({&last, 1});
   writer.finish();
   draft.commit();
+}
+
+bool is_our_wheel(const fs::path& path) try {
+  if (path.extension() != ".whl" || !fs::is_regular_file(fs::symlink_status(path))) return false;
+  const MappedFile file(path);
+  const std::vector<zip::Member> members = zip::read_members(file.bytes());
+  const auto record = std::ranges::find_if(members, [](const zip::Member& member) {
+    return member.name.ends_with(".dist-info/RECORD") && std::ranges::count(member.name, '/') == 1;
+  });
+  if (record == members.end()) return false;
+  const std::string dist_info = record->name.substr(0, record->name.find('/') + 1);
+  std::vector<const zip::Member*> order;
+  order.reserve(members.size());
+  for (const zip::Member& member : members) order.push_back(&member);
+  std::ranges::stable_sort(order, {}, [&](const zip::Member* member) {
+    return std::tuple(member == &*record, member->name.starts_with(dist_info));
+  });
+  if (!zip::Writer::could_have_written(file.bytes(), order)) return false;
+  // A backend may have the same layout, but not also our compressor or the date of our builds. Either will do,
+  // since libdeflate changes, and `repair` takes any date.
+  constexpr std::string_view second_of_january_1980{"\0\0\x22\0", 4};
+  return file.bytes().substr(10, 4) == second_of_january_1980 ||
+         zip::deflate_piece(record->read().view(), false) == record->data;
+} catch (const Error& error) {
+  if (error.fault() == Fault::cancelled) throw;
+  return false;
 }
 
 void stamp_nightly(const fs::path& path, const std::string& date, const fs::path& folder,

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/folder.h"
+#include "base/ownership.h"
 #include "base/text.h"
 #include "packaging/metadata.h"
 #include "wheel/checks.h"
@@ -183,6 +184,8 @@ RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const 
     throw Error(Fault::step, fmt::format("another wheel was already repaired to {}", result.path.native()),
                 "give only one of them, or repair them into different folders");
   }
+  require_room_for_folder(out_dir, "--out");
+  require_own(result.path, is_our_wheel, "--out");
   for (const Finding& finding : decision.findings) {
     result.warnings.push_back(fmt::format("{} ({})", finding.message, finding.hint));
   }

@@ -164,6 +164,35 @@ void Writer::finish() {
   flush();
 }
 
+bool Writer::could_have_written(std::string_view archive, const std::vector<const Member*>& members) {
+  constexpr std::size_t time_at = 10;
+  if (archive.size() < format::local_header_size) return false;
+  File directory = File::in_memory({});
+  Writer writer(directory, {});
+  writer.dos_time_ = 0;
+  for (unsigned i = 0; i < 4; ++i)
+    writer.dos_time_ |= std::uint32_t{static_cast<std::uint8_t>(archive[time_at + i])} << (8 * i);
+  for (const Member* member : members) {
+    const auto data_at = static_cast<std::size_t>(member->data.data() - archive.data());
+    if (data_at < writer.position_) return false;
+    const std::string_view header = archive.substr(writer.position_, data_at - writer.position_);
+    writer.records_.push_back({.name = member->name,
+                               .executable = member->executable,
+                               .deflated = member->deflated,
+                               .wide_sizes = header.size() > format::local_header_size + member->name.size(),
+                               .crc = member->crc,
+                               .size = member->size,
+                               .data_size = member->data.size(),
+                               .offset = writer.position_});
+    if (header != writer.local_header(writer.records_.back())) return false;
+    writer.position_ = data_at + member->data.size();
+  }
+  const std::string_view rest = archive.substr(writer.position_);
+  writer.finish();
+  directory.seek(0);
+  return directory.read_all() == rest;
+}
+
 void Writer::write_end(std::uint64_t directory_offset) {
   const std::uint64_t count = records_.size();
   const std::uint64_t end = position_;

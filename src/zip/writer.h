@@ -35,6 +35,9 @@ class Writer {
   void add(std::span<const Entry> entries);
   void finish();
 
+  // Whether `archive` has, byte for byte, the headers that a Writer gives these members of it in this order.
+  static bool could_have_written(std::string_view archive, const std::vector<const Member*>& members);
+
  private:
   struct Piece;
   struct Record {

@@ -24,9 +24,8 @@ WHEEL_RECIPE = """
 
 
 def delivered(project):
-    return {
-        path.name: path.read_bytes() for path in (project.path / "wheelhouse").rglob("*") if path.is_file()
-    }
+    files = [path for path in (project.path / "wheelhouse").rglob("*") if "/.wheelworks-" not in str(path)]
+    return {path.name: path.read_bytes() for path in files if path.is_file()}
 
 
 def files_in(project, part):

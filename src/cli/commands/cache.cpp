@@ -36,6 +36,7 @@ int collect(const Arguments& arguments) {
     say("the cache is empty");
     return 0;
   }
+  layout.require_cache();
   std::optional<FileLock> alone = FileLock::try_acquire(layout.in_use_lock(), FileLock::Mode::exclusive);
   if (!alone) {
     say("waiting for the runs that use the cache to end");

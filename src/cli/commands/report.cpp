@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "base/ownership.h"
 #include "cli/options.h"
 #include "cli/request.h"
 #include "diagnose/printable.h"
@@ -64,11 +65,13 @@ report::Run chosen_run(const Arguments& arguments) {
 int run_report(const Arguments& arguments) {
   report::Run past = chosen_run(arguments);
   const fs::path folder = report_dir(arguments);
+  report::check_report_folder(folder, past.recipe_names());
   past.report_dir = folder;
   std::string text = report::format_recap(past, run::output_style());
   if (past.end.failure) text += diagnose::printable(past.end.failure->message) + "\n";
   print(text);
 
+  ignore_in_git(folder, report::is_report);
   report::write_reports(folder, past, report::format_json(past));
   print(fmt::format("\nReports: {}\n", (folder / "index.html").native()));
   for (const report::RecipeRecord& recipe : past.recipes) {

@@ -47,7 +47,7 @@ class Planning {
   const query::Plan& of(const recipe::RecipeText& text, const lock::Lock& lock) {
     recipes_ = recipe::parse_recipes({text}, {.date = "20260101"});
     std::map<std::string, lock::Answers> answers{{recipes_.front().name, {.lock = lock}}};
-    local_sources_ = source::LocalSources(std::vector<fs::path>{});
+    local_sources_ = source::LocalSources(source::OwnFiles{});
     const PlanOptions options{.local_sources = local_sources_, .destination = &destination_};
     do {
       for (const query::Query& query : plan_.ready_queries()) {
@@ -67,7 +67,7 @@ class Planning {
   fetch::Fetcher fetcher_{store_, {}};
   query::Services services_{.fetcher = fetcher_};
   release::Destination destination_{folder_ / "out"};
-  source::LocalSources local_sources_{std::vector<fs::path>{}};
+  source::LocalSources local_sources_{source::OwnFiles{}};
   std::vector<recipe::Recipe> recipes_;
   query::Plan plan_;
 };

@@ -166,15 +166,23 @@ TEST_CASE("a run that is read back from its JSON gives the same reports") {
 TEST_CASE("a log folder is emptied only if it is ours and idle") {
   const TempFolder parent;
   write_file(make_folders(parent / "logs") / "users.log", "");
-  std::optional<LogFolder> first(parent.path());
+  const std::vector<std::string> recipes{"demo"};
+  std::optional<LogFolder> first(std::in_place, parent.path(), recipes);
   CHECK(first->path() == parent / "logs-2");
-  write_file(first->path() / "step.log", "");
-  CHECK(LogFolder(parent.path()).path() == parent / "logs-3");
-  CHECK(fs::exists(parent / "logs-2/step.log"));
+  first->claim("demo.step");
+  for (const char* name : {"demo.step.log", "demo.step.attempt-1.log", "console.log"})
+    write_file(first->path() / name, "");
+  CHECK(LogFolder(parent.path(), recipes).path() == parent / "logs-3");
+  CHECK(fs::exists(parent / "logs-2/demo.step.log"));
   first.reset();
-  CHECK(LogFolder(parent.path()).path() == parent / "logs-2");
-  CHECK(!fs::exists(parent / "logs-2/step.log"));
+  CHECK(LogFolder(parent.path(), recipes).path() == parent / "logs-2");
+  CHECK(list_folder(parent / "logs-2") == std::vector<std::string>{".wheelworks", "console.log"});
   CHECK(fs::exists(parent / "logs/users.log"));
+
+  // A step's log could replace this one.
+  write_file(parent / "logs-2/demo.step.log", "the user's");
+  CHECK(LogFolder(parent.path(), recipes).path() == parent / "logs-3");
+  CHECK(read_file(parent / "logs-2/demo.step.log") == "the user's");
 }
 
 }  // namespace
