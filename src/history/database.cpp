@@ -90,7 +90,7 @@ std::string Statement::text(int column) const {
   return {bytes, static_cast<std::size_t>(::sqlite3_column_bytes(statement_.get(), column))};
 }
 
-Database::Database(const fs::path& path, Seconds patience) : patience_(patience), connection_(nullptr, ::sqlite3_close_v2) {
+Database::Database(const fs::path& path, Seconds patience) : patience_(std::make_unique<Seconds>(patience)), connection_(nullptr, ::sqlite3_close_v2) {
   sqlite3* opened = nullptr;
   const int code = ::sqlite3_open(path.c_str(), &opened);
   connection_.reset(opened);
@@ -98,7 +98,7 @@ Database::Database(const fs::path& path, Seconds patience) : patience_(patience)
     throw Error(Fault::surroundings,
                 fmt::format("cannot open {}: {}", path.native(), ::sqlite3_errstr(code)));
   }
-  ::sqlite3_busy_handler(opened, wait_for_writer, &patience_);
+  ::sqlite3_busy_handler(opened, wait_for_writer, patience_.get());
 }
 
 void Database::migrate(const std::vector<std::string>& scripts) {

@@ -54,8 +54,6 @@ class Database {
  public:
   // Creates the file if needed. `patience` is how long to wait for another writer.
   Database(const fs::path& path, Seconds patience);
-  Database(const Database&) = delete;
-  Database& operator=(const Database&) = delete;
 
   // Runs the scripts that this file has not had yet, all or none. Its schema version is their number.
   // Refuses a file of a later version, and leaves it as it is.
@@ -65,7 +63,7 @@ class Database {
   std::int64_t last_inserted() const;
 
  private:
-  Seconds patience_;
+  std::unique_ptr<Seconds> patience_;  // SQLite keeps its address
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };
 

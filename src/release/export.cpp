@@ -1,6 +1,7 @@
 #include "release/export.h"
 
 #include <cstdio>
+#include <set>
 
 #include "base/error.h"
 #include "base/ownership.h"
@@ -26,7 +27,7 @@ class Export {
  public:
   Export(const Destination& destination, const fs::path& subfolder, const store::Store& store)
       : destination_(destination),
-        subfolder_(subfolder),
+        subfolder_((subfolder / "").parent_path()),
         store_(store),
         folder_(destination.folder() / subfolder),
         ledger_(destination.folder() / ledgers / (Digest::of(subfolder_).short_hex() + ".1")),
@@ -148,28 +149,25 @@ std::shared_ptr<const engine::Operation> export_operation(const Destination& des
                                                           const fs::path& subfolder) {
   return engine::make_operation(
       "export", {},
-      [&destination, folder = (subfolder / "").parent_path()](const engine::StepContext& context) {
+      [&destination, subfolder](const engine::StepContext& context) {
         const store::Tree tree = query::merge_inputs(context, query::Clash::is_error);
-        Export(destination, folder, context.store).replace_with(tree);
+        Export(destination, subfolder, context.store).replace_with(tree);
         for (const auto& [path, entry] : tree.entries()) {
-          if (entry.is_file()) announce(context, destination.folder() / folder / path, entry.blob);
+          if (entry.is_file()) announce(context, destination.folder() / subfolder / path, entry.blob);
         }
         return engine::Result{.output = context.store.put_tree(tree), .changed = false};
       },
       engine::writes_host);
 }
 
-std::set<std::string> exported_files(const fs::path& out_dir) {
-  std::set<std::string> files;
+std::vector<store::Tree> read_ledgers(const fs::path& out_dir) {
+  std::vector<store::Tree> trees;
   std::error_code absent;
-  if (!fs::is_directory(out_dir / ledgers, absent)) return files;
+  if (!fs::is_directory(out_dir / ledgers, absent)) return trees;
   for (const std::string& name : list_folder(out_dir / ledgers)) {
-    const store::Tree tree = read_ledger(out_dir / ledgers / name).value_or(store::Tree());
-    for (const auto& [path, entry] : tree.entries()) {
-      if (!entry.is_folder()) files.insert(path);
-    }
+    if (std::optional<store::Tree> tree = read_ledger(out_dir / ledgers / name)) trees.push_back(std::move(*tree));
   }
-  return files;
+  return trees;
 }
 
 }  // namespace ww::release

@@ -3,8 +3,6 @@
 // <out>/.wheelworks-exports/ has a ledger for each export: a tree of the files that it wrote.
 #pragma once
 
-#include <set>
-
 #include "engine/operation.h"
 #include "release/deliver.h"
 
@@ -15,7 +13,7 @@ namespace ww::release {
 std::shared_ptr<const engine::Operation> export_operation(const Destination& destination,
                                                           const fs::path& subfolder);
 
-// What the ledgers of an output folder list, but for folders.
-std::set<std::string> exported_files(const fs::path& out_dir);
+// Their paths are relative to the output folder.
+std::vector<store::Tree> read_ledgers(const fs::path& out_dir);
 
 }  // namespace ww::release

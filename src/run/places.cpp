@@ -66,8 +66,11 @@ Proof is_output(const Request& request, const std::vector<recipe::Recipe>& recip
     if (std::ranges::count(steps, path.filename().native(), &recipe::Step::name) == 0 || !fs::is_directory(path))
       return false;
     const report::Run last = report::last_report(request.report_dir).value_or(report::Run());
+    std::vector<store::Tree> records{reported_files(last, path)};
+    for (const store::Tree& ledger : release::read_ledgers(path.parent_path()))
+      records.push_back(ledger.subtree(path.filename()));
     release::FolderView view(path);
-    return view.is_all_in(view.own_part({reported_files(last, path)}), "");
+    return view.is_all_in(view.own_part(records), "");
   };
 }
 
@@ -109,7 +112,11 @@ source::OwnFiles own_files(const Request& request, const std::vector<recipe::Rec
         .path = fs::absolute(folder), .is_dedicated = is_dedicated(folder, proof), .patterns = std::move(patterns)});
   };
   source::OutputFolder& out = add(request.out_dir, {"/*.whl"});
-  if (!out.is_dedicated) out.files = release::exported_files(request.out_dir);
+  for (const store::Tree& ledger : out.is_dedicated ? std::vector<store::Tree>{} : release::read_ledgers(out.path)) {
+    for (const auto& [path, entry] : ledger.entries()) {
+      if (!entry.is_folder()) out.files.insert(path);
+    }
+  }
   add(request.report_dir, report::report_patterns());
   add(request.cache_dir, {"/v1"});
   add(request.state_dir, {"/history.sqlite", "/history.sqlite-journal", "/groups/*.ticket", "/groups/*.lock"});

@@ -1,5 +1,6 @@
 """wheelworks replaces and removes only its own files, wherever it is pointed."""
 
+import hashlib
 import json
 import os
 import random
@@ -214,6 +215,18 @@ def test_an_export_from_before_ledgers_is_known_by_the_report_or_the_history(sma
     assert visible(small.docs) == {"page": b"2\n", "page-2": b"\n"}
     small.build("--set", "v=2")
     assert (small.path / "wheelhouse/.gitignore").exists()
+
+
+def test_an_export_from_before_ledgers_is_known_by_its_note_in_the_cache(small):
+    small.exports("echo ${{ v }} > page; ln -s page-${{ v }} link")
+    output = small.build().steps["demo/docs"]["output"]
+    note = small.cache / "v1/areas/exports" / hashlib.sha256(f"{small.docs}/".encode()).hexdigest()
+    note.parent.mkdir()
+    shutil.copy(small.cache / "v1/blobs" / output[:2] / output, note)
+    for folder in ("wheelhouse/.wheelworks-exports", "wheelworks-report", small.state):
+        shutil.rmtree(small.path / folder)
+    small.build("--set", "v=2")
+    assert visible(small.docs) == {"page": b"2\n", "link": "page-2"}
 
 
 MANY_FILES = "for i in {1..200}; do echo ${{ v }} > f$i; done; echo ${{ v }} > only-${{ v }}"
