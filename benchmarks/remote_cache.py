@@ -1,9 +1,9 @@
 """The first upload of an image to a distant nginx, beside release 1b4f52f, which sent each file alone."""
 
+import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 from measure import ROOT, WHEELWORKS, Cost, faster, figure, race, run
@@ -35,20 +35,22 @@ class Uploader:
     def __init__(self, program: Path, cache: Path, folder: Path, nginx: Nginx) -> None:
         folder.mkdir()
         (folder / "wheelworks.yaml").write_text(RECIPE)
+        self.program = program
+        self.folder = folder
         self.nginx = nginx
         self.requests = 0
         self.stored = 0
-        env = {"WHEELWORKS_CACHE": str(cache), "WHEELWORKS_STATE": str(folder / "state")}
-        run([program, "build"], cwd=folder, env=env)
-        self.upload: Callable[[], Cost] = lambda: run(
-            [program, "build", "--remote-cache-write"], cwd=folder, env=env | nginx.login
-        )
+        self.env = {"WHEELWORKS_CACHE": str(cache), "WHEELWORKS_STATE": str(folder / "state")}
+        run([program, "build"], cwd=folder, env=self.env)
 
     def __call__(self) -> Cost:
         shutil.rmtree(self.nginx.data, ignore_errors=True)
         self.nginx.log.write_text("")
         os.sync()
-        cost = self.upload()
+        cost = run([self.program, "build", "--remote-cache-write"], cwd=self.folder, env=self.env | self.nginx.login)
+        # A failed upload is only a warning, and would look fast.
+        if notes := json.loads((self.folder / "wheelworks-report/report.json").read_text())["notes"]:
+            raise SystemExit(f"{self.program}: {notes}")
         self.requests = len(self.nginx.log.read_text().splitlines())
         self.stored = sum(path.stat().st_size for path in self.nginx.data.glob("*/*"))
         return cost
@@ -62,9 +64,6 @@ def main() -> None:
         new = Uploader(WHEELWORKS, ROOT / "build" / "test-cache", Path(scratch) / "new", nginx)
         old = Uploader(release_program(), HOME / "cache", Path(scratch) / "old", nginx)
         ours, peer = race(new, old, rounds=3, warm_up=False)
-    # A failed upload is only a warning, and would look fast.
-    if not 0.9 * old.stored < new.stored < 1.2 * old.stored:
-        raise SystemExit(f"the uploads differ: {new.stored} bytes against {old.stored}")
     what = f"first upload of manylinux_2_28 ({new.stored / 1e6:.0f} MB)"
     faster(what, ours, RELEASE, peer, at_least=10)
     figure(f"{what}, peak memory", ours.peak_memory / 1e6, "MB", at_most=200)

@@ -10,7 +10,7 @@ constexpr std::size_t sample_size = sizeof(std::uint32_t);
 constexpr std::size_t longest_stride = 32;
 // A sample's hash is the top of its product with a large odd number.
 constexpr std::uint32_t hash_multiplier = 0x9e3779b1U;
-constexpr unsigned hash_bits = 18;
+constexpr unsigned hash_bits = 21;
 constexpr std::uint8_t within_needle = 1;
 constexpr std::uint8_t begins_needle = 2;
 

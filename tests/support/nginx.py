@@ -30,7 +30,7 @@ http {
 }
 """
 ECHO_MODULE = "load_module /usr/lib/nginx/modules/ngx_http_echo_module.so;"
-DELAY = "auth_request /delay; location = /delay { echo_sleep SECONDS; echo; }"
+DELAY = "auth_request /delay; location = /delay { client_max_body_size 0; echo_sleep SECONDS; echo; }"
 
 
 class Nginx:
