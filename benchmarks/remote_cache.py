@@ -47,7 +47,9 @@ class Uploader:
         shutil.rmtree(self.nginx.data, ignore_errors=True)
         self.nginx.log.write_text("")
         os.sync()
-        cost = run([self.program, "build", "--remote-cache-write"], cwd=self.folder, env=self.env | self.nginx.login)
+        cost = run(
+            [self.program, "build", "--remote-cache-write"], cwd=self.folder, env=self.env | self.nginx.login
+        )
         # A failed upload is only a warning, and would look fast.
         if notes := json.loads((self.folder / "wheelworks-report/report.json").read_text())["notes"]:
             raise SystemExit(f"{self.program}: {notes}")

@@ -43,3 +43,17 @@ function(ww_embed name files)
   target_sources(ww_${name} PRIVATE ${generated}/embedded.cpp)
   target_include_directories(ww_${name} PUBLIC ${generated})
 endfunction()
+
+# Compiles helpers/PROGRAM.c with no C library, so that it runs in any image, and embeds the result in ww_NAME as
+# `std::string_view ww::NAME::PROGRAM_program()`.
+function(ww_embed_program name program)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/helpers/${program}.c)
+  set(binary ${CMAKE_CURRENT_BINARY_DIR}/${program})
+  set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedBytes.cmake)
+  add_custom_command(OUTPUT ${binary}.cpp DEPENDS ${source} ${script} VERBATIM
+    COMMAND ${CMAKE_CXX_COMPILER} -x c -std=gnu11 -Wall -Os -s -static -nostdlib -ffreestanding
+            -fno-stack-protector -o ${binary} ${source}
+    COMMAND ${CMAKE_COMMAND} -Dbinary=${binary} -Dspace=ww::${name} -Dfunction=${program}_program -P ${script})
+  set_source_files_properties(${binary}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_sources(ww_${name} PRIVATE ${binary}.cpp)
+endfunction()

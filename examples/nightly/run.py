@@ -37,7 +37,7 @@ def make_repository(repository: Path) -> None:
 
 
 def pack_dependency(archive: Path) -> None:
-    """With no times or owners, since WORKSPACE and the recipe pin its digest."""
+    """With no times or owners, since WORKSPACE pins its digest."""
     archive.parent.mkdir(parents=True, exist_ok=True)
     with tarfile.open(archive, "w", format=tarfile.USTAR_FORMAT) as tar:
         for file in sorted((HERE / "tally").iterdir()):

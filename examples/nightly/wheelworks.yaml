@@ -13,9 +13,8 @@ source:
 
 build:
   requires: [wheel]
-  files:
-    - url: https://downloads.example.org/tally-1.0.tar
-      sha256: 377f725c428513911d7eb5c079bb14a8057aeae9dd6fe186dcd956c4f4ac20a9
+  # Bazel asks for its own URLs, and gets your mirrors and pins.
+  network: pinned
   caches: [bazel]
   # For the helpers that conda-forge's Bazel unpacks.
   env: {LD_LIBRARY_PATH: /opt/tools/lib}
@@ -23,7 +22,7 @@ build:
   run: |
     ln -s "$(python -c 'import sysconfig; print(sysconfig.get_path("include"))')" python
     bazel --batch --output_user_root=/tmp/bazel build \
-      --distdir=$FILES --disk_cache=$CACHES/bazel --jobs=$JOBS //:wordcount.so
+      --disk_cache=$CACHES/bazel --jobs=$JOBS //:wordcount.so
     ./package.sh $OUT
 
 test:

@@ -42,7 +42,8 @@ void prepare_process() {
   std::signal(SIGCHLD, SIG_DFL);
 }
 
-SignalWatcher::LastWords::LastWords(SignalWatcher& watcher, std::function<void()> action) : watcher_(watcher) {
+SignalWatcher::LastWords::LastWords(SignalWatcher& watcher, std::function<void()> action)
+    : watcher_(watcher) {
   const std::scoped_lock guard(watcher_.last_words_mutex_);
   watcher_.last_words_ = std::move(action);
 }

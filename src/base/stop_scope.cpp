@@ -22,7 +22,8 @@ StopScope::StopScope(const Cancellation& cancel, std::optional<Seconds> limit) :
   cancel_ = &cancel;
   // The clock cannot count much further.
   constexpr Seconds longest = std::chrono::years(100);
-  if (limit) deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min(*limit, longest));
+  if (limit)
+    deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min(*limit, longest));
 }
 
 StopScope::~StopScope() {

@@ -104,10 +104,10 @@ std::string CommandAdapter::adapt(const std::string& script) {
   if (RE2::PartialMatch(
           result,
           R"(\b(curl|wget|rustup|pipx|uvx|git\s+(clone|submodule|fetch)|(pip|yum|dnf|apt-get)\s.*install)\b)")) {
-    notes_.add(fmt::format(
-        "`{}` seems to download something, and steps have no network: declare it under `libraries`, "
-        "`tools` or `files`, or set `network: true`",
-        option_));
+    notes_.add(
+        fmt::format("`{}` seems to download something, and steps have no network: run with --learn, or set "
+                    "`network: pinned`",
+                    option_));
   }
   return replace_placeholders(locate_package(result, files_.subdir()));
 }

@@ -81,6 +81,12 @@ std::vector<Option> fetch_options() {
       {.name = "--unpack-limit",
        .value_name = "SIZE",
        .help = "Refuse an archive that expands to more (default: 16G)"},
+      {.name = "--download-limit",
+       .value_name = "SIZE",
+       .help = "The most that a step with `network: pinned` may newly download (default: 16G)"},
+      {.name = "--download-count",
+       .value_name = "N",
+       .help = "The same, as a number of pins (default: 5000)"},
   };
 }
 
@@ -148,6 +154,8 @@ std::vector<Option> workload_options() {
       {.name = "--lock", .value_name = "FILE", .help = "The lock (default: the recipe's name, with .lock)"},
       {.name = "--locked", .help = "Refuse to run if the lock lacks anything"},
       {.name = "--update", .help = "Follow git branches and tags to where they now point"},
+      {.name = "--learn",
+       .help = "Give steps `network: pinned` unless they say otherwise; the lock remembers it"},
       cache_dir_option()};
   return joined({options,
                  engine_options(),

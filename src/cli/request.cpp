@@ -206,7 +206,8 @@ run::Request request_from(const Arguments& arguments) {
       .locks = {.path = arguments.value("--lock"),
                 .frozen = arguments.has("--locked"),
                 .follow_refs = arguments.has("--update"),
-                .start_afresh = arguments.has("--upgrade")},
+                .start_afresh = arguments.has("--upgrade"),
+                .learn = arguments.has("--learn")},
       .out_dir = arguments.value("--out").value_or("wheelhouse"),
       .cache_dir = cache_dir(arguments),
       .state_dir = state_dir(arguments),
@@ -221,6 +222,9 @@ run::Request request_from(const Arguments& arguments) {
       .group = arguments.value("--group").value_or(""),
       .supersede = arguments.has("--supersede"),
       .fetch = fetch_settings(arguments),
+      .download_limits =
+          {.count = arguments.number("--download-count", 0, 1'000'000).value_or(pinning::Limits{}.count),
+           .bytes = arguments.size("--download-limit").value_or(pinning::Limits{}.bytes)},
       .shared_cache = shared,
       .cluster = cluster_from(arguments, shared)};
 }

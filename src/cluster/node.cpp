@@ -40,6 +40,10 @@ Reply try_job(const Job& job, const Node& node, const ByteSink& log) {
   }
   if (!lacking.trees.empty()) return lacking;
 
+  fetch::Settings replaying{.offline = true};
+  if (const auto downloads = job.inputs.find(script::downloads_input); downloads != job.inputs.end())
+    replaying.mirrors.list.push_back({.place = node.store.checkout(downloads->second)});
+  const pinning::World world(node.store, replaying, true, {}, {});
   const engine::StepInfo info{.name = job.step, .recipe = job.recipe};
   engine::Result result = script::run_in_sandbox(job.spec,
                                                  {.info = info,
@@ -48,9 +52,10 @@ Reply try_job(const Job& job, const Node& node, const ByteSink& log) {
                                                   .cancel = node.cancel,
                                                   .jobs = job.cpus,
                                                   .log = log,
+                                                  .emit = [](const engine::EventBody&) {},
                                                   .key = job.key,
                                                   .last_attempt = job.last_attempt},
-                                                 node.executor);
+                                                 node.executor, &world);
   if (!result.failure) node.shared.upload(result.output, remote::SharedCache::Trust::nothing);
   return result;
 }

@@ -34,6 +34,17 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
   }
 };
 
+template <>
+struct nlohmann::adl_serializer<ww::pinning::StepPins> {
+  static void to_json(json& value, const ww::pinning::StepPins& pins) {
+    value = ww::lock::format_lock(pins.offered);
+  }
+  static void from_json(const json& value, ww::pinning::StepPins& pins) {
+    pins = {.offered = ww::lock::parse_lock(value.get<std::string>(), "the job's pins"),
+            .of_recipe = std::make_shared<ww::lock::DownloadPins>()};
+  }
+};
+
 namespace ww::script {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputMount, input, target, writable)
 
@@ -51,7 +62,7 @@ void from_json(const nlohmann::json& json, ScriptSpec& spec) {
 namespace ww::engine {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, fault, message, hint, exit_code, signal, timed_out)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, output, failure, changed, rescued, warnings, reusable, cpu_seconds,
-                                   peak_memory)
+                                   peak_memory, unused)
 }  // namespace ww::engine
 
 namespace ww::cluster {

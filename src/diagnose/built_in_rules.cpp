@@ -28,8 +28,11 @@ Rules noise() {
   return {
       // pip's last try says why it will then find no version.
       cause("network", rank::missing + 6, R"(^WARNING: Retrying \(Retry\(total=0,)"),
+      // Meson then fails for want of the subproject.
+      cause("network", rank::compiler + 1, R"(is the internet available\?)"),
       marker(Role::harmless, R"(^(\S+ )?(?i:warning|note|notice|info|debug|hint|remark)(\[\w+\])?:)"),
       marker(Role::harmless, R"(^\S+: \w*Warning: |^npm WARN|^W: |\(ignored\)$)"),
+      marker(Role::harmless, R"(^\[wheelworks: )"),
       // A shell's trace, quoted source, and CMake's status lines.
       marker(Role::harmless, R"(^\++ |^\d* *\||^> |^-- |^(raise|except|assert|return) )"),
       marker(Role::harmless,

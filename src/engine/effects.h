@@ -10,8 +10,9 @@ namespace ww::engine {
 
 enum class Network : std::uint8_t {
   none,
-  pinned,  // it downloads only what its settings name by digest
-  host,    // it may reach anything
+  pinned,   // it downloads only what its settings name by digest
+  proxied,  // its script downloads through the fetcher, and what it got joins its settings
+  host,     // it may reach anything
 };
 
 struct Effects {

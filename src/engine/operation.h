@@ -49,6 +49,11 @@ struct Result {
   double cpu_seconds = 0;             // of the processes that it started
   std::uint64_t peak_memory = 0;
   std::optional<Placement> placement;
+  // For an operation that learns by running what it depends on, as a compiler's depfile tells ninja. The
+  // result is recorded as if settings() had held `found`, which the next plan's must. It also holds without
+  // `unused`.
+  Settings found;
+  std::vector<std::string> unused;
 };
 
 class Operation {

@@ -127,7 +127,9 @@ void Engine::Pass::collect_one() {
     settle(node, outcome, true);
   }
   if (step_of(node).traits.reuse == Reuse::never) return;
-  if (outcome.status == Status::ok && outcome.output) engine_.made_this_run_[key] = *outcome.output;
+  // If it found more settings, its twins must find them too.
+  if (outcome.status == Status::ok && outcome.output)
+    engine_.made_this_run_[outcome.key.value_or(key)] = *outcome.output;
   const std::vector<NodeId> twins = std::move(twins_.extract(key).mapped());
   for (const NodeId twin : twins) consider(twin);
 }

@@ -15,6 +15,12 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr const char* unused_file = "unused";
+
+Digest key_of_unused(const Digest& key) {
+  return Digest::of("unused settings of " + key.hex());
+}
+
 Failure failure_from(const Error& error) {
   return {.fault = error.fault(), .message = error.message(), .hint = error.hint()};
 }
@@ -44,6 +50,12 @@ std::string set_log_aside(const std::string& log, int attempt) {
 bool may_read_cache(const Step& step, CacheUse use) {
   return step.traits.reuse == Reuse::always ||
          (step.traits.reuse == Reuse::unless_forced && use == CacheUse::normal);
+}
+
+std::vector<std::string> unused_settings(const store::Store& store, const Digest& key) {
+  const std::optional<Digest> note = store::find_result(store, key_of_unused(key));
+  if (!note || !store.has_whole_tree(*note)) return {};
+  return split(store.read_blob(store.read_tree(*note).find(unused_file)->blob.digest), '\n');
 }
 
 Outcome Worker::run(const Task& task) const {
@@ -97,11 +109,28 @@ void Worker::run_once_locked(const Task& task, Outcome& outcome) const {
   outcome.failure = result.failure;
   if (result.skipped) outcome.status = Status::skipped;
   if (result.failure || result.skipped) return;
-  if (result.reusable && may_write_cache(step, cache_use()))
-    store::record_result(store_, manifest.key(), result.output);
+  outcome.key = record(step, manifest, result);
   outcome.output = result.output;
   outcome.changed = result.changed;
   outcome.rescued = result.rescued;
+}
+
+Digest Worker::record(const Step& step, Manifest manifest, const Result& result) const {
+  const auto record_as = [&](const Manifest& each) {
+    const Digest key = store_.put_bytes(each.text()).digest;
+    if (result.reusable && may_write_cache(step, cache_use()))
+      store::record_result(store_, key, result.output);
+    return key;
+  };
+  for (const auto& [label, value] : result.found) manifest.settings[label] = value;
+  const Digest key = record_as(manifest);
+  if (result.unused.empty()) return key;
+  store::Tree note;
+  note.add(unused_file, store::TreeEntry::file(store_.put_bytes(join(result.unused, "\n"))));
+  store::record_result(store_, key_of_unused(key), store_.put_tree(note));
+  for (const std::string& label : result.unused) manifest.settings.erase(label);
+  record_as(manifest);
+  return key;
 }
 
 Result Worker::attempt(const Task& task, Outcome& outcome) const {

@@ -21,6 +21,8 @@ struct WorkerSettings {
 };
 
 bool may_read_cache(const Step& step, CacheUse use);
+// Result::unused, of the run that was recorded under this key. Empty if the cache no longer knows.
+std::vector<std::string> unused_settings(const store::Store& store, const Digest& key);
 
 struct Task {
   const Step& step;
@@ -44,6 +46,8 @@ class Worker {
  private:
   std::optional<Digest> find_cached(const Step& step, const Digest& key) const;
   void run_once_locked(const Task& task, Outcome& outcome) const;
+  // Returns the key that a later run will look for.
+  Digest record(const Step& step, Manifest manifest, const Result& result) const;
   Result attempt(const Task& task, Outcome& outcome) const;
   void conclude_failure(const Step& step, Outcome& outcome) const;
 

@@ -110,6 +110,8 @@ bool Download::begin_body(Transfer& transfer, const http::Response& response, co
 }
 
 void Download::receive(std::string_view data, std::uint64_t total) {
+  too_large_ = wanted_.max_size && std::max(total, draft_.size() + data.size()) > *wanted_.max_size;
+  if (too_large_) throw Error(Fault::step, wanted_.file + " is too large");
   draft_.append(data);
   const auto now = std::chrono::steady_clock::now();
   if (!observer_.progress || now - last_report_ < progress_interval) return;
@@ -120,6 +122,8 @@ void Download::receive(std::string_view data, std::uint64_t total) {
 std::optional<Miss> Download::judge(const Transfer& transfer) {
   const http::Response& response = transfer.response;
   absent_ = response.status == 404 || response.status == 410 || response.trouble == http::Trouble::given_up;
+  refusal_ = response.status / 100 == 4 && !response.transient() ? response.status : 0;
+  if (response.trouble == http::Trouble::not_public) refusal_ = 403;
   if (transfer.misplaced) return Miss{.reason = "sent a part of the file that was not asked for"};
   if (!response.ok() || draft_.size() < transfer.total) return judge_failure(transfer);
   if (wanted_.digest ? accept_pinned(response) : accept_unpinned(response)) return std::nullopt;
@@ -178,8 +182,9 @@ bool Download::accept_pinned(const http::Response& response) {
 
 bool Download::accept_unpinned(const http::Response& response) {
   const std::string name = to_lower(wanted_.file);
-  if (draft_.size() == 0) return false;
-  if (draft_.looks_like_web_page() && !name.ends_with(".html") && !name.ends_with(".htm")) return false;
+  const bool is_stray_page =
+      draft_.looks_like_web_page() && !name.ends_with(".html") && !name.ends_with(".htm");
+  if (!wanted_.may_be_anything && (draft_.size() == 0 || is_stray_page)) return false;
   if (is_gzip_encoded(response)) {
     PartialDownload plain(fetcher_.store());
     const bool should_stay_gzip = name.ends_with(".gz") || name.ends_with(".tgz");

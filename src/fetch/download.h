@@ -20,8 +20,12 @@ class Download {
   const store::Blob& blob() const { return blob_; }
   // Whether some place gave a whole file with another digest.
   bool saw_other_bytes() const { return saw_other_bytes_; }
+  // Whether that is why a call threw.
+  bool was_too_large() const { return too_large_; }
   // Of the last response.
   bool was_absent() const { return absent_; }
+  // Its status, if that is a 4xx which another try would not change. Otherwise 0.
+  int refusal() const { return refusal_; }
 
  private:
   struct Transfer {
@@ -52,6 +56,8 @@ class Download {
   store::Blob blob_;
   bool saw_other_bytes_ = false;
   bool absent_ = false;
+  int refusal_ = 0;
+  bool too_large_ = false;
 };
 
 }  // namespace ww::fetch

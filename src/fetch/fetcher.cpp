@@ -52,14 +52,26 @@ class Search {
         add_remote(location);
       }
     }
-    if (!fallback_.run()) return std::nullopt;
-    return Fetched{.blob = download_.blob(), .downloaded = true, .rescued = fallback_.rescued()};
+    try {
+      if (!fallback_.run()) return std::nullopt;
+    } catch (const Error&) {
+      if (!download_.was_too_large()) throw;
+      return std::nullopt;
+    }
+    return Fetched{.blob = download_.blob(),
+                   .downloaded = true,
+                   .rescued = fallback_.rescued(),
+                   .by_name = last_key_ == Location::Key::name};
   }
 
-  Error failure(const KnownUrls& known_urls) const {
+  Shortfall failure(const KnownUrls& known_urls) const {
     const std::string pin = wanted_.digest ? fmt::format(" (sha256 {})", wanted_.digest->hex()) : "";
-    return {Fault::unreachable, fmt::format("cannot fetch {}{}{}", wanted_.file, pin, fallback_.reasons()),
-            hint(known_urls)};
+    return {.error = {Fault::unreachable,
+                      fmt::format("cannot fetch {}{}{}", wanted_.file, pin, fallback_.reasons()),
+                      hint(known_urls)},
+            .status = failed_otherwise_ ? 0 : status_,
+            .saw_other_bytes = download_.saw_other_bytes(),
+            .is_too_large = download_.was_too_large()};
   }
 
  private:
@@ -67,7 +79,10 @@ class Search {
     std::error_code error;
     if (fs::is_regular_file(location.address, error)) {
       listed_folders_.insert(location.mirror);
-      fallback_.add(location.address, [this, &location] { return download_.copy_from(location.address); });
+      fallback_.add(location.address, [this, &location] {
+        last_key_ = location.key;
+        return download_.copy_from(location.address);
+      });
     } else if (location.key != Location::Key::digest && listed_folders_.insert(location.mirror).second) {
       const bool exists = fs::exists(location.mirror, error);
       fallback_.add_ruled_out(location.mirror, exists ? "not in this folder" : "no such folder");
@@ -81,7 +96,10 @@ class Search {
       return;
     }
     fallback_.add(shown, [this, &location] {
+      last_key_ = location.key;
       std::optional<Miss> miss = download_.get_from(location);
+      if (download_.refusal() == 0) failed_otherwise_ = true;
+      if (location.key == Location::Key::url) status_ = download_.refusal();
       // A package without URLs has an index behind it, so a mirror need not hold it.
       if (miss && wanted_.urls.empty() && download_.was_absent()) miss->kind = Miss::Kind::unremarkable;
       return miss;
@@ -111,6 +129,9 @@ class Search {
   Download download_;
   Fallback fallback_;
   std::set<std::string> listed_folders_;
+  Location::Key last_key_ = Location::Key::url;
+  int status_ = 0;
+  bool failed_otherwise_ = false;
 };
 
 }  // namespace
@@ -119,6 +140,13 @@ Fetcher::Fetcher(const store::Store& store, Settings settings)
     : store_(store), settings_(std::move(settings)), client_(with_credentials(settings_)) {}
 
 Fetched Fetcher::fetch(const Wanted& wanted, const Observer& observer, const Cancellation& cancel) const {
+  const std::variant<Fetched, Shortfall> outcome = try_fetch(wanted, observer, cancel);
+  if (const auto* shortfall = std::get_if<Shortfall>(&outcome)) throw shortfall->error;
+  return std::get<Fetched>(outcome);
+}
+
+std::variant<Fetched, Shortfall> Fetcher::try_fetch(const Wanted& wanted, const Observer& observer,
+                                                    const Cancellation& cancel) const {
   const auto turn = take_turn(store_, wanted, cancel);
   const KnownUrls known_urls(store_, wanted);
   std::optional<Fetched> fetched;
@@ -130,7 +158,7 @@ Fetched Fetcher::fetch(const Wanted& wanted, const Observer& observer, const Can
     }
     Search search(*this, wanted, observer, cancel);
     fetched = search.run(locations);
-    if (!fetched) throw search.failure(known_urls);
+    if (!fetched) return search.failure(known_urls);
   }
   known_urls.record(fetched->blob.digest);
   return *fetched;

@@ -2,7 +2,10 @@
 // Every candidate is checked against the digest, so which of them answered never changes a build.
 #pragma once
 
+#include <variant>
+
 #include "archive/reader.h"
+#include "base/error.h"
 #include "fetch/mirrors.h"
 #include "http/client.h"
 #include "store/store.h"
@@ -32,6 +35,8 @@ struct Wanted {
   // after the new ones.
   bool confirm_new_urls = false;
   std::vector<std::string> earlier_urls;  // as url_identity() gives them
+  bool may_be_anything = false;  // without a digest, a web page or an empty answer is otherwise no file
+  std::optional<std::uint64_t> max_size;
 };
 
 // Any may be empty. `location` never holds credentials.
@@ -45,6 +50,16 @@ struct Fetched {
   store::Blob blob;
   bool downloaded = false;  // the cache did not have it
   bool rescued = false;     // a location failed before one gave it
+  bool by_name = false;     // it came from a place that knows only its name
+};
+
+// Why no place gave a file.
+struct Shortfall {
+  Error error;
+  int status =
+      0;  // the 4xx of the last place that knows the file by its URL, unless some place failed otherwise
+  bool saw_other_bytes = false;
+  bool is_too_large = false;  // for Wanted::max_size
 };
 
 // One a run, shared by all threads.
@@ -54,6 +69,8 @@ class Fetcher {
 
   // Throws Fault::unreachable, listing every location with its reason, if none gives the file.
   Fetched fetch(const Wanted& wanted, const Observer& observer, const Cancellation& cancel) const;
+  std::variant<Fetched, Shortfall> try_fetch(const Wanted& wanted, const Observer& observer,
+                                             const Cancellation& cancel) const;
   // Looks only in the cache and the mirrors, for a file that some other client can get if they lack it.
   std::optional<Fetched> find(const std::string& file, const Digest& digest, const Observer& observer,
                               const Cancellation& cancel) const;

@@ -33,9 +33,16 @@ void add_pattern(std::vector<Location>& found, const Wanted& wanted, const std::
       {.address = url, .key = by_digest ? Key::digest : Key::name, .mirror = http::redact(pattern)});
 }
 
+// "https://example.org" is no prefix of "https://example.org.test/", which would lead beside the mirror.
+bool ends_inside_host(const std::string& prefix, const std::string& url) {
+  const auto parts = split_once(prefix, "://");
+  return parts && !parts->second.empty() && parts->second.find_first_of("/:") == std::string_view::npos &&
+         url.size() > prefix.size() && url[prefix.size()] != '/';
+}
+
 void add_prefix(std::vector<Location>& found, const Wanted& wanted, const Mirror& mirror) {
   for (const std::string& url : wanted.urls) {
-    if (!url.starts_with(mirror.place)) continue;
+    if (!url.starts_with(mirror.place) || ends_inside_host(mirror.place, url)) continue;
     for (const std::string& stand_in : mirror.urls) {
       found.push_back(
           {.address = stand_in + url.substr(mirror.place.size()), .mirror = http::redact(stand_in)});

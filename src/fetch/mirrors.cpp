@@ -102,6 +102,19 @@ void read_document(const yaml::Document& document, const fs::path& folder, Mirro
 
 }  // namespace
 
+std::set<std::string> Mirrors::origins() const {
+  std::set<std::string> named;
+  const auto add = [&](const std::string& text) {
+    if (const auto url = http::Url::parse(text)) named.insert(url->origin());
+  };
+  for (const Mirror& mirror : list) {
+    add(mirror.place.substr(0, mirror.place.find('{')));
+    for (const std::string& url : mirror.urls) add(url);
+  }
+  for (const auto& [origin, headers] : credentials) named.insert(origin);
+  return named;
+}
+
 Mirrors load_mirrors(const std::vector<std::string>& names) {
   Mirrors mirrors;
   Diagnostics diagnostics;

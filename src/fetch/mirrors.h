@@ -1,6 +1,7 @@
 // Mirror files: the user's own places to look for a file, before the URLs that a recipe names.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ struct Mirrors {
   bool upstream = true;                                // false: never contact a recipe's own URLs
   std::map<std::string, http::Headers> credentials;    // by origin, read from the variables that files name
   std::map<std::string, std::string> unset_variables;  // by origin: one of those that has no value
+
+  // Of every URL that the files name, in any role.
+  std::set<std::string> origins() const;
 };
 
 // Each of `names` is a mirror file, a folder of downloads or a ready-made set; they are joined in order.

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "git/reader.h"
+#include "http/addresses.h"
 #include "http/hosts.h"
 #include "http/url.h"
 
@@ -40,6 +41,18 @@ void configure_http(Environment& env, const http::Url& url, const http::Settings
     configure(env, "http.extraHeader", fmt::format("{}: {}", name, value));
   // git would send those headers on to wherever it is redirected.
   if (!headers.empty()) configure(env, "http.followRedirects", "false");
+}
+
+// Holds git to the addresses that were judged. Returns false if one is not public.
+bool confine_to_public(Environment& env, const http::Url& url, const Cancellation& cancel) {
+  const http::Lookup lookup = http::look_up(url, cancel);
+  // A name that only a proxy knows must not turn into an address later: this one is reserved, and leads
+  // nowhere.
+  const std::string addresses = lookup.addresses.empty() ? "[100::1]" : join(lookup.addresses, ",");
+  if (!url.host.starts_with('['))
+    configure(env, "http.curloptResolve", fmt::format("{}:{}:{}", url.host, url.port, addresses));
+  configure(env, "http.followRedirects", "false");
+  return lookup.all_public;
 }
 
 template <std::size_t size>
@@ -118,11 +131,29 @@ bool is_local_repository(const std::string& url) {
 }
 
 std::optional<fetch::Miss> GitRemote::look_for(const std::string& ref, bool& found) const {
+  std::string lines;
+  std::optional<fetch::Miss> miss = list({"ls-remote"}, ref, lines);
+  found = !lines.empty();
+  return miss;
+}
+
+std::optional<fetch::Miss> GitRemote::find_head(std::string& head) const {
+  std::string lines;
+  std::optional<fetch::Miss> miss = list({"ls-remote", "--symref"}, "HEAD", lines);
+  for (const std::string& line : split_lines(lines)) {
+    if (head.empty() && line.ends_with("\tHEAD"))
+      head = replace_all(line.substr(0, line.find('\t')), "ref: ", "");
+  }
+  return miss;
+}
+
+std::optional<fetch::Miss> GitRemote::list(std::vector<std::string> arguments, const std::string& ref,
+                                           std::string& lines) const {
   const auto url = http::Url::parse(url_);
   http::Hosts::Visit visit(fetcher_.client().hosts(), url ? url->origin() : url_, cancel_);
   if (!visit.given_up().empty()) return fetch::Miss{.reason = visit.given_up() + ", earlier in this run"};
-  const CapturedProcess listed = run({"ls-remote"}, {ref}, fetcher_.settings().http.idle_timeout);
-  found = !listed.output.empty();
+  const CapturedProcess listed = run(std::move(arguments), {ref}, fetcher_.settings().http.idle_timeout);
+  lines = listed.output;
   if (listed.succeeded()) {
     visit.answered();
     return std::nullopt;
@@ -164,6 +195,10 @@ CapturedProcess GitRemote::run(std::vector<std::string> arguments, const std::ve
   arguments.insert(arguments.end(), after_url.begin(), after_url.end());
   ProcessSpec spec = git_command(repository_, arguments, cancel_);
   if (url && spec.env) configure_http(*spec.env, *url, fetcher_.client().settings());
+  if (url && spec.env && fetcher_.settings().http.must_be_public(url->origin()) &&
+      !confine_to_public(*spec.env, *url, cancel_)) {
+    return {{.exit_code = 1}, "", fmt::format("fatal: {}\n", http::not_public_reason)};
+  }
   spec.idle_timeout = patience;
   return capture_process(std::move(spec));
 }

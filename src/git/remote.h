@@ -33,6 +33,8 @@ class GitRemote {
 
   // Sets `found` to whether a branch or tag matches `ref`. This is also the quick test of a host.
   std::optional<fetch::Miss> look_for(const std::string& ref, bool& found) const;
+  // Sets `head` to the full name of the default branch, or else to an id. It stays empty if there is none.
+  std::optional<fetch::Miss> find_head(std::string& head) const;
   // Also makes the repository's tags the same as the remote's.
   std::optional<fetch::Miss> fetch(const std::string& refspec) const;
 
@@ -40,6 +42,8 @@ class GitRemote {
   std::optional<fetch::Miss> check_commit(const std::string& commit) const;
 
  private:
+  std::optional<fetch::Miss> list(std::vector<std::string> arguments, const std::string& ref,
+                                  std::string& lines) const;
   CapturedProcess run(std::vector<std::string> arguments, const std::vector<std::string>& after_url,
                       Seconds patience) const;
   fetch::Miss explain(const CapturedProcess& failed) const;

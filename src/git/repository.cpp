@@ -79,9 +79,9 @@ std::optional<std::string> GitRepository::commit_named(const std::string& name) 
   return try_read({"rev-parse", "--quiet", "--verify", name + "^{commit}"});
 }
 
-std::string GitRepository::fetch(const std::string& ref) {
-  const std::string name = fmt::format("{} at {}", repository_name(urls_.front()), ref);
-  std::string commit;
+void GitRepository::try_places(const std::string& what,
+                               const std::function<std::optional<fetch::Miss>(const GitRemote&)>& attempt) {
+  const std::string name = repository_name(urls_.front()) + what;
   fetch::Fallback fallback(name, fetcher_.settings().retries, observer_, cancel_);
   for (const fetch::Location& location : git_locations(urls_, fetcher_.settings().mirrors)) {
     std::string reason = fetch::why_ruled_out(location, fetcher_.settings());
@@ -90,7 +90,7 @@ std::string GitRepository::fetch(const std::string& ref) {
       continue;
     }
     const GitRemote remote(fetcher_, folder_, location.address, cancel_);
-    fallback.add(http::redact(location.address), [&, remote] { return fetch_from(remote, ref, commit); });
+    fallback.add(http::redact(location.address), [&, remote] { return attempt(remote); });
   }
   if (!fallback.run()) {
     read({"fsck", "--connectivity-only", "--no-dangling"});
@@ -99,6 +99,30 @@ std::string GitRepository::fetch(const std::string& ref) {
                                             : "check `git` and `ref` in the recipe, and the network");
   }
   rescued_ = rescued_ || fallback.rescued();
+}
+
+std::map<std::string, std::string> GitRepository::fetch_all() {
+  std::string head;
+  try_places("", [&](const GitRemote& remote) {
+    head.clear();
+    std::optional<fetch::Miss> miss = remote.find_head(head);
+    return miss ? miss : remote.fetch("+refs/heads/*:refs/remotes/origin/*");
+  });
+  std::map<std::string, std::string> refs;
+  for (const std::string& line : split_lines(
+           read({"for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes/origin", "refs/tags"}))) {
+    const std::string name = line.substr(line.find(' ') + 1);
+    const auto branch = split_once(name, "refs/remotes/origin/");
+    refs[branch && branch->first.empty() ? "refs/heads/" + std::string(branch->second) : name] =
+        line.substr(0, line.find(' '));
+  }
+  if (!head.empty()) refs["HEAD"] = head;
+  return refs;
+}
+
+std::string GitRepository::fetch(const std::string& ref) {
+  std::string commit;
+  try_places(" at " + ref, [&](const GitRemote& remote) { return fetch_from(remote, ref, commit); });
   // The ref keeps the commit from git's own trimming, and shows that all of it arrived.
   read({"update-ref", "refs/kept/" + commit, commit});
   return commit;

@@ -21,6 +21,8 @@ class GitRepository : public Reader {
   std::string resolve(const std::string& ref);
   // Fetches the commit unless it is here.
   void require(const std::string& commit);
+  // Fetches every branch and tag, and gives their ids by full name. "HEAD" has a full name or an id.
+  std::map<std::string, std::string> fetch_all();
 
   std::int64_t commit_time(const std::string& commit) const;
   // "v1.2-3-g0123abcde", from the nearest tag with a digit in it; "0.0" stands in if there is none. Unlike
@@ -38,6 +40,8 @@ class GitRepository : public Reader {
   ProcessSpec command(const Arguments& arguments) const override;
   void prepare() const;
   std::optional<std::string> commit_named(const std::string& name) const;
+  void try_places(const std::string& what,
+                  const std::function<std::optional<fetch::Miss>(const GitRemote&)>& attempt);
   std::string fetch(const std::string& ref);
   std::optional<fetch::Miss> fetch_from(const GitRemote& remote, const std::string& ref,
                                         std::string& commit) const;

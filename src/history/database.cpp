@@ -90,7 +90,8 @@ std::string Statement::text(int column) const {
   return {bytes, static_cast<std::size_t>(::sqlite3_column_bytes(statement_.get(), column))};
 }
 
-Database::Database(const fs::path& path, Seconds patience) : patience_(std::make_unique<Seconds>(patience)), connection_(nullptr, ::sqlite3_close_v2) {
+Database::Database(const fs::path& path, Seconds patience)
+    : patience_(std::make_unique<Seconds>(patience)), connection_(nullptr, ::sqlite3_close_v2) {
   sqlite3* opened = nullptr;
   const int code = ::sqlite3_open(path.c_str(), &opened);
   connection_.reset(opened);

@@ -100,7 +100,8 @@ void History::check_folder(const fs::path& state_dir) {
     const std::string head = head_of(file, std::size_t{64} << 10U);
     if (!head.starts_with(sqlite_magic) || head.size() < user_version_at + 4) return true;
     std::size_t version = 0;
-    for (const char byte : head.substr(user_version_at, 4)) version = (version << 8U) | static_cast<unsigned char>(byte);
+    for (const char byte : head.substr(user_version_at, 4))
+      version = (version << 8U) | static_cast<unsigned char>(byte);
     return version > migrations().size() || contains(head, "CREATE TABLE run_locks");
   };
   const auto is_journal = [](const fs::path& journal) {
@@ -114,8 +115,7 @@ void History::check_folder(const fs::path& state_dir) {
   require_own(file.native() + "-journal", is_journal, "--state-dir");
 }
 
-History::History(const fs::path& state_dir, Seconds patience)
-    : database_(file_to_open(state_dir), patience) {
+History::History(const fs::path& state_dir, Seconds patience) : database_(file_to_open(state_dir), patience) {
   database_.migrate(migrations());
 }
 

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "http/addresses.h"
 #include "http/exchange.h"
 #include "http/netrc.h"
 #include "http/url.h"
@@ -46,6 +47,13 @@ class Client::Pool {
 
   Answer ask(const Request& request, const std::vector<Url>& hops, const Cancellation& cancel) {
     const Url& url = hops.back();
+    const bool must_be_public = settings_.must_be_public(url.origin());
+    // Without a proxy it is the connection itself that is judged, which no second look-up can get around.
+    if (must_be_public && !proxy_ports().empty() && !look_up(url, cancel).all_public) {
+      return {.response = {.url = redact(url.without_login),
+                           .trouble = Trouble::not_public,
+                           .reason = not_public_reason}};
+    }
     Hosts::Visit visit(hosts_, url.origin(), cancel);
     if (!visit.given_up().empty()) {
       return {.response = {.url = redact(url.without_login),
@@ -56,7 +64,10 @@ class Client::Pool {
       ca_file_ = choose_ca_file(settings_);
       netrc_ = load_netrc();
     });
-    const Hop hop{.url = url.without_login, .headers = headers_for(request, hops), .ca_file = ca_file_};
+    const Hop hop{.url = url.without_login,
+                  .headers = headers_for(request, hops),
+                  .ca_file = ca_file_,
+                  .must_be_public = must_be_public};
     auto connection = take();
     Answer answer = exchange(*connection, request, hop, settings_, visit, cancel);
     log_debug(fmt::format("{}: {} {}", answer.response.url, answer.response.status, answer.response.reason));

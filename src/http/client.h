@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "base/cancellation.h"
 #include "base/file.h"
@@ -18,6 +19,12 @@ struct Settings {
   double slowest_rate = 1;                     // in bytes a second; less is no progress
   fs::path ca_file;                            // when empty: SSL_CERT_FILE, CURL_CA_BUNDLE, then the system's
   std::map<std::string, Headers> credentials;  // by Url::origin(); these come before netrc
+  // If given, all other origins must have public addresses: see addresses.h.
+  std::optional<std::set<std::string>> private_origins;
+
+  bool must_be_public(const std::string& origin) const {
+    return private_origins && !private_origins->contains(origin);
+  }
 };
 
 // Why an exchange did not run to its end.
@@ -27,6 +34,7 @@ enum class Trouble : std::uint8_t {
   no_answer,    // the same, but the host is now given up for this run
   given_up,     // not asked, since the host did not answer earlier
   refused,      // a bad certificate, URL, redirect or proxy; another try would go the same way
+  not_public,   // see Settings::private_origins
 };
 
 struct Response {

@@ -1,7 +1,9 @@
 #include "http/exchange.h"
 
 #include <fmt/core.h>
+#include <netinet/in.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
@@ -9,6 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/version.h"
+#include "http/addresses.h"
 #include "http/url.h"
 
 namespace ww::http {
@@ -134,7 +137,20 @@ class Exchange {
     return CURL_PREREQFUNC_OK;
   }
 
+  static curl_socket_t open_public_socket(void* self, curlsocktype /*purpose*/, curl_sockaddr* peer) {
+    // The port lies at the same place in an IPv6 address.
+    const unsigned port = ntohs(reinterpret_cast<const sockaddr_in&>(peer->addr).sin_port);
+    if (is_public(peer->addr) || std::ranges::count(proxy_ports(), port) > 0)
+      return ::socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
+    static_cast<Exchange*>(self)->met_private_address_ = true;
+    return CURL_SOCKET_BAD;
+  }
+
   void set_callbacks() {
+    if (hop_.must_be_public) {
+      set(CURLOPT_OPENSOCKETFUNCTION, open_public_socket);
+      set(CURLOPT_OPENSOCKETDATA, this);
+    }
     set(CURLOPT_HEADERFUNCTION, relay<&Exchange::on_header, 0>);
     set(CURLOPT_WRITEFUNCTION, relay<&Exchange::on_body, 0>);
     set(CURLOPT_READFUNCTION, relay<&Exchange::on_upload, CURL_READFUNC_ABORT>);
@@ -236,6 +252,11 @@ class Exchange {
   }
 
   void explain(CURLcode code) {
+    if (met_private_address_ && code == CURLE_COULDNT_CONNECT) {
+      response_.reason = not_public_reason;
+      response_.trouble = Trouble::not_public;
+      return;
+    }
     const long tunnel = info<long>(CURLINFO_HTTP_CONNECTCODE);
     if (tunnel >= 300) {
       response_.reason = fmt::format("HTTP {} to CONNECT", tunnel);
@@ -268,6 +289,7 @@ class Exchange {
   std::size_t header_bytes_ = 0;
   bool body_begun_ = false;
   bool ended_by_us_ = false;
+  bool met_private_address_ = false;
 };
 
 }  // namespace

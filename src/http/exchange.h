@@ -21,6 +21,7 @@ struct Hop {
   std::string url;
   Headers headers;
   std::string ca_file;  // libcurl's own when empty
+  bool must_be_public = false;
 };
 
 struct Answer {

@@ -71,7 +71,7 @@ std::vector<SetupStep> read_setup(const yaml::Value& value) {
     }
     const yaml::Mapping step = item.mapping({"run", "network", "secrets"});
     steps.push_back({.script = step.required("run").text().value_or(""),
-                     .network = step["network"].boolean().value_or(false),
+                     .network = recipe::read_network(step["network"]),
                      .secrets = step["secrets"].texts()});
   }
   return steps;

@@ -7,6 +7,7 @@
 #include "image/oci/origin.h"
 #include "lock/lock.h"
 #include "packaging/version.h"
+#include "recipe/recipe.h"
 
 namespace ww::image {
 
@@ -20,7 +21,7 @@ struct Python : packaging::Interpreter {
 
 struct SetupStep {
   std::string script;
-  bool network = false;
+  recipe::Network network = recipe::Network::unstated;
   std::vector<std::string> secrets;  // names of host variables
 };
 

@@ -90,18 +90,20 @@ script::ScriptStep StepFactory::building_step(engine::StepInfo info, const Pytho
                                               const std::vector<std::string>& more_tools) {
   script::ScriptStep step(std::move(info), build_runtime(python, more_tools), image_->machine());
   step.search_prefix();
-  step.spec.cache_owner = cache_owner();
-  return step;
+  return completed(std::move(step), python);
 }
 
 script::ScriptStep StepFactory::bare_step(engine::StepInfo info, const Python* python) {
   script::ScriptStep step(std::move(info), image_->for_testing(python), image_->machine());
-  step.spec.cache_owner = cache_owner();
-  return step;
+  return completed(std::move(step), python);
 }
 
-std::string StepFactory::cache_owner() const {
-  return Digest::of((planner_.recipe().folder / "").lexically_normal().native()).short_hex();
+script::ScriptStep StepFactory::completed(script::ScriptStep step, const Python* python) {
+  step.spec.cache_owner = Digest::of((planner_.recipe().folder / "").lexically_normal().native()).short_hex();
+  step.host_python = [this, own = python == nullptr ? std::nullopt : std::optional(*python)] {
+    return image_->host_python(own ? *own : image_->pythons().empty() ? Python{} : some_python());
+  };
+  return step;
 }
 
 }  // namespace ww::image

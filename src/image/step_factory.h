@@ -55,7 +55,7 @@ class StepFactory {
   script::ScriptStep bare_step(engine::StepInfo info, const Python* python);
 
  private:
-  std::string cache_owner() const;
+  script::ScriptStep completed(script::ScriptStep step, const Python* python);
 
   query::Planner& planner_;
   PythonFilter& filter_;

@@ -84,7 +84,7 @@ void Libraries::plan_built(const recipe::Library& library, const source::Planned
   build.spec.output_changes_only = true;
   build.apply(library.options, variables);
 
-  planned.files = factory_.planner().add(build.finish(factory_.planner().services()));
+  planned.files = factory_.planner().add(build.finish(factory_.planner()));
   planned.licences = library.source ? source.tree : planned.files;
   planned.provenance = provenance_of(library, source);
 }

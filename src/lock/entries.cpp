@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "lock/downloads.h"
 
 namespace ww::lock {
 namespace {
@@ -72,6 +73,14 @@ std::map<std::string, std::string> summarize_pins(const Lock& lock) {
     }
     // A commit says all that its files could.
     if (PinnedCommit::is(entry) || PinnedHistory::is(entry)) continue;
+    if (const auto head = entry.facts.find("HEAD"); head != entry.facts.end())
+      pins[name] = entry.facts.contains(head->second) ? entry.facts.at(head->second) : head->second;
+    // By its project, so that two runs show an upgrade as one change.
+    if (const auto download = DownloadName::parse(name);
+        download && download->kind == DownloadName::Kind::package) {
+      for (const PinnedFile& file : entry.files) pins["download: " + file.name] = file.version;
+      continue;
+    }
     for (const PinnedFile& file : entry.files)
       pins[name + ": " + file.name] = file.version.empty() ? file.sha256.short_hex() : file.version;
   }

@@ -62,7 +62,13 @@ std::string bracketed(const std::vector<std::string>& words) {
 }
 
 std::string format_entry(const std::string& name, const Entry& entry) {
-  std::string text = fmt::format("  {}:\n    asked: {}\n", yaml::quote(name), bracketed(entry.asked));
+  // A step's downloads stand on a line each, which git can merge.
+  const bool is_list =
+      entry.facts.empty() && entry.files.empty() && !entry.asked.empty() && name.starts_with("downloads of ");
+  std::string text =
+      fmt::format("  {}:\n    asked:{}\n", yaml::quote(name), is_list ? "" : " " + bracketed(entry.asked));
+  for (const std::string& line : is_list ? entry.asked : std::vector<std::string>{})
+    text += fmt::format("      - {}\n", yaml::quote(line));
   if (!entry.facts.empty()) text += "    facts:\n";
   for (const auto& [key, fact] : entry.facts)
     text += fmt::format("      {}: {}\n", yaml::quote(key), yaml::quote(fact));

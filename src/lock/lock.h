@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -34,10 +35,13 @@ struct Lock {
   bool operator==(const Lock&) const = default;
 };
 
+class DownloadPins;
+
 // What one recipe's questions have been answered with so far.
 struct Answers {
   Lock lock;
   Lock for_this_run;
+  std::shared_ptr<DownloadPins> downloads;
 };
 
 // `name` is for messages. Throws Fault::input for a damaged lock, or one in a later format.

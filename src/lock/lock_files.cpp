@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "lock/downloads.h"
 #include "lock/entries.h"
 #include "lock/update.h"
 
@@ -15,7 +16,7 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
     throw Error(Fault::input, "--lock names one file, but there are several recipes",
                 "build them one at a time");
   }
-  if (policy_.frozen && (policy_.follow_refs || policy_.start_afresh)) {
+  if (policy_.frozen && (policy_.follow_refs || policy_.start_afresh || policy_.learn)) {
     throw Error(Fault::input, "--locked forbids the changes to the lock that the other options ask for",
                 "leave one out");
   }
@@ -29,8 +30,20 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
     }
     Lock& lock = answers_[recipe.name].lock = file.saved;
     if (policy_.follow_refs)
-      std::erase_if(lock.entries, [](const auto& entry) { return PinnedCommit::is(entry.second); });
+      std::erase_if(lock.entries, [](const auto& entry) {
+        const std::optional<DownloadName> name = DownloadName::parse(entry.first);
+        return PinnedCommit::is(entry.second) || (name && name->kind == DownloadName::Kind::repository);
+      });
+    // What the user allowed is no pin, so it outlasts --upgrade.
+    const bool learn = policy_.learn || DownloadPins::says_to_learn(file.forgotten.value_or(Lock{}));
+    answers_[recipe.name].downloads = std::make_shared<DownloadPins>(lock, learn);
   }
+}
+
+Lock LockFiles::used(const std::string& recipe) const {
+  Lock lock = answers_.at(recipe).downloads->used();
+  lock.entries.merge(Lock(files_.at(recipe).used).entries);
+  return lock;
 }
 
 void LockFiles::note_use(const std::string& recipe, const Lock& pinned, std::vector<std::string> unanswered,
@@ -54,7 +67,7 @@ void LockFiles::save_additions() {
   if (policy_.frozen) return;
   for (auto& [recipe, file] : files_) {
     Lock lock = file.saved;
-    for (const auto& [name, entry] : file.used.entries) lock.entries[name] = entry;
+    for (const auto& [name, entry] : used(recipe).entries) lock.entries[name] = entry;
     if (lock != file.saved) write(file, lock);
   }
 }
@@ -62,7 +75,8 @@ void LockFiles::save_additions() {
 void LockFiles::save_used_only() {
   if (policy_.frozen) return;
   for (auto& [recipe, file] : files_) {
-    if (file.used != file.saved || !fs::exists(file.path)) write(file, file.used);
+    const Lock lock = used(recipe);
+    if (lock != file.saved || !fs::exists(file.path)) write(file, lock);
   }
 }
 

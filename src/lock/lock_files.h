@@ -13,6 +13,7 @@ struct LockPolicy {
   bool frozen = false;           // --locked: ask the world nothing, and write nothing
   bool follow_refs = false;      // --update
   bool start_afresh = false;     // --upgrade
+  bool learn = false;            // --learn
 };
 
 class LockFiles {
@@ -28,7 +29,7 @@ class LockFiles {
                 const std::set<std::string>& optional);
 
   // The entries that this run has used.
-  const Lock& used(const std::string& recipe) const { return files_.at(recipe).used; }
+  Lock used(const std::string& recipe) const;
   // Adds what is new. Entries that this run did not use stay, since another may: one with another --python.
   void save_additions();
   // Writes the used entries, and drops the others but for those that another run has pinned meanwhile.

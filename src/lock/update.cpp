@@ -7,9 +7,7 @@
 namespace ww::lock {
 namespace {
 
-std::optional<Lock> load_if_sound(const fs::path& path) try {
-  return load_lock(path);
-} catch (const Error&) {
+std::optional<Lock> load_if_sound(const fs::path& path) try { return load_lock(path); } catch (const Error&) {
   return std::nullopt;
 }
 

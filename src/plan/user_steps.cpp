@@ -53,7 +53,7 @@ void UserSteps::add_instance(const recipe::Step& step, image::StepFactory& facto
   script.spec.script = step.run.expand(variables);
   script.apply(step.options, variables);
   if (!committed.resolved) script.step.after.push_back(committed.tree);
-  own.id = planner.add(script.finish(planner.services()));
+  own.id = planner.add(script.finish(planner));
   instances_[step.name].push_back(own);
 
   if (!step.exported) return;

@@ -16,10 +16,11 @@ namespace {
 
 using lock::PinnedFile;
 
-// Runs helpers/index_client.py, and returns what it downloaded, which is then in the store.
-std::vector<PinnedFile> ask_pip(const query::Services& services, const engine::StepContext& context,
-                                const std::vector<std::string>& arguments) {
-  const TempFolder work = context.store.temp_folder();
+// Runs helpers/index_client.py in `work`, and returns the rows of its listing.
+std::vector<std::vector<std::string>> run_index_client(const query::Services& services,
+                                                       const engine::StepContext& context,
+                                                       const TempFolder& work,
+                                                       const std::vector<std::string>& arguments) {
   const std::string script = "index_client.py";
   write_file(work / script, embedded_files().at(script));
   write_file(work / "authorities.pem", sandbox::index_authorities(services.fetcher.settings().http.ca_file));
@@ -40,9 +41,17 @@ std::vector<PinnedFile> ask_pip(const query::Services& services, const engine::S
                   "see the step's log");
     throw Error(lines[0] == "unreachable" ? Fault::unreachable : Fault::step, lines[1], lines[2]);
   }
+  std::vector<std::vector<std::string>> rows;
+  for (const std::string& line : split_lines(read_file(work / "listing"))) rows.push_back(split(line, '\t'));
+  return rows;
+}
+
+// Returns what pip downloaded, which is then in the store.
+std::vector<PinnedFile> ask_pip(const query::Services& services, const engine::StepContext& context,
+                                const std::vector<std::string>& arguments) {
+  const TempFolder work = context.store.temp_folder();
   std::vector<PinnedFile> files;
-  for (const std::string& line : split_lines(read_file(work / "listing"))) {
-    const std::vector<std::string> fields = split(line, '\t');
+  for (const std::vector<std::string>& fields : run_index_client(services, context, work, arguments)) {
     const fs::path path = work / "files" / fields.at(2);
     files.push_back(
         {.name = fields[0], .version = fields[1], .file = fields[2], .sha256 = digest_of_file(path)});
@@ -51,17 +60,34 @@ std::vector<PinnedFile> ask_pip(const query::Services& services, const engine::S
   return files;
 }
 
-void download_with_pip(const query::Services& services, const engine::StepContext& context,
-                       const std::vector<PinnedFile>& files) {
+std::vector<PinnedFile> download_with_pip(const query::Services& services, const engine::StepContext& context,
+                                          const std::vector<PinnedFile>& files) {
   std::vector<std::string> arguments{"download"};
   for (const PinnedFile& file : files) {
     arguments.push_back(
         fmt::format("--file={} {} {} {}", file.name, file.version, file.file, file.sha256.hex()));
   }
-  ask_pip(services, context, arguments);
+  return ask_pip(services, context, arguments);
 }
 
 }  // namespace
+
+pinning::PackageIndex users_index(const query::Services& services) {
+  const auto list = [&services](const engine::StepContext& context, const std::string& project) {
+    std::vector<pinning::ListedFile> files;
+    for (const std::vector<std::string>& row :
+         run_index_client(services, context, context.store.temp_folder(), {"list", "--require=" + project})) {
+      files.push_back({.version = row.at(0),
+                       .file = row.at(1),
+                       .requires_python = row.at(2),
+                       .is_yanked = row.at(3) == "True"});
+    }
+    return files;
+  };
+  return {.list = list, .download = [&services](const engine::StepContext& context, const PinnedFile& file) {
+            return download_with_pip(services, context, {file}).at(0).sha256;
+          }};
+}
 
 std::shared_ptr<const engine::Operation> resolve_wheels_operation(const query::Services& services,
                                                                   const WheelQuery& query) {

@@ -6,12 +6,13 @@
 #include "lock/lock.h"
 #include "packaging/platform.h"
 #include "packaging/version.h"
+#include "pinning/world.h"
 #include "query/services.h"
 
 namespace ww::pypi {
 
 // The input of each operation here: a Python with pip that runs on the host.
-inline const std::string host_python_input = "pip";
+inline const std::string host_python_input = pinning::pip_input;
 
 struct WheelQuery {
   packaging::Interpreter python;
@@ -30,5 +31,8 @@ std::shared_ptr<const engine::Operation> find_sdist_operation(const query::Servi
 // Its output holds the files by name. They come from the cache, the user's mirrors, or else pip.
 std::shared_ptr<const engine::Operation> fetch_packages_operation(const query::Services& services,
                                                                   std::vector<lock::PinnedFile> files);
+
+// For pip and uv in a step with `network: pinned`.
+pinning::PackageIndex users_index(const query::Services& services);
 
 }  // namespace ww::pypi

@@ -128,7 +128,7 @@ StepId PackageSet::env() const {
   install.spec.script = fmt::format("\"$PYTHON\" {}/make_env.py {} {}\n", script::paths::helpers,
                                     script::paths::python_env, packages);
   install.spec.output = script::paths::python_env;
-  return factory_.planner().add(install.finish(factory_.planner().services()));
+  return factory_.planner().add(install.finish(factory_.planner()));
 }
 
 }  // namespace ww::pypi

@@ -53,7 +53,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
       .allow_native_cpu = repair.allow_isa_extensions,
       .compiler_marks_native_cpu =
           request_.factory.build_runtime(&request_.python, request_.tools()).marks_native_cpu};
-  return planner.add(build.finish<WheelBuild>(planner.services(), request_.python.tag(), guards));
+  return planner.add(build.finish<WheelBuild>(planner, request_.python.tag(), guards));
 }
 
 StepId WheelBuildPlan::plan_env() {
@@ -102,8 +102,7 @@ WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb
   ask.spec.always.clear();
   ask.mark_small();
   ask.step.rerun = engine::Rerun::if_forced;
-  const auto found =
-      request_.factory.planner().ask(ask.finish<BackendQuery>(request_.factory.planner().services()));
+  const auto found = request_.factory.planner().ask(ask.finish<BackendQuery>(request_.factory.planner()));
   if (!found.answer) return {.pending = found.query};
   if (found.answer->facts.contains(BackendQuery::asked_ahead_fact))
     dependencies_asked_ahead_ = lock::split_fact(*found.answer, BackendQuery::ahead_fact);

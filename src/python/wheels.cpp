@@ -63,7 +63,7 @@ class Finishing {
 
  private:
   StepId add(script::ScriptStep& step) const {
-    return request_.factory.planner().add(step.finish(request_.factory.planner().services()));
+    return request_.factory.planner().add(step.finish(request_.factory.planner()));
   }
 
   StepId env_for(const std::string& purpose, const recipe::Requirements& requirements,
@@ -113,7 +113,7 @@ class Finishing {
     step.apply(repair.options, request_.variables);
     if (step.step.on_error == engine::OnError::ignore) step.step.on_error = engine::OnError::ignore_and_skip;
     return request_.factory.planner().add(
-        step.finish<WheelBuild>(request_.factory.planner().services(), request_.python.tag()));
+        step.finish<WheelBuild>(request_.factory.planner(), request_.python.tag()));
   }
 
   StepId repair(StepId wheel, bool bundle) {

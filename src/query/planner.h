@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "lock/downloads.h"
 #include "lock/entries.h"
 #include "query/plan.h"
 #include "query/services.h"
@@ -66,6 +67,12 @@ class Planner {
   const lock::Entry* previous(const std::string& name) const;
   // The entries that pin() has returned so far.
   const lock::Lock& pinned() const { return plan_.pinned[recipe_.name]; }
+
+  // What scripts download for themselves. Unlike all else here, these grow while steps run.
+  const std::shared_ptr<lock::DownloadPins>& downloads() const { return answers_.downloads; }
+  recipe::Network network_for(recipe::Network stated) const {
+    return stated == recipe::Network::unstated && downloads()->learns() ? recipe::Network::pinned : stated;
+  }
 
   void mark_product(StepId step) { plan_.products.push_back(step); }
   void mark_indivisible(StepId step) { plan_.indivisible.push_back(step); }

@@ -10,6 +10,10 @@ namespace ww::fetch {
 class Fetcher;
 }
 
+namespace ww::pinning {
+class World;
+}
+
 namespace ww::script {
 struct ScriptSpec;
 }
@@ -27,6 +31,7 @@ struct Services {
   bool offline = false;
   std::vector<std::string> engine_options;
   Dispatch dispatch;
+  const pinning::World* world = nullptr;
 
   // For every operation that starts a sandbox. The options may hold the host's paths and secrets.
   engine::Settings with_sandbox(engine::Settings settings) const {

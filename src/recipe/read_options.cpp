@@ -85,6 +85,15 @@ void require_partner(ValueReader& reader, const yaml::Mapping& section, const Ke
   }
 }
 
+Network read_network(const yaml::Value& value) {
+  const std::optional<std::string> word = value.text();
+  if (!word) return Network::unstated;
+  if (const std::optional<bool> is_on = yaml::parse_boolean(*word))
+    return *is_on ? Network::host : Network::off;
+  if (*word != "pinned") value.fail(fmt::format("`network` takes true, false or pinned, not '{}'", *word));
+  return Network::pinned;
+}
+
 Keys with_option_keys(Keys keys) {
   keys.insert(keys.end(), {"env", "when", "timeout", "idle_timeout", "retries", "ignore_errors", "quarantine",
                            "rescue", "always", "network", "secrets", "caches", "cpus", "memory", "cache"});
@@ -104,7 +113,7 @@ StepOptions read_options(ValueReader& reader, const yaml::Mapping& section, Allo
   options.quarantine = read_quarantine(reader, section["quarantine"], scope);
   options.rescue = reader.script(section["rescue"], scope);
   options.always = reader.script(section["always"], scope);
-  options.network = reader.filled(section["network"]).boolean().value_or(false);
+  options.network = read_network(reader.filled(section["network"]));
   options.secrets = read_secrets(reader, section["secrets"], options.env);
   options.caches = read_caches(reader, section["caches"]);
   if (const auto cpus = reader.filled(section["cpus"]).number(1, most_cpus))

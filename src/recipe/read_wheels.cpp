@@ -109,7 +109,7 @@ std::optional<Publish> read_publish(ValueReader& reader, const yaml::Value& valu
   if (const auto dir = reader.line(section["dir"])) publish.dir = reader.absolute(*dir);
   if (const auto keep = reader.filled(section["keep"]).number(1, most_kept))
     publish.keep = static_cast<unsigned>(*keep);
-  if (!section["network"]) publish.options.network = true;
+  if (!section["network"]) publish.options.network = Network::host;
   return publish;
 }
 

@@ -14,6 +14,10 @@
 #include "recipe/condition.h"
 #include "recipe/template.h"
 
+namespace ww::yaml {
+class Value;
+}
+
 namespace ww::recipe {
 
 namespace limits {
@@ -64,6 +68,13 @@ struct Quarantine {
   Condition when;
 };
 
+enum class Network : std::uint8_t {
+  off,
+  unstated,  // off, unless the run learns
+  pinned,
+  host,
+};
+
 // What every kind of step takes. An empty script means none.
 struct StepOptions {
   std::map<std::string, Template> env;
@@ -75,13 +86,16 @@ struct StepOptions {
   std::optional<Quarantine> quarantine;
   Template rescue;
   Template always;
-  bool network = false;
+  Network network = Network::unstated;
   std::vector<std::string> secrets;  // names of host variables
   std::vector<std::string> caches;
   std::optional<unsigned> cpus;
   std::optional<std::uint64_t> memory;
   bool cache = true;
 };
+
+// The value of a `network` key, here or in an image file.
+Network read_network(const yaml::Value& value);
 
 struct Library {
   std::string name;

@@ -62,12 +62,14 @@ class Export {
   std::vector<store::Tree> records() const {
     std::vector<store::Tree> found;
     for (const fs::path& path : {next_ledger_, ledger_}) {
-      if (const std::optional<store::Tree> tree = read_ledger(path)) found.push_back(tree->subtree(subfolder_));
+      if (const std::optional<store::Tree> tree = read_ledger(path))
+        found.push_back(tree->subtree(subfolder_));
     }
     if (!found.empty() || fs::is_empty(folder_)) return found;
     // Releases without ledgers left a note in the cache, and named the files in their reports.
     found = destination_.reported_in(folder_);
-    const fs::path note = store_.layout().areas() / "exports" / Digest::of(fs::absolute(folder_).native()).hex();
+    const fs::path note =
+        store_.layout().areas() / "exports" / Digest::of(fs::absolute(folder_).native()).hex();
     if (std::optional<store::Tree> tree = read_ledger(note)) found.push_back(std::move(*tree));
     return found;
   }
@@ -165,7 +167,8 @@ std::vector<store::Tree> read_ledgers(const fs::path& out_dir) {
   std::error_code absent;
   if (!fs::is_directory(out_dir / ledgers, absent)) return trees;
   for (const std::string& name : list_folder(out_dir / ledgers)) {
-    if (std::optional<store::Tree> tree = read_ledger(out_dir / ledgers / name)) trees.push_back(std::move(*tree));
+    if (std::optional<store::Tree> tree = read_ledger(out_dir / ledgers / name))
+      trees.push_back(std::move(*tree));
   }
   return trees;
 }

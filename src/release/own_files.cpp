@@ -25,7 +25,8 @@ bool FolderView::has_content(const std::string& path, const store::TreeEntry& en
 
 bool FolderView::has(const std::string& path, const store::TreeEntry& entry) {
   if (!has_content(path, entry)) return false;
-  const bool executable = (fs::symlink_status(folder_ / path).permissions() & fs::perms::owner_exec) != fs::perms::none;
+  const bool executable =
+      (fs::symlink_status(folder_ / path).permissions() & fs::perms::owner_exec) != fs::perms::none;
   return !entry.is_file() || executable == (entry.kind == store::TreeEntry::Kind::executable);
 }
 

@@ -104,7 +104,8 @@ class PublishFolder {
     fs::remove(set / provenance_file);
     context_.emit(engine::Notice{
         .step = context_.info.name,
-        .text = fmt::format("the set {} has expired; what wheelworks did not write is still there", set.native())});
+        .text = fmt::format("the set {} has expired; what wheelworks did not write is still there",
+                            set.native())});
   }
 
   // Oldest first.
@@ -141,6 +142,7 @@ class PublishFolder {
 
 engine::Result publish(const PublishSpec& spec, const engine::StepContext& context) {
   Provenance provenance = spec.provenance;
+  provenance.lock.entries.merge(spec.downloads->used().entries);
   if (std::string commit = spec.local_commit(); !commit.empty()) provenance.commit = std::move(commit);
   std::erase_if(provenance.quarantined,
                 [&](const auto& each) { return context.watched.at(each.first) != engine::Status::ignored; });

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/operation.h"
+#include "lock/downloads.h"
 #include "lock/lock.h"
 
 namespace ww::release {
@@ -28,6 +29,7 @@ struct PublishSpec {
   std::optional<unsigned> keep;
   Provenance provenance;  // with every quarantine of the steps that it watches, failed or not
   std::function<std::string()> local_commit;  // known only once the snapshot is taken; empty if there is none
+  std::shared_ptr<lock::DownloadPins> downloads;  // complete only once the steps have run
 };
 
 // A step without which the set would be incomplete or untested.

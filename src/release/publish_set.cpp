@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/text.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "packaging/requirement.h"
 #include "release/publish.h"
@@ -92,7 +92,9 @@ store::Tree files_of_set(const fs::path& set) {
   const auto add_text = [&](const std::string& path, const std::string& text) {
     files.add(path, store::TreeEntry::file({.digest = Digest::of(text), .size = text.size()}));
   };
-  const auto digest_in = [](const Json& file) { return Digest::parse(file.value("sha256", "")).value_or(Digest{}); };
+  const auto digest_in = [](const Json& file) {
+    return Digest::parse(file.value("sha256", "")).value_or(Digest{});
+  };
   const std::string text = read_file(set / provenance_file);
   add_text(provenance_file, text);
   try {

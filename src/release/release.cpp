@@ -56,7 +56,7 @@ StepId plan_upload(image::StepFactory& factory, const recipe::Publish& publish, 
   step.step.rerun = engine::Rerun::always;
   // A lost job is submitted again, and an upload must not happen twice.
   step.step.is_slow = false;
-  return factory.planner().add(step.finish(factory.planner().services()));
+  return factory.planner().add(step.finish(factory.planner()));
 }
 
 }  // namespace
@@ -110,8 +110,8 @@ void plan_publishing(image::StepFactory& factory, const Candidate& candidate, st
     provenance.quarantined[info.name] = info.quarantine;
     step.watches.push_back(need);
   }
-  step.operation =
-      publish_operation({*publish.dir, publish.keep, std::move(provenance), std::move(local_commit)});
+  step.operation = publish_operation(
+      {*publish.dir, publish.keep, std::move(provenance), std::move(local_commit), planner.downloads()});
   planner.add(std::move(step));
 }
 

@@ -58,7 +58,8 @@ void write_locks(const fs::path& folder, const Run& run) {
     replace_if_different(folder / *written.insert(saved_lock_name(recipe.info.name)).first, recipe.lock_text);
   }
   std::vector<std::string> others = list_folder(folder);
-  std::erase_if(others, [&](const std::string& it) { return !it.ends_with(lock_suffix) || written.contains(it); });
+  std::erase_if(others,
+                [&](const std::string& it) { return !it.ends_with(lock_suffix) || written.contains(it); });
   if (others.empty()) return;
   // Only those of the reports that are being replaced: any other is a copy that the user has kept.
   for (const std::string& recipe : last_report(folder).value_or(Run()).recipe_names()) {
@@ -74,7 +75,8 @@ std::string log_name(const fs::path& file) {
 }
 
 bool is_log_of(const std::vector<std::string>& recipes, const std::string& file) {
-  return std::ranges::any_of(recipes, [&](const std::string& it) { return matches_glob(it + ".*.log", file); });
+  return std::ranges::any_of(recipes,
+                             [&](const std::string& it) { return matches_glob(it + ".*.log", file); });
 }
 
 // A folder is ours if it has our mark, or holds nothing.
@@ -118,9 +120,12 @@ std::optional<Run> last_report(const fs::path& folder) try {
 void check_report_folder(const fs::path& folder, const std::vector<std::string>& recipes) {
   require_room_for_folder(folder, "--report-dir");
   // No rename can replace a folder.
-  const auto is_safe = [](const fs::path& it) { return is_report(it) || fs::is_directory(fs::symlink_status(it)); };
+  const auto is_safe = [](const fs::path& it) {
+    return is_report(it) || fs::is_directory(fs::symlink_status(it));
+  };
   for (const auto& [name, signature] : signatures()) require_own(folder / name, is_safe, "--report-dir");
-  for (const std::string& recipe : recipes) require_own(folder / saved_lock_name(recipe), is_safe, "--report-dir");
+  for (const std::string& recipe : recipes)
+    require_own(folder / saved_lock_name(recipe), is_safe, "--report-dir");
 }
 
 void write_reports(const fs::path& folder, const Run& run, std::string_view json) {

@@ -112,6 +112,7 @@ int open_shell(Session& session, const PreparedStep& prepared) {
                    .cancel = session.cancellation(),
                    .jobs = usable_cores(),
                    .log = print_error,
+                   .emit = [](const engine::EventBody&) {},
                    .key = prepared.manifest.key()});
 }
 

@@ -4,6 +4,8 @@
 #include "base/stop_scope.h"
 #include "fetch/export.h"
 #include "git/remote.h"
+#include "pinning/repositories.h"
+#include "run/downloads.h"
 #include "source/git_source.h"
 #include "source/remote_source.h"
 
@@ -53,12 +55,20 @@ std::vector<PinnedInput> pinned_inputs(Workload& workload) {
   for (const recipe::Recipe& recipe : workload.recipes()) {
     const Origins origins = origins_of(recipe);
     for (const auto& [name, entry] : workload.locks().used(recipe.name).entries) {
+      const std::optional<lock::DownloadName> download = lock::DownloadName::parse(name);
+      const std::optional<std::string> url = download ? download->url() : std::nullopt;
       for (const lock::PinnedFile& file : entry.files) {
         PinnedInput& input = found[{file.file, file.sha256}];
         input.wanted.file = file.file;
         input.wanted.digest = file.sha256;
         add_urls(input, entry, origins);
+        if (url) input.wanted.urls.push_back(*url);
       }
+      if (!download || lock::PinnedRefusal::is(entry) || entry.facts.empty()) continue;
+      const git::Pack pack = pinning::pack_of(workload.fetcher(), *download, entry, url);
+      PinnedInput& input = found[{pack.file_name(), {}}];
+      input = {.wanted = {.file = pack.file_name()}, .commit = pack.head(), .pack = pack.cached_file()};
+      if (url) input.repositories = {*url};
     }
   }
   std::vector<PinnedInput> inputs;
@@ -88,13 +98,11 @@ std::vector<Availability> check_availability(Session& session) {
 
 void export_mirror(Session& session, const fs::path& folder, ExportTally& tally) {
   const store::Store& store = session.workload().store();
-  store.check_trees_fully();
-  session.resolve_and_save();
-  session.run_steps(session.plan().downloads());
+  fetch_inputs(session);
   const StopScope scope(session.cancellation());
   for (const PinnedInput& input : pinned_inputs(session.workload())) {
     session.cancellation().check();
-    const Digest digest = input.wanted.digest.value_or(Digest{});
+    const Digest digest = input.wanted.digest.value_or(input.pack.value_or(store::Blob{}).digest);
     const auto size = store.blob_size(digest);
     if (!size) {
       tally.missing.push_back(input.wanted.file);

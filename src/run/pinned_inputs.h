@@ -12,6 +12,8 @@ struct PinnedInput {
   fetch::Wanted wanted;                   // a package has no URLs
   std::vector<std::string> repositories;  // for the snapshot of `commit`
   std::string commit;
+  std::optional<store::Blob>
+      pack;  // the cache's, of a repository that a script clones; no lock has its digest
 
   bool is_package() const { return wanted.urls.empty() && repositories.empty(); }
 };

@@ -35,7 +35,8 @@ store::Tree reported_files(const report::Run& run, const fs::path& folder) {
   for (const engine::FileDelivered& file : run.files) {
     const std::string path = (here / file.path).lexically_normal();
     if (path.starts_with(prefix))
-      files.add(path.substr(prefix.size()), store::TreeEntry::file({.digest = file.digest, .size = file.size}));
+      files.add(path.substr(prefix.size()),
+                store::TreeEntry::file({.digest = file.digest, .size = file.size}));
   }
   return files;
 }
@@ -63,7 +64,8 @@ std::vector<store::Tree> ever_reported(const Request& request, const fs::path& f
 Proof is_output(const Request& request, const std::vector<recipe::Recipe>& recipes) {
   return [&request, steps = exported_steps(recipes)](const fs::path& path) {
     if (report::is_report(path) || wheel::is_our_wheel(path)) return true;
-    if (std::ranges::count(steps, path.filename().native(), &recipe::Step::name) == 0 || !fs::is_directory(path))
+    if (std::ranges::count(steps, path.filename().native(), &recipe::Step::name) == 0 ||
+        !fs::is_directory(path))
       return false;
     const report::Run last = report::last_report(request.report_dir).value_or(report::Run());
     std::vector<store::Tree> records{reported_files(last, path)};
@@ -108,22 +110,26 @@ source::OwnFiles own_files(const Request& request, const std::vector<recipe::Rec
   source::OwnFiles own{.files = {"/proc/self/fd/1", "/proc/self/fd/2"}};
   const Proof proof = is_output(request, recipes);
   const auto add = [&](const fs::path& folder, std::vector<std::string> patterns) -> source::OutputFolder& {
-    return own.folders.emplace_back(source::OutputFolder{
-        .path = fs::absolute(folder), .is_dedicated = is_dedicated(folder, proof), .patterns = std::move(patterns)});
+    return own.folders.emplace_back(source::OutputFolder{.path = fs::absolute(folder),
+                                                         .is_dedicated = is_dedicated(folder, proof),
+                                                         .patterns = std::move(patterns)});
   };
   source::OutputFolder& out = add(request.out_dir, {"/*.whl"});
-  for (const store::Tree& ledger : out.is_dedicated ? std::vector<store::Tree>{} : release::read_ledgers(out.path)) {
+  for (const store::Tree& ledger :
+       out.is_dedicated ? std::vector<store::Tree>{} : release::read_ledgers(out.path)) {
     for (const auto& [path, entry] : ledger.entries()) {
       if (!entry.is_folder()) out.files.insert(path);
     }
   }
   add(request.report_dir, report::report_patterns());
   add(request.cache_dir, {"/v1"});
-  add(request.state_dir, {"/history.sqlite", "/history.sqlite-journal", "/groups/*.ticket", "/groups/*.lock"});
+  add(request.state_dir,
+      {"/history.sqlite", "/history.sqlite-journal", "/groups/*.ticket", "/groups/*.lock"});
   if (request.locks.path) own.files.push_back(fs::absolute(*request.locks.path));
   for (const recipe::Recipe& recipe : recipes) {
     // An edit of the recipe reaches the keys of the steps that it concerns; it is no edit of the source.
-    own.files.insert(own.files.end(), {fs::absolute(recipe.path), fs::absolute(recipe::lock_path_for(recipe.path))});
+    own.files.insert(own.files.end(),
+                     {fs::absolute(recipe.path), fs::absolute(recipe::lock_path_for(recipe.path))});
     if (recipe.publish && recipe.publish->dir) add(*recipe.publish->dir, release::published_patterns());
   }
   return own;

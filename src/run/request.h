@@ -42,6 +42,7 @@ struct Request {
   bool supersede = false;
 
   fetch::Settings fetch;
+  pinning::Limits download_limits;
   std::optional<remote::Address> shared_cache;
   std::optional<Cluster> cluster;
 };

@@ -120,7 +120,7 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
 
 bool Session::resolve() {
   workload_.resolve([&](const query::Plan& plan, const std::vector<StepId>& queries) {
-    const engine::Outcomes outcomes = engine_.run(plan.graph, queries);
+    const engine::Outcomes outcomes = run_graph(plan.graph, queries);
     std::vector<std::optional<Digest>> outputs;
     outputs.reserve(queries.size());
     for (const StepId query : queries) outputs.push_back(engine::output_of(outcomes, query));
@@ -131,13 +131,32 @@ bool Session::resolve() {
 
 bool Session::resolve_and_save() {
   const bool complete = resolve();
+  saves_pins_ = true;
   workload_.locks().save_additions();
   return complete;
 }
 
+engine::Outcomes Session::run_graph(const engine::Graph& graph, const std::vector<StepId>& goals) {
+  engine::Outcomes outcomes = engine_.run(graph, goals);
+  for (std::size_t index = 0; index < graph.size(); ++index) {
+    const engine::Step& step = graph[index];
+    const std::optional<engine::Outcome>& outcome = outcomes[index];
+    if (outcome && outcome->status == engine::Status::ok && outcome->key &&
+        step.operation->effects().network == engine::Network::proxied) {
+      pinning_keys_[step.info.recipe][step.info.name] = *outcome->key;
+    }
+  }
+  return outcomes;
+}
+
 engine::Outcomes Session::run_steps(const std::vector<StepId>& goals) {
-  engine::Outcomes outcomes = engine_.run(plan().graph, goals);
-  engine_.report_unreached(plan().graph, goals);
+  return run_steps(plan().graph, goals);
+}
+
+engine::Outcomes Session::run_steps(const engine::Graph& graph, const std::vector<StepId>& goals) {
+  engine::Outcomes outcomes = run_graph(graph, goals);
+  engine_.report_unreached(graph, goals);
+  if (saves_pins_) workload_.locks().save_additions();
   return outcomes;
 }
 
@@ -152,7 +171,7 @@ engine::Outcomes Session::run_steps_again(const std::vector<StepId>& goals) {
 
 void Session::report_pins() {
   for (const recipe::Recipe& recipe : workload_.recipes()) {
-    const lock::Lock& used = workload_.locks().used(recipe.name);
+    const lock::Lock used = workload_.locks().used(recipe.name);
     engine::InputsPinned pinned{
         .recipe = recipe.name, .lock_text = lock::format_lock(used), .pins = lock::summarize_pins(used)};
     if (const source::CheckoutState checkout = workload_.local_sources().state_of(recipe); checkout.head) {

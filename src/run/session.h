@@ -22,16 +22,22 @@ class Session {
 
   // Runs the plan's queries. Returns whether all were answered.
   bool resolve();
-  // The same, and adds the answers to the lock files.
+  // The same, and adds the answers to the lock files, as run_steps() then does with what steps download.
   bool resolve_and_save();
   // Runs these steps of plan(), and what they need. Those that are not reached are reported too.
   engine::Outcomes run_steps(const std::vector<StepId>& goals);
+  // The same for another graph, such as plan() with more steps.
+  engine::Outcomes run_steps(const engine::Graph& graph, const std::vector<StepId>& goals);
   // Runs them once more without the results of any build step, and leaves the cache's results alone.
   engine::Outcomes run_steps_again(const std::vector<StepId>& goals);
+
+  // The keys of the steps with `network: pinned` that have succeeded, queries included, by recipe and name.
+  const std::map<std::string, std::map<std::string, Digest>>& pinning_keys() const { return pinning_keys_; }
 
  private:
   Session(const Request& request, Workload& workload, Reporting& reporting, Cancellation& cancel);
 
+  engine::Outcomes run_graph(const engine::Graph& graph, const std::vector<StepId>& goals);
   void report_pins();
 
   Workload& workload_;
@@ -42,6 +48,8 @@ class Session {
   engine::EngineSettings settings_;
   engine::Engine engine_;
   std::optional<engine::Engine> second_engine_;
+  std::map<std::string, std::map<std::string, Digest>> pinning_keys_;
+  bool saves_pins_ = false;
 };
 
 }  // namespace ww::run

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "cibuildwheel/generated_recipe.h"
+#include "pypi/index.h"
 #include "query/trees.h"
 #include "run/places.h"
 
@@ -24,7 +25,10 @@ Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, 
       services_{.executor = [this]() -> sandbox::Executor& { return executor(); },
                 .fetcher = fetcher_,
                 .offline = request.fetch.offline,
-                .engine_options = request.engine.options},
+                .engine_options = request.engine.options,
+                .world = &world_},
+      world_(store_, request.fetch, request.locks.frozen, request.download_limits,
+             pypi::users_index(services_)),
       destination_(destination_for(request)),
       local_sources_(own_files(request, recipes_)),
       options_{.pythons = request.pythons,

@@ -5,6 +5,7 @@
 
 #include "base/stop_scope.h"
 #include "engine/forecast.h"
+#include "pinning/world.h"
 #include "plan/make_plan.h"
 #include "recipe/recipe.h"
 #include "run/request.h"
@@ -30,6 +31,7 @@ class Workload {
   std::vector<engine::RecipeInfo> recipe_infos() const;
   const store::Store& store() const { return store_; }
   fetch::Fetcher& fetcher() { return fetcher_; }
+  const pinning::World& world() const { return world_; }
   const source::LocalSources& local_sources() const { return local_sources_; }
   lock::LockFiles& locks() { return locks_; }
   void dispatch_with(query::Dispatch dispatch) { services_.dispatch = std::move(dispatch); }
@@ -52,6 +54,7 @@ class Workload {
   store::Store store_;
   fetch::Fetcher fetcher_;
   query::Services services_;
+  pinning::World world_;
   release::Destination destination_;
   source::LocalSources local_sources_;
   plan::PlanOptions options_;

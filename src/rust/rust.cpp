@@ -45,8 +45,9 @@ bool builds_rust(const recipe::Variant& variant, const std::vector<std::string>&
 void offer_crates(image::StepFactory& factory, const source::PlannedSource& source,
                   script::ScriptStep& step) {
   // Or cargo would try for a while, and then blame the network.
-  if (!factory.variant().build.options.network) step.spec.env["CARGO_NET_OFFLINE"] = "true";
   query::Planner& planner = factory.planner();
+  if (planner.network_for(factory.variant().build.options.network) < recipe::Network::pinned)
+    step.spec.env["CARGO_NET_OFFLINE"] = "true";
   const std::string name = join_names({factory.variant().label, "crates"}, " ");
   const auto pinned = pin_crates(planner, source, name);
   if (!pinned.answer) {

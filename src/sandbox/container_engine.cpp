@@ -100,6 +100,11 @@ class ContainerEngine : public Executor {
                            const Cancellation& cancel) {
     if (!must_copy_.value_or(false))
       return bind_option(client_.traits(), mount.source, mount.target, mount.writable);
+    if (mount.holds_socket) {
+      throw Error(Fault::surroundings,
+                  fmt::format("`network: pinned` needs {} to see the cache, and it does not", name()),
+                  "mount the cache at the same path as on the daemon's host, or use --engine bwrap");
+    }
     if (mount.writable || mount.target == control_folder) {
       return container.private_volumes.emplace_back(client_, image, mount.source, cancel)
           .mount_option(mount.target, mount.writable);

@@ -13,6 +13,7 @@ struct Mount {
   fs::path source;     // on the host, inside the cache
   std::string target;  // absolute; a folder that the root has, or that an earlier writable mount has
   bool writable = false;
+  bool holds_socket = false;  // so a copy of it will not do
 };
 
 // It runs with umask 022, a fixed user, host name and limits, /proc and a minimal /dev. It sees no file,
@@ -30,6 +31,10 @@ struct Command {
   std::string certificates;                // more authorities to trust, as PEM: see certificates.h
   std::set<std::string> chosen_variables;  // those of `env` that the recipe set, which stay as they are
 };
+
+// A command without `network` leaves this file if it tried to look up a host, however quietly it took the
+// failure: the kernel counts each packet that went to the absent name server.
+inline const std::string lookup_mark = "/tmp/.looked-up";
 
 struct RunControl {
   ByteSink output;  // standard output and error, together

@@ -1,1 +1,1 @@
-ww_library(script USES query EMBED src/script/helpers/*.c)
+ww_library(script USES pinning EMBED src/script/helpers/*.c)

@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstring>
 
 #include "base/stop_scope.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "pinning/fetch_ahead.h"
+#include "pinning/pinned_network.h"
 #include "script/line_endings.h"
 #include "script/workspace.h"
 
@@ -15,6 +19,7 @@ namespace ww::script {
 namespace {
 
 using Ending = ProcessResult::Ending;
+using recipe::Network;
 
 engine::Failure describe_failure(const ScriptSpec& spec, const std::string& script,
                                  const ProcessResult& process) {
@@ -42,6 +47,10 @@ template <class Member>
 void add_setting(engine::Settings& settings, const std::string& label, const Member& member) {
   if constexpr (std::is_same_v<Member, bool>) {
     settings[label] = member ? "on" : "off";
+  } else if constexpr (std::is_same_v<Member, Network>) {
+    settings[label] = describe(member);
+  } else if constexpr (std::is_same_v<Member, pinning::StepPins>) {
+    settings.merge(pinning::as_settings(member.offered));
   } else if constexpr (std::is_same_v<Member, std::optional<Seconds>>) {
     if (member) settings[label] = format_duration(*member);
   } else if constexpr (std::is_same_v<Member, std::string>) {
@@ -79,6 +88,7 @@ class Attempt {
       std::optional<engine::Failure> failure = run_script("always");
       if (!result_.failure) result_.failure = std::move(failure);
     }
+    if (spec_.network == Network::unstated && workspace_.looked_up_a_host()) tell_of_missing_network();
     limit_the_rest();
     if (result_.failure) {
       workspace_.keep();
@@ -109,10 +119,11 @@ class Attempt {
     return true;
   } catch (const Error& error) {
     if (error.fault() != Fault::cancelled || context_.cancel.requested()) throw;
-    result_.failure = {.message = fmt::format("the step timed out after {}, while its output was being stored",
-                                              format_duration(spec_.timeout.value_or(Seconds{}))),
-                       .hint = "raise `timeout`, or leave less in $OUT",
-                       .timed_out = true};
+    result_.failure = {
+        .message = fmt::format("the step timed out after {}, while its output was being stored",
+                               format_duration(spec_.timeout.value_or(Seconds{}))),
+        .hint = "raise `timeout`, or leave less in $OUT",
+        .timed_out = true};
     return false;
   }
 
@@ -128,6 +139,20 @@ class Attempt {
       }
     }
     return std::nullopt;
+  }
+
+  void tell_of_missing_network() {
+    const std::string cure = "give it `network: pinned`, or run with --learn";
+    if (result_.failure && result_.failure->hint.empty())
+      result_.failure->hint = "it tried to reach the network, which a step does not have: " + cure;
+    // A test may try on purpose, and changes no wheel.
+    const auto is_worked_in = [](const InputMount& mount) { return mount.target == paths::source; };
+    if (!result_.failure && std::ranges::any_of(spec_.mounts, is_worked_in)) {
+      result_.warnings.push_back(
+          "it tried to reach the network and went on without it, so its output may differ "
+          "from an ordinary machine's: " +
+          cure + " (`network: false` accepts this)");
+    }
   }
 
   void rescue() {
@@ -180,8 +205,24 @@ class Attempt {
 }  // namespace
 
 engine::Result run_in_sandbox(const ScriptSpec& spec, const engine::StepContext& context,
-                              sandbox::Executor& executor) {
-  return Attempt(spec, context, executor).run();
+                              sandbox::Executor& executor, const pinning::World* world) {
+  const auto attempt = [&](sandbox::Executor& each) { return Attempt(spec, context, each).run(); };
+  if (spec.network != Network::pinned) return attempt(executor);
+  engine::Result result =
+      pinning::run_with_pins(*world, spec.pins, context, read_secrets(spec.secrets), executor, attempt);
+  // A tool does not ask for what it finds in a lasting cache, but on another machine it will.
+  const auto may_hold_downloads = [](const std::string& cache) { return cache != "ccache"; };
+  if (std::ranges::any_of(spec.caches, may_hold_downloads)) result.unused.clear();
+  return result;
+}
+
+std::string describe(Network network) {
+  return std::array{"off", "not asked for", "pinned", "on"}.at(static_cast<std::size_t>(network));
+}
+
+engine::Network effect_of(Network network) {
+  if (network == Network::host) return engine::Network::host;
+  return network == Network::pinned ? engine::Network::proxied : engine::Network::none;
 }
 
 engine::Settings ScriptOperation::settings() const {
@@ -193,7 +234,7 @@ engine::Settings ScriptOperation::settings() const {
 }
 
 engine::Effects ScriptOperation::effects() const {
-  return {.network = spec_.network ? engine::Network::host : engine::Network::none,
+  return {.network = effect_of(spec_.network),
           .runs_script = true,
           .lasting_caches = !spec_.caches.empty(),
           .engine_options = !services_.engine_options.empty(),
@@ -201,12 +242,38 @@ engine::Effects ScriptOperation::effects() const {
 }
 
 engine::Result ScriptOperation::run(const engine::StepContext& context) const {
-  if (spec_.network && services_.offline) {
+  if (spec_.network == Network::host && services_.offline) {
     throw Error(Fault::unreachable, "this step has `network: true`, and the run is --offline",
                 "run it once without --offline, so that its result is cached");
   }
-  return context.elsewhere ? services_.dispatch(spec_, context)
-                           : run_in_sandbox(spec_, context, services_.executor());
+  return context.elsewhere ? dispatch(context)
+                           : run_in_sandbox(spec_, context, services_.executor(), services_.world);
+}
+
+// A node only replays: it has none of the user's mirrors, proxies and logins.
+engine::Result ScriptOperation::dispatch(const engine::StepContext& context) const {
+  if (spec_.network != Network::pinned) return services_.dispatch(spec_, context);
+  const engine::Result fetched =
+      pinning::fetch_ahead(*services_.world, spec_.pins.offered, context, pinning::OnMiss::go_on);
+  engine::Inputs inputs = context.inputs;
+  inputs.erase(pinning::pip_input);
+  inputs[downloads_input] = fetched.output;
+  engine::Result result = services_.dispatch(spec_, {.info = context.info,
+                                                     .store = context.store,
+                                                     .inputs = inputs,
+                                                     .cancel = context.cancel,
+                                                     .jobs = context.jobs,
+                                                     .log = context.log,
+                                                     .emit = context.emit,
+                                                     .key = context.key,
+                                                     .last_attempt = context.last_attempt,
+                                                     .memory = context.memory});
+  result.rescued = result.rescued || fetched.rescued;
+  const Fault fault = result.failure.value_or(engine::Failure{}).fault;
+  if (fault != Fault::input && fault != Fault::unreachable) return result;
+  context.emit(engine::Notice{.step = context.info.name,
+                              .text = "it needs a download that its node was not given, so it runs here"});
+  return run_in_sandbox(spec_, context, services_.executor(), services_.world);
 }
 
 int ScriptOperation::open_shell(const engine::StepContext& context) const {
@@ -218,7 +285,14 @@ int ScriptOperation::open_shell(const engine::StepContext& context) const {
   sandbox::Command command = workspace->command();
   command.argv = {"bash", "--norc"};
   command.env["TERM"] = host_variable("TERM").value_or("dumb");
-  return services_.executor().run(command, {.cancel = &context.cancel, .interactive = true}).exit_code;
+  const sandbox::RunControl control{.cancel = &context.cancel, .interactive = true};
+  if (spec_.network != Network::pinned) return services_.executor().run(command, control).exit_code;
+  // With pins of its own, so that nothing tried by hand enters the lock.
+  const pinning::StepPins pins{
+      .offered = spec_.pins.offered,
+      .of_recipe = std::make_shared<lock::DownloadPins>(spec_.pins.of_recipe->used())};
+  pinning::Recording recording(*services_.world, pins, context, command.secrets);
+  return pinning::PinnedNetwork(services_.executor(), recording, {}).run(command, control).exit_code;
 }
 
 }  // namespace ww::script

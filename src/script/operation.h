@@ -4,7 +4,9 @@
 #include <set>
 
 #include "engine/operation.h"
+#include "pinning/world.h"
 #include "query/services.h"
+#include "recipe/recipe.h"
 
 namespace ww::script {
 
@@ -27,6 +29,8 @@ inline const std::string asked_git = "/build/.asked-git";
 
 // The input that holds the image's root.
 inline const std::string root_input = "image";
+// On a cluster's node, the input that holds the pinned downloads as a folder mirror.
+inline const std::string downloads_input = "downloads";
 // The input that is copied to paths::source.
 inline const std::string source_input = "source";
 
@@ -48,7 +52,8 @@ struct ScriptSpec {
   std::string always;                // runs last, whatever happened
   std::string output = paths::out;   // the folder that becomes the output
   bool output_changes_only = false;  // leaves out what a writable mount at `output` already held
-  bool network = false;
+  recipe::Network network = recipe::Network::off;
+  pinning::StepPins pins;            // with Network::pinned
   std::vector<std::string> secrets;  // names of host variables
   std::vector<std::string> caches;   // lasting folders, in paths::caches
   std::string cache_owner;           // tells apart recipes of one name
@@ -61,7 +66,7 @@ struct ScriptSpec {
 template <class Spec, class Visit>
 void for_each_member(Spec& spec, Visit&& visit) {
   auto& [architecture, mounts, helper_files, env, recipe_env, cwd, script, rescue, always, output,
-         output_changes_only, network, secrets, caches, cache_owner, timeout, idle_timeout] = spec;
+         output_changes_only, network, pins, secrets, caches, cache_owner, timeout, idle_timeout] = spec;
   visit("architecture", architecture, true);
   visit("mount", mounts, true);
   visit("helper", helper_files, true);
@@ -74,6 +79,7 @@ void for_each_member(Spec& spec, Visit&& visit) {
   visit("output folder", output, true);
   visit("output of changes only", output_changes_only, true);
   visit("network", network, true);
+  visit("pins", pins, true);
   visit("names of secrets", secrets, true);
   visit("lasting caches", caches, true);
   visit("owner of the caches", cache_owner, false);
@@ -81,9 +87,13 @@ void for_each_member(Spec& spec, Visit&& visit) {
   visit("idle timeout", idle_timeout, false);
 }
 
-// One attempt, on this machine.
+// One attempt, on this machine. `world` is needed only for Network::pinned.
 engine::Result run_in_sandbox(const ScriptSpec& spec, const engine::StepContext& context,
-                              sandbox::Executor& executor);
+                              sandbox::Executor& executor, const pinning::World* world);
+
+// As it stands in a key, and as an effect.
+std::string describe(recipe::Network network);
+engine::Network effect_of(recipe::Network network);
 
 class ScriptOperation : public engine::Operation {
  public:
@@ -102,6 +112,8 @@ class ScriptOperation : public engine::Operation {
   const ScriptSpec& spec() const { return spec_; }
 
  private:
+  engine::Result dispatch(const engine::StepContext& context) const;
+
   const query::Services& services_;
   ScriptSpec spec_;
 };

@@ -88,6 +88,16 @@ void ScriptStep::apply(const recipe::StepOptions& options, const recipe::Variabl
   if (options.ignore_errors || !step.info.quarantine.empty()) step.on_error = engine::OnError::ignore;
 }
 
+void ScriptStep::offer_pins(const query::Planner& planner) {
+  spec.network = planner.network_for(spec.network);
+  if (spec.network != recipe::Network::pinned) return;
+  spec.pins = pinning::StepPins::of(planner.downloads(), step.info.name);
+  step.inputs[pinning::pip_input] = host_python();
+  if (!spec.pins.has_run) step.is_slow = false;
+  // The script may run pip.
+  for (InputMount& mount : spec.mounts) mount.writable = mount.writable || mount.target == paths::python_env;
+}
+
 void ScriptStep::mark_small() {
   step.is_slow = spec.architecture != host_architecture();
 }

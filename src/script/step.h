@@ -39,15 +39,20 @@ struct ScriptStep {
   void mark_small();
 
   template <class Operation = ScriptOperation, class... More>
-  engine::Step finish(const query::Services& services, More... more) {
+  engine::Step finish(const query::Planner& planner, More... more) {
     if (!prelude.empty()) run_first(prelude);
-    step.operation = std::make_shared<Operation>(services, std::move(spec), std::move(more)...);
+    offer_pins(planner);
+    step.operation = std::make_shared<Operation>(planner.services(), std::move(spec), std::move(more)...);
     return std::move(step);
   }
 
   engine::Step step;
   ScriptSpec spec;
   std::string prelude;  // a command for run_first(), which may be set before there is a script
+  std::function<StepId()> host_python;  // whose pip asks the user's index for a step with `network: pinned`
+
+ private:
+  void offer_pins(const query::Planner& planner);
 };
 
 // Stands for work whose `when` is false, so that the recap counts it.

@@ -135,7 +135,7 @@ sandbox::Command Workspace::command() const {
                            .cwd = spec_.cwd,
                            .env = environment_for(spec_, context_.jobs),
                            .secrets = read_secrets(spec_.secrets),
-                           .network = spec_.network};
+                           .network = spec_.network == recipe::Network::host};
   for (const auto& [name, value] : spec_.recipe_env) command.chosen_variables.insert(name);
   for (const std::string& path : {paths::work, std::string("/tmp")}) {
     command.mounts.push_back({.source = on_host(path), .target = path, .writable = true});
@@ -161,6 +161,10 @@ std::vector<std::string> Workspace::argv_for(const std::string& script) {
 
 bool Workspace::asked_git_in_vain() const {
   return fs::exists(fs::symlink_status(on_host(paths::asked_git)));
+}
+
+bool Workspace::looked_up_a_host() const {
+  return fs::exists(fs::symlink_status(on_host(sandbox::lookup_mark)));
 }
 
 store::Tree Workspace::take_output() const {

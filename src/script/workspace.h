@@ -21,6 +21,7 @@ class Workspace {
   static std::vector<std::string> argv_for(const std::string& script);
 
   bool asked_git_in_vain() const;
+  bool looked_up_a_host() const;
   store::Tree take_output() const;
   // Keeps it for `wheelworks shell`, in place of the step's earlier failure.
   void keep() const;

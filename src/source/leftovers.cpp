@@ -45,7 +45,8 @@ bool Leftovers::is_leftover(const std::string& path, bool is_folder) const {
   if (has(path, "__init__.py")) return false;
   // The output, the reports or the logs of any run.
   std::error_code unreadable;
-  if (ignores_itself(root_ / path) || fs::is_regular_file(root_ / path / ".wheelworks", unreadable)) return true;
+  if (ignores_itself(root_ / path) || fs::is_regular_file(root_ / path / ".wheelworks", unreadable))
+    return true;
   const auto marks = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "meson-private"};
   return path == "wheelhouse" || path == path_in(subdir_, "wheelhouse") || is_setuptools_output(path) ||
          std::ranges::any_of(marks, [&](const char* mark) { return has(path, mark); }) ||

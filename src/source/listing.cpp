@@ -40,7 +40,8 @@ class Exclusions {
       if (const std::optional<std::string> inside = locate(path)) files_.insert(*inside);
     }
     for (const OutputFolder& folder : selection.own_files.folders) {
-      if (const std::optional<std::string> inside = locate(folder.path)) folders_.emplace_back(*inside, &folder);
+      if (const std::optional<std::string> inside = locate(folder.path))
+        folders_.emplace_back(*inside, &folder);
     }
   }
 
@@ -54,14 +55,16 @@ class Exclusions {
              if (!place.empty() && !is_at_or_below(path, place)) return false;
              if (!place.empty() && folder->is_dedicated) return true;
              const std::string rest(path.substr(std::min(path.size(), place.empty() ? 0 : place.size() + 1)));
-             return !rest.empty() && (folder->files.contains(rest) || matches_any_path(folder->patterns, rest));
+             return !rest.empty() &&
+                    (folder->files.contains(rest) || matches_any_path(folder->patterns, rest));
            });
   }
 
  private:
   const std::vector<std::string>& patterns_;
   std::set<std::string, std::less<>> files_;
-  std::vector<std::pair<std::string, const OutputFolder*>> folders_;  // by their place; "" is the source itself
+  std::vector<std::pair<std::string, const OutputFolder*>>
+      folders_;  // by their place; "" is the source itself
 };
 
 class Lister {

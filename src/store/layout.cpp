@@ -18,14 +18,16 @@ void Layout::require_cache() const {
   const auto is_part = [&](const fs::path& path) {
     if (path == in_use_lock()) return fs::is_regular_file(path) && fs::is_empty(path);
     const bool is_sharded = path == blobs() || path == results();
-    if (!fs::is_directory(path) || (!is_sharded && path != checkouts() && path != locks() && path != scratch()))
+    if (!fs::is_directory(path) ||
+        (!is_sharded && path != checkouts() && path != locks() && path != scratch()))
       return false;
     return std::ranges::all_of(list_folder(path), [&](const std::string& shard) {
       return is_sharded && shard.size() == 2 && fs::is_directory(path / shard);
     });
   };
   for (const std::string& name : list_folder(root_))
-    require_own(root_ / name, [&](const fs::path& path) { return is_part(path) || is_marked(); }, "--cache-dir");
+    require_own(
+        root_ / name, [&](const fs::path& path) { return is_part(path) || is_marked(); }, "--cache-dir");
 }
 
 fs::path Layout::sharded(const char* folder, const Digest& digest) const {

@@ -130,8 +130,8 @@ bool is_our_wheel(const fs::path& path) try {
     return std::tuple(member == &*record, member->name.starts_with(dist_info));
   });
   if (!zip::Writer::could_have_written(file.bytes(), order)) return false;
-  // A backend may have the same layout, but not also our compressor or the date of our builds. Either will do,
-  // since libdeflate changes, and `repair` takes any date.
+  // A backend may have the same layout, but not also our compressor or the date of our builds. Either will
+  // do, since libdeflate changes, and `repair` takes any date.
   constexpr std::string_view second_of_january_1980{"\0\0\x22\0", 4};
   return file.bytes().substr(10, 4) == second_of_january_1980 ||
          zip::deflate_piece(record->read().view(), false) == record->data;

@@ -1,6 +1,7 @@
 import pytest
 
 from support.harness import SHARED_CACHE, Project, warm_up
+from support.pinned import site, tools_lock  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from support.file_server import FileServer
 from support.harness import wait_until
 from support.nginx import start_nginx
 from support.slurm import start_slurm
@@ -103,6 +104,31 @@ def test_a_job_has_its_steps_resources_and_its_log_comes_back(project, start, sl
         "Account=wheels",
     }
     assert asked <= set(job)
+
+
+@needs_root
+def test_a_node_replays_pinned_downloads_with_no_way_to_their_server(project, start):
+    server = FileServer()
+    server.serve("/a.txt", project.salt.encode())
+    project.write(
+        "mirrors.yaml",
+        f"{{mirrors: [{{prefix: 'https://example.org/', urls: ['{server.url}/']}}], upstream: false}}",
+    )
+    project.recipe("""
+        python: [3.12]
+        steps:
+          get:
+            each: python
+            network: pinned
+            export: true
+            run: |
+              python -c "import urllib.request as r; r.urlretrieve('https://example.org/a.txt', '$OUT/a.txt')" # @SALT@
+        """)
+    project.run("lock", "--mirrors", "mirrors.yaml")
+    server.stop()
+    run = project.finish(start("--locked", "--no-cache", "--mirrors", "mirrors.yaml"))
+    assert list(nodes_of(run)) == ["demo/cp312/get"]
+    assert project.read("wheelhouse/get/cp312/a.txt") == project.salt
 
 
 @needs_root

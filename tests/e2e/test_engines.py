@@ -220,6 +220,12 @@ def test_folders_are_copied_when_the_daemon_cannot_see_the_cache():
         assert (agent.out / "second/said").read_text() == "one\n"
         assert agent.call("docker", "volume", "ls", "-q", f"--filter=label=wheelworks.cache={identity}") == ""
 
+        command = agent.build_command(
+            {"image": IMAGE, "steps": {"get": {"run": "true", "network": "pinned"}}}
+        )
+        said = agent.call("unshare", "-Urm", "sh", "-c", hide, "sh", *command, status=3)
+        assert "`network: pinned` needs docker to see the cache" in said
+
 
 def fake_engines(agent, **complaints):
     for name, complaint in complaints.items():

@@ -24,26 +24,34 @@ def run_example(project, *options):
     return Run(0, done.stdout, done.stderr, json.loads(project.read("wheelworks-report/report.json")))
 
 
-def test_the_pins_match_the_download_that_the_example_serves(tmp_path):
+def test_the_pin_matches_the_download_that_the_example_serves(tmp_path):
     """A cache that has the old file would hide a stale pin from the slow test."""
     example = ROOT / "examples/nightly"
     runpy.run_path(str(example / "run.py"))["pack_dependency"](tmp_path / "tally.tar")
     digest = hashlib.sha256((tmp_path / "tally.tar").read_bytes()).hexdigest()
-    for name in ("wheelworks.yaml", "project/WORKSPACE"):
-        assert digest in (example / name).read_text()
+    assert digest in (example / "project/WORKSPACE").read_text()
 
 
 @pytest.mark.slow
-def test_the_job_publishes_nightly_wheels_and_the_next_night_compiles_nothing(project):
-    run_example(project, "--date", "20300101")
+def test_the_job_publishes_nightly_wheels_and_the_next_night_compiles_nothing(project, tmp_path):
+    first = run_example(project, "--date", "20300101")
+    assert first.total("rescued") >= 1
+    assert "/first/tally-1.0.tar" in first.text
     published = project.wheels("published/latest")
     assert [wheel.name.split("-")[1:3] for wheel in published] == [
         ["1.0.dev20300101", "cp311"],
         ["1.0.dev20300101", "cp312"],
         ["2.0.dev20300101", "cp313"],
     ]
+    contents = [wheel.read_bytes() for wheel in published]
     assert all(auditwheel_tag(wheel) in wheel.name for wheel in published)
 
     assert not any(name.endswith("/build") for name in run_example(project, "--date", "20300102").changed)
     run_example(project, "--no-cache", "--python", "3.13")
     assert re.search(r"\d+ disk cache hit", project.log("wordcount/2.0-cp313/build"))
+
+    project.run("mirrors", "export", tmp_path / "mirror")
+    project.cache = tmp_path / "empty-cache"
+    offline = ("--locked", "--offline", "--mirrors", tmp_path / "mirror")
+    project.build(*offline, "--date", "20300101", "--out", "again", prefix=("unshare", "-Urn"))
+    assert [wheel.read_bytes() for wheel in project.wheels("again")] == contents

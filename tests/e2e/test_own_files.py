@@ -26,11 +26,7 @@ BESIDE = f"""
     notes.txt {OTHER_WHEEL} docs/notes.txt night.used.lock logs/docs.docs.log groups/staff.lock
     2020-01-01/provenance.json sha256/notes.txt cas/notes.txt ac/notes.txt
 """.split()
-IN_THE_WAY = """
-    .gitignore docs/page index.html report.json report.css junit.xml trace.json docs.used.lock latest
-    v1/scratch/exp/notes.txt v1/locks/api.py v1/checkouts/cart.py v1/areas/north/map.csv v1/blobs/photo
-    history.sqlite history.sqlite-journal wheelworks.lock wheelworks.yaml image.lock
-""".split()
+IN_THE_WAY = [".gitignore", "docs/page", "index.html", "report.json", "report.css", "junit.xml", "trace.json", "docs.used.lock", "latest", "v1/scratch/exp/notes.txt", "v1/locks/api.py", "v1/checkouts/cart.py", "v1/areas/north/map.csv", "v1/blobs/photo", "history.sqlite", "history.sqlite-journal", "wheelworks.lock", "wheelworks.yaml", "image.lock"]
 
 
 def state_of(folder):
@@ -165,7 +161,10 @@ def test_only_the_saved_locks_and_logs_of_the_last_run_are_cleared(small):
     small.write("wheelworks-report/logs/console.log", "mine")
     small.write("wheelworks.yaml", small.read("wheelworks.yaml").replace("name: demo", "name: renamed"))
     small.build()
-    assert sorted(path.name for path in reports.glob("*.lock")) == ["night-212.used.lock", "renamed.used.lock"]
+    assert sorted(path.name for path in reports.glob("*.lock")) == [
+        "night-212.used.lock",
+        "renamed.used.lock",
+    ]
     assert [path.name for path in reports.glob("logs/*.log")] == ["console.log"]
 
 
@@ -178,7 +177,13 @@ def test_an_export_replaces_the_last_one_without_the_cache_and_spares_the_rest(s
         shutil.rmtree(folder)
     small.exports("mkdir file link; touch folder file/f link/f")
     small.build()
-    assert visible(small.docs) == {"folder": b"", "file/f": b"", "link/f": b"", "old/mine": b"mine", "edited": b"mine"}
+    assert visible(small.docs) == {
+        "folder": b"",
+        "file/f": b"",
+        "link/f": b"",
+        "old/mine": b"mine",
+        "edited": b"mine",
+    }
 
 
 @pytest.mark.parametrize("kind", ["edited", "new", "link to a folder"])
@@ -322,7 +327,10 @@ def test_an_expired_set_loses_only_what_was_published(demo):
 @pytest.mark.parametrize("in_git", [True, False])
 @pytest.mark.parametrize("option", ["--out", "--report-dir", "--cache-dir", "--state-dir"])
 def test_a_folder_that_is_written_in_hides_no_source(small, option, in_git):
-    small.exports("shopt -s globstar dotglob; cd $SOURCE; echo src/** > $OUT/seen", source={"path": ".", "history": False})
+    small.exports(
+        "shopt -s globstar dotglob; cd $SOURCE; echo src/** > $OUT/seen",
+        source={"path": ".", "history": False},
+    )
     write(small.path, {"src/pkg/a.py": "", "src/b.py": ""})
     if in_git:
         commit(small.path)

@@ -82,9 +82,13 @@ def test_a_signal_stops_the_wait_for_the_history(project):
 
 def test_a_wait_that_cannot_be_cancelled_ends_with_reports(project):
     """A daemon that never answers."""
-    docker = project.write("bin/docker", "#!/bin/sh\necho $$ > asked.new; mv asked.new asked; exec sleep 25\n", 0o755)
+    docker = project.write(
+        "bin/docker", "#!/bin/sh\necho $$ > asked.new; mv asked.new asked; exec sleep 25\n", 0o755
+    )
     project.recipe("steps:\n  s: {run: 'true # @SALT@'}\n")
-    process = project.start("build", "--engine", "docker", env={"PATH": f"{docker.parent}:{os.environ['PATH']}"})
+    process = project.start(
+        "build", "--engine", "docker", env={"PATH": f"{docker.parent}:{os.environ['PATH']}"}
+    )
     wait_until((project.path / "asked").exists, "the engine to be asked")
     process.terminate()
     process.wait(PATIENCE)

@@ -1,4 +1,4 @@
-"""Writes small valid inputs for a fuzzer to start from: seeds.py elf|zip FOLDER"""
+"""Writes small valid inputs for a fuzzer to start from: seeds.py elf|zip|proxy FOLDER"""
 
 import io
 import subprocess
@@ -53,5 +53,20 @@ def zip_seeds(folder: Path) -> None:
         (folder / name).write_bytes(stream.getvalue())
 
 
+def proxy_seeds(folder: Path) -> None:
+    post = "POST http://example.org/r.git/git-upload-pack HTTP/1.1\r\nHost: example.org\r\n"
+    conversations = {
+        "get": "GET http://user:pw@example.org:81/a/%2e./b?c=d#e HTTP/1.1\r\nAuthorization: Basic eA==\r\n\r\n",
+        "two": "HEAD http://[::1]/ HTTP/1.1\r\nHost: x\r\n\r\nGET https://example.org/../a HTTP/1.0\r\n\r\n",
+        "sized": post + "Expect: 100-continue\r\nContent-Length: 4\r\n\r\n0000",
+        "chunked": post + "Transfer-Encoding: chunked\r\n\r\n4;x=y\r\n0000\r\n0\r\nTrailer: z\r\n\r\n",
+        "tunnel": "CONNECT example.org:80 HTTP/1.1\r\n\r\nGET /a HTTP/1.1\r\nHost: example.org\r\n\r\n",
+        "tls": "CONNECT example.org:443 HTTP/1.1\r\n\r\n\x16\x03\x01\x00\x05\x01\x00\x00\x01\x03",
+    }
+    for name, text in conversations.items():
+        # The first byte is how many come at a time.
+        (folder / name).write_bytes(b"\x10" + text.encode())
+
+
 if __name__ == "__main__":
-    {"elf": elf_seeds, "zip": zip_seeds}[sys.argv[1]](Path(sys.argv[2]).resolve())
+    {"elf": elf_seeds, "zip": zip_seeds, "proxy": proxy_seeds}[sys.argv[1]](Path(sys.argv[2]).resolve())

@@ -17,7 +17,7 @@ http {
   client_body_temp_path tmp; proxy_temp_path tmp;
   fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
   server {
-    listen 127.0.0.1:PORT;
+    listen 127.0.0.1:PORT TLS;
     DELAY
     location /wheels/ {
       root data;
@@ -34,15 +34,15 @@ DELAY = "auth_request /delay; location = /delay { client_max_body_size 0; echo_s
 
 
 class Nginx:
-    def __init__(self, folder, port):
-        self.url = f"http://127.0.0.1:{port}/wheels"
+    def __init__(self, folder, port, scheme):
+        self.url = f"{scheme}://127.0.0.1:{port}/wheels"
         self.data = folder / "data/wheels"
         self.log = folder / "access.log"
         self.login = {"WHEELWORKS_REMOTE_CACHE": self.url.replace("//", "//ci:hunter2@")}
 
 
 @contextmanager
-def start_nginx(folder, prefix=(), delay=0):
+def start_nginx(folder, prefix=(), delay=0, certificate=None):
     """`delay` is added to each request, in seconds."""
     folder.mkdir()
     with socket.socket() as probe:
@@ -50,12 +50,14 @@ def start_nginx(folder, prefix=(), delay=0):
         port = probe.getsockname()[1]
     settings = NGINX.replace("PORT", str(port)).replace("MODULES", ECHO_MODULE if delay else "")
     settings = settings.replace("DELAY", DELAY.replace("SECONDS", str(delay)) if delay else "")
+    tls = f"ssl; ssl_certificate {certificate}; ssl_certificate_key {certificate}"
+    settings = settings.replace("TLS", tls if certificate else "")
     (folder / "nginx.conf").write_text(settings)
     (folder / "logins").write_text("ci:{PLAIN}hunter2\n")
     program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
     with subprocess.Popen([*prefix, program, "-p", folder, "-c", "nginx.conf", "-e", "error.log"]) as process:
         try:
             wait_until((folder / "nginx.pid").exists, "nginx", seconds=20)
-            yield Nginx(folder, port)
+            yield Nginx(folder, port, "https" if certificate else "http")
         finally:
             process.terminate()

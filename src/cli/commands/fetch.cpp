@@ -1,16 +1,12 @@
 #include "cli/options.h"
 #include "cli/request.h"
-#include "run/session.h"
+#include "run/downloads.h"
 
 namespace ww::cli {
 namespace {
 
 int fetch_inputs(const Arguments& arguments) {
-  return run::Session::run(request_from(arguments), [](run::Session& session) {
-    session.workload().store().check_trees_fully();
-    session.resolve_and_save();
-    session.run_steps(session.plan().downloads());
-  });
+  return run::Session::run(request_from(arguments), run::fetch_inputs);
 }
 
 Command describe_fetch() {

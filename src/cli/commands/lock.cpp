@@ -1,6 +1,6 @@
 #include "cli/options.h"
 #include "cli/request.h"
-#include "run/session.h"
+#include "run/downloads.h"
 
 namespace ww::cli {
 namespace {
@@ -11,7 +11,7 @@ int lock(const Arguments& arguments) {
     throw Error(Fault::input, "--upgrade rewrites the whole lock, so it cannot take --python");
   }
   return run::Session::run(request_from(arguments), [&](run::Session& session) {
-    const bool complete = session.resolve();
+    const bool complete = session.resolve() && run::pin_downloads(session);
     lock::LockFiles& locks = session.workload().locks();
     if (complete && sees_whole_recipe) {
       locks.save_used_only();

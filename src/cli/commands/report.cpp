@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/text.h"
 #include "base/ownership.h"
+#include "base/text.h"
 #include "cli/options.h"
 #include "cli/request.h"
 #include "diagnose/printable.h"

@@ -10,6 +10,7 @@
 #include "image/oci/inspection.h"
 #include "image/oci/layers.h"
 #include "image/oci/registry.h"
+#include "pinning/pinned_network.h"
 #include "query/pinned_files.h"
 #include "query/trees.h"
 #include "script/workspace.h"
@@ -64,21 +65,20 @@ sandbox::Command setup_command(const SetupStep& step, const StepContext& context
           .cwd = "/",
           .env = std::move(config.env),
           .secrets = script::read_secrets(step.secrets),
-          .network = step.network};
+          .network = step.network == recipe::Network::host};
 }
 
-Result set_up(const query::Services& services, const SetupStep& step, const StepContext& context) {
-  if (step.network && services.offline) {
-    throw Error(Fault::unreachable, "this setup step has `network: true`, and the run is --offline",
-                "run `wheelworks fetch` while online");
-  }
-  sandbox::ChangedRoot changed = services.executor().change_root(
-      setup_command(step, context), {.output = context.log, .cancel = &context.cancel});
+Result run_setup(sandbox::Executor& executor, const SetupStep& step, const StepContext& context) {
+  sandbox::ChangedRoot changed =
+      executor.change_root(setup_command(step, context), {.output = context.log, .cancel = &context.cancel});
   context.cancel.check();
   Result result{.cpu_seconds = changed.process.cpu_time.count(), .peak_memory = changed.process.peak_memory};
   if (!changed.process.succeeded()) {
     result.failure = {
         .message = fmt::format("the setup script exited with status {}", changed.process.exit_code),
+        .hint = step.network == recipe::Network::unstated
+                    ? "if it downloads, give it `network: pinned`, or run with --learn"
+                    : "",
         .exit_code = changed.process.exit_code,
         .signal = changed.process.signal};
     return result;
@@ -86,6 +86,18 @@ Result set_up(const query::Services& services, const SetupStep& step, const Step
   finish_root(changed.root, context.input(unpacked_input), context.store);
   result.output = context.store.put_tree(changed.root);
   return result;
+}
+
+Result set_up(const query::Services& services, const SetupStep& step, const pinning::StepPins& pins,
+              const StepContext& context) {
+  if (step.network == recipe::Network::host && services.offline) {
+    throw Error(Fault::unreachable, "this setup step has `network: true`, and the run is --offline",
+                "run `wheelworks fetch` while online");
+  }
+  const auto attempt = [&](sandbox::Executor& executor) { return run_setup(executor, step, context); };
+  if (step.network != recipe::Network::pinned) return attempt(services.executor());
+  return pinning::run_with_pins(*services.world, pins, context, script::read_secrets(step.secrets),
+                                services.executor(), attempt);
 }
 
 void check_inspection(const Inspection& inspection, const store::Tree& root, const Definition& definition) {
@@ -198,14 +210,16 @@ OperationPtr unpack_image(const query::Services& services) {
       });
 }
 
-OperationPtr set_up_image(const query::Services& services, const SetupStep& step) {
+OperationPtr set_up_image(const query::Services& services, const SetupStep& step,
+                          const pinning::StepPins& pins) {
+  engine::Settings settings{{"script", step.script},
+                            {"network", script::describe(step.network)},
+                            {"names of secrets", join(step.secrets, ", ")}};
+  settings.merge(pinning::as_settings(pins.offered));
   return engine::make_operation(
-      "set-up-image",
-      services.with_sandbox({{"script", step.script},
-                             {"network", step.network ? "on" : "off"},
-                             {"names of secrets", join(step.secrets, ", ")}}),
-      [&services, step](const StepContext& context) { return set_up(services, step, context); },
-      {.network = step.network ? engine::Network::host : engine::Network::none,
+      "set-up-image", services.with_sandbox(std::move(settings)),
+      [&services, step, pins](const StepContext& context) { return set_up(services, step, pins, context); },
+      {.network = script::effect_of(step.network),
        .engine_options = !services.engine_options.empty(),
        .secrets = step.secrets});
 }

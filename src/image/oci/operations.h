@@ -4,6 +4,7 @@
 #include "image/conda/operations.h"
 #include "image/definition.h"
 #include "image/oci/local_engine.h"
+#include "pinning/world.h"
 
 namespace ww::image {
 
@@ -31,7 +32,8 @@ std::shared_ptr<const engine::Operation> import_local_image(const query::Service
 // From blobs to a root.
 std::shared_ptr<const engine::Operation> unpack_image(const query::Services& services);
 // From blobs and a root to a changed root.
-std::shared_ptr<const engine::Operation> set_up_image(const query::Services& services, const SetupStep& step);
+std::shared_ptr<const engine::Operation> set_up_image(const query::Services& services, const SetupStep& step,
+                                                      const pinning::StepPins& pins);
 // A query on blobs and a root, whose facts are an Inspection. It fails if the image is not as defined.
 std::shared_ptr<const engine::Operation> inspect_image(const Definition& definition);
 

@@ -89,13 +89,19 @@ class PulledImage : public ImageBase {
                                  .inputs = {{blobs_input, blobs}},
                                  .rerun = Rerun::never});
     int number = 0;
-    for (const SetupStep& setup : definition().setup) {
+    for (SetupStep setup : definition().setup) {
       ++number;
-      root =
-          planner().add({.info = info(fmt::format("setup-{}", number), fmt::format("setup step {}", number)),
-                         .operation = set_up_image(planner().services(), setup),
-                         .inputs = {{blobs_input, blobs}, {unpacked_input, root}},
-                         .rerun = Rerun::never});
+      engine::Step step{.info = info(fmt::format("setup-{}", number), fmt::format("setup step {}", number)),
+                        .inputs = {{blobs_input, blobs}, {unpacked_input, root}},
+                        .rerun = Rerun::never};
+      setup.network = planner().network_for(setup.network);
+      pinning::StepPins pins;
+      if (setup.network == recipe::Network::pinned) {
+        pins = pinning::StepPins::of(planner().downloads(), step.info.name);
+        step.inputs[pinning::pip_input] = host_python({});
+      }
+      step.operation = set_up_image(planner().services(), setup, pins);
+      root = planner().add(std::move(step));
     }
     return root;
   }

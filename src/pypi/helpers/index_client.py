@@ -33,6 +33,9 @@ REFUSAL = re.compile(r"\b(401|403|429) (?:Client Error|error responses)")
 INDEX_HINT = "check the network and pip's index settings, or give --mirrors"
 LOGIN_HINT = "check the login in pip's index URL, ~/.netrc or keyring, and its rights"
 RATE_HINT = "try again later, or give --mirrors"
+UNPINNED = "0" * 64
+
+Listing = list[tuple[str, ...]]
 
 
 class PipError(Exception):
@@ -158,7 +161,7 @@ def check_requirement(text: str) -> Any:
     return requirement
 
 
-def resolve(request: argparse.Namespace) -> list[tuple[str, str, str]]:
+def resolve(request: argparse.Namespace) -> Listing:
     for text in request.require:
         check_requirement(text)
     succeeded, log = try_download(request, request.constrain + request.prefer)
@@ -221,7 +224,7 @@ class Index:
         return digest.hexdigest()
 
 
-def find_sdist(request: argparse.Namespace, index: Index) -> list[tuple[str, str, str]]:
+def find_sdist(request: argparse.Namespace, index: Index) -> Listing:
     requirement = check_requirement(request.require[0])
     is_exact = any(
         clause.operator in ("==", "===") and "*" not in clause.version for clause in requirement.specifier
@@ -251,14 +254,37 @@ def find_sdist(request: argparse.Namespace, index: Index) -> list[tuple[str, str
     return [(requirement.name, str(version), link.filename)]
 
 
-def download(request: argparse.Namespace, index: Index) -> list[tuple[str, str, str]]:
-    listing = []
+def list_files(request: argparse.Namespace, index: Index) -> Listing:
+    found = {each.link.filename: each for each in index.candidates(request.require[0])}
+    return [
+        (
+            str(each.version),
+            name,
+            " ".join((each.link.requires_python or "").split()),
+            str(each.link.is_yanked),
+        )
+        for name, each in sorted(found.items())
+        if name.isprintable()
+    ]
+
+
+def is_wanted(link: Any, digest: str, pinned: str) -> bool:
+    if pinned != UNPINNED:
+        return digest == pinned
+    return bool(link.hash_name != "sha256" or link.hash == digest)
+
+
+def download(request: argparse.Namespace, index: Index) -> Listing:
+    listing: Listing = []
     for name, version, file, pinned in (text.split(" ") for text in request.file):
         links = [each.link for each in index.candidates(name) if each.link.filename == file]
-        if not any(index.save(link, request.work / "files" / file) == pinned for link in links):
+        if not any(
+            is_wanted(link, index.save(link, request.work / "files" / file), pinned) for link in links
+        ):
             blame_index(index.log, f"cannot look for {file}")
+            whose = "listed" if pinned == UNPINNED else "lock's"
             problem = (
-                f"{file} from the index does not have the lock's digest"
+                f"{file} from the index does not have the {whose} digest"
                 if links
                 else f"the index no longer has {file}"
             )
@@ -268,18 +294,20 @@ def download(request: argparse.Namespace, index: Index) -> list[tuple[str, str, 
     return listing
 
 
-def serve(request: argparse.Namespace) -> list[tuple[str, str, str]]:
+def serve(request: argparse.Namespace) -> Listing:
     if request.verb == "resolve":
         return resolve(request)
     command = pip_module("_internal.commands").create_command("download")
     with command.main_context():
-        return (find_sdist if request.verb == "sdist" else download)(request, Index(command))
+        return {"sdist": find_sdist, "download": download, "list": list_files}[request.verb](
+            request, Index(command)
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("work", type=Path)
-    parser.add_argument("verb", choices=["resolve", "sdist", "download"])
+    parser.add_argument("verb", choices=["resolve", "sdist", "download", "list"])
     for option in ("--python", "--machine"):
         parser.add_argument(option)
     for option in ("--platform", "--require", "--constrain", "--prefer", "--file"):

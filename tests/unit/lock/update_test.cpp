@@ -12,13 +12,15 @@ namespace {
 
 Lock pins(const std::map<std::string, std::string>& versions) {
   Lock lock;
-  for (const auto& [name, version] : versions) lock.entries[name] = {.asked = {name}, .facts = {{"v", version}}};
+  for (const auto& [name, version] : versions)
+    lock.entries[name] = {.asked = {name}, .facts = {{"v", version}}};
   return lock;
 }
 
 TEST_CASE("writers at the same time lose no pin, and leave no other file") {
   const TempFolder folder;
-  parallel_for(40, 8, [&](std::size_t i) { update_lock(folder / "a.lock", {}, pins({{std::to_string(i), "1"}})); });
+  parallel_for(40, 8,
+               [&](std::size_t i) { update_lock(folder / "a.lock", {}, pins({{std::to_string(i), "1"}})); });
   CHECK(load_lock(folder / "a.lock").entries.size() == 40);
   CHECK(list_folder(folder.path()) == std::vector<std::string>{"a.lock"});
 }
@@ -26,10 +28,12 @@ TEST_CASE("writers at the same time lose no pin, and leave no other file") {
 TEST_CASE("an update changes only what its run has changed") {
   const TempFolder folder;
   const Lock before = pins({{"unused", "1"}, {"repinned", "1"}, {"theirs", "1"}, {"ours", "1"}});
-  write_file(folder / "a.lock",
-             format_lock(pins({{"unused", "1"}, {"repinned", "2"}, {"theirs", "2"}, {"ours", "1"}, {"new", "1"}})));
+  write_file(
+      folder / "a.lock",
+      format_lock(pins({{"unused", "1"}, {"repinned", "2"}, {"theirs", "2"}, {"ours", "1"}, {"new", "1"}})));
   update_lock(folder / "a.lock", before, pins({{"theirs", "1"}, {"ours", "2"}}));
-  CHECK(load_lock(folder / "a.lock") == pins({{"repinned", "2"}, {"theirs", "2"}, {"ours", "2"}, {"new", "1"}}));
+  CHECK(load_lock(folder / "a.lock") ==
+        pins({{"repinned", "2"}, {"theirs", "2"}, {"ours", "2"}, {"new", "1"}}));
 }
 
 TEST_CASE("a damaged lock can be replaced, but no other file") {

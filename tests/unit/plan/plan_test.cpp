@@ -46,7 +46,8 @@ class Planning {
 
   const query::Plan& of(const recipe::RecipeText& text, const lock::Lock& lock) {
     recipes_ = recipe::parse_recipes({text}, {.date = "20260101"});
-    std::map<std::string, lock::Answers> answers{{recipes_.front().name, {.lock = lock}}};
+    std::map<std::string, lock::Answers> answers{
+        {recipes_.front().name, {.lock = lock, .downloads = std::make_shared<lock::DownloadPins>(lock)}}};
     local_sources_ = source::LocalSources(source::OwnFiles{});
     const PlanOptions options{.local_sources = local_sources_, .destination = &destination_};
     do {

@@ -1,0 +1,68 @@
+#include "pinning/fetch_ahead.h"
+
+#include "base/parallel.h"
+#include "lock/entries.h"
+#include "pinning/files.h"
+#include "pinning/packages.h"
+#include "pinning/repositories.h"
+#include "query/pinned_files.h"
+
+namespace ww::pinning {
+namespace {
+
+struct Brought {
+  std::string path;  // in a folder mirror; empty if the entry has no file
+  fetch::Fetched fetched;
+  std::optional<Error> miss;
+};
+
+Brought bring(const World& world, const std::string& text, const lock::Entry& entry,
+              const engine::StepContext& context) {
+  using Kind = lock::DownloadName::Kind;
+  const std::optional<lock::DownloadName> name = lock::DownloadName::parse(text);
+  if (!name || name->kind == Kind::listing || lock::PinnedRefusal::is(entry)) return {};
+  const fetch::Observer observer = query::observe_download(context);
+  if (name->kind == Kind::repository || name->kind == Kind::commit) {
+    const git::Pack pack = pack_of(world.fetcher, *name, entry, name->url());
+    const bool was_cached = pack.cached_file().has_value();
+    pack.obtain(observer, context.cancel);
+    return {.path = pack.file_name(),
+            .fetched = {.blob = pack.cached_file().value_or(store::Blob{}), .downloaded = !was_cached}};
+  }
+  const lock::PinnedFile file = lock::PinnedArchive::from(entry).file;
+  fetch::Wanted wanted{.file = file.file, .digest = file.sha256};
+  if (const std::optional<std::string> url = name->url()) wanted.urls = {*url};
+  return {.path = file.sha256.hex(),
+          .fetched = name->kind == Kind::package
+                         ? fetch_pinned_package(world, context, file, observer)
+                         : fetch_pinned_file(world, *name, wanted, observer, context.cancel)};
+}
+
+}  // namespace
+
+engine::Result fetch_ahead(const World& world, const lock::Lock& pins, const engine::StepContext& context,
+                           OnMiss on_miss) {
+  constexpr unsigned downloads_at_once = 4;
+  const std::vector<std::pair<std::string, lock::Entry>> entries(pins.entries.begin(), pins.entries.end());
+  std::vector<Brought> all(entries.size());
+  parallel_for(entries.size(), downloads_at_once, [&](std::size_t index) {
+    try {
+      all[index] = bring(world, entries[index].first, entries[index].second, context);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::unreachable) throw;
+      all[index].miss = error;
+    }
+  });
+  engine::Result result{.changed = false};
+  store::Tree mirror;
+  for (const Brought& each : all) {
+    if (each.miss && on_miss == OnMiss::fail) throw Error(*each.miss);
+    if (!each.path.empty()) mirror.add(each.path, store::TreeEntry::file(each.fetched.blob));
+    result.changed = result.changed || each.fetched.downloaded;
+    result.rescued = result.rescued || each.fetched.rescued;
+  }
+  result.output = context.store.put_tree(mirror);
+  return result;
+}
+
+}  // namespace ww::pinning

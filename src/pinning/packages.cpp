@@ -1,0 +1,127 @@
+#include "pinning/packages.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "lock/entries.h"
+#include "packaging/requirement.h"
+#include "proxy/sandbox_setup.h"
+
+namespace ww::pinning {
+namespace {
+
+std::string package_entry(const std::string& file) {
+  return lock::DownloadName{.kind = lock::DownloadName::Kind::package, .subject = file}.text();
+}
+
+// Names go to pip as arguments, and into the lock.
+bool is_plain_name(const std::string& name, std::string_view punctuation) {
+  const auto is_alphanumeric = [](unsigned char letter) { return std::isalnum(letter) != 0; };
+  const auto is_allowed = [&](char letter) {
+    return is_alphanumeric(letter) || contains(punctuation, {&letter, 1});
+  };
+  return !name.empty() && name.size() < 256 && is_alphanumeric(name[0]) &&
+         std::ranges::all_of(name, is_allowed);
+}
+
+}  // namespace
+
+fetch::Fetched fetch_pinned_package(const World& world, const engine::StepContext& context,
+                                    const lock::PinnedFile& file, const fetch::Observer& observer) {
+  if (auto found = world.fetcher.find(file.file, file.sha256, observer, context.cancel)) return *found;
+  if (world.fetcher.settings().offline) {
+    throw Error(Fault::unreachable,
+                "neither the cache nor a folder mirror has " + file.file + ", and the run is --offline",
+                "run `wheelworks fetch` while online, or give --mirrors a folder made by `mirrors export`");
+  }
+  const Digest digest = world.index.download(context, file);
+  return {.blob = {.digest = digest, .size = context.store.blob_size(digest).value_or(0)},
+          .downloaded = true};
+}
+
+std::optional<proxy::Reply> Packages::answer(const proxy::Request& request, const Cancellation& cancel) {
+  const std::string& url = request.url.without_login;
+  if (!url.starts_with(proxy::package_index)) return std::nullopt;
+  std::vector<std::string> path = split(url.substr(proxy::package_index.size()), '/');
+  std::erase(path, "");
+  if (path.size() >= 2 && path[0] == "simple" && is_plain_name(path[1], "-_.")) {
+    const std::string project = packaging::required_name(path[1]);
+    if (path.size() == 2) return page(project, cancel);
+    if (const std::string name = http::file_name_of(url); path.size() == 3 && is_plain_name(name, "-_.+!"))
+      return file(project, name, cancel);
+  }
+  return Recording::serve(lock::PinnedRefusal{});
+}
+
+std::vector<ListedFile> Packages::pinned_files(const std::string& project) const {
+  std::vector<ListedFile> files;
+  for (const auto& [name, entry] : recording_.offered().entries) {
+    for (const lock::PinnedFile& pinned : entry.files) {
+      if (pinned.name == project && name == package_entry(pinned.file))
+        files.push_back({.version = pinned.version, .file = pinned.file});
+    }
+  }
+  return files;
+}
+
+std::vector<ListedFile> Packages::list(const std::string& project, const Cancellation& cancel) {
+  const lock::DownloadName name{.kind = lock::DownloadName::Kind::listing, .subject = project};
+  // One at a time, since uv would otherwise start dozens of pips.
+  const std::scoped_lock guard(mutex_);
+  if (const auto known = listed_.find(project); known != listed_.end()) return known->second;
+  const bool is_pinned = recording_.offered().entries.contains(name.text()) && !reopened_.contains(project);
+  if (is_pinned) {
+    shown_from_pins_.insert(project);
+  } else {
+    recording_.admit_new(name);
+  }
+  std::vector<ListedFile> files =
+      is_pinned ? pinned_files(project)
+                : recording_.world().index.list(recording_.context_for(cancel), project);
+  recording_.use(name.text(), {});
+  return listed_[project] = std::move(files);
+}
+
+proxy::Reply Packages::page(const std::string& project, const Cancellation& cancel) {
+  std::string html = "<!DOCTYPE html>\n<html><body>\n";
+  for (const ListedFile& each : list(project, cancel)) {
+    html += fmt::format("<a href=\"/simple/{}/{}\"", project, escape_url(each.file));
+    if (!each.requires_python.empty())
+      html += fmt::format(" data-requires-python=\"{}\"", escape_markup(each.requires_python));
+    html += fmt::format("{}>{}</a>\n", each.is_yanked ? " data-yanked=\"\"" : "", escape_markup(each.file));
+  }
+  return proxy::Reply::text(200, html + "</body></html>\n", "text/html");
+}
+
+proxy::Reply Packages::file(const std::string& project, const std::string& name, const Cancellation& cancel) {
+  const std::vector<ListedFile> files = list(project, cancel);
+  const auto listed = std::ranges::find(files, name, &ListedFile::file);
+  if (listed == files.end()) return Recording::serve(lock::PinnedRefusal{});
+  const engine::StepContext context = recording_.context_for(cancel);
+  const lock::Entry entry =
+      recording_.pin({.kind = lock::DownloadName::Kind::package, .subject = name}, cancel, [&] {
+        lock::PinnedFile pinned{.name = project, .version = listed->version, .file = name};
+        pinned.sha256 = recording_.world().index.download(context, pinned);
+        recording_.charge(context.store.blob_size(pinned.sha256).value_or(0), name);
+        return lock::Entry{.files = {pinned}};
+      });
+  if (lock::PinnedRefusal::is(entry)) return Recording::serve(lock::PinnedRefusal::from(entry));
+  const fetch::Fetched fetched = fetch_pinned_package(
+      recording_.world(), context, lock::PinnedArchive::from(entry).file, recording_.observer());
+  if (fetched.rescued) recording_.note_rescue();
+  return recording_.serve(fetched.blob, name);
+}
+
+std::set<std::string> Packages::suspects() const {
+  std::set<std::string> untaken = shown_from_pins_;
+  std::erase_if(untaken, [&](const std::string& project) {
+    return std::ranges::any_of(listed_.at(project), [&](const ListedFile& each) {
+      return recording_.has_used(package_entry(each.file));
+    });
+  });
+  return untaken.empty() ? shown_from_pins_ : untaken;
+}
+
+}  // namespace ww::pinning

@@ -1,0 +1,40 @@
+// The index that pip and uv see in a step. It stands for the user's own, which is why a lock names no index.
+//
+// The first time, a project's page lists all that the user's index has, and the files that the step takes are
+// pinned. From then on it lists only those.
+#pragma once
+
+#include "pinning/recording.h"
+
+namespace ww::pinning {
+
+// Brings a pinned package into the store: from the cache, a mirror or else the index.
+fetch::Fetched fetch_pinned_package(const World& world, const engine::StepContext& context,
+                                    const lock::PinnedFile& file, const fetch::Observer& observer);
+
+class Packages {
+ public:
+  // The projects in `reopened` are listed whole although they are pinned.
+  Packages(Recording& recording, std::set<std::string> reopened)
+      : recording_(recording), reopened_(std::move(reopened)) {}
+
+  // Nothing if the request is for another host.
+  std::optional<proxy::Reply> answer(const proxy::Request& request, const Cancellation& cancel);
+
+  // After an installer found no solution: the projects whose pins are the likeliest to be in its way.
+  std::set<std::string> suspects() const;
+
+ private:
+  std::vector<ListedFile> list(const std::string& project, const Cancellation& cancel);
+  std::vector<ListedFile> pinned_files(const std::string& project) const;
+  proxy::Reply page(const std::string& project, const Cancellation& cancel);
+  proxy::Reply file(const std::string& project, const std::string& name, const Cancellation& cancel);
+
+  Recording& recording_;
+  const std::set<std::string> reopened_;
+  std::mutex mutex_;
+  std::map<std::string, std::vector<ListedFile>> listed_;
+  std::set<std::string> shown_from_pins_;
+};
+
+}  // namespace ww::pinning

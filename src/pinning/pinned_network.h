@@ -1,0 +1,44 @@
+// The network of a step with `network: pinned`: a proxy for each of its sandboxes, answered from its pins.
+#pragma once
+
+#include "pinning/packages.h"
+#include "pinning/repositories.h"
+#include "sandbox/executor.h"
+
+namespace ww::pinning {
+
+// Runs commands as `next` does, with the proxy. Both calls throw if the step asked for something that it may
+// not or cannot have, even if its script went on without it.
+class PinnedNetwork : public sandbox::Executor {
+ public:
+  PinnedNetwork(sandbox::Executor& next, Recording& recording, const std::set<std::string>& reopened)
+      : next_(next), recording_(recording), packages_(recording, reopened), repositories_(recording) {}
+
+  std::string name() const override { return next_.name(); }
+  ProcessResult run(const sandbox::Command& command, const sandbox::RunControl& control) override;
+  sandbox::ChangedRoot change_root(const sandbox::Command& command,
+                                   const sandbox::RunControl& control) override;
+
+  // The pinned projects that may be why pip or uv found no solution. None if neither said so.
+  std::set<std::string> outgrown_projects() const;
+
+ private:
+  using Start = std::function<ProcessResult(sandbox::Command&, const sandbox::RunControl&, const fs::path&)>;
+
+  ProcessResult with_proxy(sandbox::Command command, sandbox::RunControl control, const Start& start);
+  proxy::Reply answer(const proxy::Request& request, const Cancellation& cancel);
+
+  sandbox::Executor& next_;
+  Recording& recording_;
+  Packages packages_;
+  Repositories repositories_;
+  bool found_no_solution_ = false;
+};
+
+// Gives `attempt` such an executor, and adds what it learned to the result and to the recipe's pins. It is
+// called again only if pinned packages no longer satisfy the script.
+engine::Result run_with_pins(const World& world, const StepPins& pins, const engine::StepContext& context,
+                             const Environment& secrets, sandbox::Executor& executor,
+                             const std::function<engine::Result(sandbox::Executor&)>& attempt);
+
+}  // namespace ww::pinning

@@ -1,0 +1,56 @@
+// What a step with `network: pinned` may reach, through wheelworks, for a thing that the cache lacks.
+#pragma once
+
+#include "engine/operation.h"
+#include "fetch/fetcher.h"
+#include "lock/downloads.h"
+
+namespace ww::pinning {
+
+// For what one step may add to the lock.
+struct Limits {
+  std::uint64_t count = 5000;
+  std::uint64_t bytes = std::uint64_t{16} << 30;
+};
+
+struct ListedFile {
+  std::string version;
+  std::string file;
+  std::string requires_python;
+  bool is_yanked = false;
+};
+
+// The user's own, asked by pip on the host. Both take the step's input `pip_input`.
+struct PackageIndex {
+  std::function<std::vector<ListedFile>(const engine::StepContext&, const std::string& project)> list;
+  // Leaves the file in the store. If its digest is all zeros, any bytes will do.
+  std::function<Digest(const engine::StepContext&, const lock::PinnedFile&)> download;
+};
+
+inline const std::string pip_input = "pip";
+
+class World {
+ public:
+  // `frozen` is --locked.
+  World(const store::Store& store, fetch::Settings settings, bool is_frozen, Limits own_limits,
+        PackageIndex own_index);
+
+  const fetch::Fetcher fetcher;  // it reaches no private address but those that the mirror files name
+  const bool frozen;
+  const Limits limits;
+  const PackageIndex index;
+};
+
+// One step's share of its recipe's pins, as they were when it was planned.
+struct StepPins {
+  lock::Lock offered;
+  bool has_run = false;  // so `offered` is likely to be all that it needs
+  std::shared_ptr<lock::DownloadPins> of_recipe;
+
+  static StepPins of(std::shared_ptr<lock::DownloadPins> of_recipe, const std::string& step);
+};
+
+// Pins as they stand in a key.
+engine::Settings as_settings(const lock::Lock& pins);
+
+}  // namespace ww::pinning

@@ -1,0 +1,29 @@
+// What the proxy asks of whoever answers its requests. The proxy itself never connects to anything.
+#pragma once
+
+#include "http/client.h"
+#include "http/url.h"
+
+namespace ww::proxy {
+
+// A GET, which a HEAD is passed on as, or a POST.
+struct Request {
+  bool is_post = false;
+  http::Url url;  // its path has no "." or ".." part in any spelling
+  http::Headers headers;
+  std::string body;
+};
+
+struct Reply {
+  int status = 200;
+  std::string content_type = "text/plain";
+  std::optional<std::uint64_t> size;          // if it is known beforehand
+  std::function<void(const ByteSink&)> body;  // the sink throws once the client has gone
+
+  static Reply text(int status, std::string text, std::string content_type = "text/plain");
+};
+
+// Called from several threads, and may take long.
+using Handler = std::function<Reply(const Request&)>;
+
+}  // namespace ww::proxy
