@@ -1,4 +1,4 @@
-"""`network: pinned`: a replayed 1 GB download beside curl straight to nginx, and the proxy's cost to a step."""
+"""`network: pinned`: a replayed 1 GB download beside curl to nginx, and the proxy's cost to a step."""
 
 import json
 import os

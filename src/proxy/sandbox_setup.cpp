@@ -16,6 +16,7 @@ namespace {
 // Both are also in helpers/listen.c.
 const std::string inside = "/build/.proxy";
 constexpr int port = 18731;
+const std::string java_trust = "-Djavax.net.ssl.trustStore=" + inside + "/trust.jks";
 
 // Those that the root has, with their links followed.
 std::set<std::string> system_bundles(const store::Tree& root) {
@@ -34,9 +35,8 @@ Environment client_variables() {
   // A test's own servers are in the sandbox.
   const std::string own_hosts = "localhost,127.0.0.1,::1,wheelworks";
   const std::string java = fmt::format(
-      "-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort={0} -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort={0} "
-      "-Djavax.net.ssl.trustStore={1}/trust.jks",
-      port, inside);
+      "-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort={0} -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort={0} {1}",
+      port, java_trust);
   return {{"http_proxy", address},
           {"https_proxy", address},
           {"HTTP_PROXY", address},
@@ -47,7 +47,6 @@ Environment client_variables() {
           {"UV_INDEX_URL", package_index + "simple/"},
           {"WGETRC", inside + "/wgetrc"},
           {"APT_CONFIG", inside + "/apt.conf"},
-          // Bazel clears JAVA_TOOL_OPTIONS, which only Java 8 would need.
           {"JDK_JAVA_OPTIONS", java},
           {"NODE_USE_ENV_PROXY", "1"},
           // These two count only the bytes of a body as progress.
@@ -79,6 +78,8 @@ void route_through_proxy(sandbox::Command& command, const fs::path& folder) {
 void replace_system_bundles(sandbox::Command& command, const fs::path& folder, const store::Tree& root) {
   for (const std::string& bundle : system_bundles(root))
     command.mounts.push_back({.source = folder / "authority.pem", .target = '/' + bundle});
+  // Bazel clears Java's variables, and may bring a Java of its own.
+  run_before(command, fmt::format(R"(echo 'startup --host_jvm_args={}' >>"$HOME/.bazelrc")", java_trust));
 }
 
 void extend_system_bundles(sandbox::Command& command, const store::Tree& root) {

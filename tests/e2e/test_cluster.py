@@ -110,10 +110,8 @@ def test_a_job_has_its_steps_resources_and_its_log_comes_back(project, start, sl
 def test_a_node_replays_pinned_downloads_with_no_way_to_their_server(project, start):
     server = FileServer()
     server.serve("/a.txt", project.salt.encode())
-    project.write(
-        "mirrors.yaml",
-        f"{{mirrors: [{{prefix: 'https://example.org/', urls: ['{server.url}/']}}], upstream: false}}",
-    )
+    mirror = f"{{prefix: 'https://example.org/', urls: ['{server.url}/']}}"
+    project.write("mirrors.yaml", f"{{mirrors: [{mirror}], upstream: false}}")
     project.recipe("""
         python: [3.12]
         steps:
@@ -122,7 +120,8 @@ def test_a_node_replays_pinned_downloads_with_no_way_to_their_server(project, st
             network: pinned
             export: true
             run: |
-              python -c "import urllib.request as r; r.urlretrieve('https://example.org/a.txt', '$OUT/a.txt')" # @SALT@
+              cd $OUT # @SALT@
+              python -c "import urllib.request as r; r.urlretrieve('https://example.org/a.txt', 'a.txt')"
         """)
     project.run("lock", "--mirrors", "mirrors.yaml")
     server.stop()

@@ -26,7 +26,27 @@ BESIDE = f"""
     notes.txt {OTHER_WHEEL} docs/notes.txt night.used.lock logs/docs.docs.log groups/staff.lock
     2020-01-01/provenance.json sha256/notes.txt cas/notes.txt ac/notes.txt
 """.split()
-IN_THE_WAY = [".gitignore", "docs/page", "index.html", "report.json", "report.css", "junit.xml", "trace.json", "docs.used.lock", "latest", "v1/scratch/exp/notes.txt", "v1/locks/api.py", "v1/checkouts/cart.py", "v1/areas/north/map.csv", "v1/blobs/photo", "history.sqlite", "history.sqlite-journal", "wheelworks.lock", "wheelworks.yaml", "image.lock"]
+IN_THE_WAY = [
+    ".gitignore",
+    "docs/page",
+    "index.html",
+    "report.json",
+    "report.css",
+    "junit.xml",
+    "trace.json",
+    "docs.used.lock",
+    "latest",
+    "v1/scratch/exp/notes.txt",
+    "v1/locks/api.py",
+    "v1/checkouts/cart.py",
+    "v1/areas/north/map.csv",
+    "v1/blobs/photo",
+    "history.sqlite",
+    "history.sqlite-journal",
+    "wheelworks.lock",
+    "wheelworks.yaml",
+    "image.lock",
+]
 
 
 def state_of(folder):

@@ -52,11 +52,14 @@ def test_a_plain_download(site, script):
 
 def test_a_python_that_checks_certificates_strictly(site):
     url = site.serve("/dep-1.0.tar.gz", tar_of({"dep-1.0/file": b"strict"}))
-    strict = "import ssl, urllib.request; c = ssl.create_default_context(); c.verify_flags |= ssl.VERIFY_X509_STRICT"
-    site.recipe(
-        f"python -c \"{strict}; open('a', 'wb').write(urllib.request.urlopen('{url}', context=c).read())\"{UNPACK}",
-        each="python",
-    )
+    script = f"""python <<'END'
+import ssl, urllib.request
+context = ssl.create_default_context()
+context.verify_flags |= ssl.VERIFY_X509_STRICT
+open("a", "wb").write(urllib.request.urlopen("{url}", context=context).read())
+END
+true{UNPACK}"""
+    site.recipe(script, each="python")
     site.build()
     assert site.output() == b"strict"
 
@@ -76,7 +79,7 @@ def test_a_meson_wrap_with_its_fallback_url_and_the_cause_without_a_network(site
         "src/subprojects/dep.wrap", "[wrap-file]\n" + "".join(f"{k} = {v}\n" for k, v in wrap.items())
     )
     # Meson would wait half a minute between its tries.
-    meson = "python -c 'import sys, time; time.sleep = id; from mesonbuild.mesonmain import main; sys.exit(main())'"
+    meson = "python -c 'import time; time.sleep = id; from mesonbuild.mesonmain import main; exit(main())'"
     script = f"{meson} setup --backend=none build; cp subprojects/dep-1.0/file $OUT"
     step = {"each": "python", "requires": ["meson"], "source": {"path": "src"}}
 

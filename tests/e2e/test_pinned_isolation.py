@@ -14,7 +14,7 @@ from support.harness import wait_until
 from support.pinned import SITE
 from support.sources import unique
 
-from support.fetching import server, servers  # noqa: F401  isort: skip
+pytest_plugins = ["support.fetching"]
 
 # With bash alone. The function prints the whole answer.
 ASK = r"""
@@ -24,7 +24,8 @@ get() { ask "GET $1 HTTP/1.0\r\n\r\n"; }
 
 
 def status_of(url, *options):
-    return f"curl -s --noproxy '' -o /dev/null -w '%{{http_code}} ' {' '.join(options)} '{url}' >>$OUT/file || true\n"
+    curl = "curl -s --noproxy '' -o /dev/null -w '%{http_code} '"
+    return f"{curl} {' '.join(options)} '{url}' >>$OUT/file || true\n"
 
 
 @pytest.mark.parametrize("ordinary", [False, True])

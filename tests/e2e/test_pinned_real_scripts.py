@@ -16,7 +16,9 @@ def test_pillows_script_downloads_and_builds_a_library(project):
     prefix = "https://raw.githubusercontent.com/python-pillow/pillow-depends/main/"
     (project.path / "mirror").mkdir()
     shutil.copy(upstream_tarball("libimagequant"), project.path / "mirror/libimagequant-2.17.0.tar.gz")
-    project.write("mirrors.yaml", f"{{mirrors: [{{prefix: '{prefix}', urls: [mirror/]}}], upstream: false}}")
+    project.write(
+        "mirrors.yaml", f"{{mirrors: [{{prefix: '{prefix}', urls: [./mirror/]}}], upstream: false}}"
+    )
     project.recipe("""
         python: [3.12]
         tools: [wget]

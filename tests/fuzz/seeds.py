@@ -56,7 +56,7 @@ def zip_seeds(folder: Path) -> None:
 def proxy_seeds(folder: Path) -> None:
     post = "POST http://example.org/r.git/git-upload-pack HTTP/1.1\r\nHost: example.org\r\n"
     conversations = {
-        "get": "GET http://user:pw@example.org:81/a/%2e./b?c=d#e HTTP/1.1\r\nAuthorization: Basic eA==\r\n\r\n",
+        "get": "GET http://u:p@example.org:81/a/%2e./b?c=d#e HTTP/1.1\r\nAuthorization: Basic eA==\r\n\r\n",
         "two": "HEAD http://[::1]/ HTTP/1.1\r\nHost: x\r\n\r\nGET https://example.org/../a HTTP/1.0\r\n\r\n",
         "sized": post + "Expect: 100-continue\r\nContent-Length: 4\r\n\r\n0000",
         "chunked": post + "Transfer-Encoding: chunked\r\n\r\n4;x=y\r\n0000\r\n0\r\nTrailer: z\r\n\r\n",

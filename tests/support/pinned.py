@@ -61,7 +61,7 @@ class Site:
         return self.project.read("wheelworks.lock")
 
     def pins(self):
-        entries = yaml.safe_load(self.lock())["entries"]
+        entries = yaml.load(self.lock(), yaml.BaseLoader)["entries"]
         return {name[len("download ") :]: entry for name, entry in entries.items() if name[:9] == "download "}
 
     def forget_downloads(self):

@@ -42,8 +42,7 @@ static int find_file(struct dl_phdr_info* info, size_t size, void* wanted) {
   struct place* place = wanted;
   for (int i = 0; i < info->dlpi_phnum; ++i) {
     const ElfW(Phdr)* segment = &info->dlpi_phdr[i];
-    if (segment->p_type == PT_LOAD &&
-        place->address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+    if (segment->p_type == PT_LOAD && place->address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
       place->address -= info->dlpi_addr;
       place->file = info->dlpi_name;
       return 1;
