@@ -1,4 +1,4 @@
-# One library built from source with CMake, and one taken ready-built.
+# One library built from source with CMake, and others taken ready-built.
 name: pillow
 image: manylinux_2_28
 python: [3.13]
@@ -7,6 +7,7 @@ source: {pypi: pillow}
 
 libraries:
   zlib: {package: zlib}
+  formats: {package: [freetype, lcms2, libavif, libwebp-base]}
   libjpeg-turbo:
     source:
       url: https://github.com/libjpeg-turbo/libjpeg-turbo/archive/refs/tags/2.1.5.tar.gz

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <re2/re2.h>
+#include <algorithm>
 
 #include "base/text.h"
 #include "cibuildwheel/shell.h"
@@ -9,39 +10,6 @@
 namespace ww::cibuildwheel {
 namespace {
 
-// A distribution's package, without -devel or -dev, and its name in conda-forge.
-const std::map<std::string, std::string> known_libraries{{"bzip2", "bzip2"},
-                                                         {"libbz2", "bzip2"},
-                                                         {"freetype", "freetype"},
-                                                         {"gmp", "gmp"},
-                                                         {"libgmp", "gmp"},
-                                                         {"libffi", "libffi"},
-                                                         {"libjpeg", "libjpeg-turbo"},
-                                                         {"libjpeg-turbo", "libjpeg-turbo"},
-                                                         {"libpng", "libpng"},
-                                                         {"libsodium", "libsodium"},
-                                                         {"libssl", "openssl"},
-                                                         {"openssl", "openssl"},
-                                                         {"libxml2", "libxml2-devel"},
-                                                         {"libxslt", "libxslt"},
-                                                         {"libyaml", "yaml"},
-                                                         {"yaml", "yaml"},
-                                                         {"libzstd", "zstd"},
-                                                         {"lz4", "lz4-c"},
-                                                         {"liblz4", "lz4-c"},
-                                                         {"openblas", "openblas"},
-                                                         {"sqlite", "libsqlite"},
-                                                         {"xz", "xz"},
-                                                         {"zlib", "zlib"},
-                                                         {"zlib1g", "zlib"}};
-const std::map<std::string, std::string> known_tools{
-    {"autoconf", "autoconf"}, {"automake", "automake"}, {"bison", "bison"},
-    {"cargo", "rust"},        {"cmake", "cmake"},       {"flex", "flex"},
-    {"git", "git"},           {"libtool", "libtool"},   {"m4", "m4"},
-    {"nasm", "nasm"},         {"ninja", "ninja"},       {"ninja-build", "ninja"},
-    {"perl", "perl"},         {"rust", "rust"},         {"swig", "swig"}};
-const std::set<std::string> in_every_image{"bzip2",      "g++",       "gcc", "gcc-c++", "make",  "patch",
-                                           "pkg-config", "pkgconfig", "tar", "unzip",   "which", "xz"};
 const std::set<std::string> package_managers{"apk", "apt", "apt-get", "dnf", "microdnf", "yum"};
 
 // pip's options that take a value, and those that mean nothing once the lock decides.
@@ -61,7 +29,7 @@ std::string locate_package(std::string text, const std::string& subdir) {
 
 std::string within_source(const std::string& path, const Files& files) {
   std::string relative = locate_package(path, files.subdir());
-  RE2::Replace(&relative, R"(^\{(project|package)\}/)", "");
+  RE2::Replace(&relative, R"(^(\{project\}|\{package\}|\$\{SOURCE\}|/project)/)", "");
   return fs::path(relative).lexically_normal();
 }
 
@@ -101,9 +69,8 @@ std::string CommandAdapter::adapt(const std::string& script) {
     }
   }
   const std::string result = has_work ? join_commands(kept) : "";
-  if (RE2::PartialMatch(
-          result,
-          R"(\b(curl|wget|rustup|pipx|uvx|git\s+(clone|submodule|fetch)|(pip|yum|dnf|apt-get)\s.*install)\b)")) {
+  if (RE2::PartialMatch(result,
+                        R"(\b(curl|wget|rustup|pipx|uvx|git\s+(clone|submodule|fetch)|pip\s.*install)\b)")) {
     notes_.add(
         fmt::format("`{}` seems to download something, and steps have no network: run with --learn, or set "
                     "`network: pinned`",
@@ -113,8 +80,11 @@ std::string CommandAdapter::adapt(const std::string& script) {
 }
 
 bool CommandAdapter::absorb(std::vector<std::string> words) {
+  if (!words.empty() && words[0] == "sudo") words.erase(words.begin());
   if (words.empty()) return false;
-  if (package_managers.contains(words[0])) {
+  if (absorb_rustup(join(words, " "))) return true;
+  // With a variable in it, it is left to the stand-in that runs in the sandbox.
+  if (package_managers.contains(words[0]) && !contains(join(words, " "), "$")) {
     add_system_packages(words);
     return true;
   }
@@ -124,6 +94,20 @@ bool CommandAdapter::absorb(std::vector<std::string> words) {
   words.erase(words.begin(), words.begin() + std::ssize(split(lead, ' ')));
   add_requirements(words);
   return true;
+}
+
+bool CommandAdapter::absorb_rustup(const std::string& command) {
+  if (!RE2::PartialMatch(command,
+                         R"(^((curl|wget) .*sh\.rustup\.rs.*\|.*sh\b|rustup |(source|\.) \S*\.cargo/env))"))
+    return false;
+  stand_in(*catalog_.by_name("rust"), "rustup and its choice of a toolchain");
+  return true;
+}
+
+void CommandAdapter::stand_in(const external::Listing& listing, const std::string& what) {
+  installs_.packages.emplace(listing.package.name, listing.package);
+  notes_.add(fmt::format("`{}`: conda-forge's {} stands in for {}", option_,
+                         join(listing.package.specs, ", "), what));
 }
 
 void CommandAdapter::add_requirements(const std::vector<std::string>& arguments) {
@@ -143,6 +127,8 @@ void CommandAdapter::add_requirements(const std::vector<std::string>& arguments)
       add_requirements_file(within_source(value, files_));
     } else if (is_constraints) {
       add_constraints_file(within_source(value, files_));
+    } else if (option == "--pre") {
+      installs_.prereleases = true;
     } else if (!RE2::FullMatch(option, harmless_pip_option)) {
       ignore(fmt::format("pip's option {}", option), "requirements are resolved with your own pip settings");
     }
@@ -182,11 +168,21 @@ void CommandAdapter::add_requirements_file(const std::string& path) {
 }
 
 void CommandAdapter::add_constraints_file(const std::string& path) {
-  if (files_.is_folder() && files_.read_in_source(path)) {
+  const std::optional<std::string> text = files_.read_in_source(path);
+  if (text && files_.is_folder() && !RE2::PartialMatch(*text, R"((?m)^\s*-(?:[^-]|-[^h]))")) {
     installs_.constraints.push_back(path);
-  } else {
-    ignore(path, "constraints must be a file in the project's folder");
+    return;
   }
+  // A recipe cannot name a file in an sdist, or one with pip's options.
+  Installs listed;
+  CommandAdapter reader(option_, files_, catalog_, listed, notes_);
+  reader.files_read_ = files_read_;
+  reader.add_requirements_file(path);
+  std::ranges::copy(listed.constraints, std::back_inserter(installs_.constraints));
+  std::ranges::copy(listed.constraint_lines, std::back_inserter(installs_.constraint_lines));
+  std::ranges::copy_if(
+      listed.requirements, std::back_inserter(installs_.constraint_lines),
+      [](const std::string& line) { return line.find_first_of("=<>") != std::string::npos; });
 }
 
 void CommandAdapter::add_system_packages(const std::vector<std::string>& words) {
@@ -195,19 +191,12 @@ void CommandAdapter::add_system_packages(const std::vector<std::string>& words) 
   if (verb == words.end())
     return ignore(fmt::format("`{}`", join(words, " ")), "images have no package manager");
   for (const std::string& package : std::vector(verb + 1, words.end())) {
-    if (package.starts_with('-') || in_every_image.contains(package)) continue;
-    std::string name = package;
-    RE2::Replace(&name, "-dev(el)?$", "");
-    const bool is_library = known_libraries.contains(name);
-    if (!is_library && !known_tools.contains(name)) {
-      ignore(fmt::format("the system package {}", package),
-             "name a conda-forge package under `libraries` or `tools`");
-      continue;
+    if (package.starts_with('-') || catalog_.is_present(package)) continue;
+    if (const external::Listing* listing = catalog_.by_system_name(package)) {
+      stand_in(*listing, "the system package " + package);
+    } else {
+      ignore("the system package " + package, "name a conda-forge package under `libraries` or `tools`");
     }
-    const std::string& substitute = (is_library ? known_libraries : known_tools).at(name);
-    (is_library ? installs_.libraries : installs_.tools).insert(substitute);
-    notes_.add(fmt::format("`{}`: conda-forge's {} stands in for the system package {}", option_, substitute,
-                           package));
   }
 }
 

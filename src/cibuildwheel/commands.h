@@ -6,23 +6,26 @@
 
 #include "cibuildwheel/files.h"
 #include "cibuildwheel/notes.h"
+#include "external/catalog.h"
 
 namespace ww::cibuildwheel {
 
 // What commands asked to have installed.
 struct Installs {
   std::vector<std::string> requirements;
-  std::vector<std::string> constraints;  // relative to the source
-  std::set<std::string> extras;          // of the project itself
-  std::set<std::string> tools;           // conda-forge packages
-  std::set<std::string> libraries;
+  std::vector<std::string> constraints;  // files, relative to the source
+  std::vector<std::string> constraint_lines;
+  bool prereleases = false;
+  std::set<std::string> extras;  // of the project itself
+  std::map<std::string, external::Package> packages;
 };
 
 class CommandAdapter {
  public:
   // `option` is the setting's name, for notes.
-  CommandAdapter(std::string option, const Files& files, Installs& installs, Notes& notes)
-      : option_(std::move(option)), files_(files), installs_(installs), notes_(notes) {}
+  CommandAdapter(std::string option, const Files& files, const external::Catalog& catalog, Installs& installs,
+                 Notes& notes)
+      : option_(std::move(option)), files_(files), catalog_(catalog), installs_(installs), notes_(notes) {}
 
   // The script without its `pip install` and system-package commands, and with placeholders as variables.
   std::string adapt(const std::string& script);
@@ -31,6 +34,8 @@ class CommandAdapter {
 
  private:
   bool absorb(std::vector<std::string> words);
+  bool absorb_rustup(const std::string& command);
+  void stand_in(const external::Listing& listing, const std::string& what);
   void add_requirement(const std::string& text);
   void add_requirements_file(const std::string& path);
   void add_constraints_file(const std::string& path);
@@ -39,6 +44,7 @@ class CommandAdapter {
 
   std::string option_;
   const Files& files_;
+  const external::Catalog& catalog_;
   Installs& installs_;
   Notes& notes_;
   std::set<std::string> files_read_;

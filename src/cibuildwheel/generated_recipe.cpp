@@ -6,8 +6,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cibuildwheel/sections.h"
+#include "cibuildwheel/workflow.h"
 #include "cibuildwheel/writer.h"
 #include "git/checkout.h"
+#include "packaging/requirement.h"
 
 namespace ww::cibuildwheel {
 namespace {
@@ -77,6 +79,46 @@ std::string write_comments(const std::vector<std::string>& notes) {
                              join(notes, "\n# - ") + "\n";
 }
 
+// Running a workflow's settings unasked would surprise, since they are often for one job of many.
+void heed_workflow(const Files& files, Order& order, Notes& notes) {
+  std::optional<Workflow> workflow = find_workflow(files);
+  if (!workflow) return;
+  std::erase_if(workflow->settings, [&](const std::string& name) { return order.host.contains(name); });
+  if (!workflow->config_file.empty() && order.config_file.empty())
+    workflow->settings.emplace_back("config-file");
+  if (!workflow->settings.empty()) {
+    notes.add(fmt::format(order.to_keep ? fmt::runtime("taken from {}: {}")
+                                        : fmt::runtime("{} sets {}, which only `wheelworks init` reads"),
+                          workflow->file, join(workflow->settings, ", ")));
+  }
+  if (!workflow->unresolved.empty()) {
+    notes.add(fmt::format("{} sets {} to what only a run of it knows, so that is left out", workflow->file,
+                          join(workflow->unresolved, ", ")));
+  }
+  if (!order.to_keep) return;
+  order.host.merge(workflow->variables);
+  if (order.config_file.empty() && !workflow->config_file.empty())
+    order.config_file = files.is_folder() && !workflow->config_file.starts_with('{')
+                            ? files.source() / workflow->config_file
+                            : fs::path(workflow->config_file);
+}
+
+GeneratedRecipe nothing_to_build(const std::string& name, const Notes& notes, const Order& order) {
+  const std::string problem = "the project's settings select no build that can be made here";
+  if (!order.allows_empty) {
+    throw Error(Fault::input, join_names({problem, join(notes.all(), "\n  ")}, "\n  "),
+                "check `build`, `skip` and `archs`, their CIBW_ variables, and requires-python; or give "
+                "--allow-empty");
+  }
+  return {.name = name,
+          .text = write_text("name", name) + "steps: {build: {when: false, run: exit}}\n",
+          .notes = {problem}};
+}
+
+std::string write_release(const std::string& requirement) {
+  return write_section("source", write_text("pypi", requirement) + "like_published: true\n");
+}
+
 }  // namespace
 
 bool is_project(const fs::path& path) {
@@ -84,26 +126,38 @@ bool is_project(const fs::path& path) {
   return fs::is_regular_file(path) && archive::is_archive(path);
 }
 
-GeneratedRecipe generate_recipe(const fs::path& project, const fs::path& recipe_folder,
-                                const Environment& host) {
-  const Files files(project);
+std::string recipe_before_sdist(const std::string& requirement) {
+  return write_text("name", packaging::required_name(requirement)) + "cibuildwheel: true\n" +
+         write_release(requirement);
+}
+
+GeneratedRecipe generate_recipe(Order order) {
+  const fs::path& project = order.project;
+  const Environment& host = order.host;
+  const Files files(project, host);
   if (!files.read("pyproject.toml") && !files.read("setup.py")) {
     throw Error(Fault::input, fmt::format("{} holds no pyproject.toml or setup.py", project.string()),
                 "name a recipe, a Python project's folder or an sdist");
   }
   const Metadata metadata = read_metadata(files);
+  const bool is_release = !order.requirement.empty();
+  const std::string name = is_release ? packaging::required_name(order.requirement) : metadata.name;
   Notes notes;
-  const Settings settings(files, metadata.pyproject, host, notes);
+  heed_workflow(files, order, notes);
+  const Settings settings(files, metadata.pyproject, order.config_file, host, notes);
   const auto forced = host.find("CIBW_PROJECT_REQUIRES_PYTHON");
   const bool is_forced = forced != host.end() && !forced->second.empty();
-  const std::vector<Target> targets =
-      select_targets(settings, is_forced ? forced->second : metadata.requires_python, notes);
+  // If nothing was asked for, nothing is missed.
+  Notes unasked;
+  const std::vector<Target> targets = select_targets(
+      settings, is_forced ? forced->second : metadata.requires_python, settings.any() ? notes : unasked);
+  if (targets.empty()) return nothing_to_build(name, notes, order);
 
-  const fs::path path = fs::proximate(fs::absolute(files.source()), fs::absolute(recipe_folder / "."));
+  const fs::path path = fs::proximate(fs::absolute(files.source()), fs::absolute(order.recipe_folder / "."));
   const Context context{.files = files,
                         .metadata = metadata,
                         .settings = settings,
-                        .host = host,
+                        .order = order,
                         .path_in_recipe = path,
                         .notes = notes};
   std::vector<Group> groups;
@@ -113,20 +167,18 @@ GeneratedRecipe generate_recipe(const fs::path& project, const fs::path& recipe_
     add_to_groups(groups, sections.for_building, target.python);
     add_to_groups(tests, {sections.test}, target.python);
   }
-  GeneratedRecipe draft{.name = metadata.name, .notes = notes.all()};
-  if (!settings.any()) {
-    // Nothing was asked for, so nothing is missed, and the recipe follows the image's Pythons.
-    groups.front().pythons.clear();
-    draft.notes.clear();
-  }
+  GeneratedRecipe draft{.name = name, .notes = notes.all()};
+  // The recipe then follows the image's Pythons.
+  if (!settings.any()) groups.front().pythons.clear();
   // cibuildwheel copies the whole folder, with what git ignores.
   std::vector<std::string> include;
   if (files.is_folder() && git::top_of_checkout(project)) include.emplace_back("*");
   const std::string source =
-      write_section("source", write_path("path", path) + write_path("subdir", files.subdir()) +
-                                  write_list("include", include));
-  draft.text = write_comments(draft.notes) + write_text("name", draft.name) + write_groups(groups, source) +
-               write_tests(tests);
+      is_release ? write_release(order.requirement)
+                 : write_section("source", write_path("path", path) + write_path("subdir", files.subdir()) +
+                                               write_list("include", include));
+  draft.text = write_comments(draft.notes) + write_text("name", draft.name) + "cibuildwheel: true\n" +
+               write_groups(groups, source) + write_tests(tests);
   return draft;
 }
 

@@ -2,8 +2,24 @@
 #pragma once
 
 #include "base/process.h"
+#include "external/catalog.h"
+#include "lock/lock.h"
 
 namespace ww::cibuildwheel {
+
+struct Order {
+  fs::path project;        // a folder or an sdist
+  fs::path recipe_folder;  // which the recipe's paths are relative to
+  Environment host;        // for CIBW_* and `environment-pass`
+  const external::Catalog& catalog;
+  fs::path config_file;     // in place of the project's own
+  std::string requirement;  // that the sdist was found by, if it is to be the recipe's source
+  // For a recipe that is to be kept: it takes a workflow's settings, and what this lock has learned.
+  std::optional<lock::Lock> to_keep;
+  // The lock is frozen, and from before `prepare`. The recipe then asks only what was asked for that.
+  bool has_first_lock = false;
+  bool allows_empty = false;  // settings that select no build
+};
 
 struct GeneratedRecipe {
   std::string name;
@@ -15,9 +31,10 @@ struct GeneratedRecipe {
 // A folder with a pyproject.toml or setup.py, or an archive.
 bool is_project(const fs::path& path);
 
-// The recipe's paths are relative to `recipe_folder`. `host` is read for CIBW_* and `environment-pass`.
 // Throws Fault::input for malformed settings, and when they leave nothing to build.
-GeneratedRecipe generate_recipe(const fs::path& project, const fs::path& recipe_folder,
-                                const Environment& host);
+GeneratedRecipe generate_recipe(Order order);
+
+// The recipe of a release whose sdist has not been read yet.
+std::string recipe_before_sdist(const std::string& requirement);
 
 }  // namespace ww::cibuildwheel

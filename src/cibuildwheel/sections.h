@@ -1,6 +1,7 @@
 // The sections of a recipe that do what cibuildwheel's settings ask for one build.
 #pragma once
 
+#include "cibuildwheel/generated_recipe.h"
 #include "cibuildwheel/metadata.h"
 #include "cibuildwheel/selection.h"
 
@@ -10,14 +11,14 @@ struct Context {
   const Files& files;
   const Metadata& metadata;
   const Settings& settings;
-  const Environment& host;
+  const Order& order;
   fs::path path_in_recipe;  // the source's
   Notes& notes;
 };
 
 struct Sections {
   std::vector<std::string>
-      for_building;  // `image`, `tools`, `libraries`, `build` and `repair`; some may be empty
+      for_building;  // `image`, `tools`, `libraries`, `prepare`, `build` and `repair`; some may be empty
   std::string test;  // without its heading
 };
 

@@ -5,7 +5,6 @@
 
 #include <array>
 
-#include "base/error.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "cibuildwheel/shell.h"
@@ -115,12 +114,7 @@ std::vector<Target> select_targets(const Settings& settings, const std::string& 
   }
   for (const auto& [reason, identifiers] : left_out)
     notes.add(fmt::format("not built, as {}: {}", reason, join(identifiers, " ")));
-  if (!targets.empty()) return targets;
-  throw Error(
-      Fault::input,
-      join({"the project's settings select no build that can be made here", join(notes.all(), "\n  ")},
-           notes.all().empty() ? "" : "\n  "),
-      "check `build`, `skip` and `archs`, their CIBW_ variables, and requires-python");
+  return targets;
 }
 
 }  // namespace ww::cibuildwheel

@@ -11,7 +11,7 @@ struct Target {
   std::string image;       // as a recipe names it
 };
 
-// Notes the builds that it leaves out. Throws Fault::input if none is left.
+// Notes the builds that it leaves out.
 std::vector<Target> select_targets(const Settings& settings, const std::string& requires_python,
                                    Notes& notes);
 

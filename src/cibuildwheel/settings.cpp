@@ -7,38 +7,26 @@
 
 #include "base/text.h"
 #include "cibuildwheel/shell.h"
+#include "yaml/document.h"
 
 namespace ww::cibuildwheel {
 namespace {
 
 using Form = Settings::Form;
 
-const std::vector<std::string> honoured{"archs",
-                                        "before-all",
-                                        "before-build",
-                                        "before-test",
-                                        "build",
-                                        "config-settings",
-                                        "enable",
-                                        "environment",
-                                        "environment-pass",
-                                        "repair-wheel-command",
-                                        "skip",
-                                        "test-command",
-                                        "test-environment",
-                                        "test-extras",
-                                        "test-groups",
-                                        "test-requires",
-                                        "test-skip",
-                                        "test-sources"};
+const std::vector<std::string> honoured{
+    "allow-empty",          "archs",        "audit-command", "audit-requires",
+    "before-all",           "before-build", "before-test",   "build",
+    "config-settings",      "enable",       "environment",   "environment-pass",
+    "repair-wheel-command", "skip",         "test-command",  "test-environment",
+    "test-extras",          "test-groups",  "test-requires", "test-skip",
+    "test-sources"};
 // These hold other settings, or do nothing on Linux.
 const std::set<std::string> structural{
     "inherit",         "overrides",    "select",      "linux",   "project-requires-python",
     "android",         "ios",          "macos",       "pyodide", "windows",
     "pyodide-version", "xbuild-tools", "xbuild-files"};
 const std::map<std::string, std::string> ignored{
-    {"audit-command", "wheels get the built-in audit; run another tool in a step that needs `wheels`"},
-    {"audit-requires", "wheels get the built-in audit"},
     {"build-frontend", "the build backend is called directly, with no frontend or frontend arguments"},
     {"build-verbosity", "each step's whole output is kept in its log"},
     {"container-engine", "choose one with --engine"},
@@ -140,7 +128,14 @@ void apply(std::optional<std::string>& value, const std::string& next, const std
   }
 }
 
-packaging::Toml find_settings(const Files& files, const packaging::Toml& pyproject) {
+packaging::Toml find_settings(const Files& files, const packaging::Toml& pyproject,
+                              const fs::path& config_file) {
+  if (!config_file.empty()) {
+    const std::string path = replace_all(config_file.native(), "{package}", files.project().native());
+    const auto packed =
+        files.is_folder() ? std::nullopt : files.read(replace_all(config_file.native(), "{package}/", ""));
+    return packaging::parse_toml(packed ? *packed : yaml::read_text(path), path)["tool"]["cibuildwheel"];
+  }
   for (const char* name : {"cibuildwheel.toml", ".cibuildwheel.toml"}) {
     if (const auto text = files.read(name))
       return packaging::parse_toml(*text, files.shown_name(name))["tool"]["cibuildwheel"];
@@ -173,8 +168,9 @@ bool selects(std::string_view patterns, const std::string& identifier) {
   return false;
 }
 
-Settings::Settings(const Files& files, const packaging::Toml& pyproject, Environment host, Notes& notes)
-    : root_(find_settings(files, pyproject)), host_(std::move(host)), any_(root_) {
+Settings::Settings(const Files& files, const packaging::Toml& pyproject, const fs::path& config_file,
+                   Environment host, Notes& notes)
+    : root_(find_settings(files, pyproject, config_file)), host_(std::move(host)), any_(root_) {
   check_table(root_, notes);
   check_table(root_["linux"], notes);
   for (const packaging::Toml& each : root_["overrides"].children) {

@@ -19,7 +19,8 @@ class Settings {
   // How a list or table becomes the text that a variable would hold.
   enum class Form : std::uint8_t { words, quoted_words, commands, assignments, pairs };
 
-  Settings(const Files& files, const packaging::Toml& pyproject, Environment host, Notes& notes);
+  Settings(const Files& files, const packaging::Toml& pyproject, const fs::path& config_file,
+           Environment host, Notes& notes);
 
   // Whether the project or the host sets anything at all.
   bool any() const { return any_; }

@@ -47,6 +47,15 @@ std::string write_mapping(const std::string& key, const std::map<std::string, st
   return write_section(key, body);
 }
 
+std::string write_lists(const std::string& key,
+                        const std::map<std::string, std::vector<std::string>>& entries) {
+  std::string body;
+  for (const auto& [name, values] : entries)
+    body += values.size() == 1 ? yaml::quote(name) + ": " + scalar(literal(values.front()))
+                               : write_list(yaml::quote(name), values);
+  return write_section(key, body);
+}
+
 std::string write_section(const std::string& key, const std::string& body) {
   return body.empty() ? "" : key + ":\n" + indent(body);
 }

@@ -3,6 +3,7 @@
 #include "base/folder.h"
 #include "base/text.h"
 #include "cli/request.h"
+#include "run/recipes.h"
 #include "store/layout.h"
 
 namespace ww::cli {
@@ -30,12 +31,16 @@ void remember_invocation(const Arguments& arguments, const std::vector<recipe::R
   const auto add = [&](const std::string& name, const std::string& value) {
     note.append(name).append("=").append(value).push_back('\0');
   };
-  for (const std::string& path : arguments.operands) add(operand, fs::absolute(path));
+  for (const std::string& path : arguments.operands)
+    add(operand, run::release_named_by(path) ? path : fs::absolute(path).native());
   if (arguments.operands.empty()) add(operand, fs::current_path());
   for (const char* name : {"--set", "--python"}) {
     for (const std::string& value : arguments.values(name)) add(name, value);
   }
-  for (const std::string& path : arguments.values("--lock")) add("--lock", fs::absolute(path));
+  for (const char* name : {"--lock", "--config-file", "--system-packages"}) {
+    for (const std::string& path : arguments.values(name))
+      add(name, path.starts_with('{') ? path : fs::absolute(path).native());
+  }
   add("--out", fs::absolute(arguments.value("--out").value_or("wheelhouse")));
   add("--report-dir", report_dir(arguments));
   add("--date", recipes.front().date);

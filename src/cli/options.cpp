@@ -135,8 +135,20 @@ Option node_cache_option() {
 }
 
 Operands recipe_operands() {
-  return {
-      .name = "RECIPE", .help = "Recipe files or project folders (default: ./wheelworks.yaml)", .most = -1};
+  return {.name = "RECIPE",
+          .help = "Recipe files, project folders, sdists or pypi:NAME (default: ./wheelworks.yaml)",
+          .most = -1};
+}
+
+std::vector<Option> project_options() {
+  return {{.name = "--config-file",
+           .value_name = "FILE",
+           .help = "The cibuildwheel settings of a project with no recipe"},
+          {.name = "--system-packages",
+           .value_name = "FILE",
+           .help = "More conda-forge packages that stand in for system packages",
+           .variable = "WHEELWORKS_SYSTEM_PACKAGES",
+           .repeatable = true}};
 }
 
 std::vector<Option> workload_options() {
@@ -154,10 +166,13 @@ std::vector<Option> workload_options() {
       {.name = "--lock", .value_name = "FILE", .help = "The lock (default: the recipe's name, with .lock)"},
       {.name = "--locked", .help = "Refuse to run if the lock lacks anything"},
       {.name = "--update", .help = "Follow git branches and tags to where they now point"},
+      {.name = "--allow-empty", .help = "Succeed if a project's cibuildwheel settings select no build"},
       {.name = "--learn",
-       .help = "Give steps `network: pinned` unless they say otherwise; the lock remembers it"},
+       .help =
+           "Pin what scripts download, and add the libraries and tools that they lack; the lock keeps it"},
       cache_dir_option()};
   return joined({options,
+                 project_options(),
                  engine_options(),
                  fetch_options(),
                  {report_dir_option(),

@@ -22,6 +22,7 @@ std::vector<Option> cluster_options();
 
 Operands recipe_operands();
 // Those of every command that plans recipes.
+std::vector<Option> project_options();
 std::vector<Option> workload_options();
 // The same, and those that say how steps are run.
 std::vector<Option> session_options();

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "cli/options.h"
 #include "http/url.h"
+#include "yaml/reader.h"
 
 namespace ww::cli {
 namespace {
@@ -139,6 +140,14 @@ diagnose::Rules user_rules(const Arguments& arguments) {
   return path.empty() ? diagnose::Rules{} : diagnose::load_rules(path);
 }
 
+std::shared_ptr<const external::Catalog> package_catalog(const Arguments& arguments) {
+  std::vector<fs::path> files;
+  for (const std::string& path : arguments.values("--system-packages")) {
+    if (!path.empty()) files.emplace_back(path);
+  }
+  return std::make_shared<external::Catalog>(files);
+}
+
 sandbox::EngineChoice engine_choice(const Arguments& arguments) {
   return {.name = arguments.value("--engine").value_or("auto"),
           .options = arguments.values("--engine-option"),
@@ -201,13 +210,18 @@ run::Request request_from(const Arguments& arguments) {
   return {
       .as_typed = arguments.as_typed,
       .recipes = arguments.operands,
+      .config_file = arguments.value("--config-file").value_or(""),
+      .allows_empty = arguments.has("--allow-empty") ||
+                      yaml::parse_boolean(host_variable("CIBW_ALLOW_EMPTY").value_or("")) == true,
+      .catalog = package_catalog(arguments),
       .load = load_options(arguments),
       .pythons = chosen_pythons(arguments),
       .locks = {.path = arguments.value("--lock"),
                 .frozen = arguments.has("--locked"),
                 .follow_refs = arguments.has("--update"),
                 .start_afresh = arguments.has("--upgrade"),
-                .learn = arguments.has("--learn")},
+                .learn = arguments.has("--learn"),
+                .offline = arguments.has("--offline")},
       .out_dir = arguments.value("--out").value_or("wheelhouse"),
       .cache_dir = cache_dir(arguments),
       .state_dir = state_dir(arguments),

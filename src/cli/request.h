@@ -13,6 +13,7 @@ fs::path cache_dir(const Arguments& arguments);
 fs::path state_dir(const Arguments& arguments);
 fs::path report_dir(const Arguments& arguments);
 diagnose::Rules user_rules(const Arguments& arguments);
+std::shared_ptr<const external::Catalog> package_catalog(const Arguments& arguments);
 sandbox::EngineChoice engine_choice(const Arguments& arguments);
 fetch::Settings fetch_settings(const Arguments& arguments);
 std::optional<remote::Address> shared_cache_address(const Arguments& arguments);

@@ -76,7 +76,8 @@ void Engine::record(const Step& step, const Outcome& outcome) {
       events_.emit(Notice{.step = step.info.name, .text = "warning: " + warning});
   }
   events_.emit(StepFinished{.step = step.info.name, .outcome = outcome});
-  if (settings_.fail_fast && is_failure(outcome.status)) cancel_.request();
+  const bool is_final = !outcome.failure || outcome.failure->lacks.empty();
+  if (settings_.fail_fast && is_failure(outcome.status) && is_final) cancel_.request();
 }
 
 void Engine::report_unreached(const Graph& graph, const std::vector<StepId>& goals) {

@@ -43,6 +43,7 @@ struct Failure {
   int exit_code = 0;  // of its script; 0 when wheelworks itself found the fault, so `message` is the cause
   int signal = 0;
   bool timed_out = false;
+  std::vector<std::string> lacks;  // what the run is to add before it tries the step again
 };
 
 // Where in a cluster a step ran.

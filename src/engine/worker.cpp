@@ -100,7 +100,8 @@ void Worker::run_once_locked(const Task& task, Outcome& outcome) const {
     for (const auto& [name, tree] : manifest.inputs) settings_.remote->complete(tree);
   }
   Result result = attempt(task, outcome);
-  while (result.failure && result.failure->fault == Fault::step && outcome.attempts <= step.retries) {
+  while (result.failure && result.failure->fault == Fault::step && result.failure->lacks.empty() &&
+         outcome.attempts <= step.retries) {
     events_.emit(AttemptFailed{.step = step.info.name,
                                .failure = *result.failure,
                                .log = set_log_aside(outcome.log, outcome.attempts)});

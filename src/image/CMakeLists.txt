@@ -3,4 +3,4 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 ww_library(image
   USES script wheel
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::re2
-  EMBED containers/*.yaml containers/*.lock src/image/conda/*.py src/image/conda/*.sh)
+  EMBED containers/*.yaml containers/*.lock src/image/*/*.py src/image/conda/*.txt src/image/conda/*.sh)

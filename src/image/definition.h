@@ -14,6 +14,8 @@ namespace ww::image {
 struct Python : packaging::Interpreter {
   std::string executable;             // inside the sandbox; it has pip
   std::vector<std::string> packages;  // in an assembled image
+  std::string release;                // "3.12.11", in a pulled image
+  std::string bare_library;           // there, its standard library, if that has no bytecode
 
   // "/opt/python/cp314-cp314t", as in the official images.
   std::string prefix() const { return paths::pythons + '/' + python_tag() + '-' + tag(); }

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "base/host.h"
 #include "base/text.h"
 #include "image/conda/assemble.h"
 #include "script/operation.h"
+#include "wheel/policy.h"
 #include "yaml/reader.h"
 
 namespace ww::image {
@@ -23,6 +25,14 @@ void prepend_to_path(Environment& env, const std::string& folder) {
 }
 
 }  // namespace
+
+std::set<std::string> symbol_versions_of(const packaging::Platform& platform) {
+  std::set<std::string> versions;
+  for (const wheel::Level& level : wheel::Policy::of(packaging::Libc::glibc, platform.architecture).levels) {
+    if (level.minor <= platform.minor) versions.insert(level.versions.begin(), level.versions.end());
+  }
+  return versions;
+}
 
 packaging::Platform ImageBase::platform() const {
   packaging::Platform platform =
@@ -127,9 +137,11 @@ std::optional<StepId> ImageBase::git() {
   });
 }
 
-StepId ImageBase::library_package(const recipe::Library& library) {
+StepId ImageBase::library_package(const recipe::Library& library,
+                                  const std::optional<packaging::Platform>& to_fit) {
   Part part = part_of(Role::library, "library-" + library.name, library.packages);
   part.without = library.without;
+  if (to_fit) part.cxx_versions = symbol_versions_of(*to_fit);
   return assemble(part.name, "image-library", {{"packages", packages_of(part)}},
                   {{"prefix", script::paths::prefix}},
                   [](const AssemblyContext& assembly, const StepContext& context) {
@@ -148,6 +160,14 @@ bool check_present(const fs::path& file, const Location& where, Diagnostics& dia
 std::optional<Definition> define(const std::string& reference, const fs::path& folder, const Location& where,
                                  Diagnostics& diagnostics) {
   if (std::optional<Definition> known = built_in(reference)) return known;
+  // An official image that is not assembled here.
+  if (std::optional<Definition> known = built_in("pypa-" + reference)) return known;
+  if (packaging::Platform::parse(reference) && reference.starts_with('m')) {
+    const bool has_architecture = !packaging::Platform::parse(reference)->architecture.empty();
+    const std::string name =
+        has_architecture ? reference : fmt::format("{}_{}", reference, host_architecture());
+    return define(fmt::format("quay.io/pypa/{}:latest", name), folder, where, diagnostics);
+  }
   if (reference.ends_with(".yaml") || reference.ends_with(".yml")) {
     const fs::path file = (folder / reference).lexically_normal();
     if (!check_present(file, where, diagnostics)) return std::nullopt;

@@ -1,6 +1,7 @@
 // What assembled and pulled images have in common: a definition, and parts that come from conda-forge.
 #pragma once
 
+#include <set>
 #include "image/conda/operations.h"
 #include "image/definition.h"
 #include "image/image_plan.h"
@@ -17,7 +18,8 @@ class ImageBase : public ImagePlan {
   packaging::Platform platform() const override;
   StepId host_python(const Python& python) override;
   std::optional<StepId> git() override;
-  StepId library_package(const recipe::Library& library) override;
+  StepId library_package(const recipe::Library& library,
+                         const std::optional<packaging::Platform>& to_fit) override;
 
  protected:
   query::Planner& planner() { return planner_; }
@@ -48,6 +50,9 @@ class ImageBase : public ImagePlan {
   std::map<std::string, StepId> planned_;
   std::unique_ptr<ImagePlan> host_image_;
 };
+
+// Those that wheels for it may need of the system.
+std::set<std::string> symbol_versions_of(const packaging::Platform& platform);
 
 std::unique_ptr<ImagePlan> plan_assembled_image(query::Planner& planner, Definition definition);
 // Assembled or pulled, as it says.

@@ -10,6 +10,9 @@
 
 namespace ww::image {
 
+// The layer that adds bytecode to a Python of the root.
+inline const std::string bytecode_layer = "bytecode";
+
 class ImagePlan {
  public:
   virtual ~ImagePlan() = default;
@@ -23,8 +26,9 @@ class ImagePlan {
   virtual packaging::Platform platform() const = 0;  // what its wheels are for
   virtual std::vector<Python> pythons() = 0;
 
-  // With the compilers, and `tools` on PATH. `python` may be null.
-  virtual script::Runtime for_building(const Python* python, const std::vector<std::string>& tools) = 0;
+  // With the compilers, and `tools` on PATH. `python` may be null. `root` takes the place of the image's own.
+  virtual script::Runtime for_building(const Python* python, const std::vector<std::string>& tools,
+                                       std::optional<StepId> root) = 0;
   // Without compilers, where the image allows.
   virtual script::Runtime for_testing(const Python* python) = 0;
   // A step whose output is a Python with pip that runs on the host as <checkout>/bin/python3, where it sees
@@ -34,7 +38,9 @@ class ImagePlan {
   virtual std::optional<StepId> git() = 0;
 
   // A step whose output is a ready-built library and what it needs, installed for script::paths::prefix.
-  virtual StepId library_package(const recipe::Library& library) = 0;
+  // A wheel for the platform `to_fit` must be able to bundle it.
+  virtual StepId library_package(const recipe::Library& library,
+                                 const std::optional<packaging::Platform>& to_fit) = 0;
 };
 
 // `reference` is a built-in name, an image file (relative to `folder`) or an OCI reference.

@@ -5,9 +5,14 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "image/conda/part.h"
+#include "external/stand_ins.h"
 
 namespace ww::image {
+namespace {
+
+constexpr const char* identifier_variable = "CIBUILDWHEEL_BUILD_IDENTIFIER";
+
+}  // namespace
 
 std::vector<Python> StepFactory::unfiltered_pythons(const std::vector<recipe::Located>& listed) const {
   const std::vector<Python> available = image_->pythons();
@@ -79,17 +84,53 @@ const script::Runtime& StepFactory::build_runtime(const Python* python,
   if (is_new) {
     std::vector<std::string> tools = variant_.tools;
     for (const std::string& tool : more_tools) {
-      if (!names_package(tools, tool)) tools.push_back(tool);
+      if (!recipe::names_package(tools, tool)) tools.push_back(tool);
     }
-    slot->second = image_->for_building(python, tools);
+    slot->second = image_->for_building(python, tools, prepared_root_);
+    std::vector<script::Layer>& layers = slot->second.layers;
+    for (const script::Layer& layer : prepared_layers_) {
+      if (std::ranges::count(layers, layer.target, &script::Layer::target) == 0) layers.push_back(layer);
+    }
   }
   return slot->second;
 }
 
 script::ScriptStep StepFactory::building_step(engine::StepInfo info, const Python* python,
                                               const std::vector<std::string>& more_tools) {
-  script::ScriptStep step(std::move(info), build_runtime(python, more_tools), image_->machine());
+  return equipped(std::move(info), build_runtime(python, more_tools), python,
+                  variant_.cibuildwheel && planner_.answers().added);
+}
+
+script::ScriptStep StepFactory::preparing_step(engine::StepInfo info, const Python* python) {
+  script::Runtime runtime = build_runtime(python);
+  std::erase_if(runtime.layers, [](const script::Layer& layer) { return layer.name == bytecode_layer; });
+  script::ScriptStep step =
+      equipped(std::move(info), runtime, python, !variant_.cibuildwheel || planner_.answers().added);
+  step.spec.as_root = true;
+  step.spec.env["PIP_ROOT_USER_ACTION"] = "ignore";
+  step.spec.env.erase(identifier_variable);
+  return step;
+}
+
+void StepFactory::use_prepared(StepId root, std::vector<script::Layer> layers) {
+  prepared_root_ = root;
+  prepared_layers_ = std::move(layers);
+  build_runtimes_.clear();
+}
+
+script::ScriptStep StepFactory::equipped(engine::StepInfo info, const script::Runtime& runtime,
+                                         const Python* python, bool with_stand_ins) {
+  script::ScriptStep step(std::move(info), runtime, image_->machine());
   step.search_prefix();
+  const external::Catalog* catalog = planner_.services().catalog;
+  // conda-forge's packages need glibc.
+  if (catalog != nullptr && image_->platform().libc == packaging::Libc::glibc) {
+    step.outfit = {.catalog = catalog, .variant = &variant_, .adding = planner_.answers().adding};
+    if (with_stand_ins && !runtime.has_package_manager) {
+      if (stand_ins_.empty()) stand_ins_ = external::stand_ins_for(*catalog, variant_);
+      step.stand_ins = &stand_ins_;
+    }
+  }
   return completed(std::move(step), python);
 }
 
@@ -99,6 +140,12 @@ script::ScriptStep StepFactory::bare_step(engine::StepInfo info, const Python* p
 }
 
 script::ScriptStep StepFactory::completed(script::ScriptStep step, const Python* python) {
+  if (variant_.cibuildwheel && python != nullptr) {
+    const packaging::Platform platform = image_->platform();
+    step.spec.env[identifier_variable] =
+        fmt::format("{}-{}linux_{}", python->tag(), platform.libc == packaging::Libc::musl ? "musl" : "many",
+                    platform.architecture);
+  }
   step.spec.cache_owner = Digest::of((planner_.recipe().folder / "").lexically_normal().native()).short_hex();
   step.host_python = [this, own = python == nullptr ? std::nullopt : std::optional(*python)] {
     return image_->host_python(own ? *own : image_->pythons().empty() ? Python{} : some_python());

@@ -53,9 +53,15 @@ class StepFactory {
   script::ScriptStep building_step(engine::StepInfo info, const Python* python,
                                    const std::vector<std::string>& more_tools = {});
   script::ScriptStep bare_step(engine::StepInfo info, const Python* python);
+  // A building step that runs as root, in a writable system.
+  script::ScriptStep preparing_step(engine::StepInfo info, const Python* python);
+  // Later building steps get this root, and these layers besides.
+  void use_prepared(StepId root, std::vector<script::Layer> layers);
 
  private:
   script::ScriptStep completed(script::ScriptStep step, const Python* python);
+  script::ScriptStep equipped(engine::StepInfo info, const script::Runtime& runtime, const Python* python,
+                              bool with_stand_ins);
 
   query::Planner& planner_;
   PythonFilter& filter_;
@@ -63,6 +69,9 @@ class StepFactory {
   std::unique_ptr<ImagePlan> image_;
   std::string name_;
   std::map<std::pair<std::string, std::vector<std::string>>, script::Runtime> build_runtimes_;
+  std::optional<StepId> prepared_root_;
+  std::vector<script::Layer> prepared_layers_;
+  std::map<std::string, std::string> stand_ins_;
 };
 
 }  // namespace ww::image

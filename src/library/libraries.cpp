@@ -32,6 +32,15 @@ wheel::LibraryOrigin provenance_of(const recipe::Library& library, const source:
   return provenance;
 }
 
+// Nothing if it may be that no wheel bundles the libraries.
+std::optional<packaging::Platform> platform_to_fit(const image::StepFactory& factory) {
+  const recipe::Repair& repair = factory.variant().repair;
+  if (!factory.variant().source || !repair.exclude.empty() || !repair.run.empty()) return std::nullopt;
+  packaging::Platform platform = factory.image().platform();
+  if (repair.tag) platform.minor = packaging::Platform::parse(repair.tag->text).value_or(platform).minor;
+  return platform;
+}
+
 }  // namespace
 
 Libraries::Libraries(image::StepFactory& factory, source::LocalSources& locals,
@@ -53,7 +62,7 @@ Libraries::Libraries(image::StepFactory& factory, source::LocalSources& locals,
     if (library.packages.empty()) {
       plan_built(library, main, planned);
     } else {
-      planned.files = planned.licences = factory.image().library_package(library);
+      planned.files = planned.licences = factory.image().library_package(library, platform_to_fit(factory));
     }
     planned.closure.insert(library.name);
     names.insert(library.name);

@@ -22,7 +22,7 @@ const std::string& required_fact(const Entry& entry, const char* name) {
 
 PinnedArchive PinnedArchive::from(const Entry& entry) {
   if (entry.files.size() != 1) throw_incomplete();
-  return {entry.files.front()};
+  return {.file = entry.files.front(), .published_modules = split_fact(entry, modules_fact)};
 }
 
 PinnedCommit PinnedCommit::from(const Entry& entry) {

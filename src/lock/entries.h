@@ -15,7 +15,10 @@ struct PinnedFiles {
 
 // A download or an sdist.
 struct PinnedArchive {
+  static constexpr const char* modules_fact = "published_modules";
+
   PinnedFile file;
+  std::vector<std::string> published_modules;  // the compiled ones of its makers' wheel, if that was asked
 
   static PinnedArchive from(const Entry& entry);
 };

@@ -1,8 +1,10 @@
 // The lock: every answer that the outside world gave, by name. It holds no index or channel host.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,11 +39,24 @@ struct Lock {
 
 class DownloadPins;
 
+// What a run may add to a recipe's `libraries` and `tools`.
+enum class Adding : std::uint8_t {
+  nothing,
+  what_is_asked_for,  // by name, of a package manager or as a tool of the official images
+  anything,
+};
+
+inline const std::string added_entry = "added";
+
 // What one recipe's questions have been answered with so far.
 struct Answers {
   Lock lock;
   Lock for_this_run;
   std::shared_ptr<DownloadPins> downloads;
+  Adding adding = Adding::nothing;
+  // What runs have added: see external/additions.h. A recipe whose scripts have stand-ins gets the entry at
+  // once, so a frozen lock without it is of an earlier release, and is built as that would.
+  std::optional<Entry> added;
 };
 
 // `name` is for messages. Throws Fault::input for a damaged lock, or one in a later format.

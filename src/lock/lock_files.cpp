@@ -37,12 +37,24 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
     // What the user allowed is no pin, so it outlasts --upgrade.
     const bool learn = policy_.learn || DownloadPins::says_to_learn(file.forgotten.value_or(Lock{}));
     answers_[recipe.name].downloads = std::make_shared<DownloadPins>(lock, learn);
+    take_additions(file.forgotten.value_or(file.saved), recipe, answers_[recipe.name]);
+  }
+}
+
+void LockFiles::take_additions(const Lock& lock, const recipe::Recipe& recipe, Answers& answers) const {
+  if (!policy_.frozen && !policy_.offline)
+    answers.adding = policy_.learn ? Adding::anything : Adding::what_is_asked_for;
+  if (const auto found = lock.entries.find(added_entry); found != lock.entries.end()) {
+    answers.added = found->second;
+  } else if (!policy_.frozen && recipe.variants.front().cibuildwheel) {
+    answers.added = Entry{.asked = {"as needed"}};
   }
 }
 
 Lock LockFiles::used(const std::string& recipe) const {
   Lock lock = answers_.at(recipe).downloads->used();
   lock.entries.merge(Lock(files_.at(recipe).used).entries);
+  if (const std::optional<Entry>& added = answers_.at(recipe).added) lock.entries[added_entry] = *added;
   return lock;
 }
 

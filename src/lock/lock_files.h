@@ -14,6 +14,7 @@ struct LockPolicy {
   bool follow_refs = false;      // --update
   bool start_afresh = false;     // --upgrade
   bool learn = false;            // --learn
+  bool offline = false;
 };
 
 class LockFiles {
@@ -44,6 +45,7 @@ class LockFiles {
   };
 
   static void write(LockFile& file, const Lock& lock);
+  void take_additions(const Lock& lock, const recipe::Recipe& recipe, Answers& answers) const;
 
   LockPolicy policy_;
   std::map<std::string, LockFile> files_;  // by recipe

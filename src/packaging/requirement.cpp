@@ -3,6 +3,8 @@
 #include <re2/re2.h>
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <set>
 #include "base/text.h"
 
 namespace ww::packaging {
@@ -111,6 +113,33 @@ std::vector<std::string> with_extras(const std::vector<std::string>& requirement
       applying.push_back(best.first == at_once.first ? at_once.second : best.second);
   }
   return applying;
+}
+
+std::vector<std::string> with_own_extras(const std::string& name,
+                                         const std::vector<std::string>& requirements,
+                                         const std::vector<std::string>& extras) {
+  std::vector<std::string> needed;
+  std::set<std::string> followed;
+  // `conditions` are those under which the extras were asked for.
+  const std::function<void(const std::vector<std::string>&, const std::string&)> add =
+      [&](const std::vector<std::string>& chosen, const std::string& conditions) {
+        for (const std::string& line : with_extras(requirements, chosen)) {
+          const auto [spec, marker] = split_once(line, ";").value_or(std::pair(std::string_view(line), ""));
+          const std::string both = conditions.empty() || trim(marker).empty()
+                                       ? conditions + std::string(trim(marker))
+                                       : '(' + conditions + ") and (" + std::string(trim(marker)) + ')';
+          if (name.empty() || required_name(line) != normalize_project_name(name)) {
+            const std::string whole = conditions.empty() ? line : std::string(trim(spec)) + "; " + both;
+            if (followed.empty() || std::ranges::count(needed, whole) == 0) needed.push_back(whole);
+          } else if (const auto list = split_once(spec, "["); list && followed.insert(line).second) {
+            std::vector<std::string> more = split(list->second.substr(0, list->second.find(']')), ',');
+            for (std::string& extra : more) extra = trim(extra);
+            add(more, both);
+          }
+        }
+      };
+  add(extras, "");
+  return needed;
 }
 
 }  // namespace ww::packaging

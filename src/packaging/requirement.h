@@ -17,4 +17,9 @@ std::string required_name(std::string_view requirement);
 std::vector<std::string> with_extras(const std::vector<std::string>& requirements,
                                      const std::vector<std::string>& extras);
 
+// The same, where an extra may require the project `name` itself with other extras. No such line is returned.
+std::vector<std::string> with_own_extras(const std::string& name,
+                                         const std::vector<std::string>& requirements,
+                                         const std::vector<std::string>& extras);
+
 }  // namespace ww::packaging

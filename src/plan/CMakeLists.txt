@@ -1,1 +1,1 @@
-ww_library(plan USES release)
+ww_library(plan USES prepare release)

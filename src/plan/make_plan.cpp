@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "plan/user_steps.h"
+#include "prepare/prepare.h"
 #include "query/trees.h"
 #include "release/release.h"
 #include "rust/rust.h"
@@ -47,6 +48,7 @@ class VariantPlan {
   struct OnImage {
     image::StepFactory factory;
     std::optional<library::Libraries> libraries;
+    std::optional<source::PlannedSource> source;  // as `prepare` left it
   };
 
   OnImage* on_image(const recipe::Located& reference) {
@@ -68,8 +70,12 @@ class VariantPlan {
                 .first->second;
   }
 
-  const library::Libraries& libraries_of(OnImage& on) const {
-    if (!on.libraries) on.libraries.emplace(on.factory, options_.local_sources, committed_);
+  // The libraries come first, and all else on one of the recipe's own images then finds it prepared.
+  const library::Libraries& libraries_of(OnImage& on, const source::PlannedSource* source = nullptr) const {
+    if (on.libraries) return *on.libraries;
+    on.libraries.emplace(on.factory, options_.local_sources, committed_);
+    if (std::ranges::count(own_images_, &on) > 0)
+      on.source = prepare::plan_prepare(on.factory, *on.libraries, source);
     return *on.libraries;
   }
 
@@ -87,9 +93,10 @@ class VariantPlan {
     return pythons;
   }
 
-  void plan_wheels(OnImage& on, const python::Project& project) {
+  void plan_wheels(OnImage& on, python::Project project) {
     image::StepFactory& factory = on.factory;
-    const library::Libraries& libraries = libraries_of(on);
+    const library::Libraries& libraries = libraries_of(on, &project.source);
+    project.source = on.source.value_or(project.source);
     if (project.pending) tested_[join_names({factory.name(), "source"}, " ")] = *project.pending;
     std::vector<python::PlannedWheel> wheels;
     bool may_share = false;

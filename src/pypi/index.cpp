@@ -6,6 +6,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "lock/entries.h"
 #include "pypi/embedded.h"
 #include "query/pinned_files.h"
 #include "query/trees.h"
@@ -93,6 +94,8 @@ std::shared_ptr<const engine::Operation> resolve_wheels_operation(const query::S
                                                                   const WheelQuery& query) {
   std::vector<std::string> arguments{"resolve", "--python=" + query.python.version(),
                                      "--machine=" + query.platform.architecture};
+  if (query.prereleases) arguments.emplace_back("--pre");
+  if (!query.release.empty()) arguments.push_back("--release=" + query.release);
   for (const std::string& tag : query.platform.accepted_tags()) arguments.push_back("--platform=" + tag);
   for (const std::string& requirement : query.requirements) arguments.push_back("--require=" + requirement);
   for (const std::string& constraint : query.constraints) arguments.push_back("--constrain=" + constraint);
@@ -109,15 +112,23 @@ std::shared_ptr<const engine::Operation> resolve_wheels_operation(const query::S
 }
 
 std::shared_ptr<const engine::Operation> find_sdist_operation(const query::Services& services,
-                                                              const std::string& requirement) {
-  return engine::make_operation(
-      "find sdist", {{"requirement", requirement}},
-      [&services, requirement](const engine::StepContext& context) {
-        query::refuse_if_offline(services, "the lock does not pin " + requirement);
-        return query::answer(context.store,
-                             {.files = ask_pip(services, context, {"sdist", "--require=" + requirement})});
-      },
-      engine::asks_world);
+                                                              const std::string& requirement,
+                                                              const std::string& compare_on) {
+  const auto find = [&services, requirement, compare_on](const engine::StepContext& context) {
+    query::refuse_if_offline(services, "the lock does not pin " + requirement);
+    lock::Entry entry{.files = ask_pip(services, context, {"sdist", "--require=" + requirement})};
+    if (compare_on.empty()) return query::answer(context.store, entry);
+    const PinnedFile& sdist = entry.files.at(0);
+    std::vector<std::string> modules;
+    for (const std::vector<std::string>& row : run_index_client(
+             services, context, context.store.temp_folder(),
+             {"modules", "--require=" + sdist.name, "--release=" + sdist.version, "--machine=" + compare_on}))
+      modules.push_back(row.at(0));
+    if (!modules.empty()) entry.facts[lock::PinnedArchive::modules_fact] = lock::join_fact(modules);
+    return query::answer(context.store, entry);
+  };
+  return engine::make_operation("find sdist", {{"requirement", requirement}, {"compare on", compare_on}},
+                                find, engine::asks_world);
 }
 
 std::shared_ptr<const engine::Operation> fetch_packages_operation(const query::Services& services,

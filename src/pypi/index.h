@@ -18,15 +18,19 @@ struct WheelQuery {
   packaging::Interpreter python;
   packaging::Platform platform;
   std::vector<std::string> requirements;
-  std::vector<std::string> constraints;     // lines of constraints files
+  std::vector<std::string> constraints;  // lines of constraints files
+  bool prereleases = false;
+  std::string release;                      // "3.12.11", if the Python that runs pip may be another
   std::vector<lock::PinnedFile> preferred;  // earlier pins, kept where they still fit
 };
 
-// These two answer with a lock entry, and leave its files in the store.
+// These two answer with a lock entry, and leave its files in the store. If `compare_on` names an
+// architecture, the entry also lists the compiled modules of the published wheel for it.
 std::shared_ptr<const engine::Operation> resolve_wheels_operation(const query::Services& services,
                                                                   const WheelQuery& query);
 std::shared_ptr<const engine::Operation> find_sdist_operation(const query::Services& services,
-                                                              const std::string& requirement);
+                                                              const std::string& requirement,
+                                                              const std::string& compare_on);
 
 // Its output holds the files by name. They come from the cache, the user's mirrors, or else pip.
 std::shared_ptr<const engine::Operation> fetch_packages_operation(const query::Services& services,

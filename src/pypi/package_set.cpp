@@ -45,21 +45,24 @@ std::vector<std::string> read_constraints(const std::vector<fs::path>& files, Di
 
 }  // namespace
 
-Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const std::string& requirement) {
+Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const recipe::PypiSource& source) {
+  const std::string& requirement = source.requirement;
+  const std::string compare_on = source.like_published ? factory.image().platform().architecture : "";
   query::Planner& planner = factory.planner();
   const image::Python python = factory.some_python();
   const auto query = [&] {
     return index_step(factory, python, planner.info("", "find " + label, "find the sdist of " + requirement),
-                      find_sdist_operation(planner.services(), requirement));
+                      find_sdist_operation(planner.services(), requirement, compare_on));
   };
-  const auto pinned = planner.pin<lock::PinnedArchive>(
-      {.name = label, .asked = {"pypi " + requirement}, .make_query = query});
+  std::vector<std::string> asked{"pypi " + requirement};
+  if (source.like_published) asked.emplace_back("published modules");
+  const auto pinned = planner.pin<lock::PinnedArchive>({.name = label, .asked = asked, .make_query = query});
   if (!pinned.answer) return {.step = pinned.query};
   const lock::PinnedFile& file = pinned.answer->file;
   const StepId archive =
       planner.add(index_step(factory, python, planner.info("", "fetch " + label, "fetch " + file.file),
                              fetch_packages_operation(planner.services(), {file})));
-  return {.step = archive, .file = file};
+  return {.step = archive, .file = file, .published_modules = pinned.answer->published_modules};
 }
 
 PackageSet::Request request_for(std::string purpose, const recipe::Requirements& requirements,
@@ -68,17 +71,21 @@ PackageSet::Request request_for(std::string purpose, const recipe::Requirements&
     more.push_back(std::move(requirement));
   return {.purpose = std::move(purpose),
           .requirements = std::move(more),
-          .constraints = requirements.constraints};
+          .constraints = requirements.constraints,
+          .constraint_lines = requirements.constraint_lines,
+          .prereleases = requirements.prereleases};
 }
 
 PackageSet::PackageSet(image::StepFactory& factory, image::Python python, const Request& request)
     : factory_(factory), python_(std::move(python)), purpose_(request.purpose) {
   if (request.requirements.empty()) return;
-  const std::vector<std::string> constraints =
+  std::vector<std::string> constraints =
       read_constraints(request.constraints, factory.planner().diagnostics());
+  constraints.insert(constraints.end(), request.constraint_lines.begin(), request.constraint_lines.end());
   const std::set<std::string> distinct(request.requirements.begin(), request.requirements.end());
   std::vector<std::string> asked(distinct.begin(), distinct.end());
   for (const std::string& constraint : constraints) asked.push_back("constraint " + constraint);
+  if (request.prereleases) asked.emplace_back("with pre-releases");
   asked.push_back("for " + factory.image().platform().tag());
 
   query::Planner& planner = factory.planner();
@@ -104,7 +111,9 @@ engine::Step PackageSet::make_query(const Request& request,
   WheelQuery query{.python = python_,
                    .platform = factory_.image().platform(),
                    .requirements = request.requirements,
-                   .constraints = constraints};
+                   .constraints = constraints,
+                   .prereleases = request.prereleases,
+                   .release = python_.release};
   if (request.extends != nullptr) {
     query.preferred = request.extends->files_;
   } else if (const lock::Entry* earlier = factory_.planner().previous(entry_name())) {

@@ -8,10 +8,11 @@ namespace ww::pypi {
 struct Sdist {
   StepId step{};  // whose output holds the file; or the query
   std::optional<lock::PinnedFile> file;
+  std::vector<std::string> published_modules;
 };
 
 // `label` names its lock entry and its steps.
-Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const std::string& requirement);
+Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const recipe::PypiSource& source);
 
 // A set of requirements, pinned for one Python.
 class PackageSet {
@@ -20,6 +21,8 @@ class PackageSet {
     std::string purpose;  // "build", "test": it names the lock entry and the steps
     std::vector<std::string> requirements;
     std::vector<fs::path> constraints;
+    std::vector<std::string> constraint_lines;
+    bool prereleases = false;
     const PackageSet* extends = nullptr;  // whose pins are kept where they fit
   };
 

@@ -8,6 +8,7 @@
 #include "packaging/wheel_name.h"
 #include "python/embedded.h"
 #include "query/trees.h"
+#include "script/left_libraries.h"
 
 namespace ww::python {
 namespace {
@@ -22,11 +23,11 @@ bool all_serve(const store::Tree& tree, const std::string& python_tag) {
 }  // namespace
 
 void call_backend(script::ScriptSpec& spec, const std::string& verb, const PythonProject& project,
-                  std::map<std::string, std::string> config_settings) {
+                  ConfigSettings config_settings) {
   // These two would build in a folder with a random name, which ends up in debug information.
   if ((project.backend == "mesonpy" || project.backend.starts_with("scikit_build_core.build")) &&
-      !config_settings.contains("builddir")) {
-    config_settings.try_emplace("build-dir", script::paths::work + "/backend");
+      !config_settings.contains("builddir") && !config_settings.contains("build-dir")) {
+    config_settings.emplace("build-dir", script::paths::work + "/backend");
   }
   spec.helper_files["call_backend.py"] = embedded_files().at("call_backend.py");
   spec.script += fmt::format("\"$PYTHON\" {}/call_backend.py {} {}", script::paths::helpers, verb,
@@ -39,8 +40,7 @@ void call_backend(script::ScriptSpec& spec, const std::string& verb, const Pytho
   spec.script += '\n';
 }
 
-void ask_ahead(script::ScriptSpec& spec, const PythonProject& project,
-               std::map<std::string, std::string> config_settings) {
+void ask_ahead(script::ScriptSpec& spec, const PythonProject& project, ConfigSettings config_settings) {
   spec.script += R"([ -s "$OUT/lines" ] || { mkdir "$OUT/ahead"; OUT=$OUT/ahead )";
   call_backend(spec, "dependencies", project, std::move(config_settings));
   spec.script += "} || true\n";
@@ -75,6 +75,8 @@ engine::Settings WheelBuild::settings() const {
     settings["guards"] =
         fmt::format("pure: {}, unoptimised: {}, native CPU: {}", !guards_->allowed.contains("pure"),
                     !guards_->allowed.contains("unoptimised"), !guards_->allow_native_cpu);
+    if (!guards_->published_modules.empty())
+      settings["published modules"] = join(guards_->published_modules, " ");
   }
   return settings;
 }
@@ -93,15 +95,19 @@ engine::Result WheelBuild::run(const engine::StepContext& context) const {
   }
   engine::Result result = script::ScriptOperation::run(watched);
   if (result.failure) return result;
+  const store::Tree all = context.store.read_tree(result.output);
   store::Tree wheels;
-  for (const auto& [name, blob] : query::wheels_in(context.store.read_tree(result.output))) {
+  for (const auto& [name, blob] : query::wheels_in(all)) {
     wheels.add(name, store::TreeEntry::file(blob));
   }
   if (wheels.empty())
     throw Error(Fault::step, "the script left no wheel in $OUT", "copy the .whl file to $OUT itself");
-  if (watch)
-    std::ranges::move(watch->judge(context.input(script::source_input), wheels, context.store),
-                      std::back_inserter(result.warnings));
+  if (watch) watch->judge(context.input(script::source_input), wheels, context.store, result.warnings);
+  if (spec().keeps_libraries) {
+    wheels.add(script::library_path_file, *all.find(script::library_path_file));
+    wheels.add(script::left_folder, store::TreeEntry::folder());
+    wheels.graft(script::left_folder, all.subtree(script::left_folder));
+  }
   result.output = context.store.put_tree(wheels);
   return result;
 }

@@ -7,16 +7,18 @@
 
 namespace ww::python {
 
+// A name that stands more than once gives the backend a list.
+using ConfigSettings = std::multimap<std::string, std::string>;
+
 // Appends to the script a call of helpers/call_backend.py, whose `verb` is "requirements", "dependencies" or
 // "build".
 void call_backend(script::ScriptSpec& spec, const std::string& verb, const PythonProject& project,
-                  std::map<std::string, std::string> config_settings);
+                  ConfigSettings config_settings);
 
 // Follows a call for "requirements". If there are none, the environment is final, so it asks for
 // "dependencies" at once, in a folder where slow work such as Cython's is done. A failure is left for a query
 // of its own.
-void ask_ahead(script::ScriptSpec& spec, const PythonProject& project,
-               std::map<std::string, std::string> config_settings);
+void ask_ahead(script::ScriptSpec& spec, const PythonProject& project, ConfigSettings config_settings);
 
 // Asks for "requirements" or "dependencies", and answers with a lock entry that has them as this fact.
 class BackendQuery : public script::ScriptOperation {
@@ -30,7 +32,7 @@ class BackendQuery : public script::ScriptOperation {
   engine::Result run(const engine::StepContext& context) const override;
 };
 
-// Its output holds only the wheels that the script leaves in $OUT.
+// Its output holds only the wheels that the script leaves in $OUT, and what script/left_libraries.h adds.
 class WheelBuild : public script::ScriptOperation {
  public:
   // Optional: the wheels built for an earlier Python. If they serve this one too, they are the output.

@@ -32,6 +32,23 @@ bool holds_a_library(const store::Blob& wheel, const store::Store& store) {
                              [](const zip::Member& member) { return member.name.ends_with(".so"); });
 }
 
+void compare_with_published(std::vector<std::string> missing, const std::string& name,
+                            const store::Blob& wheel, const store::Store& store,
+                            std::vector<std::string>& warnings) {
+  if (missing.empty()) return;
+  static const RE2 compiled(R"((?:[^/]+\.data/platlib/)?([\w/]+)(?:\.[\w-]+)?\.so)");
+  const MappedFile file(store.verified_path(wheel.digest));
+  for (const zip::Member& member : zip::read_members(file.bytes())) {
+    if (std::string path; RE2::FullMatch(member.name, compiled, &path))
+      std::erase(missing, replace_all(path, "/", "."));
+  }
+  if (missing.empty()) return;
+  warnings.push_back(fmt::format(
+      "{} {} compiled modules that its makers publish: {} (their own job may set a variable or add a "
+      "library)",
+      name, name.ends_with("-any.whl") ? "is pure Python, and lacks the" : "lacks", list_some(missing)));
+}
+
 }  // namespace
 
 BuildWatch::BuildWatch(const BuildGuards& guards, const std::map<std::string, std::string>& env)
@@ -80,22 +97,26 @@ void BuildWatch::take_line(const std::string& line) {
 void BuildWatch::judge_pure(const std::string& wheel, const store::Tree& project, const store::Store& store,
                             std::vector<std::string>& warnings) const {
   const bool declares = declares_extensions(project, store);
+  // A failure shows no warnings, and one of them may say what it lacked.
   const std::string hint = wheel::accept_hint("pure", "give the build what the extension needs");
+  const std::string full_hint = join_names({hint, join(warnings, "; ")}, "; ");
   if (!extension_.empty()) {
     throw Error(Fault::step,
                 fmt::format("{} is pure Python, since the extension {} failed to build{}", wheel, extension_,
                             compiler_error_.empty() ? "" : ": " + compiler_error_),
-                hint);
+                full_hint);
   }
   const std::string message =
       wheel + " is pure Python, though the project's settings are for compiled wheels";
-  if (declares && is_cibuildwheel_) throw Error(Fault::step, message, hint);
+  if (declares && is_cibuildwheel_) throw Error(Fault::step, message, full_hint);
   if (declares) warnings.push_back(fmt::format("{} ({})", message, hint));
+  if (!declares && is_cibuildwheel_ && guards_.published_modules.empty())
+    warnings.push_back(
+        wheel + " is pure Python, which cibuildwheel would refuse (`repair: {allow: [pure]}` accepts it)");
 }
 
-std::vector<std::string> BuildWatch::judge(const store::Tree& source, const store::Tree& wheels,
-                                           const store::Store& store) {
-  std::vector<std::string> warnings;
+void BuildWatch::judge(const store::Tree& source, const store::Tree& wheels, const store::Store& store,
+                       std::vector<std::string>& warnings) {
   const store::Tree project = source.subtree(guards_.subdir);
   for (const auto& [path, entry] : source.entries()) {
     if (!entry.is_file() || !source::is_named(source::parent_of(path), {".cargo"})) continue;
@@ -105,6 +126,7 @@ std::vector<std::string> BuildWatch::judge(const store::Tree& source, const stor
       take_log('\n' + store.read_blob(entry.blob.digest) + '\n');
   }
   for (const auto& [name, blob] : query::wheels_in(wheels)) {
+    compare_with_published(guards_.published_modules, name, blob, store, warnings);
     if (!name.ends_with("-any.whl")) {
       if (native_cpu_.empty() || guards_.allow_native_cpu) continue;
       throw Error(Fault::step,
@@ -126,7 +148,6 @@ std::vector<std::string> BuildWatch::judge(const store::Tree& source, const stor
         "compiled without optimisation, because CFLAGS or CXXFLAGS displaced Python's own flags: {} ({})",
         list_some(unoptimised_), wheel::accept_hint("unoptimised", "add -O2 to them")));
   }
-  return warnings;
 }
 
 }  // namespace ww::python

@@ -12,6 +12,7 @@ struct BuildGuards {
   std::set<std::string> allowed;  // see recipe::guards
   bool allow_native_cpu = false;
   bool compiler_marks_native_cpu = false;  // then a repair finds out better whether such code is in the wheel
+  std::vector<std::string> published_modules;
 };
 
 class BuildWatch {
@@ -21,9 +22,9 @@ class BuildWatch {
 
   void take_log(std::string_view piece);
 
-  // Throws Fault::step, or returns warnings.
-  std::vector<std::string> judge(const store::Tree& source, const store::Tree& wheels,
-                                 const store::Store& store);
+  // Throws Fault::step, or adds to the step's warnings.
+  void judge(const store::Tree& source, const store::Tree& wheels, const store::Store& store,
+             std::vector<std::string>& warnings);
 
  private:
   void take_line(const std::string& line);

@@ -9,6 +9,7 @@
 #include "packaging/version.h"
 #include "packaging/wheel_name.h"
 #include "query/trees.h"
+#include "script/left_libraries.h"
 #include "wheel/output.h"
 
 namespace ww::python {
@@ -47,6 +48,17 @@ wheel::RepairOptions options_for(const RepairSpec& spec, const engine::StepConte
   wheel::RepairOptions options = spec.options;
   options.threads = context.jobs;
   options.cancel = &context.cancel;
+  const store::Tree build = context.input(build_input);
+  if (const store::Tree left = build.subtree(script::left_folder); !left.empty()) {
+    options.libraries.mounts.push_back({.host = context.store.checkout(context.store.put_tree(left)),
+                                        .path = "/",
+                                        .provenance = wheel::LibraryOrigin{.name = "the build"}});
+  }
+  if (const store::TreeEntry* file = build.find(script::library_path_file)) {
+    const std::vector<std::string> folders = split(context.store.read_blob(file->blob.digest), ':');
+    options.libraries.library_path.insert(options.libraries.library_path.begin(), folders.begin(),
+                                          folders.end());
+  }
   for (const library::LibraryInput& library : spec.libraries) {
     wheel::Mount& mount = options.libraries.mounts.emplace_back(
         wheel::Mount{.host = context.store.checkout(context.inputs.at(library.input)),

@@ -8,6 +8,8 @@
 namespace ww::python {
 
 inline const std::string wheels_input = "wheels";
+// The output of the wheel's build, for the libraries that it left.
+inline const std::string build_input = "build";
 
 struct RepairSpec {
   wheel::RepairOptions options;  // all but the mounts, the threads and the cancellation

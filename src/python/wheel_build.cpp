@@ -1,6 +1,7 @@
 #include "python/wheel_build.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "base/text.h"
 #include "packaging/requirement.h"
@@ -8,6 +9,7 @@
 #include "python/backend.h"
 #include "query/trees.h"
 #include "rust/rust.h"
+#include "script/left_libraries.h"
 
 namespace ww::python {
 
@@ -32,7 +34,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
                               request_.python.version()));
   }
   if (!request_.project.pending && !description.has_build_files && request_.build.run.empty() &&
-      request_.build.before.empty()) {
+      request_.build.before.empty() && request_.factory.variant().prepare.run.empty()) {
     const std::string& subdir = request_.project.source.subdir;
     return refuse(
         "the source has no pyproject.toml or setup.py " + (subdir.empty() ? "at its top" : "in " + subdir),
@@ -45,6 +47,10 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
   } else {
     build.spec.script += request_.build.run.expand(request_.variables);
   }
+  build.outfit.builds_wheel = true;
+  build.spec.keeps_libraries = true;
+  build.run_first(fmt::format(R"(trap 'echo "${{LD_LIBRARY_PATH-}}" >{}/{} || true' EXIT)",
+                              script::paths::out, script::library_path_file));
   if (earlier) build.step.inputs[WheelBuild::earlier_input] = *earlier;
   const recipe::Repair& repair = request_.repair;
   const BuildGuards guards{
@@ -52,7 +58,8 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
       .allowed = repair.allow,
       .allow_native_cpu = repair.allow_isa_extensions,
       .compiler_marks_native_cpu =
-          request_.factory.build_runtime(&request_.python, request_.tools()).marks_native_cpu};
+          request_.factory.build_runtime(&request_.python, request_.tools()).marks_native_cpu,
+      .published_modules = request_.project.source.published_modules};
   return planner.add(build.finish<WheelBuild>(planner, request_.python.tag(), guards));
 }
 
@@ -82,7 +89,7 @@ WheelBuildPlan::Requirements WheelBuildPlan::dependencies(const std::vector<std:
     return {.list = declared.value_or(std::vector<std::string>{})};
   Requirements all = dependencies_asked_ahead_ ? Requirements{.list = *dependencies_asked_ahead_}
                                                : ask_backend("dependencies", plan_env());
-  all.list = packaging::with_extras(all.list, extras);
+  all.list = packaging::with_own_extras(request_.project.description.name, all.list, extras);
   return all;
 }
 
@@ -146,13 +153,14 @@ void WheelBuildPlan::add_call(script::ScriptStep& step, const std::string& verb)
   call_backend(step.spec, verb, request_.project.description, config_settings(step));
 }
 
-std::map<std::string, std::string> WheelBuildPlan::config_settings(const script::ScriptStep& step) const {
-  std::map<std::string, std::string> settings =
-      recipe::expand(request_.build.config_settings, request_.variables);
+ConfigSettings WheelBuildPlan::config_settings(const script::ScriptStep& step) const {
   // They take no variables, so they name the source by its usual path. With the .git of a folder above, it
   // lies deeper.
-  for (auto& [name, value] : settings)
-    value = replace_all(value, script::paths::source, step.spec.env.at("SOURCE"));
+  const std::string& usual =
+      request_.factory.variant().cibuildwheel ? script::paths::project : script::paths::source;
+  ConfigSettings settings;
+  for (const auto& [name, value] : request_.build.config_settings)
+    settings.emplace(name, replace_all(value.expand(request_.variables), usual, step.spec.env.at("SOURCE")));
   return settings;
 }
 

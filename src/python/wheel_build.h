@@ -2,6 +2,7 @@
 #pragma once
 
 #include "library/libraries.h"
+#include "python/backend.h"
 #include "python/project.h"
 
 namespace ww::python {
@@ -47,7 +48,7 @@ class WheelBuildPlan {
   Requirements ask_backend(const std::string& verb, StepId env);
   script::ScriptStep step_in_source(const std::string& name, const std::string& title, StepId env);
   void add_call(script::ScriptStep& step, const std::string& verb) const;
-  std::map<std::string, std::string> config_settings(const script::ScriptStep& step) const;
+  ConfigSettings config_settings(const script::ScriptStep& step) const;
 
   const WheelRequest& request_;
   std::optional<std::vector<std::string>> dependencies_asked_ahead_;

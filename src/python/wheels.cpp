@@ -10,6 +10,7 @@
 #include "python/backend.h"
 #include "python/embedded.h"
 #include "python/repair_step.h"
+#include "script/left_libraries.h"
 #include "script/step.h"
 #include "source/source.h"
 
@@ -23,9 +24,10 @@ const std::string wheels_folder = paths::in + "/wheels";
 // What follows one Python's build.
 class Finishing {
  public:
-  explicit Finishing(const WheelRequest& request) : request_(request) {}
+  Finishing(const WheelRequest& request, StepId built) : request_(request), built_(built) {}
 
-  StepId make_portable(StepId wheel) {
+  StepId make_portable() {
+    StepId wheel = built_;
     if (request_.build.nightly) wheel = stamp_nightly(wheel);
     const bool by_own_tool =
         !request_.repair.run.empty() && request_.repair.options.when.holds(request_.variables);
@@ -48,6 +50,7 @@ class Finishing {
                         true);
     step.mount(wheels_input, wheel, wheels_folder);
     step.spec.env["PYTHONFAULTHANDLER"] = "1";
+    step.outfit.is_test = true;
     step.spec.script = test.run.expand(request_.variables);
     step.apply(test.options, request_.variables);
     if (!request_.repair.allow.contains("unloadable")) load_extensions(step);
@@ -86,7 +89,10 @@ class Finishing {
     command += R"sh("$PYTHON" -c 'import atexit, gc, runpy; gc.disable(); atexit.register(gc.freeze); )sh"
                R"sh(runpy.run_module("pip", run_name="__main__", alter_sys=True)')sh";
     // Forced, because a test requirement may have brought in the index's wheel of this very version.
-    return command + " install -q --no-index --no-deps --no-compile --force-reinstall " + files;
+    return command +
+           " --isolated --disable-pip-version-check install -q --no-index --no-deps --no-compile "
+           "--force-reinstall " +
+           files;
   }
 
   static void load_extensions(script::ScriptStep& test) {
@@ -108,8 +114,12 @@ class Finishing {
     step.use_python_env(env_for("repair", repair.requirements));
     step.mount(wheels_input, wheel, wheels_folder);
     request_.libraries.mount_in(step);
+    step.mount(build_input, built_, paths::in + "/build");
     step.spec.script = fmt::format("for WHEEL in {}/*.whl; do export WHEEL; {}\ndone\n", wheels_folder,
                                    repair.run.expand(request_.variables));
+    step.run_first(fmt::format(
+        R"(for f in {0}/build/{1}/*; do [ ! -d "$f" ] || cp -Rn "$f/." "/${{f##*/}}" || true; done; export LD_LIBRARY_PATH=$(<{0}/build/{2}))",
+        paths::in, script::left_folder, script::library_path_file));
     step.apply(repair.options, request_.variables);
     if (step.step.on_error == engine::OnError::ignore) step.step.on_error = engine::OnError::ignore_and_skip;
     return request_.factory.planner().add(
@@ -134,7 +144,7 @@ class Finishing {
         .max_size = request_.build.max_size,
         .expected_version = request_.project.version};
     engine::Step step{.info = request_.info("repair", bundle ? "repair wheel" : "audit wheel"),
-                      .inputs = {{wheels_input, wheel}}};
+                      .inputs = {{wheels_input, wheel}, {build_input, built_}}};
     spec.libraries = request_.libraries.offer_to(step);
     spec.options.libraries.library_path = {paths::prefix + "/lib", paths::prefix + "/lib64"};
 
@@ -142,6 +152,8 @@ class Finishing {
     std::vector<script::Layer> layers = runtime.layers;
     layers.push_back({.name = script::root_input, .step = runtime.root, .target = "/"});
     for (const script::Layer& layer : layers) {
+      // What the build needed of a copy is in its own output.
+      if (layer.writable || layer.name == image::bytecode_layer) continue;
       step.inputs[layer.name] = layer.step;
       spec.libraries.push_back({.input = layer.name,
                                 .mounted_at = layer.target,
@@ -157,14 +169,17 @@ class Finishing {
   void offer_source(script::ScriptStep& step) const {
     std::string text = step.spec.script + step.spec.rescue + step.spec.always;
     for (const auto& [name, value] : step.spec.recipe_env) text += value;
-    if (!contains(text, "SOURCE")) return;
-    step.mount("source", request_.project.source.tree, paths::pristine_source);
-    step.spec.env["SOURCE"] = paths::pristine_source;
+    const bool is_copied = request_.factory.variant().cibuildwheel;
+    if (!contains(text, "SOURCE") && !(is_copied && contains(text, paths::project))) return;
+    step.mount(script::source_input, request_.project.source.tree,
+               is_copied ? paths::project : paths::pristine_source);
+    step.spec.mounts.back().writable = is_copied;
+    step.spec.env["SOURCE"] = step.spec.mounts.back().target;
   }
 
   void catch_crashes(script::ScriptStep& test) {
     script::ScriptStep compile(request_.factory.shared_info("crash-handler", "compile the crash handler"),
-                               request_.factory.image().for_building(nullptr, {}),
+                               request_.factory.image().for_building(nullptr, {}, {}),
                                request_.factory.image().machine());
     script::build_crash_handler(compile.spec);
     // It is as much a part of the image as the compiler is.
@@ -174,6 +189,7 @@ class Finishing {
   }
 
   const WheelRequest& request_;
+  StepId built_;
 };
 
 }  // namespace
@@ -181,20 +197,19 @@ class Finishing {
 bool may_serve_other_pythons(const WheelRequest& request) {
   const recipe::Build& build = request.build;
   std::string settings = build.run.text();
-  for (const auto* table : {&build.options.env, &build.config_settings}) {
-    for (const auto& [name, value] : *table) settings.append(name).append(value.text());
-  }
+  for (const auto& [name, value] : build.options.env) settings.append(name).append(value.text());
+  for (const auto& [name, value] : build.config_settings) settings.append(name).append(value.text());
   return build.abi3 || mentions_limited_api(settings) ||
          (build.run.empty() && request.project.description.may_serve_many_pythons);
 }
 
 PlannedWheel plan_wheel(const WheelRequest& request, std::optional<StepId> earlier) {
   WheelBuildPlan build(request);
-  Finishing finishing(request);
   PlannedWheel wheel{.target = request.factory.target(&request.python),
                      .python = request.python,
                      .built = build.plan_build(earlier)};
-  wheel.portable = finishing.make_portable(wheel.built);
+  Finishing finishing(request, wheel.built);
+  wheel.portable = finishing.make_portable();
   wheel.test = finishing.test(wheel.portable, build);
   request.factory.planner().mark_product(wheel.portable);
   return wheel;

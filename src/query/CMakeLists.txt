@@ -1,1 +1,1 @@
-ww_library(query USES engine fetch lock sandbox)
+ww_library(query USES external fetch sandbox)

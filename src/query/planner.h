@@ -41,6 +41,7 @@ class Planner {
 
   const Services& services() const { return services_; }
   const recipe::Recipe& recipe() const { return recipe_; }
+  const lock::Answers& answers() const { return answers_; }
   Diagnostics& diagnostics() const { return diagnostics_; }
 
   // Names a step "<recipe>/<target>/<name>", or "<recipe>/<name>" without a target.

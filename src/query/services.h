@@ -6,6 +6,10 @@
 #include "engine/operation.h"
 #include "sandbox/executor.h"
 
+namespace ww::external {
+class Catalog;
+}
+
 namespace ww::fetch {
 class Fetcher;
 }
@@ -32,6 +36,7 @@ struct Services {
   std::vector<std::string> engine_options;
   Dispatch dispatch;
   const pinning::World* world = nullptr;
+  const external::Catalog* catalog = nullptr;
 
   // For every operation that starts a sandbox. The options may hold the host's paths and secrets.
   engine::Settings with_sandbox(engine::Settings settings) const {

@@ -33,6 +33,14 @@ std::shared_ptr<const engine::Operation> merge_operation(Clash clash) {
                                 });
 }
 
+std::shared_ptr<const engine::Operation> subtree_operation(const std::string& folder) {
+  return engine::make_operation(
+      "subtree", {{"folder", folder}}, [folder](const engine::StepContext& context) {
+        return engine::Result{
+            .output = context.store.put_tree(merge_inputs(context, Clash::is_error).subtree(folder))};
+      });
+}
+
 std::shared_ptr<const engine::Operation> failing_operation(const std::string& message,
                                                            const std::string& hint) {
   return engine::make_operation(

@@ -15,6 +15,9 @@ enum class Clash : std::uint8_t {
 store::Tree merge_inputs(const engine::StepContext& context, Clash clash);
 std::shared_ptr<const engine::Operation> merge_operation(Clash clash);
 
+// What lies below `folder` in its one input.
+std::shared_ptr<const engine::Operation> subtree_operation(const std::string& folder);
+
 // Fails with this message: for a fault that planning finds in one target, while the others can go on.
 std::shared_ptr<const engine::Operation> failing_operation(const std::string& message,
                                                            const std::string& hint);

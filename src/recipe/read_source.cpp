@@ -83,8 +83,9 @@ GitSource read_git(ValueReader& reader, const yaml::Mapping& section) {
 void refuse_keys_of_other_kinds(const yaml::Mapping& section, std::string_view kind,
                                 Diagnostics& diagnostics) {
   using Owned = std::pair<std::string_view, std::string_view>;
-  for (const auto& [key, owner] : {Owned{"sha256", "url"}, Owned{"name", "url"}, Owned{"ref", "git"},
-                                   Owned{"submodules", "git"}, Owned{"include", "path"}}) {
+  for (const auto& [key, owner] :
+       {Owned{"sha256", "url"}, Owned{"name", "url"}, Owned{"ref", "git"}, Owned{"submodules", "git"},
+        Owned{"include", "path"}, Owned{"like_published", "pypi"}}) {
     if (!section[key] || kind == owner) continue;
     diagnostics.add(section[key].key_place(),
                     fmt::format("`{}` goes with `{}`, not with `{}`", key, owner, kind), "remove it");
@@ -104,6 +105,8 @@ std::string read_subdir(ValueReader& reader, const yaml::Value& value, const Sou
   return subdir;
 }
 
+}  // namespace
+
 std::vector<std::string> read_patterns(ValueReader& reader, const yaml::Value& value) {
   std::vector<std::string> patterns;
   for (const yaml::Value& item : value.list()) {
@@ -118,8 +121,6 @@ std::vector<std::string> read_patterns(ValueReader& reader, const yaml::Value& v
   return patterns;
 }
 
-}  // namespace
-
 std::optional<Source> read_source(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   if (!value) return std::nullopt;
   Source source{.where = value.key_place()};
@@ -130,10 +131,13 @@ std::optional<Source> read_source(ValueReader& reader, const yaml::Value& value,
   }
   const yaml::Mapping section =
       value.mapping({"pypi", "url", "git", "path", "sha256", "name", "ref", "submodules", "subdir", "include",
-                     "exclude", "history", "patches", "version"});
+                     "exclude", "history", "patches", "version", "like_published"});
   const auto kind = section.one_of({"pypi", "url", "git", "path"});
   if (kind) refuse_keys_of_other_kinds(section, *kind, reader.diagnostics());
-  if (kind == "pypi") source.origin = PypiSource{reader.line(section["pypi"]).value_or("")};
+  if (kind == "pypi")
+    source.origin =
+        PypiSource{.requirement = reader.line(section["pypi"]).value_or(""),
+                   .like_published = reader.filled(section["like_published"]).boolean().value_or(false)};
   if (kind == "url") source.origin = read_download(reader, section);
   if (kind == "git") source.origin = read_git(reader, section);
   if (kind == "path") source.origin = PathSource{reader.existing_path(section["path"]).value_or("")};

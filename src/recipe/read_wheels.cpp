@@ -1,4 +1,4 @@
-// The sections that make wheels and deliver them: `build`, `repair`, `test` and `publish`.
+// The sections that make wheels and deliver them: `prepare`, `build`, `repair`, `test` and `publish`.
 #include <fmt/core.h>
 
 #include "recipe/sections.h"
@@ -27,14 +27,25 @@ std::set<std::string> read_allowed(ValueReader& reader, const yaml::Value& value
 
 }  // namespace
 
+Prepare read_prepare(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
+  if (!value.is_mapping()) return {.run = reader.script(value, scope)};
+  const yaml::Mapping section =
+      value.mapping(with_option_keys({"run", "reads", "requires", "constraints", "prereleases"}));
+  return {.run = reader.script(section.required("run"), scope),
+          .reads = read_patterns(reader, section["reads"]),
+          .requirements = reader.requirements(section, scope),
+          .options = read_options(reader, section, scope)};
+}
+
 Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   const yaml::Mapping section =
       value.mapping(with_option_keys({"requires", "constraints", "config_settings", "before", "run", "files",
-                                      "ccache", "nightly", "abi3", "rust", "max_size"}));
+                                      "ccache", "nightly", "abi3", "rust", "max_size", "prereleases"}));
   Build build;
   build.requirements = reader.requirements(section, scope);
   for (const auto& [name, item] : section["config_settings"].fields()) {
-    build.config_settings.emplace(name, reader.text(item, scope));
+    for (const yaml::Value& each : item.is_list() ? item.list() : std::vector{item})
+      build.config_settings.emplace(name, reader.text(each, scope));
   }
   build.before = reader.script(section["before"], scope);
   build.run = reader.script(section["run"], scope);
@@ -74,8 +85,8 @@ std::vector<Test> read_tests(ValueReader& reader, const yaml::Value& value, Allo
   const std::vector<yaml::Value> items = value && !value.is_list() ? std::vector{value} : value.list();
   std::vector<Test> tests;
   for (const yaml::Value& item : items) {
-    const yaml::Mapping section =
-        item.mapping(with_option_keys({"run", "requires", "constraints", "extras", "build_tools"}));
+    const yaml::Mapping section = item.mapping(
+        with_option_keys({"run", "requires", "constraints", "extras", "build_tools", "prereleases"}));
     if (&item != &items.back() && !section["when"] && !section.can_lack("when")) {
       item.fail("this test has no `when`, so those after it would never run",
                 "each Python gets the first test whose `when` holds; put several commands in one `run`");

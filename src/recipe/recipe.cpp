@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.h"
@@ -17,8 +18,8 @@ constexpr const char* default_image = "manylinux_2_28";
 
 // A key that starts with `x-` is the user's own, to hold anchors.
 Keys top_keys(const yaml::Node& root) {
-  Keys keys{"name",      "image", "python", "tools", "vars",  "matrix", "source",
-            "libraries", "build", "repair", "test",  "steps", "publish"};
+  Keys keys{"name",  "image",  "python", "tools", "vars",    "matrix",  "source",      "libraries",
+            "build", "repair", "test",   "steps", "publish", "prepare", "cibuildwheel"};
   constexpr std::size_t most_keys = 100;
   for (const yaml::Node::Entry& entry : root.entries) {
     if (entry.key->text.starts_with("x-") && keys.size() < most_keys) keys.emplace_back(entry.key->text);
@@ -127,6 +128,8 @@ class Loader {
     const AllowedNames shared = with_commit_of(variant.source, {.image = true});
     const AllowedNames per_python = with_commit_of(variant.source, {.python = true, .image = true});
     variant.libraries = read_libraries(reader, section(record, "libraries"), shared);
+    variant.cibuildwheel = reader.filled(top_["cibuildwheel"]).boolean().value_or(false);
+    variant.prepare = read_prepare(reader, section(record, "prepare"), shared);
     variant.build = read_build(reader, section(record, "build"), per_python);
     variant.repair = read_repair(reader, section(record, "repair"), per_python);
     variant.tests = read_tests(reader, section(record, "test"), per_python);
@@ -202,6 +205,14 @@ Recipe parse_recipe(const RecipeText& file, const LoadOptions& options, Company&
 }
 
 }  // namespace
+
+std::string package_of(const std::string& spec) {
+  return to_lower(spec.substr(0, spec.find_first_of(" =<>!~")));
+}
+
+bool names_package(const std::vector<std::string>& specs, const std::string& package) {
+  return std::ranges::count(specs, package, package_of) > 0;
+}
 
 Test Variant::test_for(const Variables& variables) const {
   for (const Test& test : tests) {

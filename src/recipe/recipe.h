@@ -40,6 +40,7 @@ struct Download {
 
 struct PypiSource {
   std::string requirement;
+  bool like_published = false;  // a wheel is to have the compiled modules of the one that its makers publish
 };
 
 struct GitSource {
@@ -110,15 +111,29 @@ struct Library {
   StepOptions options;
 };
 
-// The keys `requires` and `constraints`.
+// "libffi" for the conda-forge spec "libffi=3.4".
+std::string package_of(const std::string& spec);
+// Whether one of them is for that package, in whatever version.
+bool names_package(const std::vector<std::string>& specs, const std::string& package);
+
+// The keys `requires`, `constraints` and `prereleases`.
 struct Requirements {
   std::vector<Template> specs;
   std::vector<fs::path> constraints;
+  std::vector<std::string> constraint_lines;
+  bool prereleases = false;
+};
+
+struct Prepare {
+  Template run;
+  std::vector<std::string> reads;  // patterns; when empty, the whole source
+  Requirements requirements;
+  StepOptions options;
 };
 
 struct Build {
   Requirements requirements;
-  std::map<std::string, Template> config_settings;
+  std::multimap<std::string, Template> config_settings;
   Template before;
   Template run;                 // replaces the PEP 517 call
   std::vector<Download> files;  // with distinct file names
@@ -177,6 +192,8 @@ struct Variant {
   std::vector<std::string> tools;
   std::optional<Source> source;    // without one there are no wheels: only steps
   std::vector<Library> libraries;  // each after those it needs
+  bool cibuildwheel = false;       // scripts find what they would under cibuildwheel
+  Prepare prepare;
   Build build;
   Repair repair;
   std::vector<Test> tests;  // alternatives: see test_for()

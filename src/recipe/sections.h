@@ -9,6 +9,7 @@ using Keys = std::vector<std::string_view>;
 
 // `scope` is that of the enclosing recipe.
 std::optional<Source> read_source(ValueReader& reader, const yaml::Value& value, AllowedNames scope);
+std::vector<std::string> read_patterns(ValueReader& reader, const yaml::Value& value);
 std::vector<Download> read_files(ValueReader& reader, const yaml::Value& value);
 // `scope`, with a commit if `source` has one.
 AllowedNames with_commit_of(const std::optional<Source>& source, AllowedNames scope);
@@ -20,6 +21,7 @@ void require_partner(ValueReader& reader, const yaml::Mapping& section, const Ke
 Keys with_option_keys(Keys keys);
 StepOptions read_options(ValueReader& reader, const yaml::Mapping& section, AllowedNames scope);
 
+Prepare read_prepare(ValueReader& reader, const yaml::Value& value, AllowedNames scope);
 Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames scope);
 Repair read_repair(ValueReader& reader, const yaml::Value& value, AllowedNames scope);
 std::vector<Test> read_tests(ValueReader& reader, const yaml::Value& value, AllowedNames scope);

@@ -169,7 +169,16 @@ Condition ValueReader::condition(const yaml::Value& value, AllowedNames scope) {
 }
 
 Requirements ValueReader::requirements(const yaml::Mapping& section, AllowedNames scope) {
-  Requirements result{.constraints = existing_files(section["constraints"])};
+  Requirements result{.prereleases = filled(section["prereleases"]).boolean().value_or(false)};
+  for (const yaml::Value& item : section["constraints"].list()) {
+    const std::string written = item.is_scalar() ? filled(item).text().value_or("") : "";
+    std::error_code absent;
+    if (written.find_first_of("=<>") != std::string::npos && !fs::exists(absolute(written), absent)) {
+      if (const auto constraint = line(item)) result.constraint_lines.push_back(*constraint);
+    } else {
+      std::ranges::move(existing_files(item), std::back_inserter(result.constraints));
+    }
+  }
   for (const yaml::Value& item : section["requires"].list()) {
     const auto written = item.text();
     if (written && check_line(trim(*written), item)) {

@@ -31,7 +31,7 @@ class ValueReader {
   Template text(const yaml::Value& value, AllowedNames scope);
   Template script(const yaml::Value& value, AllowedNames scope);
   Condition condition(const yaml::Value& value, AllowedNames scope);
-  // From the keys `requires` and `constraints`.
+  // From the keys `requires`, `constraints` and `prereleases`.
   Requirements requirements(const yaml::Mapping& section, AllowedNames scope);
 
   // Reports a name that would not be safe as a file name. `noun` is what it names.

@@ -53,8 +53,8 @@ engine::Step fetching_step(Session& session, const std::string& recipe, const lo
 }  // namespace
 
 bool pin_downloads(Session& session) {
+  const engine::Outcomes outcomes = session.run_adding([&] { return pinning_steps(session.plan().graph); });
   const std::vector<StepId> steps = pinning_steps(session.plan().graph);
-  const engine::Outcomes outcomes = session.run_steps(steps);
   for (const auto& [recipe, keys] : session.pinning_keys()) {
     std::map<std::string, std::vector<std::string>> unused;
     for (const auto& [step, key] : keys)

@@ -58,15 +58,16 @@ StepId find_container_step(const query::Plan& plan, const std::string& name) {
 
 void build(Session& session, const std::optional<plan::Shard>& shard) {
   session.resolve_and_save();
-  session.run_steps(shard ? goals_of(session, *shard) : engine::all_steps(session.plan().graph));
+  session.run_adding(
+      [&] { return shard ? goals_of(session, *shard) : engine::all_steps(session.plan().graph); });
 }
 
 std::string build_twice(Session& session) {
   session.resolve_and_save();
   const query::Plan& plan = session.plan();
-  const std::vector<StepId> goals = plan.products.empty() ? engine::all_steps(plan.graph) : plan.products;
-  const engine::Outcomes first = session.run_steps(goals);
-  std::vector<StepId> built = goals;
+  const auto goals = [&] { return plan.products.empty() ? engine::all_steps(plan.graph) : plan.products; };
+  const engine::Outcomes first = session.run_adding(goals);
+  std::vector<StepId> built = goals();
   std::erase_if(built, [&](StepId id) { return !engine::output_of(first, id); });
   const engine::Outcomes second = session.run_steps_again(built);
 

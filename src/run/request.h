@@ -3,6 +3,7 @@
 
 #include "cluster/dispatcher.h"
 #include "diagnose/rules.h"
+#include "external/catalog.h"
 #include "fetch/fetcher.h"
 #include "graph/scheduler.h"
 #include "lock/lock_files.h"
@@ -22,7 +23,11 @@ struct Request {
   bool is_build = false;
   std::vector<std::string> as_typed;  // for the reports
 
-  std::vector<std::string> recipes;  // files, project folders or sdists; none means ./wheelworks.yaml
+  std::vector<std::string>
+      recipes;           // files, project folders, sdists or releases; none means ./wheelworks.yaml
+  fs::path config_file;  // of cibuildwheel
+  bool allows_empty = false;
+  std::shared_ptr<const external::Catalog> catalog;
   recipe::LoadOptions load;
   std::vector<std::string> pythons;  // when not empty, only these
   lock::LockPolicy locks;

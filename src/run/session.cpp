@@ -1,5 +1,8 @@
 #include "run/session.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <csignal>
 #include <mutex>
 
@@ -118,14 +121,30 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
                                                                 : finished.exit_code;
 }
 
+bool Session::add_what_is_lacking() {
+  if (cancel_.requested()) return false;
+  bool has_added = false;
+  for (const auto& [recipe, names] : std::exchange(lacking_, {})) {
+    for (const external::Package& package : workload_.add_packages(recipe, names)) {
+      note(fmt::format("{}: added `{}`, which the lock now holds, and trying again", recipe,
+                       package.recipe_line()));
+      has_added = true;
+    }
+  }
+  if (has_added) workload_.replan();
+  return has_added;
+}
+
 bool Session::resolve() {
-  workload_.resolve([&](const query::Plan& plan, const std::vector<StepId>& queries) {
+  const auto run_queries = [&](const query::Plan& plan, const std::vector<StepId>& queries) {
     const engine::Outcomes outcomes = run_graph(plan.graph, queries);
     std::vector<std::optional<Digest>> outputs;
     outputs.reserve(queries.size());
     for (const StepId query : queries) outputs.push_back(engine::output_of(outcomes, query));
     return outputs;
-  });
+  };
+  workload_.resolve(run_queries);
+  while (add_what_is_lacking()) workload_.resolve(run_queries);
   return plan().queries.empty();
 }
 
@@ -141,6 +160,8 @@ engine::Outcomes Session::run_graph(const engine::Graph& graph, const std::vecto
   for (std::size_t index = 0; index < graph.size(); ++index) {
     const engine::Step& step = graph[index];
     const std::optional<engine::Outcome>& outcome = outcomes[index];
+    if (outcome && outcome->failure && !outcome->failure->lacks.empty())
+      std::ranges::copy(outcome->failure->lacks, std::back_inserter(lacking_[step.info.recipe]));
     if (outcome && outcome->status == engine::Status::ok && outcome->key &&
         step.operation->effects().network == engine::Network::proxied) {
       pinning_keys_[step.info.recipe][step.info.name] = *outcome->key;
@@ -151,6 +172,18 @@ engine::Outcomes Session::run_graph(const engine::Graph& graph, const std::vecto
 
 engine::Outcomes Session::run_steps(const std::vector<StepId>& goals) {
   return run_steps(plan().graph, goals);
+}
+
+engine::Outcomes Session::run_adding(const std::function<std::vector<StepId>()>& goals) {
+  while (true) {
+    const std::vector<StepId> chosen = goals();
+    engine::Outcomes outcomes = run_graph(plan().graph, chosen);
+    const bool has_added = add_what_is_lacking();
+    if (has_added) resolve();
+    if (!has_added) engine_.report_unreached(plan().graph, chosen);
+    if (saves_pins_) workload_.locks().save_additions();
+    if (!has_added) return outcomes;
+  }
 }
 
 engine::Outcomes Session::run_steps(const engine::Graph& graph, const std::vector<StepId>& goals) {

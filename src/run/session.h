@@ -26,6 +26,8 @@ class Session {
   bool resolve_and_save();
   // Runs these steps of plan(), and what they need. Those that are not reached are reported too.
   engine::Outcomes run_steps(const std::vector<StepId>& goals);
+  // The same, but when steps lack a package that may be added, it plans and runs again with that.
+  engine::Outcomes run_adding(const std::function<std::vector<StepId>()>& goals);
   // The same for another graph, such as plan() with more steps.
   engine::Outcomes run_steps(const engine::Graph& graph, const std::vector<StepId>& goals);
   // Runs them once more without the results of any build step, and leaves the cache's results alone.
@@ -39,6 +41,7 @@ class Session {
 
   engine::Outcomes run_graph(const engine::Graph& graph, const std::vector<StepId>& goals);
   void report_pins();
+  bool add_what_is_lacking();
 
   Workload& workload_;
   Cancellation& cancel_;
@@ -50,6 +53,7 @@ class Session {
   std::optional<engine::Engine> second_engine_;
   std::map<std::string, std::map<std::string, Digest>> pinning_keys_;
   bool saves_pins_ = false;
+  std::map<std::string, std::vector<std::string>> lacking_;  // by recipe
 };
 
 }  // namespace ww::run

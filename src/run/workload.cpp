@@ -1,24 +1,19 @@
 #include "run/workload.h"
 
-#include <fmt/core.h>
+#include <algorithm>
+
 #include "base/error.h"
-#include "base/log.h"
-#include "cibuildwheel/generated_recipe.h"
+#include "external/additions.h"
+#include "packaging/requirement.h"
 #include "pypi/index.h"
 #include "query/trees.h"
 #include "run/places.h"
 
 namespace ww::run {
 
-std::vector<recipe::Recipe> load_recipes(const Request& request) {
-  std::vector<recipe::RecipeText> texts;
-  if (request.recipes.empty()) texts.push_back(recipe_for(default_recipe_name, false));
-  for (const std::string& operand : request.recipes) texts.push_back(recipe_for(operand, request.quiet));
-  return recipe::parse_recipes(texts, request.load);
-}
-
 Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, const Cancellation& cancel)
     : recipes_(std::move(recipes)),
+      request_(request),
       locks_(recipes_, request.locks),
       store_(request.cache_dir, cancel),
       fetcher_(store_, request.fetch),
@@ -26,7 +21,8 @@ Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, 
                 .fetcher = fetcher_,
                 .offline = request.fetch.offline,
                 .engine_options = request.engine.options,
-                .world = &world_},
+                .world = &world_,
+                .catalog = request.catalog.get()},
       world_(store_, request.fetch, request.locks.frozen, request.download_limits,
              pypi::users_index(services_)),
       destination_(destination_for(request)),
@@ -36,7 +32,51 @@ Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, 
                .destination = request.is_build ? &destination_ : nullptr,
                .run_time = std::time(nullptr)},
       engine_choice_(request.engine) {
+  for (const std::string& operand : request.recipes) {
+    if (const auto requirement = release_named_by(operand))
+      unread_releases_[packaging::required_name(*requirement)] = *requirement;
+  }
+  for (recipe::Recipe& recipe : recipes_) {
+    if (!unread_releases_.contains(recipe.name)) apply_additions(recipe);
+  }
   replan();
+}
+
+void Workload::apply_additions(recipe::Recipe& recipe) {
+  for (const external::Package& package :
+       external::additions_in(locks_.answers().at(recipe.name).added.value_or(lock::Entry{}))) {
+    for (recipe::Variant& variant : recipe.variants) package.add_to(variant);
+  }
+}
+
+std::vector<external::Package> Workload::add_packages(const std::string& recipe,
+                                                      const std::vector<std::string>& names) {
+  std::optional<lock::Entry>& added = locks_.answers().at(recipe).added;
+  if (!added) added = lock::Entry{.asked = {"as needed"}};
+  std::vector<external::Package> fresh;
+  for (const std::string& name : names) {
+    const external::Package& package = request_.catalog->by_name(name)->package;
+    if (std::ranges::count(external::additions_in(*added), package) > 0) continue;
+    external::record_addition(*added, package);
+    fresh.push_back(package);
+  }
+  apply_additions(*std::ranges::find(recipes_, recipe, &recipe::Recipe::name));
+  return fresh;
+}
+
+// A release's settings are in its sdist, so its true recipe can be made only once that is here.
+void Workload::read_releases(const RunQueries& run_queries) {
+  for (recipe::Recipe& recipe : recipes_) {
+    const auto fetch = plan_.by_name.find(recipe.name + "/fetch-source");
+    if (!unread_releases_.contains(recipe.name) || fetch == plan_.by_name.end()) continue;
+    const std::optional<Digest> output = run_queries(plan_, {fetch->second}).front();
+    if (!output) continue;
+    const Digest sdist = store_.read_tree(*output).entries().begin()->second.blob.digest;
+    recipe = recipe_of_release(request_, unread_releases_.extract(recipe.name).mapped(),
+                               store_.verified_path(sdist));
+    apply_additions(recipe);
+    replan();
+  }
 }
 
 std::vector<engine::RecipeInfo> Workload::recipe_infos() const {
@@ -62,6 +102,7 @@ void Workload::replan() {
 
 void Workload::resolve(const RunQueries& run_queries) {
   for (bool learned = true; learned;) {
+    read_releases(run_queries);
     const std::vector<query::Query> queries = plan_.ready_queries();
     if (queries.empty()) return;
     std::vector<StepId> steps;
@@ -105,34 +146,6 @@ sandbox::Executor& Workload::executor() {
     throw;
   }
   return *executor_;
-}
-
-recipe::RecipeText recipe_for(const fs::path& operand, bool quiet) {
-  std::error_code unreachable;
-  const bool is_folder = fs::is_directory(operand, unreachable);
-  const fs::path own_recipe = (operand / default_recipe_name).lexically_normal();
-  if (is_folder && fs::exists(fs::symlink_status(own_recipe, unreachable)))
-    return recipe::read_recipe(own_recipe);
-  if (operand == default_recipe_name && !fs::exists(fs::symlink_status(operand, unreachable))) {
-    throw Error(Fault::input, fmt::format("there is no {} in this folder", default_recipe_name),
-                cibuildwheel::is_project(".")
-                    ? "give `.` to go by the project's own settings, or write a recipe with `wheelworks init`"
-                    : "name a recipe, a Python project's folder or an sdist");
-  }
-  const bool is_yaml = !is_folder && (operand.extension() == ".yaml" || operand.extension() == ".yml");
-  if (is_yaml || !cibuildwheel::is_project(operand)) {
-    if (!is_folder) return recipe::read_recipe(operand);
-    throw Error(Fault::input,
-                fmt::format("{} holds no {}, pyproject.toml or setup.py",
-                            fs::weakly_canonical(operand).string(), default_recipe_name),
-                "name a recipe, a Python project's folder or an sdist");
-  }
-  const cibuildwheel::GeneratedRecipe draft =
-      cibuildwheel::generate_recipe(operand, is_folder ? operand : ".", host_environment());
-  for (const std::string& note : draft.notes) {
-    if (!quiet) print_error(fmt::format("note: {}: {}\n", draft.name, note));
-  }
-  return {is_folder ? own_recipe : fs::path(operand.filename().string() + ".yaml"), draft.text};
 }
 
 }  // namespace ww::run

@@ -8,12 +8,9 @@
 #include "pinning/world.h"
 #include "plan/make_plan.h"
 #include "recipe/recipe.h"
-#include "run/request.h"
+#include "run/recipes.h"
 
 namespace ww::run {
-
-// Throws Fault::input with every fault of every recipe.
-std::vector<recipe::Recipe> load_recipes(const Request& request);
 
 class Workload {
  public:
@@ -41,15 +38,23 @@ class Workload {
   // Answers the plan's queries and plans again, until `run_queries` has nothing new. The queries that are
   // then left are those that failed, or wait on one that did.
   void resolve(const RunQueries& run_queries);
+  // Gives the recipe these packages of the catalog, also in its lock, and returns those that are new to it.
+  std::vector<external::Package> add_packages(const std::string& recipe,
+                                              const std::vector<std::string>& names);
   // Completes the plan as far as the cache allows, and says what a run would do with each step.
   std::vector<engine::Forecast> forecast();
+  // All ids of steps then mean nothing.
+  void replan();
 
  private:
-  void replan();
+  void read_releases(const RunQueries& run_queries);
+  void apply_additions(recipe::Recipe& recipe);
   sandbox::Executor& executor();
 
   std::optional<StopScope> closing_;  // first, so that it outlives the store
   std::vector<recipe::Recipe> recipes_;
+  const Request& request_;
+  std::map<std::string, std::string> unread_releases_;  // requirements, by recipe
   lock::LockFiles locks_;
   store::Store store_;
   fetch::Fetcher fetcher_;
@@ -65,12 +70,5 @@ class Workload {
   std::unique_ptr<sandbox::Executor> executor_;
   std::optional<Error> no_executor_;
 };
-
-inline constexpr const char* default_recipe_name = "wheelworks.yaml";
-
-// A recipe file as it is; a folder's wheelworks.yaml; or else a recipe made on the spot for a project's
-// folder or an sdist. The path of one so made names no file, but places its lock: in the folder, or for an
-// sdist in the current one. Unless `quiet`, standard error gets the settings that are not honoured.
-recipe::RecipeText recipe_for(const fs::path& operand, bool quiet);
 
 }  // namespace ww::run

@@ -4,7 +4,6 @@
 
 #include "base/host.h"
 #include "base/text.h"
-#include "image/conda/part.h"
 #include "packaging/requirement.h"
 #include "rust/crates.h"
 
@@ -38,7 +37,7 @@ bool builds_rust(const recipe::Variant& variant, const std::vector<std::string>&
     const std::string name = packaging::required_name(requirement);
     return name == "maturin" || name == "setuptools-rust";
   };
-  return variant.build.rust.value_or(image::names_package(variant.tools, "rust") ||
+  return variant.build.rust.value_or(recipe::names_package(variant.tools, "rust") ||
                                      std::ranges::any_of(build_requirements, is_rust_backend));
 }
 
@@ -61,11 +60,11 @@ void offer_crates(image::StepFactory& factory, const source::PlannedSource& sour
                      .inputs = {{"source", source.tree}}};
   if (factory.image().machine() == host_architecture()) fetch.inputs["tools"] = step.step.inputs.at("tools");
   const StepId fetched = planner.add(std::move(fetch));
-  step.mount("crates",
-             planner.add({.info = factory.shared_info("unpack crates", "unpack crates"),
-                          .operation = vendor_crates_operation(planner.services()),
-                          .inputs = {{"crates", fetched}}}),
-             cargo_settings_folder);
+  const StepId crates = planner.add({.info = factory.shared_info("unpack crates", "unpack crates"),
+                                     .operation = vendor_crates_operation(planner.services()),
+                                     .inputs = {{"crates", fetched}}});
+  step.mount("crates", crates, cargo_settings_folder);
+  if (factory.variant().cibuildwheel) step.mount("crates", crates, "/.cargo");
 }
 
 }  // namespace ww::rust

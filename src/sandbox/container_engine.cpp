@@ -55,8 +55,14 @@ class ContainerEngine : public Executor {
 
   ChangedRoot change_root(const Command& command, const RunControl& control) override {
     Container container(client_, store_);
-    create(container, image_of(command.root_digest, *control.cancel), command, control, {}, true);
+    const std::string image = image_of(command.root_digest, *control.cancel);
+    const bool copied = !command.mounts.empty() && must_copy(command, *control.cancel);
+    const ContainerUser us = ContainerUser::choose(client_.traits(), copied);
+    create(container, image, command, control, {}, true);
+    if (us.user != 0) give_mounts_to({}, image, command);
     ChangedRoot changed{.process = start(container, control)};
+    if (us.user != 0) give_mounts_to(us, image, command);
+    if (copied && !control.cancel->requested()) copy_back(container, *control.cancel);
     if (!changed.process.succeeded()) return changed;
     const fs::path exported = container.control / "root.tar";
     client_.call({"export", "--output", exported, container.object.name()}, *control.cancel);
@@ -88,6 +94,23 @@ class ContainerEngine : public Executor {
     }
     const std::scoped_lock guard(mutex_);
     return *images_.insert(image).first;
+  }
+
+  // In a container of its own, since the script's may have been killed. git refuses another user's folders.
+  void give_mounts_to(ContainerUser user, const std::string& image, const Command& command) {
+    Command chown{.argv = {"chown", "-R", "-h", fmt::format("{}:{}", user.user, user.group)},
+                  .cwd = "/",
+                  .env = command.env};
+    for (const Mount& mount : command.mounts) {
+      if (!mount.writable) continue;
+      chown.mounts.push_back(mount);
+      chown.argv.push_back(mount.target);
+    }
+    if (chown.mounts.empty()) return;
+    const RunControl control{.output = [](std::string_view) {}};
+    Container container(client_, store_);
+    create(container, image, chown, control, {}, true);
+    start(container, control);
   }
 
   bool must_copy(const Command& command, const Cancellation& cancel) {

@@ -43,6 +43,10 @@ void prepare_root(store::Tree& root, const store::Store& store) {
     root.erase(folder);
     root.add(folder, TreeEntry::folder());
   }
+  // For a source at cibuildwheel's place, and cargo's settings above it.
+  for (const char* folder : {"project", ".cargo"}) {
+    if (root.find(folder) == nullptr) root.add(folder, TreeEntry::folder());
+  }
   put_text(root, store, resolver_file, "");
   put_text(root, store, certificates_file, "");
   put_text(root, store, hosts_file, fmt::format("127.0.0.1 localhost {}\n::1 localhost\n", host_name));

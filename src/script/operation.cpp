@@ -6,10 +6,12 @@
 #include <array>
 #include <chrono>
 #include <cstring>
+#include <mutex>
 
 #include "base/stop_scope.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "external/stand_ins.h"
 #include "pinning/fetch_ahead.h"
 #include "pinning/pinned_network.h"
 #include "script/line_endings.h"
@@ -82,6 +84,8 @@ class Attempt {
       result_.failure = {.message = *crlf_warning,
                          .hint = "save it with LF line endings; wheelworks never alters sources"};
     }
+    if (const std::string asked = external::describe_marks(workspace_.marks()); !asked.empty())
+      context_.log(asked);
     if (result_.failure && !spec_.rescue.empty() && context_.last_attempt) rescue();
     if (!spec_.always.empty()) {
       context_.log("\n[wheelworks: running `always`]\n");
@@ -115,7 +119,8 @@ class Attempt {
   }
 
   bool take_output() try {
-    result_.output = context_.store.put_tree(workspace_.take_output());
+    result_.output = context_.store.put_tree(spec_.as_root ? workspace_.take_traces(command_.root_digest)
+                                                           : workspace_.take_output());
     return true;
   } catch (const Error& error) {
     if (error.fault() != Fault::cancelled || context_.cancel.requested()) throw;
@@ -130,7 +135,7 @@ class Attempt {
   // Only a warning until the script fails, since it may convert the file first.
   std::optional<std::string> warn_of_crlf() const {
     for (const InputMount& mount : spec_.mounts) {
-      if (mount.target != paths::source && mount.target != paths::pristine_source) continue;
+      if (mount.input != source_input) continue;
       if (const auto path = find_crlf_script(spec_.script, context_.input(mount.input), context_.store)) {
         std::string text =
             fmt::format("the script {} has Windows (CRLF) line endings, which a shell cannot run", *path);
@@ -146,7 +151,9 @@ class Attempt {
     if (result_.failure && result_.failure->hint.empty())
       result_.failure->hint = "it tried to reach the network, which a step does not have: " + cure;
     // A test may try on purpose, and changes no wheel.
-    const auto is_worked_in = [](const InputMount& mount) { return mount.target == paths::source; };
+    const auto is_worked_in = [&](const InputMount& mount) {
+      return mount.input == source_input && spec_.cwd.starts_with(mount.target);
+    };
     if (!result_.failure && std::ranges::any_of(spec_.mounts, is_worked_in)) {
       result_.warnings.push_back(
           "it tried to reach the network and went on without it, so its output may differ "
@@ -172,16 +179,23 @@ class Attempt {
       saw_no_space = saw_no_space || contains(piece, "No space left on device");
       context_.log(piece);
     };
-    const ProcessResult process = executor_.run(command_, {.output = output,
-                                                           .cancel = &context_.cancel,
-                                                           .timeout = spec_.timeout,
-                                                           .idle_timeout = spec_.idle_timeout});
+    const ProcessResult process = launch({.output = output,
+                                          .cancel = &context_.cancel,
+                                          .timeout = spec_.timeout,
+                                          .idle_timeout = spec_.idle_timeout});
     result_.cpu_seconds += process.cpu_time.count();
     result_.peak_memory = std::max(result_.peak_memory, process.peak_memory);
     if (process.succeeded()) return std::nullopt;
     context_.cancel.check();
     throw_if_disk_is_full(saw_no_space);
     return describe_failure(spec_, script, process);
+  }
+
+  ProcessResult launch(const sandbox::RunControl& control) {
+    if (!spec_.as_root) return executor_.run(command_, control);
+    const sandbox::ChangedRoot changed = executor_.change_root(command_, control);
+    if (changed.process.succeeded()) command_.root_digest = context_.store.put_tree(changed.root);
+    return changed.process;
   }
 
   // A compiler removes its half-written file before it exits, so the disk need not be quite full by now.
@@ -242,6 +256,21 @@ engine::Effects ScriptOperation::effects() const {
 }
 
 engine::Result ScriptOperation::run(const engine::StepContext& context) const {
+  if (!outfit_) return run_anywhere(context);
+  external::LackWatch watch(*outfit_);
+  std::mutex mutex;
+  engine::StepContext watched = context;
+  watched.log = [&](std::string_view piece) {
+    context.log(piece);
+    const std::scoped_lock guard(mutex);
+    watch.take_log(piece);
+  };
+  engine::Result result = run_anywhere(watched);
+  watch.conclude(result);
+  return result;
+}
+
+engine::Result ScriptOperation::run_anywhere(const engine::StepContext& context) const {
   if (spec_.network == Network::host && services_.offline) {
     throw Error(Fault::unreachable, "this step has `network: true`, and the run is --offline",
                 "run it once without --offline, so that its result is cached");
@@ -286,13 +315,18 @@ int ScriptOperation::open_shell(const engine::StepContext& context) const {
   command.argv = {"bash", "--norc"};
   command.env["TERM"] = host_variable("TERM").value_or("dumb");
   const sandbox::RunControl control{.cancel = &context.cancel, .interactive = true};
-  if (spec_.network != Network::pinned) return services_.executor().run(command, control).exit_code;
+  const auto open = [&](sandbox::Executor& executor) {
+    return (spec_.as_root ? executor.change_root(command, control).process : executor.run(command, control))
+        .exit_code;
+  };
+  if (spec_.network != Network::pinned) return open(services_.executor());
   // With pins of its own, so that nothing tried by hand enters the lock.
   const pinning::StepPins pins{
       .offered = spec_.pins.offered,
       .of_recipe = std::make_shared<lock::DownloadPins>(spec_.pins.of_recipe->used())};
   pinning::Recording recording(*services_.world, pins, context, command.secrets);
-  return pinning::PinnedNetwork(services_.executor(), recording, {}).run(command, control).exit_code;
+  pinning::PinnedNetwork network(services_.executor(), recording, {});
+  return open(network);
 }
 
 }  // namespace ww::script

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/operation.h"
+#include "external/lack_watch.h"
 #include "pinning/world.h"
 #include "query/services.h"
 #include "recipe/recipe.h"
@@ -14,6 +15,7 @@ namespace ww::script {
 namespace paths {
 inline const std::string work = "/build";  // writable, as is /tmp; an image's root must have both
 inline const std::string source = "/build/src";
+inline const std::string project = "/project";  // in place of that, as under cibuildwheel
 inline const std::string pristine_source = "/build/source";
 inline const std::string in = "/build/in";
 inline const std::string out = "/build/out";
@@ -27,17 +29,26 @@ inline const std::string home = "/build/home";
 inline const std::string asked_git = "/build/.asked-git";
 }  // namespace paths
 
+// The parts of the output of a script that runs as root.
+namespace traces {
+inline const std::string root = "system";
+inline const std::string tmp = "tmp";
+inline const std::string home = "home";
+inline const std::string source = "source";    // what it added or changed there
+inline const std::string removed = "removed";  // a file that lists paths of the source, each ended by NUL
+}  // namespace traces
+
 // The input that holds the image's root.
 inline const std::string root_input = "image";
 // On a cluster's node, the input that holds the pinned downloads as a folder mirror.
 inline const std::string downloads_input = "downloads";
-// The input that is copied to paths::source.
+// The input that is copied to paths::source or paths::project.
 inline const std::string source_input = "source";
 
 struct InputMount {
   std::string input;
   std::string target;
-  bool writable = false;  // a private copy; `target` must then be below paths::work
+  bool writable = false;  // a private copy
 };
 
 struct ScriptSpec {
@@ -52,6 +63,8 @@ struct ScriptSpec {
   std::string always;                // runs last, whatever happened
   std::string output = paths::out;   // the folder that becomes the output
   bool output_changes_only = false;  // leaves out what a writable mount at `output` already held
+  bool keeps_libraries = false;      // see left_libraries.h
+  bool as_root = false;              // in a writable system; its output is then its `traces`
   recipe::Network network = recipe::Network::off;
   pinning::StepPins pins;            // with Network::pinned
   std::vector<std::string> secrets;  // names of host variables
@@ -66,7 +79,8 @@ struct ScriptSpec {
 template <class Spec, class Visit>
 void for_each_member(Spec& spec, Visit&& visit) {
   auto& [architecture, mounts, helper_files, env, recipe_env, cwd, script, rescue, always, output,
-         output_changes_only, network, pins, secrets, caches, cache_owner, timeout, idle_timeout] = spec;
+         output_changes_only, keeps_libraries, as_root, network, pins, secrets, caches, cache_owner, timeout,
+         idle_timeout] = spec;
   visit("architecture", architecture, true);
   visit("mount", mounts, true);
   visit("helper", helper_files, true);
@@ -78,6 +92,8 @@ void for_each_member(Spec& spec, Visit&& visit) {
   visit("always script", always, true);
   visit("output folder", output, true);
   visit("output of changes only", output_changes_only, true);
+  visit("keeps libraries", keeps_libraries, true);
+  visit("as root", as_root, true);
   visit("network", network, true);
   visit("pins", pins, true);
   visit("names of secrets", secrets, true);
@@ -103,6 +119,8 @@ class ScriptOperation : public engine::Operation {
   engine::Settings settings() const override;
   engine::Effects effects() const override;
   engine::Result run(const engine::StepContext& context) const override;
+  // Has its log read for what it lacks.
+  void watch(const external::Outfit& outfit) { outfit_ = outfit; }
 
   // Opens an interactive shell in place of the script, and returns its exit code. If the step last failed
   // with these same inputs, the shell finds its work as it was left.
@@ -113,9 +131,11 @@ class ScriptOperation : public engine::Operation {
 
  private:
   engine::Result dispatch(const engine::StepContext& context) const;
+  engine::Result run_anywhere(const engine::StepContext& context) const;
 
   const query::Services& services_;
   ScriptSpec spec_;
+  std::optional<external::Outfit> outfit_;
 };
 
 }  // namespace ww::script

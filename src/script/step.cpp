@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/host.h"
+#include "external/stand_ins.h"
 #include "query/trees.h"
 #include "script/embedded.h"
 
@@ -14,7 +15,10 @@ ScriptStep::ScriptStep(engine::StepInfo info, const Runtime& runtime, const std:
     : step{.info = std::move(info), .inputs = {{root_input, runtime.root}}},
       spec{.architecture = architecture, .env = runtime.env} {
   mark_small();
-  for (const Layer& layer : runtime.layers) mount(layer.name, layer.step, layer.target);
+  for (const Layer& layer : runtime.layers) {
+    mount(layer.name, layer.step, layer.target);
+    spec.mounts.back().writable = layer.writable;
+  }
   const Environment fixed{
       {"HOME", paths::home},
       {"IN", paths::in},
@@ -96,6 +100,14 @@ void ScriptStep::offer_pins(const query::Planner& planner) {
   if (!spec.pins.has_run) step.is_slow = false;
   // The script may run pip.
   for (InputMount& mount : spec.mounts) mount.writable = mount.writable || mount.target == paths::python_env;
+}
+
+void ScriptStep::offer_stand_ins() {
+  if (stand_ins == nullptr) return;
+  outfit.has_stand_ins = true;
+  spec.helper_files.insert(stand_ins->begin(), stand_ins->end());
+  spec.env["PATH"] += fmt::format(":{}/{}", paths::helpers, external::stand_in_folder);
+  run_first(fmt::format("source {}/{}", paths::helpers, external::stand_in_prelude));
 }
 
 void ScriptStep::mark_small() {

@@ -10,7 +10,8 @@ namespace ww::script {
 struct Layer {
   std::string name;  // as an input of the step: "toolchain", "python"
   StepId step{};
-  std::string target;  // where it is mounted, read-only
+  std::string target;
+  bool writable = false;  // a private copy
 };
 
 // What a script step needs of its image.
@@ -20,6 +21,7 @@ struct Runtime {
   Environment env;                        // PATH at least
   std::vector<std::string> library_path;  // where repair finds the image's libraries, such as libgomp
   bool marks_native_cpu = false;          // its compilers leave elf::native_cpu_mark
+  bool has_package_manager = true;        // as far as is known
 };
 
 struct ScriptStep {
@@ -42,7 +44,10 @@ struct ScriptStep {
   engine::Step finish(const query::Planner& planner, More... more) {
     if (!prelude.empty()) run_first(prelude);
     offer_pins(planner);
-    step.operation = std::make_shared<Operation>(planner.services(), std::move(spec), std::move(more)...);
+    offer_stand_ins();
+    auto operation = std::make_shared<Operation>(planner.services(), std::move(spec), std::move(more)...);
+    if (outfit.catalog != nullptr) operation->watch(outfit);
+    step.operation = std::move(operation);
     return std::move(step);
   }
 
@@ -51,8 +56,12 @@ struct ScriptStep {
   std::string prelude;  // a command for run_first(), which may be set before there is a script
   std::function<StepId()> host_python;  // whose pip asks the user's index for a step with `network: pinned`
 
+  external::Outfit outfit;
+  const std::map<std::string, std::string>* stand_ins = nullptr;  // helper files
+
  private:
   void offer_pins(const query::Planner& planner);
+  void offer_stand_ins();
 };
 
 // Stands for work whose `when` is false, so that the recap counts it.

@@ -1,10 +1,13 @@
 #include "script/workspace.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "query/trees.h"
+#include "sandbox/root_layout.h"
+#include "script/left_libraries.h"
 
 namespace ww::script {
 namespace {
@@ -64,7 +67,8 @@ store::Tree changes_since(const store::Tree& before, const store::Tree& after) {
   store::Tree changes;
   for (const auto& [path, entry] : after.entries()) {
     const store::TreeEntry* old = before.find(path);
-    if (old == nullptr || *old != entry) changes.add(path, entry);
+    if (old == nullptr || old->kind != entry.kind || old->blob != entry.blob || old->target != entry.target)
+      changes.add(path, entry);
   }
   return changes;
 }
@@ -102,6 +106,11 @@ fs::path Workspace::on_host(const std::string& path) const {
   return folder_ / fs::path(path).relative_path();
 }
 
+const InputMount* Workspace::source_mount() const {
+  const auto found = std::ranges::find(spec_.mounts, source_input, &InputMount::input);
+  return found == spec_.mounts.end() ? nullptr : &*found;
+}
+
 // Everything is written now. Once a script has run, any path in here may be a symlink to the host's files.
 void Workspace::populate() const {
   std::vector<std::string> folders{"/tmp",      paths::work,    paths::in, paths::out,  paths::prefix,
@@ -110,10 +119,9 @@ void Workspace::populate() const {
     if (!mount.writable && mount.target.starts_with(paths::work + "/")) folders.push_back(mount.target);
   }
   for (const std::string& name : spec_.caches) folders.push_back(fmt::format("{}/{}", paths::caches, name));
-  if (spec_.cwd.starts_with(paths::source + '/')) {
-    const std::string subdir = spec_.cwd.substr(paths::source.size() + 1);
-    query::require_subdir(context_.input(source_input), subdir);
-  }
+  if (const InputMount* source = source_mount();
+      source != nullptr && spec_.cwd.starts_with(source->target + '/'))
+    query::require_subdir(context_.input(source_input), spec_.cwd.substr(source->target.size() + 1));
   for (const std::string& path : folders) make_open_folder(on_host(path));
 
   for (const InputMount& mount : spec_.mounts) {
@@ -123,8 +131,11 @@ void Workspace::populate() const {
   files["script"] = spec_.script;
   if (!spec_.rescue.empty()) files["rescue"] = spec_.rescue;
   if (!spec_.always.empty()) files["always"] = spec_.always;
-  for (const auto& [name, content] : files)
-    write_file(on_host(paths::helpers) / name, content, content.starts_with("#!") ? 0777 : 0666);
+  for (const auto& [name, content] : files) {
+    const fs::path path = on_host(paths::helpers) / name;
+    if (contains(name, "/")) make_folders(path.parent_path());
+    write_file(path, content, content.starts_with("#!") ? 0777 : 0666);
+  }
 }
 
 sandbox::Command Workspace::command() const {
@@ -140,6 +151,8 @@ sandbox::Command Workspace::command() const {
   for (const std::string& path : {paths::work, std::string("/tmp")}) {
     command.mounts.push_back({.source = on_host(path), .target = path, .writable = true});
   }
+  if (const InputMount* source = source_mount(); source != nullptr && source->target == paths::project)
+    command.mounts.push_back({.source = on_host(paths::project), .target = paths::project, .writable = true});
   for (const InputMount& mount : spec_.mounts) {
     if (mount.writable) continue;
     command.mounts.push_back(
@@ -167,8 +180,53 @@ bool Workspace::looked_up_a_host() const {
   return fs::exists(fs::symlink_status(on_host(sandbox::lookup_mark)));
 }
 
+std::vector<std::string> Workspace::marks() const {
+  return list_folder(on_host(paths::work));
+}
+
+void Workspace::keep_libraries(store::Tree& output) const {
+  const sandbox::Command seen = command();
+  wheel::LibraryView view{.mounts = {{.host = seen.root, .path = "/"}}};
+  for (const sandbox::Mount& mount : seen.mounts)
+    view.mounts.push_back({.host = mount.source, .path = mount.target});
+  // A repair has the recipe's libraries from their own steps, which say where they came from.
+  std::erase_if(view.mounts, [](const wheel::Mount& mount) { return mount.path == paths::prefix; });
+  keep_left_libraries(output, std::move(view), {paths::work, paths::project, "/tmp"}, spec_.cwd,
+                      context_.store);
+}
+
+store::Tree Workspace::take_traces(const Digest& root) const {
+  const store::Store& store = context_.store;
+  store::Tree system = store.read_tree(root);
+  sandbox::prepare_root(system, store);
+  store::Tree left;
+  for (const std::string& part : {traces::root, traces::tmp, traces::home, traces::source})
+    left.add(part, store::TreeEntry::folder());
+  left.graft(traces::root, system);
+  left.graft(traces::tmp, store.ingest_folder(on_host("/tmp")));
+  left.erase(sandbox::lookup_mark.substr(1));
+  left.graft(traces::home, store.ingest_folder(on_host(paths::home)));
+  std::string removed;
+  if (const InputMount* source = source_mount()) {
+    const store::Tree before = context_.input(source_input);
+    store::Tree after = store.ingest_folder(on_host(source->target));
+    // git rewrites its index whenever it looks.
+    if (before.find(".git") != nullptr) {
+      after.erase(".git");
+      after.graft(".git", before.subtree(".git"));
+    }
+    left.graft(traces::source, changes_since(before, after));
+    for (const auto& [path, entry] : before.entries()) {
+      if (after.find(path) == nullptr) removed += path + '\0';
+    }
+  }
+  left.add(traces::removed, store::TreeEntry::file(store.put_bytes(removed)));
+  return left;
+}
+
 store::Tree Workspace::take_output() const {
   store::Tree output = context_.store.ingest_folder(on_host(spec_.output));
+  if (spec_.keeps_libraries) keep_libraries(output);
   if (!spec_.output_changes_only) return output;
   for (const InputMount& mount : spec_.mounts) {
     if (mount.target == spec_.output) return changes_since(context_.input(mount.input), output);

@@ -22,7 +22,11 @@ class Workspace {
 
   bool asked_git_in_vain() const;
   bool looked_up_a_host() const;
+  // The names in paths::work.
+  std::vector<std::string> marks() const;
   store::Tree take_output() const;
+  // Of a script that ran as root, and left this one.
+  store::Tree take_traces(const Digest& root) const;
   // Keeps it for `wheelworks shell`, in place of the step's earlier failure.
   void keep() const;
   static void forget_kept(const engine::StepContext& context);
@@ -32,6 +36,8 @@ class Workspace {
   Workspace(const ScriptSpec& spec, const engine::StepContext& context, fs::path kept);
 
   void populate() const;
+  void keep_libraries(store::Tree& output) const;
+  const InputMount* source_mount() const;
   fs::path on_host(const std::string& path) const;
 
   const ScriptSpec& spec_;

@@ -101,16 +101,30 @@ engine::Result unpacked_source(const store::Tree& tree, const store::Store& stor
   return result;
 }
 
+namespace {
+
+std::shared_ptr<const engine::Operation> filter_operation(const std::vector<std::string>& patterns,
+                                                          bool keeps) {
+  return engine::make_operation(keeps ? "select" : "exclude", {{"patterns", join(patterns, "\n")}},
+                                [patterns, keeps](const engine::StepContext& context) {
+                                  const store::Tree whole =
+                                      query::merge_inputs(context, query::Clash::is_error);
+                                  store::Tree kept;
+                                  for (const auto& [path, entry] : whole.entries()) {
+                                    if (matches_any_path(patterns, path) == keeps) kept.add(path, entry);
+                                  }
+                                  return engine::Result{.output = context.store.put_tree(kept)};
+                                });
+}
+
+}  // namespace
+
 std::shared_ptr<const engine::Operation> exclude_operation(const std::vector<std::string>& patterns) {
-  return engine::make_operation(
-      "exclude", {{"patterns", join(patterns, "\n")}}, [patterns](const engine::StepContext& context) {
-        const store::Tree whole = query::merge_inputs(context, query::Clash::is_error);
-        store::Tree kept;
-        for (const auto& [path, entry] : whole.entries()) {
-          if (!matches_any_path(patterns, path)) kept.add(path, entry);
-        }
-        return engine::Result{.output = context.store.put_tree(kept)};
-      });
+  return filter_operation(patterns, false);
+}
+
+std::shared_ptr<const engine::Operation> select_operation(const std::vector<std::string>& patterns) {
+  return filter_operation(patterns, true);
 }
 
 std::shared_ptr<const engine::Operation> patch_operation(const std::vector<fs::path>& patches) {

@@ -20,6 +20,7 @@ lock::Entry download_entry(const std::string& file, const Digest& digest);
 
 // Its output is its one input, without the paths that match (see source/patterns.h).
 std::shared_ptr<const engine::Operation> exclude_operation(const std::vector<std::string>& patterns);
+std::shared_ptr<const engine::Operation> select_operation(const std::vector<std::string>& patterns);
 
 // The input of unpack_operation(): a tree with one file.
 inline const std::string archive_input = "archive";

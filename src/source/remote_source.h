@@ -18,6 +18,7 @@ struct PlannedSource {
   std::optional<StepId> with_history;
   std::string path_in_history;    // of the files of `tree`
   bool may_miss_history = false;  // it has one on the host, and nobody has said whether builds need it
+  std::vector<std::string> published_modules;  // with `like_published`
 };
 
 // What the lock remembers of the question that a download asks.

@@ -31,9 +31,11 @@ PlannedSource plan_origin(image::StepFactory& factory, const std::string& label,
   } else if (const auto* download = std::get_if<recipe::Download>(&source.origin)) {
     planned = plan_download(planner, label, *download);
   } else {
-    const pypi::Sdist sdist =
-        pypi::plan_sdist(factory, label, std::get<recipe::PypiSource>(source.origin).requirement);
-    planned = {.tree = sdist.step, .archive = sdist.file, .resolved = sdist.file.has_value()};
+    const pypi::Sdist sdist = pypi::plan_sdist(factory, label, std::get<recipe::PypiSource>(source.origin));
+    planned = {.tree = sdist.step,
+               .archive = sdist.file,
+               .resolved = sdist.file.has_value(),
+               .published_modules = sdist.published_modules};
   }
   if (planned.resolved) planned.tree = plan_unpack(planner, label, planned.tree);
   return planned;
@@ -130,8 +132,9 @@ std::string scripts_of(std::initializer_list<const recipe::Template*> scripts,
 
 void work_in_source(image::StepFactory& factory, script::ScriptStep& step, const PlannedSource& source) {
   namespace paths = script::paths;
-  step.mount_copy(script::source_input, source.with_history.value_or(source.tree), paths::source);
-  const std::string& top = step.spec.env["SOURCE"] = join_names({paths::source, source.path_in_history}, "/");
+  const std::string& place = factory.variant().cibuildwheel ? paths::project : paths::source;
+  step.mount_copy(script::source_input, source.with_history.value_or(source.tree), place);
+  const std::string& top = step.spec.env["SOURCE"] = join_names({place, source.path_in_history}, "/");
   step.spec.cwd = join_names({top, source.subdir}, "/");
   // Both come last on PATH, after the image's own git and that of `tools`.
   if (source.with_history) {
@@ -140,7 +143,7 @@ void work_in_source(image::StepFactory& factory, script::ScriptStep& step, const
       step.spec.env["PATH"] += ':' + image::paths::git + "/bin";
     }
     step.spec.helper_files["ready_git.sh"] = embedded_files().at("ready_git.sh");
-    step.prelude = fmt::format("bash {}/ready_git.sh {}", paths::helpers, paths::source);
+    step.prelude = fmt::format("bash {}/ready_git.sh {}", paths::helpers, place);
   }
   if (source.with_history || source.may_miss_history) {
     step.spec.helper_files["git"] = embedded_files().at("git.sh");

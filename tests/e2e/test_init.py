@@ -60,7 +60,7 @@ config-settings = {b = "two words"}
 """
     old, new = translate(table)[0]["matrix"]
     assert (old["python"], old["build"]["before"]) == (["3.12"], "linux")
-    assert (new["python"], new["build"]["before"]) == (["3.13"], "( first && linux )")
+    assert (new["python"], new["build"]["before"]) == (["3.13"], "sh -c 'first && linux'")
     assert new["build"]["config_settings"] == {"a": "1", "b": "two words"}
     env = {"CIBW_BEFORE_BUILD": "any", "CIBW_BEFORE_BUILD_LINUX": "ours", "CIBW_CONFIG_SETTINGS": "c=3"}
     assert translate(table, env)[0]["build"]["before"] == "ours"
@@ -165,17 +165,16 @@ archs = ["{ARCH}", "s390x"]
 test-comand = "x"
 container-engine = "podman"
 before-all = "curl -O https://host.example/a.tgz"
-before-build = "pip install ./vendored --pre"
+before-build = "pip install ./vendored --no-deps"
 repair-wheel-command = ""
-config-settings = {{args = ["one", "two"]}}
 environment = {{PIP_EXTRA_INDEX_URL = "https://host.example"}}
 """,
         {"CIBW_DEBUG_KEEP_CONTAINER": "1", "CIBW_ARCHS_MACOS": "arm64"},
     )
     notes = "\n".join(line for line in text.splitlines() if line.startswith("# - "))
     for named in [
-        "s390x", "did you mean `test-command`", "`container-engine`", "no network", "./vendored", "--pre",
-        "repairs nothing", "args=two", "PIP_EXTRA_INDEX_URL", "CIBW_DEBUG_KEEP_CONTAINER", "cp312-musllinux",
+        "s390x", "did you mean `test-command`", "`container-engine`", "no network", "./vendored", "--no-deps",
+        "repairs nothing", "PIP_EXTRA_INDEX_URL", "CIBW_DEBUG_KEEP_CONTAINER", "cp312-musllinux",
     ]:  # fmt: skip
         assert named in notes
     assert "MACOS" not in notes
@@ -206,7 +205,7 @@ def test_init_replaces_a_recipe_only_when_forced(tmp_path):
     assert "--force" in init(tmp_path, expect=2).stderr
     assert recipe.read_text() == "mine"
     init(tmp_path, "--force")
-    assert recipe.read_text().startswith("name: old-style\nsource:\n  path: ")
+    assert recipe.read_text().startswith("name: old-style\ncibuildwheel: true\nsource:\n  path: ")
     assert "python" not in yaml.safe_load(recipe.read_text())
 
 

@@ -24,7 +24,7 @@ def test_pillows_script_downloads_and_builds_a_library(project):
         tools: [wget]
         steps:
           get:
-            source: {pypi: Pillow==9.4.0, subdir: depends}
+            source: {pypi: Pillow==9.0.0, subdir: depends}
             network: pinned
             export: true
             env: {CFLAGS: -O0, SALT: "@SALT@"}

@@ -35,7 +35,7 @@ def download(package, folder):
     options = [f"-o{name}={value}" for name, value in settings.items()]
     apt(*options, "update")
     apt(*options, "source", "--download-only", package, cwd=folder)
-    (tarball,) = folder.glob(f"{package}_*.orig.tar.*z")
+    (tarball,) = folder.glob(f"{package}_*.orig.tar.*[z2]")
     return tarball
 
 

@@ -4,8 +4,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cibuildwheel/generated_recipe.h"
-#include "cli/command.h"
-#include "run/workload.h"
+#include "cli/options.h"
+#include "cli/request.h"
+#include "run/recipes.h"
 
 namespace ww::cli {
 namespace {
@@ -23,7 +24,14 @@ int run_init(const Arguments& arguments) {
     throw Error(Fault::input, target.string() + " exists already",
                 "--force replaces it, and --print only shows the new one");
   }
-  cibuildwheel::GeneratedRecipe draft = cibuildwheel::generate_recipe(project, folder, host_environment());
+  const std::shared_ptr<const external::Catalog> catalog = package_catalog(arguments);
+  cibuildwheel::GeneratedRecipe draft = cibuildwheel::generate_recipe(
+      {.project = project,
+       .recipe_folder = folder,
+       .host = host_environment(),
+       .catalog = *catalog,
+       .config_file = arguments.value("--config-file").value_or(""),
+       .to_keep = lock::load_lock(recipe::lock_path_for(run::recipe_path_for(project)))});
   if (!contains(draft.text, "test:\n")) draft.text += test_example;
   if (only_print) {
     print(draft.text);
@@ -36,14 +44,16 @@ int run_init(const Arguments& arguments) {
 }
 
 Command describe_init() {
-  return {.name = "init",
-          .summary = "Write a first recipe for a project, from its cibuildwheel settings if it has any",
-          .operands = {.name = "PROJECT",
-                       .help = "A project's folder (default: the current one) or an sdist",
-                       .most = 1},
-          .options = {{.name = "--print", .help = "Print the recipe instead of writing wheelworks.yaml"},
-                      {.name = "--force", .help = "Replace an existing wheelworks.yaml"}},
-          .run = run_init};
+  return {
+      .name = "init",
+      .summary = "Write a first recipe for a project, from its cibuildwheel settings if it has any",
+      .operands = {.name = "PROJECT",
+                   .help = "A project's folder (default: the current one) or an sdist",
+                   .most = 1},
+      .options = joined({{{.name = "--print", .help = "Print the recipe instead of writing wheelworks.yaml"},
+                          {.name = "--force", .help = "Replace an existing wheelworks.yaml"}},
+                         project_options()}),
+      .run = run_init};
 }
 
 const Registration init_registration(describe_init);

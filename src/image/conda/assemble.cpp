@@ -115,6 +115,21 @@ bool wanted_of_python(const Part& part, const std::string& package, const std::s
                                                       "lib/libquadmath*", "lib/libitm*"});
 }
 
+// It takes its headers, start files and C++ runtime from the image's gcc, and links as that does.
+void point_clang_at_gcc(Tree& tools, const std::string& architecture, const store::Store& store) {
+  const Tree programs = tools.subtree("bin");
+  for (const auto& [name, entry] : programs.entries()) {
+    if (name.ends_with(".cfg")) tools.erase("bin/" + name);
+  }
+  const TreeEntry settings = TreeEntry::file(store.put_bytes(fmt::format(
+      "--sysroot=/ --gcc-toolchain={} --gcc-triple={}-conda-linux-gnu\n"
+      "$-Wl,--exclude-libs,libstdc++_nonshared.a,-rpath-link,{},--push-state,--as-needed,-ldl,--pop-state\n",
+      paths::toolchain, architecture, paths::toolchain_runtime)));
+  for (const char* name : {"bin/clang.cfg", "bin/clang++.cfg", "bin/clang-cpp.cfg"})
+    tools.add(name, settings);
+  if (tools.find("bin/clang++") == nullptr) tools.add("bin/clang++", TreeEntry::symlink("clang"));
+}
+
 }  // namespace
 
 Tree assemble_python(const AssemblyContext& assembly, const Part& part, const Tree& packages,
@@ -145,6 +160,7 @@ Tree assemble_tools(const AssemblyContext& assembly, const Part& part, const Tre
                                  if (part.names(package)) return !matches_any(path, {"share/cmake-*/Help/*"});
                                  return !is_for_linking(path) && !path.starts_with("share/terminfo/");
                                });
+  if (part.names("clang")) point_clang_at_gcc(tree, part.architecture, assembly.store);
   if (part.names("ccache")) {
     const fs::path folder = fs::path(paths::ccache_compilers).filename();
     for (const char* name : {"cc", "c++", "gcc", "g++"})

@@ -4,11 +4,12 @@
 #include "image/assembly_context.h"
 #include "image/conda/cxx_runtime.h"
 #include "image/conda/part.h"
+#include "packaging/platform.h"
 
 namespace ww::image {
 
 // glibc with its headers, the libraries that the policy allows, and the shell tools.
-store::Tree assemble_root(const AssemblyContext& assembly, const std::string& architecture,
+store::Tree assemble_root(const AssemblyContext& assembly, const packaging::Platform& platform,
                           const store::Tree& system, const store::Tree& shell,
                           const std::vector<std::string>& mount_points);
 

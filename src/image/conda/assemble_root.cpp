@@ -1,8 +1,11 @@
 // The root is laid out like any Linux system, so that build systems find libc where they look for it.
+#include <fmt/core.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "image/conda/assemble.h"
 #include "image/conda/install.h"
+#include "image/conda/locale_archive.h"
 #include "image/embedded.h"
 #include "sandbox/root_layout.h"
 
@@ -17,7 +20,7 @@ bool wanted_of_system(const std::string& package, const std::string& path) {
     return matches_any(path, {"*/sysroot/lib64/*", "*/sysroot/usr/lib64/*", "*/sysroot/usr/include/*",
                               "*/sysroot/usr/bin/*", "*/sysroot/sbin/ldconfig", "*/i18n/charmaps/UTF-8*",
                               "*/i18n/locales/i18n", "*/i18n/locales/translit_*", "*/i18n/locales/POSIX"}) &&
-           !matches_any(path, {"*/locale-archive*", "*/rtkaio/*", "*/audit/*"});
+           !matches_any(path, {"*/rtkaio/*", "*/audit/*"});
   }
   // Of the compiler's libraries, only those that a wheel may expect of any system, and only for loading.
   if (matches_any(package, {"libgcc*", "libstdcxx*"})) {
@@ -68,9 +71,38 @@ void add_links(Tree& root) {
                                      {"lib", "lib64"},
                                      {"usr/lib", "lib64"},
                                      {"usr/bin/sh", "bash"},
-                                     {"var/tmp", "../tmp"}}) {
+                                     {"var/tmp", "../tmp"},
+                                     {"root", "build/home"}}) {
     root.add(path, TreeEntry::symlink(target));
   }
+  for (const std::string folder : {"bin", "include", "lib", "lib64", "share"})
+    root.add("usr/local/" + folder, TreeEntry::folder());
+}
+
+void keep_one_locale(Tree& root, const store::Store& store) {
+  const std::string folder = "usr/lib64/locale/";
+  for (const char* name : {"locale-archive", "locale-archive.tmpl"}) {
+    const TreeEntry* archive = root.find(folder + name);
+    if (archive == nullptr || !archive->is_file()) continue;
+    const MappedFile file(store.verified_path(archive->blob.digest));
+    root.graft(folder + "en_US.utf8", extract_locale(file.bytes(), "en_US.utf8", store));
+    root.erase(folder + name);
+  }
+}
+
+void add_settings(Tree& root, const packaging::Platform& platform, const store::Store& store) {
+  const bool is_old = platform.minor < 28;
+  const std::map<std::string, std::string> files{
+      {"nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\nprotocols: files\nservices: files\n"},
+      {"protocols", std::string(embedded_files().at("protocols.txt"))},
+      {"services", std::string(embedded_files().at("services.txt"))},
+      {"ld.so.conf", "include /etc/ld.so.conf.d/*.conf\n/usr/local/lib64\n/usr/local/lib\n"},
+      // Scripts go by the ID of the official image, whose glibc this is.
+      {"os-release", fmt::format("NAME=wheelworks\nID={}\nID_LIKE=\"rhel centos fedora\"\nVERSION_ID={}\n"
+                                 "PRETTY_NAME=\"wheelworks {}\"\n",
+                                 is_old ? "centos" : "almalinux", is_old ? 7 : 8, platform.level())}};
+  for (const auto& [name, text] : files) root.add("etc/" + name, TreeEntry::file(store.put_bytes(text)));
+  root.add("etc/ld.so.conf.d", TreeEntry::folder());
 }
 
 // The loader's cache and the locale can only be made by the image's own programs.
@@ -88,16 +120,16 @@ void finish(Tree& root, const AssemblyContext& assembly, const std::string& arch
 
 }  // namespace
 
-Tree assemble_root(const AssemblyContext& assembly, const std::string& architecture, const Tree& system,
+Tree assemble_root(const AssemblyContext& assembly, const packaging::Platform& platform, const Tree& system,
                    const Tree& shell, const std::vector<std::string>& mount_points) {
   Tree root;
   add_system(root, install_packages(assembly, system, "/usr", wanted_of_system));
   add_shell(root, install_packages(assembly, shell, paths::shell, wanted_of_shell));
   add_links(root);
-  root.add("etc/nsswitch.conf",
-           TreeEntry::file(assembly.store.put_bytes("passwd: files\ngroup: files\nhosts: files dns\n")));
+  keep_one_locale(root, assembly.store);
+  add_settings(root, platform, assembly.store);
   sandbox::prepare_root(root, assembly.store);
-  finish(root, assembly, architecture);
+  finish(root, assembly, platform.architecture);
   for (const std::string& folder : mount_points) root.add(folder.substr(1), TreeEntry::folder());
   return root;
 }

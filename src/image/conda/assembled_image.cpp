@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "image/conda/assemble.h"
 #include "image/image_base.h"
-#include "wheel/policy.h"
 
 namespace ww::image {
 namespace {
@@ -18,14 +17,26 @@ class AssembledImage : public ImageBase {
 
   std::vector<Python> pythons() override { return definition().pythons; }
 
-  script::Runtime for_building(const Python* python, const std::vector<std::string>& tools) override {
+  script::Runtime for_building(const Python* python, const std::vector<std::string>& tools,
+                               std::optional<StepId> other_root) override {
     script::Runtime runtime = bare(python);
-    runtime.layers.push_back({.name = "toolchain", .step = toolchain(), .target = paths::toolchain});
+    runtime.root = other_root.value_or(runtime.root);
+    // It shares gcc's folders and libraries.
+    std::vector<std::string> others = tools;
+    const bool with_fortran = std::erase_if(others, [](const std::string& spec) {
+                                return recipe::package_of(spec) == "gfortran";
+                              }) > 0;
+    runtime.layers.push_back(
+        {.name = "toolchain", .step = toolchain(with_fortran), .target = paths::toolchain});
     runtime.env["PATH"].insert(0, paths::toolchain + "/bin:");
-    runtime.env["LD_LIBRARY_PATH"] = paths::toolchain_runtime;
+    // As in the official images, what `make install` leaves is found without ldconfig.
+    runtime.env["LD_LIBRARY_PATH"] = paths::toolchain_runtime + ":/usr/local/lib64:/usr/local/lib";
+    runtime.env["PKG_CONFIG_PATH"] =
+        "/usr/local/lib64/pkgconfig:/usr/local/lib/pkgconfig:/usr/local/share/pkgconfig";
     runtime.library_path.insert(runtime.library_path.begin(), paths::toolchain_runtime);
     runtime.marks_native_cpu = true;
-    add_tools(runtime, tools);
+    add_tools(runtime, others);
+    runtime.env["PATH"].insert(0, "/usr/local/bin:");
     finish(runtime, python);
     return runtime;
   }
@@ -42,9 +53,15 @@ class AssembledImage : public ImageBase {
 
  private:
   script::Runtime bare(const Python* python) {
+    const std::string policy = platform().minor == 17 ? "manylinux2014" : platform().level();
     script::Runtime runtime{.root = root(),
-                            .env = {{"PATH", "/usr/bin:/sbin"}, {"LANG", "C.UTF-8"}},
-                            .library_path = {"/lib64", "/usr/lib64"}};
+                            .env = {{"PATH", "/usr/bin:/sbin"},
+                                    {"LANG", "C.UTF-8"},
+                                    {"AUDITWHEEL_ARCH", machine()},
+                                    {"AUDITWHEEL_POLICY", policy},
+                                    {"AUDITWHEEL_PLAT", policy + '_' + machine()}},
+                            .library_path = {"/usr/local/lib64", "/usr/local/lib", "/lib64", "/usr/lib64"},
+                            .has_package_manager = false};
     if (python != nullptr)
       runtime.layers.push_back({.name = "python", .step = python_step(*python), .target = python->prefix()});
     return runtime;
@@ -56,30 +73,26 @@ class AssembledImage : public ImageBase {
       for (const Python& python : definition().pythons) folders.push_back(python.prefix());
       const StepId system = packages_of(definition().part(Role::system, "system", definition().system));
       const StepId shell = packages_of(definition().part(Role::shell, "shell", definition().shell));
-      return assemble(
-          "root", "image-root", {{"system", system}, {"shell", shell}},
-          {{"mount points", join(folders, " ")}},
-          [folders, machine = this->machine()](const AssemblyContext& assembly, const StepContext& context) {
-            return assemble_root(assembly, machine, context.input("system"), context.input("shell"), folders);
-          });
+      return assemble("root", "image-root", {{"system", system}, {"shell", shell}},
+                      {{"mount points", join(folders, " ")}, {"platform", platform().tag()}},
+                      [folders, platform = this->platform()](const AssemblyContext& assembly,
+                                                             const StepContext& context) {
+                        return assemble_root(assembly, platform, context.input("system"),
+                                             context.input("shell"), folders);
+                      });
     });
   }
 
-  elf::Names allowed_versions() const {
-    elf::Names versions;
-    for (const wheel::Level& level : wheel::Policy::of(packaging::Libc::glibc, machine()).levels) {
-      if (level.minor <= platform().minor) versions.insert(level.versions.begin(), level.versions.end());
-    }
-    return versions;
-  }
-
-  StepId toolchain() {
-    return once("toolchain", [&] {
-      const StepId packages =
-          packages_of(definition().part(Role::toolchain, "toolchain", definition().toolchain));
-      const elf::Names versions = allowed_versions();
+  StepId toolchain(bool with_fortran) {
+    const std::string name = with_fortran ? "fortran-toolchain" : "toolchain";
+    return once(name, [&] {
+      std::vector<std::string> specs = definition().toolchain;
+      if (with_fortran) specs.push_back("gfortran_impl_" + conda_platform(machine()));
+      const StepId packages = packages_of(definition().part(Role::toolchain, name, specs));
+      const std::set<std::string> allowed = symbol_versions_of(platform());
+      const elf::Names versions(allowed.begin(), allowed.end());
       return assemble(
-          "toolchain", "image-toolchain", {{"root", root()}, {"packages", packages}},
+          name, "image-toolchain", {{"root", root()}, {"packages", packages}},
           {{"symbol versions", join({versions.begin(), versions.end()}, " ")}},
           [versions, machine = this->machine()](const AssemblyContext& assembly, const StepContext& context) {
             return assemble_toolchain(

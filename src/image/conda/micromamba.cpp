@@ -170,25 +170,27 @@ CapturedProcess Micromamba::run(std::vector<std::string> arguments, const Enviro
   return process;
 }
 
-CapturedProcess Micromamba::create(const Part& part, const std::vector<std::string>& options) const {
+CapturedProcess Micromamba::create(const Part& part, const std::vector<std::string>& options,
+                                   const std::vector<std::string>& limits) const {
   // A prefix that a failed attempt left would stop the next.
   const TempFolder scratch = store_.temp_folder();
   std::vector<std::string> arguments{"create",    "--yes",           "--json",     "--override-channels",
                                      "--channel", channel_name,      "--platform", part.platform(),
                                      "--prefix",  scratch / "prefix"};
-  if (part.without.empty()) arguments.emplace_back("--no-pin");
+  if (limits.empty()) arguments.emplace_back("--no-pin");
   arguments.insert(arguments.end(), options.begin(), options.end());
   // The answer must hold for the image, on any machine of its architecture.
   Environment env{{"CONDA_OVERRIDE_GLIBC", part.glibc},
                   {"CONDA_OVERRIDE_LINUX", "4.18"},
                   {"CONDA_OVERRIDE_ARCHSPEC", part.architecture},
                   {"CONDA_OVERRIDE_CUDA", ""}};
-  // No version meets such a pin.
-  if (!part.without.empty()) env["MAMBA_PINNED_PACKAGES"] = join(part.without, "<0a0,") + "<0a0";
+  if (!limits.empty()) env["MAMBA_PINNED_PACKAGES"] = join(limits, ",");
   return run(std::move(arguments), env);
 }
 
-std::vector<PinnedFile> Micromamba::solve(const Part& part) const {
+std::vector<PinnedFile> Micromamba::solve(const Part& part, std::vector<std::string> limits) const {
+  // No version meets such a pin.
+  for (const std::string& package : part.without) limits.push_back(package + "<0a0");
   std::vector<std::string> options{"--dry-run"};
   for (const std::string& spec : part.specs) {
     if (!is_package_spec(spec)) {
@@ -197,7 +199,7 @@ std::vector<PinnedFile> Micromamba::solve(const Part& part) const {
     }
     options.push_back(spec);
   }
-  const CapturedProcess process = create(part, options);
+  const CapturedProcess process = create(part, options, limits);
   const Json records = answer_of(process).value("actions", Json::object()).value("LINK", Json::array());
   if (!process.succeeded() || records.empty()) throw_unsolved(part, process);
   return needed_packages(part, records);

@@ -17,13 +17,15 @@ class Micromamba {
   Micromamba(fetch::Fetcher& fetcher, const fetch::Observer& observer, const Cancellation& cancel);
 
   // The part's packages and what they need, sorted by name.
-  std::vector<lock::PinnedFile> solve(const Part& part) const;
+  // `limits` are specs for packages that need not be there.
+  std::vector<lock::PinnedFile> solve(const Part& part, std::vector<std::string> limits = {}) const;
   // Brings into the store those that are not there by now, each checked against its digest. No index is read.
   void download(const Part& part, std::vector<lock::PinnedFile> files) const;
 
  private:
   CapturedProcess run(std::vector<std::string> arguments, const Environment& more = {}) const;
-  CapturedProcess create(const Part& part, const std::vector<std::string>& options) const;
+  CapturedProcess create(const Part& part, const std::vector<std::string>& options,
+                         const std::vector<std::string>& limits = {}) const;
   std::optional<std::string> download_listed(const Part& part, const std::string& name,
                                              const std::string& list) const;
   void take_from_user_caches(const nlohmann::json& info, const std::vector<lock::PinnedFile>& files) const;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "image/conda/assemble.h"
 #include "image/conda/micromamba.h"
+#include "image/conda/policy_fit.h"
 #include "query/pinned_files.h"
 #include "query/trees.h"
 
@@ -12,14 +13,20 @@ namespace ww::image {
 using lock::PinnedFile;
 
 std::shared_ptr<const engine::Operation> solve_packages(const query::Services& services, const Part& part) {
-  const engine::Settings settings{{"packages", join(part.asked(), "\n")},
-                                  {"role", std::to_string(static_cast<int>(part.role))}};
+  const engine::Settings settings{
+      {"packages", join(part.asked(), "\n")},
+      {"role", std::to_string(static_cast<int>(part.role))},
+      {"C++ runtime", join({part.cxx_versions.begin(), part.cxx_versions.end()}, " ")}};
   return engine::make_operation(
       "solve-conda", settings,
       [&services, part](const engine::StepContext& context) {
         query::refuse_if_offline(services, "the lock does not pin " + join(part.specs, ", "));
         const Micromamba micromamba(services.fetcher, query::observe_download(context), context.cancel);
-        return query::answer(context.store, {.files = micromamba.solve(part)});
+        return query::answer(
+            context.store,
+            {.files = part.cxx_versions.empty()
+                          ? micromamba.solve(part)
+                          : solve_to_fit(micromamba, part, assembly_context(services, context), context)});
       },
       engine::asks_world);
 }

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "recipe/recipe.h"
 
 namespace ww::image {
 namespace {
@@ -27,7 +28,8 @@ std::vector<std::string> needless_in(Role role) {
       return {"_*", "libgomp", "libgcc*", "ca-certificates", "libcurl", "libexpat", "perl"};
     case Role::tools:
     case Role::library:
-      return {"sysroot_*", "gcc_impl_*", "gxx_impl_*", "binutils_impl_*", "ld_impl_*", "tk"};
+      return {"sysroot_*", "gcc_impl_*", "gxx_impl_*",     "binutils_impl_*",  "ld_impl_*",
+              "tk",        "binutils",   "libgcc-devel_*", "libstdcxx-devel_*"};
   }
   return {};
 }
@@ -59,14 +61,8 @@ std::vector<std::string> Part::asked() const {
   return question;
 }
 
-bool names_package(const std::vector<std::string>& specs, const std::string& package) {
-  return std::ranges::any_of(specs, [&](const std::string& spec) {
-    return to_lower(spec.substr(0, spec.find_first_of(" =<>!~"))) == package;
-  });
-}
-
 bool Part::names(const std::string& package) const {
-  return names_package(specs, package);
+  return recipe::names_package(specs, package);
 }
 
 bool Part::does_without(const std::string& package) const {

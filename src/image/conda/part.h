@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,9 +24,10 @@ struct Part {
   Role role = Role::tools;
   std::string name;  // "toolchain", "cp312"
   std::string architecture;
-  std::string glibc;                 // "2.17": no package may need a later one
-  std::vector<std::string> specs;    // "gcc_impl_linux-64=14"
-  std::vector<std::string> without;  // names of packages that the solver must not bring in
+  std::string glibc;                   // "2.17": no package may need a later one
+  std::vector<std::string> specs;      // "gcc_impl_linux-64=14"
+  std::vector<std::string> without;    // names of packages that the solver must not bring in
+  std::set<std::string> cxx_versions;  // of a library: those that it may need of libstdc++; any, when empty
 
   std::string platform() const;
   // The question that the lock answers.
@@ -40,8 +42,6 @@ struct Part {
 std::string conda_platform(const std::string& architecture);
 // A package's name and perhaps a version: no option, channel, file or URL.
 bool is_package_spec(std::string_view spec);
-// Whether one of them is for that package, in whatever version.
-bool names_package(const std::vector<std::string>& specs, const std::string& package);
 
 struct PackageName {
   std::string name;

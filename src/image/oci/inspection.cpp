@@ -82,10 +82,27 @@ std::vector<Python> find_pythons(const Tree& root) {
   return pythons;
 }
 
+void look_into(Python& python, const Tree& root, const store::Store& store) {
+  const fs::path prefix =
+      fs::path('/' + root.resolve(python.executable).value_or("")).parent_path().parent_path();
+  const std::string name = "python" + python.version();
+  if (const store::TreeEntry* header = file_at(root, prefix / "include" / name / "patchlevel.h")) {
+    const RE2 release(R"(#define PY_VERSION\s+"(\d+\.\d+\.\d+))", RE2::Latin1);
+    RE2::PartialMatch(store.read_blob(header->blob.digest), release, &python.release);
+  }
+  const fs::path library = prefix / "lib" / name;
+  if (file_at(root, library / "os.py") != nullptr &&
+      file_at(root, library / fmt::format("__pycache__/argparse.cpython-3{}.pyc", python.minor)) == nullptr)
+    python.bare_library = '/' + root.resolve(library.native()).value_or("");
+}
+
 }  // namespace
 
-Inspection Inspection::of(const Tree& root, Config config, const store::Store& store) {
-  Inspection inspection{.config = std::move(config), .pythons = find_pythons(root)};
+Inspection Inspection::of(const Tree& root, Config config, std::vector<Python> listed,
+                          const store::Store& store) {
+  Inspection inspection{.config = std::move(config),
+                        .pythons = listed.empty() ? find_pythons(root) : std::move(listed)};
+  for (Python& python : inspection.pythons) look_into(python, root, store);
   inspection.library_path = find_library_path(root, inspection.config, store);
   inspection.policy = find_policy(root, inspection, store);
   inspection.has_git = std::ranges::any_of(
@@ -98,7 +115,9 @@ std::map<std::string, std::string> Inspection::to_facts() const {
   std::map<std::string, std::string> facts{
       {"architecture", config.architecture}, {"policy", policy}, {"library path", join(library_path, ":")}};
   for (const auto& [name, value] : config.env) facts["variable " + name] = value;
-  for (const Python& python : pythons) facts["python " + python.version()] = python.executable;
+  for (const Python& python : pythons)
+    facts["python " + python.version()] =
+        join({python.executable, python.release, python.bare_library}, "\n");
   if (has_git) facts["git"] = "yes";
   return facts;
 }
@@ -111,9 +130,13 @@ Inspection Inspection::from_facts(const std::map<std::string, std::string>& fact
   for (const auto& [key, value] : facts) {
     const std::string name = key.substr(key.find(' ') + 1);
     if (key.starts_with("variable ")) inspection.config.env[name] = value;
-    if (key.starts_with("python "))
-      inspection.pythons.push_back(
-          {packaging::Interpreter::parse(name).value_or(packaging::Interpreter{}), value});
+    if (!key.starts_with("python ")) continue;
+    const std::vector<std::string> parts = split(value, '\n');
+    inspection.pythons.push_back({packaging::Interpreter::parse(name).value_or(packaging::Interpreter{}),
+                                  parts.at(0),
+                                  {},
+                                  parts.at(1),
+                                  parts.at(2)});
   }
   std::ranges::sort(inspection.pythons, {},
                     [](const Python& python) { return std::pair(python.minor, python.free_threaded); });

@@ -9,11 +9,12 @@ namespace ww::image {
 struct Inspection {
   Config config;
   std::string policy;           // empty if its C library is not recognised
-  std::vector<Python> pythons;  // those under /opt/python
+  std::vector<Python> pythons;  // those `listed`, or else those under /opt/python
   std::vector<std::string> library_path;
   bool has_git = false;
 
-  static Inspection of(const store::Tree& root, Config config, const store::Store& store);
+  static Inspection of(const store::Tree& root, Config config, std::vector<Python> listed,
+                       const store::Store& store);
 
   // As the facts of a query's answer, and back.
   std::map<std::string, std::string> to_facts() const;

@@ -232,8 +232,8 @@ OperationPtr inspect_image(const Definition& definition) {
   return engine::make_operation(
       "inspect-image", std::move(settings), [definition](const StepContext& context) {
         const store::Tree root = context.input(unpacked_input);
-        const Inspection inspection =
-            Inspection::of(root, read_config(context.input(blobs_input), context.store), context.store);
+        const Inspection inspection = Inspection::of(
+            root, read_config(context.input(blobs_input), context.store), definition.pythons, context.store);
         check_inspection(inspection, root, definition);
         return query::answer(context.store, {.facts = inspection.to_facts()});
       });

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "image/embedded.h"
 #include "image/image_base.h"
 #include "image/oci/inspection.h"
 #include "image/oci/operations.h"
@@ -36,22 +37,52 @@ class PulledImage : public ImageBase {
   std::optional<StepId> unresolved() const override { return query_; }
 
   std::vector<Python> pythons() override {
-    return definition().pythons.empty() ? inspection_.pythons : definition().pythons;
+    if (definition().pythons.empty()) return inspection_.pythons;
+    std::vector<Python> in_order;
+    for (const Python& listed : definition().pythons)
+      in_order.push_back(*std::ranges::find(inspection_.pythons, listed.version(), &Python::version));
+    return in_order;
   }
 
-  script::Runtime for_building(const Python* python, const std::vector<std::string>& tools) override {
-    script::Runtime runtime{
-        .root = root_, .env = inspection_.config.env, .library_path = inspection_.library_path};
+  script::Runtime for_building(const Python* python, const std::vector<std::string>& tools,
+                               std::optional<StepId> root) override {
+    script::Runtime runtime{.root = root.value_or(root_),
+                            .env = inspection_.config.env,
+                            .library_path = inspection_.library_path};
+    if (python != nullptr && !python->bare_library.empty())
+      runtime.layers.push_back({.name = bytecode_layer,
+                                .step = with_bytecode(*python, runtime.root),
+                                .target = python->bare_library});
     add_tools(runtime, tools);
     finish(runtime, python);
     return runtime;
   }
 
-  script::Runtime for_testing(const Python* python) override { return for_building(python, {}); }
+  script::Runtime for_testing(const Python* python) override { return for_building(python, {}, {}); }
 
   std::optional<StepId> git() override { return inspection_.has_git ? std::nullopt : ImageBase::git(); }
 
  private:
+  // The official images ship none, which doubles the time of a small build.
+  StepId with_bytecode(const Python& python, StepId root) {
+    const sandbox::Command command{
+        .architecture = machine(),
+        .argv = {python.executable, "-B", "-c", std::string(embedded_files().at("compile_library.py")),
+                 python.bare_library},
+        .env = inspection_.config.env};
+    const auto compile = [command](const AssemblyContext& assembly, const engine::StepContext& context) {
+      sandbox::Command rooted = command;
+      rooted.root_digest = context.inputs.at("root");
+      rooted.root = context.store.checkout(rooted.root_digest);
+      rooted.env["PYTHONHASHSEED"] = "0";
+      store::Tree library = context.input("root").subtree(command.argv.back().substr(1));
+      library.graft("", assembly.run(std::move(rooted)));
+      return library;
+    };
+    return assemble(python.tag() + "-bytecode", "image-bytecode", {{"root", root}},
+                    {{"python", python.executable}, {"library", python.bare_library}}, compile);
+  }
+
   StepId plan_blobs(const Origin& origin) {
     if (origin.kind == Origin::Kind::registry) return plan_pull(origin);
     if (origin.kind == Origin::Kind::archive)

@@ -20,6 +20,7 @@ import platform
 import re
 import runpy
 import sys
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from http import HTTPStatus
@@ -115,15 +116,22 @@ def pip_complaints() -> Iterator[io.StringIO]:
             logger.removeHandler(handler)
 
 
-def pretend_to_be(python: str, machine: str) -> None:
+def full_version(request: argparse.Namespace) -> str:
+    """The Python that runs this is of the image, or of one like it."""
+    own = ".".join(map(str, sys.version_info[:3]))
+    wanted = request.python.removesuffix("t")
+    return str(request.release or (own if own.startswith(f"{wanted}.") else f"{wanted}.0"))
+
+
+def pretend_to_be(release: str, machine: str) -> None:
     """pip evaluates markers for the Python that runs it, whatever --python-version says."""
     vars(platform).update(machine=lambda: machine)
-    major, minor = python.split(".")
-    if platform.python_version_tuple()[:2] != (major, minor):
+    major, minor, micro = map(int, release.split("."))
+    if sys.version_info[:3] != (major, minor, micro):
         vars(platform).update(
-            python_version=lambda: f"{python}.0", python_version_tuple=lambda: (major, minor, "0")
+            python_version=lambda: release, python_version_tuple=lambda: tuple(release.split("."))
         )
-        version = SimpleNamespace(major=int(major), minor=int(minor), micro=0, releaselevel="final", serial=0)
+        version = SimpleNamespace(major=major, minor=minor, micro=micro, releaselevel="final", serial=0)
         vars(sys.implementation).update(version=version)
 
 
@@ -141,7 +149,8 @@ def try_download(request: argparse.Namespace, constraints: list[str]) -> tuple[b
         "--progress-bar=off",
         "--only-binary=:all:",
         "--implementation=cp",
-        f"--python-version={request.python.removesuffix('t')}",
+        f"--python-version={request.release}",
+        *(["--pre"] if request.pre else []),
         f"--abi=cp{request.python.replace('.', '')}",
         *(f"--platform={tag}" for tag in request.platform),
         *request.require,
@@ -268,6 +277,25 @@ def list_files(request: argparse.Namespace, index: Index) -> Listing:
     ]
 
 
+def published_modules(request: argparse.Namespace, index: Index) -> Listing:
+    """The compiled modules of one wheel that the makers publish for this release."""
+    is_alike = re.compile(rf"-(cp3\d+|py\S+)-(cp3\d+|abi3|none)-\S*manylinux\S*{request.machine}").search
+    links = [
+        each.link
+        for each in index.candidates(request.require[0])
+        if str(each.version) == request.release and is_alike(each.link.filename)
+    ]
+    if not links:
+        return []
+    path = request.work / "published.whl"
+    index.save(max(links, key=lambda link: (len(link.filename.split("-")[2]), link.filename)), path)
+    with zipfile.ZipFile(path) as wheel:
+        names = [re.sub(r"^[^/]+\.data/platlib/", "", name) for name in wheel.namelist()]
+    found = (re.fullmatch(r"((?:\w+/)*\w+)(\.(cpython-[\w-]+|abi3))?\.so", name) for name in names)
+    # mypyc names its shared module after a digest.
+    return sorted({(each[1].replace("/", "."),) for each in found if each and "__mypyc" not in each[1]})
+
+
 def is_wanted(link: Any, digest: str, pinned: str) -> bool:
     if pinned != UNPINNED:
         return digest == pinned
@@ -299,17 +327,18 @@ def serve(request: argparse.Namespace) -> Listing:
         return resolve(request)
     command = pip_module("_internal.commands").create_command("download")
     with command.main_context():
-        return {"sdist": find_sdist, "download": download, "list": list_files}[request.verb](
-            request, Index(command)
-        )
+        return {"sdist": find_sdist, "download": download, "list": list_files, "modules": published_modules}[
+            request.verb
+        ](request, Index(command))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("work", type=Path)
-    parser.add_argument("verb", choices=["resolve", "sdist", "download", "list"])
-    for option in ("--python", "--machine"):
+    parser.add_argument("verb", choices=["resolve", "sdist", "download", "list", "modules"])
+    for option in ("--python", "--release", "--machine"):
         parser.add_argument(option)
+    parser.add_argument("--pre", action="store_true")
     for option in ("--platform", "--require", "--constrain", "--prefer", "--file"):
         parser.add_argument(option, action="append", default=[])
     request = parser.parse_args()
@@ -319,7 +348,8 @@ def main() -> None:
     )
     (request.work / "files").mkdir()
     if request.verb == "resolve":
-        pretend_to_be(request.python.removesuffix("t"), request.machine)
+        request.release = full_version(request)
+        pretend_to_be(request.release, request.machine)
     trust(request.work / "authorities.pem")
     try:
         listing = serve(request)

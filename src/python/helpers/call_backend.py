@@ -10,6 +10,7 @@ import email
 import gc
 import importlib
 import os
+import shutil
 import sys
 import tempfile
 import zipfile
@@ -27,13 +28,20 @@ def load_backend(name: str, backend_path: list[str]) -> Any:
     return backend
 
 
-def metadata_of(backend: Any, settings: dict[str, str] | None) -> bytes:
+def metadata_of(backend: Any, settings: dict[str, Any] | None) -> bytes:
     folder = Path(tempfile.mkdtemp())
     if hasattr(backend, "prepare_metadata_for_build_wheel"):
         dist_info: str = backend.prepare_metadata_for_build_wheel(str(folder), settings)
         return (folder / dist_info / "METADATA").read_bytes()
     with zipfile.ZipFile(folder / backend.build_wheel(str(folder), settings)) as wheel:
         return wheel.read(next(name for name in wheel.namelist() if name.endswith(".dist-info/METADATA")))
+
+
+def settings_from(pairs: list[str]) -> dict[str, Any]:
+    lists: dict[str, list[str]] = {}
+    for name, _, value in (pair.partition("=") for pair in pairs):
+        lists.setdefault(name, []).append(value)
+    return {name: values if len(values) > 1 else values[0] for name, values in lists.items()}
 
 
 def main() -> None:
@@ -43,7 +51,7 @@ def main() -> None:
     parser.add_argument("--backend-path", action="append", default=[])
     parser.add_argument("--setting", action="append", default=[])
     request = parser.parse_args()
-    settings = dict(setting.split("=", 1) for setting in request.setting) or None
+    settings = settings_from(request.setting) or None
     out = Path(os.environ["OUT"])
 
     if not any(Path(name).exists() for name in ("pyproject.toml", "setup.py", "setup.cfg")):
@@ -52,6 +60,9 @@ def main() -> None:
             f"error: there is no pyproject.toml or setup.py in {Path.cwd()}; "
             "if the project lies in a folder of the source, name that in `source.subdir`"
         )
+    on_path = shutil.which("python") or sys.executable
+    if "CIBUILDWHEEL_BUILD_IDENTIFIER" in os.environ and not os.path.samefile(on_path, sys.executable):
+        sys.exit(f"error: `python` is {on_path}, not the Python to build for; add to the end of PATH instead")
     backend = load_backend(request.backend, request.backend_path)
     if request.verb == "build":
         # For the reader, and for build_watch.cpp: some backends do not show how they run the compiler.

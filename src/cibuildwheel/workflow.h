@@ -1,0 +1,20 @@
+// The cibuildwheel settings that stand only in a project's GitHub workflows.
+#pragma once
+
+#include "base/process.h"
+#include "cibuildwheel/files.h"
+
+namespace ww::cibuildwheel {
+
+// Of the first step that runs cibuildwheel in a job that may run on Linux.
+struct Workflow {
+  std::string file;                     // ".github/workflows/release.yml"
+  Environment variables;                // all that the step sees, where their values are known
+  std::vector<std::string> settings;    // the CIBW_ ones among them that apply on Linux
+  std::vector<std::string> unresolved;  // such ones whose values only a run of the workflow knows
+  std::string config_file;
+};
+
+std::optional<Workflow> find_workflow(const Files& files);
+
+}  // namespace ww::cibuildwheel

@@ -1,0 +1,1 @@
+ww_library(prepare USES library)

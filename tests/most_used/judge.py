@@ -1,0 +1,84 @@
+"""Judges a wheel against the one that its makers publish."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+COMPILED = re.compile(r"(?:[^/]+\.data/platlib/)?((?:\w+/)*\w+)(?:\.(?:cpython-[\w-]+|abi3))?\.so")
+# Each in a process of its own, which prints the name if all went well.
+IMPORT_EACH = """
+import importlib, os, sys
+report = os.dup(1)
+os.dup2(2, 1)
+for name in sys.argv[1:]:
+    if os.fork() == 0:
+        try:
+            importlib.import_module(name)
+            os.write(report, f"{name}\\n".encode())
+        finally:
+            os._exit(0)
+    os.wait()
+"""
+
+
+def run(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode != 0:
+        raise RuntimeError(f"{Path(command[0]).name}: {done.stderr.strip()[-300:]}")
+    return done.stdout
+
+
+def compiled_modules(wheel: Path) -> set[str]:
+    """A program that a wheel installs counts as one. mypyc names its shared module after a digest."""
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+        scripts = [name for name in names if ".data/scripts/" in name and not name.endswith("/")]
+        programs = {f"bin/{Path(name).name}" for name in scripts if archive.open(name).read(4) == b"\x7fELF"}
+    found = filter(None, map(COMPILED.fullmatch, names))
+    return programs | {each[1].replace("/", ".") for each in found if "__mypyc" not in each[1]}
+
+
+def published_wheel(ours: Path, python: str, folder: Path) -> Path:
+    name, version = ours.name.split("-")[:2]
+    options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={python}", "--dest"]
+    # psycopg2's makers publish their Linux wheels under another name.
+    name = {"psycopg2": "psycopg2-binary"}.get(name, name)
+    run(sys.executable, "-m", "pip", "download", *options, folder, f"{name}=={version}")
+    return next(folder.glob("*.whl"))
+
+
+def that_work(wheel: Path, modules: set[str], python: Path, env: Path) -> set[str]:
+    run("uv", "venv", "--quiet", "--python", python, env)
+    install = ["install", "--quiet", "--no-compile", "--only-binary=:all:"]
+    run(sys.executable, "-m", "pip", "--python", env / "bin/python", *install, wheel)
+    programs = {name for name in modules if name.startswith("bin/")}
+    for name in programs:
+        run(env / name, "--version")
+    return programs | set(
+        run(env / "bin/python", "-I", "-c", IMPORT_EACH, *sorted(modules - programs)).split()
+    )
+
+
+def some(names: set[str]) -> str:
+    return ", ".join(sorted(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def fault_of(ours: Path, version: str, python: Path) -> str:
+    """Empty if the wheel is right."""
+    with tempfile.TemporaryDirectory() as scratch:
+        theirs = published_wheel(ours, version, Path(scratch))
+        wanted = compiled_modules(theirs)
+        if missing := wanted - compiled_modules(ours):
+            return f"it lacks {some(missing)}"
+        tag = json.loads(run(sys.executable, "-m", "auditwheel", "show", "--json", ours))["overall_tag"]
+        if not tag.startswith("manylinux") or tag not in ours.name:
+            return f"auditwheel finds {tag}"
+        broken = wanted - that_work(ours, wanted, python, Path(scratch, "ours"))
+        # Some are plain libraries, or cannot be imported alone.
+        if broken and (broken := that_work(theirs, broken, python, Path(scratch, "theirs"))):
+            return f"{some(broken)} cannot be imported"
+    return ""

@@ -1,0 +1,138 @@
+"""Builds the packages of most-used.txt, judges each wheel, and prints the table of docs/packages.md."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from most_used.judge import fault_of, run
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+WHEELWORKS = Path(os.environ.get("WHEELWORKS", ROOT / "build/wheelworks")).resolve()
+USUAL_PYTHON = "3.13"
+AS_IT_IS, WITH_RECIPE, MISS = "Right with no recipe", "Right with a recipe", "Miss"
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    python: str = USUAL_PYTHON
+    has_long_tests: bool = False
+
+
+@dataclass
+class Outcome:
+    verdict: str
+    reason: str = ""  # why it is not right with no recipe
+    is_silent: bool = False  # a wrong wheel came with exit 0 and no warning
+
+
+def listed_packages() -> list[Package]:
+    lines = [line.split() for line in (HERE / "most-used.txt").read_text().splitlines() if line[0] != "#"]
+    pythons = {name: mark[7:] for name, *marks in lines for mark in marks if mark.startswith("python=")}
+    return [Package(name, pythons.get(name, USUAL_PYTHON), "long-tests" in marks) for name, *marks in lines]
+
+
+def python_for(version: str, home: Path) -> Path:
+    """One of conda-forge's, outside any sandbox."""
+    prefix = home / f"python{version}"
+    if not prefix.exists():
+        run("micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", f"python={version}")
+    return prefix / "bin/python"
+
+
+def cause_in(report: Path) -> str:
+    whole = json.loads(report.read_text()) if report.exists() else {"steps": []}
+    causes = [step["cause"]["text"] for step in whole["steps"] if step["cause"]]
+    return str(causes[0])[:200] if causes else "see its log"
+
+
+def attempt(package: Package, operands: list[str], folder: Path, python: Path) -> Outcome:
+    """`operands` end with the option for the first build. The second has --locked --offline instead."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    env = os.environ | {"WHEELWORKS_STATE": str(folder / "state")}
+    if package.has_long_tests:
+        env["CIBW_TEST_SKIP"] = "*"
+
+    def build(log: str, *arguments: str) -> bool:
+        with (folder / log).open("w") as output:
+            command = [str(WHEELWORKS), "build", "--python", package.python, *arguments]
+            return subprocess.run(command, cwd=folder, env=env, stdout=output, stderr=output).returncode == 0
+
+    if not build("first.log", *operands):
+        return Outcome(MISS, cause_in(folder / "wheelworks-report/report.json"))
+    wheel = next((folder / "wheelhouse").glob("*.whl"))
+    try:
+        fault = fault_of(wheel, package.python, python)
+    except RuntimeError as error:
+        fault = f"it could not be judged: {error}"
+    if fault:
+        return Outcome(MISS, fault, is_silent="warning:" not in (folder / "first.log").read_text())
+    if not build("second.log", *operands[:-1], "--locked", "--offline", "--out", "again"):
+        return Outcome(MISS, "it does not build again with --locked --offline")
+    if (folder / "again" / wheel.name).read_bytes() != wheel.read_bytes():
+        return Outcome(MISS, "--locked --offline gives other bytes")
+    return Outcome(AS_IT_IS)
+
+
+def survey(package: Package, home: Path, python: Path) -> Outcome:
+    folder = home / package.name
+    outcome = attempt(package, [f"pypi:{package.name}", "--learn"], folder / "as-it-is", python)
+    recipe = ROOT / "recipes" / f"{package.name}.yaml"
+    if outcome.verdict == MISS and recipe.exists():
+        second = attempt(package, [str(recipe), "--locked"], folder / "with-recipe", python)
+        outcome.is_silent |= second.is_silent
+        if second.verdict == MISS:
+            outcome.reason += f"; with its recipe, {second.reason}"
+        else:
+            outcome.verdict = WITH_RECIPE
+    (folder / "outcome.json").write_text(json.dumps(asdict(outcome)))
+    print(f"{package.name}: {outcome.verdict}. {outcome.reason}", flush=True)
+    return outcome
+
+
+def kept_outcome(package: Package, home: Path) -> Outcome | None:
+    kept = home / package.name / "outcome.json"
+    return Outcome(**json.loads(kept.read_text())) if kept.exists() else None
+
+
+def print_table(packages: list[Package], home: Path) -> None:
+    rows = defaultdict(list)
+    for package in packages:
+        outcome = kept_outcome(package, home) or Outcome("Not tried")
+        verdict = "Wrong in silence" if outcome.is_silent else outcome.verdict
+        rows[verdict, " ".join(outcome.reason.replace("|", "/").split())].append(package.name)
+    print("\n| Outcome | Count | Packages | Without a recipe |\n|---|---|---|---|")
+    for (verdict, reason), names in sorted(rows.items(), key=lambda row: (row[0][0] != AS_IT_IS, row[0])):
+        print(f"| {verdict} | {len(names)} | {', '.join(names)} | {reason} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("home", type=Path)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--at-once", type=int, default=2)
+    request = parser.parse_intermixed_args()
+    home = request.home.resolve()
+    packages = listed_packages()
+    by_name = {package.name: package for package in packages}
+    if unknown := set(request.names) - set(by_name):
+        parser.error(f"most-used.txt does not list {', '.join(sorted(unknown))}")
+    due = [by_name[name] for name in request.names] or [
+        each for each in packages if not kept_outcome(each, home)
+    ]
+    pythons = {version: python_for(version, home) for version in {each.python for each in due}}
+    with ThreadPoolExecutor(request.at_once) as pool:
+        list(pool.map(lambda each: survey(each, home, pythons[each.python]), due))
+    print_table(packages, home)
+
+
+if __name__ == "__main__":
+    main()
