@@ -16,6 +16,9 @@ libraries:
       cmake -B build -DENABLE_STATIC=OFF -DWITH_TURBOJPEG=OFF -DCMAKE_POLICY_VERSION_MINIMUM=3.5
       cmake --build build --target install
 
+build:
+  # lcms2 brings libtiff along, which needs a newer C++ runtime than the policy allows.
+  config_settings: {tiff: disable}
 repair: {strip: true}
 test:
   requires: [pytest, pytest-timeout, pytest-xdist, packaging]

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "elf/summary.h"
 #include "image/conda/install.h"
+#include "recipe/recipe.h"
 
 namespace ww::image {
 namespace {
@@ -32,6 +34,15 @@ std::string misfit_of(const std::string& library, const store::Tree& tree, const
   return {};
 }
 
+// conda-forge splits "libavif" into that and "libavif16", and "libxml2-devel" goes with "libxml2-16".
+bool is_wanted_for_itself(const std::string& package, const Part& part) {
+  const std::string stem = package.substr(0, package.find_last_not_of("0123456789-") + 1);
+  return std::ranges::any_of(part.specs, [&](const std::string& spec) {
+    const std::string name = replace_all(recipe::package_of(spec), "-devel", "");
+    return name == package || name == stem || package.starts_with(name + '-');
+  });
+}
+
 // A package that has libraries both for C and for C++ may be wanted for the first alone, so one that fits
 // will do.
 std::string misfit_of(const std::vector<PinnedFile>& files, const Part& part,
@@ -44,21 +55,24 @@ std::string misfit_of(const std::vector<PinnedFile>& files, const Part& part,
                      {.digest = file.sha256, .size = assembly.store.blob_size(file.sha256).value_or(0)}));
   }
   std::mutex mutex;
-  std::set<std::string> own;
+  std::map<std::string, std::set<std::string>> own;  // by package
   const store::Tree tree =
       install_packages(assembly, packages, "/usr", [&](const std::string& package, const std::string& path) {
         const bool is_library = matches_any(path, {"lib/lib*.so*"}) && !matches_any(path, {"lib/*/*"});
         const std::scoped_lock guard(mutex);
-        if (is_library && part.names(package)) own.insert(path.substr(4));
+        if (is_library && is_wanted_for_itself(package, part)) own[package].insert(path.substr(4));
         return is_library;
       });
-  std::string misfit;
-  for (const std::string& library : own) {
-    std::set<std::string> seen;
-    misfit = misfit_of(library, tree, part, assembly.store, seen);
-    if (misfit.empty()) break;
+  for (const auto& [package, libraries] : own) {
+    std::string misfit;
+    for (const std::string& library : libraries) {
+      std::set<std::string> seen;
+      misfit = misfit_of(library, tree, part, assembly.store, seen);
+      if (misfit.empty()) break;
+    }
+    if (!misfit.empty()) return misfit;
   }
-  return misfit;
+  return {};
 }
 
 std::string versions_of(const std::vector<PinnedFile>& files, const Part& part) {
