@@ -82,8 +82,9 @@ void File::read_into(const ByteSink& sink) {
   using Buffer = std::array<char, std::size_t{96} * 1024>;
   const auto buffer = std::make_unique_for_overwrite<Buffer>();
   // A small file is read even after a stop, since winding up may need it.
-  for (bool first = true; const std::size_t count = read(buffer->data(), buffer->size()); first = false) {
-    if (!first) StopScope::check();
+  bool is_first = true;
+  while (const std::size_t count = read(buffer->data(), buffer->size())) {
+    if (!std::exchange(is_first, false)) StopScope::check();
     sink({buffer->data(), count});
   }
 }

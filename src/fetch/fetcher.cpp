@@ -141,7 +141,8 @@ Fetcher::Fetcher(const store::Store& store, Settings settings)
 
 Fetched Fetcher::fetch(const Wanted& wanted, const Observer& observer, const Cancellation& cancel) const {
   const std::variant<Fetched, Shortfall> outcome = try_fetch(wanted, observer, cancel);
-  if (const auto* shortfall = std::get_if<Shortfall>(&outcome)) throw shortfall->error;
+  if (const auto* shortfall = std::get_if<Shortfall>(&outcome))
+    throw Error(shortfall->error.fault(), shortfall->error.message(), shortfall->error.hint());
   return std::get<Fetched>(outcome);
 }
 

@@ -21,7 +21,7 @@ bool names_an_archive(const std::string& file) {
 
 // Mirrors may know a file by this alone, so one that says little is made unique.
 std::string file_name_for(const lock::DownloadName& name) {
-  const std::string own = http::file_name_of(name.subject);
+  std::string own = http::file_name_of(name.subject);
   if (name.url() && contains(own, ".")) return own;
   return join_names({Digest::of(name.subject).short_hex(), replace_all(own, "***", "")});
 }

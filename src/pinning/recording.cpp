@@ -132,7 +132,8 @@ std::uint64_t Recording::bytes_left() const {
 
 void Recording::charge(std::uint64_t bytes, const std::string& subject) {
   const std::scoped_lock guard(mutex_);
-  if ((new_bytes_ += bytes) > world_.limits.bytes) throw_too_large(subject);
+  new_bytes_ += bytes;
+  if (new_bytes_ > world_.limits.bytes) throw_too_large(subject);
 }
 
 void Recording::throw_too_large(const std::string& subject) const {

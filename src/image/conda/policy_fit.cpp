@@ -94,7 +94,7 @@ std::vector<PinnedFile> solve_to_fit(const Micromamba& micromamba, const Part& p
     micromamba.download(part, files);
     return misfit_of(files, part, assembly);
   };
-  const std::vector<PinnedFile> newest = micromamba.solve(part);
+  std::vector<PinnedFile> newest = micromamba.solve(part);
   const std::string misfit = judge(newest);
   if (misfit.empty()) return newest;
   const std::string problem = fmt::format("{} needs a newer C++ runtime than the wheel's policy allows ({})",
