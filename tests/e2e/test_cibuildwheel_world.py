@@ -242,4 +242,4 @@ def test_a_few_of_the_most_used_packages_match_their_published_wheels(project, t
     command = [sys.executable, "-m", "most_used.survey", tmp_path / "survey", "--at-once=1", *names]
     env = project.environment(env | {"WHEELWORKS": str(WHEELWORKS)})
     done = subprocess.run(command, env=env, capture_output=True, text=True)
-    assert f"| Right with no recipe | 2 | {', '.join(names)} |" in done.stdout, done.stderr
+    assert done.stdout.splitlines()[:2] == [f"{name}: Right with no recipe. " for name in names], done.stderr

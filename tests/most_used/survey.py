@@ -16,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 WHEELWORKS = Path(os.environ.get("WHEELWORKS", ROOT / "build/wheelworks")).resolve()
 USUAL_PYTHON = "3.13"
+NOT_TRIED = "Not tried"
 AS_IT_IS, WITH_RECIPE, MISS = "Right with no recipe", "Right with a recipe", "Miss"
 
 
@@ -99,25 +100,35 @@ def survey(package: Package, home: Path, python: Path) -> Outcome:
 
 
 def kept_outcome(package: Package, home: Path) -> Outcome | None:
+    """Of a run on this machine, or else as the manual has it."""
     kept = home / package.name / "outcome.json"
-    return Outcome(**json.loads(kept.read_text())) if kept.exists() else None
+    if kept.exists():
+        return Outcome(**json.loads(kept.read_text()))
+    for row in (ROOT / "docs/packages.md").read_text().splitlines():
+        cells = [cell.strip(" `") for cell in row.split("|")]
+        if len(cells) == 6 and package.name in cells[3].split(", ") and cells[1] != NOT_TRIED:
+            return Outcome(cells[1], cells[4])
+    return None
 
 
 def print_table(packages: list[Package], home: Path) -> None:
     rows = defaultdict(list)
     for package in packages:
-        outcome = kept_outcome(package, home) or Outcome("Not tried")
+        outcome = kept_outcome(package, home) or Outcome(NOT_TRIED)
         verdict = "Wrong in silence" if outcome.is_silent else outcome.verdict
-        rows[verdict, " ".join(outcome.reason.replace("|", "/").split())].append(package.name)
+        rows[verdict, " ".join(outcome.reason.replace("|", "/").replace("`", "'").split())].append(
+            package.name
+        )
     print("\n| Outcome | Count | Packages | Without a recipe |\n|---|---|---|---|")
     for (verdict, reason), names in sorted(rows.items(), key=lambda row: (row[0][0] != AS_IT_IS, row[0])):
-        print(f"| {verdict} | {len(names)} | {', '.join(names)} | {reason} |")
+        print(f"| {verdict} | {len(names)} | {', '.join(names)} | {reason and f'`{reason}`'} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("home", type=Path)
     parser.add_argument("names", nargs="*")
+    parser.add_argument("--all", action="store_true")
     parser.add_argument("--at-once", type=int, default=2)
     request = parser.parse_intermixed_args()
     home = request.home.resolve()
@@ -126,7 +137,7 @@ def main() -> None:
     if unknown := set(request.names) - set(by_name):
         parser.error(f"most-used.txt does not list {', '.join(sorted(unknown))}")
     due = [by_name[name] for name in request.names] or [
-        each for each in packages if not kept_outcome(each, home)
+        each for each in packages if request.all or not kept_outcome(each, home)
     ]
     pythons = {version: python_for(version, home) for version in {each.python for each in due}}
     with ThreadPoolExecutor(request.at_once) as pool:

@@ -43,10 +43,14 @@ bool is_wanted_for_itself(const std::string& package, const Part& part) {
   });
 }
 
+struct Fit {
+  std::string misfit;      // of a named package that has no library that fits
+  bool is_of_use = false;  // another one has
+};
+
 // A package that has libraries both for C and for C++ may be wanted for the first alone, so one that fits
 // will do.
-std::string misfit_of(const std::vector<PinnedFile>& files, const Part& part,
-                      const AssemblyContext& assembly) {
+Fit fit_of(const std::vector<PinnedFile>& files, const Part& part, const AssemblyContext& assembly) {
   store::Tree packages;
   for (const PinnedFile& file : files) {
     if (file.name.starts_with("libstdcxx")) continue;
@@ -63,6 +67,7 @@ std::string misfit_of(const std::vector<PinnedFile>& files, const Part& part,
         if (is_library && is_wanted_for_itself(package, part)) own[package].insert(path.substr(4));
         return is_library;
       });
+  Fit fit;
   for (const auto& [package, libraries] : own) {
     std::string misfit;
     for (const std::string& library : libraries) {
@@ -70,9 +75,10 @@ std::string misfit_of(const std::vector<PinnedFile>& files, const Part& part,
       misfit = misfit_of(library, tree, part, assembly.store, seen);
       if (misfit.empty()) break;
     }
-    if (!misfit.empty()) return misfit;
+    fit.is_of_use = fit.is_of_use || misfit.empty();
+    if (fit.misfit.empty()) fit.misfit = misfit;
   }
-  return {};
+  return fit;
 }
 
 std::string versions_of(const std::vector<PinnedFile>& files, const Part& part) {
@@ -90,12 +96,12 @@ std::vector<PinnedFile> solve_to_fit(const Micromamba& micromamba, const Part& p
   const auto judge = [&](const std::vector<PinnedFile>& files) {
     if (std::ranges::none_of(files,
                              [](const PinnedFile& file) { return file.name.starts_with("libstdcxx"); }))
-      return std::string();
+      return Fit{};
     micromamba.download(part, files);
-    return misfit_of(files, part, assembly);
+    return fit_of(files, part, assembly);
   };
   std::vector<PinnedFile> newest = micromamba.solve(part);
-  const std::string misfit = judge(newest);
+  const auto [misfit, is_of_use] = judge(newest);
   if (misfit.empty()) return newest;
   const std::string problem = fmt::format("{} needs a newer C++ runtime than the wheel's policy allows ({})",
                                           versions_of(newest, part), misfit);
@@ -105,7 +111,7 @@ std::vector<PinnedFile> solve_to_fit(const Micromamba& micromamba, const Part& p
     try {
       const std::vector<PinnedFile> older =
           micromamba.solve(part, {"libstdcxx<0a0", fmt::format("libstdcxx-ng<{}", gcc)});
-      if (!judge(older).empty()) continue;
+      if (!judge(older).misfit.empty()) continue;
       context.emit(engine::Notice{
           .step = context.info.name,
           .text = fmt::format("{}, so a build of {} is taken that fits", problem, versions_of(older, part))});
@@ -114,6 +120,8 @@ std::vector<PinnedFile> solve_to_fit(const Micromamba& micromamba, const Part& p
       if (error.fault() != Fault::step) throw;
     }
   }
+  // The one that does not fit may be wanted only for its headers. If not, the repair says so.
+  if (is_of_use) return newest;
   throw Error(
       Fault::step, problem + ", and no older build fits",
       "build it from source, with `source` and `run` in place of `package`; allow an older version; or make "
