@@ -103,6 +103,10 @@ engine::Result WheelBuild::run(const engine::StepContext& context) const {
   if (wheels.empty())
     throw Error(Fault::step, "the script left no wheel in $OUT", "copy the .whl file to $OUT itself");
   if (watch) watch->judge(context.input(script::source_input), wheels, context.store, result.warnings);
+  if (const std::string& name = wheels.entries().begin()->first;
+      name.ends_with("-any.whl") && result.warnings.empty() && spec().recipe_env.contains("CIBUILDWHEEL"))
+    context.emit(engine::Notice{.step = context.info.name,
+                                .text = name + " is pure Python, which cibuildwheel refuses"});
   if (spec().keeps_libraries) {
     wheels.add(script::library_path_file, *all.find(script::library_path_file));
     wheels.add(script::left_folder, store::TreeEntry::folder());

@@ -110,9 +110,6 @@ void BuildWatch::judge_pure(const std::string& wheel, const store::Tree& project
       wheel + " is pure Python, though the project's settings are for compiled wheels";
   if (declares && is_cibuildwheel_) throw Error(Fault::step, message, full_hint);
   if (declares) warnings.push_back(fmt::format("{} ({})", message, hint));
-  if (!declares && is_cibuildwheel_ && guards_.published_modules.empty())
-    warnings.push_back(
-        wheel + " is pure Python, which cibuildwheel would refuse (`repair: {allow: [pure]}` accepts it)");
 }
 
 void BuildWatch::judge(const store::Tree& source, const store::Tree& wheels, const store::Store& store,

@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 COMPILED = re.compile(r"(?:[^/]+\.data/platlib/)?((?:\w+/)*\w+)(?:\.(?:cpython-[\w-]+|abi3))?\.so")
+GLIBC = re.compile(r"manylinux_2_(\d+)")
 # Each in a process of its own, which prints the name if all went well.
 IMPORT_EACH = """
 import importlib, os, sys
@@ -63,6 +64,12 @@ def that_work(wheel: Path, modules: set[str], python: Path, env: Path) -> set[st
     )
 
 
+def has_consent(wheel: Path) -> bool:
+    tag: str = json.loads(run(sys.executable, "-m", "auditwheel", "show", "--json", wheel))["overall_tag"]
+    needed, claimed = ([int(minor) for minor in GLIBC.findall(text)] for text in (tag, wheel.name))
+    return bool(needed and claimed) and needed[0] <= min(claimed)
+
+
 def some(names: set[str]) -> str:
     return ", ".join(sorted(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
@@ -74,9 +81,9 @@ def fault_of(ours: Path, version: str, python: Path) -> str:
         wanted = compiled_modules(theirs)
         if missing := wanted - compiled_modules(ours):
             return f"it lacks {some(missing)}"
-        tag = json.loads(run(sys.executable, "-m", "auditwheel", "show", "--json", ours))["overall_tag"]
-        if not tag.startswith("manylinux") or tag not in ours.name:
-            return f"auditwheel finds {tag}"
+        # Where the makers leave a library to their users, auditwheel refuses their wheel too.
+        if not has_consent(ours) and has_consent(theirs):
+            return "auditwheel does not consent to its tag"
         broken = wanted - that_work(ours, wanted, python, Path(scratch, "ours"))
         # Some are plain libraries, or cannot be imported alone.
         if broken and (broken := that_work(theirs, broken, python, Path(scratch, "theirs"))):

@@ -65,7 +65,7 @@ TEST_CASE("the smallest recipe, and its defaults") {
   CHECK(texts(variant.pythons) == Words{"3.10", "3.14t"});
   CHECK(std::get<PypiSource>(variant.source.value().origin).requirement == "Demo");
   CHECK(variant.build.options.cache);
-  CHECK_FALSE(variant.build.options.network);
+  CHECK(variant.build.options.network == Network::unstated);
   CHECK(variant.build.options.when.holds({}));
   CHECK(variant.test_for({}).run.empty());
   CHECK_FALSE(recipe.publish);
