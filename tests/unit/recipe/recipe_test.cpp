@@ -109,7 +109,7 @@ publish: {dir: out/, keep: 7, run: twine, secrets: TOKEN}
   CHECK(options.timeout == Seconds(90));
   CHECK(options.quarantine.value().when.holds({{"python", "3.14t"}}));
   CHECK(recipe.publish.value().dir == recipe.folder / "out");
-  CHECK(recipe.publish.value().options.network);
+  CHECK(recipe.publish.value().options.network == Network::host);
 }
 
 TEST_CASE("--set beats the record, which beats vars; values are never parsed again") {
