@@ -81,7 +81,7 @@ std::string write_comments(const std::vector<std::string>& notes) {
 
 // Running a workflow's settings unasked would surprise, since they are often for one job of many.
 void heed_workflow(const Files& files, Order& order, Notes& notes) {
-  std::optional<Workflow> workflow = find_workflow(files);
+  std::optional<Workflow> workflow = find_workflow(files, notes);
   if (!workflow) return;
   std::erase_if(workflow->settings, [&](const std::string& name) { return order.host.contains(name); });
   if (!workflow->config_file.empty() && order.config_file.empty())

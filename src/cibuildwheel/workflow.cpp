@@ -49,7 +49,7 @@ Workflow settings_of(const std::string& file, const std::vector<const Node*>& le
   return workflow;
 }
 
-std::optional<Workflow> read_workflow(const std::string& file, std::string text) try {
+std::optional<Workflow> read_workflow(const std::string& file, std::string text, Notes& notes) try {
   Diagnostics unheeded;
   const auto document = yaml::Document::parse(std::move(text), file, unheeded);
   for (const auto& [name, job] : child(document.root(), "jobs").entries) {
@@ -60,17 +60,18 @@ std::optional<Workflow> read_workflow(const std::string& file, std::string text)
   }
   return std::nullopt;
 } catch (const Error&) {
-  return std::nullopt;  // GitHub would not run it either
+  notes.add(file + " names cibuildwheel, but is not valid YAML, so its settings are unknown");
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<Workflow> find_workflow(const Files& files) {
+std::optional<Workflow> find_workflow(const Files& files, Notes& notes) {
   for (const std::string& file : files.list(".github/workflows")) {
     std::string text =
         file.ends_with(".yml") || file.ends_with(".yaml") ? files.read_in_source(file).value_or("") : "";
     if (!contains(text, "cibuildwheel")) continue;
-    if (std::optional<Workflow> found = read_workflow(file, std::move(text))) return found;
+    if (std::optional<Workflow> found = read_workflow(file, std::move(text), notes)) return found;
   }
   return std::nullopt;
 }

@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "cibuildwheel/files.h"
+#include "cibuildwheel/notes.h"
 
 namespace ww::cibuildwheel {
 
@@ -15,6 +16,6 @@ struct Workflow {
   std::string config_file;
 };
 
-std::optional<Workflow> find_workflow(const Files& files);
+std::optional<Workflow> find_workflow(const Files& files, Notes& notes);
 
 }  // namespace ww::cibuildwheel

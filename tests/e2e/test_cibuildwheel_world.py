@@ -166,6 +166,8 @@ def test_a_workflows_settings_are_named_by_build_and_read_by_init(project, confi
     assert ".github/workflows/release.yml sets CIBW_TEST_COMMAND, which only `wheelworks init` reads" in notes
     assert "sets CIBW_ARCHS to what only a run of it knows" in notes
     assert yaml.safe_load(project.run("init", "--print").out)["test"]["run"] == "pytest tests"
+    project.write(".github/workflows/release.yml", "jobs: [cibuildwheel")
+    assert "release.yml names cibuildwheel, but is not valid YAML" in project.run("plan", ".").err
 
 
 def test_a_frozen_lock_from_before_prepare_still_serves(project, configure, index):

@@ -66,6 +66,7 @@ def test_an_optional_extension_that_was_dropped_is_noticed(project):
     [
         ("pkg-config --cflags libffi", "libraries: {libffi: {package: libffi}}"),
         ("gcc -x c /dev/null -lsodium", "libraries: {libsodium: {package: libsodium}}"),
+        ("echo Could not find gsl-config; seq 500; false", "libraries: {gsl: {package: gsl}}"),
         ("pg_config --libdir", "libraries: {libpq: {package: libpq}}"),
         ("python -c \"import subprocess; subprocess.run('nasm')\"", "tools: [nasm]"),
     ],

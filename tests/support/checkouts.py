@@ -57,4 +57,6 @@ def members(wheel):
 
 
 def warnings_of(run):
-    return "\n".join(note["text"] for note in run.report["notes"])
+    """All notes but the one that compares with cibuildwheel, and not with the host."""
+    notes = [note["text"] for note in run.report["notes"]]
+    return "\n".join(note for note in notes if not note.endswith("which cibuildwheel refuses"))
