@@ -1,4 +1,4 @@
-# One library built from source with CMake, and others taken ready-built.
+# One library built from source with CMake, and one taken ready-built.
 name: pillow
 image: manylinux_2_28
 python: [3.13]
@@ -7,7 +7,6 @@ source: {pypi: pillow}
 
 libraries:
   zlib: {package: zlib}
-  formats: {package: [freetype, lcms2, libavif, libwebp-base]}
   libjpeg-turbo:
     source:
       url: https://github.com/libjpeg-turbo/libjpeg-turbo/archive/refs/tags/2.1.5.tar.gz
@@ -16,9 +15,6 @@ libraries:
       cmake -B build -DENABLE_STATIC=OFF -DWITH_TURBOJPEG=OFF -DCMAKE_POLICY_VERSION_MINIMUM=3.5
       cmake --build build --target install
 
-build:
-  # lcms2 brings libtiff along, which needs a newer C++ runtime than the policy allows.
-  config_settings: {tiff: disable}
 repair: {strip: true}
 test:
   requires: [pytest, pytest-timeout, pytest-xdist, packaging]
