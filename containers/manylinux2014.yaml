@@ -1,11 +1,13 @@
 # glibc 2.17, as in CentOS 7, assembled from conda-forge.
-# After an edit, pin it again with `wheelworks image lock containers/manylinux2014.yaml`.
+# After an edit, pin it again with `wheelworks image lock --arch x86_64,aarch64 containers/manylinux2014.yaml`.
 format: 1
 policy: manylinux_2_17
 
 # Builds link against these and tests run on them. The C++ and zlib runtimes are as near to the
 # policy's as conda-forge goes.
 system: ["sysroot_{platform}=2.17", libgcc-ng=7.5, libstdcxx-ng=7.5, zlib=1.2.11]
+# For another architecture than the host's. Links still see only what the policy allows of the C++ runtime.
+cross_system: ["sysroot_{platform}=2.17", libgcc, libstdcxx, zlib]
 shell: [bash, bzip2, coreutils, diffutils, findutils, gawk, grep, gzip, make, patch, pkg-config, sed, tar, unzip, which, xz]
 toolchain: ["gcc_impl_{platform}=14", "gxx_impl_{platform}=14"]
 

@@ -1,11 +1,13 @@
 # glibc 2.28, as in AlmaLinux 8, assembled from conda-forge.
-# After an edit, pin it again with `wheelworks image lock containers/manylinux_2_28.yaml`.
+# After an edit, pin it again with `wheelworks image lock --arch x86_64,aarch64 containers/manylinux_2_28.yaml`.
 format: 1
 policy: manylinux_2_28
 
 # Builds link against these and tests run on them. The C++ and zlib runtimes are as near to the
 # policy's as conda-forge goes.
 system: ["sysroot_{platform}=2.28", libgcc-ng=8.5, libstdcxx-ng=8.5, zlib=1.2.11]
+# For another architecture than the host's. Links still see only what the policy allows of the C++ runtime.
+cross_system: ["sysroot_{platform}=2.28", libgcc, libstdcxx, zlib]
 shell: [bash, bzip2, coreutils, diffutils, findutils, gawk, grep, gzip, make, patch, pkg-config, sed, tar, unzip, which, xz]
 toolchain: ["gcc_impl_{platform}=14", "gxx_impl_{platform}=14"]
 

@@ -1,2 +1,2 @@
 find_package(LibArchive REQUIRED)
-ww_library(archive USES base store PRIVATE LibArchive::LibArchive)
+ww_library(archive USES base store zip PRIVATE LibArchive::LibArchive)

@@ -60,8 +60,8 @@ void TarWriter::add_header(char type, const std::string& path, const std::string
   put(108, "0000000");  // owner
   put(116, "0000000");  // group
   put(124, fmt::format("{:011o}", size));
-  put(136, "00000000000");  // time
-  put(148, "        ");     // the checksum, while it is summed
+  put(136, fmt::format("{:011o}", time_));
+  put(148, "        ");  // the checksum, while it is summed
   put(156, {type});
   put(157, target.substr(0, name_size));
   put(257, "ustar  ");

@@ -8,7 +8,7 @@ namespace ww::archive {
 
 class TarWriter {
  public:
-  explicit TarWriter(ByteSink sink) : sink_(std::move(sink)) {}
+  explicit TarWriter(ByteSink sink, std::int64_t time = 0) : sink_(std::move(sink)), time_(time) {}
 
   void add_folder(const std::string& path);
   void add_symlink(const std::string& path, const std::string& target);
@@ -25,6 +25,7 @@ class TarWriter {
   void pad();
 
   ByteSink sink_;
+  std::int64_t time_;
   std::uint64_t written_ = 0;
 };
 

@@ -70,7 +70,8 @@ std::string CommandAdapter::adapt(const std::string& script) {
   }
   const std::string result = has_work ? join_commands(kept) : "";
   if (RE2::PartialMatch(result,
-                        R"(\b(curl|wget|rustup|pipx|uvx|git\s+(clone|submodule|fetch)|pip\s.*install)\b)")) {
+                        R"(\b(curl|wget|rustup|pipx|uvx|git\s+(clone|submodule|fetch)|pip\s.*install)\b)") ||
+      (!takes_packages_ && RE2::PartialMatch(result, R"(\b(apk|apt-get|dnf|yum)\s)"))) {
     notes_.add(
         fmt::format("`{}` seems to download something, and steps have no network: run with --learn, or set "
                     "`network: pinned`",
@@ -82,9 +83,9 @@ std::string CommandAdapter::adapt(const std::string& script) {
 bool CommandAdapter::absorb(std::vector<std::string> words) {
   if (!words.empty() && words[0] == "sudo") words.erase(words.begin());
   if (words.empty()) return false;
-  if (absorb_rustup(join(words, " "))) return true;
+  if (takes_packages_ && absorb_rustup(join(words, " "))) return true;
   // With a variable in it, it is left to the stand-in that runs in the sandbox.
-  if (package_managers.contains(words[0]) && !contains(join(words, " "), "$")) {
+  if (takes_packages_ && package_managers.contains(words[0]) && !contains(join(words, " "), "$")) {
     add_system_packages(words);
     return true;
   }
@@ -135,15 +136,31 @@ void CommandAdapter::add_requirements(const std::vector<std::string>& arguments)
   }
 }
 
+// A path counts only if it is a project already, and another than this one.
+std::optional<std::string> CommandAdapter::as_direct(const std::string& text) const {
+  if (RE2::FullMatch(text, R"(([\w.-]+\s*(\[[^\]]*\])?\s*@\s*)?(git\+\w+|https?)://[^$`]*)")) return text;
+  std::string path;
+  std::string extras;
+  if (!RE2::FullMatch(text, R"(([^\[]*/[^\[]*)(\[.*\])?)", &path, &extras)) return std::nullopt;
+  path = (fs::path(within_source(path, files_)) / "").parent_path();
+  if (path.starts_with("..") || path.starts_with('/') || path == "." || path == files_.subdir())
+    return std::nullopt;
+  if (!files_.read_in_source(path + "/pyproject.toml") && !files_.read_in_source(path + "/setup.py"))
+    return std::nullopt;
+  return "$SOURCE/" + path + extras;
+}
+
 void CommandAdapter::add_requirement(const std::string& text) {
   std::string extras;
   if (RE2::FullMatch(text, R"((?:\.|\{project\}|\{package\})/?\[(.*)\])", &extras) &&
       option_.starts_with("test")) {
     for (const std::string& extra : split(extras, ',')) installs_.extras.emplace(trim(extra));
+  } else if (const std::optional<std::string> direct = as_direct(text)) {
+    installs_.direct_requirements.push_back(*direct);
   } else if (!RE2::FullMatch(text, R"([A-Za-z0-9][\w.-]*\s*(\[[\w,. -]*\])?\s*([<>=!~(;][^$`&|\n]*)?)")) {
     std::string shown = text;
     RE2::GlobalReplace(&shown, "://[^/]*@", "://");
-    ignore(fmt::format("`{}`", shown), "only packages from an index can be locked");
+    ignore(fmt::format("`{}`", shown), "it names no package, URL or other project of the source");
   } else if (std::count(installs_.requirements.begin(), installs_.requirements.end(), text) == 0) {
     installs_.requirements.push_back(text);
   }

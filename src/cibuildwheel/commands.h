@@ -13,7 +13,8 @@ namespace ww::cibuildwheel {
 // What commands asked to have installed.
 struct Installs {
   std::vector<std::string> requirements;
-  std::vector<std::string> constraints;  // files, relative to the source
+  std::vector<std::string> direct_requirements;  // paths and URLs
+  std::vector<std::string> constraints;          // files, relative to the source
   std::vector<std::string> constraint_lines;
   bool prereleases = false;
   std::set<std::string> extras;  // of the project itself
@@ -22,10 +23,16 @@ struct Installs {
 
 class CommandAdapter {
  public:
-  // `option` is the setting's name, for notes.
+  // `option` is the setting's name, for notes. Unless the image `takes_packages`, its own installers are left
+  // to run.
   CommandAdapter(std::string option, const Files& files, const external::Catalog& catalog, Installs& installs,
-                 Notes& notes)
-      : option_(std::move(option)), files_(files), catalog_(catalog), installs_(installs), notes_(notes) {}
+                 Notes& notes, bool takes_packages = true)
+      : option_(std::move(option)),
+        files_(files),
+        catalog_(catalog),
+        installs_(installs),
+        notes_(notes),
+        takes_packages_(takes_packages) {}
 
   // The script without its `pip install` and system-package commands, and with placeholders as variables.
   std::string adapt(const std::string& script);
@@ -37,6 +44,7 @@ class CommandAdapter {
   bool absorb_rustup(const std::string& command);
   void stand_in(const external::Listing& listing, const std::string& what);
   void add_requirement(const std::string& text);
+  std::optional<std::string> as_direct(const std::string& text) const;
   void add_requirements_file(const std::string& path);
   void add_constraints_file(const std::string& path);
   void add_system_packages(const std::vector<std::string>& words);
@@ -47,6 +55,7 @@ class CommandAdapter {
   const external::Catalog& catalog_;
   Installs& installs_;
   Notes& notes_;
+  bool takes_packages_;
   std::set<std::string> files_read_;
 };
 

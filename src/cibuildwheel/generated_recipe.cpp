@@ -18,14 +18,17 @@ namespace {
 struct Group {
   std::vector<std::string> sections;
   std::vector<std::string> pythons;
+  std::string label;
 };
 
-void add_to_groups(std::vector<Group>& groups, const std::vector<std::string>& sections,
-                   const std::string& python) {
+// Returns the place of its group.
+std::size_t add_to_groups(std::vector<Group>& groups, const std::vector<std::string>& sections,
+                          const std::string& python) {
   auto group = std::find_if(groups.begin(), groups.end(),
                             [&](const Group& each) { return each.sections == sections; });
   if (group == groups.end()) group = groups.insert(group, {sections, {}});
   group->pythons.push_back(python);
+  return static_cast<std::size_t>(group - groups.begin());
 }
 
 std::string as_item(const std::string& body) {
@@ -51,8 +54,9 @@ std::string write_groups(const std::vector<Group>& groups, const std::string& so
   std::string shared = (groups.size() == 1 ? write_list("python", first.pythons) : "") + source;
   std::vector<std::string> records;
   for (const Group& group : groups) {
-    records.push_back(fmt::format("label: set{}\n", records.size() + 1) +
-                      write_list("python", group.pythons));
+    records.push_back(
+        write_text("label", group.label.empty() ? fmt::format("set{}", records.size() + 1) : group.label) +
+        write_list("python", group.pythons));
   }
   for (std::size_t part = 0; part < first.sections.size(); ++part) {
     const auto is_as_in_first = [&](const Group& each) {
@@ -67,6 +71,42 @@ std::string write_groups(const std::vector<Group>& groups, const std::string& so
   std::string matrix;
   for (const std::string& record : records) matrix += as_item(record);
   return groups.size() == 1 ? shared : shared + write_section("matrix", matrix);
+}
+
+// `tests` gets them unless they are to stand in the groups.
+std::vector<Group> group_targets(const Context& context, const std::vector<Target>& targets,
+                                 std::vector<Group>* tests) {
+  std::vector<Group> groups;
+  std::vector<std::vector<Group>> own_tests;
+  for (const Target& target : targets) {
+    const Sections sections = write_sections(context, target);
+    const std::size_t index = add_to_groups(groups, sections.for_building, target.python);
+    own_tests.resize(groups.size());
+    add_to_groups(tests != nullptr ? *tests : own_tests[index], {sections.test}, target.python);
+  }
+  for (std::size_t index = 0; tests == nullptr && index < groups.size(); ++index)
+    groups[index].sections.push_back(write_tests(own_tests[index]));
+  return groups;
+}
+
+// Each platform has matrix records of its own, named as in cibuildwheel's identifiers.
+std::string write_builds(const Context& context, const std::vector<Target>& targets,
+                         const std::string& source) {
+  std::map<std::string, std::vector<Target>> by_platform;
+  for (const Target& target : targets) by_platform[target.platform].push_back(target);
+  std::vector<Group> tests;
+  std::vector<Group> groups;
+  for (const auto& [platform, its_targets] : by_platform) {
+    int number = 0;
+    for (Group& group : group_targets(context, its_targets, by_platform.size() == 1 ? &tests : nullptr)) {
+      if (by_platform.size() > 1)
+        group.label = ++number == 1 ? platform : fmt::format("{}.{}", platform, number);
+      // The recipe then follows the image's Pythons.
+      if (!context.settings.any() && !context.order.all_platforms) group.pythons.clear();
+      groups.push_back(std::move(group));
+    }
+  }
+  return write_groups(groups, source) + (tests.empty() ? "" : write_tests(tests));
 }
 
 std::string write_path(const std::string& key, const fs::path& path) {
@@ -149,8 +189,9 @@ GeneratedRecipe generate_recipe(Order order) {
   const bool is_forced = forced != host.end() && !forced->second.empty();
   // If nothing was asked for, nothing is missed.
   Notes unasked;
-  const std::vector<Target> targets = select_targets(
-      settings, is_forced ? forced->second : metadata.requires_python, settings.any() ? notes : unasked);
+  const std::vector<Target> targets =
+      select_targets(settings, is_forced ? forced->second : metadata.requires_python, order,
+                     settings.any() ? notes : unasked);
   if (targets.empty()) return nothing_to_build(name, notes, order);
 
   const fs::path path = fs::proximate(fs::absolute(files.source()), fs::absolute(order.recipe_folder / "."));
@@ -160,16 +201,6 @@ GeneratedRecipe generate_recipe(Order order) {
                         .order = order,
                         .path_in_recipe = path,
                         .notes = notes};
-  std::vector<Group> groups;
-  std::vector<Group> tests;
-  for (const Target& target : targets) {
-    const Sections sections = write_sections(context, target);
-    add_to_groups(groups, sections.for_building, target.python);
-    add_to_groups(tests, {sections.test}, target.python);
-  }
-  GeneratedRecipe draft{.name = name, .notes = notes.all()};
-  // The recipe then follows the image's Pythons.
-  if (!settings.any()) groups.front().pythons.clear();
   // cibuildwheel copies the whole folder, with what git ignores.
   std::vector<std::string> include;
   if (files.is_folder() && git::top_of_checkout(project)) include.emplace_back("*");
@@ -177,9 +208,10 @@ GeneratedRecipe generate_recipe(Order order) {
       is_release ? write_release(order.requirement)
                  : write_section("source", write_path("path", path) + write_path("subdir", files.subdir()) +
                                                write_list("include", include));
-  draft.text = write_comments(draft.notes) + write_text("name", draft.name) + "cibuildwheel: true\n" +
-               write_groups(groups, source) + write_tests(tests);
-  return draft;
+  const std::string builds = write_builds(context, targets, source);
+  return {.name = name,
+          .text = write_comments(notes.all()) + write_text("name", name) + "cibuildwheel: true\n" + builds,
+          .notes = notes.all()};
 }
 
 }  // namespace ww::cibuildwheel

@@ -18,7 +18,9 @@ struct Order {
   std::optional<lock::Lock> to_keep;
   // The lock is frozen, and from before `prepare`. The recipe then asks only what was asked for that.
   bool has_first_lock = false;
-  bool allows_empty = false;  // settings that select no build
+  bool allows_empty = false;               // settings that select no build
+  std::vector<std::string> architectures;  // in place of its `archs`
+  bool all_platforms = false;
 };
 
 struct GeneratedRecipe {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cibuildwheel/commands.h"
 #include "cibuildwheel/environment.h"
+#include "cibuildwheel/repair_options.h"
 #include "cibuildwheel/shell.h"
 #include "cibuildwheel/system_needs.h"
 #include "cibuildwheel/writer.h"
@@ -31,36 +32,6 @@ std::string isolated(const std::string& script) {
 std::string join_lines(std::vector<std::string> lines) {
   std::erase(lines, "");
   return join(lines, "\n");
-}
-
-// The options of `auditwheel repair` as keys of `repair`, if it has no others.
-std::optional<std::string> native_repair(const std::string& command) {
-  std::vector<std::string> words;
-  for (const std::string& word : plain_words(command)) {
-    const auto parts = word.starts_with("--") ? split_once(word, "=") : std::nullopt;
-    words.emplace_back(parts ? parts->first : word);
-    if (parts) words.emplace_back(parts->second);
-  }
-  std::erase_if(words, [](const std::string& word) { return word == "-v" || word == "{wheel}"; });
-  if (words.size() < 2 || words[0] != "auditwheel" || words[1] != "repair" || contains(command, "$"))
-    return std::nullopt;
-  std::vector<std::string> exclude;
-  std::map<std::string, std::string> keys;
-  for (std::size_t i = 2; i < words.size(); ++i) {
-    const std::string& option = words[i];
-    if (option == "--strip" || option == "--disable-isa-ext-check") {
-      keys[option == "--strip" ? "strip" : "allow_isa_extensions"] = "true";
-    } else if (++i < words.size() && option == "--exclude") {
-      exclude.push_back(words[i]);
-    } else if (i < words.size() && option == "--plat") {
-      keys["tag"] = words[i] == "auto" ? "" : words[i];
-    } else if (option != "-w" && option != "--wheel-dir") {
-      return std::nullopt;
-    }
-  }
-  std::string body = write_list("exclude", exclude);
-  for (const auto& [key, value] : keys) body += write_text(key, value);
-  return body;
 }
 
 // Whether the first release had it stand in for a system package.
@@ -93,14 +64,16 @@ class Translator {
     const std::string build_text = write_section("build", build());
     const std::string repair_text = write_section("repair", repair() + allowed());
     const std::string test_text = test();
-    add_packages_from_elsewhere();
+    if (target_.takes_packages) add_packages_from_elsewhere();
     std::set<std::string> tools;
     std::string libraries;
     for (const auto& [name, package] : for_build_.packages) {
       if (package.is_tool) tools.insert(package.specs.begin(), package.specs.end());
       if (!package.is_tool) libraries += fmt::format("{}: {}\n", name, package.library_text());
     }
+    const bool names_architecture = context_.order.all_platforms || !context_.order.architectures.empty();
     return {.for_building = {write_text("image", target_.image),
+                             write_text("arch", names_architecture ? target_.architecture : ""),
                              write_list("tools", {tools.begin(), tools.end()}),
                              write_section("libraries", libraries), prepare_text, build_text, repair_text},
             .test = test_text};
@@ -128,7 +101,7 @@ class Translator {
   }
 
   CommandAdapter adapter(const std::string& option, Installs& installs) const {
-    return {option, context_.files, context_.order.catalog, installs, context_.notes};
+    return {option, context_.files, context_.order.catalog, installs, context_.notes, target_.takes_packages};
   }
 
   // Says so if it cannot.
@@ -172,7 +145,9 @@ class Translator {
       constraints.push_back((context_.path_in_recipe / path).lexically_normal());
     if (!has_first_lock()) std::ranges::copy(installs.constraint_lines, std::back_inserter(constraints));
     const std::optional<lock::Lock>& lock = context_.order.to_keep;
-    return write_list("requires", installs.requirements) + write_list("constraints", constraints) +
+    std::vector<std::string> requirements = installs.requirements;
+    if (!has_first_lock()) std::ranges::copy(installs.direct_requirements, std::back_inserter(requirements));
+    return write_list("requires", requirements) + write_list("constraints", constraints) +
            write_text("prereleases",
                       installs.prereleases && may_take_prereleases && !has_first_lock() ? "true" : "") +
            write_mapping("env", environment.env) + write_list("secrets", environment.secrets) +

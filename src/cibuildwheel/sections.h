@@ -17,9 +17,9 @@ struct Context {
 };
 
 struct Sections {
-  std::vector<std::string>
-      for_building;  // `image`, `tools`, `libraries`, `prepare`, `build` and `repair`; some may be empty
-  std::string test;  // without its heading
+  std::vector<std::string> for_building;  // `image`, `arch`, `tools`, `libraries`, `prepare`, `build` and
+                                          // `repair`; some may be empty
+  std::string test;                       // without its heading
 };
 
 Sections write_sections(const Context& context, const Target& target);

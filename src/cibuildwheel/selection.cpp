@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cibuildwheel/shell.h"
 #include "image/definition.h"
+#include "image/image_plan.h"
 
 namespace ww::cibuildwheel {
 namespace {
@@ -32,10 +33,10 @@ constexpr std::array<KnownPython, 15> interpreters{{
     {"cp314t", "3.14t"},
     {"cp315", "3.15"},
     {"cp315t", "3.15t"},
-    {"pp39", "3.9", "pypy-eol"},
-    {"pp310", "3.10", "pypy-eol"},
-    {"pp311", "3.11", "pypy"},
-    {"pp312", "3.12", "pypy"},
+    {"pp39", "pypy3.9", "pypy-eol"},
+    {"pp310", "pypy3.10", "pypy-eol"},
+    {"pp311", "pypy3.11", "pypy"},
+    {"pp312", "pypy3.12", "pypy"},
     {"gp312_250", "3.12", "graalpy"},
     {"gp313_253", "3.13", "graalpy"},
 }};
@@ -52,30 +53,44 @@ bool is_wanted(const Settings& settings, const KnownPython& interpreter, const s
          !selects(settings.get("skip", Form::words).value_or(""), identifier);
 }
 
-bool wants_architecture(const Settings& settings, const std::string& architecture, Notes& notes) {
-  const std::vector<std::string> asked =
-      raw_words(replace_all(settings.get("archs", Form::words).value_or(""), ",", " "));
-  bool wanted = asked.empty();
-  std::vector<std::string> others;
-  for (const std::string& each : asked) {
-    const bool is_ours = each == architecture || each == "auto" || each == "auto64" || each == "native";
-    wanted = wanted || is_ours || each == "all";
-    if (!is_ours) others.push_back(each);
-  }
-  if (!others.empty()) {
-    notes.add(fmt::format("`archs` asks for {}, but only this host's {} is built", join(others, ", "),
-                          architecture));
-  }
-  return wanted;
+std::vector<std::string> architectures_meant(const std::string& word) {
+  if (word == "all") return packaging::architectures;
+  if (word == "auto" || word == "auto64" || word == "native") return {host_architecture()};
+  if (word == "auto32") return {host_architecture() == "x86_64" ? "i686" : "armv7l"};
+  return {word};
 }
 
-std::string image_for(const Settings& settings, const std::string& identifier,
-                      const std::string& architecture, Notes& notes) {
-  const std::string option = fmt::format("manylinux-{}-image", architecture);
-  std::string name = settings.get(option, Form::words, identifier).value_or("");
-  if (name.empty()) return "manylinux_2_28";
+std::vector<std::string> asked_architectures(const Settings& settings, Notes& notes) {
+  std::vector<std::string> words =
+      raw_words(replace_all(settings.get("archs", Form::words).value_or(""), ",", " "));
+  if (words.empty()) words = {"auto"};
+  std::vector<std::string> asked;
+  for (const std::string& word : words) {
+    for (const std::string& each : architectures_meant(word)) {
+      if (std::ranges::count(packaging::architectures, each) == 0) {
+        notes.add(fmt::format("`archs` asks for {}, which is no architecture of Linux wheels", each));
+      } else if (std::ranges::count(asked, each) == 0) {
+        asked.push_back(each);
+      }
+    }
+  }
+  return asked;
+}
+
+std::string default_image(const std::string& family, const std::string& architecture) {
+  if (family == "musllinux") return "musllinux_1_2";
+  if (architecture == "armv7l") return "manylinux_2_31";
+  return architecture == "riscv64" ? "manylinux_2_39" : "manylinux_2_28";
+}
+
+std::string image_for(const Settings& settings, const Target& target, const std::string& family,
+                      Notes& notes) {
+  const std::string option = fmt::format(
+      "{}-{}{}-image", family, target.identifier.starts_with("pp") ? "pypy_" : "", target.architecture);
+  std::string name = settings.get(option, Form::words, target.identifier).value_or("");
+  if (name.empty()) return default_image(family, target.architecture);
   if (image::built_in(name) || !RE2::FullMatch(name, R"(manylinux[\d_]+)")) return name;
-  std::string reference = fmt::format("quay.io/pypa/{}_{}", name, architecture);
+  std::string reference = fmt::format("quay.io/pypa/{}_{}", name, target.architecture);
   notes.add(fmt::format("the image {} is not built in, so it is pulled as {}", name, reference));
   return reference;
 }
@@ -83,37 +98,71 @@ std::string image_for(const Settings& settings, const std::string& identifier,
 // An image from a registry is judged once it has been pulled.
 bool image_lacks(const std::string& name, const std::string& python) {
   const auto definition = image::built_in(name);
-  return definition && std::none_of(definition->pythons.begin(), definition->pythons.end(),
-                                    [&](const image::Python& each) { return each.version() == python; });
+  return definition && !definition->origin &&
+         std::none_of(definition->pythons.begin(), definition->pythons.end(),
+                      [&](const image::Python& each) { return each.version() == python; });
+}
+
+// All that the settings select for one architecture, without their images.
+std::vector<Target> builds_on(const std::string& architecture, const Settings& settings,
+                              const std::string& requires_python) {
+  std::vector<Target> builds;
+  for (const std::string family : {"manylinux", "musllinux"}) {
+    const packaging::Platform platform{
+        .libc = family == "manylinux" ? packaging::Libc::glibc : packaging::Libc::musl,
+        .architecture = architecture};
+    const bool has_only_cpython =
+        family == "musllinux" || (!image::can_assemble_for(architecture) && architecture != "i686");
+    for (const KnownPython& each : interpreters) {
+      const std::string identifier = fmt::format("{}-{}_{}", each.tag, family, architecture);
+      if ((each.group != nullptr && has_only_cpython) || !is_wanted(settings, each, identifier) ||
+          !packaging::Interpreter::parse(each.version)->is_admitted_by(requires_python))
+        continue;
+      builds.push_back({.identifier = identifier,
+                        .python = each.version,
+                        .platform = fmt::format("{}_{}", family, architecture),
+                        .architecture = architecture,
+                        .takes_packages = image::takes_packages(platform)});
+    }
+  }
+  return builds;
 }
 
 }  // namespace
 
 std::vector<Target> select_targets(const Settings& settings, const std::string& requires_python,
-                                   Notes& notes) {
-  const std::string architecture = host_architecture();
+                                   const Order& order, Notes& notes) {
+  std::vector<std::string> architectures = order.architectures;
+  if (architectures.empty()) architectures = asked_architectures(settings, notes);
+  if (order.architectures.empty() && !order.all_platforms) {
+    std::vector<std::string> others = architectures;
+    const bool has_host = std::erase(others, host_architecture()) > 0;
+    architectures = has_host ? std::vector{host_architecture()} : std::vector<std::string>{};
+    if (!others.empty()) {
+      notes.add(fmt::format("`archs` asks for {}, but only this host's {} is built without --all-platforms",
+                            join(others, ", "), host_architecture()));
+    }
+  }
   std::vector<Target> targets;
   std::map<std::string, std::vector<std::string>> left_out;  // by reason
-  const bool on_this_host = wants_architecture(settings, architecture, notes);
-  for (const KnownPython& each : interpreters) {
-    if (!on_this_host || !packaging::Interpreter::parse(each.version)->is_admitted_by(requires_python))
-      continue;
-    const std::string musl = fmt::format("{}-musllinux_{}", each.tag, architecture);
-    if (each.group == nullptr && is_wanted(settings, each, musl))
-      left_out["there is no musl image"].push_back(musl);
-    const std::string identifier = fmt::format("{}-manylinux_{}", each.tag, architecture);
-    if (!is_wanted(settings, each, identifier)) continue;
-    const std::string image = image_for(settings, identifier, architecture, notes);
-    if (each.group != nullptr) {
-      left_out["only CPython is supported"].push_back(identifier);
-    } else if (image_lacks(image, each.version)) {
-      left_out[image + " lacks that Python"].push_back(identifier);
-    } else {
-      targets.push_back({.identifier = identifier, .python = each.version, .image = image});
+  for (const std::string& architecture : architectures) {
+    for (Target& target : builds_on(architecture, settings, requires_python)) {
+      const std::string family = target.platform.substr(0, target.platform.find('_'));
+      const bool is_usual = family == "manylinux" && target.identifier.starts_with("cp");
+      if (is_usual || order.all_platforms) target.image = image_for(settings, target, family, notes);
+      const bool needs_official = image_lacks(target.image, target.python);
+      if (target.identifier.starts_with("gp")) {
+        left_out["as GraalPy is not supported"].push_back(target.identifier);
+      } else if (!order.all_platforms && (!is_usual || needs_official)) {
+        left_out["without --all-platforms, which pulls the official images"].push_back(target.identifier);
+      } else {
+        if (needs_official) target.image = "pypa-" + target.image;
+        targets.push_back(std::move(target));
+      }
     }
   }
   for (const auto& [reason, identifiers] : left_out)
-    notes.add(fmt::format("not built, as {}: {}", reason, join(identifiers, " ")));
+    notes.add(fmt::format("not built {}: {}", reason, join(identifiers, " ")));
   return targets;
 }
 

@@ -34,12 +34,15 @@ void remember_invocation(const Arguments& arguments, const std::vector<recipe::R
   for (const std::string& path : arguments.operands)
     add(operand, run::release_named_by(path) ? path : fs::absolute(path).native());
   if (arguments.operands.empty()) add(operand, fs::current_path());
-  for (const char* name : {"--set", "--python"}) {
+  for (const char* name : {"--set", "--python", "--arch"}) {
     for (const std::string& value : arguments.values(name)) add(name, value);
   }
   for (const char* name : {"--lock", "--config-file", "--system-packages"}) {
     for (const std::string& path : arguments.values(name))
       add(name, path.starts_with('{') ? path : fs::absolute(path).native());
+  }
+  for (const char* flag : {"--all-platforms", "--sdist"}) {
+    if (arguments.has(flag)) add(flag, "");
   }
   add("--out", fs::absolute(arguments.value("--out").value_or("wheelhouse")));
   add("--report-dir", report_dir(arguments));

@@ -140,10 +140,20 @@ Operands recipe_operands() {
           .most = -1};
 }
 
+Option arch_option() {
+  return {.name = "--arch",
+          .value_name = "LIST",
+          .help = "Only these architectures, such as x86_64,aarch64",
+          .repeatable = true};
+}
+
 std::vector<Option> project_options() {
   return {{.name = "--config-file",
            .value_name = "FILE",
            .help = "The cibuildwheel settings of a project with no recipe"},
+          arch_option(),
+          {.name = "--all-platforms",
+           .help = "Every Linux build that those settings select, not only the host's manylinux"},
           {.name = "--system-packages",
            .value_name = "FILE",
            .help = "More conda-forge packages that stand in for system packages",
@@ -156,8 +166,9 @@ std::vector<Option> workload_options() {
       {.name = "--out", .value_name = "DIR", .help = "Where wheels and exports go (default: wheelhouse)"},
       {.name = "--python",
        .value_name = "LIST",
-       .help = "Only these Pythons, such as 3.12,3.13",
+       .help = "Only these Pythons, such as 3.12,3.13 or cp312",
        .repeatable = true},
+      {.name = "--sdist", .help = "Also make the sdist, and build the wheels from it"},
       {.name = "--set",
        .value_name = "NAME=VALUE",
        .help = "Override a variable of the recipe",

@@ -13,6 +13,7 @@ Option state_dir_option();
 Option report_dir_option();
 Option rules_option();
 Option ca_file_option();
+Option arch_option();
 Option node_cache_option();
 
 std::vector<Option> engine_options();

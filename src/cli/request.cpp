@@ -8,6 +8,8 @@
 #include "base/units.h"
 #include "cli/options.h"
 #include "http/url.h"
+#include "packaging/platform.h"
+#include "packaging/version.h"
 #include "yaml/reader.h"
 
 namespace ww::cli {
@@ -43,9 +45,9 @@ cluster::PerArchitecture per_architecture(const Arguments& arguments, const std:
   cluster::PerArchitecture setting;
   for (const std::string& text : arguments.values(option)) {
     const auto [architecture, value] = split_once(text, "=").value_or(std::pair("", std::string_view(text)));
-    if (!architecture.empty() && architecture != "x86_64" && architecture != "aarch64") {
+    if (!architecture.empty() && std::ranges::count(packaging::architectures, architecture) == 0) {
       throw Error(Fault::input, fmt::format("{} {}: '{}' is not an architecture", option, text, architecture),
-                  "write x86_64 or aarch64");
+                  "write one of " + join(packaging::architectures, ", "));
     }
     setting.values[std::string(architecture)] = value;
   }
@@ -83,10 +85,20 @@ recipe::LoadOptions load_options(const Arguments& arguments) {
   return options;
 }
 
+std::vector<std::string> items_of(const Arguments& arguments, const std::string& option) {
+  std::vector<std::string> items;
+  for (const std::string& list : arguments.values(option)) {
+    for (const std::string& item : split(list, ',')) {
+      if (std::ranges::count(items, trim(item)) == 0) items.emplace_back(trim(item));
+    }
+  }
+  return items;
+}
+
 std::vector<std::string> chosen_pythons(const Arguments& arguments) {
-  std::vector<std::string> versions;
-  for (const std::string& list : arguments.values("--python")) {
-    for (const std::string& version : split(list, ',')) versions.emplace_back(trim(version));
+  std::vector<std::string> versions = items_of(arguments, "--python");
+  for (std::string& version : versions) {
+    if (const auto python = packaging::Interpreter::of_tag(version)) version = python->version();
   }
   return versions;
 }
@@ -120,6 +132,15 @@ std::optional<run::Cluster> cluster_from(const Arguments& arguments,
 }
 
 }  // namespace
+
+std::vector<std::string> chosen_architectures(const Arguments& arguments) {
+  std::vector<std::string> names = items_of(arguments, "--arch");
+  for (const std::string& name : names) {
+    if (std::ranges::count(packaging::architectures, name) == 0)
+      refuse("--arch", name, "some of " + join(packaging::architectures, ", "));
+  }
+  return names;
+}
 
 fs::path cache_dir(const Arguments& arguments) {
   return chosen_or_xdg(arguments.value("--cache-dir"), "XDG_CACHE_HOME", ".cache");
@@ -216,12 +237,15 @@ run::Request request_from(const Arguments& arguments) {
       .catalog = package_catalog(arguments),
       .load = load_options(arguments),
       .pythons = chosen_pythons(arguments),
+      .architectures = chosen_architectures(arguments),
+      .makes_sdist = arguments.has("--sdist"),
       .locks = {.path = arguments.value("--lock"),
                 .frozen = arguments.has("--locked"),
                 .follow_refs = arguments.has("--update"),
                 .start_afresh = arguments.has("--upgrade"),
                 .learn = arguments.has("--learn"),
-                .offline = arguments.has("--offline")},
+                .offline = arguments.has("--offline"),
+                .all_platforms = arguments.has("--all-platforms")},
       .out_dir = arguments.value("--out").value_or("wheelhouse"),
       .cache_dir = cache_dir(arguments),
       .state_dir = state_dir(arguments),

@@ -9,6 +9,7 @@ namespace ww::cli {
 run::Request request_from(const Arguments& arguments);
 
 // Its parts, for the commands that plan no recipe. Folders are absolute.
+std::vector<std::string> chosen_architectures(const Arguments& arguments);
 fs::path cache_dir(const Arguments& arguments);
 fs::path state_dir(const Arguments& arguments);
 fs::path report_dir(const Arguments& arguments);

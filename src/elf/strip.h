@@ -10,6 +10,8 @@ class Tables;
 bool is_debugging_section(std::string_view name);
 bool has_debugging_sections(const Tables& tables);
 bool is_strippable(const Tables& tables);
+// In hexadecimal. Empty if the file has none.
+std::string build_id(const Tables& tables);
 
 // Throws Fault::input if the file is damaged.
 Rewrite strip(std::string_view bytes);

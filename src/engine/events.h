@@ -24,6 +24,7 @@ struct StepInfo {
   std::string not_hermetic;  // why its key may not cover all it sees ("network"); empty if it does
   std::string quarantine;    // the recipe's reason for ignoring its failure, if it gives one
   bool has_shell = false;    // `wheelworks shell` can open it
+  std::string emulated;      // the architecture that it tests under an emulator, if it does
 };
 
 enum class Status : std::uint8_t {

@@ -8,6 +8,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "image/embedded.h"
+#include "packaging/platform.h"
 #include "yaml/reader.h"
 
 namespace ww::image {
@@ -21,13 +22,13 @@ std::string glibc_of(const std::string& policy) {
   return sound ? fields[1] + '.' + fields[2] : "";
 }
 
-std::vector<std::string> read_specs(const yaml::Value& value, const std::string& architecture) {
+std::vector<std::string> read_specs(const yaml::Value& value) {
   std::vector<std::string> specs;
   for (const yaml::Value& item : value.list()) {
     const std::optional<std::string> text = item.text();
     if (!text) continue;
-    specs.push_back(replace_all(*text, "{platform}", conda_platform(architecture)));
-    if (!is_package_spec(specs.back())) {
+    specs.push_back(*text);
+    if (!is_package_spec(replace_all(*text, "{platform}", "linux"))) {
       item.fail(fmt::format("'{}' is not a conda-forge package", *text),
                 "give a name and perhaps a version, such as `make` or `make>=4.4`");
     }
@@ -36,16 +37,17 @@ std::vector<std::string> read_specs(const yaml::Value& value, const std::string&
   return specs;
 }
 
-std::vector<Python> read_pythons(const yaml::Value& value, const Definition& image, bool pulled) {
+std::vector<Python> read_pythons(const yaml::Value& value, bool pulled) {
   std::vector<Python> pythons;
   for (const yaml::Field& field : value.fields()) {
     if (!packaging::Interpreter::parse(field.name)) {
-      field.value.fail(fmt::format("'{}' is not a Python version", field.name), "write it as 3.12 or 3.14t");
+      field.value.fail(fmt::format("'{}' is not a Python version", field.name),
+                       "write it as 3.12, 3.14t or pypy3.11");
       continue;
     }
     Python python{*packaging::Interpreter::parse(field.name)};
     python.executable = pulled ? field.value.text().value_or("/") : python.prefix() + "/bin/python3";
-    if (!pulled) python.packages = read_specs(field.value, image.architecture);
+    if (!pulled) python.packages = read_specs(field.value);
     if (!python.executable.starts_with('/')) {
       field.value.fail("a pulled image's Python is named by its path", "write it as /usr/bin/python3");
     }
@@ -97,41 +99,78 @@ void read_origin(const yaml::Mapping& top, const fs::path& folder, Definition& i
   }
 }
 
+Definition blank(const std::string& name, const std::string& architecture) {
+  return {.name = name,
+          .architecture = architecture.empty() ? host_architecture() : architecture,
+          .architecture_is_default = architecture.empty(),
+          .is_retargeted = !architecture.empty() && architecture != host_architecture()};
+}
+
 Definition read_definition(const yaml::Document& document, Definition image, Diagnostics& diagnostics) {
-  const yaml::Mapping top = yaml::Value(document, diagnostics)
-                                .mapping({"format", "architecture", "policy", "env", "pythons", "system",
-                                          "shell", "toolchain", "from", "dockerfile", "setup"});
+  const yaml::Mapping top =
+      yaml::Value(document, diagnostics)
+          .mapping({"format", "architecture", "policy", "env", "pythons", "system", "cross_system", "shell",
+                    "toolchain", "from", "dockerfile", "setup"});
   top["format"].number(1, 1);
-  image.architecture = top["architecture"].choice({"x86_64", "aarch64"}).value_or(host_architecture());
-  image.architecture_is_default = !top["architecture"];
+  if (const auto own = top["architecture"].choice(packaging::architectures)) {
+    image.architecture = *own;
+    image.architecture_is_default = image.is_retargeted = false;
+  }
   for (const yaml::Field& field : top["env"].fields())
     image.env[field.name] = field.value.text().value_or("");
   const std::optional<std::string> kind = top.one_of({"system", "from", "dockerfile"});
   if (!kind) return image;
   const bool pulled = kind != "system";
   image.policy = read_policy(pulled ? top["policy"] : top.required("policy"), pulled);
-  image.pythons = read_pythons(top["pythons"], image, pulled);
+  image.pythons = read_pythons(top["pythons"], pulled);
   if (pulled) {
-    refuse(top, {"shell", "toolchain"}, "`system`");
+    refuse(top, {"shell", "toolchain", "cross_system"}, "`system`");
     read_origin(top, image.file.parent_path(), image);
     image.setup = read_setup(top["setup"]);
   } else {
     refuse(top, {"setup"}, "`from` or `dockerfile`");
-    image.system = read_specs(top["system"], image.architecture);
-    image.shell = read_specs(top.required("shell"), image.architecture);
-    image.toolchain = read_specs(top.required("toolchain"), image.architecture);
+    image.system = read_specs(top["system"]);
+    image.shell = read_specs(top.required("shell"));
+    image.toolchain = read_specs(top.required("toolchain"));
+    image.cross_system = top["cross_system"] ? read_specs(top["cross_system"]) : image.system;
   }
   return image;
 }
 
 }  // namespace
 
+bool can_assemble_for(const std::string& architecture) {
+  return architecture == "x86_64" || architecture == "aarch64";
+}
+
+std::string Definition::machine() const {
+  return is_cross() ? host_architecture() : architecture;
+}
+
 Part Definition::part(Role role, std::string part_name, std::vector<std::string> specs) const {
-  return {.role = role,
-          .name = std::move(part_name),
-          .architecture = architecture,
-          .glibc = glibc_of(policy),
-          .specs = std::move(specs)};
+  const bool is_for_host = role == Role::shell || role == Role::toolchain || role == Role::tools;
+  Part made{.role = role,
+            .name = std::move(part_name),
+            .architecture = is_for_host ? machine() : architecture,
+            .target = architecture,
+            .glibc = glibc_of(policy),
+            .specs = std::move(specs)};
+  for (std::string& spec : made.specs)
+    spec = replace_all(spec, "{platform}", conda_platform(role == Role::shell ? machine() : architecture));
+  if (is_cross() && is_for_host && role != Role::shell) made.name += "-for-" + architecture;
+  return made;
+}
+
+Part Definition::system_part() const {
+  return is_cross() ? part(Role::system, "system-for-cross", cross_system)
+                    : part(Role::system, "system", system);
+}
+
+Part Definition::host_system_part() const {
+  Definition native = *this;
+  native.architecture = host_architecture();
+  native.is_retargeted = false;
+  return native.system_part();
 }
 
 Part Definition::python_part(const Python& python) const {
@@ -139,18 +178,18 @@ Part Definition::python_part(const Python& python) const {
 }
 
 Part Definition::git_part() const {
-  return {.role = Role::git, .name = "git", .architecture = architecture, .glibc = "2.17", .specs = {"git"}};
+  return {.role = Role::git, .name = "git", .architecture = machine(), .glibc = "2.17", .specs = {"git"}};
 }
 
 std::vector<Part> Definition::parts() const {
-  std::vector<Part> all{part(Role::system, "system", system), part(Role::shell, "shell", shell),
+  std::vector<Part> all{system_part(), part(Role::shell, "shell", shell),
                         part(Role::toolchain, "toolchain", toolchain), git_part()};
   for (const Python& python : pythons) all.push_back(python_part(python));
   return all;
 }
 
-std::string Definition::entry_name(const std::string& what) const {
-  return fmt::format("image {} {} {}", name, architecture, what);
+std::string Definition::entry_name(const std::string& for_architecture, const std::string& what) const {
+  return fmt::format("image {} {} {}", name, for_architecture, what);
 }
 
 std::vector<std::string> built_in_names() {
@@ -161,24 +200,28 @@ std::vector<std::string> built_in_names() {
   return names;
 }
 
-std::optional<Definition> built_in(const std::string& name) {
+std::optional<Definition> built_in(const std::string& name, const std::string& architecture) {
   const auto found = embedded_files().find(name + ".yaml");
   if (found == embedded_files().end()) return std::nullopt;
   Diagnostics diagnostics;
   const auto document = yaml::Document::parse(std::string(found->second), name + ".yaml", diagnostics);
-  Definition image = read_definition(document, {.name = name}, diagnostics);
+  Definition image = read_definition(document, blank(name, architecture), diagnostics);
   diagnostics.throw_if_any();
   return image;
 }
 
-Definition load_definition(const fs::path& file, Diagnostics& diagnostics) {
+Definition load_definition(const fs::path& file, Diagnostics& diagnostics, const std::string& architecture) {
   std::string name = file.stem();
   std::ranges::replace_if(name, [](unsigned char letter) { return std::isspace(letter) != 0; }, '-');
-  return read_definition(yaml::Document::load(file, diagnostics), {.name = name, .file = file}, diagnostics);
+  Definition image = blank(name, architecture);
+  image.file = file;
+  return read_definition(yaml::Document::load(file, diagnostics), std::move(image), diagnostics);
 }
 
-Definition definition_of(const Origin& origin) {
-  return {.name = origin.short_name(), .architecture = host_architecture(), .origin = origin};
+Definition definition_of(const Origin& origin, const std::string& architecture) {
+  Definition image = blank(origin.short_name(), architecture);
+  image.origin = origin;
+  return image;
 }
 
 fs::path lock_path(const Definition& definition) {

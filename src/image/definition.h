@@ -18,7 +18,7 @@ struct Python : packaging::Interpreter {
   std::string bare_library;           // there, its standard library, if that has no bytecode
 
   // "/opt/python/cp314-cp314t", as in the official images.
-  std::string prefix() const { return paths::pythons + '/' + python_tag() + '-' + tag(); }
+  std::string prefix() const { return paths::pythons + '/' + python_tag() + '-' + abi(); }
 };
 
 struct SetupStep {
@@ -31,7 +31,8 @@ struct Definition {
   std::string name;
   fs::path file;  // empty if it is built in
   std::string architecture;
-  bool architecture_is_default = true;
+  bool architecture_is_default = true;  // neither the file nor its user has named one
+  bool is_retargeted = false;           // only its user has, and it is not the host's
   std::string policy;  // "manylinux_2_17"; a pulled image may leave it and the Pythons to be found
   Environment env;
   std::vector<Python> pythons;
@@ -43,24 +44,37 @@ struct Definition {
   std::vector<std::string> system;
   std::vector<std::string> shell;
   std::vector<std::string> toolchain;
+  std::vector<std::string> cross_system;
+
+  // Whether its shell, compilers and tools are the host's, and all else is for another architecture.
+  bool is_cross() const { return is_retargeted && !origin; }
+  // The architecture that those run on.
+  std::string machine() const;
 
   Part part(Role role, std::string part_name, std::vector<std::string> specs) const;
+  Part system_part() const;
+  // The libc for the host's programs in a cross image.
+  Part host_system_part() const;
   Part python_part(const Python& python) const;
   // For builds that ask git about their source. One serves every image with glibc.
   Part git_part() const;
   // The system, the shell, the toolchain, git and each Python.
   std::vector<Part> parts() const;
   // The name of the lock's entry for something of this image.
-  std::string entry_name(const std::string& what) const;
+  std::string entry_name(const std::string& for_architecture, const std::string& what) const;
 };
 
 std::vector<std::string> built_in_names();
-std::optional<Definition> built_in(const std::string& name);
+// `architecture` is for an image whose file names none. Empty, it is the host's.
+std::optional<Definition> built_in(const std::string& name, const std::string& architecture = {});
 // The result means nothing if it added a diagnostic.
-Definition load_definition(const fs::path& file, Diagnostics& diagnostics);
+Definition load_definition(const fs::path& file, Diagnostics& diagnostics,
+                           const std::string& architecture = {});
 
 // The image that a recipe names directly, with no image file.
-Definition definition_of(const Origin& origin);
+Definition definition_of(const Origin& origin, const std::string& architecture);
+// Whether an image can be assembled for it.
+bool can_assemble_for(const std::string& architecture);
 
 fs::path lock_path(const Definition& definition);
 

@@ -7,6 +7,8 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "image/conda/assemble.h"
+#include "image/conda/cross.h"
+#include "sandbox/emulation.h"
 #include "script/operation.h"
 #include "wheel/policy.h"
 #include "yaml/reader.h"
@@ -34,6 +36,11 @@ std::set<std::string> symbol_versions_of(const packaging::Platform& platform) {
   return versions;
 }
 
+bool takes_packages(const packaging::Platform& platform) {
+  return platform.libc == packaging::Libc::glibc &&
+         (can_assemble_for(platform.architecture) || platform.architecture == "ppc64le");
+}
+
 packaging::Platform ImageBase::platform() const {
   packaging::Platform platform =
       packaging::Platform::parse(definition_.policy).value_or(packaging::Platform{});
@@ -47,7 +54,9 @@ void ImageBase::settle(const std::string& architecture, const std::string& polic
 }
 
 engine::StepInfo ImageBase::info(const std::string& name, const std::string& title) const {
-  return planner_.info("", definition_.name + '-' + name, fmt::format("{} ({})", title, definition_.name));
+  const std::string image =
+      join_names({definition_.name, definition_.is_retargeted ? definition_.architecture : ""});
+  return planner_.info("", image + '-' + name, fmt::format("{} ({})", title, image));
 }
 
 StepId ImageBase::once(const std::string& name, const std::function<StepId()>& plan) {
@@ -57,17 +66,19 @@ StepId ImageBase::once(const std::string& name, const std::function<StepId()>& p
 }
 
 StepId ImageBase::packages_of(const Part& part) {
+  const std::string& name = part.name;
   const auto query = [&] {
-    return engine::Step{.info = info(part.name + "-resolve", "resolve " + part.name),
+    return engine::Step{.info = info(name + "-resolve", "resolve " + name),
                         .operation = solve_packages(planner_.services(), part)};
   };
-  const auto pinned = planner_.pin<lock::PinnedFiles>({.name = definition_.entry_name(part.name),
-                                                       .asked = part.asked(),
-                                                       .make_query = query,
-                                                       .preset = [&] { return presets_.find(part.asked()); },
-                                                       .is_optional = part.role == Role::git});
+  const auto pinned =
+      planner_.pin<lock::PinnedFiles>({.name = definition_.entry_name(part.architecture, part.name),
+                                       .asked = part.asked(),
+                                       .make_query = query,
+                                       .preset = [&] { return presets_.find(part.asked()); },
+                                       .is_optional = part.role == Role::git});
   if (!pinned.answer) return pinned.query;
-  return planner_.add({.info = info(part.name + "-download", "download " + part.name),
+  return planner_.add({.info = info(name + "-download", "download " + name),
                        .operation = download_packages(planner_.services(), part, pinned.answer->files)});
 }
 
@@ -81,10 +92,12 @@ StepId ImageBase::assemble(const std::string& name, const std::string& kind,
 }
 
 Part ImageBase::part_of(Role role, std::string name, std::vector<std::string> specs) const {
-  if (!definition_.policy.starts_with("manylinux")) {
+  if (!takes_packages()) {
     throw Error(Fault::input,
-                fmt::format("conda-forge's {} needs glibc, which the image {} lacks", join(specs, ", "),
-                            definition_.name),
+                platform().libc == packaging::Libc::glibc
+                    ? fmt::format("conda-forge has no {} for {}", join(specs, ", "), definition_.architecture)
+                    : fmt::format("conda-forge's {} needs glibc, which the image {} lacks", join(specs, ", "),
+                                  definition_.name),
                 "install it in a `setup` step of an image file");
   }
   return definition_.part(role, std::move(name), std::move(specs));
@@ -92,11 +105,14 @@ Part ImageBase::part_of(Role role, std::string name, std::vector<std::string> sp
 
 void ImageBase::add_tools(script::Runtime& runtime, std::vector<std::string> tools) {
   if (tools.empty()) return;
+  if (definition_.is_cross() && recipe::names_package(tools, "rust"))
+    add_cross_rust(definition_.architecture, tools, runtime.env);
   std::ranges::sort(tools);
   const Part part = part_of(Role::tools, "tools", tools);
   const std::string specs = join(tools, "\n");
   const StepId step = once("tools " + specs, [&] {
-    return assemble("tools", "image-tools", {{"packages", packages_of(part)}}, {{"tools", specs}},
+    return assemble("tools", "image-tools", {{"packages", packages_of(part)}},
+                    {{"tools", specs}, {"target", part.target}},
                     [part](const AssemblyContext& assembly, const StepContext& context) {
                       return assemble_tools(assembly, part, context.input("packages"));
                     });
@@ -111,6 +127,9 @@ void ImageBase::add_tools(script::Runtime& runtime, std::vector<std::string> too
 }
 
 void ImageBase::finish(script::Runtime& runtime, const Python* python) const {
+  if (sandbox::needs_emulator(definition_.architecture) &&
+      (definition_.is_cross() || !planner_.services().has_cluster))
+    runtime.emulated = definition_.architecture;
   for (const auto& [name, value] : definition_.env) {
     std::string& slot = runtime.env[name];
     slot = replace_all(value, '$' + name, slot);
@@ -123,12 +142,14 @@ void ImageBase::finish(script::Runtime& runtime, const Python* python) const {
 StepId ImageBase::host_python(const Python& python) {
   if (!host_image_) host_image_ = plan_assembled_image(planner_, built_in(host_image_name).value());
   const std::vector<Python> offered = host_image_->pythons();
-  const auto same = std::ranges::find(offered, python.version(), &Python::version);
+  const auto same = std::ranges::find_if(offered, [&](const Python& each) {
+    return each.minor == python.minor && each.free_threaded == python.free_threaded;
+  });
   return host_image_->host_python(same != offered.end() ? *same : offered.front());
 }
 
 std::optional<StepId> ImageBase::git() {
-  if (!definition_.policy.starts_with("manylinux")) return std::nullopt;
+  if (!takes_packages()) return std::nullopt;
   return once("git", [&] {
     return assemble("git", "image-git", {{"packages", packages_of(definition_.git_part())}}, {},
                     [](const AssemblyContext& assembly, const StepContext& context) {
@@ -157,25 +178,32 @@ bool check_present(const fs::path& file, const Location& where, Diagnostics& dia
   return false;
 }
 
-std::optional<Definition> define(const std::string& reference, const fs::path& folder, const Location& where,
-                                 Diagnostics& diagnostics) {
-  if (std::optional<Definition> known = built_in(reference)) return known;
+std::optional<Definition> define(const std::string& reference, const std::string& architecture,
+                                 const fs::path& folder, const Location& where, Diagnostics& diagnostics) {
+  const std::string wanted = architecture.empty() ? host_architecture() : architecture;
+  if (std::optional<Definition> known = built_in(reference, architecture);
+      known && (known->origin || can_assemble_for(wanted)))
+    return known;
   // An official image that is not assembled here.
-  if (std::optional<Definition> known = built_in("pypa-" + reference)) return known;
-  if (packaging::Platform::parse(reference) && reference.starts_with('m')) {
-    const bool has_architecture = !packaging::Platform::parse(reference)->architecture.empty();
-    const std::string name =
-        has_architecture ? reference : fmt::format("{}_{}", reference, host_architecture());
-    return define(fmt::format("quay.io/pypa/{}:latest", name), folder, where, diagnostics);
+  if (std::optional<Definition> known = built_in("pypa-" + reference, architecture)) return known;
+  if (const auto platform = packaging::Platform::parse(reference); platform && reference.starts_with('m')) {
+    const std::string& own = platform->architecture;
+    return define(fmt::format("quay.io/pypa/{}:latest", own.empty() ? reference + '_' + wanted : reference),
+                  own.empty() || architecture.empty() ? architecture : own, folder, where, diagnostics);
   }
   if (reference.ends_with(".yaml") || reference.ends_with(".yml")) {
     const fs::path file = (folder / reference).lexically_normal();
     if (!check_present(file, where, diagnostics)) return std::nullopt;
-    return load_definition(file, diagnostics);
+    Definition own = load_definition(file, diagnostics, architecture);
+    if (!own.origin && !can_assemble_for(own.architecture)) {
+      diagnostics.add(where, fmt::format("{} cannot be assembled for {}", own.name, own.architecture),
+                      "name a pulled image for that architecture, in a matrix record of its own");
+    }
+    return own;
   }
   if (const std::optional<Origin> origin = Origin::parse(reference, folder)) {
     if (!origin->path.empty()) check_present(origin->path, where, diagnostics);
-    return definition_of(*origin);
+    return definition_of(*origin, architecture);
   }
   const bool is_word = reference.find_first_of("/:") == std::string::npos;
   diagnostics.add(where, fmt::format("unknown image '{}'", reference),
@@ -185,11 +213,12 @@ std::optional<Definition> define(const std::string& reference, const fs::path& f
 
 }  // namespace
 
-std::unique_ptr<ImagePlan> plan_image(query::Planner& planner, const std::string& reference,
-                                      const fs::path& folder, const Location& where,
-                                      Diagnostics& diagnostics) {
+std::unique_ptr<ImagePlan> plan_image(query::Planner& planner, const recipe::Located& reference,
+                                      const std::string& architecture) {
+  Diagnostics& diagnostics = planner.diagnostics();
   const std::size_t faults = diagnostics.all().size();
-  const std::optional<Definition> definition = define(reference, folder, where, diagnostics);
+  const std::optional<Definition> definition =
+      define(reference.text, architecture, planner.recipe().folder, reference.where, diagnostics);
   if (!definition || diagnostics.all().size() > faults) return nullptr;
   return plan_defined_image(planner, *definition);
 }

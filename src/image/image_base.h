@@ -14,8 +14,9 @@ class ImageBase : public ImagePlan {
       : planner_(planner), definition_(std::move(definition)), presets_(definition_) {}
 
   std::string name() const override { return definition_.name; }
-  std::string machine() const override { return definition_.architecture; }
+  std::string machine() const override { return definition_.machine(); }
   packaging::Platform platform() const override;
+  bool takes_packages() const override { return image::takes_packages(platform()); }
   StepId host_python(const Python& python) override;
   std::optional<StepId> git() override;
   StepId library_package(const recipe::Library& library,
@@ -38,7 +39,7 @@ class ImageBase : public ImagePlan {
 
   // Mounts the tools, and puts them first on PATH.
   void add_tools(script::Runtime& runtime, std::vector<std::string> tools);
-  // Puts the Python first on PATH, and sets the image file's variables over all else.
+  // Puts the Python first on PATH, sets the image file's variables over all else, and says what is emulated.
   void finish(script::Runtime& runtime, const Python* python) const;
 
  private:

@@ -22,8 +22,9 @@ class ImagePlan {
   virtual std::optional<StepId> unresolved() const { return std::nullopt; }
 
   virtual std::string name() const = 0;              // without spaces or slashes
-  virtual std::string machine() const = 0;           // the architecture that its programs run on
+  virtual std::string machine() const = 0;           // the architecture that its shell runs on
   virtual packaging::Platform platform() const = 0;  // what its wheels are for
+  virtual bool takes_packages() const = 0;           // of conda-forge, as tools and libraries
   virtual std::vector<Python> pythons() = 0;
 
   // With the compilers, and `tools` on PATH. `python` may be null. `root` takes the place of the image's own.
@@ -44,9 +45,12 @@ class ImagePlan {
 };
 
 // `reference` is a built-in name, an image file (relative to `folder`) or an OCI reference.
+// `architecture` may be empty, and yields to one that the image names itself.
 // Adds a diagnostic and returns null if it names nothing.
-std::unique_ptr<ImagePlan> plan_image(query::Planner& planner, const std::string& reference,
-                                      const fs::path& folder, const Location& where,
-                                      Diagnostics& diagnostics);
+std::unique_ptr<ImagePlan> plan_image(query::Planner& planner, const recipe::Located& reference,
+                                      const std::string& architecture);
+
+// Whether conda-forge has packages for it.
+bool takes_packages(const packaging::Platform& platform);
 
 }  // namespace ww::image

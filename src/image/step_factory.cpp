@@ -14,9 +14,16 @@ constexpr const char* identifier_variable = "CIBUILDWHEEL_BUILD_IDENTIFIER";
 
 }  // namespace
 
+std::optional<Python> steady_choice(const std::vector<Python>& pythons) {
+  const auto usual = std::ranges::find(pythons, "3.12", &Python::version);
+  if (usual != pythons.end()) return *usual;
+  return pythons.empty() ? std::nullopt : std::optional(pythons.front());
+}
+
 std::vector<Python> StepFactory::unfiltered_pythons(const std::vector<recipe::Located>& listed) const {
   const std::vector<Python> available = image_->pythons();
   std::vector<Python> chosen = listed.empty() ? available : std::vector<Python>{};
+  if (!std::ranges::all_of(chosen, &Python::is_pypy)) std::erase_if(chosen, std::mem_fn(&Python::is_pypy));
   for (const recipe::Located& wanted : listed) {
     const auto found = std::find_if(available.begin(), available.end(),
                                     [&](const Python& python) { return python.version() == wanted.text; });
@@ -55,12 +62,12 @@ Python StepFactory::some_python() const {
 }
 
 std::string StepFactory::target(const Python* python) const {
-  return join_names({name_, python == nullptr ? "" : python->tag()});
+  return join_names({name_, python == nullptr ? "" : python->tag(), architecture_});
 }
 
 engine::StepInfo StepFactory::shared_info(const std::string& name, const std::string& title) const {
-  return planner().info("", join_names({name_, name}),
-                        name_.empty() ? title : fmt::format("{} ({})", title, name_));
+  return planner().info("", join_names({this->name(), name}),
+                        this->name().empty() ? title : fmt::format("{} ({})", title, this->name()));
 }
 
 recipe::Variables StepFactory::variables(const Python* python,
@@ -83,8 +90,11 @@ const script::Runtime& StepFactory::build_runtime(const Python* python,
   const auto [slot, is_new] = build_runtimes_.try_emplace({target(python), more_tools});
   if (is_new) {
     std::vector<std::string> tools = variant_.tools;
+    // Such an image gets what it needs from its own package manager.
+    if (!image_->takes_packages())
+      std::erase_if(tools, [&](const std::string& tool) { return variant_.added_tools.contains(tool); });
     for (const std::string& tool : more_tools) {
-      if (!recipe::names_package(tools, tool)) tools.push_back(tool);
+      if (image_->takes_packages() && !recipe::names_package(tools, tool)) tools.push_back(tool);
     }
     slot->second = image_->for_building(python, tools, prepared_root_);
     std::vector<script::Layer>& layers = slot->second.layers;
@@ -123,8 +133,7 @@ script::ScriptStep StepFactory::equipped(engine::StepInfo info, const script::Ru
   script::ScriptStep step(std::move(info), runtime, image_->machine());
   step.search_prefix();
   const external::Catalog* catalog = planner_.services().catalog;
-  // conda-forge's packages need glibc.
-  if (catalog != nullptr && image_->platform().libc == packaging::Libc::glibc) {
+  if (catalog != nullptr && image_->takes_packages()) {
     step.outfit = {.catalog = catalog, .variant = &variant_, .adding = planner_.answers().adding};
     if (with_stand_ins && !runtime.has_package_manager) {
       if (stand_ins_.empty()) stand_ins_ = external::stand_ins_for(*catalog, variant_);

@@ -2,9 +2,14 @@
 #pragma once
 
 #include <algorithm>
+#include "base/text.h"
 #include "image/image_plan.h"
 #include "query/planner.h"
 #include "script/step.h"
+
+namespace ww::pypi {
+class WheelSupply;
+}
 
 namespace ww::image {
 
@@ -18,23 +23,31 @@ struct PythonFilter {
   }
 };
 
+// One of them, for work that must not hang on --python, or each choice would do it anew.
+std::optional<Python> steady_choice(const std::vector<Python>& pythons);
+
 class StepFactory {
  public:
-  // `name` tells it from the recipe's others, and is empty if there are none.
+  // `name` tells it from the recipe's others of its architecture, and `architecture` from those of others.
+  // Each is empty if there is no need.
   StepFactory(query::Planner& planner, PythonFilter& filter, const recipe::Variant& variant,
-              std::unique_ptr<ImagePlan> image, std::string name)
+              std::unique_ptr<ImagePlan> image, std::string name, std::string architecture,
+              pypi::WheelSupply& supply)
       : planner_(planner),
         filter_(filter),
         variant_(variant),
         image_(std::move(image)),
-        name_(std::move(name)) {}
+        name_(std::move(name)),
+        architecture_(std::move(architecture)),
+        supply_(supply) {}
 
   query::Planner& planner() const { return planner_; }
   const recipe::Variant& variant() const { return variant_; }
   ImagePlan& image() const { return *image_; }
-  const std::string& name() const { return name_; }
+  std::string name() const { return join_names({name_, architecture_}); }
+  pypi::WheelSupply& supply() const { return supply_; }
 
-  // Those `listed`, or all of the image's if none is.
+  // Those `listed`, or all of the image's CPythons if none is.
   std::vector<Python> unfiltered_pythons(const std::vector<recipe::Located>& listed) const;
   // Less those that --python leaves out.
   std::vector<Python> pythons(const std::vector<recipe::Located>& listed) const;
@@ -43,6 +56,8 @@ class StepFactory {
 
   // "cp312", "v2-manylinux2014-cp312". `python` may be null.
   std::string target(const Python* python) const;
+  // The same without the architecture, which the name of a lock entry gives in one way on every host.
+  std::string target_in_lock(const Python& python) const { return join_names({name_, python.tag()}); }
   // For a step that all Pythons of this factory share.
   engine::StepInfo shared_info(const std::string& name, const std::string& title) const;
   recipe::Variables variables(const Python* python, const std::optional<lock::PinnedCommit>& commit) const;
@@ -68,6 +83,8 @@ class StepFactory {
   const recipe::Variant& variant_;
   std::unique_ptr<ImagePlan> image_;
   std::string name_;
+  std::string architecture_;
+  pypi::WheelSupply& supply_;
   std::map<std::pair<std::string, std::vector<std::string>>, script::Runtime> build_runtimes_;
   std::optional<StepId> prepared_root_;
   std::vector<script::Layer> prepared_layers_;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "query/trees.h"
+#include "script/debugging.h"
 
 namespace ww::library {
 namespace {
@@ -48,6 +49,7 @@ Libraries::Libraries(image::StepFactory& factory, source::LocalSources& locals,
     : factory_(factory), locals_(locals) {
   std::set<std::string> names;
   for (const recipe::Library& library : factory.variant().libraries) {
+    if (library.is_added && !factory.image().takes_packages()) continue;
     if (!library.options.when.holds(factory.variables(nullptr, main.commit))) {
       factory.planner().add(
           script::skipped_step(factory.shared_info(library.name, "build library " + library.name)));
@@ -92,6 +94,7 @@ void Libraries::plan_built(const recipe::Library& library, const source::Planned
   build.spec.output = script::paths::prefix;
   build.spec.output_changes_only = true;
   build.apply(library.options, variables);
+  if (factory_.variant().repair.splits_debug) script::compile_for_debugging(build, factory_.variant().tools);
 
   planned.files = factory_.planner().add(build.finish(factory_.planner()));
   planned.licences = library.source ? source.tree : planned.files;

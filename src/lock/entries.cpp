@@ -20,6 +20,11 @@ const std::string& required_fact(const Entry& entry, const char* name) {
 
 }  // namespace
 
+PinnedResolution PinnedResolution::from(const Entry& entry) {
+  return {
+      .files = entry.files, .own = split_fact(entry, own_fact), .siblings = split_fact(entry, siblings_fact)};
+}
+
 PinnedArchive PinnedArchive::from(const Entry& entry) {
   if (entry.files.size() != 1) throw_incomplete();
   return {.file = entry.files.front(), .published_modules = split_fact(entry, modules_fact)};

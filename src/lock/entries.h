@@ -13,6 +13,17 @@ struct PinnedFiles {
   static PinnedFiles from(const Entry& entry) { return {entry.files}; }
 };
 
+// What pip made of some requirements. With an sdist or `siblings` it got no further, and they must be built.
+struct PinnedResolution {
+  static constexpr const char* own_fact = "own_wheels";
+  static constexpr const char* siblings_fact = "from_recipes";
+
+  std::vector<PinnedFile> files;
+  std::vector<std::string> own;       // the projects that it took from the wheels that the run has built
+  std::vector<std::string> siblings;  // those that only another recipe has
+  static PinnedResolution from(const Entry& entry);
+};
+
 // A download or an sdist.
 struct PinnedArchive {
   static constexpr const char* modules_fact = "published_modules";

@@ -54,6 +54,7 @@ struct Answers {
   Lock for_this_run;
   std::shared_ptr<DownloadPins> downloads;
   Adding adding = Adding::nothing;
+  bool is_frozen = false;
   // What runs have added: see external/additions.h. A recipe whose scripts have stand-ins gets the entry at
   // once, so a frozen lock without it is of an earlier release, and is built as that would.
   std::optional<Entry> added;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "lock/downloads.h"
 #include "lock/entries.h"
+#include "lock/platforms.h"
 #include "lock/update.h"
 
 namespace ww::lock {
@@ -29,6 +30,7 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
       file.saved = load_lock(file.path);
     }
     Lock& lock = answers_[recipe.name].lock = file.saved;
+    answers_[recipe.name].is_frozen = policy_.frozen;
     if (policy_.follow_refs)
       std::erase_if(lock.entries, [](const auto& entry) {
         const std::optional<DownloadName> name = DownloadName::parse(entry.first);
@@ -55,6 +57,7 @@ Lock LockFiles::used(const std::string& recipe) const {
   Lock lock = answers_.at(recipe).downloads->used();
   lock.entries.merge(Lock(files_.at(recipe).used).entries);
   if (const std::optional<Entry>& added = answers_.at(recipe).added) lock.entries[added_entry] = *added;
+  if (policy_.all_platforms) lock.entries[all_platforms_entry] = {.asked = {"--all-platforms"}};
   return lock;
 }
 
@@ -87,7 +90,8 @@ void LockFiles::save_additions() {
 void LockFiles::save_used_only() {
   if (policy_.frozen) return;
   for (auto& [recipe, file] : files_) {
-    const Lock lock = used(recipe);
+    Lock lock = used(recipe);
+    lock.entries.merge(of_other_platforms(file.saved, lock).entries);
     if (lock != file.saved || !fs::exists(file.path)) write(file, lock);
   }
 }

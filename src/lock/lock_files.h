@@ -15,6 +15,7 @@ struct LockPolicy {
   bool start_afresh = false;     // --upgrade
   bool learn = false;            // --learn
   bool offline = false;
+  bool all_platforms = false;
 };
 
 class LockFiles {
@@ -33,7 +34,8 @@ class LockFiles {
   Lock used(const std::string& recipe) const;
   // Adds what is new. Entries that this run did not use stay, since another may: one with another --python.
   void save_additions();
-  // Writes the used entries, and drops the others but for those that another run has pinned meanwhile.
+  // Writes the used entries. It drops the others, but for those of other platforms and those that another run
+  // has pinned meanwhile.
   void save_used_only();
 
  private:

@@ -14,6 +14,10 @@ enum class Libc : std::uint8_t { glibc, musl };
 // "manylinux_2_17".
 std::string level_name(Libc libc, unsigned minor);
 
+// Those that have official images, as wheel tags spell them.
+inline const std::vector<std::string> architectures{"x86_64",  "aarch64", "i686",   "armv7l",
+                                                    "ppc64le", "s390x",   "riscv64"};
+
 struct Platform {
   std::optional<Libc> libc;  // none for "linux_x86_64", which promises nothing
   unsigned minor = 0;        // 17 for glibc 2.17, 2 for musl 1.2

@@ -87,9 +87,16 @@ bool satisfies(const Version& release, std::string_view specifiers) {
 }
 
 std::optional<Interpreter> Interpreter::parse(std::string_view text) {
-  Interpreter python{.free_threaded = text.ends_with('t')};
-  return RE2::FullMatch(std::string(text), R"(3\.([1-9]\d?)t?)", &python.minor) ? std::optional(python)
-                                                                                : std::nullopt;
+  Interpreter python{.implementation = text.starts_with("pypy") ? "pp" : "cp",
+                     .free_threaded = text.ends_with('t')};
+  if (python.is_pypy() && python.free_threaded) return std::nullopt;
+  if (!RE2::FullMatch(std::string(text), R"((?:pypy)?3\.([1-9]\d?)t?)", &python.minor)) return std::nullopt;
+  return python;
+}
+
+std::optional<Interpreter> Interpreter::of_tag(std::string_view tag) {
+  if (!tag.starts_with("cp3") && !tag.starts_with("pp3")) return std::nullopt;
+  return parse(fmt::format("{}3.{}", tag.starts_with('p') ? "pypy" : "", tag.substr(3)));
 }
 
 bool Interpreter::is_admitted_by(std::string_view requires_python) const {

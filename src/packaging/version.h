@@ -37,12 +37,20 @@ struct Interpreter {
   unsigned minor = 0;
   bool free_threaded = false;
 
-  // As recipes write it: "3.12" or "3.14t".
+  std::string pypy_abi = "pp73";
+
+  // As recipes write it: "3.12", "3.14t" or "pypy3.11".
   static std::optional<Interpreter> parse(std::string_view text);
-  std::string version() const { return "3." + std::to_string(minor) + (free_threaded ? "t" : ""); }
+  // Of "cp312", "cp314t" or "pp311".
+  static std::optional<Interpreter> of_tag(std::string_view tag);
+
+  bool is_pypy() const { return implementation == "pp"; }
+  std::string version() const {
+    return (is_pypy() ? "pypy3." : "3.") + std::to_string(minor) + (free_threaded ? "t" : "");
+  }
   std::string python_tag() const { return implementation + '3' + std::to_string(minor); }  // "cp314"
   std::string tag() const { return python_tag() + (free_threaded ? "t" : ""); }            // "cp314t"
-
+  std::string abi() const { return is_pypy() ? "pypy3" + std::to_string(minor) + '_' + pypy_abi : tag(); }
   // Whether a requires-python admits its newest release, or names one of its releases.
   bool is_admitted_by(std::string_view requires_python) const;
 };

@@ -37,9 +37,10 @@ bool admits(std::string_view python_tag, std::string_view abi, std::string_view 
   const std::string_view version = python.substr(0, python.size() - (free_threaded ? 1 : 0));
   const auto at_most_ours = [&](std::string_view prefix) {
     const auto minor = minor_after(prefix, python_tag);
-    return minor && minor <= minor_after("cp3", version);
+    return minor && minor <= parse_unsigned(version.substr(3));
   };
   if (abi == "none") return python_tag == "py3" || python_tag == version || at_most_ours("py3");
+  if (python.starts_with("pp")) return python_tag == version && abi.starts_with("pypy");
   if (abi == (free_threaded ? "abi3t" : "abi3")) return at_most_ours("cp3");
   return python_tag == version && abi == python;
 }

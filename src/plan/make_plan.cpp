@@ -4,7 +4,9 @@
 
 #include <list>
 
+#include "base/host.h"
 #include "base/text.h"
+#include "plan/on_image.h"
 #include "plan/user_steps.h"
 #include "prepare/prepare.h"
 #include "query/trees.h"
@@ -18,121 +20,128 @@ namespace {
 // One matrix record. It adds its wheels and steps to the recipe's candidate.
 class VariantPlan {
  public:
-  VariantPlan(query::Planner& planner, image::PythonFilter& filter, const PlanOptions& options,
-              const recipe::Variant& variant, release::Candidate& candidate)
-      : planner_(planner), filter_(filter), options_(options), variant_(variant), candidate_(candidate) {
-    const std::optional<recipe::Located>& tag = variant.repair.tag;
+  // Finds its images and reads its project, so that other recipes know what it builds.
+  VariantPlan(VariantContext context, release::Candidate& candidate)
+      : context_(std::move(context)),
+        planner_(context_.planner),
+        variant_(context_.variant),
+        candidate_(candidate) {
+    const std::optional<recipe::Located>& tag = variant_.repair.tag;
     if (tag && !wheel::is_known_policy(tag->text))
-      planner.diagnostics().add(tag->where, fmt::format("'{}' is not a known platform tag", tag->text),
-                                "write one such as manylinux_2_28");
-    for (const recipe::Located& image : variant.images) {
-      if (OnImage* found = on_image(image)) own_images_.push_back(found);
+      planner_.diagnostics().add(tag->where, fmt::format("'{}' is not a known platform tag", tag->text),
+                                 "write one such as manylinux_2_28");
+    for (const std::string& architecture : architectures()) add_own_images(architecture);
+    for (const recipe::Step& step : variant_.steps) {
+      if (step.image) image_of(step);
     }
-    for (const recipe::Step& step : variant.steps) {
-      if (step.image) on_image(*step.image);
-    }
+    if (own_images_.empty() || lacks_image_ || !variant_.source) return;
+    recipe::Source source = *variant_.source;
+    // Many backends ask git which files belong in it.
+    if (context_.makes_sdist() && !source.history) source.history = true;
+    const python::Project& project = context_.project.emplace(
+        python::plan_project(*first_factory(), context_.options.local_sources, source));
+    if (std::holds_alternative<recipe::GitSource>(source.origin)) context_.committed = project.source;
+    const std::string& recipe = planner_.recipe().name;
+    if (project.pending) context_.siblings.add_undecided(recipe, *project.pending);
+    for (OnImage* each : project.pending ? std::vector<OnImage*>{} : own_images_)
+      context_.siblings.add(recipe, project.description.name.empty() ? recipe : project.description.name,
+                            *each);
+  }
+
+  void finish() {
     if (!own_images_.empty() && !lacks_image_) {
-      if (variant.source) plan_all_wheels(*variant.source);
+      for (OnImage* each : context_.project ? own_images_ : std::vector<OnImage*>{}) plan_wheels(*each);
       plan_steps();
     }
-    candidate.tested.insert(tested_.begin(), tested_.end());
-    for (const OnImage* each : own_images_) candidate.images.insert(each->factory.image().name());
+    candidate_.tested.insert(tested_.begin(), tested_.end());
+    for (OnImage* each : own_images_) candidate_.images.insert(each->factory().image().name());
   }
 
   // Null if no image could be found.
   image::StepFactory* first_factory() const {
-    return own_images_.empty() ? nullptr : &own_images_.front()->factory;
+    return own_images_.empty() ? nullptr : &own_images_.front()->factory();
   }
 
  private:
-  struct OnImage {
-    image::StepFactory factory;
-    std::optional<library::Libraries> libraries;
-    std::optional<source::PlannedSource> source;  // as `prepare` left it
-  };
+  // An empty one leaves it to the image.
+  std::vector<std::string> architectures() {
+    const std::vector<std::string>& only = context_.options.architectures;
+    if (variant_.architectures.empty()) {
+      if (!only.empty() && std::ranges::count(only, host_architecture()) == 0)
+        candidate_.narrowed_by.insert("--arch");
+      return only.empty() ? std::vector<std::string>{""} : only;
+    }
+    std::vector<std::string> chosen;
+    for (const recipe::Located& each : variant_.architectures) {
+      if (only.empty() || std::ranges::count(only, each.text) > 0) chosen.push_back(each.text);
+    }
+    if (chosen.size() < variant_.architectures.size()) candidate_.narrowed_by.insert("--arch");
+    return chosen;
+  }
 
-  OnImage* on_image(const recipe::Located& reference) {
-    if (const auto known = images_.find(reference.text); known != images_.end()) return &known->second;
-    std::unique_ptr<image::ImagePlan> image = image::plan_image(
-        planner_, reference.text, planner_.recipe().folder, reference.where, planner_.diagnostics());
+  // An image that names its own architecture serves only that one.
+  void add_own_images(const std::string& architecture) {
+    const std::size_t before = own_images_.size();
+    for (const recipe::Located& image : variant_.images) {
+      if (OnImage* found = on_image(image, architecture, true)) own_images_.push_back(found);
+    }
+    if (own_images_.size() > before || lacks_image_ || !planner_.diagnostics().empty()) return;
+    planner_.diagnostics().add(variant_.images.front().where, "no image of the recipe is for " + architecture,
+                               "name one that leaves the architecture open, such as manylinux_2_28");
+  }
+
+  OnImage* on_image(const recipe::Located& reference, const std::string& architecture, bool is_own) {
+    const std::pair key(reference.text, architecture);
+    if (const auto known = images_.find(key); known != images_.end()) return &known->second;
+    std::unique_ptr<image::ImagePlan> image = image::plan_image(planner_, reference, architecture);
     if (!image) return nullptr;
     if (const std::optional<StepId> query = image->unresolved()) {
       // It blocks what needs all wheels, and a filter cannot be judged before its Pythons are known.
-      tested_[join_names({variant_.label, "image", image->name()}, " ")] = *query;
-      filter_.offered.insert(filter_.only.begin(), filter_.only.end());
+      tested_[join_names({variant_.label, "image", image->name(), architecture}, " ")] = *query;
+      context_.filter.offered.insert(context_.filter.only.begin(), context_.filter.only.end());
+      if (variant_.source) context_.siblings.add_undecided(planner_.recipe().name, *query);
       lacks_image_ = true;
       return nullptr;
     }
+    if (!architecture.empty() && image->platform().architecture != architecture) return nullptr;
     const std::string name = join_names({variant_.label, variant_.images.size() > 1 ? image->name() : ""});
-    return &images_
-                .emplace(reference.text,
-                         OnImage{.factory = {planner_, filter_, variant_, std::move(image), name}})
+    const bool is_plain = architecture == "x86_64" || contains(name, architecture);
+    return &images_.try_emplace(key, context_, std::move(image), name, is_plain ? "" : architecture, is_own)
                 .first->second;
   }
 
-  // The libraries come first, and all else on one of the recipe's own images then finds it prepared.
-  const library::Libraries& libraries_of(OnImage& on, const source::PlannedSource* source = nullptr) const {
-    if (on.libraries) return *on.libraries;
-    on.libraries.emplace(on.factory, options_.local_sources, committed_);
-    if (std::ranges::count(own_images_, &on) > 0)
-      on.source = prepare::plan_prepare(on.factory, *on.libraries, source);
-    return *on.libraries;
-  }
-
-  // The oldest first, whose abi3 wheel serves the later ones.
-  std::vector<image::Python> pythons_of(const image::StepFactory& factory,
-                                        const python::Project& project) const {
-    std::vector<image::Python> pythons = factory.unfiltered_pythons(variant_.pythons);
-    std::erase_if(pythons, [&](const image::Python& python) {
-      return variant_.pythons.empty() &&
-             (project.pending || !python.is_admitted_by(project.description.requires_python));
-    });
-    std::ranges::stable_sort(pythons, {}, [](const image::Python& python) {
-      return std::pair(python.free_threaded, python.minor);
-    });
-    return pythons;
-  }
-
-  void plan_wheels(OnImage& on, python::Project project) {
-    image::StepFactory& factory = on.factory;
-    const library::Libraries& libraries = libraries_of(on, &project.source);
-    project.source = on.source.value_or(project.source);
-    if (project.pending) tested_[join_names({factory.name(), "source"}, " ")] = *project.pending;
+  void plan_wheels(OnImage& on) {
+    image::StepFactory& factory = on.factory();
+    on.libraries();
+    if (const std::optional<StepId> pending = context_.project.value().pending)
+      tested_[join_names({factory.name(), "source"}, " ")] = *pending;
     std::vector<python::PlannedWheel> wheels;
     bool may_share = false;
-    for (const image::Python& python : pythons_of(factory, project)) {
-      const recipe::Variables variables = factory.variables(&python, project.source.commit);
-      const python::WheelRequest request{
-          .factory = factory,
-          .project = project,
-          .libraries = libraries,
-          .python = python,
-          .variables = variables,
-          .build = variant_.build,
-          .repair = variant_.repair,
-          .test = variant_.test_for(variables),
-          .label = variant_.label,
-          .date = planner_.recipe().date,
-          .builds_rust = rust::builds_rust(variant_, project.description.build_requirements)};
-      const bool is_due = project.pending || variant_.build.options.when.holds(variables);
-      if (!filter_.admits(python)) {
-        candidate_.lacks_pythons = candidate_.lacks_pythons || is_due;
-      } else if (!is_due) {
-        planner_.add(script::skipped_step(request.info("build", "build wheel")));
+    for (const image::Python& python : on.pythons()) {
+      if (!context_.filter.admits(python)) {
+        if (on.is_due(python)) candidate_.narrowed_by.insert("--python");
+      } else if (!on.is_due(python)) {
+        planner_.add(script::skipped_step(planner_.info(factory.target(&python), "build", "build wheel")));
       } else {
-        wheels.push_back(
-            python::plan_wheel(request, may_share ? std::optional(wheels.back().built) : std::nullopt));
-        may_share = python::may_serve_other_pythons(request);
+        python::WheelPlan& wheel = on.wheel_for(python);
+        wheels.push_back(wheel.with_test());
+        planner_.mark_product(wheels.back().portable);
+        may_share = python::may_serve_other_pythons(wheel.request());
       }
     }
-    tested_.merge(release::plan_delivery(factory, wheels, may_share, options_.destination));
+    const std::map<std::string, StepId> delivered =
+        release::plan_delivery(factory, wheels, may_share, context_.options.destination);
+    tested_.insert(delivered.begin(), delivered.end());
     candidate_.wheels.insert(candidate_.wheels.end(), wheels.begin(), wheels.end());
+    if (const std::optional<StepId> sdist = delivered.empty() ? std::nullopt : on.sdist())
+      deliver_sdist(*sdist, delivered.begin()->second);
   }
 
-  void plan_all_wheels(const recipe::Source& source) {
-    const python::Project project = python::plan_project(*first_factory(), options_.local_sources, source);
-    if (std::holds_alternative<recipe::GitSource>(source.origin)) committed_ = project.source;
-    for (OnImage* each : own_images_) plan_wheels(*each, project);
+  void deliver_sdist(StepId sdist, StepId proof) {
+    const std::string name = planner_.info_of(sdist).name;
+    if (candidate_.tested.contains(name)) return;
+    candidate_.tested[name] = release::plan_sdist_delivery(
+        planner_, sdist, proof, context_.options.destination, variant_.build.nightly);
   }
 
   StepId gather_wheels() {
@@ -144,27 +153,53 @@ class VariantPlan {
   }
 
   void plan_steps() {
-    UserSteps steps(options_, committed_, [&] { return gather_wheels(); });
-    for (OnImage* each : own_images_) libraries_of(*each);
+    UserSteps steps(context_.options, context_.committed, [&] { return gather_wheels(); });
+    for (OnImage* each : own_images_) each->libraries();
     for (const recipe::Step& step : variant_.steps) {
-      for (OnImage* each : step.image ? std::vector{on_image(*step.image)} : own_images_) {
-        if (each != nullptr) steps.add(step, each->factory, libraries_of(*each));
+      for (OnImage* each : step.image ? std::vector{image_of(step)} : own_images_) {
+        if (each != nullptr) steps.add(step, each->factory(), each->libraries());
       }
     }
     std::ranges::copy(steps.all(), std::back_inserter(candidate_.steps));
   }
 
+  // It runs once, and on the host's architecture unless the image names another.
+  OnImage* image_of(const recipe::Step& step) {
+    const auto own = images_.find({step.image.value().text, host_architecture()});
+    return own != images_.end() ? &own->second : on_image(step.image.value(), "", false);
+  }
+
+  VariantContext context_;
   query::Planner& planner_;
-  image::PythonFilter& filter_;
-  const PlanOptions& options_;
   const recipe::Variant& variant_;
   release::Candidate& candidate_;
-  std::map<std::string, OnImage> images_;  // by reference
-  std::vector<OnImage*> own_images_;       // those of `image`, without the ones that only a step names
-  source::PlannedSource committed_;        // the recipe's source, if that has a commit
+  std::map<std::pair<std::string, std::string>, OnImage> images_;  // by reference and architecture
+  std::vector<OnImage*> own_images_;  // those of `image`, without the ones that only a step names
   bool lacks_image_ = false;
   std::map<std::string, StepId> tested_;
 };
+
+struct RecipePlan {
+  query::Planner planner;
+  release::Candidate candidate;
+  std::map<std::string, StepId> sdists;
+  std::list<VariantPlan> variants;
+};
+
+void check_architectures(const std::vector<recipe::Recipe>& recipes, const std::vector<std::string>& only) {
+  std::set<std::string> offered;
+  for (const recipe::Recipe& recipe : recipes) {
+    for (const recipe::Variant& variant : recipe.variants) {
+      if (variant.architectures.empty()) return;
+      for (const recipe::Located& each : variant.architectures) offered.insert(each.text);
+    }
+  }
+  for (const std::string& name : only) {
+    if (offered.contains(name)) continue;
+    throw Error(Fault::input, fmt::format("--arch {}: no recipe builds for that architecture", name),
+                "choose among " + join({offered.begin(), offered.end()}, ", "));
+  }
+}
 
 void check_python_filter(const image::PythonFilter& filter) {
   const std::set<std::string>& offered = filter.offered;
@@ -184,16 +219,24 @@ query::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
   query::Plan plan;
   Diagnostics diagnostics;
   image::PythonFilter filter{.only = options.pythons};
+  check_architectures(recipes, options.architectures);
+  Siblings siblings(plan, options.awaits_siblings);
+  std::list<RecipePlan> plans;
   for (const recipe::Recipe& recipe : recipes) {
-    query::Planner planner(plan, services, recipe, answers.at(recipe.name), diagnostics);
+    plans.push_back({.planner = {plan, services, recipe, answers.at(recipe.name), diagnostics}});
+    RecipePlan& each = plans.back();
     plan.pinned.try_emplace(recipe.name);
-    release::Candidate candidate;
-    std::list<VariantPlan> variants;
     for (const recipe::Variant& variant : recipe.variants)
-      variants.emplace_back(planner, filter, options, variant, candidate);
-    if (!recipe.publish || variants.front().first_factory() == nullptr) continue;
+      each.variants.emplace_back(
+          VariantContext{each.planner, filter, options, variant, siblings, each.sdists}, each.candidate);
+  }
+  for (RecipePlan& each : plans) {
+    for (VariantPlan& variant : each.variants) variant.finish();
+    const recipe::Recipe& recipe = each.planner.recipe();
+    const auto with_image = std::ranges::find_if(each.variants, &VariantPlan::first_factory);
+    if (!recipe.publish || with_image == each.variants.end()) continue;
     release::plan_publishing(
-        *variants.front().first_factory(), candidate, options.run_time,
+        *with_image->first_factory(), each.candidate, options.run_time,
         [&locals = options.local_sources, &recipe] { return locals.state_of(recipe).recorded_commit(); });
   }
   diagnostics.throw_if_any();

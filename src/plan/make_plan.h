@@ -7,7 +7,10 @@
 namespace ww::plan {
 
 struct PlanOptions {
-  std::vector<std::string> pythons;  // when not empty, only these are planned
+  std::vector<std::string> pythons;        // when not empty, only these are planned
+  std::vector<std::string> architectures;  // likewise; and those of a recipe that names none
+  bool makes_sdist = false;
+  bool awaits_siblings = true;  // see query::Plan
   source::LocalSources& local_sources;
   release::Destination* destination = nullptr;  // without one, nothing is delivered or exported
   std::int64_t run_time = 0;

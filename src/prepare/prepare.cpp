@@ -12,29 +12,27 @@ namespace {
 
 namespace traces = script::traces;
 
-// It must not hang on --python, or each choice would prepare anew.
 std::optional<image::Python> python_for(image::StepFactory& factory) {
-  const std::vector<image::Python> all = factory.unfiltered_pythons(factory.variant().pythons);
-  const auto usual = std::ranges::find(all, "3.12", &image::Python::version);
-  if (usual != all.end()) return *usual;
-  return all.empty() ? std::nullopt : std::optional(all.front());
+  return image::steady_choice(factory.unfiltered_pythons(factory.variant().pythons));
 }
 
-// The script saw the files below `folder` of its source.
-engine::Result apply_changes(const std::string& folder, const engine::StepContext& context) {
+// What the script saw below `folder` of its source lies below `place` in the files.
+engine::Result apply_changes(const std::string& folder, const std::string& place,
+                             const engine::StepContext& context) {
   store::Tree files = context.input("files");
   const store::Tree left = context.input("traces");
   const std::string prefix = folder.empty() ? "" : folder + '/';
   for (const std::string& path :
        split(context.store.read_blob(left.find(traces::removed)->blob.digest), '\0')) {
-    if (path.starts_with(prefix)) files.erase(path.substr(prefix.size()));
+    if (!path.empty() && path.starts_with(prefix))
+      files.erase(join_names({place, path.substr(prefix.size())}, "/"));
   }
   int newest = 0;
   for (const auto& [path, entry] : files.entries()) newest = std::max(newest, entry.generation);
   const store::Tree changes = left.subtree(join_names({traces::source, folder}, "/"));
   for (auto [path, entry] : changes.entries()) {
     if (entry.is_file()) entry.generation = newest + 1;
-    files.add(path, entry);
+    files.add(join_names({place, path}, "/"), entry);
   }
   return {.output = context.store.put_tree(files)};
 }
@@ -69,17 +67,32 @@ script::ScriptStep make_step(image::StepFactory& factory, const source::PlannedS
 
 }  // namespace
 
-std::optional<source::PlannedSource> plan_prepare(image::StepFactory& factory,
-                                                  const library::Libraries& libraries,
-                                                  const source::PlannedSource* source) {
+source::PlannedSource Changes::applied_to(source::PlannedSource source, const std::string& name,
+                                          image::StepFactory& factory) const {
+  const auto apply = [&](const std::string& what, StepId files, const std::string& from,
+                         const std::string& to) {
+    return factory.planner().add(
+        {.info = factory.shared_info("prepared " + what, "take the prepared " + what),
+         .operation = engine::make_operation("apply changes", {{"folder", from}, {"place", to}},
+                                             std::bind_front(apply_changes, from, to)),
+         .inputs = {{"files", files}, {"traces", traces}}});
+  };
+  source.tree = apply(name, source.tree, folder, "");
+  if (source.with_history)
+    source.with_history =
+        apply("history", *source.with_history, "", saw_history ? "" : source.path_in_history);
+  return source;
+}
+
+std::optional<Changes> plan_prepare(image::StepFactory& factory, const library::Libraries& libraries,
+                                    const source::PlannedSource* source) {
   query::Planner& planner = factory.planner();
   const recipe::Prepare& prepare = factory.variant().prepare;
-  std::optional<source::PlannedSource> changed = source != nullptr ? std::optional(*source) : std::nullopt;
-  if (prepare.run.empty()) return changed;
+  if (prepare.run.empty()) return std::nullopt;
   if (!prepare.options.when.holds(
           factory.variables(nullptr, source != nullptr ? source->commit : std::nullopt))) {
     planner.add(script::skipped_step(factory.shared_info("prepare", "prepare the system")));
-    return changed;
+    return std::nullopt;
   }
   script::ScriptStep step = make_step(factory, source);
   libraries.mount_in(step);
@@ -101,24 +114,10 @@ std::optional<source::PlannedSource> plan_prepare(image::StepFactory& factory,
     }
   }
   factory.use_prepared(part(traces::root), std::move(layers));
-  if (!changed) return changed;
-
-  const auto apply = [&](const std::string& name, StepId files, const std::string& folder) {
-    return planner.add({.info = factory.shared_info("prepared " + name, "take the prepared " + name),
-                        .operation = engine::make_operation("apply changes", {{"folder", folder}},
-                                                            std::bind_front(apply_changes, folder)),
-                        .inputs = {{"files", files}, {"traces", left}}});
-  };
   // With `reads`, the script saw no history, and so no folder above the source.
-  if (prepare.reads.empty()) {
-    changed->tree = apply("source", source->tree, source->path_in_history);
-    if (source->with_history) changed->with_history = apply("history", *source->with_history, "");
-  } else {
-    changed->tree = apply("source", source->tree, "");
-    if (source->with_history && source->path_in_history.empty())
-      changed->with_history = apply("history", *source->with_history, "");
-  }
-  return changed;
+  const bool saw_history = source != nullptr && prepare.reads.empty();
+  return Changes{
+      .traces = left, .folder = saw_history ? source->path_in_history : "", .saw_history = saw_history};
 }
 
 }  // namespace ww::prepare

@@ -6,10 +6,20 @@
 
 namespace ww::prepare {
 
-// From now on, `factory` makes building steps in the prepared system. Returns `source`, which may be null, as
-// the script left it.
-std::optional<source::PlannedSource> plan_prepare(image::StepFactory& factory,
-                                                  const library::Libraries& libraries,
-                                                  const source::PlannedSource* source);
+// What the script did to the source that it was given.
+struct Changes {
+  StepId traces{};
+  std::string folder;  // where it saw the source's files
+  bool saw_history = false;
+
+  // `name` tells the sources apart.
+  source::PlannedSource applied_to(source::PlannedSource source, const std::string& name,
+                                   image::StepFactory& factory) const;
+};
+
+// From now on, `factory` makes building steps in the prepared system. `source` may be null. Nothing if no
+// script runs.
+std::optional<Changes> plan_prepare(image::StepFactory& factory, const library::Libraries& libraries,
+                                    const source::PlannedSource* source);
 
 }  // namespace ww::prepare

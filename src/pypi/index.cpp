@@ -47,18 +47,24 @@ std::vector<std::vector<std::string>> run_index_client(const query::Services& se
   return rows;
 }
 
-// Returns what pip downloaded, which is then in the store.
-std::vector<PinnedFile> ask_pip(const query::Services& services, const engine::StepContext& context,
-                                const std::vector<std::string>& arguments) {
+// The files are what pip downloaded, which is then in the store. A row without a version adds to a fact.
+lock::Entry ask_pip(const query::Services& services, const engine::StepContext& context,
+                    const std::vector<std::string>& arguments) {
   const TempFolder work = context.store.temp_folder();
-  std::vector<PinnedFile> files;
+  lock::Entry entry;
   for (const std::vector<std::string>& fields : run_index_client(services, context, work, arguments)) {
+    if (fields.size() == 2) {
+      std::vector<std::string> items = lock::split_fact(entry, fields[0]);
+      items.push_back(fields[1]);
+      entry.facts[fields[0]] = lock::join_fact(items);
+      continue;
+    }
     const fs::path path = work / "files" / fields.at(2);
-    files.push_back(
+    entry.files.push_back(
         {.name = fields[0], .version = fields[1], .file = fields[2], .sha256 = digest_of_file(path)});
-    context.store.adopt_file(path, files.back().sha256);
+    context.store.adopt_file(path, entry.files.back().sha256);
   }
-  return files;
+  return entry;
 }
 
 std::vector<PinnedFile> download_with_pip(const query::Services& services, const engine::StepContext& context,
@@ -68,7 +74,7 @@ std::vector<PinnedFile> download_with_pip(const query::Services& services, const
     arguments.push_back(
         fmt::format("--file={} {} {} {}", file.name, file.version, file.file, file.sha256.hex()));
   }
-  return ask_pip(services, context, arguments);
+  return ask_pip(services, context, arguments).files;
 }
 
 }  // namespace
@@ -92,7 +98,8 @@ pinning::PackageIndex users_index(const query::Services& services) {
 
 std::shared_ptr<const engine::Operation> resolve_wheels_operation(const query::Services& services,
                                                                   const WheelQuery& query) {
-  std::vector<std::string> arguments{"resolve", "--python=" + query.python.version(),
+  std::vector<std::string> arguments{"resolve", fmt::format("--python=3.{}", query.python.minor),
+                                     "--abi=" + query.python.abi(),
                                      "--machine=" + query.platform.architecture};
   if (query.prereleases) arguments.emplace_back("--pre");
   if (!query.release.empty()) arguments.push_back("--release=" + query.release);
@@ -101,12 +108,16 @@ std::shared_ptr<const engine::Operation> resolve_wheels_operation(const query::S
   for (const std::string& constraint : query.constraints) arguments.push_back("--constrain=" + constraint);
   for (const PinnedFile& file : query.preferred)
     arguments.push_back(fmt::format("--prefer={}=={}", file.name, file.version));
+  for (const packaging::Metadata& wheel : query.own)
+    arguments.push_back(
+        fmt::format("--own={}\n{}\n{}", wheel.name, wheel.version, join(wheel.requires_dist, "\n")));
+  for (const std::string& project : query.siblings) arguments.push_back("--sibling=" + project);
   const std::string subject = "the lock does not pin " + join(query.requirements, ", ");
   return engine::make_operation(
       "resolve wheels", {{"question", join(arguments, "\n")}},
       [&services, arguments, subject](const engine::StepContext& context) {
         query::refuse_if_offline(services, subject);
-        return query::answer(context.store, {.files = ask_pip(services, context, arguments)});
+        return query::answer(context.store, ask_pip(services, context, arguments));
       },
       engine::asks_world);
 }
@@ -116,7 +127,7 @@ std::shared_ptr<const engine::Operation> find_sdist_operation(const query::Servi
                                                               const std::string& compare_on) {
   const auto find = [&services, requirement, compare_on](const engine::StepContext& context) {
     query::refuse_if_offline(services, "the lock does not pin " + requirement);
-    lock::Entry entry{.files = ask_pip(services, context, {"sdist", "--require=" + requirement})};
+    lock::Entry entry = ask_pip(services, context, {"sdist", "--require=" + requirement});
     if (compare_on.empty()) return query::answer(context.store, entry);
     const PinnedFile& sdist = entry.files.at(0);
     std::vector<std::string> modules;

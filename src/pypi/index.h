@@ -2,8 +2,10 @@
 // and credentials apply. It is only ever asked for files: no package's code runs outside the sandbox.
 #pragma once
 
+#include <set>
 #include "engine/operation.h"
 #include "lock/lock.h"
+#include "packaging/metadata.h"
 #include "packaging/platform.h"
 #include "packaging/version.h"
 #include "pinning/world.h"
@@ -22,6 +24,8 @@ struct WheelQuery {
   bool prereleases = false;
   std::string release;                      // "3.12.11", if the Python that runs pip may be another
   std::vector<lock::PinnedFile> preferred;  // earlier pins, kept where they still fit
+  std::vector<packaging::Metadata> own;     // of wheels that the run has built, which come before any index's
+  std::set<std::string> siblings;           // projects that other recipes could build
 };
 
 // These two answer with a lock entry, and leave its files in the store. If `compare_on` names an

@@ -5,8 +5,11 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "lock/platforms.h"
+#include "packaging/requirement.h"
 #include "pypi/embedded.h"
 #include "pypi/index.h"
+#include "query/trees.h"
 
 namespace ww::pypi {
 namespace {
@@ -56,7 +59,8 @@ Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const re
   };
   std::vector<std::string> asked{"pypi " + requirement};
   if (source.like_published) asked.emplace_back("published modules");
-  const auto pinned = planner.pin<lock::PinnedArchive>({.name = label, .asked = asked, .make_query = query});
+  const auto pinned = planner.pin<lock::PinnedArchive>(
+      {.name = label, .asked = asked, .make_query = query, .subject = "source"});
   if (!pinned.answer) return {.step = pinned.query};
   const lock::PinnedFile& file = pinned.answer->file;
   const StepId archive =
@@ -76,52 +80,135 @@ PackageSet::Request request_for(std::string purpose, const recipe::Requirements&
           .prereleases = requirements.prereleases};
 }
 
-PackageSet::PackageSet(image::StepFactory& factory, image::Python python, const Request& request)
+PackageSet::PackageSet(image::StepFactory& factory, image::Python python, Request request)
     : factory_(factory), python_(std::move(python)), purpose_(request.purpose) {
   if (request.requirements.empty()) return;
-  std::vector<std::string> constraints =
+  const std::vector<std::string> from_files =
       read_constraints(request.constraints, factory.planner().diagnostics());
-  constraints.insert(constraints.end(), request.constraint_lines.begin(), request.constraint_lines.end());
-  const std::set<std::string> distinct(request.requirements.begin(), request.requirements.end());
-  std::vector<std::string> asked(distinct.begin(), distinct.end());
-  for (const std::string& constraint : constraints) asked.push_back("constraint " + constraint);
-  if (request.prereleases) asked.emplace_back("with pre-releases");
-  asked.push_back("for " + factory.image().platform().tag());
-
-  query::Planner& planner = factory.planner();
-  const auto pinned = planner.pin<lock::PinnedFiles>(
-      {.name = entry_name(), .asked = asked, .make_query = [&] { return make_query(request, constraints); }});
-  resolved_ = pinned.answer.has_value();
-  if (!pinned.answer) {
-    step_ = pinned.query;
-    return;
+  request.constraint_lines.insert(request.constraint_lines.begin(), from_files.begin(), from_files.end());
+  OwnWheels own(factory, python_);
+  own.pending = factory.supply().undecided();
+  own.takes_siblings = !is_locked_without_siblings(request);
+  if (!own.pending) {
+    for (std::string& requirement : request.requirements) requirement = own.add_direct(requirement);
+    for (const std::string& requirement : request.requirements) own.add_sibling(requirement);
   }
-  files_ = pinned.answer->files;
-  const std::string action = fmt::format("fetch {} requirements", purpose_);
-  step_ = planner.add(index_step(factory, python_, planner.info(factory.target(&python_), action, action),
-                                 fetch_packages_operation(planner.services(), files_)));
+  while (!own.pending) {
+    const auto pinned = factory.planner().pin<lock::PinnedResolution>(question_for(request, own));
+    if (!pinned.answer) {
+      own.pending = pinned.query;
+    } else if (!build_what_lacks(*pinned.answer, own)) {
+      step_ = gather(*pinned.answer, own);
+      return;
+    }
+  }
+  resolved_ = false;
+  step_ = own.pending;
 }
 
-std::string PackageSet::entry_name() const {
-  return fmt::format("{} {} requirements", factory_.target(&python_), purpose_);
+query::Question PackageSet::question_for(const Request& request, const OwnWheels& own) const {
+  const std::set<std::string> distinct(request.requirements.begin(), request.requirements.end());
+  query::Question question{.asked = {distinct.begin(), distinct.end()}};
+  for (const std::string& constraint : request.constraint_lines)
+    question.asked.push_back("constraint " + constraint);
+  if (request.prereleases) question.asked.emplace_back("with pre-releases");
+  std::string ending = fmt::format(" {} requirements", purpose_);
+  // Without their versions, which may change with each commit.
+  for (const auto& [project, wheel] : own.by_project) {
+    ending += " with " + project;
+    question.asked.push_back(join_names(
+        {"with our own " + project, lock::join_fact(wheel.metadata.requires_dist)}, ", which needs "));
+  }
+  const packaging::Platform platform = factory_.image().platform();
+  question.asked.push_back("for " + platform.tag());
+  question.name = factory_.target_in_lock(python_) + ending + lock::platform_mark(platform);
+  question.subject = python_.tag() + ending;
+  question.make_query = [this, &request, &own, name = question.name] {
+    return make_query(request, own, name);
+  };
+  return question;
 }
 
-engine::Step PackageSet::make_query(const Request& request,
-                                    const std::vector<std::string>& constraints) const {
+// Such a lock was made for this recipe alone, or by a release in which recipes did not serve each other.
+bool PackageSet::is_locked_without_siblings(const Request& request) const {
+  const query::Planner& planner = factory_.planner();
+  if (!planner.answers().is_frozen) return false;
+  const query::Question plain = question_for(request, OwnWheels(factory_, python_));
+  return planner.answering_entry(plain) &&
+         std::ranges::none_of(planner.answers().lock.entries, [&](const auto& entry) {
+           return contains(entry.first, plain.subject) &&
+                  std::ranges::any_of(factory_.supply().sibling_projects(), [&](const std::string& project) {
+                    return contains(entry.first + ' ', " with " + project + ' ');
+                  });
+         });
+}
+
+engine::Step PackageSet::make_query(const Request& request, const OwnWheels& own,
+                                    const std::string& entry_name) const {
   WheelQuery query{.python = python_,
                    .platform = factory_.image().platform(),
                    .requirements = request.requirements,
-                   .constraints = constraints,
+                   .constraints = request.constraint_lines,
                    .prereleases = request.prereleases,
-                   .release = python_.release};
+                   .release = python_.release,
+                   .siblings = factory_.supply().sibling_projects()};
+  for (const auto& [project, wheel] : own.by_project) query.own.push_back(wheel.metadata);
+  for (const std::string& project : own.passed_over) query.siblings.erase(project);
   if (request.extends != nullptr) {
     query.preferred = request.extends->files_;
-  } else if (const lock::Entry* earlier = factory_.planner().previous(entry_name())) {
+  } else if (const lock::Entry* earlier = factory_.planner().previous(entry_name)) {
     query.preferred = earlier->files;
   }
-  const std::string action = fmt::format("resolve {} requirements", purpose_);
+  std::string action = fmt::format("resolve {} requirements", purpose_);
+  for (const auto& [project, wheel] : own.by_project) action += " with " + project;
   return index_step(factory_, python_, factory_.planner().info(factory_.target(&python_), action, action),
                     resolve_wheels_operation(factory_.planner().services(), query));
+}
+
+bool PackageSet::build_what_lacks(const lock::PinnedResolution& answer, OwnWheels& own) {
+  const std::size_t before = own.by_project.size();
+  for (const std::string& project : answer.siblings) own.add_sibling(project);
+  for (const lock::PinnedFile& file : answer.files) {
+    files_.push_back(file);
+    if (!own.add_sibling(file.name) && !file.file.ends_with(".whl"))
+      own.add_sdist(file.name, fetch("fetch the sdist of " + file.name, {file}));
+  }
+  return own.pending || own.by_project.size() > before;
+}
+
+StepId PackageSet::fetch(const std::string& action, const std::vector<lock::PinnedFile>& files) const {
+  query::Planner& planner = factory_.planner();
+  return planner.add(index_step(factory_, python_, planner.info(factory_.target(&python_), action, action),
+                                fetch_packages_operation(planner.services(), files)));
+}
+
+StepId PackageSet::gather(const lock::PinnedResolution& answer, const OwnWheels& own) const {
+  query::Planner& planner = factory_.planner();
+  const std::string action = fmt::format("gather {} requirements", purpose_);
+  engine::Step step{.info = planner.info(factory_.target(&python_), action, action)};
+  std::vector<std::string> lacking = answer.siblings;
+  for (const lock::PinnedFile& file : answer.files) {
+    if (!file.file.ends_with(".whl")) lacking.push_back(file.name);
+  }
+  if (!lacking.empty()) {
+    step.operation = query::failing_operation(
+        fmt::format("the requirements need {}, and nothing in this run gives that", join(lacking, ", ")),
+        "name its recipe in the same command, or pin afresh with `wheelworks lock --upgrade`");
+    return planner.add(std::move(step));
+  }
+  const StepId fetched = fetch(fmt::format("fetch {} requirements", purpose_), answer.files);
+  if (answer.own.empty() && own.warnings.empty()) return fetched;
+  step.inputs["index"] = fetched;
+  for (const std::string& project : answer.own)
+    step.inputs["own " + project] = own.by_project.at(project).step;
+  step.operation = engine::make_operation(
+      "gather requirements", {{"warnings", join(own.warnings, "\n")}},
+      [warnings = own.warnings](const engine::StepContext& context) {
+        return engine::Result{
+            .output = context.store.put_tree(query::merge_inputs(context, query::Clash::is_error)),
+            .warnings = warnings};
+      });
+  return planner.add(std::move(step));
 }
 
 StepId PackageSet::env() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "image/step_factory.h"
+#include "pypi/own_wheels.h"
 
 namespace ww::pypi {
 
@@ -15,6 +16,9 @@ struct Sdist {
 Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const recipe::PypiSource& source);
 
 // A set of requirements, pinned for one Python.
+//
+// pip resolves among wheels alone. Where one lacks, its answer names an sdist or another recipe's project.
+// That is built, and pip is asked again with the new wheel's metadata. The lock keeps each answer.
 class PackageSet {
  public:
   struct Request {
@@ -26,22 +30,27 @@ class PackageSet {
     const PackageSet* extends = nullptr;  // whose pins are kept where they fit
   };
 
-  PackageSet(image::StepFactory& factory, image::Python python, const Request& request);
+  PackageSet(image::StepFactory& factory, image::Python python, Request request);
 
   bool resolved() const { return resolved_; }
   // A virtual environment that holds them. Until they are resolved, the query.
   StepId env() const;
 
  private:
-  engine::Step make_query(const Request& request, const std::vector<std::string>& constraints) const;
-  std::string entry_name() const;
+  query::Question question_for(const Request& request, const OwnWheels& own) const;
+  engine::Step make_query(const Request& request, const OwnWheels& own, const std::string& entry_name) const;
+  bool is_locked_without_siblings(const Request& request) const;
+  // Returns whether the answer names more to build, and so is not the last.
+  bool build_what_lacks(const lock::PinnedResolution& answer, OwnWheels& own);
+  StepId fetch(const std::string& action, const std::vector<lock::PinnedFile>& files) const;
+  StepId gather(const lock::PinnedResolution& answer, const OwnWheels& own) const;
 
   image::StepFactory& factory_;
   image::Python python_;
   std::string purpose_;
   bool resolved_ = true;
   std::vector<lock::PinnedFile> files_;
-  std::optional<StepId> step_;  // the download or the query; nothing for an empty set
+  std::optional<StepId> step_;  // that gives the wheels, or the query; nothing for an empty set
 };
 
 // For the keys `requires` and `constraints`, with `more` requirements before the recipe's own.

@@ -10,8 +10,8 @@ namespace ww::python {
 // A name that stands more than once gives the backend a list.
 using ConfigSettings = std::multimap<std::string, std::string>;
 
-// Appends to the script a call of helpers/call_backend.py, whose `verb` is "requirements", "dependencies" or
-// "build".
+// Appends to the script a call of helpers/call_backend.py, whose `verb` is "requirements", "dependencies",
+// "build", "sdist-requirements" or "sdist".
 void call_backend(script::ScriptSpec& spec, const std::string& verb, const PythonProject& project,
                   ConfigSettings config_settings);
 

@@ -15,16 +15,22 @@ engine::Result describe(const std::string& subdir, const engine::StepContext& co
 Project plan_project(image::StepFactory& factory, source::LocalSources& locals,
                      const recipe::Source& source) {
   const recipe::Build& build = factory.variant().build;
-  Project project{
-      .source = source::plan_source(
-          factory, locals, "", source,
-          source::scripts_of({&build.before, &build.run, &factory.variant().repair.run}, build.options))};
-  if (!project.source.resolved) {
-    project.pending = project.source.tree;
+  const std::string scripts =
+      source::scripts_of({&build.before, &build.run, &factory.variant().repair.run}, build.options);
+  Project project = read_project(factory, "", source::plan_source(factory, locals, "", source, scripts));
+  if (project.source.resolved)
+    project.version = source.version.expand(factory.variables(nullptr, project.source.commit));
+  return project;
+}
+
+Project read_project(image::StepFactory& factory, const std::string& owner,
+                     const source::PlannedSource& source) {
+  Project project{.source = source};
+  if (!source.resolved) {
+    project.pending = source.tree;
     return project;
   }
-  project.version = source.version.expand(factory.variables(nullptr, project.source.commit));
-  const std::string name = join_names({factory.variant().label, "project"}, " ");
+  const std::string name = join_names({factory.variant().label, owner, "project"}, " ");
   const auto found = factory.planner().ask(
       {.info = factory.planner().info("", "read " + name, "read " + name),
        .operation = engine::make_operation("describe project", {{"subdir", source.subdir}},

@@ -11,8 +11,15 @@ struct Project {
   std::string version;  // `source.version`; usually empty
   PythonProject description;
   std::optional<StepId> pending;  // the query that must be answered before `description` is known
+  std::optional<source::PlannedSource> checkout;  // what `source` was made from, if that is our own sdist
+
+  // For all but the build itself, such as tests.
+  const source::PlannedSource& whole_source() const { return checkout ? *checkout : source; }
 };
 
 Project plan_project(image::StepFactory& factory, source::LocalSources& locals, const recipe::Source& source);
+// `owner` is the requirement that it is the source of; empty for the recipe's own.
+Project read_project(image::StepFactory& factory, const std::string& owner,
+                     const source::PlannedSource& source);
 
 }  // namespace ww::python

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "packaging/version.h"
 #include "packaging/wheel_name.h"
+#include "python/debug_archive.h"
 #include "query/trees.h"
 #include "script/left_libraries.h"
 #include "wheel/output.h"
@@ -119,6 +120,10 @@ engine::Result repair_all(const RepairSpec& spec, const engine::StepContext& con
     warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
     context.log(fmt::format("{} meets {}\n", result.path.filename().native(), result.tag));
     check_limits(spec, result.path.filename(), fs::file_size(result.path));
+    if (const auto debug =
+            spec.splits_debug ? make_debug_archive(path, result, context.store, warnings) : std::nullopt)
+      fs::copy_file(context.store.verified_path(debug->digest),
+                    folder / debug_archive_name(result.path.filename()));
   });
   return {.output = output, .warnings = warnings};
 }
@@ -132,6 +137,7 @@ engine::Settings repair_settings(const RepairSpec& spec) {
                             {"python", options.python},
                             {"exclude", join(options.exclude, "\n")},
                             {"strip", flag(options.strip)},
+                            {"split debugging information", flag(spec.splits_debug)},
                             {"bundle", flag(options.bundle)},
                             {"allow ISA extensions", flag(options.allow_isa_extensions)},
                             {"allow an executable stack", flag(options.allow_executable_stack)},

@@ -16,6 +16,7 @@ struct RepairSpec {
   std::vector<library::LibraryInput> libraries;
   std::optional<std::uint64_t> max_size;
   std::string expected_version;  // any, when empty
+  bool splits_debug = false;     // into an archive beside each wheel
 };
 
 std::shared_ptr<const engine::Operation> repair_operation(RepairSpec spec);

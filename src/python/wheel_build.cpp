@@ -7,11 +7,19 @@
 #include "packaging/requirement.h"
 #include "pypi/package_set.h"
 #include "python/backend.h"
+#include "python/sdist.h"
 #include "query/trees.h"
 #include "rust/rust.h"
+#include "script/debugging.h"
 #include "script/left_libraries.h"
 
 namespace ww::python {
+
+namespace {
+
+constexpr const char* sdist_question = "sdist-requirements";
+
+}  // namespace
 
 std::vector<std::string> WheelRequest::tools() const {
   std::vector<std::string> tools;
@@ -34,7 +42,8 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
                               request_.python.version()));
   }
   if (!request_.project.pending && !description.has_build_files && request_.build.run.empty() &&
-      request_.build.before.empty() && request_.factory.variant().prepare.run.empty()) {
+      request_.build.before.empty() &&
+      (request_.factory.variant().prepare.run.empty() || !request_.owner.empty())) {
     const std::string& subdir = request_.project.source.subdir;
     return refuse(
         "the source has no pyproject.toml or setup.py " + (subdir.empty() ? "at its top" : "in " + subdir),
@@ -49,6 +58,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
   }
   build.outfit.builds_wheel = true;
   build.spec.keeps_libraries = true;
+  if (request_.repair.splits_debug) script::compile_for_debugging(build, request_.factory.variant().tools);
   build.run_first(fmt::format(R"(trap 'echo "${{LD_LIBRARY_PATH-}}" >{}/{} || true' EXIT)",
                               script::paths::out, script::library_path_file));
   if (earlier) build.step.inputs[WheelBuild::earlier_input] = *earlier;
@@ -63,20 +73,33 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
   return planner.add(build.finish<WheelBuild>(planner, request_.python.tag(), guards));
 }
 
-StepId WheelBuildPlan::plan_env() {
+StepId WheelBuildPlan::plan_sdist() {
+  query::Planner& planner = request_.factory.planner();
+  script::ScriptStep step = step_in_source("sdist", "make sdist", plan_env(sdist_question), false);
+  add_call(step, "sdist");
+  step.step.info = planner.info("", join_names({request_.label, "sdist"}), "make sdist");
+  // These belong to the build of a wheel.
+  step.spec.rescue.clear();
+  step.spec.always.clear();
+  step.step.skip = false;
+  return planner.add(step.finish<SdistBuild>(planner));
+}
+
+StepId WheelBuildPlan::plan_env(const std::string& question) {
   if (request_.project.pending) return *request_.project.pending;
   const PythonProject& description = request_.project.description;
   const bool uses_projects_own = request_.build.run.empty() || description.has_build_files;
-  pypi::PackageSet::Request request =
-      pypi::request_for("build", request_.build.requirements, request_.variables,
-                        uses_projects_own ? description.build_requirements : std::vector<std::string>{});
+  pypi::PackageSet::Request request = pypi::request_for(
+      join_names({request_.owner, "build"}, " "), request_.build.requirements, request_.variables,
+      uses_projects_own ? description.build_requirements : std::vector<std::string>{});
   const pypi::PackageSet declared(request_.factory, request_.python, request);
-  if (!declared.resolved() || !request_.build.run.empty()) return declared.env();
+  if (!declared.resolved() || (!request_.build.run.empty() && question != sdist_question))
+    return declared.env();
 
-  const Requirements dynamic = ask_backend("requirements", declared.env());
+  const Requirements dynamic = ask_backend(question, declared.env());
   if (dynamic.pending) return *dynamic.pending;
   if (dynamic.list.empty()) return declared.env();
-  request.purpose = "backend";
+  request.purpose = join_names({request_.owner, question == sdist_question ? "sdist" : "backend"}, " ");
   request.requirements.insert(request.requirements.end(), dynamic.list.begin(), dynamic.list.end());
   request.extends = &declared;
   return pypi::PackageSet(request_.factory, request_.python, request).env();
@@ -100,7 +123,8 @@ bool WheelBuildPlan::should_ask_ahead() const {
 }
 
 WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb, StepId env) {
-  script::ScriptStep ask = step_in_source("ask-" + verb, "ask the backend for " + verb, env);
+  script::ScriptStep ask =
+      step_in_source("ask-" + verb, "ask the backend for " + verb, env, verb != sdist_question);
   add_call(ask, verb);
   if (verb == "requirements" && should_ask_ahead())
     ask_ahead(ask.spec, request_.project.description, config_settings(ask));
@@ -117,7 +141,7 @@ WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb
 }
 
 script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const std::string& title,
-                                                  StepId env) {
+                                                  StepId env, bool runs_before) {
   query::Planner& planner = request_.factory.planner();
   script::ScriptStep step =
       request_.factory.building_step(request_.info(name, title), &request_.python, request_.tools());
@@ -125,7 +149,7 @@ script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const
   step.use_python_env(env);
   request_.libraries.mount_in(step);
   if (!request_.project.pending && request_.builds_rust)
-    rust::offer_crates(request_.factory, request_.project.source, step);
+    rust::offer_crates(request_.factory, request_.owner, request_.project.whole_source(), step);
   if (!request_.build.files.empty()) {
     step.mount("files",
                source::plan_files(planner, join_names({request_.label, "files"}, " "), request_.build.files),
@@ -135,13 +159,13 @@ script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const
   const bool reads_any_name = contains(join(request_.project.description.build_requirements, " "), "vcs");
   source::offer_version(step, reads_any_name ? "" : request_.project.description.name,
                         request_.project.version);
-  if (!request_.build.before.empty())
+  runs_before = runs_before && !request_.build.before.empty();
+  if (runs_before)
     step.spec.script = fmt::format("{}\ncd {}\n", request_.build.before.expand(request_.variables),
                                    shell_quote(step.spec.cwd));
   // What `before` does is no uncommitted work, unless it stands for cibuildwheel's `before-build`, where it
   // would be.
-  if (!request_.build.before.empty() && !step.prelude.empty() &&
-      !request_.build.options.env.contains("CIBUILDWHEEL"))
+  if (runs_before && !step.prelude.empty() && !request_.build.options.env.contains("CIBUILDWHEEL"))
     step.spec.script += step.prelude + '\n';
   if (request_.build.ccache) step.spec.caches.emplace_back("ccache");
   step.apply(request_.build.options, request_.variables);

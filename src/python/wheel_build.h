@@ -20,11 +20,13 @@ struct WheelRequest {
   std::string label;  // of the matrix record
   std::string date;   // for a nightly version
   bool builds_rust = false;
+  std::string owner;  // the requirement that it is built for; empty for the recipe's own wheel
 
   // Beside the recipe's own.
   std::vector<std::string> tools() const;
   engine::StepInfo info(const std::string& name, const std::string& title) const {
-    return factory.planner().info(factory.target(&python), name, title);
+    return factory.planner().info(factory.target(&python), join_names({owner, name}),
+                                  owner.empty() ? title : title + " of " + owner);
   }
 };
 
@@ -34,6 +36,8 @@ class WheelBuildPlan {
 
   // `earlier` is another Python's build, whose wheel is used if it serves this one too.
   StepId plan_build(std::optional<StepId> earlier);
+  // A step whose output holds the sdist.
+  StepId plan_sdist();
 
   struct Requirements {
     std::vector<std::string> list;
@@ -43,10 +47,12 @@ class WheelBuildPlan {
   Requirements dependencies(const std::vector<std::string>& extras);
 
  private:
-  StepId plan_env();
+  // `question` asks the backend what more it needs.
+  StepId plan_env(const std::string& question = "requirements");
   bool should_ask_ahead() const;
   Requirements ask_backend(const std::string& verb, StepId env);
-  script::ScriptStep step_in_source(const std::string& name, const std::string& title, StepId env);
+  script::ScriptStep step_in_source(const std::string& name, const std::string& title, StepId env,
+                                    bool runs_before = true);
   void add_call(script::ScriptStep& step, const std::string& verb) const;
   ConfigSettings config_settings(const script::ScriptStep& step) const;
 

@@ -10,6 +10,7 @@
 #include "python/backend.h"
 #include "python/embedded.h"
 #include "python/repair_step.h"
+#include "script/debugging.h"
 #include "script/left_libraries.h"
 #include "script/step.h"
 #include "source/source.h"
@@ -51,6 +52,7 @@ class Finishing {
     step.mount(wheels_input, wheel, wheels_folder);
     step.spec.env["PYTHONFAULTHANDLER"] = "1";
     step.outfit.is_test = true;
+    step.step.info.emulated = step.spec.emulated;
     step.spec.script = test.run.expand(request_.variables);
     step.apply(test.options, request_.variables);
     if (!request_.repair.allow.contains("unloadable")) load_extensions(step);
@@ -110,7 +112,7 @@ class Finishing {
     const recipe::Repair& repair = request_.repair;
     script::ScriptStep step =
         request_.factory.building_step(request_.info("repair-tool", "run the repair tool"), &request_.python);
-    source::work_in_source(request_.factory, step, request_.project.source);
+    source::work_in_source(request_.factory, step, request_.project.whole_source());
     step.use_python_env(env_for("repair", repair.requirements));
     step.mount(wheels_input, wheel, wheels_folder);
     request_.libraries.mount_in(step);
@@ -134,7 +136,7 @@ class Finishing {
                     .architecture = request_.factory.image().platform().architecture,
                     .python = request_.python.tag(),
                     .exclude = repair.exclude,
-                    .strip = repair.strip,
+                    .strip = repair.strip || repair.splits_debug,
                     .bundle = bundle,
                     .allow_isa_extensions = repair.allow_isa_extensions,
                     .allow_executable_stack = repair.allow_executable_stack,
@@ -142,7 +144,8 @@ class Finishing {
                     .sandbox_folders = {paths::prefix, image::paths::toolchain, image::paths::tools},
                     .file_time = store::fixed_time},
         .max_size = request_.build.max_size,
-        .expected_version = request_.project.version};
+        .expected_version = request_.project.version,
+        .splits_debug = repair.splits_debug};
     engine::Step step{.info = request_.info("repair", bundle ? "repair wheel" : "audit wheel"),
                       .inputs = {{wheels_input, wheel}, {build_input, built_}}};
     spec.libraries = request_.libraries.offer_to(step);
@@ -171,21 +174,27 @@ class Finishing {
     for (const auto& [name, value] : step.spec.recipe_env) text += value;
     const bool is_copied = request_.factory.variant().cibuildwheel;
     if (!contains(text, "SOURCE") && !(is_copied && contains(text, paths::project))) return;
-    step.mount(script::source_input, request_.project.source.tree,
+    step.mount(script::source_input, request_.project.whole_source().tree,
                is_copied ? paths::project : paths::pristine_source);
     step.spec.mounts.back().writable = is_copied;
     step.spec.env["SOURCE"] = step.spec.mounts.back().target;
   }
 
   void catch_crashes(script::ScriptStep& test) {
+    const script::Runtime with_compiler = request_.factory.image().for_building(nullptr, {}, {});
     script::ScriptStep compile(request_.factory.shared_info("crash-handler", "compile the crash handler"),
-                               request_.factory.image().for_building(nullptr, {}, {}),
-                               request_.factory.image().machine());
+                               with_compiler, request_.factory.image().machine());
     script::build_crash_handler(compile.spec);
     // It is as much a part of the image as the compiler is.
     compile.step.rerun = engine::Rerun::never;
     test.step.inputs[script::crash_handler_input] = add(compile);
-    script::use_crash_handler(test.spec);
+    if (!request_.repair.splits_debug)
+      return script::use_crash_handler(test.spec, wheels_folder, std::nullopt);
+    // For addr2line. It is not on PATH, and the loader does not search it.
+    for (const script::Layer& layer : with_compiler.layers) {
+      if (!test.step.inputs.contains(layer.name)) test.mount(layer.name, layer.step, layer.target);
+    }
+    script::use_crash_handler(test.spec, wheels_folder, image::paths::toolchain + "/bin");
   }
 
   const WheelRequest& request_;
@@ -203,16 +212,18 @@ bool may_serve_other_pythons(const WheelRequest& request) {
          (build.run.empty() && request.project.description.may_serve_many_pythons);
 }
 
-PlannedWheel plan_wheel(const WheelRequest& request, std::optional<StepId> earlier) {
-  WheelBuildPlan build(request);
-  PlannedWheel wheel{.target = request.factory.target(&request.python),
-                     .python = request.python,
-                     .built = build.plan_build(earlier)};
-  Finishing finishing(request, wheel.built);
-  wheel.portable = finishing.make_portable();
-  wheel.test = finishing.test(wheel.portable, build);
-  request.factory.planner().mark_product(wheel.portable);
-  return wheel;
+WheelPlan::WheelPlan(WheelRequest request, std::optional<StepId> earlier)
+    : request_(std::move(request)),
+      build_(request_),
+      wheel_{.target = request_.factory.target(&request_.python),
+             .python = request_.python,
+             .built = build_.plan_build(earlier)} {
+  wheel_.portable = Finishing(request_, wheel_.built).make_portable();
+}
+
+const PlannedWheel& WheelPlan::with_test() {
+  wheel_.test = Finishing(request_, wheel_.built).test(wheel_.portable, build_);
+  return wheel_;
 }
 
 }  // namespace ww::python

@@ -29,6 +29,7 @@ struct Plan {
   std::set<std::string> optional_entries;    // see Question::is_optional
   std::vector<StepId> products;              // the steps whose outputs are delivered
   std::vector<StepId> indivisible;           // the targets that each of these needs stay in one shard
+  bool awaits_siblings = false;              // some requirements wait to learn what another recipe builds
 
   // The queries that can run now: those that need no other query.
   std::vector<Query> ready_queries() const;

@@ -50,6 +50,16 @@ const lock::Entry* Planner::previous(const std::string& name) const {
   return find_entry(answers_.lock, name);
 }
 
+std::optional<std::string> Planner::answering_entry(const Question& question) const {
+  const lock::Entry* own = previous(question.name);
+  if (own != nullptr && own->asked == question.asked) return question.name;
+  if (question.subject.empty()) return std::nullopt;
+  for (const auto& [name, entry] : answers_.lock.entries) {
+    if (entry.asked == question.asked && contains(name, question.subject)) return name;
+  }
+  return std::nullopt;
+}
+
 Answered<lock::Entry> Planner::pin_entry(Question question) {
   const lock::Entry* entry = find_entry(pinned(), question.name);
   if (entry != nullptr && entry->asked == question.asked) return {*entry};
@@ -59,9 +69,11 @@ Answered<lock::Entry> Planner::pin_entry(Question question) {
     return pin_entry(std::move(question));
   }
   if (question.is_optional) plan_.optional_entries.insert(question.name);
-  entry = previous(question.name);
   std::optional<lock::Entry> found;
-  if (entry != nullptr && entry->asked == question.asked) found = *entry;
+  if (const std::optional<std::string> name = answering_entry(question)) {
+    found = *previous(*name);
+    if (answers_.is_frozen) question.name = *name;
+  }
   if (!found && question.preset) found = question.preset();
   if (!found)
     return {.query = add_query({.recipe = recipe_.name, .entry = question.name, .asked = question.asked},

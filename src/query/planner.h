@@ -31,6 +31,10 @@ struct Question {
   // Whether --locked passes without the entry, as it must where earlier releases wrote none. What the lock or
   // the program does pin must then decide the answer.
   bool is_optional = false;
+  // If the lock lacks `name`, an entry whose name holds this answers too, if it was asked the same. Names
+  // begin with a matrix record's label, which may hang on the platforms chosen; and older ones name no
+  // platform.
+  std::string subject;
 };
 
 class Planner {
@@ -66,6 +70,8 @@ class Planner {
 
   // The lock's entry, whatever was asked for it.
   const lock::Entry* previous(const std::string& name) const;
+  // The name of the lock's entry that answers it.
+  std::optional<std::string> answering_entry(const Question& question) const;
   // The entries that pin() has returned so far.
   const lock::Lock& pinned() const { return plan_.pinned[recipe_.name]; }
 

@@ -37,6 +37,7 @@ struct Services {
   Dispatch dispatch;
   const pinning::World* world = nullptr;
   const external::Catalog* catalog = nullptr;
+  bool has_cluster = false;  // whose nodes run steps on their own architecture
 
   // For every operation that starts a sandbox. The options may hold the host's paths and secrets.
   engine::Settings with_sandbox(engine::Settings settings) const {

@@ -26,8 +26,8 @@ using Expression = Condition::Expression;
 using Kind = Expression::Kind;
 
 packaging::Version version_of(const std::string& text) {
-  if (auto version = packaging::Version::parse(text.substr(0, text.size() - (text.ends_with('t') ? 1 : 0))))
-    return *version;
+  if (const auto python = packaging::Interpreter::parse(text)) return {.release = {3, python->minor}};
+  if (auto version = packaging::Version::parse(text)) return *version;
   throw Error(Fault::input, fmt::format("`{}` is not a version", text),
               "< and > compare versions, such as 3.12 or 2.0rc1; compare other text with == or `in`");
 }

@@ -58,8 +58,8 @@ void assign_labels(std::vector<Record>& records, const std::vector<std::vector<s
 }
 
 Record read_record(const yaml::Value& item, Diagnostics& diagnostics) {
-  static const std::set<std::string> sections{"python", "image",  "tools", "libraries",
-                                              "build",  "repair", "test",  "prepare"};
+  static const std::set<std::string> sections{"python", "image", "tools",   "libraries", "build",
+                                              "repair", "test",  "prepare", "arch"};
   Record record{.where = item.where()};
   for (const yaml::Field& field : item.fields()) {
     if (sections.contains(field.name)) {

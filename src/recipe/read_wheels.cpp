@@ -67,11 +67,12 @@ Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames sco
 Repair read_repair(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   const yaml::Mapping section =
       value.mapping(with_option_keys({"exclude", "strip", "allow_isa_extensions", "allow_executable_stack",
-                                      "allow", "tag", "run", "requires", "constraints"}));
+                                      "allow", "tag", "debug", "run", "requires", "constraints"}));
   require_partner(reader, section, with_option_keys({"requires", "constraints"}), "run");
   return {
       .exclude = reader.lines(section["exclude"]),
       .strip = reader.filled(section["strip"]).boolean().value_or(false),
+      .splits_debug = reader.filled(section["debug"]).choice({"split"}).has_value(),
       .allow_isa_extensions = reader.filled(section["allow_isa_extensions"]).boolean().value_or(false),
       .allow_executable_stack = reader.filled(section["allow_executable_stack"]).boolean().value_or(false),
       .allow = read_allowed(reader, section["allow"]),

@@ -18,8 +18,8 @@ constexpr const char* default_image = "manylinux_2_28";
 
 // A key that starts with `x-` is the user's own, to hold anchors.
 Keys top_keys(const yaml::Node& root) {
-  Keys keys{"name",  "image",  "python", "tools", "vars",    "matrix",  "source",      "libraries",
-            "build", "repair", "test",   "steps", "publish", "prepare", "cibuildwheel"};
+  Keys keys{"name",   "image", "python", "tools",   "vars",    "matrix",       "source", "libraries", "build",
+            "repair", "test",  "steps",  "publish", "prepare", "cibuildwheel", "arch",   "sdist"};
   constexpr std::size_t most_keys = 100;
   for (const yaml::Node::Entry& entry : root.entries) {
     if (entry.key->text.starts_with("x-") && keys.size() < most_keys) keys.emplace_back(entry.key->text);
@@ -49,6 +49,7 @@ class Loader {
     }
     substitution.set("name", recipe_.name);
     recipe_.publish = read_publish(reader, top_["publish"]);
+    recipe_.makes_sdist = reader.filled(top_["sdist"]).boolean().value_or(false);
     for (const Record& record : records_) {
       recipe_.variants.push_back(read_variant(record));
       if (yaml::has_plenty(diagnostics_)) break;
@@ -75,7 +76,7 @@ class Loader {
     const bool is_misspelt = top_.can_lack("source");
     bool explained = is_misspelt || top_.can_lack("steps");
     for (const Record& record : records_) {
-      for (const char* key : {"build", "repair", "test"}) {
+      for (const char* key : {"build", "repair", "test", "sdist"}) {
         if (!section(record, key) || is_misspelt) continue;
         diagnostics_.add(section(record, key).key_place(),
                          fmt::format("`{}` is for wheels, and there is no `source` to make them from", key),
@@ -120,7 +121,8 @@ class Loader {
     ValueReader reader(substitution, diagnostics_, recipe_.folder);
     Variant variant{.label = record.label,
                     .images = reader.images(section(record, "image")),
-                    .pythons = reader.pythons(section(record, "python"))};
+                    .pythons = reader.pythons(section(record, "python")),
+                    .architectures = reader.architectures(section(record, "arch"))};
     if (variant.images.empty()) variant.images.push_back({default_image, top_.value().where()});
     variant.tools = reader.lines(section(record, "tools"));
     variant.source = read_source(reader, top_["source"], {});

@@ -103,6 +103,7 @@ struct Library {
   Location where;
   std::vector<std::string> packages;  // conda-forge specs; if any, there is no source, script or patch
   std::vector<std::string> without;   // packages that those must not bring in
+  bool is_added = false;              // by a run, and so only for images that can have such packages
   std::optional<Source> source;
   Template run;
   std::vector<std::string> needs;          // other libraries
@@ -152,6 +153,7 @@ inline const std::vector<std::string> guards{"abi3", "empty",        "nameless",
 struct Repair {
   std::vector<std::string> exclude;  // patterns of sonames
   bool strip = false;
+  bool splits_debug = false;
   bool allow_isa_extensions = false;
   bool allow_executable_stack = false;
   std::set<std::string> allow;  // of `guards`
@@ -188,11 +190,13 @@ struct Step {
 struct Variant {
   std::string label;             // unique; empty without a matrix
   std::vector<Located> images;   // at least one, distinct
-  std::vector<Located> pythons;  // distinct, like "3.12" or "3.14t"; when empty, all that are allowed
+  std::vector<Located> pythons;  // distinct, like "3.12" or "pypy3.11"; when empty, all that are allowed
+  std::vector<Located> architectures;  // distinct; when empty, the image's own or the host's
   std::vector<std::string> tools;
-  std::optional<Source> source;    // without one there are no wheels: only steps
-  std::vector<Library> libraries;  // each after those it needs
-  bool cibuildwheel = false;       // scripts find what they would under cibuildwheel
+  std::set<std::string> added_tools;  // those of `tools` that are as Library::is_added
+  std::optional<Source> source;       // without one there are no wheels: only steps
+  std::vector<Library> libraries;     // each after those it needs
+  bool cibuildwheel = false;          // scripts find what they would under cibuildwheel
   Prepare prepare;
   Build build;
   Repair repair;
@@ -221,6 +225,7 @@ struct Recipe {
   std::string date;
   std::vector<Variant> variants;  // at least one
   std::optional<Publish> publish;
+  bool makes_sdist = false;
 };
 
 struct LoadOptions {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "packaging/platform.h"
 #include "packaging/version.h"
 
 namespace ww::recipe {
@@ -34,9 +35,11 @@ std::string python_suggestion(const std::string& text) {
     const std::vector<std::string> parts = split(text.substr(three + 1), '.');
     const std::size_t minor = parts.size() > 1 && parts[0].empty() ? 1 : 0;
     if (!parts.empty() && packaging::Interpreter::parse("3." + parts[minor]))
-      return fmt::format("did you mean `3.{}`?", parts[minor]);
+      return fmt::format("did you mean `{}3.{}`?",
+                         text.starts_with("pp") || contains(to_lower(text), "pypy") ? "pypy" : "",
+                         parts[minor]);
   }
-  return "write it as 3.12, or as 3.14t for a free-threaded Python";
+  return "write it as 3.12, as 3.14t for a free-threaded Python, or as pypy3.11";
 }
 
 std::string missing_path_suggestion(const fs::path& path) {
@@ -102,6 +105,16 @@ std::vector<Located> ValueReader::pythons(const yaml::Value& value) {
         item.fail(fmt::format("`{}` is not a Python version", version), python_suggestion(version));
       }
     }
+  }
+  return without_repeats(std::move(result));
+}
+
+std::vector<Located> ValueReader::architectures(const yaml::Value& value) {
+  if (is_empty_list(value)) value.fail("`arch` names none", "name one, or remove the key to get the host's");
+  std::vector<Located> result;
+  for (const yaml::Value& item : value.list()) {
+    if (const auto name = filled(item).choice(packaging::architectures))
+      result.push_back({*name, item.where()});
   }
   return without_repeats(std::move(result));
 }

@@ -23,6 +23,7 @@ class ValueReader {
   std::optional<Located> located(const yaml::Value& value);
   std::vector<Located> images(const yaml::Value& value);
   std::vector<Located> pythons(const yaml::Value& value);
+  std::vector<Located> architectures(const yaml::Value& value);
 
   fs::path absolute(const std::string& path) const;
   std::optional<fs::path> existing_path(const yaml::Value& value);

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "archive/tarball.h"
 #include "base/error.h"
 #include "base/ownership.h"
 #include "packaging/wheel_name.h"
+#include "python/debug_archive.h"
 #include "query/trees.h"
 #include "release/own_files.h"
 #include "wheel/output.h"
@@ -12,11 +14,11 @@
 namespace ww::release {
 namespace {
 
-void deliver_wheel(const store::Store& store, const fs::path& folder, const std::string& name,
-                   const store::Blob& blob) {
+void deliver_file(const store::Store& store, const fs::path& folder, const std::string& name,
+                  const store::Blob& blob) {
   ignore_in_git(folder);
   if (FolderView(folder).has_content(name, store::TreeEntry::file(blob))) return;
-  require_own(folder / name, wheel::is_our_wheel, "--out");
+  require_own(folder / name, is_delivered_file, "--out");
   AtomicFile copy(folder / name);
   copy_blob(store, blob.digest, copy.file());
   copy.commit();
@@ -36,6 +38,10 @@ bool is_untested(const std::string& wheel, const DueTests& tests, const engine::
 }
 
 }  // namespace
+
+bool is_delivered_file(const fs::path& path) {
+  return archive::is_our_tarball(path) || wheel::is_our_wheel(path);
+}
 
 void announce(const engine::StepContext& context, const fs::path& path, const store::Blob& blob) {
   context.emit(engine::FileDelivered{
@@ -61,15 +67,21 @@ std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* d
       "deliver", {},
       [destination, family = std::move(family),
        tests = std::move(tests)](const engine::StepContext& context) {
-        store::Tree tree = query::merge_inputs(context, query::Clash::is_error);
-        for (const auto& [name, blob] : query::wheels_in(tree)) {
-          if (is_untested(name, tests, context)) {
-            tree.erase(name);
-          } else if (destination != nullptr) {
-            destination->claim(name, context.info.name, family, blob.digest);
-            deliver_wheel(context.store, destination->folder(), name, blob);
-            announce(context, destination->folder() / name, blob);
-          }
+        const store::Tree all = query::merge_inputs(context, query::Clash::is_error);
+        const auto deliver = [&](const std::string& name) {
+          const store::TreeEntry* file = all.find(name);
+          if (destination == nullptr || file == nullptr) return;
+          destination->claim(name, context.info.name, family, file->blob.digest);
+          deliver_file(context.store, destination->folder(), name, file->blob);
+          announce(context, destination->folder() / name, file->blob);
+        };
+        store::Tree tree;
+        for (const auto& [name, entry] : all.entries()) {
+          const bool is_wheel = name.ends_with(".whl");
+          if (is_wheel ? is_untested(name, tests, context) : !name.ends_with(".tar.gz")) continue;
+          tree.add(name, entry);
+          deliver(name);
+          if (is_wheel) deliver(python::debug_archive_name(name));
         }
         return engine::Result{
             .output = context.store.put_tree(tree), .changed = false, .skipped = tree.empty()};

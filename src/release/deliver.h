@@ -40,10 +40,14 @@ class Destination {
 // For each test that a delivery watches, by the step's name: its Python, such as "cp312".
 using DueTests = std::map<std::string, std::string>;
 
-// Hands on the wheels of all its inputs, but for those that serve a Python whose test did not run. With a
-// destination, it also delivers them. Targets of one `family` differ only in their Python.
+// Hands on the wheels and sdists of all its inputs, but for those that serve a Python whose test did not run.
+// With a destination, it also delivers them, and their debugging archives. Targets of one `family` differ
+// only in their Python.
 std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* destination,
                                                                   std::string family, DueTests tests);
+
+// Whether a file is as a delivery wrote it.
+bool is_delivered_file(const fs::path& path);
 
 // Tells the reports of a file that was delivered or exported.
 void announce(const engine::StepContext& context, const fs::path& path, const store::Blob& blob);

@@ -175,11 +175,15 @@ std::vector<std::string> published_patterns() {
 }
 
 std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required,
-                                                               bool lacks_pythons) {
+                                                               std::set<std::string> narrowed_by) {
   return engine::make_operation(
-      "publishable", {}, [required = std::move(required), lacks_pythons](const engine::StepContext& context) {
+      "publishable", {},
+      [required = std::move(required),
+       narrowed_by = std::move(narrowed_by)](const engine::StepContext& context) {
         std::vector<std::string> reasons;
-        if (lacks_pythons) reasons.emplace_back("--python leaves out some of the recipe's wheels");
+        reasons.reserve(narrowed_by.size());
+        for (const std::string& option : narrowed_by)
+          reasons.push_back(option + " leaves out some of the recipe's wheels");
         for (const Required& each : required) {
           const engine::Status status = context.watched.at(each.step);
           if (status == engine::Status::skipped) reasons.push_back(each.step + " did not run");

@@ -5,6 +5,7 @@
 //   latest           a symlink, switched by rename once its set is whole and on disk
 #pragma once
 
+#include <set>
 #include "engine/operation.h"
 #include "lock/downloads.h"
 #include "lock/lock.h"
@@ -40,7 +41,7 @@ struct Required {
 
 // Gathers the wheels of its inputs, or is skipped and says why. It must watch all that is `required`.
 std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required,
-                                                               bool lacks_pythons);
+                                                               std::set<std::string> narrowed_by);
 
 // Takes the input `wheels_to_publish`. A set that is `latest` already is not published twice on one day.
 std::shared_ptr<const engine::Operation> publish_operation(PublishSpec spec);

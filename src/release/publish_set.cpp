@@ -31,7 +31,8 @@ std::string page(const std::string& title, const std::string& links) {
 std::map<std::string, std::string> index_pages(const Wheels& wheels) {
   std::map<std::string, std::string> links_by_project;
   for (const auto& [name, blob] : wheels) {
-    links_by_project[packaging::normalize_project_name(name.substr(0, name.find('-')))] +=
+    links_by_project[packaging::normalize_project_name(
+        name.substr(0, name.ends_with(".whl") ? name.find('-') : name.rfind('-')))] +=
         link("../../" + name + "#sha256=" + blob.digest.hex(), name);
   }
   std::map<std::string, std::string> pages;
@@ -55,7 +56,8 @@ std::string format_provenance(const Provenance& provenance, const std::string& l
             {"images", provenance.images},
             {"lock", {{"file", provenance.recipe + ".lock"}, {"sha256", Digest::of(lock_text).hex()}}}};
   for (const auto& [name, blob] : wheels) {
-    json["wheels"].push_back({{"file", name}, {"size", blob.size}, {"sha256", blob.digest.hex()}});
+    json[name.ends_with(".whl") ? "wheels" : "sdists"].push_back(
+        {{"file", name}, {"size", blob.size}, {"sha256", blob.digest.hex()}});
   }
   for (const auto& [step, reason] : provenance.quarantined)
     json["quarantined"].push_back({{"step", step}, {"reason", reason}});
@@ -68,7 +70,8 @@ store::Tree make_set(const store::Store& store, const store::Tree& wheels, const
   store::Tree set;
   Wheels found;
   for (const auto& [path, entry] : wheels.entries()) {
-    if (!entry.is_file() || !path.ends_with(".whl") || contains(path, "/")) continue;
+    if (!entry.is_file() || (!path.ends_with(".whl") && !path.ends_with(".tar.gz")) || contains(path, "/"))
+      continue;
     found[path] = entry.blob;
     set.add(path, store::TreeEntry::file(entry.blob));
   }
@@ -100,8 +103,10 @@ store::Tree files_of_set(const fs::path& set) {
   try {
     const Json json = Json::parse(text);
     Wheels wheels;
-    for (const Json& wheel : json.at("wheels"))
-      wheels[wheel.at("file")] = {.digest = digest_in(wheel), .size = wheel.at("size")};
+    for (const char* kind : {"wheels", "sdists"}) {
+      for (const Json& file : json.value(kind, Json::array()))
+        wheels[file.at("file")] = {.digest = digest_in(file), .size = file.at("size")};
+    }
     for (const auto& [name, blob] : wheels) files.add(name, store::TreeEntry::file(blob));
     for (const auto& [path, content] : index_pages(wheels)) add_text(path, content);
     const std::string lock_file = json.at("lock").at("file");

@@ -39,7 +39,7 @@ engine::Step make_gate(const query::Planner& planner, const Candidate& candidate
     for (const StepId step : {wheel.built, wheel.portable}) require(step, false);
     if (wheel.test) require(*wheel.test, true);
   }
-  gate.operation = publishable_operation(std::move(required), candidate.lacks_pythons);
+  gate.operation = publishable_operation(std::move(required), candidate.narrowed_by);
   return gate;
 }
 
@@ -77,6 +77,23 @@ std::map<std::string, StepId> plan_delivery(image::StepFactory& factory,
         deliver(factory, {.info = factory.planner().info(wheel.target, "deliver", "deliver wheel")},
                 {&wheel, 1}, destination);
   return tested;
+}
+
+StepId plan_sdist_delivery(query::Planner& planner, StepId sdist, StepId proof, Destination* destination,
+                           bool is_nightly) {
+  const auto withhold = [](const engine::StepContext& context) {
+    context.emit(engine::Notice{.step = context.info.name,
+                                .text = "the sdist is not delivered: it would pass for the release, since "
+                                        "only wheels get a nightly version"});
+    return engine::Result{.skipped = true};
+  };
+  const std::string name = fs::path(planner.info_of(sdist).name).filename();
+  return planner.add(
+      {.info = planner.info("", "deliver-" + name, "deliver sdist"),
+       .operation = is_nightly ? engine::make_operation("withhold sdist", {}, withhold, engine::writes_host)
+                               : deliver_wheels_operation(destination, planner.recipe().name, {}),
+       .inputs = {{"sdist", sdist}},
+       .after = {proof}});
 }
 
 void plan_publishing(image::StepFactory& factory, const Candidate& candidate, std::int64_t run_time,

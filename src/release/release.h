@@ -13,7 +13,7 @@ struct Candidate {
   std::vector<python::PlannedWheel> wheels;
   std::vector<StepId> steps;  // the recipe's own
   std::set<std::string> images;
-  bool lacks_pythons = false;  // --python has left a wheel out
+  std::set<std::string> narrowed_by;  // the options that have left a wheel out: "--python"
 };
 
 // Returns steps whose outputs hold the wheels that passed their tests, by names that tell them apart. If a
@@ -21,6 +21,11 @@ struct Candidate {
 std::map<std::string, StepId> plan_delivery(image::StepFactory& factory,
                                             const std::vector<python::PlannedWheel>& wheels,
                                             bool may_serve_all, Destination* destination);
+
+// Returns the step that hands the sdist on. It waits for `proof`, the delivery of a wheel that was built from
+// it.
+StepId plan_sdist_delivery(query::Planner& planner, StepId sdist, StepId proof, Destination* destination,
+                           bool is_nightly);
 
 // `local_commit` is called once the snapshots are taken.
 void plan_publishing(image::StepFactory& factory, const Candidate& candidate, std::int64_t run_time,

@@ -115,6 +115,7 @@ Json write(const StepRecord& step) {
   members.emplace_back("not_hermetic", text_or_null(step.info.not_hermetic));
   members.emplace_back("quarantine", text_or_null(step.info.quarantine));
   members.emplace_back("has_shell", step.info.has_shell);
+  members.emplace_back("emulated", text_or_null(step.info.emulated));
   members.emplace_back("log", text_or_null(outcome.log));
   members.emplace_back("failure", write(outcome.failure));
   members.emplace_back("cause", write(step.cause));
@@ -222,7 +223,7 @@ Status read_status(const std::string& name) {
 StepRecord read_step(const Json& json) {
   return {.info = {text_at(json, "name"), text_at(json, "recipe"), text_at(json, "target"),
                    text_at(json, "title"), text_at(json, "not_hermetic"), text_at(json, "quarantine"),
-                   json.at("has_shell")},
+                   json.at("has_shell"), json.contains("emulated") ? text_at(json, "emulated") : ""},
           .needs = json.at("needs").get<Strings>(),
           .planned = json.at("planned"),
           .started = optional_at<double>(json, "started"),

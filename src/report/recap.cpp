@@ -175,7 +175,9 @@ std::string wheel_lines(const Run& run) {
   std::vector<std::string> wheels;
   std::vector<std::string> others;
   for (const engine::FileDelivered& file : run.files) {
-    (file.path.ends_with(".whl") ? wheels : others)
+    (file.path.ends_with(".whl") || contains(file.step, "/deliver") || file.step.ends_with("-deliver")
+         ? wheels
+         : others)
         .push_back(fmt::format("{}  {}  sha256:{}", file.path, format_size(file.size), file.digest.hex()));
   }
   std::sort(wheels.begin(), wheels.end());

@@ -165,10 +165,13 @@ std::vector<Problem> problems(const Run& run) {
 std::vector<std::string> note_lines(const Run& run) {
   Steps recovered;
   std::map<std::string, Steps> not_hermetic;
+  std::map<std::string, Steps> emulated;
   for (const StepRecord& step : run.steps) {
     if (step.trend && !step.cause) recovered.push_back(&step);
     if (step.passed() && !step.info.not_hermetic.empty())
       not_hermetic[step.info.not_hermetic].push_back(&step);
+    if ((step.passed() || step.failed()) && !step.info.emulated.empty())
+      emulated[step.info.emulated].push_back(&step);
   }
   std::vector<std::string> lines;
   for (const auto& [trend, steps] : by_trend(recovered)) {
@@ -177,6 +180,9 @@ std::vector<std::string> note_lines(const Run& run) {
   for (const engine::Notice& note : run.notes) {
     lines.push_back(note.step.empty() ? note.text : note.step + ": " + note.text);
   }
+  for (const auto& [architecture, steps] : emulated)
+    lines.push_back(
+        fmt::format("{}: emulated, and not run on a real {}", list_names(steps, 4), architecture));
   for (const auto& [reason, steps] : not_hermetic) {
     lines.push_back(fmt::format("{}: not hermetic ({})", list_names(steps, 4), reason));
   }

@@ -63,7 +63,7 @@ std::vector<store::Tree> ever_reported(const Request& request, const fs::path& f
 // For the entries of a folder that does not ignore itself yet, such as one from an earlier release.
 Proof is_output(const Request& request, const std::vector<recipe::Recipe>& recipes) {
   return [&request, steps = exported_steps(recipes)](const fs::path& path) {
-    if (report::is_report(path) || wheel::is_our_wheel(path)) return true;
+    if (report::is_report(path) || release::is_delivered_file(path)) return true;
     if (std::ranges::count(steps, path.filename().native(), &recipe::Step::name) == 0 ||
         !fs::is_directory(path))
       return false;
@@ -114,7 +114,11 @@ source::OwnFiles own_files(const Request& request, const std::vector<recipe::Rec
                                                          .is_dedicated = is_dedicated(folder, proof),
                                                          .patterns = std::move(patterns)});
   };
-  source::OutputFolder& out = add(request.out_dir, {"/*.whl"});
+  source::OutputFolder& out = add(request.out_dir, {"/*.whl", "/*.debug.tgz"});
+  for (const std::string& name :
+       out.is_dedicated || !fs::is_directory(out.path) ? std::vector<std::string>{} : list_folder(out.path)) {
+    if (name.ends_with(".tar.gz") && release::is_delivered_file(out.path / name)) out.files.insert(name);
+  }
   for (const store::Tree& ledger :
        out.is_dedicated ? std::vector<store::Tree>{} : release::read_ledgers(out.path)) {
     for (const auto& [path, entry] : ledger.entries()) {

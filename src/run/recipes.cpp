@@ -21,7 +21,9 @@ recipe::RecipeText generate(const Request& request, const fs::path& project, con
        .config_file = request.config_file,
        .requirement = requirement,
        .has_first_lock = request.locks.frozen && !lock::load_lock(lock).entries.contains(lock::added_entry),
-       .allows_empty = request.allows_empty});
+       .allows_empty = request.allows_empty,
+       .architectures = request.architectures,
+       .all_platforms = request.locks.all_platforms});
   for (const std::string& note : draft.notes) {
     if (!request.quiet) print_error(fmt::format("note: {}: {}\n", draft.name, note));
   }
@@ -33,10 +35,11 @@ fs::path path_of_release(const std::string& requirement) {
 }
 
 recipe::RecipeText read_own(const Request& request, const fs::path& path) {
-  if (!request.config_file.empty()) {
-    throw Error(Fault::input,
-                fmt::format("--config-file is for a project with no recipe, and {} is one", path.native()),
-                "leave it out, or write the recipe anew with `wheelworks init --force --config-file`");
+  if (!request.config_file.empty() || request.locks.all_platforms) {
+    const std::string option = request.locks.all_platforms ? "--all-platforms" : "--config-file";
+    throw Error(
+        Fault::input, fmt::format("{} is for a project with no recipe, and {} is one", option, path.native()),
+        fmt::format("leave it out, or write the recipe anew with `wheelworks init --force {}`", option));
   }
   return recipe::read_recipe(path);
 }
@@ -50,7 +53,7 @@ recipe::RecipeText recipe_for(const Request& request, const fs::path& operand) {
   if (is_folder && fs::exists(fs::symlink_status(own_recipe, unreachable)))
     return read_own(request, own_recipe);
   if (operand == default_recipe_name && !fs::exists(fs::symlink_status(operand, unreachable))) {
-    if (!request.config_file.empty()) return recipe_for(request, ".");
+    if (!request.config_file.empty() || request.locks.all_platforms) return recipe_for(request, ".");
     throw Error(Fault::input, fmt::format("there is no {} in this folder", default_recipe_name),
                 cibuildwheel::is_project(".")
                     ? "give `.` to go by the project's own settings, or write a recipe with `wheelworks init`"

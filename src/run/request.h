@@ -29,7 +29,9 @@ struct Request {
   bool allows_empty = false;
   std::shared_ptr<const external::Catalog> catalog;
   recipe::LoadOptions load;
-  std::vector<std::string> pythons;  // when not empty, only these
+  std::vector<std::string> pythons;        // when not empty, only these
+  std::vector<std::string> architectures;  // likewise
+  bool makes_sdist = false;
   lock::LockPolicy locks;
 
   fs::path out_dir;

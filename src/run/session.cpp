@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/signals.h"
 #include "base/version.h"
+#include "external/lack_watch.h"
 #include "lock/entries.h"
 #include "run/group.h"
 #include "run/places.h"
@@ -144,7 +145,7 @@ bool Session::resolve() {
     return outputs;
   };
   workload_.resolve(run_queries);
-  while (add_what_is_lacking()) workload_.resolve(run_queries);
+  while (add_what_is_lacking() || workload_.stop_awaiting_siblings()) workload_.resolve(run_queries);
   return plan().queries.empty();
 }
 
@@ -162,6 +163,11 @@ engine::Outcomes Session::run_graph(const engine::Graph& graph, const std::vecto
     const std::optional<engine::Outcome>& outcome = outcomes[index];
     if (outcome && outcome->failure && !outcome->failure->lacks.empty())
       std::ranges::copy(outcome->failure->lacks, std::back_inserter(lacking_[step.info.recipe]));
+    if (outcome && outcome->output &&
+        workload_.locks().answers().at(step.info.recipe).adding == lock::Adding::anything) {
+      for (const std::string& warning : workload_.store().read_warnings(*outcome->output))
+        std::ranges::copy(external::lacks_named_by(warning), std::back_inserter(lacking_[step.info.recipe]));
+    }
     if (outcome && outcome->status == engine::Status::ok && outcome->key &&
         step.operation->effects().network == engine::Network::proxied) {
       pinning_keys_[step.info.recipe][step.info.name] = *outcome->key;

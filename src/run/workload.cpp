@@ -22,12 +22,15 @@ Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, 
                 .offline = request.fetch.offline,
                 .engine_options = request.engine.options,
                 .world = &world_,
-                .catalog = request.catalog.get()},
+                .catalog = request.catalog.get(),
+                .has_cluster = request.cluster.has_value()},
       world_(store_, request.fetch, request.locks.frozen, request.download_limits,
              pypi::users_index(services_)),
       destination_(destination_for(request)),
       local_sources_(own_files(request, recipes_)),
       options_{.pythons = request.pythons,
+               .architectures = request.architectures,
+               .makes_sdist = request.makes_sdist,
                .local_sources = local_sources_,
                .destination = request.is_build ? &destination_ : nullptr,
                .run_time = std::time(nullptr)},
@@ -55,7 +58,9 @@ std::vector<external::Package> Workload::add_packages(const std::string& recipe,
   if (!added) added = lock::Entry{.asked = {"as needed"}};
   std::vector<external::Package> fresh;
   for (const std::string& name : names) {
-    const external::Package& package = request_.catalog->by_name(name)->package;
+    const external::Listing* listing = request_.catalog->by_name(name);
+    if (listing == nullptr) continue;
+    const external::Package& package = listing->package;
     if (std::ranges::count(external::additions_in(*added), package) > 0) continue;
     external::record_addition(*added, package);
     fresh.push_back(package);
@@ -122,6 +127,13 @@ void Workload::resolve(const RunQueries& run_queries) {
     }
     if (learned) replan();
   }
+}
+
+bool Workload::stop_awaiting_siblings() {
+  if (!plan_.awaits_siblings) return false;
+  options_.awaits_siblings = false;
+  replan();
+  return true;
 }
 
 std::vector<engine::Forecast> Workload::forecast() {

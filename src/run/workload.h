@@ -38,6 +38,9 @@ class Workload {
   // Answers the plan's queries and plans again, until `run_queries` has nothing new. The queries that are
   // then left are those that failed, or wait on one that did.
   void resolve(const RunQueries& run_queries);
+  // Once resolve() has left a recipe's source unread, lets the others go on without its wheel. Returns
+  // whether any had waited.
+  bool stop_awaiting_siblings();
   // Gives the recipe these packages of the catalog, also in its lock, and returns those that are new to it.
   std::vector<external::Package> add_packages(const std::string& recipe,
                                               const std::vector<std::string>& names);

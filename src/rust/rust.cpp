@@ -27,7 +27,8 @@ query::Answered<lock::PinnedFiles> pin_crates(query::Planner& planner, const sou
   return planner.pin<lock::PinnedFiles>(
       {.name = name,
        .asked = is_known ? earlier->asked : std::vector{"Cargo.lock " + all.finish().short_hex()},
-       .preset = [&] { return listed.answer; }});
+       .preset = [&] { return listed.answer; },
+       .subject = "crates"});
 }
 
 }  // namespace
@@ -41,13 +42,13 @@ bool builds_rust(const recipe::Variant& variant, const std::vector<std::string>&
                                      std::ranges::any_of(build_requirements, is_rust_backend));
 }
 
-void offer_crates(image::StepFactory& factory, const source::PlannedSource& source,
+void offer_crates(image::StepFactory& factory, const std::string& owner, const source::PlannedSource& source,
                   script::ScriptStep& step) {
   // Or cargo would try for a while, and then blame the network.
   query::Planner& planner = factory.planner();
   if (planner.network_for(factory.variant().build.options.network) < recipe::Network::pinned)
     step.spec.env["CARGO_NET_OFFLINE"] = "true";
-  const std::string name = join_names({factory.variant().label, "crates"}, " ");
+  const std::string name = join_names({factory.variant().label, owner, "crates"}, " ");
   const auto pinned = pin_crates(planner, source, name);
   if (!pinned.answer) {
     step.step.after.push_back(pinned.query);
@@ -55,14 +56,16 @@ void offer_crates(image::StepFactory& factory, const source::PlannedSource& sour
   }
   if (pinned.answer->files.empty()) return;
 
-  engine::Step fetch{.info = factory.shared_info("fetch crates", "fetch crates"),
+  engine::Step fetch{.info = factory.shared_info(join_names({"fetch", owner, "crates"}), "fetch crates"),
                      .operation = fetch_crates_operation(planner.services(), pinned.answer->files),
                      .inputs = {{"source", source.tree}}};
-  if (factory.image().machine() == host_architecture()) fetch.inputs["tools"] = step.step.inputs.at("tools");
+  if (factory.image().machine() == host_architecture() && step.step.inputs.contains("tools"))
+    fetch.inputs["tools"] = step.step.inputs.at("tools");
   const StepId fetched = planner.add(std::move(fetch));
-  const StepId crates = planner.add({.info = factory.shared_info("unpack crates", "unpack crates"),
-                                     .operation = vendor_crates_operation(planner.services()),
-                                     .inputs = {{"crates", fetched}}});
+  const StepId crates =
+      planner.add({.info = factory.shared_info(join_names({"unpack", owner, "crates"}), "unpack crates"),
+                   .operation = vendor_crates_operation(planner.services()),
+                   .inputs = {{"crates", fetched}}});
   step.mount("crates", crates, cargo_settings_folder);
   if (factory.variant().cibuildwheel) step.mount("crates", crates, "/.cargo");
 }

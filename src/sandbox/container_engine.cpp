@@ -12,8 +12,10 @@
 #include "base/text.h"
 #include "sandbox/container_options.h"
 #include "sandbox/cures.h"
+#include "sandbox/emulation.h"
 #include "sandbox/launch.h"
 #include "sandbox/root_archive.h"
+#include "sandbox/select.h"
 #include "sandbox/volumes.h"
 
 namespace ww::sandbox {
@@ -43,6 +45,7 @@ class ContainerEngine : public Executor {
   std::string name() const override { return client_.name(); }
 
   ProcessResult run(const Command& command, const RunControl& control) override {
+    require_emulator(command);
     const bool copied = must_copy(command, *control.cancel);
     const ContainerUser user = ContainerUser::choose(client_.traits(), copied);
     const Digest root = store_.put_tree(root_for(store_.read_tree(command.root_digest), user, store_));
@@ -77,6 +80,15 @@ class ContainerEngine : public Executor {
   }
 
  private:
+  // With a native shell the sandbox would start, and its script fail obscurely later.
+  void require_emulator(const Command& command) {
+    if (command.architecture != "aarch64" && command.architecture != "x86_64") return;
+    if (!needs_emulator(command.architecture) || command.argv == probe_command) return;
+    const std::scoped_lock guard(probe_mutex_);
+    if (!emulates_) probe(*this, store_, command.architecture);
+    emulates_ = true;
+  }
+
   // The engine keeps an imported root under its digest, so it is imported once.
   std::string image_of(const Digest& root, const Cancellation& cancel) {
     std::string image = "localhost/wheelworks-root:" + root.hex();
@@ -199,6 +211,8 @@ class ContainerEngine : public Executor {
   std::vector<std::string> extra_options_;
   std::mutex mutex_;
   std::set<std::string> images_;
+  std::mutex probe_mutex_;
+  bool emulates_ = false;
   std::mutex volumes_mutex_;
   std::optional<bool> must_copy_;  // settled by the first run, which is the probe
   std::map<fs::path, Volume> shared_volumes_;

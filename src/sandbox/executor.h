@@ -19,9 +19,9 @@ struct Mount {
 // It runs with umask 022, a fixed user, host name and limits, /proc and a minimal /dev. It sees no file,
 // variable, process or (without `network`) address of the host, and none of its processes outlives it.
 struct Command {
-  fs::path root;       // a checkout, mounted read-only as "/"
-  Digest root_digest;  // names the root, for engines that import it once
-  std::string architecture;
+  fs::path root;              // a checkout, mounted read-only as "/"
+  Digest root_digest;         // names the root, for engines that import it once
+  std::string architecture;   // of some of its programs; the others are the host's
   std::vector<Mount> mounts;  // in order; /tmp is among them
   std::vector<std::string> argv;
   std::string cwd;

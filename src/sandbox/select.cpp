@@ -113,7 +113,7 @@ void probe(Executor& executor, const store::Store& store, const std::string& arc
                         .root_digest = root,
                         .architecture = architecture,
                         .mounts = {{.source = scratch.path(), .target = "/tmp", .writable = true}},
-                        .argv = {"true"},
+                        .argv = probe_command,
                         .cwd = "/tmp"};
   std::string output;
   const ProcessResult result = executor.run(

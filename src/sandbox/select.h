@@ -22,4 +22,7 @@ std::unique_ptr<Executor> select_executor(const EngineChoice& choice, const stor
 // Runs a command as a step would, in a root whose only program exits at once. Throws Fault::unreachable.
 void probe(Executor& executor, const store::Store& store, const std::string& architecture);
 
+// What probe() asks to have run.
+inline const std::vector<std::string> probe_command{"true"};
+
 }  // namespace ww::sandbox

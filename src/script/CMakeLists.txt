@@ -1,1 +1,1 @@
-ww_library(script USES pinning wheel EMBED src/script/helpers/*.c)
+ww_library(script USES pinning wheel EMBED src/script/helpers/*.c src/script/helpers/*.sh)

@@ -174,7 +174,7 @@ class Attempt {
   std::optional<engine::Failure> run_script(const std::string& script) {
     bool saw_no_space = false;
     script_started_ = std::chrono::steady_clock::now();
-    command_.argv = Workspace::argv_for(script);
+    command_.argv = workspace_.argv_for(script);
     const auto output = [&](std::string_view piece) {
       saw_no_space = saw_no_space || contains(piece, "No space left on device");
       context_.log(piece);

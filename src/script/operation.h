@@ -52,7 +52,8 @@ struct InputMount {
 };
 
 struct ScriptSpec {
-  std::string architecture;
+  std::string architecture;  // that its shell runs on
+  std::string emulated;      // the architecture whose programs an emulator runs, if any
   std::vector<InputMount> mounts;
   std::map<std::string, std::string> helper_files;  // name -> content, in paths::helpers
   Environment env;
@@ -78,10 +79,11 @@ struct ScriptSpec {
 // list, and the binding does not compile unless it names every member.
 template <class Spec, class Visit>
 void for_each_member(Spec& spec, Visit&& visit) {
-  auto& [architecture, mounts, helper_files, env, recipe_env, cwd, script, rescue, always, output,
+  auto& [architecture, emulated, mounts, helper_files, env, recipe_env, cwd, script, rescue, always, output,
          output_changes_only, keeps_libraries, as_root, network, pins, secrets, caches, cache_owner, timeout,
          idle_timeout] = spec;
   visit("architecture", architecture, true);
+  visit("emulated architecture", emulated, true);
   visit("mount", mounts, true);
   visit("helper", helper_files, true);
   visit("built-in variable", env, true);

@@ -7,13 +7,12 @@
 #include "base/host.h"
 #include "external/stand_ins.h"
 #include "query/trees.h"
-#include "script/embedded.h"
 
 namespace ww::script {
 
 ScriptStep::ScriptStep(engine::StepInfo info, const Runtime& runtime, const std::string& architecture)
     : step{.info = std::move(info), .inputs = {{root_input, runtime.root}}},
-      spec{.architecture = architecture, .env = runtime.env} {
+      spec{.architecture = architecture, .emulated = runtime.emulated, .env = runtime.env} {
   mark_small();
   for (const Layer& layer : runtime.layers) {
     mount(layer.name, layer.step, layer.target);
@@ -116,32 +115,6 @@ void ScriptStep::mark_small() {
 
 engine::Step skipped_step(engine::StepInfo info) {
   return {.info = std::move(info), .operation = query::merge_operation(query::Clash::is_error), .skip = true};
-}
-
-namespace {
-
-constexpr const char* handler_folder = "/build/crash-handler";
-constexpr const char* stack_file = "/tmp/.native-stack";
-
-}  // namespace
-
-void build_crash_handler(ScriptSpec& spec) {
-  spec.helper_files["crash_stack.c"] = embedded_files().at("crash_stack.c");
-  // With its own hidden unwinder it loads no library that the wheel under test might then lean on.
-  spec.script = fmt::format(
-      "${{CC:-gcc}} -std=gnu99 -O1 -shared -fPIC -static-libgcc -Wl,-z,now,--exclude-libs,ALL \\\n"
-      "  '-DSTACK_FILE=\"{}\"' -o {}/crash_stack.so {}/crash_stack.c ||\n"
-      "  echo 'tests in this image will crash without a native stack'\n",
-      stack_file, paths::out, paths::helpers);
-}
-
-void use_crash_handler(ScriptSpec& test) {
-  test.mounts.push_back({.input = crash_handler_input, .target = handler_folder});
-  // On the script's first line, so that the shell's messages keep their line numbers.
-  test.script.insert(0, fmt::format("[ ! -f {0}/crash_stack.so ] || "
-                                    "export LD_PRELOAD=\"${{LD_PRELOAD:+$LD_PRELOAD:}}{0}/crash_stack.so\"; "
-                                    "trap '[ ! -f {1} ] || echo \"$(<{1})\"' EXIT; ",
-                                    handler_folder, stack_file));
 }
 
 }  // namespace ww::script

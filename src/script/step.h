@@ -22,6 +22,7 @@ struct Runtime {
   std::vector<std::string> library_path;  // where repair finds the image's libraries, such as libgomp
   bool marks_native_cpu = false;          // its compilers leave elf::native_cpu_mark
   bool has_package_manager = true;        // as far as is known
+  std::string emulated;                   // see ScriptSpec
 };
 
 struct ScriptStep {
@@ -66,15 +67,5 @@ struct ScriptStep {
 
 // Stands for work whose `when` is false, so that the recap counts it.
 engine::Step skipped_step(engine::StepInfo info);
-
-// The name under which a test step takes the handler step's output.
-inline const std::string crash_handler_input = "crash-handler";
-
-// Sets the script and the helper file of a step that compiles the handler. It needs the image's compiler and
-// nothing else; without one it succeeds, and leaves no handler.
-void build_crash_handler(ScriptSpec& spec);
-
-// Mounts and preloads the handler. Call it once `script` is set.
-void use_crash_handler(ScriptSpec& test);
 
 }  // namespace ww::script

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "query/trees.h"
+#include "sandbox/emulation.h"
 #include "sandbox/root_layout.h"
 #include "script/left_libraries.h"
 
@@ -142,7 +143,7 @@ sandbox::Command Workspace::command() const {
   const Digest& root = context_.inputs.at(root_input);
   sandbox::Command command{.root = context_.store.checkout(root),
                            .root_digest = root,
-                           .architecture = spec_.architecture,
+                           .architecture = spec_.emulated.empty() ? spec_.architecture : spec_.emulated,
                            .cwd = spec_.cwd,
                            .env = environment_for(spec_, context_.jobs),
                            .secrets = read_secrets(spec_.secrets),
@@ -168,8 +169,10 @@ sandbox::Command Workspace::command() const {
   return command;
 }
 
-std::vector<std::string> Workspace::argv_for(const std::string& script) {
-  return {"bash", "-e", "-o", "pipefail", paths::helpers + "/" + script};
+std::vector<std::string> Workspace::argv_for(const std::string& script) const {
+  std::vector<std::string> argv = sandbox::personality_prefix(spec_.architecture);
+  argv.insert(argv.end(), {"bash", "-e", "-o", "pipefail", paths::helpers + "/" + script});
+  return argv;
 }
 
 bool Workspace::asked_git_in_vain() const {

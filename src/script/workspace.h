@@ -18,7 +18,7 @@ class Workspace {
   // Its `argv` is left for the caller.
   sandbox::Command command() const;
   // Runs "script", "rescue" or "always".
-  static std::vector<std::string> argv_for(const std::string& script);
+  std::vector<std::string> argv_for(const std::string& script) const;
 
   bool asked_git_in_vain() const;
   bool looked_up_a_host() const;

@@ -123,6 +123,18 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
   return planned;
 }
 
+StepId plan_packed(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
+                   const recipe::Source& source) {
+  query::Planner& planner = factory.planner();
+  const std::string label = join_names({factory.variant().label, owner, "file"}, " ");
+  if (const auto* download = std::get_if<recipe::Download>(&source.origin))
+    return plan_download(planner, label, *download).tree;
+  LocalSource& local =
+      locals.find(planner.recipe().name, label, {.folder = std::get<recipe::PathSource>(source.origin).path});
+  return planner.add(
+      {.info = info_for(planner, "snapshot", local.label()), .operation = snapshot_operation(local)});
+}
+
 std::string scripts_of(std::initializer_list<const recipe::Template*> scripts,
                        const recipe::StepOptions& options) {
   std::string text = options.rescue.text() + '\n' + options.always.text() + '\n';

@@ -30,6 +30,9 @@ class LocalSources {
 // `scripts` is the text of those that will run in it.
 PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
                           const recipe::Source& source, const std::string& scripts);
+// A step whose output holds the one file of a `url` or `path` source, as it is.
+StepId plan_packed(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
+                   const recipe::Source& source);
 
 // The text of these scripts and of the options' own.
 std::string scripts_of(std::initializer_list<const recipe::Template*> scripts,

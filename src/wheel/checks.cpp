@@ -102,7 +102,8 @@ Findings check_python(const WheelName& name, const std::vector<Binary>& binaries
     if (!abi) continue;
     if (!names_no_abi && std::ranges::count(name.abis, *abi) == 0) {
       findings.push_back(wrong_python(binary, *abi, join(name.abis, "."), name.is_abi3()));
-    } else if (!python.empty() && *abi != python) {
+    } else if (!python.empty() && *abi != python &&
+               !(python.starts_with("pp") && abi->starts_with(fmt::format("pypy{}_", python.substr(2))))) {
       findings.push_back(wrong_python(binary, *abi, std::string(python), false));
     } else if (names_no_abi && !name.is_pure()) {
       // Such a wheel may hold one extension for each of several Pythons.

@@ -147,6 +147,8 @@ void stamp_nightly(const fs::path& path, const std::string& date, const fs::path
   if (!version)
     throw Error(Fault::step, path.filename().native() + " has no valid version to make a nightly one of");
   version->dev = parse_unsigned(date);
+  // PyPI refuses a local part, such as the commit that setuptools-scm adds.
+  version->local.clear();
   WheelName name = wheel.name();
   name.version = version->text();
   Output output(wheel, read_contents(wheel, options.threads, *options.cancel));

@@ -46,8 +46,8 @@ class Output {
 // Whether an Output wrote this file, in any release, and nobody has changed it. Its layout shows that.
 bool is_our_wheel(const fs::path& path);
 
-// Copies a wheel into `folder` with the version <its own>.dev<date>. Working on the finished wheel suits
-// every backend, and a new day compiles nothing.
+// Copies a wheel into `folder` with the version <its own>.dev<date>, less any local part. Working on the
+// finished wheel suits every backend, and a new day compiles nothing.
 void stamp_nightly(const fs::path& path, const std::string& date, const fs::path& folder,
                    const zip::WriterOptions& options);
 

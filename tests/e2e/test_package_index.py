@@ -148,6 +148,12 @@ def test_markers_hold_for_the_target_and_not_for_the_python_that_runs_pip(projec
     index.server.routes["/simple/some-thing/"] = index.server.routes["/simple/Some_Thing/"]
     project.write("authorities.pem", "")
     helper = [python.program, "-I", "-B", ROOT / "src/pypi/helpers/index_client.py", project.path, "resolve"]
-    question = ["--python=3.8", "--machine=aarch64", "--platform=manylinux2014_aarch64", "--require=top"]
+    question = [
+        "--python=3.8",
+        "--abi=cp38",
+        "--machine=aarch64",
+        "--platform=manylinux2014_aarch64",
+        "--require=top",
+    ]
     subprocess.run([*helper, *question], env=project.environment(index.env), check=True)
     assert [line.split()[0] for line in project.read("listing").splitlines()] == ["some-thing", "top"]

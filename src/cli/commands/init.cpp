@@ -31,7 +31,9 @@ int run_init(const Arguments& arguments) {
        .host = host_environment(),
        .catalog = *catalog,
        .config_file = arguments.value("--config-file").value_or(""),
-       .to_keep = lock::load_lock(recipe::lock_path_for(run::recipe_path_for(project)))});
+       .to_keep = lock::load_lock(recipe::lock_path_for(run::recipe_path_for(project))),
+       .architectures = chosen_architectures(arguments),
+       .all_platforms = arguments.has("--all-platforms")});
   if (!contains(draft.text, "test:\n")) draft.text += test_example;
   if (only_print) {
     print(draft.text);

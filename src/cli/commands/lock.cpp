@@ -6,9 +6,11 @@ namespace ww::cli {
 namespace {
 
 int lock(const Arguments& arguments) {
-  const bool sees_whole_recipe = !arguments.has("--python") && !arguments.has("--set");
-  if (arguments.has("--upgrade") && arguments.has("--python")) {
-    throw Error(Fault::input, "--upgrade rewrites the whole lock, so it cannot take --python");
+  const bool sees_whole_recipe =
+      !arguments.has("--python") && !arguments.has("--set") && !arguments.has("--arch");
+  for (const std::string option : {"--python", "--arch"}) {
+    if (arguments.has("--upgrade") && arguments.has(option))
+      throw Error(Fault::input, "--upgrade rewrites the whole lock, so it cannot take " + option);
   }
   return run::Session::run(request_from(arguments), [&](run::Session& session) {
     const bool complete = session.resolve() && run::pin_downloads(session);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "elf/summary.h"
 #include "image/conda/assemble.h"
+#include "image/conda/cross.h"
 #include "image/conda/install.h"
 #include "image/embedded.h"
 
@@ -68,13 +69,13 @@ void add_short_names(Tree& tree, const std::string& triple) {
   }
 }
 
-void add_runtime_folder(Tree& tree) {
+void add_runtime_folder(Tree& tree, const fs::path& from) {
   const fs::path folder = fs::path(paths::toolchain_runtime).filename();
   tree.add(folder, TreeEntry::folder());
-  const Tree libraries = tree.subtree("lib");
+  const Tree libraries = tree.subtree(from);
   for (const auto& [name, entry] : libraries.entries()) {
     if (is_runtime_library("lib/" + name) && !name.ends_with(".so")) {
-      tree.add(folder / name, TreeEntry::symlink("../lib/" + name));
+      tree.add(folder / name, TreeEntry::symlink(".." / from / name));
     }
   }
 }
@@ -92,7 +93,8 @@ Tree assemble_toolchain(const AssemblyContext& assembly, const Tree& packages, c
            TreeEntry::file(assembly.store.put_bytes("GROUP ( -lgcc /usr/lib64/libgcc_s.so.1 )\n")));
   tree.add(triple + "/sysroot", TreeEntry::symlink("../../.."));
   add_short_names(tree, triple);
-  add_runtime_folder(tree);
+  if (system.is_cross) heed_library_paths(tree, triple, assembly.store);
+  add_runtime_folder(tree, system.is_cross ? compiler : "lib");
   drop_debugging(assembly, tree);
   share_cxx_runtime(assembly, system, compiler, tree);
   return tree;
@@ -122,8 +124,8 @@ void point_clang_at_gcc(Tree& tools, const std::string& architecture, const stor
     if (name.ends_with(".cfg")) tools.erase("bin/" + name);
   }
   const TreeEntry settings = TreeEntry::file(store.put_bytes(fmt::format(
-      "--sysroot=/ --gcc-toolchain={} --gcc-triple={}-conda-linux-gnu\n"
-      "$-Wl,--exclude-libs,libstdc++_nonshared.a,-rpath-link,{},--push-state,--as-needed,-ldl,--pop-state\n",
+      "--sysroot=/ --gcc-toolchain={0} --gcc-triple={1}-conda-linux-gnu --target={1}-conda-linux-gnu\n"
+      "$-Wl,--exclude-libs,libstdc++_nonshared.a,-rpath-link,{2},--push-state,--as-needed,-ldl,--pop-state\n",
       paths::toolchain, architecture, paths::toolchain_runtime)));
   for (const char* name : {"bin/clang.cfg", "bin/clang++.cfg", "bin/clang-cpp.cfg"})
     tools.add(name, settings);
@@ -160,7 +162,7 @@ Tree assemble_tools(const AssemblyContext& assembly, const Part& part, const Tre
                                  if (part.names(package)) return !matches_any(path, {"share/cmake-*/Help/*"});
                                  return !is_for_linking(path) && !path.starts_with("share/terminfo/");
                                });
-  if (part.names("clang")) point_clang_at_gcc(tree, part.architecture, assembly.store);
+  if (part.names("clang")) point_clang_at_gcc(tree, part.target, assembly.store);
   if (part.names("ccache")) {
     const fs::path folder = fs::path(paths::ccache_compilers).filename();
     for (const char* name : {"cc", "c++", "gcc", "g++"})

@@ -8,9 +8,10 @@
 
 namespace ww::image {
 
-// glibc with its headers, the libraries that the policy allows, and the shell tools.
+// glibc with its headers, the libraries that the policy allows, and the shell tools. `host_system` is empty
+// unless those are for another architecture than the rest.
 store::Tree assemble_root(const AssemblyContext& assembly, const packaging::Platform& platform,
-                          const store::Tree& system, const store::Tree& shell,
+                          const store::Tree& system, const store::Tree& shell, const store::Tree& host_system,
                           const std::vector<std::string>& mount_points);
 
 // For paths::toolchain. It compiles against the root that it is mounted in.

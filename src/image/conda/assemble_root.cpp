@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "image/conda/assemble.h"
+#include "image/conda/cross.h"
 #include "image/conda/install.h"
 #include "image/conda/locale_archive.h"
 #include "image/embedded.h"
@@ -121,11 +122,19 @@ void finish(Tree& root, const AssemblyContext& assembly, const std::string& arch
 }  // namespace
 
 Tree assemble_root(const AssemblyContext& assembly, const packaging::Platform& platform, const Tree& system,
-                   const Tree& shell, const std::vector<std::string>& mount_points) {
+                   const Tree& shell, const Tree& host_system, const std::vector<std::string>& mount_points) {
   Tree root;
   add_system(root, install_packages(assembly, system, "/usr", wanted_of_system));
   add_shell(root, install_packages(assembly, shell, paths::shell, wanted_of_shell));
   add_links(root);
+  if (!host_system.empty()) {
+    add_host_libc(root, install_packages(assembly, host_system, "/usr",
+                                         [](const std::string& package, const std::string& path) {
+                                           return package.starts_with("sysroot_") &&
+                                                  matches_any(path, {"*/sysroot/lib64/*.so*"});
+                                         }));
+    disguise_machine(root, platform.architecture, assembly.store);
+  }
   keep_one_locale(root, assembly.store);
   add_settings(root, platform, assembly.store);
   sandbox::prepare_root(root, assembly.store);

@@ -36,6 +36,8 @@ class AssembledImage : public ImageBase {
     runtime.library_path.insert(runtime.library_path.begin(), paths::toolchain_runtime);
     runtime.marks_native_cpu = true;
     add_tools(runtime, others);
+    if (python != nullptr && runtime.env.contains("CARGO_BUILD_TARGET"))
+      runtime.env["PYO3_CROSS_LIB_DIR"] = python->prefix() + "/lib";
     runtime.env["PATH"].insert(0, "/usr/local/bin:");
     finish(runtime, python);
     return runtime;
@@ -48,20 +50,27 @@ class AssembledImage : public ImageBase {
   }
 
   StepId host_python(const Python& python) override {
-    return machine() == host_architecture() ? python_step(python) : ImageBase::host_python(python);
+    return platform().architecture == host_architecture() ? python_step(python)
+                                                          : ImageBase::host_python(python);
   }
 
  private:
   script::Runtime bare(const Python* python) {
+    const std::string& architecture = definition().architecture;
     const std::string policy = platform().minor == 17 ? "manylinux2014" : platform().level();
     script::Runtime runtime{.root = root(),
                             .env = {{"PATH", "/usr/bin:/sbin"},
                                     {"LANG", "C.UTF-8"},
-                                    {"AUDITWHEEL_ARCH", machine()},
+                                    {"AUDITWHEEL_ARCH", architecture},
                                     {"AUDITWHEEL_POLICY", policy},
-                                    {"AUDITWHEEL_PLAT", policy + '_' + machine()}},
+                                    {"AUDITWHEEL_PLAT", policy + '_' + architecture}},
                             .library_path = {"/usr/local/lib64", "/usr/local/lib", "/lib64", "/usr/lib64"},
                             .has_package_manager = false};
+    if (definition().is_cross()) {
+      // bash would set them by its own.
+      runtime.env["HOSTTYPE"] = architecture;
+      runtime.env["MACHTYPE"] = architecture + "-unknown-linux-gnu";
+    }
     if (python != nullptr)
       runtime.layers.push_back({.name = "python", .step = python_step(*python), .target = python->prefix()});
     return runtime;
@@ -71,15 +80,20 @@ class AssembledImage : public ImageBase {
     return once("root", [&] {
       std::vector<std::string> folders{paths::toolchain, paths::tools};
       for (const Python& python : definition().pythons) folders.push_back(python.prefix());
-      const StepId system = packages_of(definition().part(Role::system, "system", definition().system));
-      const StepId shell = packages_of(definition().part(Role::shell, "shell", definition().shell));
-      return assemble("root", "image-root", {{"system", system}, {"shell", shell}},
-                      {{"mount points", join(folders, " ")}, {"platform", platform().tag()}},
-                      [folders, platform = this->platform()](const AssemblyContext& assembly,
-                                                             const StepContext& context) {
-                        return assemble_root(assembly, platform, context.input("system"),
-                                             context.input("shell"), folders);
-                      });
+      std::map<std::string, StepId> inputs{
+          {"system", packages_of(definition().system_part())},
+          {"shell", packages_of(definition().part(Role::shell, "shell", definition().shell))}};
+      if (definition().is_cross()) inputs["host system"] = packages_of(definition().host_system_part());
+      return assemble(
+          "root", "image-root", std::move(inputs),
+          {{"mount points", join(folders, " ")}, {"platform", platform().tag()}},
+          [folders, platform = this->platform()](const AssemblyContext& assembly,
+                                                 const StepContext& context) {
+            return assemble_root(
+                assembly, platform, context.input("system"), context.input("shell"),
+                context.inputs.contains("host system") ? context.input("host system") : store::Tree(),
+                folders);
+          });
     });
   }
 
@@ -87,18 +101,20 @@ class AssembledImage : public ImageBase {
     const std::string name = with_fortran ? "fortran-toolchain" : "toolchain";
     return once(name, [&] {
       std::vector<std::string> specs = definition().toolchain;
-      if (with_fortran) specs.push_back("gfortran_impl_" + conda_platform(machine()));
+      if (with_fortran) specs.emplace_back("gfortran_impl_{platform}");
       const StepId packages = packages_of(definition().part(Role::toolchain, name, specs));
       const std::set<std::string> allowed = symbol_versions_of(platform());
       const elf::Names versions(allowed.begin(), allowed.end());
-      return assemble(
-          name, "image-toolchain", {{"root", root()}, {"packages", packages}},
-          {{"symbol versions", join({versions.begin(), versions.end()}, " ")}},
-          [versions, machine = this->machine()](const AssemblyContext& assembly, const StepContext& context) {
-            return assemble_toolchain(
-                assembly, context.input("packages"),
-                {.root = context.inputs.at("root"), .architecture = machine, .symbol_versions = versions});
-          });
+      return assemble(name, "image-toolchain", {{"root", root()}, {"packages", packages}},
+                      {{"symbol versions", join({versions.begin(), versions.end()}, " ")}},
+                      [versions, target = definition().architecture, is_cross = definition().is_cross()](
+                          const AssemblyContext& assembly, const StepContext& context) {
+                        return assemble_toolchain(assembly, context.input("packages"),
+                                                  {.root = context.inputs.at("root"),
+                                                   .architecture = target,
+                                                   .is_cross = is_cross,
+                                                   .symbol_versions = versions});
+                      });
     });
   }
 

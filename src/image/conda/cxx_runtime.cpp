@@ -55,7 +55,7 @@ void share_cxx_runtime(const AssemblyContext& assembly, const TargetSystem& syst
       compiler,
       assembly.run({.root = store.checkout(system.root),
                     .root_digest = system.root,
-                    .architecture = system.architecture,
+                    .architecture = system.is_cross ? "" : system.architecture,
                     .mounts = {{.source = draft / "toolchain", .target = paths::toolchain}},
                     .argv = {"bash", "-c", std::string(embedded_files().at("finish_cxx_runtime.sh")),
                              "finish_cxx_runtime.sh", paths::toolchain + "/newer.a"},

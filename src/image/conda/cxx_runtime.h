@@ -15,6 +15,7 @@ namespace ww::image {
 struct TargetSystem {
   Digest root;
   std::string architecture;
+  bool is_cross = false;
   elf::Names symbol_versions;  // that its policy allows
 };
 

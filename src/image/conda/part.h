@@ -24,6 +24,7 @@ struct Part {
   Role role = Role::tools;
   std::string name;  // "toolchain", "cp312"
   std::string architecture;
+  std::string target;                  // that its compilers are for
   std::string glibc;                   // "2.17": no package may need a later one
   std::vector<std::string> specs;      // "gcc_impl_linux-64=14"
   std::vector<std::string> without;    // names of packages that the solver must not bring in

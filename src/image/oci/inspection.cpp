@@ -40,7 +40,10 @@ std::vector<std::string> find_library_path(const Tree& root, const Config& confi
   const std::vector<std::string> configured =
       elf::configured_library_folders({read, std::bind_front(names_in, std::cref(root))});
   folders.insert(folders.end(), configured.begin(), configured.end());
-  const std::string multiarch = config.architecture + "-linux-gnu";
+  const std::map<std::string, std::string> unusual{
+      {"i686", "i386-linux-gnu"}, {"armv7l", "arm-linux-gnueabihf"}, {"ppc64le", "powerpc64le-linux-gnu"}};
+  const std::string multiarch = unusual.contains(config.architecture) ? unusual.at(config.architecture)
+                                                                      : config.architecture + "-linux-gnu";
   folders.insert(folders.end(), {"/lib/" + multiarch, "/usr/lib/" + multiarch, "/lib64", "/usr/lib64", "/lib",
                                  "/usr/local/lib", "/usr/lib"});
   std::erase_if(folders,
@@ -60,22 +63,26 @@ std::string find_policy(const Tree& root, const Inspection& inspection, const st
     const RE2 banner(R"(release version 2\.(\d+))", RE2::Latin1);
     if (RE2::PartialMatch(store.read_blob(libc->blob.digest), banner, &minor)) return "manylinux_2_" + minor;
   }
-  const bool musl =
-      file_at(root, fmt::format("/lib/ld-musl-{}.so.1", inspection.config.architecture)) != nullptr;
+  const bool musl = std::ranges::any_of(names_in(root, "/lib"),
+                                        [](const std::string& name) { return name.starts_with("ld-musl-"); });
   return musl ? "musllinux_1_2" : "";
 }
 
 std::vector<Python> find_pythons(const Tree& root) {
   std::vector<Python> pythons;
-  const RE2 cpython(R"(cp3(\d\d?)-cp3\d\d?m?(t?))");
+  const RE2 folder(R"(([cp]p3\d\d?)-(?:cp3\d\d?m?(t?)|pypy3\d\d?_(pp\d+)))");
   for (const std::string& name : names_in(root, paths::pythons)) {
-    unsigned minor = 0;
+    std::string tag;
     std::string threading;
-    if (!RE2::FullMatch(name, cpython, &minor, &threading)) continue;
+    std::string pypy_abi;
+    if (!RE2::FullMatch(name, folder, &tag, &threading, &pypy_abi)) continue;
+    std::optional<packaging::Interpreter> python = packaging::Interpreter::of_tag(tag + threading);
+    if (!python) continue;
+    python->pypy_abi = pypy_abi;
     for (const char* program : {"python3", "python"}) {
       const std::string executable = fmt::format("{}/{}/bin/{}", paths::pythons, name, program);
       if (file_at(root, executable) == nullptr) continue;
-      pythons.push_back({{.minor = minor, .free_threaded = !threading.empty()}, executable});
+      pythons.push_back({*python, executable});
       break;
     }
   }
@@ -85,13 +92,13 @@ std::vector<Python> find_pythons(const Tree& root) {
 void look_into(Python& python, const Tree& root, const store::Store& store) {
   const fs::path prefix =
       fs::path('/' + root.resolve(python.executable).value_or("")).parent_path().parent_path();
-  const std::string name = "python" + python.version();
+  const std::string name = python.is_pypy() ? python.version() : "python" + python.version();
   if (const store::TreeEntry* header = file_at(root, prefix / "include" / name / "patchlevel.h")) {
     const RE2 release(R"(#define PY_VERSION\s+"(\d+\.\d+\.\d+))", RE2::Latin1);
     RE2::PartialMatch(store.read_blob(header->blob.digest), release, &python.release);
   }
   const fs::path library = prefix / "lib" / name;
-  if (file_at(root, library / "os.py") != nullptr &&
+  if (!python.is_pypy() && file_at(root, library / "os.py") != nullptr &&
       file_at(root, library / fmt::format("__pycache__/argparse.cpython-3{}.pyc", python.minor)) == nullptr)
     python.bare_library = '/' + root.resolve(library.native()).value_or("");
 }
@@ -117,7 +124,7 @@ std::map<std::string, std::string> Inspection::to_facts() const {
   for (const auto& [name, value] : config.env) facts["variable " + name] = value;
   for (const Python& python : pythons)
     facts["python " + python.version()] =
-        join({python.executable, python.release, python.bare_library}, "\n");
+        join({python.executable, python.release, python.bare_library, python.pypy_abi}, "\n");
   if (has_git) facts["git"] = "yes";
   return facts;
 }
@@ -137,9 +144,11 @@ Inspection Inspection::from_facts(const std::map<std::string, std::string>& fact
                                   {},
                                   parts.at(1),
                                   parts.at(2)});
+    inspection.pythons.back().pypy_abi = parts.at(3);
   }
-  std::ranges::sort(inspection.pythons, {},
-                    [](const Python& python) { return std::pair(python.minor, python.free_threaded); });
+  std::ranges::sort(inspection.pythons, {}, [](const Python& python) {
+    return std::tuple(python.is_pypy(), python.minor, python.free_threaded);
+  });
   return inspection;
 }
 

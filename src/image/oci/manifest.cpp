@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include <array>
 #include "archive/unpack.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -25,9 +26,15 @@ auto reading_json(std::string_view what, const Read& read) {
   }
 }
 
+// As wheels and as OCI spell them, where those differ.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> spellings{
+    {{"x86_64", "amd64"}, {"aarch64", "arm64"}, {"i686", "386"}, {"armv7l", "arm"}}};
+
 std::string wheel_architecture(const std::string& oci) {
-  if (oci == "amd64") return "x86_64";
-  return oci == "arm64" ? "aarch64" : oci;
+  for (const auto& [ours, theirs] : spellings) {
+    if (oci == theirs) return std::string(ours);
+  }
+  return oci;
 }
 
 Digest digest_of(const Json& descriptor) {
@@ -42,7 +49,7 @@ Digest digest_of(const Json& descriptor) {
 // Later variants need instructions that some machines lack, and their compilers may use them.
 bool is_baseline(const Json& platform) {
   const std::string variant = platform.value("variant", "");
-  return variant.empty() || variant == "v1" || variant == "v8";
+  return variant.empty() || variant == "v1" || variant == "v7" || variant == "v8";
 }
 
 const Json& choose_entry(const Json& entries, const PlatformChoice& wanted) {
@@ -99,8 +106,10 @@ store::Tree read_oci_archive(const store::Tree& archive, const PlatformChoice& p
 }  // namespace
 
 std::string oci_architecture(const std::string& architecture) {
-  if (architecture == "x86_64") return "amd64";
-  return architecture == "aarch64" ? "arm64" : architecture;
+  for (const auto& [ours, theirs] : spellings) {
+    if (architecture == ours) return std::string(theirs);
+  }
+  return architecture;
 }
 
 OciManifest choose_manifest(const std::string& text, const PlatformChoice& platform,

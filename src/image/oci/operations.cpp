@@ -102,7 +102,7 @@ Result set_up(const query::Services& services, const SetupStep& step, const pinn
 
 void check_inspection(const Inspection& inspection, const store::Tree& root, const Definition& definition) {
   const std::string& found = inspection.config.architecture;
-  if (definition.architecture_is_default ? found != "x86_64" && found != "aarch64"
+  if (definition.architecture_is_default ? std::ranges::count(packaging::architectures, found) == 0
                                          : found != definition.architecture) {
     throw Error(Fault::step, fmt::format("the image is for {}, not {}", found, definition.architecture),
                 "name another image");

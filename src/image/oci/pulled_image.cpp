@@ -102,7 +102,9 @@ class PulledImage : public ImageBase {
                           .operation = resolve_image(planner().services(), origin, platform_)};
     };
     const auto pinned = planner().pin<lock::PinnedFiles>(
-        {.name = definition().entry_name("manifest"), .asked = {origin.reference}, .make_query = query});
+        {.name = definition().entry_name(definition().architecture, "manifest"),
+         .asked = {origin.reference},
+         .make_query = query});
     if (!pinned.answer) return query_.emplace(pinned.query);
     return planner().add({.info = info("pull", "pull the image"),
                           .operation = pull_image(planner().services(), origin, pinned.answer->files)});

@@ -119,13 +119,18 @@ def pip_complaints() -> Iterator[io.StringIO]:
 def full_version(request: argparse.Namespace) -> str:
     """The Python that runs this is of the image, or of one like it."""
     own = ".".join(map(str, sys.version_info[:3]))
-    wanted = request.python.removesuffix("t")
+    wanted = request.python
     return str(request.release or (own if own.startswith(f"{wanted}.") else f"{wanted}.0"))
 
 
-def pretend_to_be(release: str, machine: str) -> None:
+def pretend_to_be(release: str, machine: str, is_pypy: bool) -> None:
     """pip evaluates markers for the Python that runs it, whatever --python-version says."""
     vars(platform).update(machine=lambda: machine)
+    if is_pypy:
+        markers = pip_module("_vendor.packaging.markers")
+        ours = markers.default_environment
+        theirs = {"implementation_name": "pypy", "platform_python_implementation": "PyPy"}
+        markers.default_environment = lambda: {**ours(), **theirs}
     major, minor, micro = map(int, release.split("."))
     if sys.version_info[:3] != (major, minor, micro):
         vars(platform).update(
@@ -135,7 +140,37 @@ def pretend_to_be(release: str, machine: str) -> None:
         vars(sys.implementation).update(version=version)
 
 
-def try_download(request: argparse.Namespace, constraints: list[str]) -> tuple[bool, str]:
+def forbid_building() -> None:
+    """A requirement that names a URL escapes --only-binary, and pip would run its build backend here."""
+
+    def refuse(distribution: Any, *_arguments: Any, **_options: Any) -> None:
+        error = pip_module("_internal.exceptions").InstallationError
+        raise error(f"{distribution.req} must be built, so name it among the recipe's own `requires`")
+
+    pip_module("_internal.distributions.sdist").SourceDistribution.prepare_distribution_metadata = refuse
+
+
+def write_stand_in(description: str, folder: Path) -> str:
+    """pip needs only the metadata of a wheel that the run has built. Returns a constraint for it."""
+    name, version, *requires = description.strip().split("\n")
+    stem = f"{name.replace('-', '_')}-{version}"
+    extras = sorted(set(re.findall(r"""extra\s*==\s*["']([^"']+)""", description)))
+    fields = [f"Name: {name}", f"Version: {version}"]
+    fields += [f"Provides-Extra: {extra}" for extra in extras] + [
+        f"Requires-Dist: {each}" for each in requires
+    ]
+    path = folder / f"{stem}-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(["Metadata-Version: 2.1", *fields, ""]))
+        wheel.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
+    return f"{name} @ {path.as_uri()}"
+
+
+def project_of(text: str) -> str:
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", text.strip())[0]).lower()
+
+
+def try_download(request: argparse.Namespace, constraints: list[str], *wanted: str) -> tuple[bool, str]:
     """Returns whether pip succeeded, and its log."""
     constraints_file = request.work / "constraints.txt"
     constraints_file.write_text("".join(f"{line}\n" for line in constraints), encoding="utf-8")
@@ -148,12 +183,12 @@ def try_download(request: argparse.Namespace, constraints: list[str]) -> tuple[b
         f"--log={log}",
         "--progress-bar=off",
         "--only-binary=:all:",
-        "--implementation=cp",
+        f"--implementation={'pp' if request.abi.startswith('pypy') else 'cp'}",
         f"--python-version={request.release}",
         *(["--pre"] if request.pre else []),
-        f"--abi=cp{request.python.replace('.', '')}",
+        f"--abi={request.abi}",
         *(f"--platform={tag}" for tag in request.platform),
-        *request.require,
+        *(wanted or request.require),
     )
     return succeeded, log.read_text(encoding="utf-8", errors="replace")
 
@@ -165,32 +200,67 @@ def check_requirement(text: str) -> Any:
     except requirements.InvalidRequirement as error:
         raise PipError(f"'{text}' is not a requirement", "write it as in 'name>=1.0'") from error
     if requirement.url:
-        hint = "name a package on the index, or download it with `files`"
+        hint = "name a package on the index, a path, or a URL of https or git"
         raise PipError(f"the requirement on {requirement.name} names a URL, which cannot be pinned", hint)
     return requirement
+
+
+def without_wheels(request: argparse.Namespace, log: str, own: set[str]) -> dict[str, list[str]]:
+    """By project, the requirements in a failure's log that no wheel meets."""
+    found: dict[str, list[str]] = {}
+    named = r"(No matching distribution found for|depends on|The user requested(?! \(constraint)) ([^;\n]+)"
+    for lead, text in dict.fromkeys(re.findall(named, log)):
+        if project_of(text) in own or "://" in text:
+            continue
+        if lead.startswith("No") or not try_download(request, request.constrain, "--no-deps", text)[0]:
+            found.setdefault(project_of(text), []).append(text)
+    return found
+
+
+def what_to_build(request: argparse.Namespace, lacking: dict[str, list[str]]) -> Listing:
+    listing: Listing = []
+    with open_index() as index:
+        for project, texts in sorted(lacking.items()):
+            if project in request.sibling:
+                listing.append(("from_recipes", project))
+                continue
+            requirement = check_requirement(texts[0])
+            for text in [*texts, *request.constrain]:
+                if project_of(text) == project and (other := check_requirement(text)).marker is None:
+                    requirement.specifier &= other.specifier
+            if sdists := sdists_for(requirement, index, request):
+                listing.append(save_newest(project, sdists, index, request))
+    return listing
 
 
 def resolve(request: argparse.Namespace) -> Listing:
     for text in request.require:
         check_requirement(text)
-    succeeded, log = try_download(request, request.constrain + request.prefer)
+    forbid_building()
+    forced = [write_stand_in(description, request.work) for description in request.own]
+    own = set(map(project_of, forced))
+    request.prefer = [pin for pin in request.prefer if project_of(pin) not in own]
+    succeeded, log = try_download(request, request.constrain + forced + request.prefer)
     # Some indexes answer 403 for each project that they lack.
     troubled = any(NETWORK_TROUBLE.search(line) for line in log.splitlines() if ": 403 Client" not in line)
     if not succeeded and request.prefer and not troubled:
         print("The earlier pins no longer fit; resolving afresh.")
-        succeeded, log = try_download(request, request.constrain)
+        succeeded, log = try_download(request, request.constrain + forced)
     if not succeeded:
         errors = re.findall(r"^\S+ ERROR: (.*)", without_secrets(log), re.MULTILINE)
         causes = [error for error in errors if error.startswith(("No matching", "Cannot install"))]
-        blame_index(log, f"cannot resolve {', '.join(request.require)}")
-        hint = f"each requirement needs a wheel for Python {request.python} and {request.platform[0]}"
+        lacking = without_wheels(request, log, own)
+        if not lacking or set(lacking) - set(request.sibling):
+            blame_index(log, f"cannot resolve {', '.join(request.require)}")
+        if listing := what_to_build(request, lacking):
+            return listing
+        hint = f"each requirement needs an sdist, or a wheel for {request.abi} and {request.platform[0]}"
         raise PipError(f"pip: {[*causes, *errors, 'failed'][0]}", hint)
     for sentence in refusals(log):
         print(f"WARNING: {sentence}, so other places were used")
     wheels = sorted(path.name for path in (request.work / "files").iterdir())
-    return sorted(
-        (re.sub(r"[_.]+", "-", name.split("-")[0]).lower(), name.split("-")[1], name) for name in wheels
-    )
+    rows = sorted((project_of(name.split("-")[0]), name.split("-")[1], name) for name in wheels)
+    return [("own_wheels", row[0]) if row[0] in own else row for row in rows]
 
 
 class Index:
@@ -233,26 +303,39 @@ class Index:
         return digest.hexdigest()
 
 
-def find_sdist(request: argparse.Namespace, index: Index) -> Listing:
-    requirement = check_requirement(request.require[0])
+@contextmanager
+def open_index() -> Iterator[Index]:
+    command = pip_module("_internal.commands").create_command("download")
+    with command.main_context():
+        yield Index(command)
+
+
+def sdists_for(requirement: Any, index: Index, request: argparse.Namespace) -> list[Any]:
+    """Those that meet it, and that suit the request's Python if it has one."""
     is_exact = any(
         clause.operator in ("==", "===") and "*" not in clause.version for clause in requirement.specifier
     )
-    candidates = index.candidates(requirement.name)
-    sdists = [each for each in candidates if not each.link.is_wheel and (is_exact or not each.link.is_yanked)]
-    versions = list(requirement.specifier.filter(sorted({each.version for each in sdists})))
-    if not versions:
-        blame_index(index.log, f"cannot look for {requirement.name}")
-        newest = ", ".join(str(version) for version in sorted({each.version for each in sdists})[-5:])
-        hint = (
-            f"the newest versions with an sdist are {newest}"
-            if newest
-            else "check the name, or use a `git` or `url` source"
-        )
-        raise PipError(f"the index has no sdist for '{requirement}'", hint)
+    check_python = pip_module("_internal.index.package_finder")._check_link_requires_python
+    sdists = [
+        each
+        for each in index.candidates(requirement.name)
+        if not each.link.is_wheel
+        and (is_exact or not each.link.is_yanked)
+        and (not request.release or check_python(each.link, tuple(map(int, request.release.split(".")))))
+    ]
+    versions = set(requirement.specifier.filter({each.version for each in sdists}, request.pre or None))
+    return [each for each in sdists if each.version in versions]
+
+
+def save_newest(
+    project: str, sdists: list[Any], index: Index, request: argparse.Namespace
+) -> tuple[str, ...]:
+    """Or the one that was pinned before."""
     for sentence in refusals(index.log):
         print(f"WARNING: {sentence}, so other places were used")
-    version = max(versions)
+    version = max(
+        sdists, key=lambda each: (f"{project}=={each.version}" in request.prefer, each.version)
+    ).version
     links = [each.link for each in sdists if each.version == version]
     link = min(links, key=lambda each: (each.is_yanked, each.filename))
     digest = index.save(link, request.work / "files" / link.filename)
@@ -260,7 +343,23 @@ def find_sdist(request: argparse.Namespace, index: Index) -> Listing:
         raise PipError(
             f"{link.filename} does not have the digest that the index lists", INDEX_HINT, unreachable=True
         )
-    return [(requirement.name, str(version), link.filename)]
+    return project, str(version), link.filename
+
+
+def find_sdist(request: argparse.Namespace, index: Index) -> Listing:
+    requirement = check_requirement(request.require[0])
+    if sdists := sdists_for(requirement, index, request):
+        return [save_newest(requirement.name, sdists, index, request)]
+    blame_index(index.log, f"cannot look for {requirement.name}")
+    versions = sorted(
+        {each.version for each in sdists_for(check_requirement(requirement.name), index, request)}
+    )
+    hint = (
+        f"the newest versions with an sdist are {', '.join(map(str, versions[-5:]))}"
+        if versions
+        else "check the name, or use a `git` or `url` source"
+    )
+    raise PipError(f"the index has no sdist for '{requirement}'", hint)
 
 
 def list_files(request: argparse.Namespace, index: Index) -> Listing:
@@ -325,21 +424,19 @@ def download(request: argparse.Namespace, index: Index) -> Listing:
 def serve(request: argparse.Namespace) -> Listing:
     if request.verb == "resolve":
         return resolve(request)
-    command = pip_module("_internal.commands").create_command("download")
-    with command.main_context():
-        return {"sdist": find_sdist, "download": download, "list": list_files, "modules": published_modules}[
-            request.verb
-        ](request, Index(command))
+    verbs = {"sdist": find_sdist, "download": download, "list": list_files, "modules": published_modules}
+    with open_index() as index:
+        return verbs[request.verb](request, index)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("work", type=Path)
     parser.add_argument("verb", choices=["resolve", "sdist", "download", "list", "modules"])
-    for option in ("--python", "--release", "--machine"):
+    for option in ("--python", "--abi", "--release", "--machine"):
         parser.add_argument(option)
     parser.add_argument("--pre", action="store_true")
-    for option in ("--platform", "--require", "--constrain", "--prefer", "--file"):
+    for option in ("--platform", "--require", "--constrain", "--prefer", "--file", "--own", "--sibling"):
         parser.add_argument(option, action="append", default=[])
     request = parser.parse_args()
 
@@ -349,7 +446,7 @@ def main() -> None:
     (request.work / "files").mkdir()
     if request.verb == "resolve":
         request.release = full_version(request)
-        pretend_to_be(request.release, request.machine)
+        pretend_to_be(request.release, request.machine, request.abi.startswith("pypy"))
     trust(request.work / "authorities.pem")
     try:
         listing = serve(request)

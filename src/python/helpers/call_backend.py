@@ -46,7 +46,9 @@ def settings_from(pairs: list[str]) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("verb", choices=["requirements", "dependencies", "build"])
+    parser.add_argument(
+        "verb", choices=["requirements", "dependencies", "build", "sdist-requirements", "sdist"]
+    )
     parser.add_argument("backend")
     parser.add_argument("--backend-path", action="append", default=[])
     parser.add_argument("--setting", action="append", default=[])
@@ -71,10 +73,14 @@ def main() -> None:
                 print(f"{name}={os.environ[name]}")
         backend.build_wheel(str(out), settings)
         return
+    if request.verb == "sdist":
+        backend.build_sdist(str(out), settings)
+        return
     if request.verb == "dependencies":
         lines = email.message_from_bytes(metadata_of(backend, settings)).get_all("Requires-Dist", [])
     else:
-        lines = getattr(backend, "get_requires_for_build_wheel", lambda _settings: [])(settings)
+        product = "wheel" if request.verb == "requirements" else "sdist"
+        lines = getattr(backend, f"get_requires_for_build_{product}", lambda _settings: [])(settings)
     (out / "lines").write_text(
         "".join(" ".join(str(line).split()) + "\n" for line in lines), encoding="utf-8"
     )

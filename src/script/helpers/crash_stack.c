@@ -9,6 +9,7 @@
 #include <link.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -67,6 +68,12 @@ static const char* find_function(const char* image, size_t size, ElfW(Addr) addr
   return "?";
 }
 
+/* musl 1.2.5 no longer declares a basename() that leaves its argument alone. */
+static const char* base_name(const char* path) {
+  const char* slash = strrchr(path, '/');
+  return slash != NULL ? slash + 1 : path;
+}
+
 static void write_frame(int output, int number) {
   struct place* place = &frames[number];
   place->file = "?";
@@ -77,7 +84,7 @@ static void write_frame(int output, int number) {
   const char* image = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
   const int length = snprintf(line, sizeof line, "  #%d %.700s in %.200s+0x%lx\n", number,
                               image == MAP_FAILED ? "?" : find_function(image, size, place->address),
-                              is_program ? program_invocation_short_name : basename(place->file),
+                              is_program ? program_invocation_short_name : base_name(place->file),
                               (unsigned long)place->address);
   close(file);
   (void)!write(output, line, length);
@@ -99,6 +106,10 @@ static void on_crash(int number, siginfo_t* info, void* unused) {
 }
 
 __attribute__((constructor)) static void install(void) {
+#ifdef PRELOADED_BY_QEMU
+  /* Children may be the host's programs. qemu sets it again for those that are not. */
+  unsetenv("LD_PRELOAD");
+#endif
   static const int numbers[] = {SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE};
   const struct sigaction action = {.sa_sigaction = on_crash,
                                    .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND};

@@ -1,0 +1,188 @@
+#include "plan/on_image.h"
+
+#include <fmt/core.h>
+
+#include "python/sdist.h"
+#include "query/trees.h"
+#include "rust/rust.h"
+
+namespace ww::plan {
+namespace {
+
+// Matrix records that agree in this have one sdist.
+std::string origin_of(const recipe::Source& source, const python::Project& project) {
+  const source::PlannedSource& planned = project.source;
+  const auto* path = std::get_if<recipe::PathSource>(&source.origin);
+  return join(
+      {path != nullptr ? path->path.native() : "", planned.archive ? planned.archive->sha256.hex() : "",
+       planned.commit ? planned.commit->id : "", source.subdir, project.version, join(source.include, " "),
+       join(source.exclude, " "), join({source.patches.begin(), source.patches.end()}, " ")},
+      "\n");
+}
+
+}  // namespace
+
+const library::Libraries& OnImage::libraries() {
+  if (libraries_) return *libraries_;
+  const library::Libraries& made =
+      libraries_.emplace(factory_, context_.options.local_sources, context_.committed);
+  if (!is_prepared_) return made;
+  context_.siblings.while_building(context_.planner.info(factory_.name(), "prepare", "").name, [&] {
+    is_preparing_ = true;
+    changes_ = prepare::plan_prepare(factory_, made, context_.project ? &context_.project->source : nullptr);
+    is_preparing_ = false;
+  });
+  return made;
+}
+
+std::vector<image::Python> OnImage::pythons() const {
+  const python::Project& project = context_.project.value();
+  std::vector<image::Python> pythons = factory_.unfiltered_pythons(context_.variant.pythons);
+  std::erase_if(pythons, [&](const image::Python& python) {
+    return context_.variant.pythons.empty() &&
+           (project.pending || !python.is_admitted_by(project.description.requires_python));
+  });
+  std::ranges::stable_sort(pythons, {}, [](const image::Python& python) {
+    return std::tuple(python.is_pypy(), python.free_threaded, python.minor);
+  });
+  return pythons;
+}
+
+bool OnImage::is_due(const image::Python& python) const {
+  const python::Project& project = context_.project.value();
+  return project.pending ||
+         context_.variant.build.options.when.holds(factory_.variables(&python, project.source.commit));
+}
+
+std::vector<image::Python> OnImage::pythons_built() const {
+  std::vector<image::Python> built = pythons();
+  std::erase_if(
+      built, [&](const image::Python& python) { return !context_.filter.admits(python) || !is_due(python); });
+  return built;
+}
+
+python::WheelRequest OnImage::request_for(const python::Project& project, const image::Python& python) {
+  const recipe::Variant& variant = context_.variant;
+  const recipe::Variables variables = factory_.variables(&python, project.source.commit);
+  return {.factory = factory_,
+          .project = project,
+          .libraries = libraries(),
+          .python = python,
+          .variables = variables,
+          .build = variant.build,
+          .repair = variant.repair,
+          .test = variant.test_for(variables),
+          .label = variant.label,
+          .date = context_.planner.recipe().date,
+          .builds_rust = rust::builds_rust(variant, project.description.build_requirements)};
+}
+
+// It is made from the source as it was, so that nothing that `prepare` built there gets in.
+std::optional<StepId> OnImage::sdist() {
+  const python::Project& project = context_.project.value();
+  const std::optional<image::Python> python = image::steady_choice(pythons());
+  if (!context_.makes_sdist() || project.pending || !python) return std::nullopt;
+  const std::string origin = origin_of(context_.variant.source.value(), project);
+  if (!context_.sdists.contains(origin)) {
+    const python::WheelRequest request = request_for(project, *python);
+    context_.siblings.while_building(recipe_name() + "/sdist", [&] {
+      context_.sdists[origin] = python::WheelBuildPlan(request).plan_sdist();
+    });
+    context_.planner.mark_product(context_.sdists[origin]);
+  }
+  return context_.sdists[origin];
+}
+
+const python::Project& OnImage::prepared_project() {
+  if (project_) return *project_;
+  libraries();
+  const auto prepared = [&](const source::PlannedSource& source, const std::string& name) {
+    return changes_ ? changes_->applied_to(source, name, factory_) : source;
+  };
+  python::Project project = context_.project.value();
+  project.source = prepared(project.source, "source");
+  if (const std::optional<StepId> made = sdist()) {
+    project.checkout = project.source;
+    project.source = prepared(python::plan_source_of_sdist(factory_, *made, project.source), "sdist");
+  }
+  return project_.emplace(std::move(project));
+}
+
+python::WheelPlan& OnImage::wheel_for(const image::Python& python) {
+  // This throws, and shows the cycle.
+  if (is_preparing_)
+    context_.siblings.while_building(context_.planner.info(factory_.name(), "prepare", "").name, {});
+  const python::WheelPlan* earlier = nullptr;
+  for (const image::Python& each : pythons_built()) {
+    if (!wheels_.contains(each.tag())) {
+      const python::WheelRequest request = request_for(prepared_project(), each);
+      const bool may_share = earlier != nullptr && python::may_serve_other_pythons(earlier->request());
+      context_.siblings.while_building(request.info("build", "").name, [&] {
+        wheels_.try_emplace(each.tag(), request,
+                            may_share ? std::optional(earlier->wheel().built) : std::nullopt);
+      });
+    }
+    if (each.tag() == python.tag()) break;
+    earlier = &wheels_.at(each.tag());
+  }
+  return wheels_.at(python.tag());
+}
+
+// It has the recipe's system, as under pip, but none of its settings. So recipes on one system share the
+// result.
+StepId OnImage::build_requirement(const std::string& name, const source::PlannedSource& source,
+                                  const image::Python& python) {
+  static const recipe::Variant plain{.repair = {.allow_isa_extensions = true,
+                                                .allow_executable_stack = true,
+                                                .allow = {recipe::guards.begin(), recipe::guards.end()}}};
+  const python::Project project = python::read_project(factory_, name, source);
+  const python::WheelRequest request{
+      .factory = factory_,
+      .project = project,
+      .libraries = libraries(),
+      .python = python,
+      .variables = factory_.variables(&python, source.commit),
+      .build = plain.build,
+      .repair = plain.repair,
+      .label = context_.variant.label,
+      .builds_rust = rust::builds_rust(plain, project.description.build_requirements),
+      .owner = name};
+  StepId wheel{};
+  context_.siblings.while_building(request.info("build", "").name, [&] {
+    wheel = python::WheelPlan(request, std::nullopt).wheel().portable;
+  });
+  return wheel;
+}
+
+StepId OnImage::build_sdist(const std::string& project, StepId archive, const image::Python& python) {
+  const std::string label = join_names({factory_.target(&python), project, "sdist"}, " ");
+  return build_requirement(project, {.tree = source::plan_unpack(context_.planner, label, archive)}, python);
+}
+
+StepId OnImage::build_direct(const pypi::DirectRequirement& requirement, const image::Python& python) {
+  const std::string& name = requirement.label;
+  const engine::StepInfo info = factory_.shared_info("take " + name, "take the source of " + name);
+  const auto refuse = [&](const std::string& message, const std::string& hint) {
+    return context_.planner.add({.info = info, .operation = query::failing_operation(message, hint)});
+  };
+  if (requirement.in_source) {
+    if (!context_.project || requirement.is_wheel)
+      return refuse(fmt::format("$SOURCE/{} is no folder of a top-level `source`", *requirement.in_source),
+                    "name it by a path from the recipe");
+    const source::PlannedSource& whole = context_.project->source;
+    if (!whole.resolved) return whole.tree;
+    const StepId folder = context_.planner.add({.info = info,
+                                                .operation = query::subtree_operation(*requirement.in_source),
+                                                .inputs = {{"source", whole.tree}}});
+    return build_requirement(name, {.tree = folder}, python);
+  }
+  const auto* local = std::get_if<recipe::PathSource>(&requirement.source.origin);
+  if (local != nullptr && !fs::exists(local->path))
+    return refuse("the requirement " + local->path.native() + " does not exist",
+                  "paths are relative to the recipe");
+  source::LocalSources& locals = context_.options.local_sources;
+  if (requirement.is_wheel) return source::plan_packed(factory_, locals, name, requirement.source);
+  return build_requirement(name, source::plan_source(factory_, locals, name, requirement.source, ""), python);
+}
+
+}  // namespace ww::plan

@@ -1,0 +1,77 @@
+// One matrix record on one image: its libraries, its prepared system and its wheels. Each is planned when it
+// is first asked for, since another recipe may need a wheel before its own recipe's turn has come.
+#pragma once
+
+#include "plan/make_plan.h"
+#include "plan/siblings.h"
+#include "prepare/prepare.h"
+#include "pypi/own_wheels.h"
+#include "python/wheels.h"
+
+namespace ww::plan {
+
+// What the images of one matrix record share.
+struct VariantContext {
+  query::Planner& planner;
+  image::PythonFilter& filter;
+  const PlanOptions& options;
+  const recipe::Variant& variant;
+  Siblings& siblings;
+  std::map<std::string, StepId>& sdists;  // of the whole recipe, by what they are made from
+  std::optional<python::Project> project;
+  source::PlannedSource committed;  // the recipe's source, if that has a commit
+
+  bool makes_sdist() const { return options.makes_sdist || planner.recipe().makes_sdist; }
+};
+
+class OnImage : public pypi::WheelSupply {
+ public:
+  // `name` and `architecture` are as for image::StepFactory. An image that only a step names is not prepared.
+  OnImage(VariantContext& context, std::unique_ptr<image::ImagePlan> image, std::string name,
+          std::string architecture, bool is_prepared)
+      : context_(context),
+        factory_(context.planner, context.filter, context.variant, std::move(image), std::move(name),
+                 std::move(architecture), *this),
+        is_prepared_(is_prepared) {}
+
+  image::StepFactory& factory() { return factory_; }
+  // They come first, and all else then finds the system prepared.
+  const library::Libraries& libraries();
+
+  // The oldest first, whose abi3 wheel serves the later ones. --python has not been applied.
+  std::vector<image::Python> pythons() const;
+  bool is_due(const image::Python& python) const;
+  std::vector<image::Python> pythons_built() const;
+  // For one of pythons_built().
+  python::WheelPlan& wheel_for(const image::Python& python);
+  // Nothing if none is to be made, or not yet.
+  std::optional<StepId> sdist();
+
+  StepId build_sdist(const std::string& project, StepId archive, const image::Python& python) override;
+  StepId build_direct(const pypi::DirectRequirement& requirement, const image::Python& python) override;
+  std::optional<StepId> undecided() override { return context_.siblings.undecided(recipe_name()); }
+  std::set<std::string> sibling_projects() const override {
+    return context_.siblings.projects(recipe_name());
+  }
+  std::optional<StepId> sibling_wheel(const std::string& project, const image::Python& python) override {
+    return context_.siblings.wheel(project, factory_, python);
+  }
+
+ private:
+  const std::string& recipe_name() const { return context_.planner.recipe().name; }
+  const python::Project& prepared_project();
+  python::WheelRequest request_for(const python::Project& project, const image::Python& python);
+  StepId build_requirement(const std::string& name, const source::PlannedSource& source,
+                           const image::Python& python);
+
+  VariantContext& context_;
+  image::StepFactory factory_;
+  bool is_prepared_;
+  bool is_preparing_ = false;
+  std::optional<library::Libraries> libraries_;
+  std::optional<prepare::Changes> changes_;
+  std::optional<python::Project> project_;
+  std::map<std::string, python::WheelPlan> wheels_;  // by the Python's tag
+};
+
+}  // namespace ww::plan

@@ -1,0 +1,25 @@
+// A requirement that names a place, and not a project of an index.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "recipe/recipe.h"
+
+namespace ww::pypi {
+
+struct DirectRequirement {
+  std::string label;   // the project's name if it is given, or else the end of its place
+  std::string extras;  // "[test]"
+  std::string marker;  // "; python_version < '3.12'"
+  // For "$SOURCE/helper", the path within the recipe's own source. Otherwise `source` says where it is.
+  std::optional<std::string> in_source;
+  recipe::Source source;
+  bool is_wheel = false;
+
+  // Takes "./helper", "name @ URL" and "git+URL@ref#subdirectory=folder", with paths relative to `folder`.
+  // Nothing for any other requirement.
+  static std::optional<DirectRequirement> parse(const std::string& text, const fs::path& folder);
+};
+
+}  // namespace ww::pypi
