@@ -3,15 +3,13 @@
 import base64
 import contextlib
 import gzip
-import subprocess
 import tarfile
 import uuid
 import zipfile
-from pathlib import Path
 
 import pytest
 
-from support import oci
+from support import oci, stand_in_images
 from support.engines import Agent
 from support.file_server import FileServer, redirect, reply
 from support.oci import file, folder, layer, member, symlink
@@ -235,15 +233,7 @@ def test_a_misspelt_built_in_image_is_not_pulled(agent):
 
 @pytest.mark.slow
 def test_an_extension_is_built_repaired_and_imported_for_aarch64(agent):
-    packages = "bash,dash,coreutils,gcc,libc6-dev,python3,libpython3-dev,python3-pip,libyaml-dev"
-    sources = list(Path("/etc/apt").glob("sources.list.d/debian.sources")) or ["/etc/apt/sources.list"]
-    command = ["mmdebstrap", "--variant=extract", "--arch=arm64", f"--include={packages}", "bookworm", "-"]
-    root = subprocess.run([*command, *sources], stdout=subprocess.PIPE, check=True).stdout
-    oci.Image([root], env=["PATH=/usr/bin:/bin", "LDFLAGS=-lyaml"], architecture="arm64").write_archive(
-        agent.folder / "arm.tar"
-    )
-    setup = ["ln -s python3 /usr/bin/python"]
-    agent.write("arm.yaml", {"from": "arm.tar", "pythons": {"3.11": "/usr/bin/python3"}, "setup": setup})
+    agent.write("arm.yaml", stand_in_images.debian("arm64") | {"env": {"LDFLAGS": "-lyaml"}})
     agent.build(
         agent.extension_recipe("arm.yaml", "3.11", "#include <yaml.h>", "42 * !!yaml_get_version_string()")
     )

@@ -23,4 +23,4 @@ def identifiers_of_recipe(text):
     recipe = yaml.load(text, yaml.BaseLoader)
     pythons = [python for record in recipe.get("matrix", [recipe]) for python in record["python"]]
     built = [f"cp{python.replace('.', '')}-manylinux_{platform.machine()}" for python in pythons]
-    return sorted(built + " ".join(re.findall(r"^# - not built, .*: (.*)$", text, re.MULTILINE)).split())
+    return sorted(built + " ".join(re.findall(r"^# - not built .*: (.*)$", text, re.MULTILINE)).split())

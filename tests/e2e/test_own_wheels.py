@@ -1,0 +1,161 @@
+"""Requirements that are no wheels of an index: sdists, paths, repositories, and other recipes of the run."""
+
+import pytest
+
+from support.indexes import PackageIndex
+from support.sources import Repository, tar_of
+
+pytest_plugins = ["support.fetching"]
+
+# A pure project that tells where its backend ran.
+BACKEND = """\
+import os, socket, zipfile
+
+def get_requires_for_build_wheel(config_settings=None):
+    open({mark!r}, "w") if os.path.isdir(os.path.dirname({mark!r})) else None
+    return []
+
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    values = [__import__(name).VALUE for name in {build_needs!r}]
+    file, info = "{name}-{version}-py3-none-any.whl", "{name}-{version}.dist-info"
+    needs = "".join(f"Requires-Dist: {{each}}\\n" for each in {needs!r})
+    with zipfile.ZipFile(os.path.join(folder, file), "w") as wheel:
+        wheel.writestr("{name}.py", f"VALUE = {value!r} + {{''.join(values)!r}}  # {salt}")
+        head = "Metadata-Version: 2.1\\nName: {name}\\nVersion: {version}\\n"
+        wheel.writestr(info + "/METADATA", head + needs)
+        wheel.writestr(info + "/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
+        wheel.writestr(info + "/RECORD", "")
+    return file
+"""
+PYPROJECT = """\
+[build-system]
+requires = {build_needs!r}
+build-backend = "backend"
+backend-path = ["."]
+[project]
+name = "{name}"
+version = "{version}"
+dependencies = {needs!r}
+"""
+
+
+def files_of(project, name, value="", version="1.0", needs=(), build_needs=()):
+    facts = {"name": name, "value": value or name, "version": version, "salt": project.salt}
+    facts |= {"needs": list(needs), "build_needs": list(build_needs), "mark": str(project.path / "escaped")}
+    return {"backend.py": BACKEND.format(**facts), "pyproject.toml": PYPROJECT.format(**facts)}
+
+
+def write_folder(project, name, **facts):
+    for file, text in files_of(project, name, **facts).items():
+        project.write(f"{name}/{file}", text)
+
+
+def write_sibling(project, name, keys="", **facts):
+    write_folder(project, name, **facts)
+    head = f"name: {name}-recipe\nimage: manylinux2014\npython: [3.12]\nsource: {{path: {name}}}\n"
+    return project.write(f"{name}.yaml", head + keys).name
+
+
+def sdist_of(project, name, **facts):
+    files = files_of(project, name, **facts)
+    return tar_of({f"{name}/{file}": text.encode() for file, text in files.items()})
+
+
+def use(project, requirements, modules):
+    script = f"python -c 'import {', '.join(modules)}; print({', '.join(f'{m}.VALUE' for m in modules)})'"
+    step = f"    each: python\n    requires: {requirements!r}\n    run: {script}\n"
+    project.recipe(f"python: [3.12]\nsteps:\n  use:\n{step}")
+
+
+@pytest.fixture
+def index(project, server, tmp_path):
+    project.use_private_cache()
+    return PackageIndex(server, tmp_path)
+
+
+def test_sdists_are_built_in_the_sandbox_and_pinned(project, index):
+    index.add_wheel("top", "1.0", "old<2")
+    index.add_wheel("leaf", "1.0")
+    index.add("old", "old-2.0.tar.gz", sdist_of(project, "old", version="2.0", value="too new"))
+    index.add("old", "old-1.0.tar.gz", sdist_of(project, "old", needs=["leaf"], build_needs=["older"]))
+    index.add("older", "older-1.0.tar.gz", sdist_of(project, "older"))
+    use(project, ["top"], ["old"])
+    project.build(env=index.env)
+    assert project.log("demo/cp312/use") == "oldolder\n"
+    assert not (project.path / "escaped").exists()
+    lock = project.read("wheelworks.lock")
+    assert all(file in lock for file in ("old-1.0.tar.gz", "older-1.0.tar.gz", "leaf-1.0-py3-none-any.whl"))
+    assert not project.build("--locked", "--offline").changed
+
+    # Another recipe builds nothing again.
+    project.write("wheelworks.yaml", project.read("wheelworks.yaml").replace("name: demo", "name: other"))
+    assert not project.build("--locked", "--offline").changed
+
+
+def test_a_url_among_a_wheels_dependencies_runs_nothing_on_the_host(project, index):
+    url = index.server.serve("/hidden-1.0.tar.gz", sdist_of(project, "hidden"))
+    index.add_wheel("top", "1.0", f"hidden @ {url}")
+    use(project, ["top"], ["top"])
+    assert "name it among the recipe's own `requires`" in project.build(env=index.env, expect=1).out
+    assert not (project.path / "escaped").exists()
+
+
+def test_paths_repositories_and_urls_are_built(project, index, tmp_path):
+    write_folder(project, "near")
+    repository = Repository(tmp_path / "far")
+    files = {f"sub/{file}": text.encode() for file, text in files_of(project, "far").items()}
+    commit = repository.commit(files)
+    url = index.server.serve("/packed-1.0.tar.gz", sdist_of(project, "packed"))
+    places = ["./near", f"far @ git+file://{repository.folder}@main#subdirectory=sub", f"packed @ {url}"]
+    use(project, places, ["near", "far", "packed"])
+    project.build(env=index.env)
+    assert project.log("demo/cp312/use") == "near far packed\n"
+    assert commit in project.read("wheelworks.lock")
+
+    write_folder(project, "near", value="edited")
+    project.build("--locked", "--offline")
+    assert project.log("demo/cp312/use") == "edited far packed\n"
+    assert not (project.path / "escaped").exists()
+
+
+def test_a_recipes_wheel_comes_before_the_index_and_its_changes_rebuild(project, index):
+    index.add_wheel("base", "9.0")
+    index.add_wheel("middle", "1.0", "base")
+    show = "test: {requires: [%s], run: \"python -c 'import %s; print(%s.VALUE)'\"}\n"
+    # Each needs the other's wheel, though only one of them to build.
+    recipes = [
+        write_sibling(project, "top", show % ("middle", "base", "base"), build_needs=["base"]),
+        write_sibling(project, "base", show % ("top", "top", "top")),
+    ]
+    project.build(*recipes, env=index.env)
+    assert project.log("top-recipe/cp312/test") == "base\n"
+    assert project.log("base-recipe/cp312/test") == "topbase\n"
+
+    write_folder(project, "base", value="edited", version="1.1")
+    assert "top-recipe/cp312/build" in project.build(*recipes, "--locked", "--offline").changed
+    assert project.log("base-recipe/cp312/test") == "topedited\n"
+
+
+def test_the_index_serves_with_a_warning_where_a_recipe_cannot(project, index):
+    index.add_wheel("base", "9.0")
+    top = write_sibling(project, "top", "test: {requires: [base>=2], run: 'true'}\n")
+    base = write_sibling(project, "base")
+    assert "its version 1.0 does not meet base>=2" in project.build(top, base, env=index.env).out
+
+    # So it does for a lock that was made without the other recipe.
+    write_folder(project, "base", version="2.0")
+    assert "the lock pins it so" in project.build(top, base, "--locked", env=index.env).out
+
+
+def test_a_cycle_is_shown(project):
+    recipes = [write_sibling(project, one, build_needs=[other]) for one, other in ["ab", "ba"]]
+    cycle = "a-recipe/cp312/build -> b-recipe/cp312/build -> a-recipe/cp312/build"
+    assert cycle in project.build(*recipes, expect=2).err
+
+
+def test_a_recipe_whose_source_is_broken_holds_up_no_other(project):
+    good = write_sibling(project, "good", "test: {requires: [six], run: 'true'}\n")
+    bad = write_sibling(project, "bad")
+    project.write("bad/pyproject.toml", "[")
+    project.build(good, bad, expect=1)
+    assert [wheel.name for wheel in project.wheels()] == ["good-1.0-py3-none-any.whl"]
