@@ -50,9 +50,10 @@ function(ww_embed_program name program)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/helpers/${program}.c)
   set(binary ${CMAKE_CURRENT_BINARY_DIR}/${program})
   set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedBytes.cmake)
-  add_custom_command(OUTPUT ${binary}.cpp DEPENDS ${source} ${script} VERBATIM
+  add_custom_command(OUTPUT ${binary}.cpp VERBATIM
+    DEPENDS ${source} ${script} ${PROJECT_SOURCE_DIR}/src/base/system_call.inc
     COMMAND ${CMAKE_CXX_COMPILER} -x c -std=gnu11 -Wall -Os -s -static -nostdlib -ffreestanding
-            -fno-stack-protector -o ${binary} ${source}
+            -fno-stack-protector -I${PROJECT_SOURCE_DIR}/src -o ${binary} ${source}
     COMMAND ${CMAKE_COMMAND} -Dbinary=${binary} -Dspace=ww::${name} -Dfunction=${program}_program -P ${script})
   set_source_files_properties(${binary}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(ww_${name} PRIVATE ${binary}.cpp)

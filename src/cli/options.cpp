@@ -202,6 +202,11 @@ std::vector<Option> session_options() {
        .value_name = "SIZE",
        .help = "The budget for steps' `memory` (default: all usable)"},
       {.name = "--no-cache", .help = "Run steps again; downloads and images are kept"},
+      {.name = "--cache-limit",
+       .value_name = "SIZE",
+       .help = "Trim the cache after a run that leaves it larger, or `none` (default: 30G)",
+       .variable = "WHEELWORKS_CACHE_LIMIT"},
+      {.name = "--verbose", .help = "Show the steps' output as it comes", .alias = "-v"},
       {.name = "--fail-fast", .help = "Stop everything at the first failure"}};
   return joined(
       {options,

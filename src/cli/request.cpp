@@ -16,6 +16,7 @@ namespace ww::cli {
 namespace {
 
 constexpr Seconds shortest_timeout(1e-9);
+constexpr std::uint64_t usual_cache_limit = std::uint64_t{30} << 30U;
 
 fs::path chosen_or_xdg(const std::optional<std::string>& chosen, const std::string& variable,
                        const char* in_home) {
@@ -239,6 +240,10 @@ run::Request request_from(const Arguments& arguments) {
       .pythons = chosen_pythons(arguments),
       .architectures = chosen_architectures(arguments),
       .makes_sdist = arguments.has("--sdist"),
+      .skips_tests = arguments.has("--no-test"),
+      .skips_publishing = arguments.has("--no-publish"),
+      .only = arguments.values("--only"),
+      .rerun = arguments.values("--rerun"),
       .locks = {.path = arguments.value("--lock"),
                 .frozen = arguments.has("--locked"),
                 .follow_refs = arguments.has("--update"),
@@ -248,9 +253,13 @@ run::Request request_from(const Arguments& arguments) {
                 .all_platforms = arguments.has("--all-platforms")},
       .out_dir = arguments.value("--out").value_or("wheelhouse"),
       .cache_dir = cache_dir(arguments),
+      .cache_limit = arguments.value("--cache-limit") == "none"
+                         ? UINT64_MAX
+                         : arguments.size("--cache-limit", 1).value_or(usual_cache_limit),
       .state_dir = state_dir(arguments),
       .report_dir = report_dir(arguments),
       .quiet = arguments.has("--quiet"),
+      .verbose = arguments.has("--verbose"),
       .rules = user_rules(arguments),
       .engine = engine_choice(arguments),
       .budget = {.cpus = static_cast<unsigned>(arguments.number("--jobs", 1, 4096).value_or(usable_cores())),

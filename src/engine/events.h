@@ -102,6 +102,12 @@ struct StepProgress {
   std::uint64_t total = 0;  // 0 when unknown
 };
 
+// A piece of its log, for a run that shows them.
+struct StepOutput {
+  std::string step;
+  std::string text;
+};
+
 // The step will be tried again.
 struct AttemptFailed {
   std::string step;
@@ -150,7 +156,7 @@ struct RunFinished {
 };
 
 using EventBody =
-    std::variant<RunStarted, StepPlanned, StepStarted, StepProgress, AttemptFailed, StepFinished,
+    std::variant<RunStarted, StepPlanned, StepStarted, StepProgress, StepOutput, AttemptFailed, StepFinished,
                  LocationFailed, Notice, InputsPinned, FileDelivered, RunFinished>;
 
 struct Event {

@@ -7,6 +7,7 @@
 #include "base/cancellation.h"
 #include "engine/effects.h"
 #include "engine/events.h"
+#include "graph/scheduler.h"
 #include "store/store.h"
 
 namespace ww::engine {
@@ -20,6 +21,12 @@ using Inputs = std::map<std::string, Digest>;
 // How the steps that a step watches have ended, by their names.
 using Statuses = std::map<std::string, Status>;
 
+enum class CacheUse : std::uint8_t {
+  normal,
+  refresh,  // build steps run again, and replace their results
+  bypass,   // build steps run again, and leave their results alone
+};
+
 struct StepContext {
   const StepInfo& info;
   const store::Store& store;
@@ -30,9 +37,11 @@ struct StepContext {
   std::function<void(EventBody)> emit;  // safe from several threads
   Digest key;
   bool last_attempt = true;
-  bool elsewhere = false;      // it is to run in the cluster, so the files of its inputs may not be here
-  std::uint64_t memory = 0;    // what the step asked for
-  bool starts_afresh = false;  // it must not see what earlier runs left in lasting caches
+  bool elsewhere = false;    // it is to run in the cluster, so the files of its inputs may not be here
+  std::uint64_t memory = 0;  // what the step asked for
+  CacheUse cache_use = CacheUse::normal;  // with `bypass`, it must not see what is in lasting caches
+  graph::Budget budget;                   // of the whole run
+  bool is_elastic = false;                // it may use all of that, if it shares it fairly
   Statuses watched;
 
   store::Tree input(const std::string& name) const { return store.read_tree(inputs.at(name)); }

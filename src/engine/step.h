@@ -53,6 +53,7 @@ struct Step {
   bool accepts_skipped = false;  // it runs all the same, without the inputs that were skipped
   bool is_slow = false;          // it runs in a cluster, if there is one and it is shareable
   bool is_quick = false;         // a forecast may run it
+  bool is_forced = false;        // by --rerun
   Traits traits;                 // set by append()
 
   std::vector<StepId> needs() const;

@@ -5,9 +5,14 @@
 #include <algorithm>
 
 #include "base/folder.h"
+#include "base/text.h"
 #include "base/units.h"
 
 namespace ww::engine {
+
+std::string log_file_name(const std::string& step) {
+  return replace_all(step, "/", ".") + ".log";
+}
 
 void StepLog::write(std::string_view piece) {
   const std::scoped_lock guard(mutex_);
@@ -20,6 +25,7 @@ void StepLog::write(std::string_view piece) {
 
 void StepLog::append(std::string_view piece) {
   if (piece.empty()) return;
+  if (copy_) copy_(piece);
   if (!file_) {
     make_folders(path_.parent_path());
     file_ = File::for_writing(path_);

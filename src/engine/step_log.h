@@ -15,11 +15,16 @@ struct LogLimits {
   std::size_t tail = std::size_t{4} << 20U;  // kept of what comes after the head
 };
 
+// "demo.cp312.build.log".
+std::string log_file_name(const std::string& step);
+
 class StepLog {
  public:
   StepLog(fs::path path, SecretMask mask, LogLimits limits = {})
       : path_(std::move(path)), mask_(std::move(mask)), limits_(limits) {}
 
+  // It then also gets all that is written, masked.
+  void copy_to(ByteSink sink) { copy_ = std::move(sink); }
   // Safe from several threads.
   void write(std::string_view piece);
   void finish();
@@ -32,6 +37,7 @@ class StepLog {
   fs::path path_;
   SecretMask mask_;
   LogLimits limits_;
+  ByteSink copy_;
   std::mutex mutex_;
   std::optional<File> file_;
   std::uint64_t seen_ = 0;

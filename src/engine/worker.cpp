@@ -48,6 +48,7 @@ std::string set_log_aside(const std::string& log, int attempt) {
 }  // namespace
 
 bool may_read_cache(const Step& step, CacheUse use) {
+  if (step.is_forced) return false;
   return step.traits.reuse == Reuse::always ||
          (step.traits.reuse == Reuse::unless_forced && use == CacheUse::normal);
 }
@@ -110,17 +111,19 @@ void Worker::run_once_locked(const Task& task, Outcome& outcome) const {
   outcome.failure = result.failure;
   if (result.skipped) outcome.status = Status::skipped;
   if (result.failure || result.skipped) return;
-  outcome.key = record(step, manifest, result);
+  outcome.key = record(step, manifest, result, outcome.log);
   outcome.output = result.output;
   outcome.changed = result.changed;
   outcome.rescued = result.rescued;
 }
 
-Digest Worker::record(const Step& step, Manifest manifest, const Result& result) const {
+Digest Worker::record(const Step& step, Manifest manifest, const Result& result,
+                      const std::string& log) const {
+  const bool is_kept = result.reusable && may_write_cache(step, cache_use());
+  const auto kept_log = is_kept && !log.empty() ? std::optional(store_.put_file(log).digest) : std::nullopt;
   const auto record_as = [&](const Manifest& each) {
     const Digest key = store_.put_bytes(each.text()).digest;
-    if (result.reusable && may_write_cache(step, cache_use()))
-      store::record_result(store_, key, result.output);
+    if (is_kept) store::record_result(store_, key, result.output, kept_log);
     return key;
   };
   for (const auto& [label, value] : result.found) manifest.settings[label] = value;
@@ -138,7 +141,11 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
   const Step& step = task.step;
   const Manifest& manifest = task.manifest;
   ++outcome.attempts;
-  StepLog log(settings_.log_dir / (replace_all(step.info.name, "/", ".") + ".log"), events_.mask());
+  StepLog log(settings_.log_dir / log_file_name(step.info.name), events_.mask());
+  if (settings_.emits_output)
+    log.copy_to([&](std::string_view piece) {
+      events_.emit(StepOutput{.step = step.info.name, .text = std::string(piece)});
+    });
   Result result;
   try {
     result = step.operation->run({.info = step.info,
@@ -152,7 +159,9 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
                                   .last_attempt = outcome.attempts > step.retries,
                                   .elsewhere = runs_elsewhere(step),
                                   .memory = step.memory,
-                                  .starts_afresh = cache_use() == CacheUse::bypass,
+                                  .cache_use = cache_use(),
+                                  .budget = settings_.budget,
+                                  .is_elastic = step.elastic,
                                   .watched = task.watched});
     for (std::string& warning : result.warnings) {
       log.write("warning: " + warning + "\n");

@@ -7,17 +7,13 @@
 
 namespace ww::engine {
 
-enum class CacheUse : std::uint8_t {
-  normal,
-  refresh,  // build steps run again, and replace their results
-  bypass,   // build steps run again, and leave their results alone
-};
-
 struct WorkerSettings {
   CacheUse cache_use = CacheUse::normal;
   fs::path log_dir;
   RemoteCache* remote = nullptr;
   bool has_cluster = false;
+  graph::Budget budget;
+  bool emits_output = false;  // as StepOutput
 };
 
 bool may_read_cache(const Step& step, CacheUse use);
@@ -47,7 +43,7 @@ class Worker {
   std::optional<Digest> find_cached(const Step& step, const Digest& key) const;
   void run_once_locked(const Task& task, Outcome& outcome) const;
   // Returns the key that a later run will look for.
-  Digest record(const Step& step, Manifest manifest, const Result& result) const;
+  Digest record(const Step& step, Manifest manifest, const Result& result, const std::string& log) const;
   Result attempt(const Task& task, Outcome& outcome) const;
   void conclude_failure(const Step& step, Outcome& outcome) const;
 

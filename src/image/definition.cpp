@@ -181,9 +181,17 @@ Part Definition::git_part() const {
   return {.role = Role::git, .name = "git", .architecture = machine(), .glibc = "2.17", .specs = {"git"}};
 }
 
+Part Definition::ccache_part() const {
+  return {.role = Role::ccache,
+          .name = "ccache",
+          .architecture = machine(),
+          .glibc = "2.17",
+          .specs = {"ccache"}};
+}
+
 std::vector<Part> Definition::parts() const {
   std::vector<Part> all{system_part(), part(Role::shell, "shell", shell),
-                        part(Role::toolchain, "toolchain", toolchain), git_part()};
+                        part(Role::toolchain, "toolchain", toolchain), git_part(), ccache_part()};
   for (const Python& python : pythons) all.push_back(python_part(python));
   return all;
 }

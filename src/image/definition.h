@@ -58,7 +58,8 @@ struct Definition {
   Part python_part(const Python& python) const;
   // For builds that ask git about their source. One serves every image with glibc.
   Part git_part() const;
-  // The system, the shell, the toolchain, git and each Python.
+  Part ccache_part() const;
+  // The system, the shell, the toolchain, git, ccache and each Python.
   std::vector<Part> parts() const;
   // The name of the lock's entry for something of this image.
   std::string entry_name(const std::string& for_architecture, const std::string& what) const;

@@ -158,6 +158,20 @@ std::optional<StepId> ImageBase::git() {
   });
 }
 
+std::optional<StepId> ImageBase::ccache() {
+  if (!takes_packages() || machine() != host_architecture() || platform().minor < 17) return std::nullopt;
+  const Part part = definition_.ccache_part();
+  // A mirror that was made for such a lock lacks it too.
+  const bool is_pinned = planner_.previous(definition_.entry_name(part.architecture, part.name)) != nullptr;
+  if (!is_pinned && (planner_.answers().is_frozen || planner_.services().offline)) return std::nullopt;
+  return once("ccache", [&] {
+    return assemble("ccache", "image-ccache", {{"packages", packages_of(part)}}, {},
+                    [](const AssemblyContext& assembly, const StepContext& context) {
+                      return assemble_ccache(assembly, context.input("packages"));
+                    });
+  });
+}
+
 StepId ImageBase::library_package(const recipe::Library& library,
                                   const std::optional<packaging::Platform>& to_fit) {
   Part part = part_of(Role::library, "library-" + library.name, library.packages);

@@ -19,6 +19,7 @@ class ImageBase : public ImagePlan {
   bool takes_packages() const override { return image::takes_packages(platform()); }
   StepId host_python(const Python& python) override;
   std::optional<StepId> git() override;
+  std::optional<StepId> ccache() override;
   StepId library_package(const recipe::Library& library,
                          const std::optional<packaging::Platform>& to_fit) override;
 

@@ -37,6 +37,8 @@ class ImagePlan {
   virtual StepId host_python(const Python& python) = 0;
   // A step whose output is git, for paths::git. Nothing if the image has its own, or cannot run ours.
   virtual std::optional<StepId> git() = 0;
+  // The same for paths::ccache. Nothing if it would have to be emulated, or may not be fetched.
+  virtual std::optional<StepId> ccache() = 0;
 
   // A step whose output is a ready-built library and what it needs, installed for script::paths::prefix.
   // A wheel for the platform `to_fit` must be able to bundle it.

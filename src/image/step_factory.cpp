@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "external/stand_ins.h"
+#include "script/compilers.h"
 
 namespace ww::image {
 namespace {
@@ -109,6 +110,25 @@ script::ScriptStep StepFactory::building_step(engine::StepInfo info, const Pytho
                                               const std::vector<std::string>& more_tools) {
   return equipped(std::move(info), build_runtime(python, more_tools), python,
                   variant_.cibuildwheel && planner_.answers().added);
+}
+
+void StepFactory::share_compilers(script::ScriptStep& step, const std::string& owner, bool with_rust) const {
+  script::ScriptSpec& spec = step.spec;
+  spec.compilers = {"cc", "gcc", "c++", "g++"};
+  if (recipe::names_package(variant_.tools, "gfortran")) spec.compilers.emplace_back("gfortran");
+  if (recipe::names_package(variant_.tools, "clang"))
+    spec.compilers.insert(spec.compilers.end(), {"clang", "clang++"});
+  if (with_rust && image_->takes_packages()) {
+    spec.compilers.emplace_back("rustc");
+    spec.env["CARGO_BUILD_BUILD_DIR"] = script::paths::cargo_work;
+  }
+  step.prepend_to("PATH", script::paths::compilers + "/bin");
+  // An engine option may put another compiler in the image's place.
+  if (variant_.build.ccache == false || !planner_.services().engine_options.empty()) return;
+  if (const std::optional<StepId> ccache = image_->ccache()) {
+    step.mount("ccache", *ccache, paths::ccache);
+    spec.compiler_cache = owner.empty() ? "own" : "of-" + owner;
+  }
 }
 
 script::ScriptStep StepFactory::preparing_step(engine::StepInfo info, const Python* python) {

@@ -68,6 +68,9 @@ class StepFactory {
   script::ScriptStep building_step(engine::StepInfo info, const Python* python,
                                    const std::vector<std::string>& more_tools = {});
   script::ScriptStep bare_step(engine::StepInfo info, const Python* python);
+  // Has a building step's compilers take turns with those of other steps, and keep what they compile. `owner`
+  // is the library or requirement that it builds, which gets a cache of its own.
+  void share_compilers(script::ScriptStep& step, const std::string& owner, bool with_rust = false) const;
   // A building step that runs as root, in a writable system.
   script::ScriptStep preparing_step(engine::StepInfo info, const Python* python);
   // Later building steps get this root, and these layers besides.

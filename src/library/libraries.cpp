@@ -94,8 +94,8 @@ void Libraries::plan_built(const recipe::Library& library, const source::Planned
   build.spec.output = script::paths::prefix;
   build.spec.output_changes_only = true;
   build.apply(library.options, variables);
-  if (factory_.variant().repair.splits_debug) script::compile_for_debugging(build, factory_.variant().tools);
-
+  factory_.share_compilers(build, library.name);
+  if (factory_.variant().repair.splits_debug) script::compile_for_debugging(build);
   planned.files = factory_.planner().add(build.finish(factory_.planner()));
   planned.licences = library.source ? source.tree : planned.files;
   planned.provenance = provenance_of(library, source);

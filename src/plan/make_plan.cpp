@@ -68,14 +68,15 @@ class VariantPlan {
     const std::vector<std::string>& only = context_.options.architectures;
     if (variant_.architectures.empty()) {
       if (!only.empty() && std::ranges::count(only, host_architecture()) == 0)
-        candidate_.narrowed_by.insert("--arch");
+        candidate_.withheld_by.insert("--arch leaves out some of the recipe's wheels");
       return only.empty() ? std::vector<std::string>{""} : only;
     }
     std::vector<std::string> chosen;
     for (const recipe::Located& each : variant_.architectures) {
       if (only.empty() || std::ranges::count(only, each.text) > 0) chosen.push_back(each.text);
     }
-    if (chosen.size() < variant_.architectures.size()) candidate_.narrowed_by.insert("--arch");
+    if (chosen.size() < variant_.architectures.size())
+      candidate_.withheld_by.insert("--arch leaves out some of the recipe's wheels");
     return chosen;
   }
 
@@ -119,12 +120,13 @@ class VariantPlan {
     bool may_share = false;
     for (const image::Python& python : on.pythons()) {
       if (!context_.filter.admits(python)) {
-        if (on.is_due(python)) candidate_.narrowed_by.insert("--python");
+        if (on.is_due(python))
+          candidate_.withheld_by.insert("--python leaves out some of the recipe's wheels");
       } else if (!on.is_due(python)) {
         planner_.add(script::skipped_step(planner_.info(factory.target(&python), "build", "build wheel")));
       } else {
         python::WheelPlan& wheel = on.wheel_for(python);
-        wheels.push_back(wheel.with_test());
+        wheels.push_back(context_.options.skips_tests ? wheel.without_test() : wheel.with_test());
         planner_.mark_product(wheels.back().portable);
         may_share = python::may_serve_other_pythons(wheel.request());
       }
@@ -235,6 +237,11 @@ query::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
     const recipe::Recipe& recipe = each.planner.recipe();
     const auto with_image = std::ranges::find_if(each.variants, &VariantPlan::first_factory);
     if (!recipe.publish || with_image == each.variants.end()) continue;
+    if (options.skips_tests) each.candidate.withheld_by.insert("--no-test leaves the wheels untested");
+    if (options.skips_publishing) {
+      each.planner.add(script::skipped_step(each.planner.info("", "publish", "publish")));
+      continue;
+    }
     release::plan_publishing(
         *with_image->first_factory(), each.candidate, options.run_time,
         [&locals = options.local_sources, &recipe] { return locals.state_of(recipe).recorded_commit(); });

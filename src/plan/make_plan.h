@@ -10,6 +10,8 @@ struct PlanOptions {
   std::vector<std::string> pythons;        // when not empty, only these are planned
   std::vector<std::string> architectures;  // likewise; and those of a recipe that names none
   bool makes_sdist = false;
+  bool skips_tests = false;
+  bool skips_publishing = false;
   bool awaits_siblings = true;  // see query::Plan
   source::LocalSources& local_sources;
   release::Destination* destination = nullptr;  // without one, nothing is delivered or exported

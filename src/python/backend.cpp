@@ -29,7 +29,8 @@ void call_backend(script::ScriptSpec& spec, const std::string& verb, const Pytho
       !config_settings.contains("builddir") && !config_settings.contains("build-dir")) {
     config_settings.emplace("build-dir", script::paths::work + "/backend");
   }
-  spec.helper_files["call_backend.py"] = embedded_files().at("call_backend.py");
+  for (const char* name : {"call_backend.py", "parallel_setuptools.py"})
+    spec.helper_files[name] = embedded_files().at(name);
   spec.script += fmt::format("\"$PYTHON\" {}/call_backend.py {} {}", script::paths::helpers, verb,
                              shell_quote(project.backend));
   for (const std::string& folder : project.backend_path)

@@ -23,7 +23,8 @@ constexpr const char* sdist_question = "sdist-requirements";
 
 std::vector<std::string> WheelRequest::tools() const {
   std::vector<std::string> tools;
-  if (build.ccache) tools.emplace_back("ccache");
+  // For scripts that call it, and for the locks that name it.
+  if (build.ccache == true) tools.emplace_back("ccache");
   if (builds_rust) tools.emplace_back("rust");
   return tools;
 }
@@ -58,7 +59,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
   }
   build.outfit.builds_wheel = true;
   build.spec.keeps_libraries = true;
-  if (request_.repair.splits_debug) script::compile_for_debugging(build, request_.factory.variant().tools);
+  if (request_.repair.splits_debug) script::compile_for_debugging(build);
   build.run_first(fmt::format(R"(trap 'echo "${{LD_LIBRARY_PATH-}}" >{}/{} || true' EXIT)",
                               script::paths::out, script::library_path_file));
   if (earlier) build.step.inputs[WheelBuild::earlier_input] = *earlier;
@@ -167,7 +168,7 @@ script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const
   // would be.
   if (runs_before && !step.prelude.empty() && !request_.build.options.env.contains("CIBUILDWHEEL"))
     step.spec.script += step.prelude + '\n';
-  if (request_.build.ccache) step.spec.caches.emplace_back("ccache");
+  request_.factory.share_compilers(step, request_.owner, request_.builds_rust);
   step.apply(request_.build.options, request_.variables);
   if (step.step.on_error == engine::OnError::ignore) step.step.on_error = engine::OnError::ignore_and_skip;
   return step;

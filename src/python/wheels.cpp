@@ -221,6 +221,11 @@ WheelPlan::WheelPlan(WheelRequest request, std::optional<StepId> earlier)
   wheel_.portable = Finishing(request_, wheel_.built).make_portable();
 }
 
+const PlannedWheel& WheelPlan::without_test() {
+  request_.factory.planner().add(script::skipped_step(request_.info("test", "test wheel")));
+  return wheel_;
+}
+
 const PlannedWheel& WheelPlan::with_test() {
   wheel_.test = Finishing(request_, wheel_.built).test(wheel_.portable, build_);
   return wheel_;

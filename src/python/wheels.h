@@ -29,6 +29,7 @@ class WheelPlan {
   const WheelRequest& request() const { return request_; }
   const PlannedWheel& wheel() const { return wheel_; }
   const PlannedWheel& with_test();
+  const PlannedWheel& without_test();
 
  private:
   WheelRequest request_;

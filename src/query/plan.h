@@ -31,10 +31,12 @@ struct Plan {
   std::vector<StepId> indivisible;           // the targets that each of these needs stay in one shard
   bool awaits_siblings = false;              // some requirements wait to learn what another recipe builds
 
-  // The queries that can run now: those that need no other query.
-  std::vector<Query> ready_queries() const;
+  // The queries that can run now: those that need no other query. If each of `goals` names steps already,
+  // only those that they need.
+  std::vector<Query> ready_queries(const std::vector<std::string>& goals = {}) const;
   // The steps with this name, or whose names end in it: "cp312/build" and "build" find "demo/cp312/build".
-  // Throws Fault::input if there is none.
+  std::vector<StepId> matching(const std::string& name) const;
+  // The same, but throws Fault::input if there is none.
   std::vector<StepId> find(const std::string& name) const;
   // The steps that bring pinned files into the store.
   std::vector<StepId> downloads() const;

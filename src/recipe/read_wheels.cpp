@@ -55,7 +55,7 @@ Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames sco
                              "pass the settings in the script");
   }
   build.files = read_files(reader, section["files"]);
-  build.ccache = reader.filled(section["ccache"]).boolean().value_or(false);
+  build.ccache = reader.filled(section["ccache"]).boolean();
   build.nightly = reader.filled(section["nightly"]).boolean().value_or(false);
   build.abi3 = reader.filled(section["abi3"]).boolean().value_or(false);
   build.rust = reader.filled(section["rust"]).boolean();

@@ -138,10 +138,10 @@ struct Build {
   Template before;
   Template run;                 // replaces the PEP 517 call
   std::vector<Download> files;  // with distinct file names
-  bool ccache = false;
-  bool nightly = false;      // the version gets .dev<Recipe::date>
-  bool abi3 = false;         // built once, tested on each Python
-  std::optional<bool> rust;  // nothing leaves it to the project and the tools
+  std::optional<bool> ccache;   // false turns the compiler cache off
+  bool nightly = false;         // the version gets .dev<Recipe::date>
+  bool abi3 = false;            // built once, tested on each Python
+  std::optional<bool> rust;     // nothing leaves it to the project and the tools
   std::optional<std::uint64_t> max_size;
   StepOptions options;
 };

@@ -175,15 +175,12 @@ std::vector<std::string> published_patterns() {
 }
 
 std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required,
-                                                               std::set<std::string> narrowed_by) {
+                                                               std::set<std::string> withheld_by) {
   return engine::make_operation(
       "publishable", {},
       [required = std::move(required),
-       narrowed_by = std::move(narrowed_by)](const engine::StepContext& context) {
-        std::vector<std::string> reasons;
-        reasons.reserve(narrowed_by.size());
-        for (const std::string& option : narrowed_by)
-          reasons.push_back(option + " leaves out some of the recipe's wheels");
+       withheld_by = std::move(withheld_by)](const engine::StepContext& context) {
+        std::vector<std::string> reasons(withheld_by.begin(), withheld_by.end());
         for (const Required& each : required) {
           const engine::Status status = context.watched.at(each.step);
           if (status == engine::Status::skipped) reasons.push_back(each.step + " did not run");

@@ -41,7 +41,7 @@ struct Required {
 
 // Gathers the wheels of its inputs, or is skipped and says why. It must watch all that is `required`.
 std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required,
-                                                               std::set<std::string> narrowed_by);
+                                                               std::set<std::string> withheld_by);
 
 // Takes the input `wheels_to_publish`. A set that is `latest` already is not published twice on one day.
 std::shared_ptr<const engine::Operation> publish_operation(PublishSpec spec);

@@ -39,7 +39,7 @@ engine::Step make_gate(const query::Planner& planner, const Candidate& candidate
     for (const StepId step : {wheel.built, wheel.portable}) require(step, false);
     if (wheel.test) require(*wheel.test, true);
   }
-  gate.operation = publishable_operation(std::move(required), candidate.narrowed_by);
+  gate.operation = publishable_operation(std::move(required), candidate.withheld_by);
   return gate;
 }
 

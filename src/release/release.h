@@ -13,7 +13,7 @@ struct Candidate {
   std::vector<python::PlannedWheel> wheels;
   std::vector<StepId> steps;  // the recipe's own
   std::set<std::string> images;
-  std::set<std::string> narrowed_by;  // the options that have left a wheel out: "--python"
+  std::set<std::string> withheld_by;  // what the run's options give as reasons not to publish
 };
 
 // Returns steps whose outputs hold the wheels that passed their tests, by names that tell them apart. If a

@@ -8,6 +8,8 @@
 #include <map>
 #include <set>
 
+#include <sys/stat.h>
+#include <cmath>
 #include "base/error.h"
 #include "base/folder.h"
 #include "base/ownership.h"
@@ -138,6 +140,28 @@ void write_reports(const fs::path& folder, const Run& run, std::string_view json
   replace_file(folder / "index.html", format_html(run));
   // Last, so that whoever waits for it finds the others.
   replace_file(folder / "report.json", json);
+}
+
+std::vector<fs::path> log_folders_in_use(const fs::path& parent) {
+  std::vector<fs::path> folders;
+  for (const std::string& name :
+       fs::is_directory(parent) ? list_folder(parent) : std::vector<std::string>{}) {
+    const fs::path mark = parent / name / log_folder_mark;
+    if (name.starts_with("logs") && fs::exists(mark) && !FileLock::try_acquire(mark, FileLock::Mode::shared))
+      folders.push_back(parent / name);
+  }
+  return folders;
+}
+
+void forget_lost_logs(Run& run) {
+  const std::int64_t ended = run.unix_millis + std::llround(run.seconds * 1000);
+  for (StepRecord& step : run.steps) {
+    struct stat status{};
+    if (::stat(step.outcome.log.c_str(), &status) != 0 ||
+        (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000) > ended + 1) {
+      step.outcome.log.clear();
+    }
+  }
 }
 
 LogFolder::LogFolder(const fs::path& parent, const std::vector<std::string>& recipes) {

@@ -22,6 +22,11 @@ void check_report_folder(const fs::path& folder, const std::vector<std::string>&
 // Replaces each report whole. `json` is format_json(run), which the history needs too.
 void write_reports(const fs::path& folder, const Run& run, std::string_view json);
 
+// Clears the paths of the logs that are gone. A later run's may stand under the same name by now.
+void forget_lost_logs(Run& run);
+// The log folders below `parent` that runs are writing in now.
+std::vector<fs::path> log_folders_in_use(const fs::path& parent);
+
 // A folder for one run's logs, cleared of earlier ones: <parent>/logs, or logs-2 and so on while other runs
 // use that. Its mark lists the logs that are ours.
 class LogFolder {

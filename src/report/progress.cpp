@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "diagnose/printable.h"
 
@@ -28,8 +29,8 @@ winsize size_of(int terminal) {
 
 }  // namespace
 
-Progress::Progress(ByteSink write, int terminal, Style style)
-    : write_(std::move(write)), terminal_(terminal), style_(style) {}
+Progress::Progress(ByteSink write, int terminal, Style style, bool verbose)
+    : write_(std::move(write)), terminal_(terminal), style_(style), verbose_(verbose) {}
 
 Progress::~Progress() {
   ended_.request();
@@ -53,9 +54,32 @@ void Progress::advanced(const engine::StepProgress& event) {
   const std::scoped_lock lock(mutex_);
   for (Running& step : running_) {
     if (step.name != event.step) continue;
-    step.amount =
+    step.status =
         "  " + format_size(event.done) + (event.total == 0 ? "" : " of " + format_size(event.total));
   }
+}
+
+void Progress::wrote(const engine::StepOutput& event) {
+  constexpr std::size_t longest = 1U << 16U;
+  const std::scoped_lock lock(mutex_);
+  std::string& text = unfinished_lines_[event.step] +=
+      replace_all(replace_all(event.text, "\r\n", "\n"), "\r", "\n");
+  const std::size_t end = text.size() > longest ? text.size() : text.rfind('\n') + 1;
+  const std::string shown = take_lines(event.step, split_lines(std::string_view(text).substr(0, end)));
+  text.erase(0, end);
+  if (!shown.empty()) redraw(shown);
+}
+
+std::string Progress::take_lines(const std::string& step, const std::vector<std::string>& lines) {
+  const auto running = std::ranges::find(running_, step, &Running::name);
+  std::string shown;
+  for (const std::string& line : lines) {
+    if (verbose_)
+      shown += fmt::format("{} {}\n", style_.paint(Colour::cyan, printable(step) + " |"), printable(line));
+    if (running != running_.end() && !trim(line).empty())
+      running->status = "  " + replace_all(trim(line), "\t", " ");
+  }
+  return shown;
 }
 
 void Progress::retrying(const StepRecord& step) {
@@ -66,6 +90,8 @@ void Progress::retrying(const StepRecord& step) {
 void Progress::finished(const StepRecord& step, std::size_t total) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(running_, [&](const Running& it) { return it.name == step.info.name; });
+  if (const auto rest = unfinished_lines_.extract(step.info.name); rest && verbose_)
+    redraw(take_lines(step.info.name, split_lines(rest.mapped())));
   total_ = total;
   done_ = std::min(done_ + 1, total);
   const engine::Outcome& outcome = step.outcome;
@@ -104,7 +130,7 @@ void Progress::redraw(std::string above) {
     for (const Running& step : running_) {
       if (lines_drawn_ >= size.ws_row / 2U) break;
       const Seconds elapsed = std::chrono::steady_clock::now() - step.since;
-      draw(fmt::format("{:>7.1f}s {}{}", elapsed.count(), step.name, step.amount));
+      draw(fmt::format("{:>7.1f}s {}{}", elapsed.count(), step.name, step.status));
     }
   }
   if (!frame.empty()) write_(frame);

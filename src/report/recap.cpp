@@ -73,7 +73,7 @@ std::string time_line(const Run& run, const Steps& timed) {
 std::string timing_lines(const Run& run, std::size_t most) {
   Steps timed;
   for (const StepRecord& step : run.steps) {
-    if (step.passed() || step.ran()) timed.push_back(&step);
+    if ((step.passed() || step.ran()) && step.outcome.seconds >= 0.005) timed.push_back(&step);
   }
   std::string text = time_line(run, timed);
   std::stable_sort(timed.begin(), timed.end(),

@@ -85,6 +85,7 @@ class RunRecorder {
   void apply(const engine::StepPlanned& event);
   void apply(const engine::StepStarted& event) { step(event.step).started = run_.seconds; }
   void apply(const engine::StepProgress& /*event*/) {}
+  void apply(const engine::StepOutput& /*event*/) {}
   void apply(const engine::AttemptFailed& /*event*/) {}
   void apply(const engine::StepFinished& event);
   void apply(const engine::LocationFailed& event) { run_.failed_locations.push_back(event); }

@@ -58,8 +58,7 @@ StepId find_container_step(const query::Plan& plan, const std::string& name) {
 
 void build(Session& session, const std::optional<plan::Shard>& shard) {
   session.resolve_and_save();
-  session.run_adding(
-      [&] { return shard ? goals_of(session, *shard) : engine::all_steps(session.plan().graph); });
+  session.run_adding([&] { return shard ? goals_of(session, *shard) : session.workload().goals(); });
 }
 
 std::string build_twice(Session& session) {
@@ -105,7 +104,7 @@ std::optional<PreparedStep> prepare_shell(Session& session, const std::string& n
   return PreparedStep{.step = step, .manifest = manifest};
 }
 
-int open_shell(Session& session, const PreparedStep& prepared) {
+int open_shell(Session& session, const PreparedStep& prepared, const std::optional<std::string>& command) {
   return dynamic_cast<const script::ScriptOperation&>(*prepared.step.operation)
       .open_shell({.info = prepared.step.info,
                    .store = session.workload().store(),
@@ -114,7 +113,8 @@ int open_shell(Session& session, const PreparedStep& prepared) {
                    .jobs = usable_cores(),
                    .log = print_error,
                    .emit = [](const engine::EventBody&) {},
-                   .key = prepared.manifest.key()});
+                   .key = prepared.manifest.key()},
+                  command);
 }
 
 }  // namespace ww::run

@@ -20,6 +20,6 @@ struct PreparedStep {
 // Makes the inputs of the step so named. Nothing if one of them fails.
 std::optional<PreparedStep> prepare_shell(Session& session, const std::string& name);
 // Returns the shell's exit code.
-int open_shell(Session& session, const PreparedStep& prepared);
+int open_shell(Session& session, const PreparedStep& prepared, const std::optional<std::string>& command);
 
 }  // namespace ww::run

@@ -28,6 +28,10 @@ void complain(const std::string& message, const std::string& hint) {
 
 }  // namespace
 
+bool shows_output(const Request& request) {
+  return !request.quiet && (request.verbose || on_terminal());
+}
+
 report::Style output_style() {
   return {.coloured = on_terminal() && !host_variable("NO_COLOR")};
 }
@@ -38,7 +42,8 @@ class Reporter : public Reporting {
  public:
   Reporter(const Request& request, const std::vector<std::string>& recipes)
       : request_(request), logs_(request.is_build ? request.report_dir : request.cache_dir, recipes) {
-    if (!request.quiet) progress_.emplace(print, on_terminal() ? STDOUT_FILENO : -1, output_style());
+    if (!request.quiet)
+      progress_.emplace(print, on_terminal() ? STDOUT_FILENO : -1, output_style(), request.verbose);
   }
 
   const fs::path& log_dir() const override { return logs_.path(); }
@@ -62,6 +67,10 @@ class Reporter : public Reporting {
 
   void react(const engine::StepProgress& event) {
     if (progress_) progress_->advanced(event);
+  }
+
+  void react(const engine::StepOutput& event) {
+    if (progress_) progress_->wrote(event);
   }
 
   void react(const engine::Notice& event) {

@@ -11,6 +11,8 @@ namespace ww::run {
 
 // Coloured on a terminal, unless NO_COLOR is set.
 report::Style output_style();
+// Whether the steps' output is shown while they run, in whole or in part.
+bool shows_output(const Request& request);
 
 // RunFinished writes the reports and prints the recap. No event throws.
 class Reporting : public engine::EventSink {

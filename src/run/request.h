@@ -32,13 +32,19 @@ struct Request {
   std::vector<std::string> pythons;        // when not empty, only these
   std::vector<std::string> architectures;  // likewise
   bool makes_sdist = false;
+  bool skips_tests = false;
+  bool skips_publishing = false;
+  std::vector<std::string> only;   // steps, with what they need; all when empty
+  std::vector<std::string> rerun;  // steps that run although they are cached
   lock::LockPolicy locks;
 
   fs::path out_dir;
   fs::path cache_dir;
+  std::uint64_t cache_limit = UINT64_MAX;
   fs::path state_dir;
   fs::path report_dir;
   bool quiet = false;
+  bool verbose = false;
   diagnose::Rules rules;
 
   sandbox::EngineChoice engine;

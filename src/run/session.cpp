@@ -8,11 +8,13 @@
 
 #include "base/log.h"
 #include "base/signals.h"
+#include "base/units.h"
 #include "base/version.h"
 #include "external/lack_watch.h"
 #include "lock/entries.h"
 #include "run/group.h"
 #include "run/places.h"
+#include "store/trim.h"
 
 namespace ww::run {
 namespace {
@@ -26,7 +28,9 @@ engine::EngineSettings settings_from(const Request& request, const Workload& wor
           .worker = {.cache_use = request.no_cache ? engine::CacheUse::refresh : engine::CacheUse::normal,
                      .log_dir = log_dir,
                      .remote = remote,
-                     .has_cluster = request.cluster.has_value()},
+                     .has_cluster = request.cluster.has_value(),
+                     .budget = request.budget,
+                     .emits_output = shows_output(request)},
           .recipes = workload.recipe_infos()};
 }
 
@@ -36,6 +40,37 @@ std::unique_ptr<remote::SharedCache> open_shared_cache(const Request& request, c
   if (!request.shared_cache || (request.fetch.offline && !request.shared_cache->is_folder())) return nullptr;
   return std::make_unique<remote::SharedCache>(store, *request.shared_cache, warn, cancel);
 }
+
+// It must outlive the run's store, which keeps trimming away.
+class CacheKeeper {
+ public:
+  CacheKeeper(const Request& request, const Cancellation& cancel) : request_(request), cancel_(cancel) {}
+  CacheKeeper(const CacheKeeper&) = delete;
+  CacheKeeper& operator=(const CacheKeeper&) = delete;
+
+  ~CacheKeeper() {
+    if (!is_open || cancel_.requested() || request_.cache_limit == UINT64_MAX) return;
+    try {
+      const StopScope scope(cancel_);
+      // File times lag the clock a little.
+      const Seconds age = std::chrono::steady_clock::now() - started_ + Seconds(0.05);
+      const auto size = store::keep_within(store::Layout(request_.cache_dir), request_.cache_limit, age);
+      if (size && !request_.quiet)
+        print_error(fmt::format("note: this run alone needs {} of cache, which is over --cache-limit\n",
+                                format_size(*size)));
+    } catch (const std::exception& error) {
+      if (!cancel_.requested())
+        print_error(fmt::format("wheelworks: the cache was not trimmed: {}\n", error.what()));
+    }
+  }
+
+  bool is_open = false;
+
+ private:
+  const Request& request_;
+  const Cancellation& cancel_;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+};
 
 engine::RunStarted describe_start(const Request& request, const Workload& workload) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
@@ -72,10 +107,12 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
   std::vector<recipe::Recipe> recipes = load_recipes(request);
   if (request.is_build) check_places(request, recipes);
   std::optional<RunGroup> group;
+  CacheKeeper keeper(request, cancel);
   std::optional<Workload> workload;
   try {
     group.emplace(request, cancel);
     workload.emplace(request, std::move(recipes), cancel);
+    keeper.is_open = true;
   } catch (const Error& error) {
     if (error.fault() != Fault::cancelled) throw;
     if (SignalWatcher::received() == SIGUSR1) print(superseded_line());

@@ -31,6 +31,8 @@ Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, 
       options_{.pythons = request.pythons,
                .architectures = request.architectures,
                .makes_sdist = request.makes_sdist,
+               .skips_tests = request.skips_tests,
+               .skips_publishing = request.skips_publishing,
                .local_sources = local_sources_,
                .destination = request.is_build ? &destination_ : nullptr,
                .run_time = std::time(nullptr)},
@@ -96,6 +98,15 @@ std::vector<engine::RecipeInfo> Workload::recipe_infos() const {
 
 void Workload::replan() {
   plan_ = plan::make_plan(recipes_, locks_.answers(), options_, services_);
+  for (const std::string& name : request_.rerun) {
+    for (const StepId step : plan_.matching(name)) {
+      plan_.graph[index_of(step)].is_forced = true;
+      seen_.insert(name);
+    }
+  }
+  for (const std::string& name : request_.only) {
+    if (!plan_.matching(name).empty()) seen_.insert(name);
+  }
   for (const auto& [recipe, pinned] : plan_.pinned) {
     std::vector<std::string> unanswered;
     for (const query::Query& query : plan_.queries) {
@@ -108,7 +119,7 @@ void Workload::replan() {
 void Workload::resolve(const RunQueries& run_queries) {
   for (bool learned = true; learned;) {
     read_releases(run_queries);
-    const std::vector<query::Query> queries = plan_.ready_queries();
+    const std::vector<query::Query> queries = plan_.ready_queries(request_.only);
     if (queries.empty()) return;
     std::vector<StepId> steps;
     steps.reserve(queries.size());
@@ -127,6 +138,20 @@ void Workload::resolve(const RunQueries& run_queries) {
     }
     if (learned) replan();
   }
+}
+
+std::vector<StepId> Workload::goals() const {
+  // A query is a step only until it is answered, and one that failed may hide the steps after it.
+  for (const auto* names : {&request_.only, &request_.rerun}) {
+    for (const std::string& name : *names) {
+      if (!seen_.contains(name) && plan_.ready_queries(request_.only).empty()) plan_.find(name);
+    }
+  }
+  if (request_.only.empty()) return engine::all_steps(plan_.graph);
+  std::vector<StepId> steps;
+  for (const std::string& name : request_.only)
+    std::ranges::copy(plan_.matching(name), std::back_inserter(steps));
+  return steps;
 }
 
 bool Workload::stop_awaiting_siblings() {

@@ -34,6 +34,8 @@ class Workload {
   void dispatch_with(query::Dispatch dispatch) { services_.dispatch = std::move(dispatch); }
   // As far as it is known. It refers to this object.
   const query::Plan& plan() const { return plan_; }
+  // All its steps, or those of --only. Throws Fault::input if that or --rerun names none.
+  std::vector<StepId> goals() const;
 
   // Answers the plan's queries and plans again, until `run_queries` has nothing new. The queries that are
   // then left are those that failed, or wait on one that did.
@@ -67,6 +69,7 @@ class Workload {
   source::LocalSources local_sources_;
   plan::PlanOptions options_;
   query::Plan plan_;
+  std::set<std::string> seen_;  // the names of --only and --rerun that some plan has had
 
   sandbox::EngineChoice engine_choice_;
   std::mutex executor_mutex_;

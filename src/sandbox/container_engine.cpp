@@ -160,8 +160,10 @@ class ContainerEngine : public Executor {
     if (control.interactive && ::isatty(STDIN_FILENO) == 1) arguments.emplace_back("--tty");
     arguments.push_back(
         mount_option(container, image, {.source = folder, .target = control_folder}, *control.cancel));
-    for (const Mount& mount : command.mounts)
-      arguments.push_back(mount_option(container, image, mount, *control.cancel));
+    for (const Mount& mount : command.mounts) {
+      if (!mount.is_optional || !must_copy_.value_or(false))
+        arguments.push_back(mount_option(container, image, mount, *control.cancel));
+    }
     append(arguments, extra_options_);
     // Through `env`, to be rid of the variables that the engine adds.
     append(arguments, {image, "/bin/sh", "-c",

@@ -14,6 +14,7 @@ struct Mount {
   std::string target;  // absolute; a folder that the root has, or that an earlier writable mount has
   bool writable = false;
   bool holds_socket = false;  // so a copy of it will not do
+  bool is_optional = false;   // it only saves time, so it is left out where it would have to be copied
 };
 
 // It runs with umask 022, a fixed user, host name and limits, /proc and a minimal /dev. It sees no file,

@@ -18,10 +18,10 @@ bool has_two_architectures(const ScriptSpec& spec) {
 }  // namespace
 
 // Not through CFLAGS, which would displace a backend's own flags and yield to a project's -g0 or `strip`.
-void compile_for_debugging(ScriptStep& build, const std::vector<std::string>& tools) {
-  std::vector<std::string> programs{"cc", "gcc", "c++", "g++", "strip"};
-  if (recipe::names_package(tools, "gfortran")) programs.emplace_back("gfortran");
-  if (recipe::names_package(tools, "clang")) programs.insert(programs.end(), {"clang", "clang++"});
+void compile_for_debugging(ScriptStep& build) {
+  std::vector<std::string> programs = build.spec.compilers;
+  std::erase(programs, "rustc");
+  programs.emplace_back("strip");
   for (const std::string& name : programs)
     build.spec.helper_files["debugging/" + name] = embedded_files().at("keep_debugging.sh");
   build.prepend_to("PATH", paths::helpers + "/debugging");

@@ -6,7 +6,8 @@
 namespace ww::script {
 
 // Has the step's compilers write debugging information and build ids, and nothing strip them.
-void compile_for_debugging(ScriptStep& build, const std::vector<std::string>& tools);
+// Its `compilers` must be set.
+void compile_for_debugging(ScriptStep& build);
 
 // The name under which a test step takes the handler step's output.
 inline const std::string crash_handler_input = "crash-handler";

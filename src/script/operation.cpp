@@ -305,14 +305,17 @@ engine::Result ScriptOperation::dispatch(const engine::StepContext& context) con
   return run_in_sandbox(spec_, context, services_.executor(), services_.world);
 }
 
-int ScriptOperation::open_shell(const engine::StepContext& context) const {
+int ScriptOperation::open_shell(const engine::StepContext& context,
+                                const std::optional<std::string>& command_text) const {
   std::optional<Workspace> workspace = Workspace::reopen(spec_, context);
-  context.log(fmt::format("{}: {}. Its script is {}/script.\n", context.info.name,
-                          workspace ? "its work is as the failure left it" : "its inputs are fresh",
-                          paths::helpers));
+  if (!command_text)
+    context.log(fmt::format("{}: {}. Its script is {}/script.\n", context.info.name,
+                            workspace ? "its work is as the failure left it" : "its inputs are fresh",
+                            paths::helpers));
   if (!workspace) workspace.emplace(spec_, context);
   sandbox::Command command = workspace->command();
   command.argv = {"bash", "--norc"};
+  if (command_text) command.argv.insert(command.argv.end(), {"-c", *command_text});
   command.env["TERM"] = host_variable("TERM").value_or("dumb");
   const sandbox::RunControl control{.cancel = &context.cancel, .interactive = true};
   const auto open = [&](sandbox::Executor& executor) {

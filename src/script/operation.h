@@ -67,10 +67,12 @@ struct ScriptSpec {
   bool keeps_libraries = false;      // see left_libraries.h
   bool as_root = false;              // in a writable system; its output is then its `traces`
   recipe::Network network = recipe::Network::off;
-  pinning::StepPins pins;            // with Network::pinned
-  std::vector<std::string> secrets;  // names of host variables
-  std::vector<std::string> caches;   // lasting folders, in paths::caches
-  std::string cache_owner;           // tells apart recipes of one name
+  pinning::StepPins pins;              // with Network::pinned
+  std::vector<std::string> secrets;    // names of host variables
+  std::vector<std::string> caches;     // lasting folders, in paths::caches
+  std::string cache_owner;             // tells apart recipes of one name
+  std::vector<std::string> compilers;  // those that go through the launcher: see compilers.h
+  std::string compiler_cache;          // which of the recipe's they use; empty for none
   std::optional<Seconds> timeout;
   std::optional<Seconds> idle_timeout;
 };
@@ -80,8 +82,8 @@ struct ScriptSpec {
 template <class Spec, class Visit>
 void for_each_member(Spec& spec, Visit&& visit) {
   auto& [architecture, emulated, mounts, helper_files, env, recipe_env, cwd, script, rescue, always, output,
-         output_changes_only, keeps_libraries, as_root, network, pins, secrets, caches, cache_owner, timeout,
-         idle_timeout] = spec;
+         output_changes_only, keeps_libraries, as_root, network, pins, secrets, caches, cache_owner,
+         compilers, compiler_cache, timeout, idle_timeout] = spec;
   visit("architecture", architecture, true);
   visit("emulated architecture", emulated, true);
   visit("mount", mounts, true);
@@ -101,6 +103,8 @@ void for_each_member(Spec& spec, Visit&& visit) {
   visit("names of secrets", secrets, true);
   visit("lasting caches", caches, true);
   visit("owner of the caches", cache_owner, false);
+  visit("launched compilers", compilers, true);
+  visit("compiler cache", compiler_cache, true);
   visit("timeout", timeout, false);
   visit("idle timeout", idle_timeout, false);
 }
@@ -124,9 +128,9 @@ class ScriptOperation : public engine::Operation {
   // Has its log read for what it lacks.
   void watch(const external::Outfit& outfit) { outfit_ = outfit; }
 
-  // Opens an interactive shell in place of the script, and returns its exit code. If the step last failed
-  // with these same inputs, the shell finds its work as it was left.
-  int open_shell(const engine::StepContext& context) const;
+  // Opens an interactive shell in place of the script, or runs one command, and returns its exit code. If the
+  // step last failed with these same inputs, the shell finds its work as it was left.
+  int open_shell(const engine::StepContext& context, const std::optional<std::string>& command_text) const;
 
  protected:
   const ScriptSpec& spec() const { return spec_; }

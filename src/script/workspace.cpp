@@ -8,6 +8,7 @@
 #include "query/trees.h"
 #include "sandbox/emulation.h"
 #include "sandbox/root_layout.h"
+#include "script/compilers.h"
 #include "script/left_libraries.h"
 
 namespace ww::script {
@@ -128,6 +129,7 @@ void Workspace::populate() const {
   for (const InputMount& mount : spec_.mounts) {
     if (mount.writable) context_.store.copy_tree(context_.input(mount.input), on_host(mount.target));
   }
+  if (!spec_.compilers.empty()) write_launcher(spec_, context_, on_host(paths::compilers));
   std::map<std::string, std::string> files = spec_.helper_files;
   files["script"] = spec_.script;
   if (!spec_.rescue.empty()) files["rescue"] = spec_.rescue;
@@ -141,13 +143,15 @@ void Workspace::populate() const {
 
 sandbox::Command Workspace::command() const {
   const Digest& root = context_.inputs.at(root_input);
-  sandbox::Command command{.root = context_.store.checkout(root),
-                           .root_digest = root,
-                           .architecture = spec_.emulated.empty() ? spec_.architecture : spec_.emulated,
-                           .cwd = spec_.cwd,
-                           .env = environment_for(spec_, context_.jobs),
-                           .secrets = read_secrets(spec_.secrets),
-                           .network = spec_.network == recipe::Network::host};
+  sandbox::Command command{
+      .root = context_.store.checkout(root),
+      .root_digest = root,
+      .architecture = spec_.emulated.empty() ? spec_.architecture : spec_.emulated,
+      .cwd = spec_.cwd,
+      .env = environment_for(
+          spec_, spec_.compilers.empty() || !context_.is_elastic ? context_.jobs : context_.budget.cpus),
+      .secrets = read_secrets(spec_.secrets),
+      .network = spec_.network == recipe::Network::host};
   for (const auto& [name, value] : spec_.recipe_env) command.chosen_variables.insert(name);
   for (const std::string& path : {paths::work, std::string("/tmp")}) {
     command.mounts.push_back({.source = on_host(path), .target = path, .writable = true});
@@ -156,11 +160,17 @@ sandbox::Command Workspace::command() const {
     command.mounts.push_back({.source = on_host(paths::project), .target = paths::project, .writable = true});
   for (const InputMount& mount : spec_.mounts) {
     if (mount.writable) continue;
+    // These change with each edit, so a lasting copy would never be used again.
+    const bool is_passing = mount.input == source_input || mount.input == "wheels" || mount.input == "build";
+    const Digest& tree = context_.inputs.at(mount.input);
     command.mounts.push_back(
-        {.source = context_.store.checkout(context_.inputs.at(mount.input)), .target = mount.target});
+        {.source = is_passing ? context_.store.checkout_for_run(tree) : context_.store.checkout(tree),
+         .target = mount.target});
   }
+  if (!spec_.compilers.empty())
+    std::ranges::move(compiler_mounts(spec_, context_), std::back_inserter(command.mounts));
   // Its own empty folders then stand in for them.
-  if (context_.starts_afresh) return command;
+  if (context_.cache_use == engine::CacheUse::bypass) return command;
   for (const std::string& name : spec_.caches) {
     command.mounts.push_back({.source = lasting_cache(context_, spec_.cache_owner, name),
                               .target = fmt::format("{}/{}", paths::caches, name),

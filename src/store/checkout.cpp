@@ -137,6 +137,17 @@ void Store::make_checkout(const Tree& tree, const fs::path& home) const {
   write_file(draft / "new" / seal_file, this_boot());
   if (fs::exists(fs::symlink_status(home))) fs::rename(home, draft / "damaged");
   fs::rename(draft / "new", home);
+  for (const auto& [path, entry] : tree.entries()) bytes_added_ += entry.blob.size;
+}
+
+fs::path Store::checkout_for_run(const Digest& tree) const {
+  const fs::path home = run_folder("checkouts") / tree.hex();
+  const FileLock turn = FileLock::acquire(home.native() + ".turn", FileLock::Mode::exclusive, cancel_);
+  if (fs::exists(home)) return home;
+  const TempFolder draft = temp_folder();
+  copy_tree(read_tree(tree), draft / "files");
+  fs::rename(draft / "files", home);
+  return home;
 }
 
 fs::path Store::checkout(const Digest& tree) const {

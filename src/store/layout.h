@@ -20,6 +20,8 @@ class Layout {
   fs::path scratch() const { return root_ / "scratch"; }
   // Runs hold it shared, trimming holds it exclusively.
   fs::path in_use_lock() const { return root_ / "in-use"; }
+  // Numbers of bytes, one a line: the size as it was last measured, and what each run has added since.
+  fs::path growth() const { return root_ / "growth"; }
   // Tells backup programs, and our own snapshots, to leave the cache out.
   fs::path tag() const { return root_ / "CACHEDIR.TAG"; }
 

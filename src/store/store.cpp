@@ -60,6 +60,16 @@ Store::Store(const fs::path& cache_dir, const Cancellation& cancel)
   claim_scratch(cancel);
 }
 
+Store::~Store() {
+  try {
+    if (bytes_added_ > 0)
+      File(layout_.growth(), O_WRONLY | O_APPEND).write(fmt::format("{}\n", bytes_added_.load()));
+  } catch (const std::exception& error) {
+    // Without the file, the cache is measured.
+    log_debug(error.what());
+  }
+}
+
 // Each process owns one scratch folder, and removes those whose owners have died.
 void Store::claim_scratch(const Cancellation& cancel) {
   std::vector<std::pair<fs::path, FileLock>> abandoned;
@@ -93,6 +103,7 @@ void Store::publish(const fs::path& draft, const Blob& blob) const {
   if (blob_size(blob.digest) == blob.size) {
     ::unlink(draft.c_str());
   } else {
+    bytes_added_ += blob.size;
     Layout::place(draft, layout_.blob(blob.digest));
   }
 }
@@ -102,6 +113,7 @@ Blob Store::put_bytes(std::string_view bytes) const {
   if (blob_size(blob.digest) == blob.size) return blob;
   const fs::path draft = draft_path();
   write_file(draft, bytes, 0644);
+  bytes_added_ += blob.size;
   Layout::place(draft, layout_.blob(blob.digest));
   return blob;
 }

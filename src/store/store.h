@@ -41,6 +41,9 @@ class Store {
   // Creates the cache if needed, and keeps trimming away for as long as this object lives.
   // `cancel` ends its waits and long copies, and must outlive it.
   explicit Store(const fs::path& cache_dir, const Cancellation& cancel = Cancellation::never());
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
 
   Blob put_bytes(std::string_view bytes) const;
   // Copies the file in.
@@ -79,9 +82,15 @@ class Store {
   void copy_tree(const Tree& tree, const fs::path& folder) const;
   // A copy that is made once and shared. Mount it read-only.
   fs::path checkout(const Digest& tree) const;
+  // The same, but it lasts only as long as this object.
+  fs::path checkout_for_run(const Digest& tree) const;
 
   // On the store's file system. What a killed run leaves is removed by a later one.
   TempFolder temp_folder() const { return TempFolder(scratch_->path()); }
+  // One that all who use this object share.
+  fs::path run_folder(const std::string& name) const {
+    return make_folders(scratch_->path() / "shared" / name);
+  }
   // A free name there, for a file that is then renamed into place.
   fs::path draft_path() const { return scratch_->path() / unique_name(); }
   // A folder that lasts between runs, for what is not content-addressed, such as "git". Trimming may
@@ -108,6 +117,7 @@ class Store {
   std::optional<FileLock> scratch_lock_;
   std::optional<TempFolder> scratch_;
   mutable std::atomic<bool> met_damage_ = false;
+  mutable std::atomic<std::uint64_t> bytes_added_ = 0;
   mutable std::mutex mutex_;
   mutable std::map<Digest, fs::path> sound_checkouts_;
 };

@@ -10,6 +10,7 @@
 #include "base/host.h"
 #include "base/parallel.h"
 #include "base/stop_scope.h"
+#include "base/text.h"
 #include "store/results.h"
 
 namespace ww::store {
@@ -75,6 +76,7 @@ std::optional<Cost> cost_of_result(const Layout& layout, const Digest& key, cons
   };
   // A key is the digest of its manifest, which `why` reads.
   add(key, size_of(layout.blob(key)));
+  if (const std::optional<Digest> log = read_log_of(layout, key)) add(*log, size_of(layout.blob(*log)));
   add(*output, text->size() + (kept.contains(*output) ? 0 : size_of(layout.checkouts() / output->hex())));
   const Tree tree = Tree::parse(*text);
   for (const auto& [path, entry] : tree.entries()) {
@@ -93,8 +95,8 @@ std::set<Digest> trim_items(const Layout& layout, const TrimLimits& limits) {
     if (!limits.max_age || now - item.last_used <= limits.max_age->count()) {
       cost = item.key ? cost_of_result(layout, *item.key, kept) : Cost{.bytes = size_of(item.path)};
     }
-    if (cost && cost->bytes <= room) {
-      room -= cost->bytes;
+    if (cost && (cost->bytes <= room || now - item.last_used < limits.spared_age.count())) {
+      room -= std::min(room, cost->bytes);
       kept.merge(cost->blobs);
     } else {
       remove_tree(item.path);
@@ -134,6 +136,7 @@ Usage measure(const Layout& layout) {
 void trim(const Layout& layout, const TrimLimits& limits, const FileLock& /*exclusive*/) {
   remove_tree(layout.scratch());
   remove_tree(layout.locks());
+  remove_tree(layout.growth());
   const std::set<Digest> kept = trim_items(layout, limits);
   for (const std::string& name : list_folder(layout.checkouts())) {
     const std::optional<Digest> tree = Digest::parse(name);
@@ -142,6 +145,29 @@ void trim(const Layout& layout, const TrimLimits& limits, const FileLock& /*excl
   for (const Digest& blob : Layout::list(layout.blobs())) {
     if (!kept.contains(blob)) remove_tree(layout.blob(blob));
   }
+}
+
+std::optional<std::uint64_t> keep_within(const Layout& layout, std::uint64_t limit, Seconds spared_age) {
+  // Tools write in their own caches uncounted.
+  constexpr std::size_t most_runs_unmeasured = 10;
+  const auto started = std::chrono::steady_clock::now();
+  const std::vector<std::string> lines = split_lines(read_file_if_present(layout.growth()).value_or(""));
+  std::uint64_t size = 0;
+  for (const std::string& line : lines) size += parse_unsigned(line).value_or(0);
+  if (!lines.empty() && lines.size() <= most_runs_unmeasured && size <= limit) return std::nullopt;
+  const std::optional<FileLock> alone =
+      FileLock::try_acquire(layout.in_use_lock(), FileLock::Mode::exclusive);
+  if (!alone) return std::nullopt;
+  size = measure(layout).total_bytes();
+  if (size > limit) {
+    // To less, or every later run would have to do it again.
+    trim(layout,
+         {.max_size = limit / 5 * 4, .spared_age = spared_age + (std::chrono::steady_clock::now() - started)},
+         *alone);
+    size = measure(layout).total_bytes();
+  }
+  write_file(layout.growth(), std::to_string(size) + '\n');
+  return size > limit ? std::optional(size) : std::nullopt;
 }
 
 Findings verify_blobs(const Store& store, const Cancellation& cancel) {

@@ -20,10 +20,15 @@ Usage measure(const Layout& layout);
 struct TrimLimits {
   std::optional<std::uint64_t> max_size;
   std::optional<Seconds> max_age;  // since the last use
+  Seconds spared_age{};            // what was used this recently stays, whatever its size
 };
 
 // Keeps the most recently used results and area entries that fit. `exclusive` is on Layout::in_use_lock().
 void trim(const Layout& layout, const TrimLimits& limits, const FileLock& exclusive);
+
+// Trims if the cache has outgrown `limit`, unless a run is using it: the last one to end does it. It measures
+// only when enough may have been added. Returns the size, if what must be spared is more than the limit.
+std::optional<std::uint64_t> keep_within(const Layout& layout, std::uint64_t limit, Seconds spared_age);
 
 struct Findings {
   std::uint64_t blobs_checked = 0;

@@ -209,22 +209,6 @@ def test_a_step_gets_all_tested_wheels(demo):
     assert demo.read("wheelhouse/list/names").split() == [wheel.name for wheel in demo.wheels()]
 
 
-def test_with_ccache_an_edit_of_one_file_compiles_one_file(project):
-    project.write_extension(setuptools=True)
-    project.write("src/setup.py", project.read("src/setup.py").replace('"demo.c"', '"demo.c", "a.c", "b.c"'))
-    project.recipe("""
-        name: demo-@SALT@
-        python: [3.12]
-        source: {path: src}
-        build: {ccache: true, env: {CCACHE_STATSLOG: /tmp/stats}, always: cat /tmp/stats}
-        """)
-    project.write("src/a.c", "int a;")
-    for content, misses in (("int b;", 3), ("int c;", 1)):
-        project.write("src/b.c", content)
-        project.build()
-        assert project.log(f"demo-{project.salt}/cp312/build").count("\ncache_miss") == misses
-
-
 def test_verify_names_the_member_that_differs(demo):
     assert "reproducible: demo/cp312/repair" in demo.run("verify").out
     write_recipe(demo, more="build: {before: date +%N > stamp.txt}\n")

@@ -197,9 +197,10 @@ class Project:
 
 
 def warm_up(folder):
-    """Has manylinux2014 and its Python 3.12 assembled in the shared cache."""
+    """Has manylinux2014, its ccache and its Python 3.12 assembled in the shared cache."""
     project = Project(folder)
-    project.recipe("python: [3.12]\nsteps:\n  warm: {each: python, run: python -V}\n")
+    step = "steps: {warm: {each: python, run: python -V}}\n"
+    project.recipe("python: [3.12]\nlibraries: {warm: {run: cc -v}}\n" + step)
     return project.build()
 
 

@@ -10,6 +10,8 @@ namespace {
 
 std::optional<plan::Shard> chosen_shard(const Arguments& arguments) {
   const std::optional<std::string> text = arguments.value("--shard");
+  if (text && arguments.has("--only"))
+    throw Error(Fault::input, "--shard and --only both choose what is built", "leave one out");
   const std::optional<plan::Shard> shard = text ? plan::Shard::parse(*text) : std::nullopt;
   if (text && !shard) {
     throw Error(Fault::input, fmt::format("--shard {}: not a shard", *text),
@@ -29,12 +31,22 @@ int build(const Arguments& arguments) {
 }
 
 Command describe_build() {
-  const Option shard{
-      .name = "--shard", .value_name = "I/N", .help = "Build only the Ith of N shares of the targets"};
+  const std::vector<Option> own{
+      {.name = "--only",
+       .value_name = "STEP",
+       .help = "Run only this step and what it needs",
+       .repeatable = true},
+      {.name = "--rerun",
+       .value_name = "STEP",
+       .help = "Run this step although it is cached",
+       .repeatable = true},
+      {.name = "--no-test", .help = "Deliver wheels untested, and so publish nothing"},
+      {.name = "--no-publish", .help = "Leave out the recipe's `publish`"},
+      {.name = "--shard", .value_name = "I/N", .help = "Build only the Ith of N shares of the targets"}};
   return {.name = "build",
           .summary = "Build, repair and test wheels, and run a recipe's other steps",
           .operands = recipe_operands(),
-          .options = joined({session_options(), {shard}, remote_cache_options(), cluster_options()}),
+          .options = joined({session_options(), own, remote_cache_options(), cluster_options()}),
           .run = build};
 }
 

@@ -29,7 +29,8 @@ bool lock_image(const image::Definition& definition, const image::Micromamba& mi
     const std::string name = definition.entry_name(part.architecture, part.name);
     // The native image has these, and has them pinned when it is.
     const bool is_shared =
-        definition.is_cross() && (part.role == image::Role::shell || part.role == image::Role::git);
+        definition.is_cross() && (part.role == image::Role::shell || part.role == image::Role::git ||
+                                  part.role == image::Role::ccache);
     if (is_shared && lock.entries.contains(name)) continue;
     try {
       lock.entries[name] = {.asked = part.asked(), .files = micromamba.solve(part)};

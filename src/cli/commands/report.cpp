@@ -1,9 +1,7 @@
 // `wheelworks report`: a past run's recap and reports again, or those of several shards as one.
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/ownership.h"
 #include "base/text.h"
@@ -39,18 +37,6 @@ report::Run load_run(const Arguments& arguments, const std::string& number) {
   return std::move(*run);
 }
 
-// A later run's log may stand under the same name by now.
-void forget_lost_logs(report::Run& run) {
-  const std::int64_t ended = run.unix_millis + std::llround(run.seconds * 1000);
-  for (report::StepRecord& step : run.steps) {
-    struct stat status{};
-    if (::stat(step.outcome.log.c_str(), &status) != 0 ||
-        (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000) > ended + 1) {
-      step.outcome.log.clear();
-    }
-  }
-}
-
 report::Run chosen_run(const Arguments& arguments) {
   const std::vector<std::string> names =
       arguments.operands.empty() ? std::vector<std::string>{""} : arguments.operands;
@@ -58,7 +44,8 @@ report::Run chosen_run(const Arguments& arguments) {
   if (std::any_of(names.begin(), names.end(), is_path))
     return run::merge_report_folders(names, report_dir(arguments));
   std::vector<report::Run> runs;
-  for (const std::string& number : names) forget_lost_logs(runs.emplace_back(load_run(arguments, number)));
+  for (const std::string& number : names)
+    report::forget_lost_logs(runs.emplace_back(load_run(arguments, number)));
   return runs.size() == 1 ? runs.front() : run::merge_shards(runs);
 }
 

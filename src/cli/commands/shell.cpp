@@ -11,7 +11,7 @@ int shell(const Arguments& typed) {
   std::optional<run::PreparedStep> prepared;
   const auto open = [&](run::Session& session, int exit_code) {
     if (!prepared) return exit_code != 0 ? exit_code : exit_code_for(Fault::step);
-    return run::open_shell(session, *prepared);
+    return run::open_shell(session, *prepared, typed.value("--command"));
   };
   // The shell's own output is all that belongs on standard output.
   arguments.options["--quiet"] = {};
@@ -24,7 +24,11 @@ Command describe_shell() {
   return {.name = "shell",
           .summary = "Open a shell in a step's sandbox, with a failed step's work as it was left",
           .operands = step_operands(),
-          .options = session_options(),
+          .options = joined({{{.name = "--command",
+                               .value_name = "COMMAND",
+                               .help = "Run this in place of a shell",
+                               .alias = "-c"}},
+                             session_options()}),
           .run = shell};
 }
 

@@ -179,6 +179,13 @@ Tree assemble_git(const AssemblyContext& assembly, const Tree& packages) {
       });
 }
 
+Tree assemble_ccache(const AssemblyContext& assembly, const Tree& packages) {
+  return install_packages(assembly, packages, paths::ccache,
+                          [](const std::string& /*package*/, const std::string& path) {
+                            return matches_any(path, {"bin/ccache", "lib/lib*.so.*"});
+                          });
+}
+
 Tree assemble_library(const AssemblyContext& assembly, const Tree& packages, const std::string& prefix) {
   Tree tree = install_packages(
       assembly, packages, prefix, [](const std::string& /*package*/, const std::string& path) {

@@ -28,6 +28,8 @@ store::Tree assemble_tools(const AssemblyContext& assembly, const Part& part, co
 // For paths::git: enough of git to read a repository.
 store::Tree assemble_git(const AssemblyContext& assembly, const store::Tree& packages);
 
+store::Tree assemble_ccache(const AssemblyContext& assembly, const store::Tree& packages);
+
 store::Tree assemble_library(const AssemblyContext& assembly, const store::Tree& packages,
                              const std::string& prefix);
 

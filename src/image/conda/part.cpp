@@ -23,6 +23,8 @@ std::vector<std::string> needless_in(Role role) {
       return {"sysroot_*", "libstdcxx", "libsanitizer"};
     case Role::python:
       return {"_*", "libgomp", "ld_impl_*", "tzdata", "tk", "libpython", "setuptools", "wheel"};
+    case Role::ccache:
+      return {"_*", "libgomp"};
     case Role::git:
       // What it needs for networks, and for its commands in Perl.
       return {"_*", "libgomp", "libgcc*", "ca-certificates", "libcurl", "libexpat", "perl"};

@@ -15,10 +15,11 @@ inline const std::string toolchain_runtime = "/opt/toolchain/runtime";  // libgo
 inline const std::string tools = "/opt/tools";
 inline const std::string ccache_compilers = "/opt/tools/ccache";
 inline const std::string git = "/build/git";  // where any root has room for it
+inline const std::string ccache = "/build/ccache";
 inline const std::string pythons = "/opt/python";
 }  // namespace paths
 
-enum class Role : std::uint8_t { system, shell, toolchain, python, tools, library, git };
+enum class Role : std::uint8_t { system, shell, toolchain, python, tools, library, git, ccache };
 
 struct Part {
   Role role = Role::tools;

@@ -1,30 +1,12 @@
 // Runs in a sandbox before its script. It opens the proxy's port on the sandbox's own loopback, hands the
 // listening socket to wheelworks and exits. So the sandbox gets no route, and no process copies its traffic.
 //
-// It uses no C library, and so runs in an image of any libc or architecture.
 // The port and the path are those of proxy/sandbox_setup.cpp.
 #include <netinet/in.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 
-static long call(long number, long a, long b, long c, long d, long e) {
-#if defined(__x86_64__)
-  register long r10 __asm__("r10") = d, r8 __asm__("r8") = e;
-  __asm__ volatile("syscall"
-                   : "+a"(number)
-                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8)
-                   : "rcx", "r11", "memory");
-  return number;
-#elif defined(__aarch64__)
-  register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c,
-                   x3 __asm__("x3") = d, x4 __asm__("x4") = e;
-  __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4) : "memory");
-  return x0;
-#else
-#error "wheelworks runs on x86-64 and aarch64"
-#endif
-}
+#include "base/system_call.inc"
 
 static long must(long result) {
   static const char complaint[] = "wheelworks: error: the proxy's port cannot be opened in this sandbox\n";

@@ -17,6 +17,8 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from parallel_setuptools import use_cores
+
 
 def load_backend(name: str, backend_path: list[str]) -> Any:
     # The project's folder is importable only where backend-path says so, and ours never.
@@ -66,6 +68,8 @@ def main() -> None:
     if "CIBUILDWHEEL_BUILD_IDENTIFIER" in os.environ and not os.path.samefile(on_path, sys.executable):
         sys.exit(f"error: `python` is {on_path}, not the Python to build for; add to the end of PATH instead")
     backend = load_backend(request.backend, request.backend_path)
+    if "setuptools" in sys.modules:
+        use_cores(int(os.environ["JOBS"]))
     if request.verb == "build":
         # For the reader, and for build_watch.cpp: some backends do not show how they run the compiler.
         for name in ("CFLAGS", "CXXFLAGS", "CPPFLAGS", "FFLAGS", "RUSTFLAGS"):

@@ -1,0 +1,22 @@
+// How builds share their compilations and the machine's cores. helpers/launch.c does it inside the sandbox.
+//
+// A compilation waits for one of the run's slots, so each build may start as many as there are cores, and
+// a slot that one build frees goes to another. ccache and cargo keep what was compiled, for each project
+// apart.
+#pragma once
+
+#include "sandbox/executor.h"
+#include "script/operation.h"
+
+namespace ww::script {
+
+namespace paths {
+inline const std::string compilers = "/build/.compilers";
+inline const std::string cargo_work = "/build/cargo";
+}  // namespace paths
+
+// Writes what the sandbox finds at paths::compilers into `folder`.
+void write_launcher(const ScriptSpec& spec, const engine::StepContext& context, const fs::path& folder);
+std::vector<sandbox::Mount> compiler_mounts(const ScriptSpec& spec, const engine::StepContext& context);
+
+}  // namespace ww::script

@@ -1,0 +1,52 @@
+#!/bin/bash
+# Stands before cargo on a build's PATH. The first build of some arguments leaves what cargo made of the locked
+# crates, and later ones start from a copy. cargo's own fingerprints then decide what is fresh. They go by times,
+# which are all alike here, so nothing is kept that the project or the Python can have changed.
+home=/build/.compilers crates=/build/.cargo/crates
+cargo=$(type -ap cargo | grep -v -m 1 "^$home/") || { echo 'cargo: command not found' >&2; exit 127; }
+[[ $1 == build || $1 == rustc ]] && [[ -f $home/cargo-key ]] || exec "$cargo" "$@"
+
+settings=$(env | grep -viE '^[^=]*(python|pyo3|jobs|parallel|cibuildwheel|ccache)|^(_|PWD|OLDPWD|SOURCE|SHLVL|PATH)=')
+# A build script may have been pointed at files of the project's.
+places="$SOURCE|/build/env|/opt/python|/tmp/"
+if grep -v ^VIRTUAL_ENV= <<<"$settings" | grep -qE "$places" || grep -qs relative "$SOURCE"/.cargo/config* .cargo/config*; then
+  exec "$cargo" "$@"
+fi
+key=$({ cat "$home/cargo-key"; sort <<<"$settings"; printf '%s\n' "$PWD" "$@"; } | sha256sum | cut -c -32)
+kept=$home/cache/cargo/$key
+mkdir -p "${kept%/*}" "$CARGO_BUILD_BUILD_DIR"
+exec 9>>"$kept.turn"
+"$home/take-turn" <&9
+if [[ -d $kept ]]; then
+  touch "$kept"
+  cp -an "$kept/." "$CARGO_BUILD_BUILD_DIR"
+  exec "$cargo" "$@" 9>&-
+fi
+"$cargo" "$@" 9>&- || exit
+
+declare -A is_steady
+for crate in "$crates"/*; do
+  [[ ${crate##*/} =~ ^(.+)-[0-9]+\.[0-9]+\.[0-9]+ ]] || continue
+  name=${BASH_REMATCH[1]}
+  script=$(sed -n 's/^build = "\(.*\)"/\1/p' "$crate/Cargo.toml")
+  grep -rqsiE 'python|pyo3' "$crate/${script:-build.rs}" "$crate/build" && is_steady[$name]=no
+  : "${is_steady[$name]:=yes}"
+done
+while read -r name; do
+  is_steady[$name]=no
+done < <(find "$SOURCE" -name Cargo.toml -exec sed -n "s/^name *= *[\"']\([^\"']*\).*/\1/p" {} +)
+
+cd "$CARGO_BUILD_BUILD_DIR" || exit 0
+shopt -s nullglob
+parts=()
+for unit in ./*/.fingerprint/* ./*/*/.fingerprint/*; do
+  profile=${unit%/.fingerprint/*} id=${unit##*/}
+  [[ ${is_steady[${id%-*}]} == yes ]] || continue
+  grep -qsE "$places" "$profile/build/$id/output" && continue
+  parts+=("$unit" "$profile/build/$id"* "$profile"/deps/*-"${id##*-}"*)
+done
+rm -rf "$kept.part"
+mkdir "$kept.part" && { ((${#parts[@]} == 0)) || cp -a --parents "${parts[@]}" "$kept.part"; } && mv "$kept.part" "$kept"
+# Each change to Cargo.lock or to the image leaves one behind.
+find "${kept%/*}" -mindepth 1 -maxdepth 1 -type d -mtime +14 -exec rm -rf {} +
+exit 0

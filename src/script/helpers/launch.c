@@ -1,0 +1,230 @@
+// Stands before the compilers on a build's PATH. It acts by the name that it is called under:
+//
+//   gcc, rustc...  runs the real one: through ccache if that can serve, and otherwise as `in-slot` does
+//   preprocess     for ccache: runs the preprocessor, then waits for any build that is compiling the same
+//   in-slot        waits for one of the slots that all steps of the run share, and runs its arguments
+//   take-turn      waits for the lock on its standard input, for cargo.sh
+//
+// Each lock lies with an open file that the compiler inherits, so none outlives its holder.
+// The paths are those of script/compilers.cpp.
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <sys/file.h>
+#include <time.h>
+
+#include "base/system_call.inc"
+
+#define HOME "/build/.compilers"
+
+enum { turns_fd = 200, most_words = 1 << 17, longest_path = 4096 };
+
+static char** environment;
+
+static long length_of(const char* text) {
+  long length = 0;
+  while (text[length] != 0) ++length;
+  return length;
+}
+
+static int starts_with(const char* text, const char* start) {
+  while (*start != 0 && *text == *start) ++text, ++start;
+  return *start == 0;
+}
+
+static int ends_with(const char* text, const char* end) {
+  const long extra = length_of(text) - length_of(end);
+  return extra >= 0 && starts_with(text + extra, end);
+}
+
+static int equals(const char* text, const char* other) {
+  return length_of(text) == length_of(other) && starts_with(text, other);
+}
+
+// Returns the new end.
+static char* append(char* to, const char* from, char stop) {
+  while (*from != 0 && *from != stop) *to++ = *from++;
+  *to = 0;
+  return to;
+}
+
+static long open_file(const char* path, long flags) {
+  return call(SYS_openat, AT_FDCWD, (long)path, flags, 0666, 0);
+}
+
+static void leave(long status) {
+  call(SYS_exit_group, status, 0, 0, 0, 0);
+}
+
+static void run(char** words) {
+  static const char complaint[] = ": command not found\n";
+  call(SYS_execve, (long)words[0], (long)words, (long)environment, 0, 0);
+  call(SYS_write, 2, (long)words[0], length_of(words[0]), 0, 0);
+  call(SYS_write, 2, (long)complaint, sizeof complaint - 1, 0, 0);
+  leave(127);
+}
+
+static int has_spare_memory(void) {
+  static char text[256];
+  const long file = open_file("/proc/meminfo", O_RDONLY);
+  call(SYS_read, file, (long)text, sizeof text - 1, 0, 0);
+  call(SYS_close, file, 0, 0, 0, 0);
+  const char* at = text;
+  while (*at != 0 && !starts_with(at, "MemAvailable:")) ++at;
+  long kibibytes = 0;
+  for (; *at != 0 && *at != '\n'; ++at) {
+    if (*at >= '0' && *at <= '9') kibibytes = kibibytes * 10 + (*at - '0');
+  }
+  return *at == 0 || kibibytes >= 1 << 20;
+}
+
+// While memory is short, only the first slot is given out.
+static void run_in_slot(char** words) {
+  static char path[] = HOME "/slots/0000";
+  static const struct timespec pause = {.tv_nsec = 5000000};
+  for (int slot = 0;; ++slot) {
+    for (int digit = 0, rest = slot; digit < 4; ++digit, rest /= 10) path[sizeof path - 2 - digit] = '0' + rest % 10;
+    const long file = slot == 1 && !has_spare_memory() ? -1 : open_file(path, O_RDONLY);
+    if (file < 0 && slot == 0) break;
+    if (file >= 0) {
+      const long refusal = call(SYS_flock, file, LOCK_EX | LOCK_NB, 0, 0, 0);
+      if (refusal != -11 /* EWOULDBLOCK */) break;
+      call(SYS_close, file, 0, 0, 0, 0);
+    } else {
+      call(SYS_nanosleep, (long)&pause, 0, 0, 0, 0);
+      slot = -1;
+    }
+  }
+  run(words);
+}
+
+static unsigned long hashed(unsigned long hash, const char* bytes, long size) {
+  for (long at = 0; at < size; ++at) hash = (hash ^ (unsigned char)bytes[at]) * 0x100000001b3UL;
+  return hash;
+}
+
+// Gives the file's size, and its bytes with a NUL after them.
+static long read_whole(const char* path, char** bytes) {
+  static char space[1L << 28];
+  static char* free_space = space;
+  static long room = sizeof space;
+  *bytes = free_space;
+  const long file = open_file(path, O_RDONLY);
+  for (long got = 0; (got = call(SYS_read, file, (long)free_space, room - 1, 0, 0)) > 0; room -= got) free_space += got;
+  call(SYS_close, file, 0, 0, 0, 0);
+  if (room <= 2) leave(1);
+  --room;
+  return free_space++ - *bytes;
+}
+
+// The preprocessor drops comments and blank space, which debugging information and source_location count, and
+// passes over some branches that a pragma has the compiler take. So ccache is also shown each file as it is. A
+// failure here makes it run the compiler plainly.
+static void preprocess(char** words) {
+  static int status = 1;
+  const long child = call(SYS_clone, 17 /* SIGCHLD */, 0, 0, 0, 0);
+  if (child == 0) run(words);
+  call(SYS_wait4, child, (long)&status, 0, 0, 0);
+  const char* output = "";
+  unsigned long hash = 0xcbf29ce484222325UL;
+  for (char** word = words; *word != 0; ++word) {
+    if (equals(*word, "-o") && word[1] != 0) output = word[1];
+    if (**word == '-' && !starts_with(*word, "-I") && !starts_with(*word, "-D")) hash = hashed(hash, *word, length_of(*word));
+  }
+  char* text = 0;
+  const long size = read_whole(output, &text);
+  const long file = open_file(output, O_WRONLY | O_APPEND);
+  if (status != 0 || file < 0) leave(1);
+  for (const char* at = text; at < text + size; ++at) {
+    // The assembler would read a file that nobody has seen.
+    if (*at == '.' && (starts_with(at, ".include ") || starts_with(at, ".include\\"))) leave(1);
+    if (*at != '\n' || !starts_with(at, "\n# 1 \"")) continue;
+    static char path[longest_path + 1];
+    long length = 0;
+    for (at += 6; at[length] != '"' && at[length] != 0 && length < longest_path; ++length) path[length] = at[length];
+    path[length] = 0;
+    if (starts_with(path, "/usr/") || starts_with(path, "/opt/")) continue;
+    char* source = 0;
+    const long source_size = read_whole(path, &source);
+    if (call(SYS_write, file, (long)source, source_size, 0, 0) != source_size) leave(1);
+  }
+  // ccache holds the same open file, and so keeps the turn until it has stored its result.
+  static struct flock turn = {.l_type = F_WRLCK, .l_len = 1};
+  turn.l_start = (long)(hashed(hash, text, size) >> 2);
+  call(SYS_fcntl, turns_fd, F_OFD_SETLKW, (long)&turn, 0, 0);
+  leave(0);
+}
+
+// Takes our own folder off PATH, so that nothing below waits for a second slot, and finds the program there.
+static char* find_program(const char* name, int without_other_ccache) {
+  static char found[2 * longest_path];
+  char* path = "";
+  for (char** each = environment; *each != 0; ++each) {
+    if (starts_with(*each, "PATH=")) path = *each + 5;
+  }
+  char* kept = path;
+  for (const char* folder = path; *folder != 0;) {
+    long length = 0;
+    while (folder[length] != 0 && folder[length] != ':') ++length;
+    const int is_ours = starts_with(folder, HOME "/bin") || (without_other_ccache && starts_with(folder, "/opt/tools/ccache"));
+    if (!is_ours && found[0] == 0 && length < longest_path) {
+      append(append(append(found, length == 0 ? "." : folder, ':'), "/", 0), name, 0);
+      if (call(SYS_faccessat, AT_FDCWD, (long)found, 1 /* X_OK */, 0, 0) != 0) found[0] = 0;
+    }
+    length += folder[length] == ':';
+    for (long at = 0; at < length && !is_ours; ++at) *kept++ = folder[at];
+    folder += length;
+  }
+  if (*path != 0) *kept = 0;
+  if (found[0] == 0) append(append(found, "/usr/bin/", 0), name, 0);
+  return found;
+}
+
+static int is_source(const char* word) {
+  return *word != '-' && (ends_with(word, ".c") || ends_with(word, ".cc") || ends_with(word, ".cpp") ||
+                          ends_with(word, ".cxx") || ends_with(word, ".c++") || ends_with(word, ".C"));
+}
+
+// With our settings alone, since a project's own could make it sloppy. `words` has room before it.
+static void run_ccache(char** words) {
+  static char* variables[most_words];
+  int count = 0;
+  variables[count++] = "CCACHE_CONFIGPATH=" HOME "/ccache.conf";
+  for (char** each = environment; *each != 0 && count < most_words - 1; ++each) {
+    if (!starts_with(*each, "CCACHE_") || starts_with(*each, "CCACHE_STATSLOG=")) variables[count++] = *each;
+  }
+  call(SYS_dup3, open_file(HOME "/cache/turns", O_RDWR | O_CREAT | O_CLOEXEC), turns_fd, 0, 0, 0);
+  *--words = "/build/ccache/bin/ccache";
+  call(SYS_execve, (long)words[0], (long)words, (long)variables, 0, 0);
+}
+
+__attribute__((used)) static void begin(long* stack) {
+  char** words = (char**)(stack + 1);
+  environment = words + stack[0] + 1;
+  const char* name = words[0];
+  for (const char* at = name; *at != 0; ++at) {
+    if (*at == '/') name = at + 1;
+  }
+  if (equals(name, "take-turn")) leave(call(SYS_flock, 0, LOCK_EX, 0, 0, 0) != 0);
+  if (equals(name, "preprocess")) preprocess(words + 1);
+  if (equals(name, "in-slot")) run_in_slot(words + 1);
+
+  int compiles = 0;
+  int has_source = 0;
+  for (char** word = words + 1; *word != 0; ++word) {
+    compiles |= equals(*word, "-c") || equals(*word, "--crate-name");
+    has_source |= is_source(*word);
+  }
+  const int caches = call(SYS_faccessat, AT_FDCWD, (long)(HOME "/ccache.conf"), 0, 0, 0) == 0;
+  words[0] = find_program(name, caches);
+  // ccache's namespace covers the image, and no compiler from elsewhere.
+  const int is_the_images = starts_with(words[0], "/usr/") || starts_with(words[0], "/opt/");
+  if (caches && compiles && has_source && is_the_images) run_ccache(words);
+  if (compiles) run_in_slot(words);
+  run(words);
+}
+
+#if defined(__x86_64__)
+__asm__(".text\n.globl _start\n_start: mov %rsp, %rdi\nand $-16, %rsp\ncall begin\n");
+#else
+__asm__(".text\n.globl _start\n_start: mov x0, sp\nbl begin\n");
+#endif

@@ -1,0 +1,138 @@
+"""Each file is compiled once, on every free core, and no byte changes by it."""
+
+import re
+import zipfile
+
+import pytest
+
+SETUP = """\
+from setuptools import Extension, setup
+setup(name="demo", version="1.0", ext_modules=[Extension("demo", ["demo.c", "a.c", "b.c"])])
+"""
+# ccache writes a line for each compilation, under the file's name.
+RECIPE = """
+name: demo-@SALT@
+python: [3.12, 3.13]
+source: {path: src}
+build:
+  env: {CCACHE_STATSLOG: /tmp/stats, CCACHE_SLOPPINESS: time_macros, CFLAGS: -O2 -g -Ifirst -Isecond}
+  always: cat /tmp/stats || true
+"""
+
+
+@pytest.fixture
+def demo(project):
+    project.write_extension(setuptools=True)
+    project.write("src/setup.py", SETUP)
+    project.write("src/a.c", '#include "value.h"\nint a(void) { return VALUE; }\n')
+    project.write("src/b.c", "int b(int x) { return x; }\n")
+    project.write("src/second/value.h", "#define VALUE 1\n")
+    project.recipe(RECIPE)
+    return project
+
+
+def compiled(project, run):
+    logs = "".join(project.log(name) for name in run.changed if name.endswith("/build"))
+    return sorted(re.findall(r"^# (\S+)\ncache_miss$", logs, re.MULTILINE))
+
+
+def contents(project, folder="wheelhouse"):
+    return [wheel.read_bytes() for wheel in project.wheels(folder)]
+
+
+def test_pythons_and_later_runs_share_what_is_the_same(demo):
+    first = demo.build("-j", "2")
+    assert compiled(demo, first) == ["a.c", "b.c", "demo.c", "demo.c"]
+    assert "not hermetic" not in first.out
+
+    # Only columns move, which the preprocessor hides and debugging information holds.
+    demo.write("src/b.c", "int b(int x) {     return x; }\n")
+    assert compiled(demo, demo.build()) == ["b.c"]
+    # No file that it had read has changed.
+    demo.write("src/first/value.h", "#define VALUE 2\n")
+    assert compiled(demo, demo.build()) == ["a.c"]
+    assert compiled(demo, demo.build("--no-cache")) == ["a.c", "b.c", "demo.c", "demo.c"]
+
+    demo.recipe(RECIPE + "  ccache: false\n")
+    assert compiled(demo, demo.build("-j", "1", "--out", "plain")) == []
+    assert contents(demo, "plain") == contents(demo)
+
+
+def test_other_projects_and_verify_get_nothing_of_it(demo):
+    demo.build("--python", "cp312")
+    assert "reproducible" in demo.run("verify", "--python", "3.12").out
+    assert "cache_" not in (demo.cache / f"logs/demo-{demo.salt}.cp312.build.log").read_text()
+    demo.recipe(RECIPE.replace("name: demo", "name: other").replace("-O2", "-O2 -DOTHER"))
+    assert compiled(demo, demo.build("--python", "3.12")) == ["a.c", "b.c", "demo.c"]
+
+
+# A compiler that ends only if another runs beside it, or tells how many did.
+MEETING = """\
+#!/bin/bash
+[[ " $* " == *" -c "* && $* != *demo.c* ]] || exec /opt/toolchain/bin/gcc "$@"
+touch /tmp/met.$$
+for _ in $(seq %d); do [[ $(ls /tmp/met.* | wc -l) -lt 2 ]] || break; sleep 0.05; done
+echo "company: $(ls /tmp/met.* | wc -l)"
+sleep 0.2; rm /tmp/met.$$
+exec /opt/toolchain/bin/gcc "$@"
+"""
+
+
+@pytest.mark.parametrize(
+    ("options", "company"), [(["-j", "2"], "2"), (["-j", "1"], "1"), (["-j", "2", "--memory", "2G"], "1")]
+)
+def test_setuptools_uses_the_cores_that_the_memory_allows(demo, options, company):
+    demo.write("src/tools/gcc", MEETING % (1200 if company == "2" else 10), mode=0o755)
+    demo.write("src/setup.py", f"{SETUP}# {options}")
+    demo.recipe("""
+        python: [3.12]
+        source: {path: src}
+        build:
+          env: {CFLAGS: -O2 -Isecond}
+          before: export PATH=/build/.compilers/bin:$PWD/tools:$PATH
+        """)
+    demo.build(*options)
+    assert set(re.findall(r"^company: (\d+)", demo.log("demo/cp312/build"), re.MULTILINE)) == {company}
+
+
+def test_a_projects_own_way_of_compiling_is_not_run_in_threads(demo):
+    own = """
+        import threading
+        from setuptools.command.build_ext import build_ext
+        class Own(build_ext):
+            def build_extensions(self):
+                plain = self.compiler._compile
+                def own(*words):
+                    assert threading.current_thread() is threading.main_thread()
+                    plain(*words)
+                self.compiler._compile = own
+                super().build_extensions()
+        """
+    demo.write("src/own.py", own)
+    demo.write(
+        "src/setup.py", "from own import Own\n" + SETUP.replace("(name", "(cmdclass={'build_ext': Own}, name")
+    )
+    demo.build("-j", "2", "--python", "3.12")
+
+
+def test_a_lock_from_before_the_compiler_cache_still_passes(demo):
+    demo.run("lock")
+    lock = re.sub(r"  image \S+ \S+ ccache:\n(    .*\n)+", "", demo.read("wheelworks.lock"))
+    assert lock != demo.read("wheelworks.lock")
+    demo.write("wheelworks.lock", lock)
+    run = demo.build("--locked", "--offline", "--python", "3.12")
+    assert not any("ccache" in name for name in run.steps)
+
+
+@pytest.mark.slow
+def test_each_crate_that_needs_no_python_is_compiled_once(project):
+    recipe = project.copy_recipe("rpds-py")
+    run = project.build(recipe, "--locked", "--no-cache")
+    logs = "".join(project.log(name) for name in run.steps if name.endswith("/build"))
+    crates = re.findall(r"Compiling (\S+) v", logs)
+    again = {name for name in crates if crates.count(name) > 1}
+    assert crates.count("syn") == crates.count("rpds") == 1
+    assert all(name.startswith("pyo3") or name == "rpds-py" for name in again), again
+    for wheel in project.wheels():
+        assert any(wheel.name.split("-")[2][2:] in name for name in zipfile.ZipFile(wheel).namelist())
+    assert project.run("verify", recipe, "--locked").out.count("reproducible") == 3
