@@ -92,8 +92,12 @@ std::vector<Group> group_targets(const Context& context, const std::vector<Targe
 // Each platform has matrix records of its own, named as in cibuildwheel's identifiers.
 std::string write_builds(const Context& context, const std::vector<Target>& targets,
                          const std::string& source) {
-  std::map<std::string, std::vector<Target>> by_platform;
-  for (const Target& target : targets) by_platform[target.platform].push_back(target);
+  std::vector<std::pair<std::string, std::vector<Target>>> by_platform;
+  for (const Target& target : targets) {
+    if (by_platform.empty() || by_platform.back().first != target.platform)
+      by_platform.push_back({target.platform, {}});
+    by_platform.back().second.push_back(target);
+  }
   std::vector<Group> tests;
   std::vector<Group> groups;
   for (const auto& [platform, its_targets] : by_platform) {

@@ -37,6 +37,13 @@ std::vector<std::string> Arguments::values(const std::string& name) const {
   return found == options.end() ? std::vector<std::string>{} : found->second;
 }
 
+std::vector<std::string> Arguments::flag_values(const std::string& name) const {
+  std::vector<std::string> given = split(join(values(name), ","), ',');
+  // The parser's word for none.
+  std::erase(given, "true");
+  return given;
+}
+
 std::optional<std::uint64_t> Arguments::number(const std::string& name, std::uint64_t least,
                                                std::uint64_t most) const {
   const std::string upto = most == UINT64_MAX ? "up" : fmt::format("to {}", most);

@@ -37,6 +37,8 @@ struct Arguments {
   bool has(const std::string& name) const { return options.contains(name); }
   std::optional<std::string> value(const std::string& name) const;
   std::vector<std::string> values(const std::string& name) const;
+  // What a flag was given in the form --name=A,B.
+  std::vector<std::string> flag_values(const std::string& name) const;
 
   // Nothing if the option is absent. These throw Fault::input for a value of another kind.
   std::optional<std::uint64_t> number(const std::string& name, std::uint64_t least,

@@ -140,6 +140,17 @@ Operands recipe_operands() {
           .most = -1};
 }
 
+Option upgrade_option() {
+  return {.name = "--upgrade",
+          .help = "Forget every pin, and take the newest versions; or, as --upgrade=NAME, of that package"};
+}
+
+Option bisect_timeout_option() {
+  return {.name = "--bisect-timeout",
+          .value_name = "TIME",
+          .help = "Stop bisecting after this long (default, for `build`: 30m)"};
+}
+
 Option arch_option() {
   return {.name = "--arch",
           .value_name = "LIST",
@@ -182,14 +193,18 @@ std::vector<Option> workload_options() {
        .help =
            "Pin what scripts download, and add the libraries and tools that they lack; the lock keeps it"},
       cache_dir_option()};
-  return joined({options,
-                 project_options(),
-                 engine_options(),
-                 fetch_options(),
-                 {report_dir_option(),
-                  state_dir_option(),
-                  {.name = "--quiet", .help = "Print nothing unless the run fails", .alias = "-q"},
-                  rules_option()}});
+  return joined(
+      {options,
+       project_options(),
+       engine_options(),
+       fetch_options(),
+       {report_dir_option(),
+        state_dir_option(),
+        {.name = "--quiet",
+         .help =
+             "Print nothing unless the run fails; or, as --quiet=changes, unless a recipe breaks or is fixed",
+         .alias = "-q"},
+        rules_option()}});
 }
 
 std::vector<Option> session_options() {

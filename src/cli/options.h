@@ -14,6 +14,8 @@ Option report_dir_option();
 Option rules_option();
 Option ca_file_option();
 Option arch_option();
+Option upgrade_option();
+Option bisect_timeout_option();
 Option node_cache_option();
 
 std::vector<Option> engine_options();

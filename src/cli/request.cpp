@@ -228,6 +228,9 @@ run::Request request_from(const Arguments& arguments) {
                 arguments.has("--supersede") ? "--supersede needs a group" : "the group's name is empty",
                 "name one, as in --group nightly");
   }
+  for (const std::string& value : arguments.flag_values("--quiet")) {
+    if (value != "changes") refuse("--quiet", value, "`changes` or nothing");
+  }
   const std::optional<remote::Address> shared = shared_cache_address(arguments);
   return {
       .as_typed = arguments.as_typed,
@@ -247,7 +250,8 @@ run::Request request_from(const Arguments& arguments) {
       .locks = {.path = arguments.value("--lock"),
                 .frozen = arguments.has("--locked"),
                 .follow_refs = arguments.has("--update"),
-                .start_afresh = arguments.has("--upgrade"),
+                .start_afresh = arguments.has("--upgrade") && arguments.flag_values("--upgrade").empty(),
+                .upgraded = arguments.flag_values("--upgrade"),
                 .learn = arguments.has("--learn"),
                 .offline = arguments.has("--offline"),
                 .all_platforms = arguments.has("--all-platforms")},
@@ -260,6 +264,7 @@ run::Request request_from(const Arguments& arguments) {
       .report_dir = report_dir(arguments),
       .quiet = arguments.has("--quiet"),
       .verbose = arguments.has("--verbose"),
+      .only_changes = !arguments.flag_values("--quiet").empty(),
       .rules = user_rules(arguments),
       .engine = engine_choice(arguments),
       .budget = {.cpus = static_cast<unsigned>(arguments.number("--jobs", 1, 4096).value_or(usable_cores())),

@@ -33,6 +33,10 @@ Rules noise() {
       marker(Role::harmless, R"(^(\S+ )?(?i:warning|note|notice|info|debug|hint|remark)(\[\w+\])?:)"),
       marker(Role::harmless, R"(^\S+: \w*Warning: |^npm WARN|^W: |\(ignored\)$)"),
       marker(Role::harmless, R"(^\[wheelworks: )"),
+      // The files with which build systems try out a compiler.
+      marker(Role::harmless,
+             R"(^\S*(\b_?conf(ig)?test|/CMakeScratch/|/CMakeTmp/|^/tmp/tmp\w+/)\S*\.c\w*:\d+)"),
+      marker(Role::harmless, R"(^configure: error: in \W| skipped -- |^Caused by:$)"),
       // A shell's trace, quoted source, and CMake's status lines.
       marker(Role::harmless, R"(^\++ |^\d* *\||^> |^-- |^(raise|except|assert|return) )"),
       marker(Role::harmless,
@@ -69,6 +73,7 @@ Rules tests() {
       cause("test", rank::specific + 2, R"(^ERROR: \S+ \(unittest\.loader\.|^ERROR \S+\.py( - |$))"),
       cause("test", rank::decisive, R"(^(FAILED|ERROR) \S+::\S|^(FAIL|ERROR): \w+ \([\w.]+\))"),
       cause("test", rank::decisive, R"(^test \S+ \.\.\. FAILED$|^\d+ - \S+ \(Failed\)$)"),
+      cause("test", rank::decisive, R"(^(\S+:\d+|unknown file): Failure$)"),
       cause("test", rank::specific + 4, R"(^E +(assert |AssertionError\b))"),
       cause("test", rank::specific + 1, R"(^AssertionError\b|^FAIL: |::\S+ FAILED|^FAILED \(\w+=\d)"),
       cause("test", rank::specific, R"(^no tests ran |^ERROR: file or directory not found|^NO TESTS RAN)"),
@@ -83,6 +88,8 @@ Rules configuring() {
       cause("configure", rank::missing, R"(^ERROR: .*(no such (package|target)|error loading package))"),
       // Before the next rule, which would take it for a fault of the build files.
       cause("network", rank::missing + 5, R"(^Error in download\w*: .*Error downloading \[)"),
+      cause("configure", rank::missing,
+            R"(^error: the configured Python interpreter|^error: package .* cannot be built)"),
       cause("configure", rank::missing, R"(^Error in \w+: |^ERROR: \S+:\d+:\d+: (syntax error|name '))"),
       cause("configure", rank::missing,
             R"(\*\*\* (No rule to make target|No targets specified|missing sep))"),
@@ -97,6 +104,11 @@ Rules configuring() {
 Rules compiling_and_linking() {
   return {
       marker(Role::wrapper, R"(^collect2: error: ld returned|error: linker command failed)"),
+      {.role = Role::consequence,
+       .kind = "compile",
+       .rank = rank::compiler - 1,
+       .pattern =
+           R"(^\S*(cc|cc1|cc1plus|[cg]\+\+|clang|ld)\S*: (fatal )?(error: |cannot find )[^-:]\S*: No such file)"},
       cause("missing-header", rank::compiler, R"(:\d+: fatal error: \S+: No such file or directory)"),
       cause("missing-header", rank::compiler, R"(:\d+: (fatal )?error: '[^']+' file not found)"),
       cause("link", rank::compiler,
@@ -119,14 +131,21 @@ Rules compiling_and_linking() {
 Rules missing_things() {
   return {
       cause("policy", rank::compiler, R"(cannot repair .* ABI because|Cannot repair wheel, because )"),
-      cause("policy", rank::compiler, R"(is not a supported wheel on this platform)"),
+      cause("policy", rank::compiler,
+            R"(is not a supported wheel on this platform|\.whl\W* is not compatible with)"),
       cause("missing-module", rank::missing + 5, R"(No module named |^(E +)?ImportError: |Cannot import ')"),
       cause("missing-module", rank::missing + 2,
             R"(Could not find a version that satisfies the requirement)"),
       cause("missing-module", rank::missing + 1, R"(No matching distribution found|ResolutionImpossible)"),
       cause("missing-module", rank::missing + 2, R"(^error: no matching package |^Can't locate \S+ in @INC)"),
       cause("missing-module", rank::missing + 2, R"(^ERROR: Cannot install .* conflicting dependencies)"),
-      cause("missing-command", rank::missing, R"(: (?i:command not found)$|: \d+: \S+: not found$)"),
+      cause("missing-command", rank::missing, R"(: (?i:command not found)$|: \d+: (exec: )?\S+: not found$)"),
+      cause("missing-command", rank::missing,
+            R"(failed to (find tool \S+|execute command): No such file|failed to find tool )"),
+      cause("missing-module", rank::missing,
+            R"(nothing provides |^No match for argument|^E: Unable to locate package)"),
+      cause("link", rank::specific,
+            R"(Error: .*(?i:(could not|cannot|unable to) (find|load) (the )?(shared )?librar))"),
       cause("missing-command", rank::missing,
             R"(: bad interpreter|: cannot execute: required file not found)"),
       cause("missing-command", rank::missing,
@@ -160,14 +179,23 @@ Rules last_resorts() {
       marker(Role::wrapper, R"(^error: could not compile |^FAILED: Build did NOT)"),
       marker(
           Role::wrapper,
-          R"(CalledProcessError: |CompileError: |^error: Command .* returned|^ERROR Backend subprocess exited)"),
+          R"(CalledProcessError: |CompileError: |^error: Command .* returned|returned non-zero exit status)"
+          R"(|^ERROR Backend subprocess exited)"),
+      // These come before what they sum up.
+      cause(
+          "unknown", rank::wrapper,
+          R"(^error: failed to run custom build command|^(error: )?Failed to (prepare|build|download and))"
+          R"(|^Caused by: |^ERROR: Command failed|^process didn't exit successfully|^Process completed with)"),
       cause("unknown", rank::wrapper, R"(^error: (subprocess-exited-with-error|metadata-generation-failed))"),
       cause("unknown", rank::wrapper, R"(^ERROR: Failed (building|to build) |^FAILED: )"),
       cause("test", rank::specific + 4, R"(^E {3,}\S)"),
-      cause("unknown", rank::exception, R"(^[\w.]+(Error|Exception)(: |$)|panicked at )"),
+      cause("unknown", rank::exception, R"(^[\w.]+(Error|Exception)(: |$)|^(\w+\.)+[A-Z]\w+: |panicked at )"),
       cause("unknown", rank::vague, R"((^|: )(?i:error|fatal|fatal error)[: ]|: line \d+: )"),
       cause("unknown", rank::vague,
             R"(: (No such file or directory|Permission denied|Read-only file system))"),
+      cause(
+          "unknown", rank::hunch,
+          R"((?i)\b(missing|not found|can ?not|could ?n[o']t|can't|unable to|failed to|must be|is required)\b)"),
   };
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/escapes.h"
 #include "base/text.h"
+#include "diagnose/cures.h"
 #include "diagnose/matcher.h"
 #include "diagnose/printable.h"
 #include "diagnose/stacks.h"
@@ -13,6 +14,11 @@ namespace ww::diagnose {
 namespace {
 
 constexpr std::size_t longest_line = 4096;
+constexpr std::size_t longest_usual_line = 1024;
+// A mail client may have put a whole log on one.
+constexpr std::size_t longest_joined_line = 1U << 20U;
+constexpr std::size_t longest_sentence = 400;
+constexpr std::size_t lines_of_notes = 8;
 constexpr std::size_t lines_before = 2;
 constexpr std::size_t lines_after = 3;
 constexpr std::size_t tail_lines = 6;
@@ -23,16 +29,38 @@ struct Candidate {
   std::uint64_t line = 0;
   std::string text;
   Excerpt context;
+  std::string notes;     // the lines after it
+  bool goes_on = false;  // its text does, on the next line
 
   int rank() const { return rule == nullptr ? 0 : rule->rank; }
 };
+
+bool is_unfinished(const std::string& sentence) {
+  return !sentence.ends_with('.') && !sentence.ends_with('!') && sentence.size() < longest_sentence;
+}
+
+// Before each word with which a tool begins a line.
+std::vector<std::string_view> split_joined(std::string_view line) {
+  static const RE2 start(
+      R"( (\S+:\d+(?::\d+)?: (?:fatal )?(?:error: )?|(?:ERROR|FAILED|INFO|WARNING|error|[\w.]+Error): )"
+      R"(|\[[\d,]+ ?/ ?[\d,]+\] |make(?:\[\d+\])?: |Traceback \(|configure: error: |CMake Error ))",
+      RE2::Latin1);
+  std::vector<std::string_view> parts;
+  re2::StringPiece rest(line.data(), line.size());
+  const char* from = line.data();
+  for (re2::StringPiece word; RE2::FindAndConsume(&rest, start, &word); from = word.data())
+    parts.emplace_back(from, word.data());
+  parts.emplace_back(from, line.data() + line.size());
+  return parts;
+}
 
 // Holds the best cause so far, and the best of those that the build got past.
 class Contest {
  public:
   bool would_take(const Rule& rule) const {
     if (fatal_ && rule.rank < rank::decisive) return false;
-    return rule.rank > best_.rank() || (rule.rank == rank::exception && best_.rank() == rank::exception);
+    return rule.rank > best_.rank() ||
+           (rule.rank == best_.rank() && (rule.rank == rank::exception || rule.rank == rank::hunch));
   }
   void take(Candidate candidate) { best_ = std::move(candidate); }
   void tool_gave_up() { fatal_ = best_.rank() >= rank::specific; }
@@ -52,8 +80,19 @@ class Contest {
       }
     }
   }
+  // `text` is a later line, without its prefix.
+  void follow(std::uint64_t line, std::string_view text, bool is_indented) {
+    if (best_.rule == nullptr || line > best_.line + lines_of_notes) return;
+    best_.notes.append(text.substr(0, longest_sentence)) += '\n';
+    const bool is_paragraph = best_.rule->role == Role::heading;
+    if (!std::exchange(best_.goes_on, false) || (is_paragraph && !is_indented)) return;
+    best_.text.append(" ").append(text.substr(0, longest_sentence));
+    best_.goes_on = is_paragraph && is_unfinished(best_.text);
+  }
+
   const Candidate& winner() const {
-    return best_.rank() > rank::wrapper || passed_.rule == nullptr ? best_ : passed_;
+    if (passed_.rule == nullptr) return best_;
+    return best_.rank() > rank::hunch && best_.rule->role != Role::consequence ? best_ : passed_;
   }
 
  private:
@@ -81,9 +120,10 @@ class Scan {
     Cause cause{.line = last_line_, .text = last_text_, .tail = last_lines(tail_lines_without_a_cause)};
     if (winner.rule != nullptr) {
       cause = {winner.rule->kind, winner.line, winner.text, winner.rule->hint, winner.context};
-      cause.tail = last_lines(winner.rank() > rank::wrapper ? tail_lines : tail_lines_without_a_cause);
+      cause.tail = last_lines(winner.rank() > rank::hunch ? tail_lines : tail_lines_without_a_cause);
     }
     cause.text = printable(cause.text);
+    if (cause.hint.empty()) cause.hint = printable(cure_for(cause, winner.notes));
     for (Excerpt* excerpt : {&cause.context, &cause.tail}) {
       for (std::string& line : excerpt->lines) line = printable(line);
     }
@@ -103,7 +143,7 @@ class Scan {
       returned_ = true;
     }
     if (returned_ && !part.empty()) line_.clear();
-    line_ += part.substr(0, longest_line - line_.size());
+    line_ += part.substr(0, longest_joined_line - line_.size());
     returned_ = ends_in_return;
   }
 
@@ -112,13 +152,28 @@ class Scan {
     line.swap(line_);
     line_.clear();
     returned_ = false;
+    // A pager or a mail client shows the escape character so.
+    if (contains(line, "^[[")) line = replace_all(line, "^[[", "\x1b[");
     if (contains(line, "\x1b")) line = without_escapes(line);
+    if (line.size() <= longest_usual_line) {
+      contest_.add_context(line);
+      read(line);
+      return;
+    }
+    const std::string whole = std::exchange(line, line.substr(0, longest_line));
     contest_.add_context(line);
+    for (const std::string_view part : split_joined(whole)) read(part.substr(0, longest_line));
+  }
+
+  void read(std::string_view line) {
     const std::string_view text = matcher_.bare(line);
     stacks_.read(text);
     if (text.empty()) return;
     last_line_ = count_;
     last_text_ = text;
+    const bool is_indented =
+        line.substr(0, static_cast<std::size_t>(text.data() - line.data())).ends_with("  ");
+    contest_.follow(count_, text, is_indented);
     if (const Rule* heading = std::exchange(heading_, nullptr)) offer(*heading, text);
     if (const Rule* rule = matcher_.match(text)) apply(*rule, text);
   }
@@ -126,7 +181,8 @@ class Scan {
   void apply(const Rule& rule, std::string_view text) {
     if (rule.role == Role::captured || rule.role == Role::section) captured_ = rule.role == Role::captured;
     if (captured_ && rule.rank != rank::user) return;
-    if (rule.role == Role::cause || rule.role == Role::wrapper) offer(rule, text);
+    if (rule.role == Role::cause || rule.role == Role::consequence || rule.role == Role::wrapper)
+      offer(rule, text);
     if (rule.role == Role::heading) heading_ = &rule;
     if (rule.role == Role::wrapper) contest_.tool_gave_up();
     if (rule.role == Role::moved_on) contest_.build_moved_on();
@@ -134,8 +190,10 @@ class Scan {
   }
 
   void offer(const Rule& rule, std::string_view text) {
-    if (contest_.would_take(rule))
-      contest_.take({&rule, count_, std::string(text), last_lines(lines_before + 1)});
+    if (!contest_.would_take(rule)) return;
+    Candidate candidate{&rule, count_, std::string(text), last_lines(lines_before + 1)};
+    candidate.goes_on = rule.role == Role::heading ? is_unfinished(candidate.text) : text.ends_with(':');
+    contest_.take(std::move(candidate));
   }
 
   Excerpt last_lines(std::uint64_t wanted) const {

@@ -18,8 +18,11 @@ RE2::Options pattern_options() {
 Matcher::Matcher(Rules user_rules)
     : rules_(std::move(user_rules)),
       patterns_(pattern_options(), RE2::UNANCHORED),
-      timestamp_(R"((?:\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]? |#\d+ \d+\.\d+ )+)",
-                 pattern_options()) {
+      // Of CI systems, Docker, uv and rustc.
+      prefix_(
+          R"((?:\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]? |(?:#\d+ )?\d+\.\d{2,3} |DEBUG |##\[\w+\])"
+          R"(| *(?:\xc3\x97|\xe2\x94[\x82\x9c]|\xe2\x95\xb0)(?:\xe2\x94\x80(?:\xe2\x96\xb6|>))? | *= note: )+)",
+          pattern_options()) {
   rules_.insert(rules_.end(), built_in_rules().begin(), built_in_rules().end());
   for (const Rule& rule : rules_) {
     std::string fault;
@@ -38,7 +41,8 @@ const Rule* Matcher::match(std::string_view line) const {
 
 std::string_view Matcher::bare(std::string_view line) const {
   re2::StringPiece rest(line.data(), line.size());
-  if (!line.empty() && contains("0123456789[#", line.substr(0, 1))) RE2::Consume(&rest, timestamp_);
+  const std::string_view first = trim(line).substr(0, 1);
+  if (!first.empty() && contains("0123456789[#D=\xc3\xe2", first)) RE2::Consume(&rest, prefix_);
   return trim({rest.data(), rest.size()});
 }
 

@@ -24,7 +24,7 @@ class Matcher {
  private:
   Rules rules_;
   RE2::Set patterns_;
-  RE2 timestamp_;
+  RE2 prefix_;
 };
 
 }  // namespace ww::diagnose

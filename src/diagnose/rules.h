@@ -11,18 +11,20 @@ namespace ww::diagnose {
 
 enum class Role : std::uint8_t {
   cause,
-  heading,    // the next line that is not blank is the cause
-  wrapper,    // a tool gives up, which shows that the error before it was fatal
-  harmless,   // never a cause, whatever else it says
-  moved_on,   // the build went on, so an error that no wrapper followed was a probe
-  succeeded,  // a whole stage ended well, so the build got past every error before it
-  captured,   // opens a test's captured output, in which nothing is a cause
-  section,    // closes it
+  heading,      // the next line that is not blank is the cause
+  consequence,  // a file is missing, perhaps for an earlier error that the build went past
+  wrapper,      // a tool gives up, which shows that the error before it was fatal
+  harmless,     // never a cause, whatever else it says
+  moved_on,     // the build went on, so an error that no wrapper followed was a probe
+  succeeded,    // a whole stage ended well, so the build got past every error before it
+  captured,     // opens a test's captured output, in which nothing is a cause
+  section,      // closes it
 };
 
 // Of two causes the higher rank wins, and of equal ones the first.
 namespace rank {
 constexpr int wrapper = 10;
+constexpr int hunch = 15;      // plain words of complaint; of these too the last wins
 constexpr int vague = 20;      // says "error", and no tool's format fits
 constexpr int exception = 30;  // of these the last wins: Python prints the fatal one last
 constexpr int specific = 40;   // from here on a cause outranks those that the build got past

@@ -25,6 +25,8 @@ struct StepInfo {
   std::string quarantine;    // the recipe's reason for ignoring its failure, if it gives one
   bool has_shell = false;    // `wheelworks shell` can open it
   std::string emulated;      // the architecture that it tests under an emulator, if it does
+  bool meets_world =
+      false;  // it asks the world or touches the host, so the same key may well end another way
 };
 
 enum class Status : std::uint8_t {

@@ -29,6 +29,7 @@ StepId append(Graph& graph, Step step) {
   traits.shareable = effects.secrets.empty();
   step.is_quick = step.is_quick || effects.reads_host;
   step.info.has_shell = effects.runs_script;
+  step.info.meets_world = touches_host || effects.asks_world || effects.network == Network::pinned;
 
   std::vector<std::string> own;
   if (effects.network == Network::host) own.emplace_back("network");

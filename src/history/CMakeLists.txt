@@ -1,3 +1,4 @@
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
-ww_library(history USES base report PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+ww_library(history USES base report PRIVATE PkgConfig::re2 SQLite::SQLite3 ZLIB::ZLIB)

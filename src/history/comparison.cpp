@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "history/comparison.h"
+#include "report/summary.h"
 
 namespace ww::history {
 namespace {
@@ -100,13 +101,6 @@ void note_slow_steps(Database& database, report::Run& run, std::int64_t number) 
   }
 }
 
-// Its name and tags, since a nightly's version changes every night.
-std::string without_version(const std::string& wheel) {
-  std::vector<std::string> parts = split(wheel, '-');
-  if (parts.size() >= 5) parts.erase(parts.begin() + 1, parts.end() - 3);
-  return join(parts, "-");
-}
-
 void note_grown_wheels(Database& database, report::Run& run, std::int64_t number) {
   constexpr std::int64_t least_growth = std::int64_t{10} * 1024;
   Statement past = database.prepare("SELECT size, run FROM wheel_sizes WHERE wheel = ?");
@@ -115,7 +109,7 @@ void note_grown_wheels(Database& database, report::Run& run, std::int64_t number
     if (!file.path.ends_with(".whl")) continue;
     const std::string name = fs::path(file.path).filename();
     const auto size = static_cast<std::int64_t>(file.size);
-    if (past.with(without_version(name)).next()) {
+    if (past.with(report::without_version(name)).next()) {
       const std::int64_t old_size = past.integer(0);
       if (size - old_size >= std::max(least_growth, old_size / 10)) {
         run.notes.push_back({.text = fmt::format("{} grew from {} in run {} to {}", name,
@@ -123,7 +117,7 @@ void note_grown_wheels(Database& database, report::Run& run, std::int64_t number
                                                  past.integer(1), format_size(file.size))});
       }
     }
-    save.with(without_version(name), size, number).run();
+    save.with(report::without_version(name), size, number).run();
   }
 }
 

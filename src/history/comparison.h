@@ -10,9 +10,15 @@ namespace ww::history {
 
 using RunLoader = std::function<std::optional<report::Run>(std::int64_t number)>;
 
-// Marks steps as new, still failing, flaky or fixed. One that was blocked or cancelled keeps its standing.
-void judge_steps(Database& database, report::Run& run, std::int64_t number, const RunLoader& load);
+// The titles of the commits of a recipe's source between two runs, as far as they can be had.
+using CommitLister = std::function<std::vector<std::string>(
+    const report::Run& before, const report::Run& after, const engine::StepInfo& step)>;
 
+// Marks steps as new, still failing, flaky or fixed. One that was blocked or cancelled keeps its standing.
+void judge_steps(Database& database, report::Run& run, std::int64_t number, const RunLoader& load,
+                 const CommitLister& list_commits);
+// Marks the recipes that broke, stay broken by another cause, or are fixed.
+void judge_recipes(Database& database, report::Run& run);
 // Notes a step that was much slower than usual, a wheel that grew, and a mirror that keeps failing.
 void note_drift(Database& database, report::Run& run, std::int64_t number);
 

@@ -9,6 +9,7 @@
 #include "base/ownership.h"
 #include "base/text.h"
 #include "history/comparison.h"
+#include "report/find_cause.h"
 #include "report/json.h"
 #include "report/summary.h"
 
@@ -36,6 +37,13 @@ std::vector<std::string> migrations() {
     CREATE TABLE wheel_sizes (wheel TEXT PRIMARY KEY, size INTEGER NOT NULL, run INTEGER NOT NULL)
       WITHOUT ROWID;
     CREATE TABLE mirror_failures (mirror TEXT, run INTEGER, PRIMARY KEY (mirror, run)) WITHOUT ROWID;
+  )",
+          R"(
+    CREATE TABLE bisections (step TEXT, failing_since INTEGER, finding TEXT NOT NULL, PRIMARY KEY (step, failing_since))
+      WITHOUT ROWID;
+    CREATE TABLE recipes (
+      path TEXT, name TEXT, causes TEXT NOT NULL, failed TEXT NOT NULL, untold TEXT NOT NULL,
+      PRIMARY KEY (path, name)) WITHOUT ROWID;
   )"};
 }
 
@@ -123,7 +131,7 @@ bool History::exists(const fs::path& state_dir) {
   return fs::exists(state_dir / file_name);
 }
 
-std::string History::record(report::Run& run) {
+std::string History::record(report::Run& run, const CommitLister& list_commits) {
   try {
     database_.execute("BEGIN IMMEDIATE");
     database_.prepare("INSERT INTO runs (unix_millis, seconds, exit_code, result) VALUES (?, ?, ?, ?)")
@@ -131,7 +139,8 @@ std::string History::record(report::Run& run) {
         .run();
     const std::int64_t number = database_.last_inserted();
     run.number = number;
-    judge_steps(database_, run, number, [this](std::int64_t earlier) { return load(earlier); });
+    judge_steps(database_, run, number, [this](std::int64_t earlier) { return load(earlier); }, list_commits);
+    judge_recipes(database_, run);
     note_drift(database_, run, number);
     std::string json = save(run, number);
     database_.execute("COMMIT");
@@ -140,6 +149,34 @@ std::string History::record(report::Run& run) {
     run.number.reset();
     throw;
   }
+}
+
+std::string History::add_bisection(report::Run& run, const std::string& step, const std::string& finding) {
+  const auto signature_of = [](const report::StepRecord& each) {
+    return report::signature(each.cause.value_or(diagnose::Cause{}));
+  };
+  const report::StepRecord probed =
+      *std::ranges::find(run.steps, step, [](const auto& each) { return each.info.name; });
+  database_.execute("BEGIN IMMEDIATE");
+  // It holds for the other Pythons that began to fail in the same way.
+  for (report::StepRecord& each : run.steps) {
+    if (!each.trend || !each.failed() || each.trend->failing_since != probed.trend.value().failing_since ||
+        each.info.recipe != probed.info.recipe || signature_of(each) != signature_of(probed))
+      continue;
+    each.trend->bisection = finding;
+    database_.prepare("REPLACE INTO bisections VALUES (?, ?, ?)")
+        .with(each.info.name, each.trend->failing_since.value_or(0), finding)
+        .run();
+  }
+  std::string json = save(run, run.number.value());
+  database_.execute("COMMIT");
+  return json;
+}
+
+void History::keep_untold(const report::RecipeRecord& recipe) {
+  database_.prepare("UPDATE recipes SET untold = ? WHERE path = ? AND name = ?")
+      .with(recipe.change, recipe.info.path, recipe.info.name)
+      .run();
 }
 
 std::string History::save(const report::Run& run, std::int64_t number) {

@@ -1,6 +1,7 @@
 // Past runs, kept in the state folder. Unlike the cache they are users' data, and are never dropped.
 #pragma once
 
+#include "history/comparison.h"
 #include "history/database.h"
 #include "report/run.h"
 
@@ -25,7 +26,12 @@ class History {
 
   // Gives `run` its number, its trends and the notes that only the past can tell, and saves it.
   // Returns its report.json. If it throws, `run` has no number.
-  std::string record(report::Run& run);
+  std::string record(report::Run& run, const CommitLister& list_commits = {});
+  // Gives the step of a saved run what `bisect` found, as later reports of the same failure will. Returns the
+  // run's report.json.
+  std::string add_bisection(report::Run& run, const std::string& step, const std::string& finding);
+  // Has the next run report the recipe's change again, since nobody has heard of it.
+  void keep_untold(const report::RecipeRecord& recipe);
 
   // Newest first.
   std::vector<RunEntry> list(std::int64_t most);

@@ -1,6 +1,8 @@
 // New, still failing, flaky or fixed.
 #include <fmt/core.h>
 
+#include <re2/re2.h>
+#include "base/text.h"
 #include "history/comparison.h"
 #include "report/find_cause.h"
 
@@ -23,7 +25,8 @@ std::string comparable_key(const StepRecord& step) {
   const engine::Outcome& outcome = step.outcome;
   // What its inputs hold is in its key, however they were made.
   const std::string& reason = step.info.not_hermetic;
-  if (!outcome.key || outcome.rescued || (!reason.empty() && !reason.starts_with(engine::inherited_mark)))
+  if (!outcome.key || outcome.rescued || step.info.meets_world ||
+      (!reason.empty() && !reason.starts_with(engine::inherited_mark)))
     return {};
   if (step.passed()) return outcome.key->hex();
   if (!outcome.failure || outcome.failure->fault != Fault::step ||
@@ -34,12 +37,36 @@ std::string comparable_key(const StepRecord& step) {
   return kind == "timeout" || kind == "oom" || kind == "disk" ? "" : outcome.key->hex();
 }
 
+// An upgraded package that the failure itself names is the likeliest cause.
+void suspect_upgrade(diagnose::Cause& cause, const std::vector<std::string>& changes) {
+  const std::string evidence = replace_all(
+      to_lower(cause.text + join(cause.context.lines, "\n") + join(cause.tail.lines, "\n")), "_", "-");
+  for (const std::string& change : changes) {
+    std::string package;
+    std::string before;
+    std::string after;
+    if (!RE2::FullMatch(change, R"(.* requirements.*: (\S+) (\S+) -> (\S+))", &package, &before, &after) ||
+        !RE2::PartialMatch(evidence, "\\b" + RE2::QuoteMeta(package) + "\\b"))
+      continue;
+    cause.hint = join_names(
+        {cause.hint,
+         fmt::format(
+             "{0} went from {1} to {2} since the last good run; the constraint `{0}=={1}` holds it back",
+             package, before, after)},
+        "; ");
+    return;
+  }
+}
+
 class Judge {
  public:
-  Judge(Database& database, const report::Run& run, std::int64_t number, const RunLoader& load)
+  Judge(Database& database, const report::Run& run, std::int64_t number, const RunLoader& load,
+        const CommitLister& list_commits)
       : run_(run),
         number_(number),
         load_(load),
+        list_commits_(list_commits),
+        bisection_(database.prepare("SELECT finding FROM bisections WHERE step = ? AND failing_since = ?")),
         standing_(database.prepare(
             "SELECT good_run, good_key, failing_since, signature FROM steps WHERE name = ?")),
         same_inputs_(database.prepare(
@@ -61,6 +88,7 @@ class Judge {
       const std::string signature = step.cause ? report::signature(*step.cause) : "";
       step.trend = trend_of_failure(step, key, signature, standing);
       save_failure_.with(name, number_, signature).run();
+      if (step.cause) suspect_upgrade(*step.cause, step.trend->changes);
     }
     if (step.ran())
       save_execution_.with(name, number_, key, step.passed() ? 1 : 0, step.outcome.seconds).run();
@@ -111,7 +139,12 @@ class Judge {
       trend.detail += "no earlier run passed it";
       return trend;
     }
-    trend.changes = changes_since(*standing.good_run, step.info.recipe);
+    const Trend& since = changes_since(*standing.good_run, step.info);
+    trend.changes = since.changes;
+    trend.commits = since.commits;
+    if (signature == standing.signature &&
+        bisection_.with(step.info.name, trend.failing_since.value_or(0)).next())
+      trend.bisection = bisection_.text(0);
     if (trend.changes.empty() && !key.empty() && !standing.good_key.empty()) {
       trend.changes = {"an input outside the recipe and the lock, which `wheelworks why` names"};
     }
@@ -121,16 +154,18 @@ class Judge {
     return trend;
   }
 
-  const std::vector<std::string>& changes_since(std::int64_t good_run, const std::string& recipe) {
-    const auto [known, added] = changes_.try_emplace({good_run, recipe});
+  const Trend& changes_since(std::int64_t good_run, const engine::StepInfo& step) {
+    const std::string& recipe = step.recipe;
+    const auto [known, added] = changes_.try_emplace({good_run, recipe + '/' + step.target});
     if (!added) return known->second;
     try {
       if (const std::optional<report::Run> good = load_(good_run)) {
-        known->second = changes_between(*good, run_, recipe);
+        known->second.changes = changes_between(*good, run_, recipe);
+        if (list_commits_) known->second.commits = list_commits_(*good, run_, step);
       }
     } catch (const Error& error) {
       // One unreadable run must not keep all later ones out of the history.
-      known->second = {"unknown: " + error.message()};
+      known->second.changes = {"unknown: " + error.message()};
     }
     return known->second;
   }
@@ -138,18 +173,21 @@ class Judge {
   const report::Run& run_;
   std::int64_t number_;
   const RunLoader& load_;
+  const CommitLister& list_commits_;
+  Statement bisection_;
   Statement standing_;
   Statement same_inputs_;
   Statement save_execution_;
   Statement save_pass_;
   Statement save_failure_;
-  std::map<std::pair<std::int64_t, std::string>, std::vector<std::string>> changes_;
+  std::map<std::pair<std::int64_t, std::string>, Trend> changes_;
 };
 
 }  // namespace
 
-void judge_steps(Database& database, report::Run& run, std::int64_t number, const RunLoader& load) {
-  Judge judge(database, run, number, load);
+void judge_steps(Database& database, report::Run& run, std::int64_t number, const RunLoader& load,
+                 const CommitLister& list_commits) {
+  Judge judge(database, run, number, load, list_commits);
   for (StepRecord& step : run.steps) {
     if (step.passed() || step.failed()) judge.judge(step);
   }

@@ -8,8 +8,30 @@
 #include "lock/entries.h"
 #include "lock/platforms.h"
 #include "lock/update.h"
+#include "packaging/requirement.h"
 
 namespace ww::lock {
+
+namespace {
+
+// Has each entry that holds the package asked again. Its other files stay, as the versions to prefer.
+bool forget_package(Lock& lock, const std::string& package) {
+  const auto is_it = [&](const PinnedFile& file) {
+    return packaging::normalize_project_name(file.name) == packaging::normalize_project_name(package);
+  };
+  bool was_pinned =
+      std::erase_if(lock.entries, [&](const auto& each) {
+        return std::ranges::any_of(each.second.files, is_it) && !contains(each.first, " requirements");
+      }) > 0;
+  for (auto& [name, entry] : lock.entries) {
+    if (std::erase_if(entry.files, is_it) == 0) continue;
+    entry.asked.clear();
+    was_pinned = true;
+  }
+  return was_pinned;
+}
+
+}  // namespace
 
 LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy policy)
     : policy_(std::move(policy)) {
@@ -17,19 +39,26 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
     throw Error(Fault::input, "--lock names one file, but there are several recipes",
                 "build them one at a time");
   }
-  if (policy_.frozen && (policy_.follow_refs || policy_.start_afresh || policy_.learn)) {
+  if (policy_.frozen &&
+      (policy_.follow_refs || policy_.start_afresh || !policy_.upgraded.empty() || policy_.learn)) {
     throw Error(Fault::input, "--locked forbids the changes to the lock that the other options ask for",
                 "leave one out");
   }
+  std::set<std::string> unknown(policy_.upgraded.begin(), policy_.upgraded.end());
   for (const recipe::Recipe& recipe : recipes) {
     LockFile& file = files_[recipe.name];
     file.path = policy_.path.value_or(recipe::lock_path_for(recipe.path));
-    if (policy_.start_afresh) {
+    if (policy_.given) {
+      file.saved = policy_.given->at(recipe.name);
+    } else if (policy_.start_afresh && !policy_.keeps_unused) {
       file.forgotten = load_lock_to_replace(file.path);
     } else {
       file.saved = load_lock(file.path);
     }
-    Lock& lock = answers_[recipe.name].lock = file.saved;
+    Lock& lock = answers_[recipe.name].lock = policy_.start_afresh ? Lock{} : file.saved;
+    for (const std::string& package : policy_.upgraded) {
+      if (forget_package(lock, package)) unknown.erase(package);
+    }
     answers_[recipe.name].is_frozen = policy_.frozen;
     if (policy_.follow_refs)
       std::erase_if(lock.entries, [](const auto& entry) {
@@ -37,9 +66,13 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
         return PinnedCommit::is(entry.second) || (name && name->kind == DownloadName::Kind::repository);
       });
     // What the user allowed is no pin, so it outlasts --upgrade.
-    const bool learn = policy_.learn || DownloadPins::says_to_learn(file.forgotten.value_or(Lock{}));
+    const bool learn = policy_.learn || DownloadPins::says_to_learn(file.forgotten.value_or(file.saved));
     answers_[recipe.name].downloads = std::make_shared<DownloadPins>(lock, learn);
     take_additions(file.forgotten.value_or(file.saved), recipe, answers_[recipe.name]);
+  }
+  if (!unknown.empty()) {
+    throw Error(Fault::input, fmt::format("--upgrade={}: the lock pins no such package", *unknown.begin()),
+                "name one that it lists, or give --upgrade alone");
   }
 }
 
@@ -79,7 +112,7 @@ void LockFiles::note_use(const std::string& recipe, const Lock& pinned, std::vec
 }
 
 void LockFiles::save_additions() {
-  if (policy_.frozen) return;
+  if (policy_.frozen || policy_.given) return;
   for (auto& [recipe, file] : files_) {
     Lock lock = file.saved;
     for (const auto& [name, entry] : used(recipe).entries) lock.entries[name] = entry;
@@ -88,7 +121,7 @@ void LockFiles::save_additions() {
 }
 
 void LockFiles::save_used_only() {
-  if (policy_.frozen) return;
+  if (policy_.frozen || policy_.given) return;
   for (auto& [recipe, file] : files_) {
     Lock lock = used(recipe);
     lock.entries.merge(of_other_platforms(file.saved, lock).entries);

@@ -9,13 +9,17 @@
 namespace ww::lock {
 
 struct LockPolicy {
-  std::optional<fs::path> path;  // in place of the one beside the recipe
-  bool frozen = false;           // --locked: ask the world nothing, and write nothing
-  bool follow_refs = false;      // --update
-  bool start_afresh = false;     // --upgrade
-  bool learn = false;            // --learn
+  std::optional<fs::path> path;       // in place of the one beside the recipe
+  bool frozen = false;                // --locked: ask the world nothing, and write nothing
+  bool follow_refs = false;           // --update
+  bool start_afresh = false;          // --upgrade
+  bool keeps_unused = false;          // then, the entries that the run does not come to stay as they are
+  std::vector<std::string> upgraded;  // --upgrade=NAME
+  bool learn = false;                 // --learn
   bool offline = false;
   bool all_platforms = false;
+  // By recipe, in place of the files, which are then left alone.
+  std::optional<std::map<std::string, Lock>> given;
 };
 
 class LockFiles {

@@ -236,14 +236,16 @@ query::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
     for (VariantPlan& variant : each.variants) variant.finish();
     const recipe::Recipe& recipe = each.planner.recipe();
     const auto with_image = std::ranges::find_if(each.variants, &VariantPlan::first_factory);
-    if (!recipe.publish || with_image == each.variants.end()) continue;
+    if (with_image == each.variants.end()) continue;
+    if (recipe.notify) release::plan_notifying(*with_image->first_factory(), options.notification);
+    if (!recipe.publish) continue;
     if (options.skips_tests) each.candidate.withheld_by.insert("--no-test leaves the wheels untested");
     if (options.skips_publishing) {
       each.planner.add(script::skipped_step(each.planner.info("", "publish", "publish")));
       continue;
     }
     release::plan_publishing(
-        *with_image->first_factory(), each.candidate, options.run_time,
+        *with_image->first_factory(), each.candidate,
         [&locals = options.local_sources, &recipe] { return locals.state_of(recipe).recorded_commit(); });
   }
   diagnostics.throw_if_any();

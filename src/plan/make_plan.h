@@ -2,6 +2,7 @@
 #pragma once
 
 #include "release/deliver.h"
+#include "release/notify.h"
 #include "source/source.h"
 
 namespace ww::plan {
@@ -15,7 +16,7 @@ struct PlanOptions {
   bool awaits_siblings = true;  // see query::Plan
   source::LocalSources& local_sources;
   release::Destination* destination = nullptr;  // without one, nothing is delivered or exported
-  std::int64_t run_time = 0;
+  std::optional<release::Notification> notification;
 };
 
 // `answers` is by recipe name. The plan refers to the recipes, the services and what the options refer to.

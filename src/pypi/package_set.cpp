@@ -154,10 +154,12 @@ engine::Step PackageSet::make_query(const Request& request, const OwnWheels& own
                    .siblings = factory_.supply().sibling_projects()};
   for (const auto& [project, wheel] : own.by_project) query.own.push_back(wheel.metadata);
   for (const std::string& project : own.passed_over) query.siblings.erase(project);
-  if (request.extends != nullptr) {
-    query.preferred = request.extends->files_;
-  } else if (const lock::Entry* earlier = factory_.planner().previous(entry_name)) {
-    query.preferred = earlier->files;
+  if (request.extends != nullptr) query.preferred = request.extends->files_;
+  if (const lock::Entry* earlier = factory_.planner().previous(entry_name)) {
+    for (const lock::PinnedFile& file : earlier->files) {
+      if (std::ranges::count(query.preferred, file.name, &lock::PinnedFile::name) == 0)
+        query.preferred.push_back(file);
+    }
   }
   std::string action = fmt::format("resolve {} requirements", purpose_);
   for (const auto& [project, wheel] : own.by_project) action += " with " + project;

@@ -88,8 +88,11 @@ class Finishing {
       files = "/tmp/wheels/*";
     }
     // `python -m pip`, less the fifth of its time that goes on collecting garbage.
-    command += R"sh("$PYTHON" -c 'import atexit, gc, runpy; gc.disable(); atexit.register(gc.freeze); )sh"
-               R"sh(runpy.run_module("pip", run_name="__main__", alter_sys=True)')sh";
+    command +=
+        request_.python.is_pypy()
+            ? R"("$PYTHON" -m pip)"
+            : R"sh("$PYTHON" -c 'import atexit, gc, runpy; gc.disable(); atexit.register(gc.freeze); )sh"
+              R"sh(runpy.run_module("pip", run_name="__main__", alter_sys=True)')sh";
     // Forced, because a test requirement may have brought in the index's wheel of this very version.
     return command +
            " --isolated --disable-pip-version-check install -q --no-index --no-deps --no-compile "

@@ -41,6 +41,14 @@ std::shared_ptr<const engine::Operation> subtree_operation(const std::string& fo
       });
 }
 
+std::shared_ptr<const engine::Operation> graft_operation(const std::string& folder) {
+  return engine::make_operation("graft", {{"folder", folder}}, [folder](const engine::StepContext& context) {
+    store::Tree tree;
+    tree.graft(folder, context.input(context.inputs.begin()->first));
+    return engine::Result{.output = context.store.put_tree(tree), .changed = false};
+  });
+}
+
 std::shared_ptr<const engine::Operation> failing_operation(const std::string& message,
                                                            const std::string& hint) {
   return engine::make_operation(

@@ -17,6 +17,8 @@ std::shared_ptr<const engine::Operation> merge_operation(Clash clash);
 
 // What lies below `folder` in its one input.
 std::shared_ptr<const engine::Operation> subtree_operation(const std::string& folder);
+// The reverse: its one input, put below `folder`.
+std::shared_ptr<const engine::Operation> graft_operation(const std::string& folder);
 
 // Fails with this message: for a fault that planning finds in one target, while the others can go on.
 std::shared_ptr<const engine::Operation> failing_operation(const std::string& message,

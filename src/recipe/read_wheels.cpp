@@ -1,4 +1,5 @@
-// The sections that make wheels and deliver them: `prepare`, `build`, `repair`, `test` and `publish`.
+// The sections that make wheels and deliver them: `prepare`, `build`, `repair`, `test`, `publish` and
+// `notify`.
 #include <fmt/core.h>
 
 #include "recipe/sections.h"
@@ -99,6 +100,19 @@ std::vector<Test> read_tests(ValueReader& reader, const yaml::Value& value, Allo
                      .options = read_options(reader, section, scope)});
   }
   return tests;
+}
+
+std::optional<Notify> read_notify(ValueReader& reader, const yaml::Value& value) {
+  if (!value) return std::nullopt;
+  if (!value.is_mapping())
+    return Notify{.run = reader.script(value, {}), .options = {.network = Network::host}};
+  const yaml::Mapping section = value.mapping({"run", "requires", "constraints", "env", "when", "timeout",
+                                               "idle_timeout", "retries", "secrets", "network"});
+  Notify notify{.run = reader.script(section.required("run"), {}),
+                .requirements = reader.requirements(section, {}),
+                .options = read_options(reader, section, {})};
+  if (!section["network"]) notify.options.network = Network::host;
+  return notify;
 }
 
 std::optional<Publish> read_publish(ValueReader& reader, const yaml::Value& value) {

@@ -18,8 +18,9 @@ constexpr const char* default_image = "manylinux_2_28";
 
 // A key that starts with `x-` is the user's own, to hold anchors.
 Keys top_keys(const yaml::Node& root) {
-  Keys keys{"name",   "image", "python", "tools",   "vars",    "matrix",       "source", "libraries", "build",
-            "repair", "test",  "steps",  "publish", "prepare", "cibuildwheel", "arch",   "sdist"};
+  Keys keys{"name",    "image",     "python",       "tools",  "vars",  "matrix",
+            "source",  "libraries", "build",        "repair", "test",  "steps",
+            "publish", "prepare",   "cibuildwheel", "arch",   "sdist", "notify"};
   constexpr std::size_t most_keys = 100;
   for (const yaml::Node::Entry& entry : root.entries) {
     if (entry.key->text.starts_with("x-") && keys.size() < most_keys) keys.emplace_back(entry.key->text);
@@ -49,6 +50,7 @@ class Loader {
     }
     substitution.set("name", recipe_.name);
     recipe_.publish = read_publish(reader, top_["publish"]);
+    recipe_.notify = read_notify(reader, top_["notify"]);
     recipe_.makes_sdist = reader.filled(top_["sdist"]).boolean().value_or(false);
     for (const Record& record : records_) {
       recipe_.variants.push_back(read_variant(record));

@@ -55,7 +55,8 @@ struct PathSource {
 
 struct Source {
   std::variant<PypiSource, Download, GitSource, PathSource> origin;
-  std::string subdir;                // of the project: relative, normalised, and empty for the top
+  std::string within;  // the folder of a GitSource that stands for a PathSource; no recipe can set it
+  std::string subdir;  // of the project: relative, normalised, and empty for the top
   std::vector<std::string> include;  // patterns; only with a PathSource
   std::vector<std::string> exclude;
   std::optional<bool> history;  // whether builds get a .git; nothing leaves it to what they seem to ask for
@@ -217,6 +218,13 @@ struct Publish {
   Location where;
 };
 
+// Its templates use none of the planner's variables.
+struct Notify {
+  Template run;
+  Requirements requirements;
+  StepOptions options;  // as for Publish
+};
+
 struct Recipe {
   std::string name;
   fs::path path;    // as it was given
@@ -225,6 +233,7 @@ struct Recipe {
   std::string date;
   std::vector<Variant> variants;  // at least one
   std::optional<Publish> publish;
+  std::optional<Notify> notify;
   bool makes_sdist = false;
 };
 

@@ -26,6 +26,7 @@ Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames sco
 Repair read_repair(ValueReader& reader, const yaml::Value& value, AllowedNames scope);
 std::vector<Test> read_tests(ValueReader& reader, const yaml::Value& value, AllowedNames scope);
 std::optional<Publish> read_publish(ValueReader& reader, const yaml::Value& value);
+std::optional<Notify> read_notify(ValueReader& reader, const yaml::Value& value);
 
 std::vector<Library> read_libraries(ValueReader& reader, const yaml::Value& value, AllowedNames scope);
 std::vector<Step> read_steps(ValueReader& reader, const yaml::Value& value, AllowedNames scope,

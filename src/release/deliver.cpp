@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <set>
 #include "archive/tarball.h"
 #include "base/error.h"
 #include "base/ownership.h"
+#include "base/text.h"
+#include "packaging/requirement.h"
 #include "packaging/wheel_name.h"
 #include "python/debug_archive.h"
 #include "query/trees.h"
@@ -22,6 +25,12 @@ void deliver_file(const store::Store& store, const fs::path& folder, const std::
   AtomicFile copy(folder / name);
   copy_blob(store, blob.digest, copy.file());
   copy.commit();
+}
+
+// Of "demo-1.0-py3-none-any.whl" or "demo-1.0.tar.gz".
+std::pair<std::string, std::string> project_and_version(const std::string& file) {
+  const std::vector<std::string> parts = split(replace_all(file, ".tar.gz", "") + '-', '-');
+  return {packaging::normalize_project_name(parts.at(0)), parts.at(1)};
 }
 
 bool is_untested(const std::string& wheel, const DueTests& tests, const engine::StepContext& context) {
@@ -59,6 +68,32 @@ void Destination::claim(const std::string& name, const std::string& step, const 
               first.family == family
                   ? "if one wheel serves every Python, set `build: {abi3: true}` to build it once"
                   : "give the wheels different names, versions or tags, or build only one");
+}
+
+std::vector<std::string> Destination::other_versions() const {
+  std::map<std::string, std::set<std::string>> versions;
+  for (const auto& [name, claim] : claims_)
+    versions[project_and_version(name).first].insert(project_and_version(name).second);
+  std::vector<std::string> names =
+      claims_.empty() || !fs::is_directory(folder_) ? std::vector<std::string>{} : list_folder(folder_);
+  std::erase_if(names, [&](const std::string& name) {
+    if (!name.ends_with(".whl") && !name.ends_with(".tar.gz")) return true;
+    const auto [project, version] = project_and_version(name);
+    const auto delivered = versions.find(project);
+    return delivered == versions.end() || delivered->second.contains(version) ||
+           !is_delivered_file(folder_ / name);
+  });
+  return names;
+}
+
+std::vector<std::string> Destination::prune() const {
+  std::vector<std::string> names =
+      fs::is_directory(folder_) ? list_folder(folder_) : std::vector<std::string>{};
+  std::erase_if(names, [&](const std::string& name) {
+    return claims_.contains(name) || is_reserved_name(name) || !is_delivered_file(folder_ / name);
+  });
+  for (const std::string& name : names) fs::remove(folder_ / name);
+  return names;
 }
 
 std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* destination,

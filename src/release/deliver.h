@@ -24,6 +24,12 @@ class Destination {
   void claim(const std::string& name, const std::string& step, const std::string& family,
              const Digest& content);
 
+  // These two are for when the run has ended. The files that are of a project that it delivered, in another
+  // version.
+  std::vector<std::string> other_versions() const;
+  // Removes all that other runs have delivered, and returns the names.
+  std::vector<std::string> prune() const;
+
  private:
   struct Claim {
     std::string step;

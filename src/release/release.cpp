@@ -1,5 +1,6 @@
 #include "release/release.h"
 
+#include <fmt/core.h>
 #include <span>
 #include "base/text.h"
 #include "base/units.h"
@@ -96,7 +97,7 @@ StepId plan_sdist_delivery(query::Planner& planner, StepId sdist, StepId proof, 
        .after = {proof}});
 }
 
-void plan_publishing(image::StepFactory& factory, const Candidate& candidate, std::int64_t run_time,
+void plan_publishing(image::StepFactory& factory, const Candidate& candidate,
                      std::function<std::string()> local_commit) {
   query::Planner& planner = factory.planner();
   const recipe::Recipe& recipe = planner.recipe();
@@ -115,7 +116,8 @@ void plan_publishing(image::StepFactory& factory, const Candidate& candidate, st
 
   Provenance provenance{.recipe = recipe.name,
                         .recipe_digest = recipe.digest,
-                        .date = format_utc(run_time, "%Y-%m-%d"),
+                        .date = fmt::format("{}-{}-{}", recipe.date.substr(0, 4), recipe.date.substr(4, 2),
+                                            recipe.date.substr(6)),
                         .images = {candidate.images.begin(), candidate.images.end()},
                         .lock = planner.pinned()};
   const auto source = provenance.lock.entries.find("source");

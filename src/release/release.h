@@ -28,7 +28,7 @@ StepId plan_sdist_delivery(query::Planner& planner, StepId sdist, StepId proof, 
                            bool is_nightly);
 
 // `local_commit` is called once the snapshots are taken.
-void plan_publishing(image::StepFactory& factory, const Candidate& candidate, std::int64_t run_time,
+void plan_publishing(image::StepFactory& factory, const Candidate& candidate,
                      std::function<std::string()> local_commit);
 
 }  // namespace ww::release

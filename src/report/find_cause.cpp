@@ -68,13 +68,19 @@ Cause find_cause(const engine::Failure& failure, const std::string& log,
   } else if (cause.text.empty() || was_told_to_stop(failure)) {
     overrule(cause, "unknown", failure.message);
   }
-  if (cause.hint.empty()) cause.hint = diagnose::printable(failure.hint);
+  cause.hint = join_names({diagnose::printable(failure.hint), cause.hint}, "; ");
   if (cause.kind != "crash") {
     // They are of a process that a test crashed on purpose.
     cause.python_stack.clear();
     cause.native_stack.clear();
   }
   return cause;
+}
+
+std::string loose_signature(const Cause& cause) {
+  std::string text = signature(cause);
+  RE2::GlobalReplace(&text, R"(\b[0-9a-f]{8,}\b|\b\d[\d.]*)", "#");
+  return text;
 }
 
 std::string signature(const Cause& cause) {

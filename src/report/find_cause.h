@@ -12,5 +12,7 @@ diagnose::Cause find_cause(const engine::Failure& failure, const std::string& lo
 
 // The same for one cause under different Pythons, or on different nights.
 std::string signature(const diagnose::Cause& cause);
+// The same whatever the numbers in it, since an edit elsewhere moves its line.
+std::string loose_signature(const diagnose::Cause& cause);
 
 }  // namespace ww::report

@@ -24,12 +24,14 @@ namespace {
 
 constexpr std::string_view lock_suffix = ".used.lock";
 constexpr const char* log_folder_mark = ".wheelworks";
+constexpr const char* history_page = "history.html";
 constexpr std::string_view log_list_header = "logs 1\n";
 
 // What each report has said near its start, in every release.
 const std::map<std::string, std::vector<std::string_view>>& signatures() {
   static const std::map<std::string, std::vector<std::string_view>> all{
       {"index.html", {R"(<link rel="stylesheet" href="report.css">)", "&middot; wheelworks "}},
+      {history_page, {R"(<link rel="stylesheet" href="report.css">)", "&middot; wheelworks "}},
       {"junit.xml", {R"(<testsuites name="wheelworks")"}},
       {"report.css", {"/* The stylesheet of index.html. It is a file of its own because Jenkins"}},
       {"report.json", {R"("wheelworks":)", R"("started_unix_millis":)"}},
@@ -125,7 +127,9 @@ void check_report_folder(const fs::path& folder, const std::vector<std::string>&
   const auto is_safe = [](const fs::path& it) {
     return is_report(it) || fs::is_directory(fs::symlink_status(it));
   };
-  for (const auto& [name, signature] : signatures()) require_own(folder / name, is_safe, "--report-dir");
+  for (const auto& [name, signature] : signatures()) {
+    if (name != history_page) require_own(folder / name, is_safe, "--report-dir");
+  }
   for (const std::string& recipe : recipes)
     require_own(folder / saved_lock_name(recipe), is_safe, "--report-dir");
 }
@@ -140,6 +144,15 @@ void write_reports(const fs::path& folder, const Run& run, std::string_view json
   replace_file(folder / "index.html", format_html(run));
   // Last, so that whoever waits for it finds the others.
   replace_file(folder / "report.json", json);
+}
+
+fs::path write_history_page(const fs::path& folder, const std::vector<Run>& runs) {
+  require_room_for_folder(folder, "--report-dir");
+  for (const char* name : {history_page, "report.css"}) require_own(folder / name, is_report, "--report-dir");
+  ignore_in_git(folder, is_report);
+  replace_if_different(folder / "report.css", embedded_files().at("report.css"));
+  replace_file(folder / history_page, format_history_html(runs));
+  return folder / history_page;
 }
 
 std::vector<fs::path> log_folders_in_use(const fs::path& parent) {

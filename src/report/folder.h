@@ -21,6 +21,8 @@ void check_report_folder(const fs::path& folder, const std::vector<std::string>&
 
 // Replaces each report whole. `json` is format_json(run), which the history needs too.
 void write_reports(const fs::path& folder, const Run& run, std::string_view json);
+// Returns its path. The oldest run comes first.
+fs::path write_history_page(const fs::path& folder, const std::vector<Run>& runs);
 
 // Clears the paths of the logs that are gone. A later run's may stand under the same name by now.
 void forget_lost_logs(Run& run);

@@ -11,8 +11,13 @@ std::string format_junit(const Run& run);
 std::string format_trace(const Run& run);
 // Needs report.css beside it: Jenkins forbids scripts and inline styles.
 std::string format_html(const Run& run);
+// The same holds for this one, a grid of targets by runs. The oldest run comes first.
+std::string format_history_html(const std::vector<Run>& runs);
 
 // Printable text that stays text inside an XML or HTML element or attribute.
 std::string markup_text(std::string_view text);
+// An element of such text. `css_class` may be empty.
+std::string element(std::string_view tag, std::string_view css_class, std::string_view text);
+std::string html_page(std::string_view title, const std::string& head, const std::string& content);
 
 }  // namespace ww::report

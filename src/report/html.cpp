@@ -17,11 +17,6 @@ namespace {
 
 using engine::Status;
 
-std::string element(std::string_view tag, std::string_view css_class, std::string_view text) {
-  if (css_class.empty()) return fmt::format("<{0}>{1}</{0}>", tag, markup_text(text));
-  return fmt::format(R"(<{0} class="{1}">{2}</{0}>)", tag, css_class, markup_text(text));
-}
-
 std::string link(std::string_view relative_path, std::string_view text) {
   return fmt::format(R"(<a href="{}">{}</a>)", escape_url(relative_path, "/"), markup_text(text));
 }
@@ -202,15 +197,25 @@ std::string all_steps(const Run& run) {
 
 }  // namespace
 
-std::string format_html(const Run& run) {
+std::string element(std::string_view tag, std::string_view css_class, std::string_view text) {
+  if (css_class.empty()) return fmt::format("<{0}>{1}</{0}>", tag, markup_text(text));
+  return fmt::format(R"(<{0} class="{1}">{2}</{0}>)", tag, css_class, markup_text(text));
+}
+
+std::string html_page(std::string_view title, const std::string& head, const std::string& content) {
   return "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">" +
-         element("title", "", headline(run)) +
-         "<link rel=\"stylesheet\" href=\"report.css\"></head>\n<body>\n" + header(run) + "<main>\n" +
-         html_section("Causes", causes(run)) + html_section("Notes", bullets(note_lines(run))) +
-         html_section("Recap", recap(run)) + html_section("Timeline", timeline(run)) +
-         html_section("Wheels and exports", files(run)) + html_section("Mirrors that failed", mirrors(run)) +
-         html_section("Cluster", bullets(cluster_lines(run))) + all_steps(run) + "</main></body></html>\n";
+         element("title", "", title) + "<link rel=\"stylesheet\" href=\"report.css\"></head>\n<body>\n" +
+         head + "<main>\n" + content + "</main></body></html>\n";
+}
+
+std::string format_html(const Run& run) {
+  return html_page(headline(run), header(run),
+                   html_section("Causes", causes(run)) + html_section("Notes", bullets(note_lines(run))) +
+                       html_section("Recap", recap(run)) + html_section("Timeline", timeline(run)) +
+                       html_section("Wheels and exports", files(run)) +
+                       html_section("Mirrors that failed", mirrors(run)) +
+                       html_section("Cluster", bullets(cluster_lines(run))) + all_steps(run));
 }
 
 }  // namespace ww::report

@@ -85,7 +85,9 @@ Json write(const Trend& trend) {
           {"text", trend.state + trend.detail},
           {"last_good_run", write(trend.last_good_run)},
           {"failing_since", write(trend.failing_since)},
-          {"changes", trend.changes}};
+          {"changes", trend.changes},
+          {"commits", trend.commits},
+          {"bisection", text_or_null(trend.bisection)}};
 }
 
 // Member by member: a braced list would copy each value, and a run may have many thousands of steps.
@@ -130,7 +132,8 @@ Json write(const RecipeRecord& recipe) {
           {"path", recipe.info.path},
           {"sha256", recipe.info.digest.hex()},
           {"lock", recipe.lock_text.empty() ? Json() : Json(saved_lock_name(recipe.info.name))},
-          {"pins", std::move(pins)}};
+          {"pins", std::move(pins)},
+          {"change", text_or_null(recipe.change)}};
 }
 
 Json write(const engine::LocationFailed& failed) {
@@ -202,9 +205,13 @@ std::optional<diagnose::Cause> read_cause(const Json& json) {
 std::optional<Trend> read_trend(const Json& json) {
   if (json.is_null()) return std::nullopt;
   const std::string state = text_at(json, "state");
-  return Trend{state, text_at(json, "text").substr(state.size()),
+  return Trend{state,
+               text_at(json, "text").substr(state.size()),
                optional_at<std::int64_t>(json, "last_good_run"),
-               optional_at<std::int64_t>(json, "failing_since"), json.at("changes").get<Strings>()};
+               optional_at<std::int64_t>(json, "failing_since"),
+               json.at("changes").get<Strings>(),
+               json.value("commits", Strings()),
+               json.contains("bisection") ? text_at(json, "bisection") : ""};
 }
 
 std::optional<engine::Placement> read_placement(const Json& json) {
@@ -256,7 +263,8 @@ Run read_run(const Json& json) {
   const auto digest = [](const Json& it) { return Digest::parse(text_at(it, "sha256")).value_or(Digest{}); };
   for (const Json& it : json.at("recipes")) {
     run.recipes.push_back({.info = {text_at(it, "name"), text_at(it, "path"), digest(it)},
-                           .pins = it.at("pins").get<std::map<std::string, std::string>>()});
+                           .pins = it.at("pins").get<std::map<std::string, std::string>>(),
+                           .change = it.contains("change") ? text_at(it, "change") : ""});
   }
   for (const Json& it : json.at("steps")) run.steps.push_back(read_step(it));
   for (const Json& it : json.at("failed_locations")) {

@@ -15,6 +15,8 @@ struct Trend {
   std::optional<std::int64_t> last_good_run;
   std::optional<std::int64_t> failing_since;
   std::vector<std::string> changes;  // since the last good run
+  std::vector<std::string> commits;  // of the source since then, the newest first
+  std::string bisection;             // what `bisect` has found of this failure
 
   bool operator==(const Trend&) const = default;
 };
@@ -33,6 +35,7 @@ struct StepRecord {
   bool passed() const { return outcome.status == engine::Status::ok; }
   // Whether or not the recipe ignores it.
   bool failed() const;
+  bool fails_the_run() const { return failed() && outcome.status != engine::Status::ignored; }
   // It took time of its own, as opposed to a cache hit or a step that was never reached.
   bool ran() const { return outcome.changed || failed() || (started && !passed()); }
 };
@@ -41,6 +44,8 @@ struct RecipeRecord {
   engine::RecipeInfo info;
   std::string lock_text;
   std::map<std::string, std::string> pins;
+  std::string
+      change;  // of its state in this run: "broke", "changed" (still broken, by another cause) or "fixed"
 };
 
 struct Run {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "base/text.h"
 #include "report/find_cause.h"
 
@@ -83,6 +84,16 @@ std::vector<std::string> Problem::trend_lines() const {
     }
     if (trend.changes.size() > most_changes) {
       lines.push_back(fmt::format("  and {} more, in report.json", trend.changes.size() - most_changes));
+    }
+    if (!trend.bisection.empty()) {
+      lines.push_back("bisect: " + trend.bisection);
+    } else if (trend.commits.size() > 1) {
+      constexpr std::size_t most_commits = 10;
+      lines.push_back(fmt::format("{} since then, of which `wheelworks bisect` finds the one:",
+                                  count_of(trend.commits.size(), "commit")));
+      for (const std::string& commit : trend.commits | std::views::take(most_commits))
+        lines.push_back("  " + commit);
+      if (trend.commits.size() > most_commits) lines.emplace_back("  and more, in report.json");
     }
   }
   return lines;
@@ -187,6 +198,22 @@ std::vector<std::string> note_lines(const Run& run) {
     lines.push_back(fmt::format("{}: not hermetic ({})", list_names(steps, 4), reason));
   }
   return lines;
+}
+
+std::string without_version(const std::string& wheel) {
+  std::vector<std::string> parts = split(wheel, '-');
+  if (parts.size() >= 5) parts.erase(parts.begin() + 1, parts.end() - 3);
+  return join(parts, "-");
+}
+
+std::string source_commit(const Run& run) {
+  for (const RecipeRecord& recipe : run.recipes) {
+    if (const auto own = recipe.pins.find("source: commit"); own != recipe.pins.end()) return own->second;
+    for (const auto& [name, value] : recipe.pins) {
+      if (name.ends_with("source: commit")) return value;
+    }
+  }
+  return {};
 }
 
 std::string placement_text(const StepRecord& step) {

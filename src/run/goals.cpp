@@ -61,6 +61,17 @@ void build(Session& session, const std::optional<plan::Shard>& shard) {
   session.run_adding([&] { return shard ? goals_of(session, *shard) : session.workload().goals(); });
 }
 
+void deal_with_old_wheels(Session& session, bool removes) {
+  if (session.cancellation().requested()) return;
+  release::Destination& out = session.workload().destination();
+  const std::vector<std::string> names = removes ? out.prune() : out.other_versions();
+  if (names.empty()) return;
+  session.note(removes ? fmt::format("removed what earlier runs left in {}: {}", out.folder().native(),
+                                     list_some(names))
+                       : fmt::format("{} also holds older wheels, which --prune removes: {}",
+                                     out.folder().native(), list_some(names)));
+}
+
 std::string build_twice(Session& session) {
   session.resolve_and_save();
   const query::Plan& plan = session.plan();

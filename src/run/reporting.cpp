@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <mutex>
 #include "base/log.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -40,14 +42,27 @@ namespace {
 
 class Reporter : public Reporting {
  public:
-  Reporter(const Request& request, const std::vector<std::string>& recipes)
-      : request_(request), logs_(request.is_build ? request.report_dir : request.cache_dir, recipes) {
+  Reporter(const Request& request, const std::vector<std::string>& recipes,
+           history::CommitLister list_commits)
+      : request_(request),
+        list_commits_(std::move(list_commits)),
+        logs_(request.is_build ? request.report_dir : request.cache_dir, recipes) {
     if (!request.quiet)
       progress_.emplace(print, on_terminal() ? STDOUT_FILENO : -1, output_style(), request.verbose);
   }
 
   const fs::path& log_dir() const override { return logs_.path(); }
   bool wrote_reports() const override { return !write_error_; }
+  report::Run& run() override { return recorder_.run(); }
+
+  void show() override {
+    std::call_once(shown_, [&] {
+      print_recap(recorder_.run());
+      for (const std::optional<Error>& error : {history_error_, write_error_}) {
+        if (error) complain(error->message(), error->hint());
+      }
+    });
+  }
 
   void on_event(const engine::Event& event) override try {
     recorder_.add(event);
@@ -90,16 +105,11 @@ class Reporter : public Reporting {
     if (progress_) progress_->finished(step, recorder_.run().steps.size());
   }
 
-  // The reports come before any output, which may block.
   void react(const engine::RunFinished& /*event*/) {
     report::Run& run = recorder_.run();
     run.report_dir = request_.report_dir;
     if (request_.is_build) save(run);
     progress_.reset();
-    show(run);
-    for (const std::optional<Error>& error : {history_error_, write_error_}) {
-      if (error) complain(error->message(), error->hint());
-    }
   }
 
   diagnose::Cause explain(const engine::Failure& failure, const std::string& log) {
@@ -110,7 +120,7 @@ class Reporter : public Reporting {
   void save(report::Run& run) {
     std::string json;
     try {
-      json = history::History(request_.state_dir).record(run);
+      json = history::History(request_.state_dir).record(run, list_commits_);
     } catch (const std::exception&) {
       history_error_ = current_error();
       history_error_->add_context("this run is not in the history");
@@ -123,7 +133,13 @@ class Reporter : public Reporting {
     }
   }
 
-  void show(const report::Run& run) const {
+  bool is_news(const report::Run& run) const {
+    if (!request_.only_changes || !run.number) return run.end.exit_code != 0;
+    return std::ranges::any_of(run.recipes,
+                               [](const report::RecipeRecord& each) { return !each.change.empty(); });
+  }
+
+  void print_recap(const report::Run& run) const {
     if (run.superseded()) {
       print(superseded_line());
       return;
@@ -131,13 +147,15 @@ class Reporter : public Reporting {
     const bool nothing_ran = run.steps.empty() && run.end.failure;
     if (!nothing_ran && !request_.quiet) {
       print(report::format_recap(run, output_style()));
-    } else if (!nothing_ran && run.end.exit_code != 0) {
+    } else if (!nothing_ran && is_news(run)) {
       print(report::format_mail(run, output_style()));
     }
     if (run.end.failure) complain(run.end.failure->message, run.end.failure->hint);
   }
 
   const Request& request_;
+  history::CommitLister list_commits_;
+  std::once_flag shown_;
   report::LogFolder logs_;
   report::RunRecorder recorder_;
   std::optional<report::Progress> progress_;
@@ -148,8 +166,9 @@ class Reporter : public Reporting {
 
 }  // namespace
 
-std::unique_ptr<Reporting> start_reporting(const Request& request, const std::vector<std::string>& recipes) {
-  return std::make_unique<Reporter>(request, recipes);
+std::unique_ptr<Reporting> start_reporting(const Request& request, const std::vector<std::string>& recipes,
+                                           history::CommitLister list_commits) {
+  return std::make_unique<Reporter>(request, recipes, std::move(list_commits));
 }
 
 }  // namespace ww::run

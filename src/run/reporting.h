@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "engine/events.h"
+#include "history/comparison.h"
 #include "report/style.h"
 #include "run/request.h"
 
@@ -14,16 +15,20 @@ report::Style output_style();
 // Whether the steps' output is shown while they run, in whole or in part.
 bool shows_output(const Request& request);
 
-// RunFinished writes the reports and prints the recap. No event throws.
+// RunFinished writes the reports. No event throws.
 class Reporting : public engine::EventSink {
  public:
   // Inside the report folder for a build, and otherwise inside the cache.
   virtual const fs::path& log_dir() const = 0;
   // Once the run has finished. If not, the reason has been shown.
   virtual bool wrote_reports() const = 0;
+  virtual report::Run& run() = 0;
+  // Prints the recap, unless it has been printed.
+  virtual void show() = 0;
 };
 
 // Clears the previous run's logs. Throws for a report folder that cannot be made.
-std::unique_ptr<Reporting> start_reporting(const Request& request, const std::vector<std::string>& recipes);
+std::unique_ptr<Reporting> start_reporting(const Request& request, const std::vector<std::string>& recipes,
+                                           history::CommitLister list_commits = {});
 
 }  // namespace ww::run

@@ -7,6 +7,7 @@
 #include "fetch/fetcher.h"
 #include "graph/scheduler.h"
 #include "lock/lock_files.h"
+#include "release/notify.h"
 #include "sandbox/select.h"
 
 namespace ww::run {
@@ -45,13 +46,17 @@ struct Request {
   fs::path report_dir;
   bool quiet = false;
   bool verbose = false;
+  bool only_changes = false;  // with `quiet`
   diagnose::Rules rules;
 
   sandbox::EngineChoice engine;
   graph::Budget budget;
   bool no_cache = false;
   bool fail_fast = false;
-  std::string group;  // see RunGroup
+  bool prunes = false;
+  std::optional<Seconds> bisect_for;
+  std::optional<release::Notification> notification;  // the only thing to do, for the only recipe
+  std::string group;                                  // see RunGroup
   bool supersede = false;
 
   fetch::Settings fetch;

@@ -12,8 +12,10 @@
 #include "base/version.h"
 #include "external/lack_watch.h"
 #include "lock/entries.h"
+#include "run/aftermath.h"
 #include "run/group.h"
 #include "run/places.h"
+#include "run/source_commits.h"
 #include "store/trim.h"
 
 namespace ww::run {
@@ -72,6 +74,18 @@ class CacheKeeper {
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };
 
+history::CommitLister commit_lister(Workload& workload, const Cancellation& cancel) {
+  return [&](const report::Run& before, const report::Run& after, const engine::StepInfo& step) {
+    std::vector<std::string> titles;
+    if (cancel.requested()) return titles;
+    const auto commits =
+        SourceCommits(workload.recipes(), step).between(before, after, workload.fetcher(), cancel);
+    for (const git::Commit& commit : commits.value_or(std::vector<git::Commit>{}))
+      titles.push_back(commit.title());
+    return titles;
+  };
+}
+
 engine::RunStarted describe_start(const Request& request, const Workload& workload) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   return {.unix_millis = std::chrono::duration_cast<std::chrono::milliseconds>(now).count(),
@@ -99,6 +113,51 @@ Session::Session(const Request& request, Workload& workload, Reporting& reportin
   workload.dispatch_with(std::bind_front(&cluster::Dispatcher::run, cluster_.get()));
 }
 
+engine::RunFinished Session::carry_out(const std::function<void(Session&)>& body) {
+  engine::RunFinished finished;
+  try {
+    body(*this);
+    if (remote_) remote_->flush();
+    finished.exit_code = engine_.exit_code();
+    if (finished.exit_code == 0 && second_engine_) finished.exit_code = second_engine_->exit_code();
+  } catch (const std::exception&) {
+    const Error error = current_error();
+    finished.exit_code =
+        error.fault() == Fault::cancelled ? engine_.exit_code() : exit_code_for(error.fault());
+    if (error.fault() != Fault::cancelled)
+      finished.failure = {.fault = error.fault(), .message = error.message(), .hint = error.hint()};
+  }
+  return finished;
+}
+
+Request request_aside(Request request, const report::Run& past) {
+  request.is_build = request.verbose = request.fail_fast = request.no_cache = false;
+  request.quiet = request.skips_publishing = true;
+  request.only.clear();
+  request.rerun.clear();
+  std::map<std::string, lock::Lock> locks;
+  for (const report::RecipeRecord& recipe : past.recipes)
+    locks[recipe.info.name] =
+        recipe.lock_text.empty() ? lock::Lock{} : lock::parse_lock(recipe.lock_text, "the run's lock");
+  request.locks = {.offline = request.locks.offline,
+                   .all_platforms = request.locks.all_platforms,
+                   .given = std::move(locks)};
+  return request;
+}
+
+report::Run Session::run_aside(const Request& request, std::vector<recipe::Recipe> recipes,
+                               Cancellation& cancel) {
+  Workload workload(request, std::move(recipes), cancel);
+  const std::unique_ptr<Reporting> reporting = start_reporting(request, names_of(workload.recipes()));
+  Session session(request, workload, *reporting, cancel);
+  session.events_.emit(describe_start(request, workload));
+  session.events_.emit(session.carry_out([&](Session&) {
+    session.resolve();
+    session.run_adding([&] { return workload.goals(); });
+  }));
+  return reporting->run();
+}
+
 int Session::run(const Request& request, const std::function<void(Session&)>& body,
                  const std::function<int(Session&, int)>& afterwards) {
   Cancellation cancel;
@@ -120,36 +179,29 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
   }
 
   if (request.is_build) hide_places_from_git(request, workload->recipes());
-  const std::unique_ptr<Reporting> reporting = start_reporting(request, names_of(workload->recipes()));
+  const std::unique_ptr<Reporting> reporting =
+      start_reporting(request, names_of(workload->recipes()), commit_lister(*workload, cancel));
   Session session(request, *workload, *reporting, cancel);
   session.events_.emit(describe_start(request, *workload));
-  engine::RunFinished finished;
   std::once_flag reported;
   const SignalWatcher::LastWords last_words(signals, [&] {
     std::call_once(reported, [&] {
       session.events_.emit(
           engine::RunFinished{.exit_code = signals.exit_code(), .signal = SignalWatcher::received()});
     });
+    reporting->show();
   });
-  try {
-    body(session);
-    if (session.remote_) session.remote_->flush();
-    finished.exit_code = session.engine_.exit_code();
-    if (finished.exit_code == 0 && session.second_engine_)
-      finished.exit_code = session.second_engine_->exit_code();
-  } catch (const std::exception&) {
-    const Error error = current_error();
-    finished.exit_code =
-        error.fault() == Fault::cancelled ? session.engine_.exit_code() : exit_code_for(error.fault());
-    if (error.fault() != Fault::cancelled)
-      finished.failure = {.fault = error.fault(), .message = error.message(), .hint = error.hint()};
-  }
+  engine::RunFinished finished = session.carry_out(body);
   finished.signal = SignalWatcher::received();
   if (finished.signal != 0) finished.exit_code = signals.exit_code();
   std::call_once(reported, [&] {
     session.report_pins();
     session.events_.emit(finished);
   });
+  if (request.is_build && finished.signal == 0 && !conclude_build(request, workload->recipes(), *reporting) &&
+      finished.exit_code == 0)
+    finished.exit_code = exit_code_for(Fault::step);
+  reporting->show();
   if (afterwards && finished.signal == 0) {
     signals.ignore_interrupts();
     const int exit_code = afterwards(session, finished.exit_code);

@@ -7,6 +7,10 @@
 
 namespace ww::run {
 
+// For Session::run_aside(): as the request of `past` was, and with the pins that it used, but it writes only
+// the cache.
+Request request_aside(Request request, const report::Run& past);
+
 class Session {
  public:
   // Runs `body` between the start of the reports and the recap, which follows whatever `body` throws.
@@ -14,6 +18,11 @@ class Session {
   // `afterwards` runs after the recap, unless a signal came, and may give another exit code.
   static int run(const Request& request, const std::function<void(Session&)>& body,
                  const std::function<int(Session&, int exit_code)>& afterwards = {});
+
+  // Builds the request's goals as a part of another run: with no signals, group, output or reports of its
+  // own.
+  static report::Run run_aside(const Request& request, std::vector<recipe::Recipe> recipes,
+                               Cancellation& cancel);
 
   Workload& workload() { return workload_; }
   const query::Plan& plan() const { return workload_.plan(); }
@@ -40,6 +49,7 @@ class Session {
   Session(const Request& request, Workload& workload, Reporting& reporting, Cancellation& cancel);
 
   engine::Outcomes run_graph(const engine::Graph& graph, const std::vector<StepId>& goals);
+  engine::RunFinished carry_out(const std::function<void(Session&)>& body);
   void report_pins();
   bool add_what_is_lacking();
 

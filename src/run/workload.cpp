@@ -35,7 +35,7 @@ Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, 
                .skips_publishing = request.skips_publishing,
                .local_sources = local_sources_,
                .destination = request.is_build ? &destination_ : nullptr,
-               .run_time = std::time(nullptr)},
+               .notification = request.notification},
       engine_choice_(request.engine) {
   for (const std::string& operand : request.recipes) {
     if (const auto requirement = release_named_by(operand))

@@ -31,6 +31,7 @@ class Workload {
   const pinning::World& world() const { return world_; }
   const source::LocalSources& local_sources() const { return local_sources_; }
   lock::LockFiles& locks() { return locks_; }
+  release::Destination& destination() { return destination_; }
   void dispatch_with(query::Dispatch dispatch) { services_.dispatch = std::move(dispatch); }
   // As far as it is known. It refers to this object.
   const query::Plan& plan() const { return plan_; }

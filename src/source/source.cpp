@@ -97,6 +97,7 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
                                 .operation = std::move(operation),
                                 .inputs = {{files_input, planned.tree}}});
   };
+  if (planned.resolved && !source.within.empty()) then("narrow", query::subtree_operation(source.within));
   if (planned.resolved && !source.exclude.empty()) then("filter", exclude_operation(source.exclude));
   if (planned.resolved && !source.patches.empty()) then("patch", patch_operation(source.patches));
 
@@ -113,7 +114,11 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
       return planned;
   }
   if (git != nullptr) {
+    const StepId files = planned.tree;
+    if (!source.within.empty()) then("widen", query::graft_operation(source.within));
     planned.with_history = plan_git_history(planner, label, *git, planned);
+    planned.path_in_history = source.within;
+    planned.tree = files;
     return planned;
   }
   planned.path_in_history = local->path_from_top();

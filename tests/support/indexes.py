@@ -49,7 +49,8 @@ class PackageIndex:
         content = tar_of({f"{name}-{version}/salt": os.urandom(8).hex()}, "gz")
         self.add(name, f"{name}-{version}.tar.gz", content, **options)
 
-    def add_wheel(self, name, version, *requires, **options):
+    @staticmethod
+    def wheel_of(name, version, *requires):
         info = f"{name}-{version}.dist-info"
         fields = "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
         buffer = io.BytesIO()
@@ -60,7 +61,12 @@ class PackageIndex:
             )
             wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
             wheel.writestr(f"{info}/RECORD", "")
-        self.add(name, f"{name}-{version}-py3-none-any.whl", buffer.getvalue(), **options)
+        return buffer.getvalue()
+
+    def add_wheel(self, name, version, *requires, **options):
+        self.add(
+            name, f"{name}-{version}-py3-none-any.whl", self.wheel_of(name, version, *requires), **options
+        )
 
 
 class CondaChannel:

@@ -23,8 +23,7 @@ unpack() { mkdir /tmp/$1; cd /tmp/$1; tar -xf /sources/$1 --strip-components=1 -
 unpack zlib; ./configure --static --prefix=/tmp/deps; make install
 unpack libffi; autoreconf -i; ./configure --disable-shared --disable-docs --prefix=/tmp/deps; make install
 unpack python3.11
-sed -i 's/^MULTIARCH=.*/MULTIARCH=""/; /^if test x$PLATFORM_TRIPLET != x && test x$MULTIARCH != x/i\
-PLATFORM_TRIPLET=x86_64-linux-musl' configure
+sed -i 's/--print-multiarch/-x none/' configure
 sed -i 's/^\( *\)self.add_multiarch_paths()/\1pass/' setup.py
 ./configure --prefix=/opt/python/cp311-cp311 --disable-test-modules --without-ensurepip OPT=-O0
 make install COMPILEALL_OPTS=-j2

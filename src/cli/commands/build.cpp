@@ -24,9 +24,14 @@ int build(const Arguments& arguments) {
   const std::optional<plan::Shard> shard = chosen_shard(arguments);
   run::Request request = request_from(arguments);
   request.is_build = true;
+  request.locks.keeps_unused = true;
+  request.prunes = arguments.has("--prune");
+  if (arguments.has("--bisect"))
+    request.bisect_for = arguments.duration("--bisect-timeout").value_or(std::chrono::minutes(30));
   return run::Session::run(request, [&](run::Session& session) {
     remember_invocation(arguments, session.workload().recipes());
     run::build(session, shard);
+    run::deal_with_old_wheels(session, request.prunes);
   });
 }
 
@@ -42,6 +47,10 @@ Command describe_build() {
        .repeatable = true},
       {.name = "--no-test", .help = "Deliver wheels untested, and so publish nothing"},
       {.name = "--no-publish", .help = "Leave out the recipe's `publish`"},
+      upgrade_option(),
+      {.name = "--prune", .help = "Remove from --out the wheels that earlier runs left"},
+      {.name = "--bisect", .help = "After a new failure, find the commit or package that caused it"},
+      bisect_timeout_option(),
       {.name = "--shard", .value_name = "I/N", .help = "Build only the Ith of N shares of the targets"}};
   return {.name = "build",
           .summary = "Build, repair and test wheels, and run a recipe's other steps",

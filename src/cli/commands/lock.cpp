@@ -9,7 +9,7 @@ int lock(const Arguments& arguments) {
   const bool sees_whole_recipe =
       !arguments.has("--python") && !arguments.has("--set") && !arguments.has("--arch");
   for (const std::string option : {"--python", "--arch"}) {
-    if (arguments.has("--upgrade") && arguments.has(option))
+    if (arguments.has("--upgrade") && arguments.flag_values("--upgrade").empty() && arguments.has(option))
       throw Error(Fault::input, "--upgrade rewrites the whole lock, so it cannot take " + option);
   }
   return run::Session::run(request_from(arguments), [&](run::Session& session) {
@@ -26,7 +26,7 @@ int lock(const Arguments& arguments) {
 
 Command describe_lock() {
   std::vector<Option> options = session_options();
-  options.push_back({.name = "--upgrade", .help = "Forget every pin, and take the newest versions"});
+  options.push_back(upgrade_option());
   return {.name = "lock",
           .summary = "Pin every input by digest, and drop pins that are no longer used",
           .operands = recipe_operands(),

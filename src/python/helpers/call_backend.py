@@ -6,6 +6,7 @@ Hooks may print anything, so answers go to a file: $OUT/lines, one requirement a
 from __future__ import annotations
 
 import argparse
+import atexit
 import email
 import gc
 import importlib
@@ -92,6 +93,7 @@ def main() -> None:
 
 if __name__ == "__main__":
     # Backends and Cython keep most of what they make, so frequent and final collections only cost time.
-    gc.set_threshold(50_000)
+    if sys.implementation.name == "cpython":
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     main()
-    gc.freeze()

@@ -82,7 +82,8 @@ static void run_in_slot(char** words) {
   static char path[] = HOME "/slots/0000";
   static const struct timespec pause = {.tv_nsec = 5000000};
   for (int slot = 0;; ++slot) {
-    for (int digit = 0, rest = slot; digit < 4; ++digit, rest /= 10) path[sizeof path - 2 - digit] = '0' + rest % 10;
+    for (int digit = 0, rest = slot; digit < 4; ++digit, rest /= 10)
+      path[sizeof path - 2 - digit] = '0' + rest % 10;
     const long file = slot == 1 && !has_spare_memory() ? -1 : open_file(path, O_RDONLY);
     if (file < 0 && slot == 0) break;
     if (file >= 0) {
@@ -102,50 +103,61 @@ static unsigned long hashed(unsigned long hash, const char* bytes, long size) {
   return hash;
 }
 
-// Gives the file's size, and its bytes with a NUL after them.
-static long read_whole(const char* path, char** bytes) {
+// Gives the file's size, and its bytes with a NUL after them. It closes the file.
+static long read_whole(long file, char** bytes) {
   static char space[1L << 28];
   static char* free_space = space;
   static long room = sizeof space;
   *bytes = free_space;
-  const long file = open_file(path, O_RDONLY);
-  for (long got = 0; (got = call(SYS_read, file, (long)free_space, room - 1, 0, 0)) > 0; room -= got) free_space += got;
+  for (long got = 0; (got = call(SYS_read, file, (long)free_space, room - 1, 0, 0)) > 0; room -= got)
+    free_space += got;
   call(SYS_close, file, 0, 0, 0, 0);
   if (room <= 2) leave(1);
   --room;
   return free_space++ - *bytes;
 }
 
+static void write_whole(const char* bytes, long size) {
+  for (long written = 0; size > 0; bytes += written, size -= written) {
+    written = call(SYS_write, 1, (long)bytes, size, 0, 0);
+    if (written < 0) leave(1);
+  }
+}
+
 // The preprocessor drops comments and blank space, which debugging information and source_location count, and
-// passes over some branches that a pragma has the compiler take. So ccache is also shown each file as it is. A
-// failure here makes it run the compiler plainly.
+// passes over some branches that a pragma has the compiler take. So ccache is also shown each file as it is.
+// A failure here makes it run the compiler plainly.
 static void preprocess(char** words) {
   static int status = 1;
+  static int ends[2];
+  if (call(SYS_pipe2, (long)ends, O_CLOEXEC, 0, 0, 0) != 0) leave(1);
   const long child = call(SYS_clone, 17 /* SIGCHLD */, 0, 0, 0, 0);
-  if (child == 0) run(words);
+  if (child == 0 && call(SYS_dup3, ends[1], 1, 0, 0, 0) == 1) run(words);
+  if (child <= 0) leave(1);
+  call(SYS_close, ends[1], 0, 0, 0, 0);
+  char* text = 0;
+  const long size = read_whole(ends[0], &text);
   call(SYS_wait4, child, (long)&status, 0, 0, 0);
-  const char* output = "";
+  if (status != 0 || size == 0) leave(1);
+  write_whole(text, size);
   unsigned long hash = 0xcbf29ce484222325UL;
   for (char** word = words; *word != 0; ++word) {
-    if (equals(*word, "-o") && word[1] != 0) output = word[1];
-    if (**word == '-' && !starts_with(*word, "-I") && !starts_with(*word, "-D")) hash = hashed(hash, *word, length_of(*word));
+    if (**word == '-' && !starts_with(*word, "-I") && !starts_with(*word, "-D"))
+      hash = hashed(hash, *word, length_of(*word));
   }
-  char* text = 0;
-  const long size = read_whole(output, &text);
-  const long file = open_file(output, O_WRONLY | O_APPEND);
-  if (status != 0 || file < 0) leave(1);
   for (const char* at = text; at < text + size; ++at) {
     // The assembler would read a file that nobody has seen.
     if (*at == '.' && (starts_with(at, ".include ") || starts_with(at, ".include\\"))) leave(1);
     if (*at != '\n' || !starts_with(at, "\n# 1 \"")) continue;
     static char path[longest_path + 1];
     long length = 0;
-    for (at += 6; at[length] != '"' && at[length] != 0 && length < longest_path; ++length) path[length] = at[length];
+    for (at += 6; at[length] != '"' && at[length] != 0 && length < longest_path; ++length)
+      path[length] = at[length];
     path[length] = 0;
     if (starts_with(path, "/usr/") || starts_with(path, "/opt/")) continue;
     char* source = 0;
-    const long source_size = read_whole(path, &source);
-    if (call(SYS_write, file, (long)source, source_size, 0, 0) != source_size) leave(1);
+    const long source_size = read_whole(open_file(path, O_RDONLY), &source);
+    write_whole(source, source_size);
   }
   // ccache holds the same open file, and so keeps the turn until it has stored its result.
   static struct flock turn = {.l_type = F_WRLCK, .l_len = 1};
@@ -165,7 +177,8 @@ static char* find_program(const char* name, int without_other_ccache) {
   for (const char* folder = path; *folder != 0;) {
     long length = 0;
     while (folder[length] != 0 && folder[length] != ':') ++length;
-    const int is_ours = starts_with(folder, HOME "/bin") || (without_other_ccache && starts_with(folder, "/opt/tools/ccache"));
+    const int is_ours = starts_with(folder, HOME "/bin") ||
+                        (without_other_ccache && starts_with(folder, "/opt/tools/ccache"));
     if (!is_ours && found[0] == 0 && length < longest_path) {
       append(append(append(found, length == 0 ? "." : folder, ':'), "/", 0), name, 0);
       if (call(SYS_faccessat, AT_FDCWD, (long)found, 1 /* X_OK */, 0, 0) != 0) found[0] = 0;

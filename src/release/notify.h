@@ -1,0 +1,24 @@
+// The recipe's `notify`: a script that runs after a run in which the recipe broke or was fixed.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace ww::image {
+class StepFactory;
+}
+
+namespace ww::release {
+
+struct Notification {
+  std::string change;  // "broke", "changed" or "fixed"
+  std::string summary;
+  std::string report_json;
+};
+
+inline const std::string notify_step = "notify";
+
+// Without a notification it plans only the script's requirements, so that they are locked and fetched.
+void plan_notifying(image::StepFactory& factory, const std::optional<Notification>& notification);
+
+}  // namespace ww::release
