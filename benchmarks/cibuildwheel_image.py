@@ -10,8 +10,8 @@ from pathlib import Path
 
 from measure import WHEELWORKS, run
 
-PYTHONS = ["3.12", "3.13", "3.14"]
-BUILD_REQUIREMENTS = ["setuptools", "wheel", "Cython"]
+PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
+BUILD_REQUIREMENTS = ["setuptools", "wheel", "Cython", "pkgconfig"]
 PEER_TOOLS = ["auditwheel", "build", "patchelf", "virtualenv"]
 
 # cibuildwheel runs its own helpers on 3.9.

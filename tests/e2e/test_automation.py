@@ -86,7 +86,7 @@ def test_the_crontab_line_builds_in_silence_and_mails_a_failure(night, schedule)
     [
         re.search("script: '(.*)'", example("groovy"))[1],
         example("sh"),
-        re.search("run: (exec .*)", example("yaml"))[1],
+        re.search("run: (exec .*)", MANUAL)[1],
     ],
     ids=["pipeline", "freestyle", "github"],
 )

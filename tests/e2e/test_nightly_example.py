@@ -9,10 +9,11 @@ import subprocess
 import pytest
 
 from support.harness import ROOT, WHEELWORKS, Run
+from support.sources import Repository
 from support.workshop import auditwheel_tag
 
 
-def run_example(project, *options):
+def run_example(project, *options, expect=0):
     done = subprocess.run(
         [ROOT / "examples/nightly/run.py", project.path, *options],
         env=project.environment({"WHEELWORKS": str(WHEELWORKS)}),
@@ -20,8 +21,8 @@ def run_example(project, *options):
         text=True,
         check=False,
     )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return Run(0, done.stdout, done.stderr, json.loads(project.read("wheelworks-report/report.json")))
+    assert done.returncode == expect, done.stdout + done.stderr
+    return Run(expect, done.stdout, done.stderr, json.loads(project.read("wheelworks-report/report.json")))
 
 
 def test_the_pin_matches_the_download_that_the_example_serves(tmp_path):
@@ -55,3 +56,18 @@ def test_the_job_publishes_nightly_wheels_and_the_next_night_compiles_nothing(pr
     offline = ("--locked", "--offline", "--mirrors", tmp_path / "mirror")
     project.build(*offline, "--date", "20300101", "--out", "again", prefix=("unshare", "-Urn"))
     assert [wheel.read_bytes() for wheel in project.wheels("again")] == contents
+
+
+@pytest.mark.slow
+def test_a_failure_is_traced_to_its_commit_in_a_short_mail(project):
+    run_example(project, "--python", "3.13")
+    repository = Repository(project.path / "wordcount.git")
+    source = repository.folder / "wordcount.c"
+    for number in range(4):
+        edit = "int broken = absent;" if number == 1 else f"/* {number} */"
+        source.write_text(f"{source.read_text()}{edit}\n")
+        repository.git("commit", "--all", "--message", f"change {number}")
+    mail = run_example(project, "--python", "3.13", "--bisect", "--quiet", expect=1).out
+    assert "(change 1) broke it" in mail
+    assert re.search("compile: wordcount.c.*absent", mail)
+    assert len(mail.splitlines()) <= 40

@@ -4,7 +4,7 @@
 # which are all alike here, so nothing is kept that the project or the Python can have changed.
 home=/build/.compilers crates=/build/.cargo/crates
 cargo=$(type -ap cargo | grep -v -m 1 "^$home/") || { echo 'cargo: command not found' >&2; exit 127; }
-[[ $1 == build || $1 == rustc ]] && [[ -f $home/cargo-key ]] || exec "$cargo" "$@"
+[[ ($1 == build || $1 == rustc) && -f $home/cargo-key ]] || exec "$cargo" "$@"
 
 settings=$(env | grep -viE '^[^=]*(python|pyo3|jobs|parallel|cibuildwheel|ccache)|^(_|PWD|OLDPWD|SOURCE|SHLVL|PATH)=')
 # A build script may have been pointed at files of the project's.

@@ -1,0 +1,41 @@
+"""Real packages, broken on purpose: the cause that is shown is the real one."""
+
+import re
+
+import pytest
+import yaml
+
+from support.debian_source import write_mirror
+from support.harness import ROOT
+
+FIRST_SOURCE = {
+    "markupsafe": "src/markupsafe/_speedups.c",
+    "kiwisolver": "py/src/constraint.cpp",
+    "contourpy": "src/chunk_local.cpp",
+    "iminuit": "src/application.cpp",
+    "pyyaml": "yaml/_yaml.pyx",
+    "rpds-py": "src/lib.rs",
+}
+CASES = [
+    pytest.param(package, place, *case, id=f"{package}-{place}-{number}")
+    for package, places in yaml.safe_load((ROOT / "tests/data/provoked.yaml").read_text()).items()
+    for place, cases in places.items()
+    for number, case in enumerate(cases)
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("package", "place", "kind", "line", "script"), CASES)
+def test_the_cause_is_found(project, tmp_path, package, place, kind, line, script):
+    file = project.copy_recipe(package)
+    recipe = yaml.load(project.read(file), yaml.BaseLoader)
+    if place == "test":
+        recipe["test"]["run"] = script
+    else:
+        recipe.setdefault("build", {})["before"] = f"C={FIRST_SOURCE[package]}\n{script}"
+    project.write(file, yaml.dump(recipe))
+    mirrors = write_mirror(tmp_path / "mirror", "libyaml")
+    run = project.build(file, "--python", "3.13", "--mirrors", mirrors, expect=1)
+    (cause,) = (step["cause"] for step in run.steps.values() if step["status"] == "failed")
+    assert re.search(line, cause["text"]), cause["text"]
+    assert cause["kind"] == kind, cause["text"]
