@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "base/host.h"
 #include "base/process.h"
 #include "base/text.h"

@@ -84,6 +84,12 @@ class Contest {
   void follow(std::uint64_t line, std::string_view text, bool is_indented) {
     if (best_.rule == nullptr || line > best_.line + lines_of_notes) return;
     best_.notes.append(text.substr(0, longest_sentence)) += '\n';
+    // cargo gives each reason on the line after this.
+    if (text == "Caused by:") {
+      best_.text += ':';
+      best_.goes_on = true;
+      return;
+    }
     const bool is_paragraph = best_.rule->role == Role::heading;
     if (!std::exchange(best_.goes_on, false) || (is_paragraph && !is_indented)) return;
     best_.text.append(" ").append(text.substr(0, longest_sentence));

@@ -91,7 +91,6 @@ void BuildWatch::take_line(const std::string& line) {
     isa_by_file_.insert(option);
   }
   if (extension_.empty()) RE2::PartialMatch(line, building, &extension_);
-  if (compiler_error_.empty() && contains(line, "error: ")) compiler_error_ = line.substr(0, 300);
 }
 
 void BuildWatch::judge_pure(const std::string& wheel, const store::Tree& project, const store::Store& store,
@@ -102,8 +101,7 @@ void BuildWatch::judge_pure(const std::string& wheel, const store::Tree& project
   const std::string full_hint = join_names({hint, join(warnings, "; ")}, "; ");
   if (!extension_.empty()) {
     throw Error(Fault::step,
-                fmt::format("{} is pure Python, since the extension {} failed to build{}", wheel, extension_,
-                            compiler_error_.empty() ? "" : ": " + compiler_error_),
+                fmt::format("{} is pure Python, since the extension {} failed to build", wheel, extension_),
                 full_hint);
   }
   const std::string message =

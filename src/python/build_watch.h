@@ -36,7 +36,6 @@ class BuildWatch {
   std::string line_;
   std::string native_cpu_;  // the first evidence of each
   std::string extension_;
-  std::string compiler_error_;
   std::string isa_in_variable_;
   std::set<std::string> isa_by_file_;  // each that setuptools gave a file; empty for none
   std::vector<std::string> unoptimised_;

@@ -59,6 +59,10 @@ Cause find_cause(const engine::Failure& failure, const std::string& log,
   const bool exhausted = cause.kind == "oom" || cause.kind == "disk";
   if (failure.timed_out) {
     overrule(cause, "timeout", failure.message);
+  } else if (failure.message.ends_with(" failed to build") && cause.kind != "unknown") {
+    // The script went on after a fault, which only its log shows.
+    cause.text = diagnose::printable(failure.message) + ": " + cause.text;
+    cause.line = 0;
   } else if (failure.exit_code == 0 && signal == 0) {
     overrule(cause, kind_of_message(failure, cause, diagnoser), failure.message);
   } else if (signal == SIGKILL && !exhausted) {

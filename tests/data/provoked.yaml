@@ -15,19 +15,19 @@ markupsafe:
     - [link, "undefined symbol: gone", "echo 'int gone(void); int (*kept)(void) = gone;' >>$C"]
     - [missing-command, "gcc-99", "export CC=gcc-99"]
     - [missing-module, "pkg_resources", "sed -i '1i import pkg_resources' setup.py"]
-    - [unknown, "SyntaxError", "echo 'print \"old\"' >>setup.py"]
+    - [compile, "SyntaxError", "echo 'print \"old\"' >>setup.py"]
     - [unknown, "FileNotFoundError.*NEWS", "sed -i '1i open(\"NEWS.txt\")' setup.py"]
-    - [unknown, "project.version|Invalid version", "sed -i 's/^version = .*/version = \"three\"/' pyproject.toml"]
+    - [configure, "project.version", "sed -i 's/^version = .*/version = \"three\"/' pyproject.toml"]
     - [network, "name resolution|not known", "sed -i '1i import urllib.request as u; u.urlopen(\"https://example.invalid/\")' setup.py"]
     - [disk, "No space left", "sed -i '1i open(\"/dev/full\", \"wb\", 0).write(b\"x\")' setup.py"]
     - [oom, "MemoryError", "ulimit -v 2000000; sed -i '1i bytearray(1 << 33)' setup.py"]
   test:
     - [crash, "Segmentation fault|SIGSEGV", "python -c 'import ctypes, markupsafe; ctypes.string_at(0)'"]
-    - [test, "'&lt;' != '<'", "echo 'import unittest, markupsafe\nclass T(unittest.TestCase):\n def test(s): s.assertEqual(str(markupsafe.escape(\"<\")), \"<\")' >t.py; python -m unittest t"]
+    - [test, "FAIL: test ", "echo 'import unittest, markupsafe\nclass T(unittest.TestCase):\n def test(s): s.assertEqual(str(markupsafe.escape(\"<\")), \"<\")' >t.py; python -m unittest t"]
     - [missing-module, "soft_unicode", "python -c 'from markupsafe import soft_unicode'"]
 kiwisolver:
   before:
-    - [compile, "'mutex' in namespace|.mutex. in namespace", "echo 'std::mutex m;' >>$C"]
+    - [compile, "regex. in namespace", "echo 'std::regex r;' >>$C"]
     - [compile, "no match for .operator", "echo 'struct S {}; void f(S *s) { std::sort(s, s + 9); }' >>$C"]
     - [missing-header, "kiwi/kiwi.h", "rm kiwi/kiwi.h"]
   test:
@@ -54,3 +54,39 @@ rpds-py:
     - [compile, "mismatched types", "echo 'fn f() -> u8 { \"x\" }' >>$C"]
     - [compile, "unresolved import", "echo 'use gone::Thing;' >>$C"]
     - [configure, "edition", "sed -i 's/\"2021\"/\"2039\"/' Cargo.toml"]
+---
+# These were labelled before the rules were mended for those above.
+markupsafe:
+  before:
+    - [compile, "has no member named .curexc_type", "echo 'void *f(PyThreadState *t) { return t->curexc_type; }' >>$C"]
+    - [compile, "static assertion failed", "echo '_Static_assert(sizeof(long) == 4, \"32 bits only\");' >>$C"]
+    - [compile, "target specific option mismatch", "echo '#include <immintrin.h>\nvoid f(__m256i *p) { *p = _mm256_add_epi8(*p, *p); }' >>$C"]
+    - [link, "multiple definition of .PyInit__speedups", "echo 'int PyInit__speedups;' | gcc -fPIC -c -x c - -o o.o; export LDFLAGS=o.o"]
+    - [link, "file format not recognized|syntax error", "echo 'version 1 of a pointer' >o.a; export LDFLAGS=o.a"]
+    - [link, "does not define module export function", "sed -i 's/PyInit__speedups/PyInit_other/' $C"]
+    - [missing-command, "swig4", "sed -i '1i import subprocess; subprocess.run([\"swig4\"])' setup.py"]
+    - [unknown, "KeyError: 'SDK_HOME'", "sed -i '1a os.environ[\"SDK_HOME\"]' setup.py"]
+    - [unknown, "UnicodeDecodeError", "printf '\\351\\n' >>README.md"]
+  test:
+    - [crash, "Abort|SIGABRT|double free", "python -c 'import ctypes as c; l = c.CDLL(None); l.malloc.restype = c.c_void_p; p = c.c_void_p(l.malloc(9)); l.free(p); l.free(p)'"]
+    - [missing-command, "tox", "tox -e py"]
+kiwisolver:
+  before:
+    - [compile, "invalid conversion", "echo 'char *f(PyObject *o) { return PyUnicode_AsUTF8(o); }' >>$C"]
+  test:
+    - [test, "UnknownConstraint|test_one", "echo 'import kiwisolver as k\ndef test_one(): k.Solver().removeConstraint(k.Variable() >= 0)' >test_a.py; pytest"]
+    - [unknown, "unrecognized arguments: --cov", "pytest --cov"]
+contourpy:
+  before:
+    - [configure, "requires >= ?99", "sed -i 's/>= 1.2.0/>= 99/' meson.build"]
+    - [missing-command, "Program .flex. not found", "echo \"find_program('flex')\" >>meson.build"]
+iminuit:
+  before:
+    - [configure, "CMake 99.* or higher is required|required.*99|>=99", "echo 'cmake_minimum_required(VERSION 99.0)' >>CMakeLists.txt"]
+    - [configure, "only on Tuesdays", "echo 'message(FATAL_ERROR \"It builds only on Tuesdays\")' >>CMakeLists.txt"]
+pyyaml:
+  before:
+    - [compile, "gone.pxd. not found", "echo 'cimport gone' >>$C"]
+rpds-py:
+  before:
+    - [compile, "moved value", "echo 'fn f(s: String) -> String { drop(s); s }' >>$C"]

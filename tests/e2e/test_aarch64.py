@@ -147,3 +147,10 @@ def test_a_shipped_recipe_builds_with_only_the_option(project, tmp_path, name):
     (wheel,) = project.wheels()
     assert "_aarch64" in run(sys.executable, "-m", "auditwheel", "show", wheel).stdout
     assert "reproducible" in project.run("verify", *options, env=env).out
+
+
+@pytest.mark.slow
+def test_a_rust_package_builds_from_its_recipe(project):
+    run = project.build(project.copy_recipe("rpds-py"), "--arch", "aarch64", "--python", "3.13")
+    assert run.steps["rpds-py/cp313-aarch64/test"]["emulated"] == "aarch64"
+    assert project.wheels()[0].name.endswith("manylinux_2_17_aarch64.whl")

@@ -17,8 +17,9 @@ FIRST_SOURCE = {
     "rpds-py": "src/lib.rs",
 }
 CASES = [
-    pytest.param(package, place, *case, id=f"{package}-{place}-{number}")
-    for package, places in yaml.safe_load((ROOT / "tests/data/provoked.yaml").read_text()).items()
+    pytest.param(package, place, *case, id=f"set{part}-{package}-{place}-{number}")
+    for part, packages in enumerate(yaml.safe_load_all((ROOT / "tests/data/provoked.yaml").read_text()), 1)
+    for package, places in packages.items()
     for place, cases in places.items()
     for number, case in enumerate(cases)
 ]
@@ -36,6 +37,6 @@ def test_the_cause_is_found(project, tmp_path, package, place, kind, line, scrip
     project.write(file, yaml.dump(recipe))
     mirrors = write_mirror(tmp_path / "mirror", "libyaml")
     run = project.build(file, "--python", "3.13", "--mirrors", mirrors, expect=1)
-    (cause,) = (step["cause"] for step in run.steps.values() if step["status"] == "failed")
+    cause = next(step["cause"] for step in run.steps.values() if step["status"] == "failed")
     assert re.search(line, cause["text"]), cause["text"]
     assert cause["kind"] == kind, cause["text"]

@@ -18,6 +18,7 @@ BASE = "bash,dash,coreutils,util-linux,gcc,libc6-dev"
 BUILD_ON_MUSL = r"""
 ln -s mawk /usr/bin/awk; ln -s aclocal-1.16 /usr/bin/aclocal; ln -s automake-1.16 /usr/bin/automake
 for each in linux asm-generic x86_64-linux-gnu/asm; do ln -s /usr/include/$each /usr/include/*-musl/; done
+ln -s /lib/x86_64-linux-musl/libc.so /usr/lib/x86_64-linux-musl/
 export CC=musl-gcc CFLAGS='-O0 -fPIC' CPPFLAGS=-I/tmp/deps/include LDFLAGS=-L/tmp/deps/lib MAKEFLAGS=-j2
 unpack() { mkdir /tmp/$1; cd /tmp/$1; tar -xf /sources/$1 --strip-components=1 --no-same-owner; }
 unpack zlib; ./configure --static --prefix=/tmp/deps; make install

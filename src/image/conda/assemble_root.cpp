@@ -128,11 +128,7 @@ Tree assemble_root(const AssemblyContext& assembly, const packaging::Platform& p
   add_shell(root, install_packages(assembly, shell, paths::shell, wanted_of_shell));
   add_links(root);
   if (!host_system.empty()) {
-    add_host_libc(root, install_packages(assembly, host_system, "/usr",
-                                         [](const std::string& package, const std::string& path) {
-                                           return package.starts_with("sysroot_") &&
-                                                  matches_any(path, {"*/sysroot/lib64/*.so*"});
-                                         }));
+    add_host_libraries(root, install_packages(assembly, host_system, "/usr", wanted_of_system));
     disguise_machine(root, platform.architecture, assembly.store);
   }
   keep_one_locale(root, assembly.store);

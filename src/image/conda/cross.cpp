@@ -25,13 +25,14 @@ std::string linker_variable(const std::string& architecture) {
 }  // namespace
 
 // glibc's loader looks first in a subfolder named after its processor, and passes over libraries for another.
-void add_host_libc(store::Tree& root, const store::Tree& host_system) {
+void add_host_libraries(store::Tree& root, const store::Tree& host_system) {
   const std::string folder = host_architecture();
   for (const auto& [path, entry] : host_system.entries()) {
-    if (entry.is_folder() || !matches_any(path, {"*-gnu/sysroot/lib64/*.so*"}) || contains(path, "/usr/"))
+    const fs::path file(path);
+    const std::string name = file.filename();
+    if (entry.is_folder() || !contains(name, ".so") ||
+        !matches_any(file.parent_path().string(), {"*-gnu/sysroot/lib64", "lib"}))
       continue;
-    const std::string name(split_once(path, "/lib64/")->second);
-    if (contains(name, "/")) continue;
     root.add(fmt::format("lib64/{}/{}", folder, name), entry);
     if (name.starts_with("ld-linux"))
       root.add("lib64/" + name, store::TreeEntry::symlink(folder + '/' + name));

@@ -7,8 +7,8 @@
 
 namespace ww::image {
 
-// Lets the host's programs run in `root`. `host_system` is the host's sysroot, installed.
-void add_host_libc(store::Tree& root, const store::Tree& host_system);
+// Lets the host's programs run in `root`. `host_system` is the host's own `system`, installed.
+void add_host_libraries(store::Tree& root, const store::Tree& host_system);
 // Has `uname` and `arch` name the architecture, as configure scripts and CMake ask them.
 void disguise_machine(store::Tree& root, const std::string& architecture, const store::Store& store);
 // Has the compilers heed LIBRARY_PATH and LD_LIBRARY_PATH, which cross compilers ignore.

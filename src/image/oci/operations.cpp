@@ -10,6 +10,7 @@
 #include "image/oci/inspection.h"
 #include "image/oci/layers.h"
 #include "image/oci/registry.h"
+#include "packaging/platform.h"
 #include "pinning/pinned_network.h"
 #include "query/pinned_files.h"
 #include "query/trees.h"

@@ -25,7 +25,11 @@ std::string kind_of(const engine::Step& step) {
 lock::Entry made_up_answer(const engine::Step& query) {
   const std::string kind = kind_of(query);
   const Digest digest = engine::Manifest{.settings = query.operation->settings()}.key();
-  const lock::PinnedFile file{.name = "made", .version = "1", .file = "made-1-0.tar.bz2", .sha256 = digest};
+  const bool is_for_pip = query.info.name.ends_with("-requirements");
+  const lock::PinnedFile file{.name = "made",
+                              .version = "1",
+                              .file = is_for_pip ? "made-1-py3-none-any.whl" : "made-1-0.tar.bz2",
+                              .sha256 = digest};
   if (kind == "describe project")
     return python::PythonProject{.backend = "b", .build_requirements = {"b"}, .has_build_files = true}
         .to_entry();
