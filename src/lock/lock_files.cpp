@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "base/error.h"
 #include "base/text.h"
 #include "lock/downloads.h"

@@ -59,9 +59,8 @@ std::string OwnWheels::read(const std::string& label, OwnWheel& wheel) {
   return found.answer->facts.at("file");
 }
 
-void OwnWheels::add(OwnWheel wheel) {
-  const std::string name = wheel.metadata.name;
-  const auto [place, is_new] = by_project.try_emplace(name, std::move(wheel));
+void OwnWheels::add(const OwnWheel& wheel) {
+  const auto [place, is_new] = by_project.try_emplace(wheel.metadata.name, wheel);
   if (!is_new) return;
   for (std::string& requirement : place->second.metadata.requires_dist) {
     if (contains(requirement, "extra ==")) continue;
@@ -85,13 +84,13 @@ std::string OwnWheels::add_direct(const std::string& requirement) {
                                       "give the requirement a marker, or name its source")});
   }
   const std::string named = wheel.metadata.name + direct->extras + direct->marker;
-  add(std::move(wheel));
+  add(wheel);
   return named;
 }
 
 void OwnWheels::add_sdist(const std::string& project, StepId archive) {
   OwnWheel wheel{.step = factory_.supply().build_sdist(project, archive, python_)};
-  if (!read(project, wheel).empty()) add(std::move(wheel));
+  if (!read(project, wheel).empty()) add(wheel);
 }
 
 bool OwnWheels::add_sibling(const std::string& requirement) {
@@ -118,7 +117,7 @@ bool OwnWheels::add_sibling(const std::string& requirement) {
     return pass_over(unsuited);
   if (!admits(requirement, wheel.metadata.version))
     return pass_over(fmt::format("its version {} does not meet {}", wheel.metadata.version, requirement));
-  add(std::move(wheel));
+  add(wheel);
   return true;
 }
 

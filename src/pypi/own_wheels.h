@@ -50,7 +50,7 @@ class OwnWheels {
  private:
   // Returns its file's name, or nothing while that is pending.
   std::string read(const std::string& label, OwnWheel& wheel);
-  void add(OwnWheel wheel);
+  void add(const OwnWheel& wheel);
 
   image::StepFactory& factory_;
   const image::Python& python_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/cancellation.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"

@@ -34,8 +34,9 @@ void build_crash_handler(ScriptSpec& spec) {
   // With its own hidden unwinder it loads no library that the wheel under test might then lean on.
   spec.script = fmt::format(
       "${{CC:-gcc}} -std=gnu99 -O1 -shared -fPIC -static-libgcc -Wl,-z,now,--exclude-libs,ALL {3}\\\n"
-      "  '-DSTACK_FILE=\"{0}\"' -o {1}/crash_stack.so {2}/crash_stack.c ||\n"
-      "  echo 'tests in this image will crash without a native stack'\n",
+      "  '-DSTACK_FILE=\"{0}\"' -o {1}/crash_stack.so {2}/crash_stack.c &&\n"
+      "  LD_PRELOAD={1}/crash_stack.so env true ||\n"
+      "  {{ rm -f {1}/*; echo 'tests in this image will crash without a native stack'; }}\n",
       stack_file, paths::out, paths::helpers, has_two_architectures(spec) ? "-DPRELOADED_BY_QEMU " : "");
 }
 

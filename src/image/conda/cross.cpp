@@ -66,7 +66,8 @@ LD_LIBRARY_PATH=${{LD_LIBRARY_PATH:-/lib64}} exec {0}/bin/{1}-{2} "$@" -specs={0
 
 void add_cross_rust(const std::string& architecture, std::vector<std::string>& tools, Environment& env) {
   const std::string target = architecture + "-unknown-linux-gnu";
-  tools.push_back("rust-std-" + target);
+  // Older ones do not say which compiler they are for.
+  tools.push_back("rust-std-" + target + ">=1.72");
   // Build scripts and macros are linked for the host.
   const std::string host = conda_platform(host_architecture());
   for (const char* package :
