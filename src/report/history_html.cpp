@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "base/cancellation.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "diagnose/printable.h"
@@ -133,7 +132,7 @@ std::string format_history_html(const std::vector<Run>& runs) {
     }
     for (const engine::FileDelivered& file : runs[place].files) {
       if (file.path.ends_with(".whl"))
-        sizes[without_version(fs::path(file.path).filename())][place] = static_cast<double>(file.size);
+        sizes[file.step.substr(0, file.step.rfind('/'))][place] += static_cast<double>(file.size);
     }
   }
   const Run& last = runs.back();
