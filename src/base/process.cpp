@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include <mutex>
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -124,6 +125,10 @@ class Spawner {
       for (const auto& [name, value] : *spec.env) assignments.emplace_back(name).append("=").append(value);
     }
     pid_t pid = 0;
+    // A child holds copies of all our files until it execs. If one is a program that another thread has just
+    // written, nobody can run that yet (ETXTBSY). So each start waits for those before it.
+    static std::mutex one_at_a_time;
+    const std::scoped_lock turn(one_at_a_time);
     errno = ::posix_spawnp(&pid, argv.at(0).c_str(), &actions_, &attributes_, c_strings(argv).data(),
                            spec.env ? c_strings(assignments).data() : environ);
     if (errno != 0) throw_errno("run", spec.argv[0]);

@@ -13,7 +13,7 @@ markupsafe:
     - [link, "cannot find -lgone", "export LDFLAGS=-lgone"]
     - [link, "recompile with -fPIC", "echo 'int v; int *g(void) { return &v; }' | gcc -fno-pic -c -x c - -o o.o; export LDFLAGS=o.o"]
     - [link, "undefined symbol: gone", "echo 'int gone(void); int (*kept)(void) = gone;' >>$C"]
-    - [missing-command, "gcc-99", "export CC=gcc-99"]
+    - [missing-command, "gcc-99", "export CC=gcc-99 CIBUILDWHEEL=1"]
     - [missing-module, "pkg_resources", "sed -i '1i import pkg_resources' setup.py"]
     - [compile, "SyntaxError", "echo 'print \"old\"' >>setup.py"]
     - [unknown, "FileNotFoundError.*NEWS", "sed -i '1i open(\"NEWS.txt\")' setup.py"]

@@ -46,7 +46,7 @@ def test_one_lock_and_one_run_serve_both_architectures(project):
     test = "python -c 'import demo, platform; print(demo.answer(), platform.machine())'"
     project.recipe(
         "python: [3.12]\nsource: {path: src}\nbuild: {env: {LDFLAGS: -lanswer}}\n"
-        f"test:\n  requires: [six]\n  run: {test}; uname -m # @SALT@\n{LIBRARY}"
+        f"test:\n  requires: [six]\n  run: {test}; uname -m; true @SALT@\n{LIBRARY}"
     )
     both = project.build("--arch", "x86_64,aarch64")
     assert project.log("demo/cp312/test").split() == ["42", "x86_64", "x86_64"]

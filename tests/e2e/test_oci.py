@@ -85,7 +85,7 @@ def test_layers_are_stacked_inside_the_image_alone(agent):
     [
         (lambda: oci.small_image(layer(file("../up"))), "layer 2"),
         (lambda: oci.Image([layer(file("only"))]), "lacks /bin/sh or bash"),
-        (lambda: oci.small_image(architecture="s390x"), "is for s390x"),
+        (lambda: oci.small_image(architecture="mips64le"), "is for mips64le"),
     ],
 )
 def test_an_unfit_image_is_refused_with_its_reason(agent, image, message):

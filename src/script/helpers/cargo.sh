@@ -34,7 +34,7 @@ for crate in "$crates"/*; do
 done
 while read -r name; do
   is_steady[$name]=no
-done < <(find "$SOURCE" -name Cargo.toml -exec sed -n "s/^name *= *[\"']\([^\"']*\).*/\1/p" {} +)
+done < <(find "$SOURCE" -name Cargo.toml -exec sed -n "/^\[package\]/,/^\[/s/^name *= *[\"']\([^\"']*\).*/\1/p" {} +)
 
 cd "$CARGO_BUILD_BUILD_DIR" || exit 0
 shopt -s nullglob
