@@ -1,19 +1,11 @@
-# One library built from source with CMake, and one taken ready-built.
+# Many ready-built libraries, resolved together.
 name: pillow
 image: manylinux_2_28
 python: [3.13]
-tools: [cmake, nasm]
 source: {pypi: pillow}
 
 libraries:
-  zlib: {package: zlib}
-  libjpeg-turbo:
-    source:
-      url: https://github.com/libjpeg-turbo/libjpeg-turbo/archive/refs/tags/2.1.5.tar.gz
-      sha256: 254f3642b04e309fee775123133c6464181addc150499561020312ec61c1bf7c
-    run: |
-      cmake -B build -DENABLE_STATIC=OFF -DWITH_TURBOJPEG=OFF -DCMAKE_POLICY_VERSION_MINIMUM=3.5
-      cmake --build build --target install
+  codecs: {package: [zlib, libjpeg-turbo, libtiff, freetype, lcms2, libwebp-base, libavif]}
 
 repair: {strip: true}
 test:

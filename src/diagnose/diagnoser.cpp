@@ -128,6 +128,10 @@ class Scan {
       cause = {winner.rule->kind, winner.line, winner.text, winner.rule->hint, winner.context};
       cause.tail = last_lines(winner.rank() > rank::hunch ? tail_lines : tail_lines_without_a_cause);
     }
+    // Python has the same words for a missing file and for a missing program.
+    if (cause.kind == "unknown" && cause.text.starts_with("FileNotFoundError") &&
+        contains(join(cause.context.lines, " "), "raise child_exception_type"))
+      cause.kind = "missing-command";
     cause.text = printable(cause.text);
     if (cause.hint.empty()) cause.hint = printable(cure_for(cause, winner.notes));
     for (Excerpt* excerpt : {&cause.context, &cause.tail}) {

@@ -32,11 +32,11 @@ void compile_for_debugging(ScriptStep& build) {
 void build_crash_handler(ScriptSpec& spec) {
   spec.helper_files["crash_stack.c"] = embedded_files().at("crash_stack.c");
   // With its own hidden unwinder it loads no library that the wheel under test might then lean on.
+  // One that the image's programs cannot load would fail every test.
   spec.script = fmt::format(
       "${{CC:-gcc}} -std=gnu99 -O1 -shared -fPIC -static-libgcc -Wl,-z,now,--exclude-libs,ALL {3}\\\n"
       "  '-DSTACK_FILE=\"{0}\"' -o {1}/crash_stack.so {2}/crash_stack.c &&\n"
-      "  ${{CC:-gcc}} -x c - -o /tmp/probe <<<'int main(void) {{ return 0; }}' &&\n"
-      "  LD_PRELOAD={1}/crash_stack.so /tmp/probe ||\n"
+      "  LD_PRELOAD={1}/crash_stack.so env true ||\n"
       "  {{ rm -f {1}/*; echo 'tests in this image will crash without a native stack'; }}\n",
       stack_file, paths::out, paths::helpers, has_two_architectures(spec) ? "-DPRELOADED_BY_QEMU " : "");
 }

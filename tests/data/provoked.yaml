@@ -64,7 +64,7 @@ markupsafe:
     - [link, "multiple definition of .PyInit__speedups", "echo 'int PyInit__speedups;' | gcc -fPIC -c -x c - -o o.o; export LDFLAGS=o.o"]
     - [link, "file format not recognized|syntax error", "echo 'version 1 of a pointer' >o.a; export LDFLAGS=o.a"]
     - [link, "does not define module export function", "sed -i 's/PyInit__speedups/PyInit_other/' $C"]
-    - [unknown, "swig4", "sed -i '1i import subprocess; subprocess.run([\"swig4\"])' setup.py"]
+    - [missing-command, "swig4", "sed -i '1i import subprocess; subprocess.run([\"swig4\"])' setup.py"]
     - [unknown, "KeyError: 'SDK_HOME'", "sed -i '1a os.environ[\"SDK_HOME\"]' setup.py"]
     - [unknown, "UnicodeDecodeError", "printf '\\351\\n' >>README.md"]
   test:

@@ -91,7 +91,10 @@ def test_an_extension_with_a_library_is_built_repaired_and_imported(project, ima
     (wheel,) = project.path.glob(f"wheelhouse/demo-1.0-{tag}.whl")
     assert any(name.startswith("demo.libs/libanswer") for name in zipfile.ZipFile(wheel).namelist())
     assert ("emulated" in built.out) == ("s390x" in tag)
-    assert "without a native stack" not in "".join(map(project.log, built.steps))
+    # The crash handler compiles everywhere. The musl stand-in's shell is glibc's, and cannot load it.
+    logs = "".join(map(project.log, built.steps))
+    assert "crash_stack.c" not in logs
+    assert "without a native stack" not in logs or "musl" in tag
 
 
 @pytest.mark.slow

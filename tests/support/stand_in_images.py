@@ -33,11 +33,6 @@ ln -s python3 /opt/python/cp311-cp311/bin/python
 mkdir -p /usr/local/bin
 printf '#!/bin/sh\nREALGCC=/usr/bin/gcc exec musl-gcc "$@"\n' >/usr/local/bin/gcc; chmod +x /usr/local/bin/gcc
 """
-# Debian's unwinder was built for glibc, and asks for a function that musl lacks.
-MEND_UNWINDER = """
-echo 'int _dl_find_object(void) { return -1; }' | gcc -fPIC -c -x c - -o /tmp/find.o
-ar r "$(/usr/bin/gcc -print-file-name=libgcc_eh.a)" /tmp/find.o
-"""
 
 
 def debian_archive(name, packages, architecture="amd64", more=lambda: [], env=()):
@@ -80,4 +75,4 @@ def musl():
     tools = "musl-tools,make,sed,grep,mawk,tar,gzip,bzip2,xz-utils,findutils,diffutils,python3-pip"
     tools += ",autoconf,automake,libtool,libltdl-dev,g++"
     archive = debian_archive("musl", tools, more=sources, env=["AUDITWHEEL_POLICY=musllinux_1_2"])
-    return {"from": archive, "setup": [BUILD_ON_MUSL, MEND_UNWINDER]}
+    return {"from": archive, "setup": [BUILD_ON_MUSL]}
