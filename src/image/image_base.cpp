@@ -148,6 +148,13 @@ StepId ImageBase::host_python(const Python& python) {
   return host_image_->host_python(same != offered.end() ? *same : offered.front());
 }
 
+std::optional<StepId> ImageBase::native_twin(const Python& python) {
+  if (!definition_.is_cross()) return std::nullopt;
+  const StepId twin = host_python(python);
+  const std::vector<Python> offered = host_image_->pythons();
+  return std::ranges::count(offered, python.tag(), &Python::tag) > 0 ? std::optional(twin) : std::nullopt;
+}
+
 std::optional<StepId> ImageBase::git() {
   if (!takes_packages()) return std::nullopt;
   return once("git", [&] {

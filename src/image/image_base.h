@@ -18,6 +18,7 @@ class ImageBase : public ImagePlan {
   packaging::Platform platform() const override;
   bool takes_packages() const override { return image::takes_packages(platform()); }
   StepId host_python(const Python& python) override;
+  std::optional<StepId> native_twin(const Python& python) override;
   std::optional<StepId> git() override;
   std::optional<StepId> ccache() override;
   StepId library_package(const recipe::Library& library,

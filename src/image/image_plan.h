@@ -35,6 +35,8 @@ class ImagePlan {
   // A step whose output is a Python with pip that runs on the host as <checkout>/bin/python3, where it sees
   // the user's index settings. It is of `python`'s version, if the host can run one.
   virtual StepId host_python(const Python& python) = 0;
+  // That step, if it can take the place of an emulated `python` for work that has no architecture.
+  virtual std::optional<StepId> native_twin(const Python& python) = 0;
   // A step whose output is git, for paths::git. Nothing if the image has its own, or cannot run ours.
   virtual std::optional<StepId> git() = 0;
   // The same for paths::ccache. Nothing if it would have to be emulated, or may not be fetched.

@@ -221,6 +221,9 @@ StepId PackageSet::env() const {
                                                  fmt::format("make {} environment", purpose_)),
                          &python_);
   if (step_) install.mount("packages", *step_, packages);
+  // Bytecode is the same for every architecture, and slow to make under emulation.
+  if (const std::optional<StepId> twin = step_ ? factory_.image().native_twin(python_) : std::nullopt)
+    install.step.inputs.at("python") = *twin;
   for (const char* name : {"make_env.py", "install_wheel.py"})
     install.spec.helper_files[name] = embedded_files().at(name);
   install.spec.script = fmt::format("\"$PYTHON\" {}/make_env.py {} {}\n", script::paths::helpers,
