@@ -1,4 +1,4 @@
-# Its own tests need a package that has no wheel.
+# Its own tests read /sys, which the sandbox lacks.
 name: psutil
 python: [3.13]
 source: {pypi: psutil}
