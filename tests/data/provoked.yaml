@@ -90,3 +90,40 @@ pyyaml:
 rpds-py:
   before:
     - [compile, "moved value", "echo 'fn f(s: String) -> String { drop(s); s }' >>$C"]
+---
+# These were labelled before the rules were mended for all above.
+ujson:
+  before:
+    - [compile, "too few arguments to function .PyLong_AsNativeBytes|too few arguments to function ._PyLong_AsByteArray", "echo 'int f(PyLongObject *o) { return _PyLong_AsByteArray(o, 0, 0, 1, 1); }' >>$C"]
+    - [compile, "stray .* in program", "printf 'int\\302\\240gap = \\342\\200\\234;\\n' >>$C"]
+    - [compile, "version control conflict marker", "printf '<<<<<<< HEAD\\nint a;\\n=======\\nint b;\\n>>>>>>> topic\\n' >>$C"]
+    - [link, "syntax error in VERSION script|exports.map", "echo '{ global PyInit_ujson local *; }' >exports.map; export LDFLAGS=-Wl,--version-script=exports.map"]
+    - [compile, "bad value .*znver9", "export CFLAGS=-march=znver9"]
+  test:
+    - [test, "test_big|OverflowError|JSONDecodeError", "echo 'import pytest, ujson\n@pytest.mark.parametrize(\"text\", [\"1\", \"{\"])\ndef test_big(text): ujson.loads(text)' >test_a.py; pytest -q"]
+    - [test, "DeprecationWarning|test_old", "echo 'import datetime\ndef test_old(): datetime.datetime.utcnow()' >test_a.py; pytest -q -W error"]
+    - [crash, "Segmentation fault|SIGSEGV", "echo 'import ctypes\ndef test_fine(): pass\ndef test_wild(): ctypes.memset(8, 0, 8)' >test_a.py; pytest -q"]
+markupsafe:
+  before:
+    - [missing-module, "distutils.msvccompiler", "sed -i '1i import setuptools, distutils.msvccompiler' setup.py"]
+    - [configure, "package directory .*gone.* does not exist", "printf '\\n[tool.setuptools]\\npackages = [\"gone\"]\\n' >>pyproject.toml"]
+    - [missing-header, "openssl/ssl.h", "sed -i '1a #include <openssl/ssl.h>' $C"]
+    - [unknown, "Permission denied", "echo 'echo generated' >generate.sh; echo 'Generating the tables'; ./generate.sh"]
+kiwisolver:
+  before:
+    - [compile, "use of deleted function", "sed -i '1i #include <memory>' $C; echo 'void f(std::unique_ptr<int> &p) { auto q = p; }' >>$C"]
+    - [link, "undefined symbol: _ZTV4Half", "echo 'struct Half { virtual void f(); }; Half *make() { return new Half; }' >>$C"]
+contourpy:
+  before:
+    - [configure, "Unknown option.*fast", "sed -i \"s/default_options: \\[/&'fast=true',/\" meson.build"]
+    - [configure, "C.. header .tbb/tbb.h. not (found|usable)", "echo \"meson.get_compiler('cpp').has_header('tbb/tbb.h', required: true)\" >>meson.build"]
+iminuit:
+  before:
+    - [configure, "Could NOT find OpenSSL", "echo 'find_package(OpenSSL REQUIRED)' >>CMakeLists.txt"]
+    - [configure, "extern/fmt|add_subdirectory", "mkdir extern/fmt; echo 'add_subdirectory(extern/fmt)' >>CMakeLists.txt"]
+pyyaml:
+  before:
+    - [compile, "Cannot assign type|Obtaining .char \\*. from|Storing unsafe C derivative", "printf 'def f(a, b):\\n    cdef char *s = a + b\\n' >>$C"]
+rpds-py:
+  before:
+    - [compile, "may not be used on the stable release channel", "sed -i '1i #![feature(never_type)]' $C"]

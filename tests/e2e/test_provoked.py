@@ -9,6 +9,7 @@ from support.debian_source import write_mirror
 from support.harness import ROOT
 
 FIRST_SOURCE = {
+    "ujson": "$(find . -name objToJSON.c -o -name encode.c | head -1)",
     "markupsafe": "src/markupsafe/_speedups.c",
     "kiwisolver": "py/src/constraint.cpp",
     "contourpy": "src/chunk_local.cpp",
