@@ -6,28 +6,15 @@
 
 #include "archive/unpack.h"
 #include "base/error.h"
-#include "base/host.h"
-#include "base/process.h"
-#include "base/text.h"
-#include "packaging/toml.h"
 #include "query/pinned_files.h"
 #include "query/trees.h"
+#include "rust/host_cargo.h"
+#include "rust/unlocked.h"
 
 namespace ww::rust {
 namespace {
 
 using lock::PinnedFile;
-
-// A home with the user's settings, and without their downloads.
-fs::path make_cargo_home(const fs::path& home) {
-  const fs::path theirs =
-      host_variable("CARGO_HOME").value_or(host_variable("HOME").value_or("") + "/.cargo");
-  make_folders(home);
-  for (const char* name : {"config", "config.toml", "credentials", "credentials.toml"}) {
-    if (fs::exists(theirs / name)) fs::create_symlink(fs::absolute(theirs / name), home / name);
-  }
-  return home;
-}
 
 // cargo never sees the source itself, whose settings could name programs to run. It does get the source's
 // lock, without which it would refuse a crate that has since been yanked.
@@ -45,40 +32,30 @@ void write_stand_in(const fs::path& folder, const CargoLock& lock) {
   write_file(folder / "lib.rs", "");
 }
 
-void run_cargo_fetch(const engine::StepContext& context, const fs::path& project, const fs::path& home) {
-  Environment env = host_environment();
-  env["CARGO_HOME"] = home;
-  std::optional<fs::path> cargo = find_program("cargo");
-  if (context.inputs.contains("tools")) {
-    cargo = context.store.checkout(context.inputs.at("tools")) / "bin/cargo";
-    env["RUSTC"] = cargo->parent_path() / "rustc";
-    // Its own list of authorities is not where it was built to look.
-    if (const auto bundle = host_certificates()) env.try_emplace("SSL_CERT_FILE", *bundle);
+// For a source that has no Cargo.lock.
+CargoLock lock_of(const PinnedCrates& pinned) {
+  CargoLock lock{.text = "version = 3\n", .crates = pinned.files, .registry = pinned.registry};
+  for (const PinnedFile& crate : pinned.files) {
+    lock.text += fmt::format("[[package]]\nname = '{}'\nversion = '{}'\nsource = '{}'\nchecksum = '{}'\n",
+                             crate.name, crate.version, pinned.registry, crate.sha256.hex());
   }
-  if (!cargo) {
-    throw Error(Fault::surroundings, "the image's cargo cannot run on this host, which has none of its own",
-                "install cargo, or give --mirrors with the crates");
-  }
-  const ProcessResult process = run_process({.argv = {*cargo, "fetch"},
-                                             .env = env,
-                                             .cwd = project,
-                                             .output = context.log,
-                                             .cancel = &context.cancel});
-  context.cancel.check();
-  if (!process.succeeded()) {
-    throw Error(Fault::unreachable, "cargo could not download the crates of Cargo.lock",
-                "check the network and cargo's registry settings, or give --mirrors");
-  }
+  return lock;
 }
 
-void download_with_cargo(const engine::StepContext& context, const std::vector<PinnedFile>& missing) {
+void download_with_cargo(const engine::StepContext& context, const PinnedCrates& pinned,
+                         const std::vector<PinnedFile>& missing) {
   const TempFolder work = context.store.temp_folder();
   const fs::path home = make_cargo_home(work / "home");
   const fs::path project = make_folders(work / "project");
-  for (const CargoLock& lock : read_cargo_locks(context.input("source"), context.store)) {
+  std::vector<CargoLock> locks = read_cargo_locks(context.input("source"), context.store);
+  if (locks.empty()) locks.push_back(lock_of(pinned));
+  for (const CargoLock& lock : locks) {
     if (std::ranges::find_first_of(lock.crates, missing) == lock.crates.end()) continue;
     write_stand_in(project, lock);
-    run_cargo_fetch(context, project, home);
+    if (!run_cargo(context, "fetch", project, home)) {
+      throw Error(Fault::unreachable, "cargo could not download the crates of Cargo.lock",
+                  "check the network and cargo's registry settings, or give --mirrors");
+    }
   }
   const fs::path downloads = make_folders(home / "registry/cache");
   const std::vector<std::string> registries = list_folder(downloads);
@@ -103,6 +80,8 @@ engine::Result list_crates(const engine::StepContext& context) {
   }
   lock::Entry entry;
   for (const auto& [file, crate] : by_file) entry.files.push_back(crate);
+  if (const auto wishes = unlocked_requirements(context.input("source"), context.store))
+    entry.facts[unlocked_fact] = wishes->short_hex();
   return query::answer(context.store, entry);
 }
 
@@ -136,72 +115,18 @@ std::shared_ptr<const engine::Operation> list_crates_operation() {
 }
 
 std::shared_ptr<const engine::Operation> fetch_crates_operation(const query::Services& services,
-                                                                std::vector<PinnedFile> crates) {
-  return query::fetch_pinned_operation(services, "fetch crates", std::move(crates), download_with_cargo);
+                                                                const PinnedCrates& pinned) {
+  return query::fetch_pinned_operation(
+      services, "fetch crates", pinned.files,
+      [pinned](const engine::StepContext& context, const std::vector<PinnedFile>& missing) {
+        download_with_cargo(context, pinned, missing);
+      });
 }
 
 std::shared_ptr<const engine::Operation> vendor_crates_operation(const query::Services& services) {
   return engine::make_operation("vendor crates", {}, [&services](const engine::StepContext& context) {
     return vendor_crates(services, context);
   });
-}
-
-namespace {
-
-// Names and versions become file names and lines of a manifest.
-bool is_crate_word(std::string_view word) {
-  constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.+";
-  return !word.empty() && word.find_first_not_of(letters) == std::string_view::npos;
-}
-
-std::vector<lock::PinnedFile> crates_of(const packaging::Toml& lock) {
-  std::vector<lock::PinnedFile> crates;
-  for (const packaging::Toml& package : lock["package"].children) {
-    const auto field = [&](std::string_view key) { return package[key].text; };
-    const std::string source = field("source");
-    if (!source.starts_with("registry+") || !contains(source, "/rust-lang/")) continue;
-    const std::string name = field("name");
-    const std::string version = field("version");
-    // The first format of the file keeps checksums in a table of their own.
-    const std::string old_key = fmt::format("checksum {} {} ({})", name, version, source);
-    const std::optional<Digest> checksum = Digest::parse(lock["metadata"][old_key].text + field("checksum"));
-    if (!is_crate_word(name) || !is_crate_word(version) || !checksum)
-      packaging::refuse(package.where, "this package lacks a valid name, version or checksum",
-                        "write the file again with `cargo generate-lockfile`");
-    crates.push_back({.name = name,
-                      .version = version,
-                      .file = fmt::format("{}-{}.crate", name, version),
-                      .sha256 = *checksum});
-  }
-  return crates;
-}
-
-bool vendors_its_crates(const store::Tree& source, const store::Store& store) {
-  for (const char* path : {".cargo/config.toml", ".cargo/config"}) {
-    const store::TreeEntry* settings = source.find(path);
-    if (settings != nullptr && settings->is_file() &&
-        contains(store.read_blob(settings->blob.digest), "replace-with")) {
-      return true;
-    }
-  }
-  return false;
-}
-
-}  // namespace
-
-std::vector<CargoLock> read_cargo_locks(const store::Tree& source, const store::Store& store) {
-  std::vector<CargoLock> locks;
-  if (vendors_its_crates(source, store)) return locks;
-  for (const auto& [path, entry] : source.entries()) {
-    if (!entry.is_file() || fs::path(path).filename() != "Cargo.lock") continue;
-    CargoLock& lock = locks.emplace_back(CargoLock{.text = store.read_blob(entry.blob.digest)});
-    try {
-      lock.crates = crates_of(packaging::parse_toml(lock.text, path));
-    } catch (const Error& error) {
-      throw packaging::as_fault_of_step(error);
-    }
-  }
-  return locks;
 }
 
 }  // namespace ww::rust

@@ -6,25 +6,45 @@
 #include "base/text.h"
 #include "packaging/requirement.h"
 #include "rust/crates.h"
+#include "rust/unlocked.h"
 
 namespace ww::rust {
 namespace {
 
+using Inputs = std::map<std::string, StepId>;
+
 // Cargo.lock decides them, but mirrors hold only what the recipe's lock names.
-query::Answered<lock::PinnedFiles> pin_crates(query::Planner& planner, const source::PlannedSource& source,
-                                              const std::string& name) {
+query::Answered<PinnedCrates> pin_crates(image::StepFactory& factory, const Inputs& for_cargo,
+                                         const std::string& name) {
+  query::Planner& planner = factory.planner();
   const auto listed = planner.ask({.info = planner.info("", "list " + name, "list " + name),
                                    .operation = list_crates_operation(),
-                                   .inputs = {{"source", source.tree}},
+                                   .inputs = {{"source", for_cargo.at("source")}},
                                    .is_quick = true});
   if (!listed.answer) return {.query = listed.query};
-  if (listed.answer->files.empty()) return {lock::PinnedFiles{}};
+  const lock::Entry* earlier = planner.previous(name);
+  const bool is_pinned = std::ranges::any_of(
+      planner.answers().lock.entries, [](const auto& entry) { return contains(entry.first, "crates"); });
+  // A build with a network can ask for itself, and one that passes --locked without them has found a way.
+  const bool needs_none = factory.variant().build.options.network >= recipe::Network::pinned ||
+                          (planner.answers().is_frozen && !is_pinned);
+  if (listed.answer->facts.contains(unlocked_fact) && !needs_none) {
+    const auto resolve = [&] {
+      return engine::Step{.info = planner.info("", "resolve " + name, "resolve " + name),
+                          .operation = resolve_crates_operation(planner.services()),
+                          .inputs = for_cargo};
+    };
+    return planner.pin<PinnedCrates>({.name = name,
+                                      .asked = {"Cargo.toml " + listed.answer->facts.at(unlocked_fact)},
+                                      .make_query = resolve,
+                                      .subject = "crates"});
+  }
+  if (listed.answer->files.empty()) return {PinnedCrates{}};
   Hasher all;
   for (const lock::PinnedFile& crate : listed.answer->files) all.update(crate.sha256.hex());
   // Locks of the first release have the same files, asked in other words.
-  const lock::Entry* earlier = planner.previous(name);
   const bool is_known = earlier != nullptr && earlier->files == listed.answer->files;
-  return planner.pin<lock::PinnedFiles>(
+  return planner.pin<PinnedCrates>(
       {.name = name,
        .asked = is_known ? earlier->asked : std::vector{"Cargo.lock " + all.finish().short_hex()},
        .preset = [&] { return listed.answer; },
@@ -49,19 +69,20 @@ void offer_crates(image::StepFactory& factory, const std::string& owner, const s
   if (planner.network_for(factory.variant().build.options.network) < recipe::Network::pinned)
     step.spec.env["CARGO_NET_OFFLINE"] = "true";
   const std::string name = join_names({factory.variant().label, owner, "crates"}, " ");
-  const auto pinned = pin_crates(planner, source, name);
+  Inputs for_cargo{{"source", source.tree}};
+  if (factory.image().machine() == host_architecture() && step.step.inputs.contains("tools"))
+    for_cargo["tools"] = step.step.inputs.at("tools");
+  const auto pinned = pin_crates(factory, for_cargo, name);
   if (!pinned.answer) {
     step.step.after.push_back(pinned.query);
     return;
   }
   if (pinned.answer->files.empty()) return;
 
-  engine::Step fetch{.info = factory.shared_info(join_names({"fetch", owner, "crates"}), "fetch crates"),
-                     .operation = fetch_crates_operation(planner.services(), pinned.answer->files),
-                     .inputs = {{"source", source.tree}}};
-  if (factory.image().machine() == host_architecture() && step.step.inputs.contains("tools"))
-    fetch.inputs["tools"] = step.step.inputs.at("tools");
-  const StepId fetched = planner.add(std::move(fetch));
+  const StepId fetched =
+      planner.add({.info = factory.shared_info(join_names({"fetch", owner, "crates"}), "fetch crates"),
+                   .operation = fetch_crates_operation(planner.services(), *pinned.answer),
+                   .inputs = for_cargo});
   const StepId crates =
       planner.add({.info = factory.shared_info(join_names({"unpack", owner, "crates"}), "unpack crates"),
                    .operation = vendor_crates_operation(planner.services()),

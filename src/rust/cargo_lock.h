@@ -1,0 +1,31 @@
+// Which crates a build takes: by its Cargo.lock, and as the recipe's lock holds them.
+#pragma once
+
+#include "lock/lock.h"
+#include "store/store.h"
+
+namespace ww::rust {
+
+struct CargoLock {
+  std::string text;
+  std::vector<lock::PinnedFile> crates;  // those of the default registry
+  std::string registry;                  // cargo's name for that, which no mirror changes
+};
+
+struct PinnedCrates {
+  static constexpr const char* registry_fact = "registry";
+
+  std::vector<lock::PinnedFile> files;
+  std::string registry;  // only if the source has no Cargo.lock to say it
+
+  static PinnedCrates from(const lock::Entry& entry);
+};
+
+CargoLock parse_cargo_lock(const std::string& text, const std::string& name_of_file);
+
+bool vendors_its_crates(const store::Tree& source, const store::Store& store);
+
+// All that the source has, but none if it vendors its crates. Throws Fault::step for one that is not valid.
+std::vector<CargoLock> read_cargo_locks(const store::Tree& source, const store::Store& store);
+
+}  // namespace ww::rust
