@@ -22,11 +22,14 @@ std::vector<std::vector<std::string>> run_index_client(const query::Services& se
                                                        const engine::StepContext& context,
                                                        const TempFolder& work,
                                                        const std::vector<std::string>& arguments) {
-  const std::string script = "index_client.py";
-  write_file(work / script, embedded_files().at(script));
+  // Isolated, Python adds a folder that it is told to run to its path, but not a script's.
+  const fs::path program = make_folders(work / "program");
+  write_file(program / "__main__.py", embedded_files().at("index_client.py"));
+  for (const char* name : {"index_files.py", "pip_access.py", "resolving.py"})
+    write_file(program / name, embedded_files().at(name));
   write_file(work / "authorities.pem", sandbox::index_authorities(services.fetcher.settings().http.ca_file));
   const fs::path python = context.store.checkout(context.inputs.at(host_python_input)) / "bin/python3";
-  std::vector<std::string> argv{python, "-I", "-B", "-u", work / script, work.path()};
+  std::vector<std::string> argv{python, "-I", "-B", "-u", program, work.path()};
   argv.insert(argv.end(), arguments.begin(), arguments.end());
   Environment env = host_environment();
   env["TMPDIR"] = make_folders(work / "tmp");
