@@ -41,12 +41,6 @@ void call_backend(script::ScriptSpec& spec, const std::string& verb, const Pytho
   spec.script += '\n';
 }
 
-void ask_ahead(script::ScriptSpec& spec, const PythonProject& project, ConfigSettings config_settings) {
-  spec.script += R"([ -s "$OUT/lines" ] || { mkdir "$OUT/ahead"; OUT=$OUT/ahead )";
-  call_backend(spec, "dependencies", project, std::move(config_settings));
-  spec.script += "} || true\n";
-}
-
 engine::Result BackendQuery::run(const engine::StepContext& context) const {
   engine::Result result = script::ScriptOperation::run(context);
   if (result.failure) return result;

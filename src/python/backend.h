@@ -15,16 +15,16 @@ using ConfigSettings = std::multimap<std::string, std::string>;
 void call_backend(script::ScriptSpec& spec, const std::string& verb, const PythonProject& project,
                   ConfigSettings config_settings);
 
-// Follows a call for "requirements". If there are none, the environment is final, so it asks for
-// "dependencies" at once, in a folder where slow work such as Cython's is done. A failure is left for a query
-// of its own.
-void ask_ahead(script::ScriptSpec& spec, const PythonProject& project, ConfigSettings config_settings);
+// A verb that asks for "requirements". If there are none, the environment is final, so it asks for
+// "dependencies" at once, in a folder where slow work such as Cython's is done. A failure of that is left for
+// a query of its own.
+inline const std::string ask_ahead = "requirements-and-dependencies";
 
 // Asks for "requirements" or "dependencies", and answers with a lock entry that has them as this fact.
 class BackendQuery : public script::ScriptOperation {
  public:
   static constexpr const char* fact = "requirements";
-  // After ask_ahead(), if that gave an answer: the first is present, and the second holds the list.
+  // After ask_ahead, if that gave an answer: the first is present, and the second holds the list.
   static constexpr const char* asked_ahead_fact = "asked ahead";
   static constexpr const char* ahead_fact = "dependencies";
 

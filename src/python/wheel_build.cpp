@@ -126,9 +126,7 @@ bool WheelBuildPlan::should_ask_ahead() const {
 WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb, StepId env) {
   script::ScriptStep ask =
       step_in_source("ask-" + verb, "ask the backend for " + verb, env, verb != sdist_question);
-  add_call(ask, verb);
-  if (verb == "requirements" && should_ask_ahead())
-    ask_ahead(ask.spec, request_.project.description, config_settings(ask));
+  add_call(ask, verb == "requirements" && should_ask_ahead() ? ask_ahead : verb);
   // These belong to the build proper.
   ask.spec.rescue.clear();
   ask.spec.always.clear();

@@ -21,6 +21,7 @@ namespace {
 namespace paths = script::paths;
 
 const std::string wheels_folder = paths::in + "/wheels";
+const std::string host_python_folder = paths::work + "/host-python";
 
 // What follows one Python's build.
 class Finishing {
@@ -56,7 +57,7 @@ class Finishing {
     step.spec.script = test.run.expand(request_.variables);
     step.apply(test.options, request_.variables);
     if (!request_.repair.allow.contains("unloadable")) load_extensions(step);
-    step.run_first(install_command());
+    install_wheel(step);
     offer_source(step);
     if (test.run.empty()) {
       step.mark_small();
@@ -78,7 +79,7 @@ class Finishing {
         .env();
   }
 
-  std::string install_command() const {
+  void install_wheel(script::ScriptStep& test) const {
     std::string command = fmt::format("export WHEEL=$(echo {}/*.whl); ", wheels_folder);
     std::string files = "$WHEEL";
     if (request_.repair.tag) {
@@ -87,17 +88,24 @@ class Finishing {
           R"sh(mkdir /tmp/wheels; for w in $WHEEL; do n=${w##*/}; ln -s $w /tmp/wheels/${n%-*}-linux_$(uname -m).whl; done; )sh";
       files = "/tmp/wheels/*";
     }
-    // `python -m pip`, less the fifth of its time that goes on collecting garbage.
-    command +=
-        request_.python.is_pypy()
-            ? R"("$PYTHON" -m pip)"
-            : R"sh("$PYTHON" -c 'import atexit, gc, runpy; gc.disable(); atexit.register(gc.freeze); )sh"
-              R"sh(runpy.run_module("pip", run_name="__main__", alter_sys=True)')sh";
+    std::string python = R"("$PYTHON")";
+    // pip takes seconds to start under emulation. The host's Python runs it, under the other's name and tags.
+    if (const std::optional<StepId> twin = request_.factory.image().native_twin(request_.python)) {
+      test.mount("host python", *twin, host_python_folder);
+      python =
+          fmt::format(R"(PYTHONHOME={0} _PYTHON_HOST_PLATFORM=linux-{1} exec -a "$PYTHON" {0}/bin/python3)",
+                      host_python_folder, request_.factory.image().platform().architecture);
+    }
+    // `-m pip`, less the fifth of its time that goes on collecting garbage.
+    const char* pip = request_.python.is_pypy()
+                          ? "-m pip"
+                          : "-c 'import atexit, gc, runpy; gc.disable(); atexit.register(gc.freeze); "
+                            R"(runpy.run_module("pip", run_name="__main__", alter_sys=True)')";
     // Forced, because a test requirement may have brought in the index's wheel of this very version.
-    return command +
-           " --isolated --disable-pip-version-check install -q --no-index --no-deps --no-compile "
-           "--force-reinstall " +
-           files;
+    test.run_first(
+        fmt::format("{}({} {} --isolated --disable-pip-version-check install -q --no-index --no-deps "
+                    "--no-compile --force-reinstall {})",
+                    command, python, pip, files));
   }
 
   static void load_extensions(script::ScriptStep& test) {

@@ -40,6 +40,25 @@ def metadata_of(backend: Any, settings: dict[str, Any] | None) -> bytes:
         return wheel.read(next(name for name in wheel.namelist() if name.endswith(".dist-info/METADATA")))
 
 
+def answer(backend: Any, question: str, settings: dict[str, Any] | None, out: Path) -> None:
+    if question == "dependencies":
+        lines = email.message_from_bytes(metadata_of(backend, settings)).get_all("Requires-Dist", [])
+    else:
+        product = "wheel" if question == "requirements" else "sdist"
+        lines = getattr(backend, f"get_requires_for_build_{product}", lambda _settings: [])(settings)
+    (out / "lines").write_text(
+        "".join(" ".join(str(line).split()) + "\n" for line in lines), encoding="utf-8"
+    )
+
+
+def answer_in_child(backend: Any, question: str, settings: dict[str, Any] | None, out: Path) -> int:
+    """Gives the wait status. Each hook expects a process of its own, but they can share the slow import."""
+    if child := os.fork():
+        return os.waitpid(child, 0)[1]
+    answer(backend, question, settings, out)
+    sys.exit()
+
+
 def settings_from(pairs: list[str]) -> dict[str, Any]:
     lists: dict[str, list[str]] = {}
     for name, _, value in (pair.partition("=") for pair in pairs):
@@ -49,9 +68,8 @@ def settings_from(pairs: list[str]) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument(
-        "verb", choices=["requirements", "dependencies", "build", "sdist-requirements", "sdist"]
-    )
+    questions = ["requirements", "dependencies", "requirements-and-dependencies", "sdist-requirements"]
+    parser.add_argument("verb", choices=["build", "sdist", *questions])
     parser.add_argument("backend")
     parser.add_argument("--backend-path", action="append", default=[])
     parser.add_argument("--setting", action="append", default=[])
@@ -81,14 +99,14 @@ def main() -> None:
     if request.verb == "sdist":
         backend.build_sdist(str(out), settings)
         return
-    if request.verb == "dependencies":
-        lines = email.message_from_bytes(metadata_of(backend, settings)).get_all("Requires-Dist", [])
-    else:
-        product = "wheel" if request.verb == "requirements" else "sdist"
-        lines = getattr(backend, f"get_requires_for_build_{product}", lambda _settings: [])(settings)
-    (out / "lines").write_text(
-        "".join(" ".join(str(line).split()) + "\n" for line in lines), encoding="utf-8"
-    )
+    if request.verb != "requirements-and-dependencies":
+        answer(backend, request.verb, settings, out)
+        return
+    if status := answer_in_child(backend, "requirements", settings, out):
+        sys.exit(os.WEXITSTATUS(status) or 128 + os.WTERMSIG(status))
+    if not (out / "lines").read_bytes():
+        (out / "ahead").mkdir()
+        answer_in_child(backend, "dependencies", settings, out / "ahead")
 
 
 if __name__ == "__main__":
