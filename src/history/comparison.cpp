@@ -11,6 +11,13 @@
 namespace ww::history {
 namespace {
 
+// A wheel's name and tags, since a nightly's version changes every night.
+std::string without_version(const std::string& wheel) {
+  std::vector<std::string> parts = split(wheel, '-');
+  if (parts.size() >= 5) parts.erase(parts.begin() + 1, parts.end() - 3);
+  return join(parts, "-");
+}
+
 using Pins = std::map<std::string, std::string>;
 
 const report::RecipeRecord* find_recipe(const report::Run& run, const std::string& name) {
@@ -109,7 +116,7 @@ void note_grown_wheels(Database& database, report::Run& run, std::int64_t number
     if (!file.path.ends_with(".whl")) continue;
     const std::string name = fs::path(file.path).filename();
     const auto size = static_cast<std::int64_t>(file.size);
-    if (past.with(report::without_version(name)).next()) {
+    if (past.with(without_version(name)).next()) {
       const std::int64_t old_size = past.integer(0);
       if (size - old_size >= std::max(least_growth, old_size / 10)) {
         run.notes.push_back({.text = fmt::format("{} grew from {} in run {} to {}", name,
@@ -117,7 +124,7 @@ void note_grown_wheels(Database& database, report::Run& run, std::int64_t number
                                                  past.integer(1), format_size(file.size))});
       }
     }
-    save.with(report::without_version(name), size, number).run();
+    save.with(without_version(name), size, number).run();
   }
 }
 

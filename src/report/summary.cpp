@@ -200,12 +200,6 @@ std::vector<std::string> note_lines(const Run& run) {
   return lines;
 }
 
-std::string without_version(const std::string& wheel) {
-  std::vector<std::string> parts = split(wheel, '-');
-  if (parts.size() >= 5) parts.erase(parts.begin() + 1, parts.end() - 3);
-  return join(parts, "-");
-}
-
 std::string source_commit(const Run& run) {
   for (const RecipeRecord& recipe : run.recipes) {
     if (const auto own = recipe.pins.find("source: commit"); own != recipe.pins.end()) return own->second;

@@ -52,8 +52,6 @@ std::vector<std::string> cluster_lines(const Run& run);
 // "n2 (job 17), queued 3.1s". Empty for a step that ran here.
 std::string placement_text(const StepRecord& step);
 
-// A wheel's name and tags, since a nightly's version changes every night.
-std::string without_version(const std::string& wheel);
 // That of the first recipe that has one; otherwise empty.
 std::string source_commit(const Run& run);
 // "Run 12 of demo failed: 3 steps failed and 2 were blocked".

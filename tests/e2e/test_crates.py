@@ -9,7 +9,7 @@ def write_project(project, dependency, version="1.0.0"):
     project.write("src/Cargo.toml", MANIFEST.format(version, dependency))
     project.write("src/src/main.rs", 'fn main() { println!("got {}", itoa::Buffer::new().format(42)); }')
     project.write_extension()
-    project.recipe("source: {path: src}\nbuild: {rust: true, before: cargo run -q}")
+    project.recipe("python: [3.12]\nsource: {path: src}\nbuild: {rust: true, before: cargo run -q}")
 
 
 def test_they_are_chosen_once_and_pinned(project):
