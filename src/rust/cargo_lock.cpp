@@ -16,11 +16,6 @@ bool is_crate_word(std::string_view word) {
 
 }  // namespace
 
-PinnedCrates PinnedCrates::from(const lock::Entry& entry) {
-  const auto registry = entry.facts.find(registry_fact);
-  return {.files = entry.files, .registry = registry == entry.facts.end() ? "" : registry->second};
-}
-
 CargoLock parse_cargo_lock(const std::string& text, const std::string& name_of_file) {
   const packaging::Toml lock = packaging::parse_toml(text, name_of_file);
   CargoLock parsed{.text = text};

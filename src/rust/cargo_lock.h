@@ -1,4 +1,4 @@
-// Which crates a build takes: by its Cargo.lock, and as the recipe's lock holds them.
+// Reads which crates a Cargo.lock names.
 #pragma once
 
 #include "lock/lock.h"
@@ -10,15 +10,6 @@ struct CargoLock {
   std::string text;
   std::vector<lock::PinnedFile> crates;  // those of the default registry
   std::string registry;                  // cargo's name for that, which no mirror changes
-};
-
-struct PinnedCrates {
-  static constexpr const char* registry_fact = "registry";
-
-  std::vector<lock::PinnedFile> files;
-  std::string registry;  // only if the source has no Cargo.lock to say it
-
-  static PinnedCrates from(const lock::Entry& entry);
 };
 
 CargoLock parse_cargo_lock(const std::string& text, const std::string& name_of_file);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "query/pinned_files.h"
 #include "query/trees.h"
+#include "rust/cargo_lock.h"
 #include "rust/host_cargo.h"
 #include "rust/unlocked.h"
 
@@ -16,48 +17,67 @@ namespace {
 
 using lock::PinnedFile;
 
-// cargo never sees the source itself, whose settings could name programs to run. It does get the source's
-// lock, without which it would refuse a crate that has since been yanked.
-void write_stand_in(const fs::path& folder, const CargoLock& lock) {
-  std::string manifest =
-      "[workspace]\n[package]\nname = 'wheelworks-stand-in'\nversion = '0.0.0'\nedition = '2018'\n"
-      "[lib]\npath = 'lib.rs'\n[dependencies]\n";
-  int number = 0;
-  for (const PinnedFile& crate : lock.crates) {
-    manifest += fmt::format("crate{} = {{package = '{}', version = '={}', default-features = false}}\n",
-                            ++number, crate.name, crate.version.substr(0, crate.version.find('+')));
-  }
-  write_file(folder / "Cargo.toml", manifest);
-  write_file(folder / "Cargo.lock", lock.text);
-  write_file(folder / "lib.rs", "");
-}
+// cargo never sees the source itself, whose settings could name programs to run.
+class StandIn {
+ public:
+  StandIn(const engine::StepContext& context, const TempFolder& work)
+      : context_(context), home_(make_cargo_home(work / "home")), project_(make_folders(work / "project")) {}
 
-// For a source that has no Cargo.lock.
-CargoLock lock_of(const PinnedCrates& pinned) {
-  CargoLock lock{.text = "version = 3\n", .crates = pinned.files, .registry = pinned.registry};
-  for (const PinnedFile& crate : pinned.files) {
-    lock.text += fmt::format("[[package]]\nname = '{}'\nversion = '{}'\nsource = '{}'\nchecksum = '{}'\n",
-                             crate.name, crate.version, pinned.registry, crate.sha256.hex());
-  }
-  return lock;
-}
+  const fs::path& home() const { return home_; }
 
-void download_with_cargo(const engine::StepContext& context, const PinnedCrates& pinned,
-                         const std::vector<PinnedFile>& missing) {
-  const TempFolder work = context.store.temp_folder();
-  const fs::path home = make_cargo_home(work / "home");
-  const fs::path project = make_folders(work / "project");
-  std::vector<CargoLock> locks = read_cargo_locks(context.input("source"), context.store);
-  if (locks.empty()) locks.push_back(lock_of(pinned));
-  for (const CargoLock& lock : locks) {
-    if (std::ranges::find_first_of(lock.crates, missing) == lock.crates.end()) continue;
-    write_stand_in(project, lock);
-    if (!run_cargo(context, "fetch", project, home)) {
+  // Without the lock, cargo would refuse a crate that has since been yanked.
+  void fetch(const CargoLock& lock) const {
+    std::string dependencies;
+    int number = 0;
+    for (const PinnedFile& crate : lock.crates) {
+      dependencies += fmt::format("crate{} = {{package = '{}', version = '={}', default-features = false}}\n",
+                                  ++number, crate.name, crate.version.substr(0, crate.version.find('+')));
+    }
+    write_file(project_ / "Cargo.lock", lock.text);
+    run("fetch", dependencies);
+  }
+
+  // For a source that has none. Any lock that cargo writes shows what it calls its registry.
+  CargoLock lock_for(const std::vector<PinnedFile>& crates) const {
+    run("generate-lockfile",
+        fmt::format("'{}' = {{version = '*', default-features = false}}", crates.at(0).name));
+    const std::string registry = parse_cargo_lock(read_file(project_ / "Cargo.lock"), "Cargo.lock").registry;
+    CargoLock lock{.text = "version = 3\n", .crates = crates};
+    for (const PinnedFile& crate : crates) {
+      lock.text += fmt::format("[[package]]\nname = '{}'\nversion = '{}'\nsource = '{}'\nchecksum = '{}'\n",
+                               crate.name, crate.version, registry, crate.sha256.hex());
+    }
+    return lock;
+  }
+
+ private:
+  void run(const std::string& verb, const std::string& dependencies) const {
+    write_file(project_ / "Cargo.toml",
+               "[workspace]\n[package]\nname = 'wheelworks-stand-in'\nversion = '0.0.0'\nedition = '2018'\n"
+               "[lib]\npath = 'lib.rs'\n[dependencies]\n" +
+                   dependencies);
+    write_file(project_ / "lib.rs", "");
+    if (!run_cargo(context_, verb, project_, home_)) {
       throw Error(Fault::unreachable, "cargo could not download the crates of Cargo.lock",
                   "check the network and cargo's registry settings, or give --mirrors");
     }
   }
-  const fs::path downloads = make_folders(home / "registry/cache");
+
+  const engine::StepContext& context_;
+  fs::path home_;
+  fs::path project_;
+};
+
+void download_with_cargo(const engine::StepContext& context, const std::vector<PinnedFile>& pinned,
+                         const std::vector<PinnedFile>& missing) {
+  const TempFolder work = context.store.temp_folder();
+  const StandIn stand_in(context, work);
+  std::vector<CargoLock> locks = read_cargo_locks(context.input("source"), context.store);
+  if (locks.empty()) locks.push_back(stand_in.lock_for(pinned));
+  for (const CargoLock& lock : locks) {
+    if (std::ranges::find_first_of(lock.crates, missing) != lock.crates.end()) stand_in.fetch(lock);
+  }
+  const fs::path downloads = make_folders(stand_in.home() / "registry/cache");
   const std::vector<std::string> registries = list_folder(downloads);
   for (const PinnedFile& crate : missing) {
     const auto holder = std::ranges::find_if(registries, [&](const std::string& registry) {
@@ -115,11 +135,11 @@ std::shared_ptr<const engine::Operation> list_crates_operation() {
 }
 
 std::shared_ptr<const engine::Operation> fetch_crates_operation(const query::Services& services,
-                                                                const PinnedCrates& pinned) {
+                                                                const std::vector<PinnedFile>& crates) {
   return query::fetch_pinned_operation(
-      services, "fetch crates", pinned.files,
-      [pinned](const engine::StepContext& context, const std::vector<PinnedFile>& missing) {
-        download_with_cargo(context, pinned, missing);
+      services, "fetch crates", crates,
+      [crates](const engine::StepContext& context, const std::vector<PinnedFile>& missing) {
+        download_with_cargo(context, crates, missing);
       });
 }
 

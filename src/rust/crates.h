@@ -3,8 +3,8 @@
 #pragma once
 
 #include "engine/operation.h"
+#include "lock/lock.h"
 #include "query/services.h"
-#include "rust/cargo_lock.h"
 
 namespace ww::rust {
 
@@ -19,7 +19,7 @@ std::shared_ptr<const engine::Operation> list_crates_operation();
 // Its output holds the files by name. They come from the cache, the user's mirrors, or else cargo: that of
 // the input "tools" if there is one, or the host's. It also takes the input "source".
 std::shared_ptr<const engine::Operation> fetch_crates_operation(const query::Services& services,
-                                                                const PinnedCrates& pinned);
+                                                                const std::vector<lock::PinnedFile>& crates);
 
 // Turns the input "crates" into a tree for cargo_settings_folder, with which cargo needs no registry.
 std::shared_ptr<const engine::Operation> vendor_crates_operation(const query::Services& services);

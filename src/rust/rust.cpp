@@ -14,8 +14,8 @@ namespace {
 using Inputs = std::map<std::string, StepId>;
 
 // Cargo.lock decides them, but mirrors hold only what the recipe's lock names.
-query::Answered<PinnedCrates> pin_crates(image::StepFactory& factory, const Inputs& for_cargo,
-                                         const std::string& name) {
+query::Answered<lock::PinnedFiles> pin_crates(image::StepFactory& factory, const Inputs& for_cargo,
+                                              const std::string& name) {
   query::Planner& planner = factory.planner();
   const auto listed = planner.ask({.info = planner.info("", "list " + name, "list " + name),
                                    .operation = list_crates_operation(),
@@ -34,17 +34,17 @@ query::Answered<PinnedCrates> pin_crates(image::StepFactory& factory, const Inpu
                           .operation = resolve_crates_operation(planner.services()),
                           .inputs = for_cargo};
     };
-    return planner.pin<PinnedCrates>({.name = name,
-                                      .asked = {"Cargo.toml " + listed.answer->facts.at(unlocked_fact)},
-                                      .make_query = resolve,
-                                      .subject = "crates"});
+    return planner.pin<lock::PinnedFiles>({.name = name,
+                                           .asked = {"Cargo.toml " + listed.answer->facts.at(unlocked_fact)},
+                                           .make_query = resolve,
+                                           .subject = "crates"});
   }
-  if (listed.answer->files.empty()) return {PinnedCrates{}};
+  if (listed.answer->files.empty()) return {lock::PinnedFiles{}};
   Hasher all;
   for (const lock::PinnedFile& crate : listed.answer->files) all.update(crate.sha256.hex());
   // Locks of the first release have the same files, asked in other words.
   const bool is_known = earlier != nullptr && earlier->files == listed.answer->files;
-  return planner.pin<PinnedCrates>(
+  return planner.pin<lock::PinnedFiles>(
       {.name = name,
        .asked = is_known ? earlier->asked : std::vector{"Cargo.lock " + all.finish().short_hex()},
        .preset = [&] { return listed.answer; },
@@ -81,7 +81,7 @@ void offer_crates(image::StepFactory& factory, const std::string& owner, const s
 
   const StepId fetched =
       planner.add({.info = factory.shared_info(join_names({"fetch", owner, "crates"}), "fetch crates"),
-                   .operation = fetch_crates_operation(planner.services(), *pinned.answer),
+                   .operation = fetch_crates_operation(planner.services(), pinned.answer->files),
                    .inputs = for_cargo});
   const StepId crates =
       planner.add({.info = factory.shared_info(join_names({"unpack", owner, "crates"}), "unpack crates"),

@@ -96,7 +96,6 @@ engine::Result resolve_crates(const query::Services& services, const engine::Ste
     const CargoLock chosen = parse_cargo_lock(read_file(package / "Cargo.lock"), "Cargo.lock");
     for (const lock::PinnedFile& crate : chosen.crates) {
       if (std::ranges::count(entry.files, crate) == 0) entry.files.push_back(crate);
-      entry.facts[PinnedCrates::registry_fact] = chosen.registry;
     }
   }
   return query::answer(context.store, entry);

@@ -11,7 +11,7 @@ namespace ww::rust {
 // they would send cargo anywhere but to the default registry and the source's own folders.
 std::optional<Digest> unlocked_requirements(const store::Tree& source, const store::Store& store);
 
-// The query that answers with PinnedCrates. It takes the inputs "source" and, optionally, "tools".
+// The query that answers with the crates. It takes the inputs "source" and, optionally, "tools".
 std::shared_ptr<const engine::Operation> resolve_crates_operation(const query::Services& services);
 
 }  // namespace ww::rust
