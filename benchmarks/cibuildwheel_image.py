@@ -13,6 +13,8 @@ from measure import WHEELWORKS, run
 PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
 BUILD_REQUIREMENTS = ["setuptools", "wheel", "Cython", "pkgconfig"]
 PEER_TOOLS = ["auditwheel", "build", "patchelf", "virtualenv"]
+# What those need on Python 3.10. `pip download` judges markers by the Python that runs it.
+BACKPORTS = ["importlib-metadata", "tomli", "typing-extensions"]
 
 # cibuildwheel runs its own helpers on 3.9.
 EXPORT_RECIPE = {
@@ -33,12 +35,11 @@ EXPORT_RECIPE = {
 
 def download_wheels(folder: Path) -> None:
     """All that either side installs."""
+    names = [*BUILD_REQUIREMENTS, *PEER_TOOLS, *BACKPORTS]
     for python in PYTHONS:
         target = ["--python-version", python, "--only-binary=:all:"]
         target += [f"--platform=manylinux{level}_{os.uname().machine}" for level in ("2014", "2010", "1")]
-        run(
-            [sys.executable, "-m", "pip", "download", "-d", folder, *target, *BUILD_REQUIREMENTS, *PEER_TOOLS]
-        )
+        run([sys.executable, "-m", "pip", "download", "-d", folder, *target, *names])
 
 
 def dockerfile(folder: Path) -> str:
@@ -49,7 +50,7 @@ def dockerfile(folder: Path) -> str:
     lines = ["FROM scratch", f"ADD {' '.join(str(each.relative_to(folder)) for each in archives)} /"]
     lines += ["COPY wheels /wheels", "ENV PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels HOME=/root"]
     lines += [f"ENV PATH=/usr/local/bin:{(folder / 'wheelhouse/system/path').read_text().strip()}"]
-    setup = ["mkdir -p /tmp /root /usr/local/bin"]
+    setup = ["mkdir -p /tmp /build/home /usr/local/bin"]
     setup += [f"{each}/python -m pip install {' '.join(PEER_TOOLS)}" for each in bins]
     return "\n".join([*lines, f"RUN {' && '.join(setup)}", ""])
 
