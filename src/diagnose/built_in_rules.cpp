@@ -98,6 +98,7 @@ Rules configuring() {
       cause("configure", rank::specific, R"(^Package '?\S+ (was not found in the pkg-config|.*not found$))"),
       cause("configure", rank::specific,
             R"(^(ValueError: )?(invalid pyproject\.toml|configuration error: ))"),
+      cause("configure", rank::specific, R"(^error: package directory '.*' does not exist)"),
   };
 }
 
@@ -119,6 +120,7 @@ Rules compiling_and_linking() {
       cause("link", rank::compiler - 2, R"(: undefined symbol: |cannot open shared object file)"),
       cause("link", rank::compiler - 2, R"(version .\w+_[\d.]+' not found|does not define module export)"),
       cause("link", rank::specific, R"(^error: linking with .* failed)"),
+      cause("link", rank::specific, R"(^\S*\bld(\.\w+)?:.*\b(error|not found|cannot|failed)\b)"),
       cause("compile", rank::compiler, R"(^\S.*:\d+(:\d+)?: (fatal error|error|Error|Fatal Error): )"),
       cause("compile", rank::compiler, R"(^\S+\.(pyx|pxd|pxi):\d+:\d+: |^error\[E\d+\]: )"),
       cause("compile", rank::compiler - 1,

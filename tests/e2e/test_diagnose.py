@@ -77,6 +77,12 @@ PROVOKED = {
         "undefined reference to `absent'",
     ),
     "ld, library": ({"a.c": MAIN}, "make a LDLIBS=-labsent", "link", "cannot find -labsent"),
+    "ld, script": (
+        {"a.c": MAIN, "a.map": "{ global main }"},
+        "make a LDFLAGS=-Wl,--version-script=a.map",
+        "link",
+        "syntax error in VERSION script",
+    ),
     "loader": (
         {"a.c": MAIN},
         "gcc -shared a.c -o libgone.so; gcc a.c -Wl,--no-as-needed -L. -lgone; rm libgone.so; ./a.out",
