@@ -25,7 +25,7 @@ def markupsafe(job: Job) -> None:
     job.unpack("MarkupSafe==3.0.3")
     job.lock({"test": {"run": MARKUPSAFE_TEST}})
     uncached, unchanged, peer = race(
-        job.ours("--no-cache"), job.ours(), job.peer(test_command=MARKUPSAFE_TEST), rounds=3
+        job.ours("--no-cache"), job.ours(), job.peer(test_command=MARKUPSAFE_TEST)
     )
     faster("MarkupSafe, no cached steps", uncached, "cibuildwheel", peer, at_least=4)
     faster("MarkupSafe, nothing changed", unchanged, "cibuildwheel", peer, at_least=300)
@@ -68,13 +68,9 @@ def brotli(job: Job) -> None:
 
     # The first edit fills the lasting compiler cache. The peer does the same work with or without one.
     job.ours(prepare=edit)()
-    uncached, edited, peer = race(
-        job.ours("--no-cache"),
-        job.ours(prepare=edit),
-        job.peer(test_command=BROTLI_TEST),
-        rounds=1,
-        warm_up=False,
-    )
+    uncached, edited = race(job.ours("--no-cache"), job.ours(prepare=edit), rounds=3, warm_up=False)
+    # Once, since it takes minutes.
+    peer = job.peer(test_command=BROTLI_TEST)()
     faster("brotli, five Pythons, no cached steps", uncached, "cibuildwheel", peer, at_least=7)
     faster("brotli, five Pythons, one C file edited", edited, "cibuildwheel", peer, at_least=12)
 

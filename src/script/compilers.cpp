@@ -28,12 +28,13 @@ std::string digest_of_inputs(const engine::StepContext& context, Predicate&& is_
 }
 
 // Its direct mode would miss a header that newly hides another, and its inode cache goes by times.
+// It writes each preprocessed file out, which need not reach a disk.
 std::string ccache_settings(const engine::StepContext& context) {
   const auto holds_compiler = [](const std::string& name) {
     return name == root_input || name == "toolchain" || name == "tools";
   };
   return fmt::format(
-      "cache_dir = {0}/cache/ccache\ntemporary_dir = {0}/tmp\nnamespace = {1}\ncompiler_check = content\n"
+      "cache_dir = {0}/cache/ccache\ntemporary_dir = /dev/shm\nnamespace = {1}\ncompiler_check = content\n"
       "direct_mode = false\ninode_cache = false\nmax_size = 4G\n"
       "prefix_command = {0}/in-slot\nprefix_command_cpp = {0}/preprocess\n",
       paths::compilers, digest_of_inputs(context, holds_compiler));
@@ -53,7 +54,7 @@ fs::path slots_folder(const engine::StepContext& context) {
 }  // namespace
 
 void write_launcher(const ScriptSpec& spec, const engine::StepContext& context, const fs::path& folder) {
-  for (const char* name : {"bin", "cache", "slots", "tmp"}) make_folders(folder / name);
+  for (const char* name : {"bin", "cache", "slots"}) make_folders(folder / name);
   write_file(folder / "launch", launch_program(), 0777);
   for (const char* name : {"preprocess", "in-slot", "take-turn"}) fs::create_symlink("launch", folder / name);
   for (const std::string& name : spec.compilers) fs::create_symlink("../launch", folder / "bin" / name);

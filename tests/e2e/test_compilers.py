@@ -58,6 +58,14 @@ def test_pythons_and_later_runs_share_what_is_the_same(demo):
     assert contents(demo, "plain") == contents(demo)
 
 
+def test_old_and_new_pythons_compile_alike_and_integers_still_wrap(demo):
+    demo.recipe(RECIPE.replace("3.12, 3.13", "3.10, 3.11, 3.14").replace("CFLAGS: -O2 -g", "CPPFLAGS:"))
+    demo.write("src/b.c", "int b(int x) { return x + 1 > x; }\n")
+    test = "import ctypes, demo; assert ctypes.CDLL(demo.__file__).b(2**31 - 1) == 0"
+    demo.write("wheelworks.yaml", demo.read("wheelworks.yaml") + f"test:\n  run: python -c '{test}'\n")
+    assert compiled(demo, demo.build()) == ["a.c", "b.c", "demo.c", "demo.c", "demo.c"]
+
+
 def test_other_projects_and_verify_get_nothing_of_it(demo):
     demo.build("--python", "cp312")
     assert "reproducible" in demo.run("verify", "--python", "3.12").out

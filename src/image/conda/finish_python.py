@@ -1,7 +1,7 @@
 """Runs in a newly assembled Python. What it leaves in the working folder is added to its prefix.
 
-It takes the prefix's own libraries out of the flags that extensions are built with, and
-compiles each module that came without bytecode.
+It takes the prefix's own libraries out of the flags that extensions are built with, evens out
+those flags among Pythons, and compiles each module that came without bytecode.
 """
 
 from __future__ import annotations
@@ -22,6 +22,10 @@ STRAY_FLAGS = re.compile(
     rf"(?<!\S)((-B|-I|-L|-isystem) ?{re.escape(sys.prefix)}/\S*"
     r"|-Wl,-rpath\S*|-Wl,--sysroot\S*|-fdebug-prefix-map=\S*)"
 )
+# Pythons differ in these, and so could share no compiled file. The common ones are the most lenient of them:
+# -fno-strict-overflow includes -fwrapv, and no warning is added.
+VARYING_CFLAGS = {"-fwrapv", "-fno-strict-overflow", "-Wsign-compare", "-Wno-unused-result"}
+COMMON_CFLAGS = ["-fno-strict-overflow", "-Wno-unused-result"]
 
 
 def output_for(path: Path) -> Path:
@@ -31,6 +35,8 @@ def output_for(path: Path) -> Path:
 
 
 def cleaned(variables: dict[str, object]) -> dict[str, object]:
+    own = [flag for flag in str(variables["CFLAGS"]).split() if flag not in VARYING_CFLAGS]
+    variables = {**variables, "CFLAGS": " ".join([*COMMON_CFLAGS, *own])}
     return {
         name: " ".join(STRAY_FLAGS.sub("", value).split())
         if isinstance(value, str) and FLAG_VARIABLES.fullmatch(name)

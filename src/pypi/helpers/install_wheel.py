@@ -68,9 +68,10 @@ class Installation:
         path.parent.mkdir(parents=True, exist_ok=True)
         # It may be a link to the image's Python.
         path.unlink(missing_ok=True)
-        path.touch(0o755 if executable or kind == "scripts" else 0o644)
         self.files.add(path)
-        return path.open("wb")
+        # In one call, since ext4 writes a truncated file to the disk at once.
+        mode = 0o755 if executable or kind == "scripts" else 0o644
+        return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb")
 
     def extract(self, member: zipfile.ZipInfo) -> None:
         in_data = re.fullmatch(r"[^/]+\.data/([^/]+)/(.+)", member.filename)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import compileall
+import gc
 import importlib.util
 import os
 import py_compile
@@ -62,4 +63,5 @@ def main(env: Path, packages: Path) -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()
     main(Path(sys.argv[1]), Path(sys.argv[2]))
