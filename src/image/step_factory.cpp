@@ -138,6 +138,8 @@ script::ScriptStep StepFactory::preparing_step(engine::StepInfo info, const Pyth
       equipped(std::move(info), runtime, python, !variant_.cibuildwheel || planner_.answers().added);
   step.spec.as_root = true;
   step.spec.env["PIP_ROOT_USER_ACTION"] = "ignore";
+  // The image's Python is read-only, so pip installs programs here.
+  step.prepend_to("PATH", script::paths::home + "/.local/bin");
   step.spec.env.erase(identifier_variable);
   return step;
 }

@@ -102,3 +102,25 @@ def test_a_library_in_the_builds_own_tree_is_bundled_with_what_it_needs(project,
         """)
     project.build()
     assert bundled(project) == ["libinner", "libouter"]
+
+
+def test_a_program_that_it_installs_with_pip_can_be_run(project):
+    for name, text in {
+        "tool.py": "def main(): print('the tool ran')\n",
+        "tool-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: tool\nVersion: 1\n",
+        "tool-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "tool-1.dist-info/entry_points.txt": "[console_scripts]\ntool = tool:main\n",
+        "tool-1.dist-info/RECORD": "",
+    }.items():
+        project.write(f"src/tool/{name}", text)
+    project.write_extension()
+    project.recipe("""
+        python: [3.12]
+        source: {path: src}
+        prepare: |
+          python -m zipfile -c /tmp/tool-1-py3-none-any.whl tool/*
+          pip install --no-index /tmp/*.whl
+          tool
+        """)
+    project.build()
+    assert "the tool ran" in project.log("demo/prepare")
