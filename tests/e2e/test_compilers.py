@@ -68,8 +68,10 @@ def test_old_and_new_pythons_compile_alike_and_integers_still_wrap(demo):
 
 def test_other_projects_and_verify_get_nothing_of_it(demo):
     demo.build("--python", "cp312")
-    assert "reproducible" in demo.run("verify", "--python", "3.12").out
-    assert "cache_" not in (demo.cache / f"logs/demo-{demo.salt}.cp312.build.log").read_text()
+    shown = demo.run("verify", "--python", "3.12", "-v").out
+    assert "reproducible" in shown
+    assert "-c a.c" in shown
+    assert "cache_" not in shown
     demo.recipe(RECIPE.replace("name: demo", "name: other").replace("-O2", "-O2 -DOTHER"))
     assert compiled(demo, demo.build("--python", "3.12")) == ["a.c", "b.c", "demo.c"]
 
