@@ -52,7 +52,7 @@ function(ww_embed_program name program)
   set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedBytes.cmake)
   add_custom_command(OUTPUT ${binary}.cpp VERBATIM
     DEPENDS ${source} ${script} ${PROJECT_SOURCE_DIR}/src/base/system_call.inc
-    COMMAND ${CMAKE_CXX_COMPILER} -x c -std=gnu11 -Wall -Os -s -static -nostdlib -ffreestanding
+    COMMAND ${CMAKE_CXX_COMPILER} -x c -std=gnu11 -Wall -O2 -s -static -nostdlib -ffreestanding
             -fno-stack-protector -I${PROJECT_SOURCE_DIR}/src -o ${binary} ${source}
     COMMAND ${CMAKE_COMMAND} -Dbinary=${binary} -Dspace=ww::${name} -Dfunction=${program}_program -P ${script})
   set_source_files_properties(${binary}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -34,7 +34,7 @@ std::string ccache_settings(const engine::StepContext& context) {
     return name == root_input || name == "toolchain" || name == "tools";
   };
   return fmt::format(
-      "cache_dir = {0}/cache/ccache\ntemporary_dir = /dev/shm\nnamespace = {1}\ncompiler_check = content\n"
+      "cache_dir = {0}/cache/ccache\ntemporary_dir = /dev/shm\nnamespace = {1}\n"
       "direct_mode = false\ninode_cache = false\nmax_size = 4G\n"
       "prefix_command = {0}/in-slot\nprefix_command_cpp = {0}/preprocess\n",
       paths::compilers, digest_of_inputs(context, holds_compiler));

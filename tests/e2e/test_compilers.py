@@ -58,6 +58,27 @@ def test_pythons_and_later_runs_share_what_is_the_same(demo):
     assert contents(demo, "plain") == contents(demo)
 
 
+def test_a_header_whose_name_needs_escapes_is_never_taken_for_unchanged(demo):
+    demo.write("src/b.c", "#include <odd\\name.h>\n")
+    demo.write("src/second/odd\\name.h", "int b(int x) { return x; }\n")
+    demo.build("--python", "3.12")
+    demo.write("src/second/odd\\name.h", "int b(int x) {     return x; }\n")
+    demo.build("--python", "3.12")
+    demo.build("--python", "3.12", "--no-cache", "--out", "fresh")
+    assert contents(demo, "fresh") == contents(demo)
+
+
+def test_a_compiler_outside_the_image_is_not_cached_though_a_link_in_it_leads_there(demo):
+    prepare = """prepare: |
+  printf '#!/bin/sh\\nexec /opt/toolchain/bin/gcc "$@"\\n' >/tmp/gcc; chmod +x /tmp/gcc
+  mkdir -p /usr/local/bin; ln -s /tmp/gcc /usr/local/bin/gcc
+"""
+    demo.recipe(RECIPE + prepare)
+    run = demo.build("--python", "3.12")
+    assert "-c a.c" in demo.log(next(name for name in run.changed if name.endswith("/build")))
+    assert compiled(demo, run) == []
+
+
 def test_old_and_new_pythons_compile_alike_and_integers_still_wrap(demo):
     demo.recipe(RECIPE.replace("3.12, 3.13", "3.10, 3.11, 3.14").replace("CFLAGS: -O2 -g", "CPPFLAGS:"))
     demo.write("src/b.c", "int b(int x) { return x + 1 > x; }\n")

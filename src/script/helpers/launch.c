@@ -10,13 +10,15 @@
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #include "base/system_call.inc"
 
 #define HOME "/build/.compilers"
 
-enum { turns_fd = 200, most_words = 1 << 17, longest_path = 4096 };
+enum { turns_fd = 200, passing_fd = 201, most_words = 1 << 17, longest_path = 4096 };
+static const char passing_fd_path[] = "/proc/self/fd/201";
 
 static char** environment;
 
@@ -98,30 +100,33 @@ static void run_in_slot(char** words) {
   run(words);
 }
 
+// Only turns hang on it, so a clash costs no more than a wait.
 static unsigned long hashed(unsigned long hash, const char* bytes, long size) {
-  for (long at = 0; at < size; ++at) hash = (hash ^ (unsigned char)bytes[at]) * 0x100000001b3UL;
+  for (unsigned long word = 0; size >= 8; bytes += 8, size -= 8) {
+    __builtin_memcpy(&word, bytes, 8);
+    hash = (hash ^ word ^ hash >> 32) * 0x100000001b3UL;
+  }
+  for (; size > 0; --size) hash = (hash ^ (unsigned char)*bytes++) * 0x100000001b3UL;
   return hash;
 }
 
-// Gives the file's size, and its bytes with a NUL after them. It closes the file.
-static long read_whole(long file, char** bytes) {
-  static char space[1L << 28];
-  static char* free_space = space;
-  static long room = sizeof space;
-  *bytes = free_space;
-  for (long got = 0; (got = call(SYS_read, file, (long)free_space, room - 1, 0, 0)) > 0; room -= got)
-    free_space += got;
-  call(SYS_close, file, 0, 0, 0, 0);
-  if (room <= 2) leave(1);
-  --room;
-  return free_space++ - *bytes;
-}
-
-static void write_whole(const char* bytes, long size) {
-  for (long written = 0; size > 0; bytes += written, size -= written) {
-    written = call(SYS_write, 1, (long)bytes, size, 0, 0);
-    if (written < 0) leave(1);
+// `name` is what follows the opening quote of a line marker.
+static void print_marked_file(const char* name) {
+  static char path[longest_path];
+  if (starts_with(name, "/usr/") || starts_with(name, "/opt/")) return;
+  long length = 0;
+  for (; name[length] != '"'; ++length) {
+    if (name[length] == '\\' || length == longest_path - 1) leave(1);
+    path[length] = name[length];
   }
+  path[length] = 0;
+  // Markers also name the working folder, and whatever #line said.
+  const long file = ends_with(path, "//") ? -1 : open_file(path, O_RDONLY);
+  if (file < 0) return;
+  long sent = 0;
+  while ((sent = call(SYS_sendfile, 1, file, 0, 1 << 30, 0)) > 0) continue;
+  if (sent < 0) leave(1);
+  call(SYS_close, file, 0, 0, 0, 0);
 }
 
 // The preprocessor drops comments and blank space, which debugging information and source_location count, and
@@ -129,35 +134,25 @@ static void write_whole(const char* bytes, long size) {
 // A failure here makes it run the compiler plainly.
 static void preprocess(char** words) {
   static int status = 1;
-  static int ends[2];
-  if (call(SYS_pipe2, (long)ends, O_CLOEXEC, 0, 0, 0) != 0) leave(1);
   const long child = call(SYS_clone, 17 /* SIGCHLD */, 0, 0, 0, 0);
-  if (child == 0 && call(SYS_dup3, ends[1], 1, 0, 0, 0) == 1) run(words);
-  if (child <= 0) leave(1);
-  call(SYS_close, ends[1], 0, 0, 0, 0);
-  char* text = 0;
-  const long size = read_whole(ends[0], &text);
+  if (child == 0) run(words);
+  if (child < 0) leave(1);
   call(SYS_wait4, child, (long)&status, 0, 0, 0);
-  if (status != 0 || size == 0) leave(1);
-  write_whole(text, size);
+  // ccache takes the output in a file, so it can be searched where it lies. The quote ends any search.
+  const long size = call(SYS_lseek, 1, 0, SEEK_END, 0, 0);
+  if (status != 0 || size <= 0 || call(SYS_write, 1, (long)"\"", 1, 0, 0) != 1) leave(1);
+  const char* text = (const char*)call(SYS_mmap, 0, size + 1, PROT_READ, MAP_SHARED | MAP_POPULATE, 1);
+  if ((long)text < 0) leave(1);
   unsigned long hash = 0xcbf29ce484222325UL;
   for (char** word = words; *word != 0; ++word) {
     if (**word == '-' && !starts_with(*word, "-I") && !starts_with(*word, "-D"))
       hash = hashed(hash, *word, length_of(*word));
   }
   for (const char* at = text; at < text + size; ++at) {
+    if (*at != '.' && *at != '#') continue;
     // The assembler would read a file that nobody has seen.
-    if (*at == '.' && (starts_with(at, ".include ") || starts_with(at, ".include\\"))) leave(1);
-    if (*at != '\n' || !starts_with(at, "\n# 1 \"")) continue;
-    static char path[longest_path + 1];
-    long length = 0;
-    for (at += 6; at[length] != '"' && at[length] != 0 && length < longest_path; ++length)
-      path[length] = at[length];
-    path[length] = 0;
-    if (starts_with(path, "/usr/") || starts_with(path, "/opt/")) continue;
-    char* source = 0;
-    const long source_size = read_whole(open_file(path, O_RDONLY), &source);
-    write_whole(source, source_size);
+    if (starts_with(at, ".include ") || starts_with(at, ".include\\")) leave(1);
+    if (starts_with(at, "# 1 \"") && (at == text || at[-1] == '\n')) print_marked_file(at + 5);
   }
   // ccache holds the same open file, and so keeps the turn until it has stored its result.
   static struct flock turn = {.l_type = F_WRLCK, .l_len = 1};
@@ -197,11 +192,23 @@ static int is_source(const char* word) {
                           ends_with(word, ".cxx") || ends_with(word, ".c++") || ends_with(word, ".C"));
 }
 
+// ccache's namespace covers the image apart from its Pythons, so there a compiler is known by its real path.
+static int find_in_image(const char* compiler, char* real_path) {
+  call(SYS_dup3, open_file(compiler, O_PATH | O_CLOEXEC), passing_fd, O_CLOEXEC, 0, 0);
+  call(SYS_readlinkat, AT_FDCWD, (long)passing_fd_path, (long)real_path, longest_path, 0);
+  return (starts_with(real_path, "/usr/") || starts_with(real_path, "/opt/")) &&
+         !starts_with(real_path, "/opt/python/");
+}
+
 // With our settings alone, since a project's own could make it sloppy. `words` has room before it.
+// Returns if it cannot serve.
 static void run_ccache(char** words) {
   static char* variables[most_words];
+  static char check[2 * longest_path] = "CCACHE_COMPILERCHECK=string:";
+  if (!find_in_image(words[0], check + length_of(check))) return;
   int count = 0;
   variables[count++] = "CCACHE_CONFIGPATH=" HOME "/ccache.conf";
+  variables[count++] = check;
   for (char** each = environment; *each != 0 && count < most_words - 1; ++each) {
     if (!starts_with(*each, "CCACHE_") || starts_with(*each, "CCACHE_STATSLOG=")) variables[count++] = *each;
   }
@@ -229,9 +236,7 @@ __attribute__((used)) static void begin(long* stack) {
   }
   const int caches = call(SYS_faccessat, AT_FDCWD, (long)(HOME "/ccache.conf"), 0, 0, 0) == 0;
   words[0] = find_program(name, caches);
-  // ccache's namespace covers the image, and no compiler from elsewhere.
-  const int is_the_images = starts_with(words[0], "/usr/") || starts_with(words[0], "/opt/");
-  if (caches && compiles && has_source && is_the_images) run_ccache(words);
+  if (caches && compiles && has_source) run_ccache(words);
   if (compiles) run_in_slot(words);
   run(words);
 }
