@@ -68,9 +68,13 @@ def brotli(job: Job) -> None:
 
     # The first edit fills the lasting compiler cache. The peer does the same work with or without one.
     job.ours(prepare=edit)()
-    uncached, edited = race(job.ours("--no-cache"), job.ours(prepare=edit), rounds=3, warm_up=False)
-    # Once, since it takes minutes.
-    peer = job.peer(test_command=BROTLI_TEST)()
+    uncached, peer, edited = race(
+        job.ours("--no-cache"),
+        job.peer(test_command=BROTLI_TEST),
+        job.ours(prepare=edit),
+        rounds=3,
+        warm_up=False,
+    )
     faster("brotli, five Pythons, no cached steps", uncached, "cibuildwheel", peer, at_least=7)
     faster("brotli, five Pythons, one C file edited", edited, "cibuildwheel", peer, at_least=12)
 
