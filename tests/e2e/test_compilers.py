@@ -155,6 +155,52 @@ def test_a_lock_from_before_the_compiler_cache_still_passes(demo):
     assert not any("ccache" in name for name in run.steps)
 
 
+ASK_PYTHON = """
+pub fn ask() {
+    let answer = std::process::Command::new("python3").arg("-V").output().unwrap().stdout;
+    print!("cargo:rustc-env=SEEN={}", String::from_utf8(answer).unwrap());
+}
+"""
+CRATES = {
+    "plain": {"src/lib.rs": ""},
+    "finder": {"src/lib.rs": ASK_PYTHON},
+    "by_module": {"build.rs": "mod other; fn main() { other::ask() }", "other.rs": ASK_PYTHON},
+    "by_library": {"build.rs": "fn main() { finder::ask() }"},
+}
+
+
+def test_a_crate_that_asks_python_is_compiled_for_each_however_it_asks(project):
+    head = '[package]\nname = "{}"\nversion = "1.0.0"\nedition = "2021"\n'
+    for name, files in CRATES.items():
+        needs = '[build-dependencies]\nfinder = "1"\n' * (name == "by_library")
+        usual = {"src/lib.rs": 'pub const SEEN: &str = env!("SEEN");', "Cargo.in": head.format(name) + needs}
+        for path, text in (usual | files | {".cargo-checksum.json": '{"files": {}}'}).items():
+            project.write(f"src/vendor/crates/{name}-1.0.0/{path}", text)
+    vendored = "[source.crates-io]\nreplace-with = 'v'\n[source.v]\ndirectory = '/build/.cargo/crates'\n"
+    project.write("src/vendor/config.toml", vendored)
+    project.write(
+        "src/Cargo.in", head.format("demo") + '[dependencies]\nplain="1"\nby_module="1"\nby_library="1"'
+    )
+    project.write("src/src/main.rs", 'fn main() { println!("{}, {}", by_module::SEEN, by_library::SEEN) }')
+    project.write_extension()
+    project.recipe("""
+        name: demo-@SALT@
+        python: [3.12, 3.13]
+        source: {path: src}
+        build:
+          rust: true
+          before: |
+            # Named late, so that the host's cargo does not look for these crates.
+            for each in . vendor/crates/*; do mv $each/Cargo.in $each/Cargo.toml; done
+            mv vendor /build/.cargo; cargo build; target/debug/demo
+        """)
+    run = project.build("-v")
+    logs = [project.log(name) for name in sorted(run.steps) if name.endswith("/build")]
+    seen = [re.findall(r"Python (3\.\d+)", log) for log in logs]
+    assert seen == [["3.12", "3.12"], ["3.13", "3.13"]]
+    assert run.out.count("Compiling plain") == 1
+
+
 @pytest.mark.slow
 def test_each_crate_that_needs_no_python_is_compiled_once(project):
     recipe = project.copy_recipe("rpds-py")

@@ -24,22 +24,27 @@ if [[ -d $kept ]]; then
 fi
 "$cargo" "$@" 9>&- || exit
 
+cd "$CARGO_BUILD_BUILD_DIR" || exit 0
+shopt -s nullglob
 declare -A is_steady
-for crate in "$crates"/*; do
-  [[ ${crate##*/} =~ ^(.+)-[0-9]+\.[0-9]+\.[0-9]+ ]] || continue
-  name=${BASH_REMATCH[1]}
-  script=$(sed -n 's/^build = "\(.*\)"/\1/p' "$crate/Cargo.toml")
-  grep -rqsiE 'python|pyo3' "$crate/${script:-build.rs}" "$crate/build" && is_steady[$name]=no
-  : "${is_steady[$name]:=yes}"
-done
+mark_crates() {
+  while read -r path; do
+    [[ $path =~ ^$crates/([^/]+)-[0-9]+\.[0-9]+\.[0-9]+ ]] && is_steady[${BASH_REMATCH[1]}]=$1
+  done
+}
+# Of the files that rustc says it read, those that match.
+files_with() { sed -n 's/:$//p' /dev/null "${@:2}" | xargs -rd '\n' grep -lsE "$1"; }
+
+mark_crates yes < <(printf '%s\n' "$crates"/*)
+mark_crates no < <(files_with '[Pp]ython|PYTHON|[Pp]y[Oo]3|PYO3' {.,./*}/*/build/*/build_script_*.d)
+# A library may look on a build script's behalf, or in a macro. Its comments say "Python" too often to go by.
+mark_crates no < <(files_with '"(python[0-9.]*|PYTHON\w*|PYO3\w*|VIRTUAL_ENV)"' {.,./*}/*/deps/*.d)
 while read -r name; do
   is_steady[$name]=no
 done < <(find "$SOURCE" -name Cargo.toml -exec sed -n "/^\[package\]/,/^\[/s/^name *= *[\"']\([^\"']*\).*/\1/p" {} +)
 
-cd "$CARGO_BUILD_BUILD_DIR" || exit 0
-shopt -s nullglob
 parts=()
-for unit in ./*/.fingerprint/* ./*/*/.fingerprint/*; do
+for unit in {.,./*}/*/.fingerprint/*; do
   profile=${unit%/.fingerprint/*} id=${unit##*/}
   [[ ${is_steady[${id%-*}]} == yes ]] || continue
   grep -qsE "$places" "$profile/build/$id/output" && continue
