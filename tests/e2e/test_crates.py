@@ -1,5 +1,7 @@
 """Crates for a project that has no Cargo.lock, from the registry that cargo is set to use."""
 
+import re
+
 import pytest
 
 MANIFEST = '[package]\nname = "demo"\nversion = "{}"\nedition = "2021"\n[dependencies]\n{}\n'
@@ -26,6 +28,18 @@ def test_they_are_chosen_once_and_pinned(project):
     assert "crates" in project.build("--locked", expect=2).text
     project.run("lock")
     assert "itoa-1.0.10.crate" in project.read("wheelworks.lock")
+
+
+def test_a_lock_from_before_they_were_chosen_still_passes(project):
+    write_project(project, 'itoa = "=1.0.9"')
+    project.recipe("python: [3.12]\nsource: {path: src}\nbuild: {rust: true}")
+    project.run("lock")
+    lock = re.sub(r"  crates:\n(    .*\n)+", "", project.read("wheelworks.lock"))
+    assert "itoa" in project.read("wheelworks.lock")
+    assert "itoa" not in lock
+    project.write("wheelworks.lock", lock)
+    project.build("--locked", "--offline")
+    assert project.read("wheelworks.lock") == lock
 
 
 def test_a_crate_that_does_not_exist_is_named(project):
