@@ -88,6 +88,11 @@ void RunRecorder::apply(const engine::StepFinished& event) {
   record.finished = run_.seconds;
 }
 
+// `verify` runs a step twice, and it says the same again.
+void RunRecorder::apply(const engine::Notice& event) {
+  if (noted_.emplace(event.step, event.text).second) run_.notes.push_back(event);
+}
+
 void RunRecorder::apply(const engine::InputsPinned& event) {
   for (RecipeRecord& recipe : run_.recipes) {
     if (recipe.info.name != event.recipe) continue;

@@ -1,6 +1,7 @@
 // A run as the fold of its events. Every report is a function of this one value.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "diagnose/cause.h"
@@ -94,13 +95,14 @@ class RunRecorder {
   void apply(const engine::AttemptFailed& /*event*/) {}
   void apply(const engine::StepFinished& event);
   void apply(const engine::LocationFailed& event) { run_.failed_locations.push_back(event); }
-  void apply(const engine::Notice& event) { run_.notes.push_back(event); }
+  void apply(const engine::Notice& event);
   void apply(const engine::InputsPinned& event);
   void apply(const engine::FileDelivered& event) { run_.files.push_back(event); }
   void apply(const engine::RunFinished& event);
 
   Run run_;
   std::unordered_map<std::string, std::size_t> places_;
+  std::set<std::pair<std::string, std::string>> noted_;
 };
 
 }  // namespace ww::report

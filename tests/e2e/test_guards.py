@@ -141,6 +141,7 @@ def test_flags_that_displace_pythons_optimisation_are_warned_of_also_from_the_ca
     runs = [build(project, setup_of(), code, build={"env": {"CFLAGS": "-g0"}}) for _ in range(2)]
     assert runs[1].total("changed") == 0
     assert all("without optimisation" in each.out and "own flags: demo.c" in each.out for each in runs)
+    assert project.run("verify").out.partition("Notes:")[2].count("without optimisation") == 1
     assert not warnings_of(build(project, setup_of(), build={"env": {"CFLAGS": "-g0 -O1"}}))
 
 
