@@ -166,6 +166,12 @@ CRATES = {
     "finder": {"src/lib.rs": ASK_PYTHON},
     "by_module": {"build.rs": "mod other; fn main() { other::ask() }", "other.rs": ASK_PYTHON},
     "by_library": {"build.rs": "fn main() { finder::ask() }"},
+    "by_script": {
+        "build.rs": ASK_PYTHON.replace('"python3"', '"sh"')
+        .replace("-V", "build/ask")
+        .replace("ask()", "main()"),
+        "build/ask": "python3 -V",
+    },
 }
 
 
@@ -178,10 +184,11 @@ def test_a_crate_that_asks_python_is_compiled_for_each_however_it_asks(project):
             project.write(f"src/vendor/crates/{name}-1.0.0/{path}", text)
     vendored = "[source.crates-io]\nreplace-with = 'v'\n[source.v]\ndirectory = '/build/.cargo/crates'\n"
     project.write("src/vendor/config.toml", vendored)
-    project.write(
-        "src/Cargo.in", head.format("demo") + '[dependencies]\nplain="1"\nby_module="1"\nby_library="1"'
-    )
-    project.write("src/src/main.rs", 'fn main() { println!("{}, {}", by_module::SEEN, by_library::SEEN) }')
+    askers = [name for name in CRATES if name.startswith("by_")]
+    needs = "".join(f'{name} = "1"\n' for name in ["plain", *askers])
+    project.write("src/Cargo.in", head.format("demo") + "[dependencies]\n" + needs)
+    prints = "".join(f'println!("{{}}", {name}::SEEN);' for name in askers)
+    project.write("src/src/main.rs", f"fn main() {{ {prints} }}")
     project.write_extension()
     project.recipe("""
         name: demo-@SALT@
@@ -197,7 +204,7 @@ def test_a_crate_that_asks_python_is_compiled_for_each_however_it_asks(project):
     run = project.build("-v")
     logs = [project.log(name) for name in sorted(run.steps) if name.endswith("/build")]
     seen = [re.findall(r"Python (3\.\d+)", log) for log in logs]
-    assert seen == [["3.12", "3.12"], ["3.13", "3.13"]]
+    assert seen == [["3.12"] * 3, ["3.13"] * 3]
     assert run.out.count("Compiling plain") == 1
 
 

@@ -12,7 +12,8 @@ places="$SOURCE|/build/env|/opt/python|/tmp/"
 if grep -v ^VIRTUAL_ENV= <<<"$settings" | grep -qE "$places" || grep -qs relative "$SOURCE"/.cargo/config* .cargo/config*; then
   exec "$cargo" "$@"
 fi
-key=$({ cat "$home/cargo-key"; sort <<<"$settings"; printf '%s\n' "$PWD" "$@"; } | sha256sum | cut -c -32)
+# With this script, since another version of it may have kept other crates.
+key=$({ cat "$home/cargo-key" "$0"; sort <<<"$settings"; printf '%s\n' "$PWD" "$@"; } | sha256sum | cut -c -32)
 kept=$home/cache/cargo/$key
 mkdir -p "${kept%/*}" "$CARGO_BUILD_BUILD_DIR"
 exec 9>>"$kept.turn"
@@ -36,7 +37,10 @@ mark_crates() {
 files_with() { sed -n 's/:$//p' /dev/null "${@:2}" | xargs -rd '\n' grep -lsE "$1"; }
 
 mark_crates yes < <(printf '%s\n' "$crates"/*)
-mark_crates no < <(files_with '[Pp]ython|PYTHON|[Pp]y[Oo]3|PYO3' {.,./*}/*/build/*/build_script_*.d)
+python_words='[Pp]ython|PYTHON|[Pp]y[Oo]3|PYO3'
+mark_crates no < <(files_with "$python_words" {.,./*}/*/build/*/build_script_*.d)
+# rustc never reads the programs that a build script runs.
+mark_crates no < <(grep -rlsE "$python_words" /dev/null "$crates"/*/build)
 # A library may look on a build script's behalf, or in a macro. Its comments say "Python" too often to go by.
 mark_crates no < <(files_with '"(python[0-9.]*|PYTHON\w*|PYO3\w*|VIRTUAL_ENV)"' {.,./*}/*/deps/*.d)
 while read -r name; do
