@@ -102,7 +102,6 @@ std::string build_twice(Session& session) {
 }
 
 std::optional<PreparedStep> prepare_shell(Session& session, const std::string& name) {
-  // A query is a step only until it is answered, and one that fails is just where a shell is wanted.
   session.resolve_and_save();
   const engine::Step& step = session.plan().graph[index_of(find_container_step(session.plan(), name))];
   std::vector<StepId> inputs;

@@ -37,6 +37,7 @@ struct Request {
   bool skips_publishing = false;
   std::vector<std::string> only;   // steps, with what they need; all when empty
   std::vector<std::string> rerun;  // steps that run although they are cached
+  std::string inspected_step;      // for `shell` and `why`: if it is a query, it is left unanswered
   lock::LockPolicy locks;
 
   fs::path out_dir;

@@ -119,7 +119,10 @@ void Workload::replan() {
 void Workload::resolve(const RunQueries& run_queries) {
   for (bool learned = true; learned;) {
     read_releases(run_queries);
-    const std::vector<query::Query> queries = plan_.ready_queries(request_.only);
+    std::vector<query::Query> queries = plan_.ready_queries(request_.only);
+    // A query is a step only until it is answered.
+    for (const StepId inspected : plan_.matching(request_.inspected_step))
+      std::erase_if(queries, [&](const query::Query& query) { return query.step == inspected; });
     if (queries.empty()) return;
     std::vector<StepId> steps;
     steps.reserve(queries.size());

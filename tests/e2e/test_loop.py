@@ -32,6 +32,14 @@ def test_only_rerun_and_the_log_of_a_cached_step(project):
         assert "secnod" in project.run(*command, "secnod", expect=2).text
 
 
+def test_a_step_that_asks_the_backend_can_be_looked_into_after_it_has_answered(project):
+    project.write_extension()
+    project.recipe("python: [3.12]\nsource: {path: src}\nbuild: {before: 'true # @SALT@'}")
+    project.build()
+    assert project.run("shell", "ask-requirements", "-c", "ls demo.c").out == "demo.c\n"
+    assert "demo/cp312/ask-requirements is cached" in project.run("why", "ask-requirements").out
+
+
 def test_shown_and_kept_output_has_no_secrets(project):
     project.recipe('steps: {tell: {secrets: [TOKEN], run: "echo $TOKEN @SALT@"}}')
     env = {"TOKEN": "very-secret-value"}

@@ -15,9 +15,11 @@ int shell(const Arguments& typed) {
   };
   // The shell's own output is all that belongs on standard output.
   arguments.options["--quiet"] = {};
+  run::Request request = request_from(arguments);
+  request.inspected_step = typed.operands.front();
   return run::Session::run(
-      request_from(arguments),
-      [&](run::Session& session) { prepared = run::prepare_shell(session, typed.operands.front()); }, open);
+      request, [&](run::Session& session) { prepared = run::prepare_shell(session, request.inspected_step); },
+      open);
 }
 
 Command describe_shell() {

@@ -12,6 +12,7 @@ int why(const Arguments& typed) {
   const Arguments arguments = arguments_for_step(typed);
   run::Request request = request_from(arguments);
   request.is_build = true;
+  request.inspected_step = typed.operands.front();
   run::Workload workload(request, run::load_recipes(request), Cancellation::never());
   const std::vector<engine::Forecast> forecasts = workload.forecast();
   engine::Journal journal(workload.store(), workload.recipe_infos());
