@@ -50,8 +50,9 @@ function(ww_embed_program name program)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/helpers/${program}.c)
   set(binary ${CMAKE_CURRENT_BINARY_DIR}/${program})
   set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedBytes.cmake)
+  file(GLOB included helpers/*.inc)
   add_custom_command(OUTPUT ${binary}.cpp VERBATIM
-    DEPENDS ${source} ${script} ${PROJECT_SOURCE_DIR}/src/base/system_call.inc
+    DEPENDS ${source} ${script} ${included} ${PROJECT_SOURCE_DIR}/src/base/system_call.inc
     COMMAND ${CMAKE_CXX_COMPILER} -x c -std=gnu11 -Wall -O2 -s -static -nostdlib -ffreestanding
             -fno-stack-protector -I${PROJECT_SOURCE_DIR}/src -o ${binary} ${source}
     COMMAND ${CMAKE_COMMAND} -Dbinary=${binary} -Dspace=ww::${name} -Dfunction=${program}_program -P ${script})

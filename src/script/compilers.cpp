@@ -11,6 +11,7 @@
 namespace ww::script {
 
 std::string_view launch_program();
+std::string_view watch_crates_program();
 
 namespace {
 
@@ -62,11 +63,13 @@ void write_launcher(const ScriptSpec& spec, const engine::StepContext& context, 
   if (has_rust) write_file(folder / "bin/cargo", embedded_files().at("cargo.sh"), 0777);
   if (!uses_cache(spec, context)) return;
   write_file(folder / "ccache.conf", ccache_settings(context));
+  if (!has_rust) return;
+  write_file(folder / "watch-crates", watch_crates_program(), 0777);
   const auto serves_crates = [](const std::string& name) {
     return name != source_input && name != "earlier wheels" && name != "bytecode" &&
            !contains(name, "python");
   };
-  if (has_rust) write_file(folder / "cargo-key", digest_of_inputs(context, serves_crates));
+  write_file(folder / "cargo-key", digest_of_inputs(context, serves_crates));
 }
 
 std::vector<sandbox::Mount> compiler_mounts(const ScriptSpec& spec, const engine::StepContext& context) {

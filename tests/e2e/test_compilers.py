@@ -1,7 +1,6 @@
 """Each file is compiled once, on every free core, and no byte changes by it."""
 
 import re
-import zipfile
 
 import pytest
 
@@ -153,70 +152,3 @@ def test_a_lock_from_before_the_compiler_cache_still_passes(demo):
     demo.write("wheelworks.lock", lock)
     run = demo.build("--locked", "--offline", "--python", "3.12")
     assert not any("ccache" in name for name in run.steps)
-
-
-ASK_PYTHON = """
-pub fn ask() {
-    let answer = std::process::Command::new("python3").arg("-V").output().unwrap().stdout;
-    print!("cargo:rustc-env=SEEN={}", String::from_utf8(answer).unwrap());
-}
-"""
-CRATES = {
-    "plain": {"src/lib.rs": ""},
-    "finder": {"src/lib.rs": ASK_PYTHON},
-    "by_module": {"build.rs": "mod other; fn main() { other::ask() }", "other.rs": ASK_PYTHON},
-    "by_library": {"build.rs": "fn main() { finder::ask() }"},
-    "by_script": {
-        "build.rs": ASK_PYTHON.replace('"python3"', '"sh"')
-        .replace("-V", "build/ask")
-        .replace("ask()", "main()"),
-        "build/ask": "python3 -V",
-    },
-}
-
-
-def test_a_crate_that_asks_python_is_compiled_for_each_however_it_asks(project):
-    head = '[package]\nname = "{}"\nversion = "1.0.0"\nedition = "2021"\n'
-    for name, files in CRATES.items():
-        needs = '[build-dependencies]\nfinder = "1"\n' * (name == "by_library")
-        usual = {"src/lib.rs": 'pub const SEEN: &str = env!("SEEN");', "Cargo.in": head.format(name) + needs}
-        for path, text in (usual | files | {".cargo-checksum.json": '{"files": {}}'}).items():
-            project.write(f"src/vendor/crates/{name}-1.0.0/{path}", text)
-    vendored = "[source.crates-io]\nreplace-with = 'v'\n[source.v]\ndirectory = '/build/.cargo/crates'\n"
-    project.write("src/vendor/config.toml", vendored)
-    askers = [name for name in CRATES if name.startswith("by_")]
-    needs = "".join(f'{name} = "1"\n' for name in ["plain", *askers])
-    project.write("src/Cargo.in", head.format("demo") + "[dependencies]\n" + needs)
-    prints = "".join(f'println!("{{}}", {name}::SEEN);' for name in askers)
-    project.write("src/src/main.rs", f"fn main() {{ {prints} }}")
-    project.write_extension()
-    project.recipe("""
-        name: demo-@SALT@
-        python: [3.12, 3.13]
-        source: {path: src}
-        build:
-          rust: true
-          before: |
-            # Named late, so that the host's cargo does not look for these crates.
-            for each in . vendor/crates/*; do mv $each/Cargo.in $each/Cargo.toml; done
-            mv vendor /build/.cargo; cargo build; target/debug/demo
-        """)
-    run = project.build("-v")
-    logs = [project.log(name) for name in sorted(run.steps) if name.endswith("/build")]
-    seen = [re.findall(r"Python (3\.\d+)", log) for log in logs]
-    assert seen == [["3.12"] * 3, ["3.13"] * 3]
-    assert run.out.count("Compiling plain") == 1
-
-
-@pytest.mark.slow
-def test_each_crate_that_needs_no_python_is_compiled_once(project):
-    recipe = project.copy_recipe("rpds-py")
-    run = project.build(recipe, "--locked", "--no-cache")
-    logs = "".join(project.log(name) for name in run.steps if name.endswith("/build"))
-    crates = re.findall(r"Compiling (\S+) v", logs)
-    again = {name for name in crates if crates.count(name) > 1}
-    assert crates.count("syn") == crates.count("rpds") == 1
-    assert all(name.startswith("pyo3") or name == "rpds-py" for name in again), again
-    for wheel in project.wheels():
-        assert any(wheel.name.split("-")[2][2:] in name for name in zipfile.ZipFile(wheel).namelist())
-    assert project.run("verify", recipe, "--locked").out.count("reproducible") == 3

@@ -6,14 +6,15 @@ home=/build/.compilers crates=/build/.cargo/crates
 cargo=$(type -ap cargo | grep -v -m 1 "^$home/") || { echo 'cargo: command not found' >&2; exit 127; }
 [[ ($1 == build || $1 == rustc) && -f $home/cargo-key ]] || exec "$cargo" "$@"
 
-settings=$(env | grep -viE '^[^=]*(python|pyo3|jobs|parallel|cibuildwheel|ccache)|^(_|PWD|OLDPWD|SOURCE|SHLVL|PATH)=')
+python_variables='PYTHON|PYO3|CIBUILDWHEEL'
+settings=$(env | grep -vE "^[^=]*($python_variables|JOBS|PARALLEL|CCACHE)|^(_|PWD|OLDPWD|SOURCE|SHLVL|PATH)=")
 # A build script may have been pointed at files of the project's.
 places="$SOURCE|/build/env|/opt/python|/tmp/"
 if grep -v ^VIRTUAL_ENV= <<<"$settings" | grep -qE "$places" || grep -qs relative "$SOURCE"/.cargo/config* .cargo/config*; then
   exec "$cargo" "$@"
 fi
-# With this script, since another version of it may have kept other crates.
-key=$({ cat "$home/cargo-key" "$0"; sort <<<"$settings"; printf '%s\n' "$PWD" "$@"; } | sha256sum | cut -c -32)
+# With these programs, since other versions of them may have kept other crates.
+key=$({ cat "$home/cargo-key" "$0" "$home/watch-crates"; sort <<<"$settings"; printf '%s\n' "$PWD" "$@"; } | sha256sum | cut -c -32)
 kept=$home/cache/cargo/$key
 mkdir -p "${kept%/*}" "$CARGO_BUILD_BUILD_DIR"
 exec 9>>"$kept.turn"
@@ -23,26 +24,28 @@ if [[ -d $kept ]]; then
   cp -an "$kept/." "$CARGO_BUILD_BUILD_DIR"
   exec "$cargo" "$@" 9>&-
 fi
-"$cargo" "$@" 9>&- || exit
+shopt -s nullglob
+unwatched=("$CARGO_BUILD_BUILD_DIR"/{.,*}/*/.fingerprint/*)
+"$home/watch-crates" "$kept.watched" "$SOURCE" /build/env /opt/python -- "$cargo" "$@" 9>&- || exit
+if [[ ! -f $kept.watched ]]; then
+  echo '[wheelworks: ptrace is refused here, so each build compiles its own crates]' >&2
+  mkdir "$kept"
+  exit 0
+fi
 
 cd "$CARGO_BUILD_BUILD_DIR" || exit 0
-shopt -s nullglob
 declare -A is_steady
 mark_crates() {
   while read -r path; do
     [[ $path =~ ^$crates/([^/]+)-[0-9]+\.[0-9]+\.[0-9]+ ]] && is_steady[${BASH_REMATCH[1]}]=$1
   done
 }
-# Of the files that rustc says it read, those that match.
-files_with() { sed -n 's/:$//p' /dev/null "${@:2}" | xargs -rd '\n' grep -lsE "$1"; }
-
 mark_crates yes < <(printf '%s\n' "$crates"/*)
-python_words='[Pp]ython|PYTHON|[Pp]y[Oo]3|PYO3'
-mark_crates no < <(files_with "$python_words" {.,./*}/*/build/*/build_script_*.d)
-# rustc never reads the programs that a build script runs.
-mark_crates no < <(grep -rlsE "$python_words" /dev/null "$crates"/*/build)
-# A library may look on a build script's behalf, or in a macro. Its comments say "Python" too often to go by.
-mark_crates no < <(files_with '"(python[0-9.]*|PYTHON\w*|PYO3\w*|VIRTUAL_ENV)"' {.,./*}/*/deps/*.d)
+mark_crates no < <(sort -u "$kept.watched")
+rm "$kept.watched"
+# Reading a variable cannot be watched, and cargo knows of it only if the build script owns up.
+mark_crates no < <(grep -rlsE "$python_variables" "$crates")
+for unit in "${unwatched[@]##*/}"; do is_steady[${unit%-*}]=no; done
 while read -r name; do
   is_steady[$name]=no
 done < <(find "$SOURCE" -name Cargo.toml -exec sed -n "/^\[package\]/,/^\[/s/^name *= *[\"']\([^\"']*\).*/\1/p" {} +)
@@ -51,7 +54,7 @@ parts=()
 for unit in {.,./*}/*/.fingerprint/*; do
   profile=${unit%/.fingerprint/*} id=${unit##*/}
   [[ ${is_steady[${id%-*}]} == yes ]] || continue
-  grep -qsE "$places" "$profile/build/$id/output" && continue
+  grep -rqsE "$places" "$profile/build/$id"/{output,out} && continue
   parts+=("$unit" "$profile/build/$id"* "$profile"/deps/*-"${id##*-}"*)
 done
 rm -rf "$kept.part"

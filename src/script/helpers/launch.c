@@ -8,30 +8,16 @@
 // Each lock lies with an open file that the compiler inherits, so none outlives its holder.
 // The paths are those of script/compilers.cpp.
 #define _GNU_SOURCE
-#include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <time.h>
 
-#include "base/system_call.inc"
+#include "script/helpers/runtime.inc"
 
 #define HOME "/build/.compilers"
 
-enum { turns_fd = 200, passing_fd = 201, most_words = 1 << 17, longest_path = 4096 };
+enum { turns_fd = 200, passing_fd = 201, most_words = 1 << 17 };
 static const char passing_fd_path[] = "/proc/self/fd/201";
-
-static char** environment;
-
-static long length_of(const char* text) {
-  long length = 0;
-  while (text[length] != 0) ++length;
-  return length;
-}
-
-static int starts_with(const char* text, const char* start) {
-  while (*start != 0 && *text == *start) ++text, ++start;
-  return *start == 0;
-}
 
 static int ends_with(const char* text, const char* end) {
   const long extra = length_of(text) - length_of(end);
@@ -40,29 +26,6 @@ static int ends_with(const char* text, const char* end) {
 
 static int equals(const char* text, const char* other) {
   return length_of(text) == length_of(other) && starts_with(text, other);
-}
-
-// Returns the new end.
-static char* append(char* to, const char* from, char stop) {
-  while (*from != 0 && *from != stop) *to++ = *from++;
-  *to = 0;
-  return to;
-}
-
-static long open_file(const char* path, long flags) {
-  return call(SYS_openat, AT_FDCWD, (long)path, flags, 0666, 0);
-}
-
-static void leave(long status) {
-  call(SYS_exit_group, status, 0, 0, 0, 0);
-}
-
-static void run(char** words) {
-  static const char complaint[] = ": command not found\n";
-  call(SYS_execve, (long)words[0], (long)words, (long)environment, 0, 0);
-  call(SYS_write, 2, (long)words[0], length_of(words[0]), 0, 0);
-  call(SYS_write, 2, (long)complaint, sizeof complaint - 1, 0, 0);
-  leave(127);
 }
 
 static int has_spare_memory(void) {
@@ -217,9 +180,7 @@ static void run_ccache(char** words) {
   call(SYS_execve, (long)words[0], (long)words, (long)variables, 0, 0);
 }
 
-__attribute__((used)) static void begin(long* stack) {
-  char** words = (char**)(stack + 1);
-  environment = words + stack[0] + 1;
+static void start(char** words) {
   const char* name = words[0];
   for (const char* at = name; *at != 0; ++at) {
     if (*at == '/') name = at + 1;
@@ -240,9 +201,3 @@ __attribute__((used)) static void begin(long* stack) {
   if (compiles) run_in_slot(words);
   run(words);
 }
-
-#if defined(__x86_64__)
-__asm__(".text\n.globl _start\n_start: mov %rsp, %rdi\nand $-16, %rsp\ncall begin\n");
-#else
-__asm__(".text\n.globl _start\n_start: mov x0, sp\nbl begin\n");
-#endif
