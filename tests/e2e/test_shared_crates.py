@@ -28,7 +28,7 @@ build:
     # Named late, so that the host's cargo does not look for these crates.
     for each in . vendor/crates/*; do mv $each/Cargo.in $each/Cargo.toml; done
     mv vendor /build/.cargo
-    export MY_PYTHON=$(python -V)
+    export MY_PYTHON=$(python -V | tee ~/version)
     %s cargo build; target/debug/demo
 """
 
@@ -51,6 +51,7 @@ ASKERS = {
     "by_bare_script": configured_by("env -i /build/env/bin/python -IS -V"),
     "by_header": configured_by("cd /opt; grep -h 'define PY_VERSION ' python/*/include/*/patchlevel.h"),
     "by_link": configured_by("basename $(readlink -f $(which python3))"),
+    "by_home": configured_by("cat ~/version"),
     "by_variable": configured_by("echo $MY_PYTHON"),
     "by_library": told_by("finder::ask()") | {"Cargo.in": '[build-dependencies]\nfinder = "1"'},
     "by_macro": {
@@ -97,6 +98,17 @@ def test_a_crate_that_looks_for_a_file_of_the_project_sees_an_edit(project):
     assert "changed saw new" in out
     assert "added saw new" in out
     assert "Compiling plain" not in out
+
+
+def test_a_crate_sees_what_the_step_has_installed_or_set_for_it(project):
+    crates = {"header": configured_by("cat $PREFIX/setting"), "variable": configured_by("echo $SETTING")}
+    write_project(project, crates, prefix="cp setting $PREFIX;")
+    for header, variable in (("old", "old"), ("new", "old"), ("new", "new")):
+        project.write("src/setting", header)
+        project.write("src/.cargo/config.toml", f"[env]\nSETTING = '{variable}'")
+        out = project.build("-v", "--python", "3.12").out
+        assert f"header saw {header}" in out
+        assert f"variable saw {variable}" in out
 
 
 def test_a_crate_that_an_earlier_command_compiled_unwatched_is_not_kept(project):

@@ -13,8 +13,15 @@ places="$SOURCE|/build/env|/opt/python|/tmp/"
 if grep -v ^VIRTUAL_ENV= <<<"$settings" | grep -qE "$places" || grep -qs relative "$SOURCE"/.cargo/config* .cargo/config*; then
   exec "$cargo" "$@"
 fi
-# With these programs, since other versions of them may have kept other crates.
-key=$({ cat "$home/cargo-key" "$0" "$home/watch-crates"; sort <<<"$settings"; printf '%s\n' "$PWD" "$@"; } | sha256sum | cut -c -32)
+describe_build() {
+  # With these programs, since other versions of them may have kept other crates.
+  cat "$home/cargo-key" "$0" "$home/watch-crates"
+  sort <<<"$settings"
+  printf '%s\n' "$PWD" "$@"
+  # What the step itself has installed or set. Every compiler searches $PREFIX, so a watch would tell nothing.
+  find -L "$PREFIX" "$SOURCE"/.cargo/config* .cargo/config* -type f -writable -exec sha256sum {} + 2>/dev/null | sort
+}
+key=$(describe_build "$@" | sha256sum | cut -c -32)
 kept=$home/cache/cargo/$key
 mkdir -p "${kept%/*}" "$CARGO_BUILD_BUILD_DIR"
 exec 9>>"$kept.turn"
@@ -26,7 +33,7 @@ if [[ -d $kept ]]; then
 fi
 shopt -s nullglob
 unwatched=("$CARGO_BUILD_BUILD_DIR"/{.,*}/*/.fingerprint/*)
-"$home/watch-crates" "$kept.watched" "$SOURCE" /build/env /opt/python -- "$cargo" "$@" 9>&- || exit
+"$home/watch-crates" "$kept.watched" "$SOURCE" "$HOME" /build/env /opt/python -- "$cargo" "$@" 9>&- || exit
 if [[ ! -f $kept.watched ]]; then
   echo '[wheelworks: ptrace is refused here, so each build compiles its own crates]' >&2
   mkdir "$kept"
