@@ -28,7 +28,7 @@ std::string digest_of_inputs(const engine::StepContext& context, Predicate&& is_
   return all.finish().hex();
 }
 
-// Its direct mode would miss a header that newly hides another, and its inode cache goes by times.
+// lookups.inc turns its direct mode on where that is exact. Its inode cache goes by times.
 // It writes each preprocessed file out, which need not reach a disk.
 std::string ccache_settings(const engine::StepContext& context) {
   const auto holds_compiler = [](const std::string& name) {

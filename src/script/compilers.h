@@ -1,5 +1,5 @@
 // How builds share their compilations and the machine's cores. Inside the sandbox, helpers/launch.c
-// does it, and helpers/cargo.sh with watch_crates.c.
+// does it with lookups.inc, and helpers/cargo.sh with watch_crates.c.
 //
 // A compilation waits for one of the run's slots, so each build may start as many as there are cores, and
 // a slot that one build frees goes to another. ccache and cargo keep what was compiled, for each project

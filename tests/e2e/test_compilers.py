@@ -30,9 +30,9 @@ def demo(project):
     return project
 
 
-def compiled(project, run):
+def compiled(project, run, outcome="cache_miss"):
     logs = "".join(project.log(name) for name in run.changed if name.endswith("/build"))
-    return sorted(re.findall(r"^# (\S+)\ncache_miss$", logs, re.MULTILINE))
+    return sorted(re.findall(rf"^# (\S+)\n{outcome}$", logs, re.MULTILINE))
 
 
 def contents(project, folder="wheelhouse"):
@@ -42,6 +42,8 @@ def contents(project, folder="wheelhouse"):
 def test_pythons_and_later_runs_share_what_is_the_same(demo):
     first = demo.build("-j", "2")
     assert compiled(demo, first) == ["a.c", "b.c", "demo.c", "demo.c"]
+    # These the second Python did not even preprocess.
+    assert compiled(demo, first, "direct_cache_hit") == ["a.c", "b.c"]
     assert "not hermetic" not in first.out
 
     # Only columns move, which the preprocessor hides and debugging information holds.

@@ -12,21 +12,13 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "script/helpers/runtime.inc"
-
 #define HOME "/build/.compilers"
 
-enum { turns_fd = 200, passing_fd = 201, most_words = 1 << 17 };
-static const char passing_fd_path[] = "/proc/self/fd/201";
+#include "script/helpers/runtime.inc"
 
-static int ends_with(const char* text, const char* end) {
-  const long extra = length_of(text) - length_of(end);
-  return extra >= 0 && starts_with(text + extra, end);
-}
+#include "script/helpers/lookups.inc"
 
-static int equals(const char* text, const char* other) {
-  return length_of(text) == length_of(other) && starts_with(text, other);
-}
+enum { turns_fd = 200, most_words = 1 << 17 };
 
 static int has_spare_memory(void) {
   static char text[256];
@@ -63,26 +55,26 @@ static void run_in_slot(char** words) {
   run(words);
 }
 
-// Only turns hang on it, so a clash costs no more than a wait.
-static unsigned long hashed(unsigned long hash, const char* bytes, long size) {
-  for (unsigned long word = 0; size >= 8; bytes += 8, size -= 8) {
-    __builtin_memcpy(&word, bytes, 8);
-    hash = (hash ^ word ^ hash >> 32) * 0x100000001b3UL;
-  }
-  for (; size > 0; --size) hash = (hash ^ (unsigned char)*bytes++) * 0x100000001b3UL;
-  return hash;
+static void print(const char* text, long size) {
+  if (call(SYS_write, 1, (long)text, size, 0, 0) != size) leave(1);
+}
+
+static int contains(const char* text, const char* part) {
+  while (*text != 0 && !starts_with(text, part)) ++text;
+  return *text != 0;
 }
 
 // `name` is what follows the opening quote of a line marker.
 static void print_marked_file(const char* name) {
   static char path[longest_path];
-  if (starts_with(name, "/usr/") || starts_with(name, "/opt/")) return;
   long length = 0;
   for (; name[length] != '"'; ++length) {
     if (name[length] == '\\' || length == longest_path - 1) leave(1);
     path[length] = name[length];
   }
   path[length] = 0;
+  note_marker(path, name + length + 1);
+  if (starts_with(path, "/usr/") || starts_with(path, "/opt/")) return;
   // Markers also name the working folder, and whatever #line said.
   const long file = ends_with(path, "//") ? -1 : open_file(path, O_RDONLY);
   if (file < 0) return;
@@ -96,20 +88,19 @@ static void print_marked_file(const char* name) {
 // passes over some branches that a pragma has the compiler take. So ccache is also shown each file as it is.
 // A failure here makes it run the compiler plainly.
 static void preprocess(char** words) {
-  static int status = 1;
-  const long child = call(SYS_clone, 17 /* SIGCHLD */, 0, 0, 0, 0);
-  if (child == 0) run(words);
-  if (child < 0) leave(1);
-  call(SYS_wait4, child, (long)&status, 0, 0, 0);
+  const int status = run_noting_lookups(words);
   // ccache takes the output in a file, so it can be searched where it lies. The quote ends any search.
   const long size = call(SYS_lseek, 1, 0, SEEK_END, 0, 0);
-  if (status != 0 || size <= 0 || call(SYS_write, 1, (long)"\"", 1, 0, 0) != 1) leave(1);
+  if (status != 0 || size <= 0) leave(1);
+  print("\"", 1);
   const char* text = (const char*)call(SYS_mmap, 0, size + 1, PROT_READ, MAP_SHARED | MAP_POPULATE, 1);
   if ((long)text < 0) leave(1);
   unsigned long hash = 0xcbf29ce484222325UL;
   for (char** word = words; *word != 0; ++word) {
     if (**word == '-' && !starts_with(*word, "-I") && !starts_with(*word, "-D"))
       hash = hashed(hash, *word, length_of(*word));
+    // ccache does not hash what a prefix map says, though debugging information holds it.
+    if (starts_with(*word, "-f") && contains(*word, "-prefix-")) print(*word, length_of(*word) + 1);
   }
   for (const char* at = text; at < text + size; ++at) {
     if (*at != '.' && *at != '#') continue;
@@ -117,6 +108,7 @@ static void preprocess(char** words) {
     if (starts_with(at, ".include ") || starts_with(at, ".include\\")) leave(1);
     if (starts_with(at, "# 1 \"") && (at == text || at[-1] == '\n')) print_marked_file(at + 5);
   }
+  save_lookups();
   // ccache holds the same open file, and so keeps the turn until it has stored its result.
   static struct flock turn = {.l_type = F_WRLCK, .l_len = 1};
   turn.l_start = (long)(hashed(hash, text, size) >> 2);
@@ -127,10 +119,7 @@ static void preprocess(char** words) {
 // Takes our own folder off PATH, so that nothing below waits for a second slot, and finds the program there.
 static char* find_program(const char* name, int without_other_ccache) {
   static char found[2 * longest_path];
-  char* path = "";
-  for (char** each = environment; *each != 0; ++each) {
-    if (starts_with(*each, "PATH=")) path = *each + 5;
-  }
+  char* path = variable("PATH=");
   char* kept = path;
   for (const char* folder = path; *folder != 0;) {
     long length = 0;
@@ -157,8 +146,7 @@ static int is_source(const char* word) {
 
 // ccache's namespace covers the image apart from its Pythons, so there a compiler is known by its real path.
 static int find_in_image(const char* compiler, char* real_path) {
-  call(SYS_dup3, open_file(compiler, O_PATH | O_CLOEXEC), passing_fd, O_CLOEXEC, 0, 0);
-  call(SYS_readlinkat, AT_FDCWD, (long)passing_fd_path, (long)real_path, longest_path, 0);
+  find_real_path(open_file(compiler, O_PATH | O_CLOEXEC), real_path);
   return (starts_with(real_path, "/usr/") || starts_with(real_path, "/opt/")) &&
          !starts_with(real_path, "/opt/python/");
 }
@@ -168,10 +156,12 @@ static int find_in_image(const char* compiler, char* real_path) {
 static void run_ccache(char** words) {
   static char* variables[most_words];
   static char check[2 * longest_path] = "CCACHE_COMPILERCHECK=string:";
-  if (!find_in_image(words[0], check + length_of(check))) return;
+  char* compiler = check + length_of(check);
+  if (!find_in_image(words[0], compiler)) return;
   int count = 0;
   variables[count++] = "CCACHE_CONFIGPATH=" HOME "/ccache.conf";
   variables[count++] = check;
+  count += allow_direct_mode(compiler, words, variables + count);
   for (char** each = environment; *each != 0 && count < most_words - 1; ++each) {
     if (!starts_with(*each, "CCACHE_") || starts_with(*each, "CCACHE_STATSLOG=")) variables[count++] = *each;
   }

@@ -1,4 +1,4 @@
-// The little of a C library that launch.c and watch_crates.c need.
+// The little of a C library that the programs here need.
 #include <fcntl.h>
 
 #include "base/system_call.inc"
@@ -18,6 +18,25 @@ static int starts_with(const char* text, const char* start) {
   return *start == 0;
 }
 
+static inline int ends_with(const char* text, const char* end) {
+  const long extra = length_of(text) - length_of(end);
+  return extra >= 0 && starts_with(text + extra, end);
+}
+
+static inline int equals(const char* text, const char* other) {
+  return length_of(text) == length_of(other) && starts_with(text, other);
+}
+
+// Only for uses in which a clash costs no more than time.
+static inline unsigned long hashed(unsigned long hash, const char* bytes, long size) {
+  for (unsigned long word = 0; size >= 8; bytes += 8, size -= 8) {
+    __builtin_memcpy(&word, bytes, 8);
+    hash = (hash ^ word ^ hash >> 32) * 0x100000001b3UL;
+  }
+  for (; size > 0; --size) hash = (hash ^ (unsigned char)*bytes++) * 0x100000001b3UL;
+  return hash;
+}
+
 // Returns the new end.
 static char* append(char* to, const char* from, char stop) {
   while (*from != 0 && *from != stop) *to++ = *from++;
@@ -25,8 +44,30 @@ static char* append(char* to, const char* from, char stop) {
   return to;
 }
 
+static char* append_number(char* to, unsigned long number) {
+  if (number >= 10) to = append_number(to, number / 10);
+  const char digit[] = {'0' + number % 10, 0};
+  return append(to, digit, 0);
+}
+
+// Empty if it is not set.
+static inline char* variable(const char* name_and_sign) {
+  for (char** each = environment; *each != 0; ++each) {
+    if (starts_with(*each, name_and_sign)) return *each + length_of(name_and_sign);
+  }
+  return "";
+}
+
 static long open_file(const char* path, long flags) {
   return call(SYS_openat, AT_FDCWD, (long)path, flags, 0666, 0);
+}
+
+// Gives nothing if `file` is not open. `path` has room for the longest and its end.
+static void find_real_path(long file, char* path) {
+  char link[40];
+  append_number(append(link, "/proc/self/fd/", 0), file);
+  const long length = file < 0 ? 0 : call(SYS_readlinkat, AT_FDCWD, (long)link, (long)path, longest_path, 0);
+  path[length < 0 ? 0 : length] = 0;
 }
 
 static void leave(long status) {
