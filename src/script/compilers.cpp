@@ -30,6 +30,7 @@ std::string digest_of_inputs(const engine::StepContext& context, Predicate&& is_
 
 // lookups.inc turns its direct mode on where that is exact. Its inode cache goes by times.
 // It writes each preprocessed file out, which need not reach a disk.
+// The image's headers are read-only and in the namespace, so it need not read them for each hit.
 std::string ccache_settings(const engine::StepContext& context) {
   const auto holds_compiler = [](const std::string& name) {
     return name == root_input || name == "toolchain" || name == "tools";
@@ -37,6 +38,7 @@ std::string ccache_settings(const engine::StepContext& context) {
   return fmt::format(
       "cache_dir = {0}/cache/ccache\ntemporary_dir = /dev/shm\nnamespace = {1}\n"
       "direct_mode = false\ninode_cache = false\nmax_size = 4G\n"
+      "ignore_headers_in_manifest = /usr:/opt/toolchain\n"
       "prefix_command = {0}/in-slot\nprefix_command_cpp = {0}/preprocess\n",
       paths::compilers, digest_of_inputs(context, holds_compiler));
 }

@@ -37,6 +37,13 @@ CHANGES = {
         f"{PLAIN}; mkdir own; flags=(-I/proc/self/cwd/own)",
         "put own/a.h 'int a = 2;'",
     ),
+    **{
+        f"a column moves in a header whose path begins with {start}": (
+            f"{PLAIN}; put own/a.h 'int a = 2;'; flags=(-g -I{start}/tmp/work/own)",
+            "put own/a.h 'int   a = 2;'",
+        )
+        for start in ("/usr/..", "//usr/..", "/./usr/..", "/opt/toolchain/../..")
+    },
     "a header takes a folder's place": (f"{PLAIN}; mkdir -p first/a.h", "rmdir first/a.h; put first/a.h ''"),
     "a header that was asked about comes": (ASKS.format("a.h"), "put second/a.h ''"),
     "a header that was asked about goes": (ASKS.format("a.h") + "; put second/a.h ''", "rm second/a.h"),

@@ -74,7 +74,7 @@ static void print_marked_file(const char* name) {
   }
   path[length] = 0;
   note_marker(path, name + length + 1);
-  if (starts_with(path, "/usr/") || starts_with(path, "/opt/")) return;
+  if ((starts_with(path, "/usr/") || starts_with(path, "/opt/")) && !contains(path, "/../")) return;
   // Markers also name the working folder, and whatever #line said.
   const long file = ends_with(path, "//") ? -1 : open_file(path, O_RDONLY);
   if (file < 0) return;

@@ -192,9 +192,11 @@ static void on_path(long process, const char* path, int is_stat) {
 }
 
 // ccache checks only the files that line markers name. A header that `#pragma once` took for another has none.
-// That of a system header does not count, since it was not seen how its path was shortened.
+// That of a system header does not count, since it was not seen how its path was shortened. Nor does one whose
+// path ccache takes for the image's, though it may lead out again.
 static void note_marker(const char* path, const char* flags) {
   if (!has_list || is_useless || !(starts_with(flags, "\n") || starts_with(flags, " 1\n"))) return;
+  if (starts_with(path, "/usr/") || starts_with(path, "/opt/") || starts_with(path, "//")) return;
   struct lookup* lookup = lookup_of(spell(path));
   unmarked_count -= lookup->lacks_marker;
   lookup->lacks_marker = 0;
