@@ -96,10 +96,10 @@ class Finishing {
           fmt::format(R"(PYTHONHOME={0} _PYTHON_HOST_PLATFORM=linux-{1} exec -a "$PYTHON" {0}/bin/python3)",
                       host_python_folder, request_.factory.image().platform().architecture);
     }
-    // `-m pip`, less the fifth of its time that goes on collecting garbage.
+    // `-m pip`, less the third of its time that goes on collecting garbage and freeing modules.
     const char* pip = request_.python.is_pypy()
                           ? "-m pip"
-                          : "-c 'import atexit, gc, runpy; gc.disable(); atexit.register(gc.freeze); "
+                          : "-c 'import gc, os, runpy, sys; gc.disable(); sys.exit = os._exit; "
                             R"(runpy.run_module("pip", run_name="__main__", alter_sys=True)')";
     // Forced, because a test requirement may have brought in the index's wheel of this very version.
     test.run_first(

@@ -65,3 +65,27 @@ def test_an_answer_follows_the_libraries_and_is_in_no_lock(project):
     project.write("wheelworks.yaml", recipe + "libraries: {x: {run: touch $PREFIX/have}}\n")
     assert "is out of date for: cp312 test requirements" in project.build("--locked", expect=2).text
     assert "No module named 'iniconfig'" in project.build(expect=1).out
+
+
+UNTIDY_HOOK = """
+def get_requires_for_build_wheel(config_settings=None):
+    import atexit
+    os.mkdir("busy")
+    atexit.register(os.rmdir, "busy")
+    return []
+"""
+
+
+def test_one_hook_has_tidied_up_before_the_next_is_called(project):
+    write_project(project, "[]", "('six' if os.path.exists('busy') else 'iniconfig')")
+    project.write("src/backend.py", project.read("src/backend.py") + UNTIDY_HOOK)
+    assert "demo/cp312/ask-dependencies" not in project.build().steps
+
+
+def test_a_wheel_that_pip_refuses_fails_its_test(project):
+    write_project(project, "[]", "'iniconfig'")
+    backend = project.read("src/backend.py")
+    project.write("src/backend.py", backend.replace("Name: demo", "Requires-Python: <3\\nName: demo"))
+    run = project.build(expect=1)
+    assert "FAILED demo/cp312/test" in run.out
+    assert "requires a different Python" in run.out

@@ -14,6 +14,7 @@ import os
 import shutil
 import sys
 import tempfile
+import threading
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,12 @@ def answer_in_child(backend: Any, question: str, settings: dict[str, Any] | None
     """Gives the wait status. Each hook expects a process of its own, but they can share the slow import."""
     if child := os.fork():
         return os.waitpid(child, 0)[1]
+    answered = threading.Event()
+    # After the project's own exit handlers. Taking the parent's modules apart would copy all its memory.
+    atexit.register(lambda: answered.is_set() and os._exit(0))
     answer(backend, question, settings, out)
+    sys.stdout.flush()
+    answered.set()
     sys.exit()
 
 
