@@ -34,7 +34,7 @@ void remember_invocation(const Arguments& arguments, const std::vector<recipe::R
   for (const std::string& path : arguments.operands)
     add(operand, run::release_named_by(path) ? path : fs::absolute(path).native());
   if (arguments.operands.empty()) add(operand, fs::current_path());
-  for (const char* name : {"--set", "--python", "--arch"}) {
+  for (const char* name : {"--set", "--python", "--arch", "--allow"}) {
     for (const std::string& value : arguments.values(name)) add(name, value);
   }
   for (const char* name : {"--lock", "--config-file", "--system-packages"}) {

@@ -71,6 +71,16 @@ cluster::NodeCommand node_command(const Arguments& arguments) {
   return command;
 }
 
+std::vector<std::string> items_of(const Arguments& arguments, const std::string& option) {
+  std::vector<std::string> items;
+  for (const std::string& list : arguments.values(option)) {
+    for (const std::string& item : split(list, ',')) {
+      if (std::ranges::count(items, trim(item)) == 0) items.emplace_back(trim(item));
+    }
+  }
+  return items;
+}
+
 recipe::LoadOptions load_options(const Arguments& arguments) {
   recipe::LoadOptions options{
       .date = arguments.value("--date").value_or(format_utc(std::time(nullptr), "%Y%m%d"))};
@@ -84,17 +94,12 @@ recipe::LoadOptions load_options(const Arguments& arguments) {
                   "write --set NAME=VALUE");
     options.set[std::string(parts->first)] = parts->second;
   }
-  return options;
-}
-
-std::vector<std::string> items_of(const Arguments& arguments, const std::string& option) {
-  std::vector<std::string> items;
-  for (const std::string& list : arguments.values(option)) {
-    for (const std::string& item : split(list, ',')) {
-      if (std::ranges::count(items, trim(item)) == 0) items.emplace_back(trim(item));
-    }
+  for (const std::string& name : items_of(arguments, "--allow")) {
+    if (std::ranges::count(recipe::guard_names(), name) == 0)
+      refuse("--allow", name, "some of " + join(recipe::guard_names(), ", "));
+    options.allowed.insert(name);
   }
-  return items;
+  return options;
 }
 
 std::vector<std::string> chosen_pythons(const Arguments& arguments) {

@@ -132,9 +132,8 @@ python::WheelPlan& OnImage::wheel_for(const image::Python& python) {
 // result.
 StepId OnImage::build_requirement(const std::string& name, const source::PlannedSource& source,
                                   const image::Python& python) {
-  static const recipe::Variant plain{.repair = {.allow_isa_extensions = true,
-                                                .allow_executable_stack = true,
-                                                .allow = {recipe::guards.begin(), recipe::guards.end()}}};
+  static const recipe::Variant plain{
+      .repair = {.allow = {recipe::guard_names().begin(), recipe::guard_names().end()}}};
   const python::Project project = python::read_project(factory_, name, source);
   const python::WheelRequest request{
       .factory = factory_,

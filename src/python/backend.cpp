@@ -66,13 +66,7 @@ engine::Result BackendQuery::run(const engine::StepContext& context) const {
 engine::Settings WheelBuild::settings() const {
   engine::Settings settings = script::ScriptOperation::settings();
   settings["wheels for"] = python_tag_;
-  if (guards_) {
-    settings["guards"] =
-        fmt::format("pure: {}, unoptimised: {}, native CPU: {}", !guards_->allowed.contains("pure"),
-                    !guards_->allowed.contains("unoptimised"), !guards_->allow_native_cpu);
-    if (!guards_->published_modules.empty())
-      settings["published modules"] = join(guards_->published_modules, " ");
-  }
+  if (guards_) settings.merge(guards_->settings());
   return settings;
 }
 
@@ -97,7 +91,7 @@ engine::Result WheelBuild::run(const engine::StepContext& context) const {
   }
   if (wheels.empty())
     throw Error(Fault::step, "the script left no wheel in $OUT", "copy the .whl file to $OUT itself");
-  if (watch) watch->judge(context.input(script::source_input), wheels, context.store, result.warnings);
+  if (watch) watch->judge(context.input(script::source_input), all, context.store, result.warnings);
   if (const std::string& name = wheels.entries().begin()->first;
       name.ends_with("-any.whl") && result.warnings.empty() && spec().recipe_env.contains("CIBUILDWHEEL"))
     context.emit(engine::Notice{.step = context.info.name,

@@ -51,6 +51,11 @@ void compare_with_published(std::vector<std::string> missing, const std::string&
 
 }  // namespace
 
+engine::Settings BuildGuards::settings() const {
+  return {{"allowed", join({allowed.begin(), allowed.end()}, " ")},
+          {"published modules", join(published_modules, " ")}};
+}
+
 BuildWatch::BuildWatch(const BuildGuards& guards, const std::map<std::string, std::string>& env)
     : guards_(guards), is_cibuildwheel_(env.contains("CIBUILDWHEEL")) {
   for (const auto& [name, value] : env) take_line(name + '=' + value);

@@ -13,6 +13,8 @@ struct BuildGuards {
   bool allow_native_cpu = false;
   bool compiler_marks_native_cpu = false;  // then a repair finds out better whether such code is in the wheel
   std::vector<std::string> published_modules;
+
+  engine::Settings settings() const;
 };
 
 class BuildWatch {

@@ -67,7 +67,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
   const BuildGuards guards{
       .subdir = join_names({request_.project.source.path_in_history, request_.project.source.subdir}, "/"),
       .allowed = repair.allow,
-      .allow_native_cpu = repair.allow_isa_extensions,
+      .allow_native_cpu = repair.allow.contains("native-cpu"),
       .compiler_marks_native_cpu =
           request_.factory.build_runtime(&request_.python, request_.tools()).marks_native_cpu,
       .published_modules = request_.project.source.published_modules};

@@ -21,12 +21,13 @@ struct WheelRequest {
   std::string date;   // for a nightly version
   bool builds_rust = false;
   std::string owner;  // the requirement that it is built for; empty for the recipe's own wheel
+  std::string check;  // begins the names of its steps, if the wheel is built only to check something
 
   // Beside the recipe's own.
   std::vector<std::string> tools() const;
   engine::StepInfo info(const std::string& name, const std::string& title) const {
-    return factory.planner().info(factory.target(&python), join_names({owner, name}),
-                                  owner.empty() ? title : title + " of " + owner);
+    return factory.planner().info(factory.target(&python), join_names({check, owner, name}),
+                                  join_names({check, owner.empty() ? title : title + " of " + owner}, ": "));
   }
 };
 

@@ -18,11 +18,13 @@ std::vector<std::string> read_extras(ValueReader& reader, const yaml::Value& val
   return extras;
 }
 
-std::set<std::string> read_allowed(ValueReader& reader, const yaml::Value& value) {
+std::set<std::string> read_allowed(ValueReader& reader, const yaml::Mapping& repair) {
   std::set<std::string> allowed;
-  for (const yaml::Value& item : value.list()) {
-    if (const auto name = reader.filled(item).choice(guards)) allowed.insert(*name);
+  for (const yaml::Value& item : repair["allow"].list()) {
+    if (const auto name = reader.filled(item).choice(guard_names())) allowed.insert(*name);
   }
+  if (reader.filled(repair["allow_isa_extensions"]).boolean() == true) allowed.insert("native-cpu");
+  if (reader.filled(repair["allow_executable_stack"]).boolean() == true) allowed.insert("executable-stack");
   return allowed;
 }
 
@@ -70,17 +72,14 @@ Repair read_repair(ValueReader& reader, const yaml::Value& value, AllowedNames s
       value.mapping(with_option_keys({"exclude", "strip", "allow_isa_extensions", "allow_executable_stack",
                                       "allow", "tag", "debug", "run", "requires", "constraints"}));
   require_partner(reader, section, with_option_keys({"requires", "constraints"}), "run");
-  return {
-      .exclude = reader.lines(section["exclude"]),
-      .strip = reader.filled(section["strip"]).boolean().value_or(false),
-      .splits_debug = reader.filled(section["debug"]).choice({"split"}).has_value(),
-      .allow_isa_extensions = reader.filled(section["allow_isa_extensions"]).boolean().value_or(false),
-      .allow_executable_stack = reader.filled(section["allow_executable_stack"]).boolean().value_or(false),
-      .allow = read_allowed(reader, section["allow"]),
-      .tag = reader.located(section["tag"]),
-      .run = reader.script(section["run"], scope),
-      .requirements = reader.requirements(section, scope),
-      .options = read_options(reader, section, scope)};
+  return {.exclude = reader.lines(section["exclude"]),
+          .strip = reader.filled(section["strip"]).boolean().value_or(false),
+          .splits_debug = reader.filled(section["debug"]).choice({"split"}).has_value(),
+          .allow = read_allowed(reader, section),
+          .tag = reader.located(section["tag"]),
+          .run = reader.script(section["run"], scope),
+          .requirements = reader.requirements(section, scope),
+          .options = read_options(reader, section, scope)};
 }
 
 std::vector<Test> read_tests(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {

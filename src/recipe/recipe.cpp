@@ -200,6 +200,8 @@ Recipe parse_recipe(const RecipeText& file, const LoadOptions& options, Company&
   Loader loader(document, recipe, options, diagnostics);
   loader.load();
   loader.add_declared_names(company.declared);
+  for (Variant& variant : recipe.variants)
+    variant.repair.allow.insert(options.allowed.begin(), options.allowed.end());
   const auto [first, is_new] = company.files_by_name.emplace(recipe.name, file.path);
   if (!is_new && !recipe.name.empty()) {
     diagnostics.add(loader.name_place(), fmt::format("{} is also called `{}`", first->second, recipe.name),

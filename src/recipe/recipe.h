@@ -147,17 +147,14 @@ struct Build {
   StepOptions options;
 };
 
-// The faults of a wheel that `repair.allow` can accept.
-inline const std::vector<std::string> guards{"abi3", "empty",        "nameless",   "no-native-code",
-                                             "pure", "sandbox-path", "unloadable", "unoptimised"};
+// The names of the faults that `repair.allow` and --allow can accept. docs/guards.md describes each.
+const std::vector<std::string>& guard_names();
 
 struct Repair {
   std::vector<std::string> exclude;  // patterns of sonames
   bool strip = false;
   bool splits_debug = false;
-  bool allow_isa_extensions = false;
-  bool allow_executable_stack = false;
-  std::set<std::string> allow;  // of `guards`
+  std::set<std::string> allow;  // of guard_names()
   std::optional<Located> tag;   // "manylinux_2_28", with or without an architecture
   Template run;                 // the project's own tool
   Requirements requirements;    // for `run`
@@ -238,8 +235,9 @@ struct Recipe {
 };
 
 struct LoadOptions {
-  Variables set;     // from --set
-  std::string date;  // the run's, as YYYYMMDD
+  Variables set;                  // from --set
+  std::string date;               // the run's, as YYYYMMDD
+  std::set<std::string> allowed;  // from --allow
 };
 
 // A recipe that need not be in a file.

@@ -1,0 +1,31 @@
+#include "recipe/recipe.h"
+
+namespace ww::recipe {
+
+const std::vector<std::string>& guard_names() {
+  static const std::vector<std::string> names{"abi3",
+                                              "cross",
+                                              "empty",
+                                              "executable-stack",
+                                              "foreign",
+                                              "incomplete-sdist",
+                                              "lfs-pointer",
+                                              "missing-download",
+                                              "missing-extension",
+                                              "missing-script",
+                                              "mixed-versions",
+                                              "nameless",
+                                              "native-cpu",
+                                              "no-native-code",
+                                              "pure",
+                                              "rust-toolchain",
+                                              "sandbox-path",
+                                              "unknown-version",
+                                              "unlike-published",
+                                              "unloadable",
+                                              "unoptimised",
+                                              "wrong-python"};
+  return names;
+}
+
+}  // namespace ww::recipe
