@@ -11,7 +11,6 @@
 #include "python/debug_archive.h"
 #include "query/trees.h"
 #include "script/left_libraries.h"
-#include "wheel/output.h"
 
 namespace ww::python {
 namespace {
@@ -49,6 +48,13 @@ wheel::RepairOptions options_for(const RepairSpec& spec, const engine::StepConte
   wheel::RepairOptions options = spec.options;
   options.threads = context.jobs;
   options.cancel = &context.cancel;
+  std::set<Digest>& source_files = options.source_files.emplace();
+  if (context.inputs.contains(original_source_input)) {
+    const store::Tree source = context.input(original_source_input);
+    for (const auto& [path, entry] : source.entries()) {
+      if (entry.is_file()) source_files.insert(entry.blob.digest);
+    }
+  }
   const store::Tree build = context.input(build_input);
   if (const store::Tree left = build.subtree(script::left_folder); !left.empty()) {
     options.libraries.mounts.push_back({.host = context.store.checkout(context.store.put_tree(left)),
@@ -142,6 +148,7 @@ engine::Settings repair_settings(const RepairSpec& spec) {
                             {"allow ISA extensions", flag(options.allow_isa_extensions)},
                             {"allow an executable stack", flag(options.allow_executable_stack)},
                             {"allowed", join({options.allow.begin(), options.allow.end()}, " ")},
+                            {"delivered", flag(options.is_delivered)},
                             {"sandbox folders", join(options.sandbox_folders, " ")},
                             {"file time", std::to_string(options.file_time)},
                             {"size limit", spec.max_size ? std::to_string(*spec.max_size) : "none"},
@@ -166,13 +173,18 @@ std::shared_ptr<const engine::Operation> repair_operation(RepairSpec spec) {
   return engine::make_operation("repair", std::move(settings), std::bind_front(repair_all, std::move(spec)));
 }
 
-std::shared_ptr<const engine::Operation> stamp_operation(const std::string& date) {
-  return engine::make_operation("stamp", {{"date", date}}, [date](const engine::StepContext& context) {
-    return engine::Result{
-        .output = rewrite_wheels(context, [&](const fs::path& path, const fs::path& folder) {
-          wheel::stamp_nightly(path, date, folder, {.threads = context.jobs, .cancel = &context.cancel});
-        })};
-  });
+std::shared_ptr<const engine::Operation> stamp_operation(const std::string& date,
+                                                         const wheel::NightlyProjects& siblings) {
+  engine::Settings settings{{"date", date}};
+  for (const auto& [project, version] : siblings) settings["nightly of " + project] = version;
+  const auto stamp_all = [date, siblings](const engine::StepContext& context) {
+    const auto stamp = [&](const fs::path& path, const fs::path& folder) {
+      wheel::stamp_nightly(path, date, siblings, folder,
+                           {.threads = context.jobs, .cancel = &context.cancel});
+    };
+    return engine::Result{.output = rewrite_wheels(context, stamp)};
+  };
+  return engine::make_operation("stamp", std::move(settings), stamp_all);
 }
 
 }  // namespace ww::python

@@ -3,6 +3,7 @@
 
 #include "engine/operation.h"
 #include "library/libraries.h"
+#include "wheel/nightly.h"
 #include "wheel/repair.h"
 
 namespace ww::python {
@@ -10,9 +11,11 @@ namespace ww::python {
 inline const std::string wheels_input = "wheels";
 // The output of the wheel's build, for the libraries that it left.
 inline const std::string build_input = "build";
+// The source before any script ran in it, which tells the programs that it ships from those that were built.
+inline const std::string original_source_input = "original source";
 
 struct RepairSpec {
-  wheel::RepairOptions options;  // all but the mounts, the threads and the cancellation
+  wheel::RepairOptions options;  // all but the mounts, the source's files, the threads and the cancellation
   std::vector<library::LibraryInput> libraries;
   std::optional<std::uint64_t> max_size;
   std::string expected_version;  // any, when empty
@@ -20,6 +23,7 @@ struct RepairSpec {
 };
 
 std::shared_ptr<const engine::Operation> repair_operation(RepairSpec spec);
-std::shared_ptr<const engine::Operation> stamp_operation(const std::string& date);
+std::shared_ptr<const engine::Operation> stamp_operation(const std::string& date,
+                                                         const wheel::NightlyProjects& siblings = {});
 
 }  // namespace ww::python

@@ -22,12 +22,8 @@ query::Answered<lock::PinnedFiles> pin_crates(image::StepFactory& factory, const
                                    .inputs = {{"source", for_cargo.at("source")}},
                                    .is_quick = true});
   if (!listed.answer) return {.query = listed.query};
-  const lock::Entry* earlier = planner.previous(name);
-  const bool is_pinned = std::ranges::any_of(
-      planner.answers().lock.entries, [](const auto& entry) { return contains(entry.first, "crates"); });
-  // A build with a network can ask for itself, and one that passes --locked without them has found a way.
-  const bool needs_none = factory.variant().build.options.network >= recipe::Network::pinned ||
-                          (planner.answers().is_frozen && !is_pinned);
+  // A build with a network can ask for itself.
+  const bool needs_none = factory.variant().build.options.network >= recipe::Network::pinned;
   if (listed.answer->facts.contains(unlocked_fact) && !needs_none) {
     const auto resolve = [&] {
       return engine::Step{.info = planner.info("", "resolve " + name, "resolve " + name),
@@ -42,13 +38,10 @@ query::Answered<lock::PinnedFiles> pin_crates(image::StepFactory& factory, const
   if (listed.answer->files.empty()) return {lock::PinnedFiles{}};
   Hasher all;
   for (const lock::PinnedFile& crate : listed.answer->files) all.update(crate.sha256.hex());
-  // Locks of the first release have the same files, asked in other words.
-  const bool is_known = earlier != nullptr && earlier->files == listed.answer->files;
-  return planner.pin<lock::PinnedFiles>(
-      {.name = name,
-       .asked = is_known ? earlier->asked : std::vector{"Cargo.lock " + all.finish().short_hex()},
-       .preset = [&] { return listed.answer; },
-       .subject = "crates"});
+  return planner.pin<lock::PinnedFiles>({.name = name,
+                                         .asked = {"Cargo.lock " + all.finish().short_hex()},
+                                         .preset = [&] { return listed.answer; },
+                                         .subject = "crates"});
 }
 
 }  // namespace

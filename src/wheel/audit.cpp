@@ -6,7 +6,9 @@
 
 #include "base/error.h"
 #include "wheel/checks.h"
+#include "wheel/lfs.h"
 #include "wheel/limits.h"
+#include "wheel/module_names.h"
 #include "wheel/sbom.h"
 #include "wheel/target.h"
 
@@ -41,7 +43,7 @@ Verdict judge(const Policy& policy, std::vector<Binary> binaries, const std::vec
   const bool runs_here = std::ranges::count(verdict.findings, Severity::error, &Finding::severity) == 0;
   const std::optional<unsigned> claim = claim_on(policy, claims);
   const std::vector<Limit> limits = find_limits(
-      binaries, policy, {.exclude = options.exclude, .isa_extensions = options.allow_isa_extensions});
+      binaries, policy, {.exclude = options.exclude, .isa_extensions = options.allow.contains("native-cpu")});
   const std::size_t level = std::max(best_level(limits), lowest_provable_level(policy, claim));
   verdict.tag = policy.tag(runs_here ? level : policy.levels.size());
 
@@ -94,14 +96,16 @@ AuditReport audit_file(const WheelFile& wheel, const AuditOptions& options) {
   }
   Findings& findings = verdict.findings;
   append(findings, check_purity(name, verdict.examined));
-  append(findings, check_python(name, verdict.examined, ""));
+  append(findings, check_module_names(wheel, verdict.examined, ""));
   append(findings, check_stable_abi(name, verdict.examined));
-  if (!options.allow_isa_extensions) append(findings, check_native_cpu(verdict.examined));
+  append(findings, check_native_cpu(verdict.examined));
   append(findings, check_stacks(verdict.examined, Severity::warning));
   append(findings, check_search_paths(verdict.examined));
   append(findings, check_excludes(verdict.examined, options.exclude));
   append(findings, check_copies(verdict.examined));
   append(findings, check_record(wheel, contents));
+  append(findings, check_lfs_pointers(contents.lfs_pointers, Severity::warning));
+  drop_allowed(findings, options.allow);
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   return {.tag = verdict.tag, .findings = std::move(findings)};
 }

@@ -8,7 +8,7 @@ namespace ww::wheel {
 
 struct AuditOptions {
   std::vector<std::string> exclude;  // patterns of sonames that the user's system provides
-  bool allow_isa_extensions = false;
+  std::set<std::string> allow;       // kinds of findings to pass over
   unsigned threads = 1;
   const Cancellation* cancel = &Cancellation::never();
 };

@@ -13,29 +13,6 @@
 namespace ww::wheel {
 namespace {
 
-// The ABI tag that an extension's file name binds it to: "cp312" for m.cpython-312-x86_64-linux-gnu.so.
-std::optional<std::string> abi_of_extension(const std::string& member) {
-  const std::vector<std::string> parts = split(base_name(member), '.');
-  if (parts.size() < 3 || parts.back() != "so") return std::nullopt;
-  const std::vector<std::string> words = split(parts[parts.size() - 2], '-');
-  if (words.size() < 2) return std::nullopt;
-  if (words[0] == "cpython") return "cp" + words[1];
-  if (matches_glob("pypy[0-9]*", words[0])) return words[0] + '_' + words[1];
-  return std::nullopt;
-}
-
-Finding wrong_python(const Binary& binary, const std::string& abi, const std::string& expected,
-                     bool is_abi3) {
-  return {.kind = "wrong-python",
-          .severity = Severity::error,
-          .file = binary.member,
-          .message =
-              fmt::format("{} is an extension for {} alone, in a wheel for {}", binary.member, abi, expected),
-          .hint = is_abi3
-                      ? "build it for the limited API, so that it is named *.abi3.so, or drop the abi3 tag"
-                      : "build from a clean source: this file is probably left from an earlier build"};
-}
-
 std::vector<std::string> files_at_odds_with_record(const WheelFile& wheel, const Contents& contents) {
   const std::vector<zip::Member>& members = wheel.members();
   std::vector<bool> agrees(members.size());
@@ -94,42 +71,20 @@ Findings check_purity(const WheelName& name, const std::vector<Binary>& binaries
   return findings;
 }
 
-Findings check_python(const WheelName& name, const std::vector<Binary>& binaries, std::string_view python) {
-  const bool names_no_abi = std::ranges::count(name.abis, "none") > 0;
-  Findings findings;
-  for (const Binary& binary : binaries) {
-    const auto abi = abi_of_extension(binary.member);
-    if (!abi) continue;
-    if (!names_no_abi && std::ranges::count(name.abis, *abi) == 0) {
-      findings.push_back(wrong_python(binary, *abi, join(name.abis, "."), name.is_abi3()));
-    } else if (!python.empty() && *abi != python &&
-               !(python.starts_with("pp") && abi->starts_with(fmt::format("pypy{}_", python.substr(2))))) {
-      findings.push_back(wrong_python(binary, *abi, std::string(python), false));
-    } else if (names_no_abi && !name.is_pure()) {
-      // Such a wheel may hold one extension for each of several Pythons.
-      findings.push_back(wrong_python(binary, *abi, "any ABI of " + join(name.pythons, "."), false));
-      findings.back().severity = Severity::warning;
-      findings.back().hint = "tag the wheel for that Python, unless it works without the extension";
-    }
-  }
-  return findings;
-}
-
 Findings check_stacks(const std::vector<Binary>& binaries, Severity for_libraries) {
   Findings findings;
   for (const Binary& binary : binaries) {
     if (!binary.elf.executable_stack) continue;
     const bool is_program = binary.elf.is_program;
-    findings.push_back(
-        {.kind = "executable-stack",
-         .severity = is_program ? Severity::warning : for_libraries,
-         .file = binary.member,
-         .message =
-             fmt::format("{} asks for an executable stack, which {}", binary.title(),
-                         is_program ? "hardened systems refuse" : "glibc 2.41 and later refuse on import"),
-         .hint =
-             "link with -Wl,-z,noexecstack (the usual cause is assembly without a .note.GNU-stack section), "
-             "or accept it with --allow-executable-stack (in a recipe, repair.allow_executable_stack)"});
+    findings.push_back({.kind = "executable-stack",
+                        .severity = is_program ? Severity::warning : for_libraries,
+                        .file = binary.member,
+                        .message = fmt::format(
+                            "{} asks for an executable stack, which {}", binary.title(),
+                            is_program ? "hardened systems refuse" : "glibc 2.41 and later refuse on import"),
+                        .hint = accept_hint("executable-stack",
+                                            "link with -Wl,-z,noexecstack (the usual cause is assembly "
+                                            "without a .note.GNU-stack section)")});
   }
   return findings;
 }
@@ -166,9 +121,9 @@ Findings check_stable_abi(const WheelName& name, const std::vector<Binary>& bina
          .file = binary.member,
          .message = fmt::format("{} needs what the stable ABI of Python 3.{} lacks: {}", binary.title(),
                                 oldest, list_some(described)),
-         .hint = accept_hint("abi3", fmt::format("compile with -DPy_LIMITED_API=0x03{:02X}0000, raise the "
-                                                 "wheel's tag, give `repair` --allow-unstable-abi",
-                                                 oldest)),
+         .hint = accept_hint(
+             "abi3",
+             fmt::format("compile with -DPy_LIMITED_API=0x03{:02X}0000, raise the wheel's tag", oldest)),
          .symbols = symbols});
   }
   return findings;
@@ -184,7 +139,7 @@ Findings check_native_cpu(const std::vector<Binary>& binaries) {
                         .message = fmt::format("{} was compiled with -march=native, so it may crash on any "
                                                "processor but that of the machine that built it",
                                                binary.title()),
-                        .hint = std::string(native_cpu_hint)});
+                        .hint = native_cpu_hint});
   }
   return findings;
 }
@@ -206,11 +161,6 @@ Findings check_substance(const WheelFile& wheel) {
                         .severity = Severity::error,
                         .message = "it is empty: it holds only metadata",
                         .hint = accept_hint("empty", cure)});
-  }
-  if (contains(wheel.name().version, "+unknown")) {
-    findings.push_back({.kind = "unknown-version",
-                        .message = "its version is unknown: the project found none",
-                        .hint = "build it from a git checkout or from its sdist"});
   }
   return findings;
 }

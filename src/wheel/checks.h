@@ -9,9 +9,6 @@ namespace ww::wheel {
 // Native code under the tag "any", or in .data/purelib.
 Findings check_purity(const WheelName& name, const std::vector<Binary>& binaries);
 
-// Extensions whose file names suit no ABI tag of the wheel, or not `python` ("cp312") if that is given.
-Findings check_python(const WheelName& name, const std::vector<Binary>& binaries, std::string_view python);
-
 // `for_libraries` is how grave it is in a file that is loaded into another program.
 Findings check_stacks(const std::vector<Binary>& binaries, Severity for_libraries);
 

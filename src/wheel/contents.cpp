@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "base/stop_scope.h"
 #include "base/text.h"
+#include "wheel/lfs.h"
 
 namespace ww::wheel {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 struct Reading {
   Digest digest;
   std::optional<elf::Summary> elf;
+  bool is_lfs_pointer = false;
 };
 
 std::optional<elf::Summary> summarize_if_loadable(std::string_view content) {
@@ -33,14 +35,15 @@ Reading read_member(const zip::Member& member) {
   }
   const zip::Buffer content = member.read();
   return {.digest = Digest::of(content.view()),
-          .elf = with_context(member.name, [&] { return summarize_if_loadable(content.view()); })};
+          .elf = with_context(member.name, [&] { return summarize_if_loadable(content.view()); }),
+          .is_lfs_pointer = is_lfs_pointer(content.view())};
 }
 
 }  // namespace
 
 bool Binary::is_extension() const {
   return matches_glob("*.cpython-*.so", member) || matches_glob("*.pypy*-*.so", member) ||
-         member.ends_with(".abi3.so");
+         matches_glob("*.abi3*.so", fs::path(member).filename());
 }
 
 std::string Binary::title() const {
@@ -60,8 +63,9 @@ Contents read_contents(const WheelFile& wheel, unsigned threads, const Cancellat
 
   Contents contents;
   for (std::size_t i = 0; i < members.size(); ++i) {
-    auto& [digest, summary] = readings[i];
+    auto& [digest, summary, is_pointer] = readings[i];
     contents.digests.push_back(digest);
+    if (is_pointer) contents.lfs_pointers.push_back(members[i].name);
     if (summary) contents.binaries.push_back({members[i].name, std::move(*summary), digest});
   }
   return contents;

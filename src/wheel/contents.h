@@ -24,6 +24,7 @@ struct Binary {
 struct Contents {
   std::vector<Digest> digests;  // one for each member
   std::vector<Binary> binaries;
+  std::vector<std::string> lfs_pointers;
 };
 
 // Throws Fault::input if a member is damaged.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,12 +31,12 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-// "<cure>, or accept it with ...".
+// "<cure>, or accept it with ...", where `kind` is the name of a guard.
 std::string accept_hint(std::string_view kind, std::string_view cure);
 
-inline constexpr std::string_view native_cpu_hint =
-    "remove the option, or accept it with --allow-isa-extensions (in a recipe, repair.allow_isa_extensions)";
+inline const std::string native_cpu_hint = accept_hint("native-cpu", "remove the option");
 
 void append(Findings& findings, Findings more);
+void drop_allowed(Findings& findings, const std::set<std::string>& kinds);
 
 }  // namespace ww::wheel

@@ -44,8 +44,7 @@ class Judge {
       add(binary, never(),
           {.kind = "isa",
            .message = fmt::format("needs an x86-64-v{} processor", binary.elf.x86_64_level),
-           .hint = "compile with -march=x86-64, or accept it with --allow-isa-extensions (in a recipe, "
-                   "repair.allow_isa_extensions)"});
+           .hint = accept_hint("native-cpu", "compile with -march=x86-64")});
     }
     std::ranges::stable_sort(limits_, std::greater(), &Limit::level);
     limits_.resize(std::min(limits_.size(), most_of_one_file));

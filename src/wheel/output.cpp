@@ -1,7 +1,5 @@
 #include "wheel/output.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <numeric>
 #include <tuple>
@@ -9,7 +7,6 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "packaging/version.h"
 #include "wheel/checks.h"
 #include "wheel/record.h"
 #include "zip/deflate.h"
@@ -55,9 +52,6 @@ void Output::set_version(const std::string& version) {
   };
   for (auto& [name, item] : std::exchange(items_, {})) items_[renamed(name)] = std::move(item);
   dist_info_ = renamed(dist_info_);
-  std::string metadata = wheel_.read_info("METADATA");
-  RE2::Replace(&metadata, R"((?mi)^Version: *\S+)", "Version: " + version);
-  put_text(dist_info_ + "METADATA", metadata);
 }
 
 std::vector<Output::Batch> Output::batches() const {
@@ -138,22 +132,6 @@ bool is_our_wheel(const fs::path& path) try {
 } catch (const Error& error) {
   if (error.fault() == Fault::cancelled) throw;
   return false;
-}
-
-void stamp_nightly(const fs::path& path, const std::string& date, const fs::path& folder,
-                   const zip::WriterOptions& options) {
-  const WheelFile wheel(path);
-  std::optional<packaging::Version> version = packaging::Version::parse(wheel.name().version);
-  if (!version)
-    throw Error(Fault::step, path.filename().native() + " has no valid version to make a nightly one of");
-  version->dev = parse_unsigned(date);
-  // PyPI refuses a local part, such as the commit that setuptools-scm adds.
-  version->local.clear();
-  WheelName name = wheel.name();
-  name.version = version->text();
-  Output output(wheel, read_contents(wheel, options.threads, *options.cancel));
-  output.set_version(name.version);
-  output.write(folder / name.file_name(), options);
 }
 
 }  // namespace ww::wheel

@@ -18,7 +18,7 @@ class Output {
   void put(const std::string& name, bool executable, std::uint64_t size, std::function<zip::Buffer()> make);
   void put_text(const std::string& name, std::string text, bool executable = false);
 
-  // Renames .dist-info and .data, and corrects METADATA. Call it before any put().
+  // Renames .dist-info and .data. Call it after any put().
   void set_version(const std::string& version);
 
   // In the order of the names' bytes, but with .dist-info last and RECORD at the very end.
@@ -45,10 +45,5 @@ class Output {
 
 // Whether an Output wrote this file, in any release, and nobody has changed it. Its layout shows that.
 bool is_our_wheel(const fs::path& path);
-
-// Copies a wheel into `folder` with the version <its own>.dev<date>, less any local part. Working on the
-// finished wheel suits every backend, and a new day compiles nothing.
-void stamp_nightly(const fs::path& path, const std::string& date, const fs::path& folder,
-                   const zip::WriterOptions& options);
 
 }  // namespace ww::wheel

@@ -10,7 +10,10 @@
 #include "base/text.h"
 #include "packaging/metadata.h"
 #include "wheel/checks.h"
+#include "wheel/lfs.h"
 #include "wheel/limits.h"
+#include "wheel/metadata_checks.h"
+#include "wheel/module_names.h"
 #include "wheel/rewrite_binaries.h"
 #include "wheel/sbom.h"
 #include "wheel/system_packages.h"
@@ -44,13 +47,10 @@ void throw_if_errors(const Findings& findings, std::string_view lead_in = {}) {
   throw Error(Fault::step, std::string(lead_in) + join(messages, "\n  "), join(hints, "\n  "));
 }
 
-void drop_allowed(Findings& findings, const RepairOptions& options) {
-  std::erase_if(findings,
-                [&](const Finding& finding) { return options.allow.contains(std::string(finding.kind)); });
-}
-
 Findings check_built_wheel(const WheelFile& wheel, const Bundle& bundle, const RepairOptions& options) {
   Findings findings = check_substance(wheel);
+  append(findings, check_version(wheel.name()));
+  if (options.is_delivered) append(findings, check_upload(wheel));
   for (const PlannedBinary& binary : bundle.binaries) {
     options.cancel->check();
     const auto check = [&](std::string_view bytes) {
@@ -109,17 +109,19 @@ void choose_tags(const Policy& policy, std::optional<std::size_t> wanted, const 
   for (const std::string& tag : policy.spellings(wanted.value_or(best))) decision.platforms.push_back(tag);
 }
 
-Decision decide_for_platform(const WheelName& name, std::vector<Binary> binaries,
+Decision decide_for_platform(const WheelFile& wheel, std::vector<Binary> binaries,
                              const RepairOptions& options) {
+  const WheelName& name = wheel.name();
   const std::optional<Platform> wanted = wanted_platform(options);
   const Libc libc = (wanted ? wanted->libc : std::nullopt).value_or(libc_of(name, binaries));
   const Policy policy = Policy::of(libc, architecture_of(name, binaries));
   const std::optional<std::size_t> level = check_target(policy, wanted, options);
 
-  Decision decision{.findings = set_aside_foreign(binaries, policy.architecture, libc)};
+  Decision decision{.findings = set_aside_foreign(binaries, policy.architecture, libc, options.source_files)};
   Findings& findings = decision.findings;
   append(findings, check_purity(name, binaries));
-  append(findings, check_python(name, binaries, options.python));
+  append(findings, check_module_names(wheel, binaries, options.python));
+  drop_allowed(findings, options.allow);
   throw_if_errors(findings);
   if (binaries.empty()) {
     findings.push_back(
@@ -129,7 +131,7 @@ Decision decide_for_platform(const WheelName& name, std::vector<Binary> binaries
          .hint =
              accept_hint("no-native-code", "look in the build's log for an optional extension that failed")});
   }
-  drop_allowed(findings, options);
+  drop_allowed(findings, options.allow);
 
   decision.bundle =
       plan_bundle(name, binaries, policy, level ? policy.levels[*level] : policy.levels.back(), options);
@@ -147,12 +149,13 @@ Decision decide_for_platform(const WheelName& name, std::vector<Binary> binaries
   return decision;
 }
 
-Decision decide(const WheelName& name, std::vector<Binary> binaries, const RepairOptions& options) {
+Decision decide(const WheelFile& wheel, std::vector<Binary> binaries, const RepairOptions& options) {
+  const WheelName& name = wheel.name();
   if (!options.python.empty() && !name.supports(options.python)) {
     throw Error(Fault::step, fmt::format("its tags do not admit {}, for which it was built", options.python),
                 "check that the build uses $PYTHON, and leaves no wheel of an earlier build");
   }
-  if (!name.is_pure()) return decide_for_platform(name, std::move(binaries), options);
+  if (!name.is_pure()) return decide_for_platform(wheel, std::move(binaries), options);
   std::erase_if(binaries, [](const Binary& binary) {
     return binary.elf.architecture == nullptr && !binary.is_extension();
   });
@@ -171,10 +174,11 @@ std::string rewritten_wheel_info(const WheelFile& wheel, const WheelName& name, 
 RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const RepairOptions& options) {
   Contents contents = read_contents(wheel, options.threads, *options.cancel);
   read_origins(wheel, contents.binaries);
-  Decision decision = decide(wheel.name(), std::move(contents.binaries), options);
+  Decision decision = decide(wheel, std::move(contents.binaries), options);
+  append(decision.findings, check_lfs_pointers(contents.lfs_pointers, Severity::error));
   if (!options.sandbox_folders.empty())
     append(decision.findings, check_built_wheel(wheel, decision.bundle, options));
-  drop_allowed(decision.findings, options);
+  drop_allowed(decision.findings, options.allow);
   throw_if_errors(decision.findings);
 
   WheelName name = wheel.name();

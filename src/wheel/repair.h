@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -27,6 +28,9 @@ struct RepairOptions {
   std::set<std::string> allow;          // kinds of findings to pass over
   // Only for a wheel that wheelworks has built. It must then have substance, and not name these folders.
   std::vector<std::string> sandbox_folders;
+  // Likewise: the digests of its source's files. A program for another machine must then be one of them.
+  std::optional<std::set<Digest>> source_files;
+  bool is_delivered = true;  // as opposed to one that is built only to be installed or compared
   LibraryView libraries;
   std::vector<fs::path> earlier_outputs;  // to give one of these again is an error
   std::int64_t file_time = 0;             // of every member; raised to 1980

@@ -62,7 +62,8 @@ Libc libc_of(const WheelName& name, const std::vector<Binary>& binaries) {
   return Libc::glibc;
 }
 
-Findings set_aside_foreign(std::vector<Binary>& binaries, std::string_view architecture, Libc libc) {
+Findings set_aside_foreign(std::vector<Binary>& binaries, std::string_view architecture, Libc libc,
+                           const std::optional<std::set<Digest>>& source_files) {
   const auto is_foreign = [&](const Binary& binary) {
     return binary.elf.architecture == nullptr || binary.elf.architecture->name != architecture ||
            libc_of_binary(binary).value_or(libc) != libc;
@@ -74,8 +75,9 @@ Findings set_aside_foreign(std::vector<Binary>& binaries, std::string_view archi
     const elf::Architecture* own = binary.elf.architecture;
     // Firmware is data, but a library for a machine that has no level is as wrong as one for a machine that
     // has.
-    const bool is_fatal =
-        all_are && (own != nullptr || binary.is_extension() || binary.member.ends_with(".so"));
+    const bool is_firmware = own == nullptr && !binary.is_extension() && !binary.member.ends_with(".so");
+    const bool is_built = source_files && !source_files->contains(binary.digest);
+    const bool is_fatal = !is_firmware && (all_are || is_built);
     findings.push_back(
         {.kind = "foreign",
          .severity = is_fatal ? Severity::error : Severity::warning,
@@ -84,7 +86,8 @@ Findings set_aside_foreign(std::vector<Binary>& binaries, std::string_view archi
              "{} is for {}, not for {}{}", binary.member,
              own != nullptr ? describe_system(own->name, libc_of_binary(binary)) : "another machine",
              describe_system(architecture, libc), is_fatal ? "" : ", and was not examined"),
-         .hint = "check which compiler built it, and that no file of an earlier build was packed"});
+         .hint = accept_hint(
+             "foreign", "check which compiler built it and that no file of an earlier build was packed")});
   }
   std::erase_if(binaries, is_foreign);
   return findings;

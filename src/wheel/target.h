@@ -16,7 +16,9 @@ std::string architecture_of(const WheelName& name, const std::vector<Binary>& bi
 Libc libc_of(const WheelName& name, const std::vector<Binary>& binaries);
 
 // Removes the binaries that are for another system, such as firmware or test data, and reports them.
-// It is an error if those are all there is.
-Findings set_aside_foreign(std::vector<Binary>& binaries, std::string_view architecture, Libc libc);
+// It is an error if those are all there is, or if the build made one: `source_files` are the digests of what
+// it began with, where that is known.
+Findings set_aside_foreign(std::vector<Binary>& binaries, std::string_view architecture, Libc libc,
+                           const std::optional<std::set<Digest>>& source_files = std::nullopt);
 
 }  // namespace ww::wheel

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "cli/options.h"
+#include "cli/wheel_guards.h"
 #include "wheel/report.h"
 
 namespace ww::cli {
@@ -10,7 +11,7 @@ namespace {
 
 int run_audit(const Arguments& arguments) {
   const wheel::AuditOptions options{.exclude = arguments.values("--exclude"),
-                                    .allow_isa_extensions = arguments.has("--allow-isa-extensions"),
+                                    .allow = allowed_in_wheels(arguments),
                                     .threads = wheel_threads(arguments)};
   const bool as_json = arguments.has("--json");
   return for_each_wheel(arguments, [&](const std::string& path) {
@@ -31,6 +32,7 @@ Command describe_audit() {
           .operands = {.name = "WHEEL", .help = "Wheels from any source", .least = 1, .most = -1},
           .options = {{.name = "--json", .help = "Print one JSON object for each wheel"},
                       exclude_option(),
+                      allow_in_wheels_option(),
                       isa_option(),
                       wheel_threads_option()},
           .run = run_audit};

@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "cli/wheel_guards.h"
 
 namespace ww::cli {
 namespace {
@@ -41,14 +42,15 @@ wheel::RepairOptions read_options(const Arguments& arguments) {
     throw Error(Fault::input, fmt::format("--tag {} is not a manylinux or musllinux level", *tag),
                 "give one like manylinux_2_28 or manylinux2014_x86_64; `wheelworks policies` lists them");
   }
+  std::set<std::string> allowed = allowed_in_wheels(arguments);
+  if (arguments.has("--allow-unstable-abi")) allowed.insert("abi3");
   return {.policy = tag.value_or(""),
           .only_policy_tag = tag.has_value(),
           .exclude = arguments.values("--exclude"),
           .strip = arguments.has("--strip"),
-          .allow_isa_extensions = arguments.has("--allow-isa-extensions"),
+          .allow_isa_extensions = allowed.contains("native-cpu"),
           .allow_executable_stack = arguments.has("--allow-executable-stack"),
-          .allow =
-              arguments.has("--allow-unstable-abi") ? std::set<std::string>{"abi3"} : std::set<std::string>{},
+          .allow = allowed,
           .libraries = wheel::LibraryView::of_host(library_folders(arguments)),
           .file_time = file_time(),
           .threads = wheel_threads(arguments)};
@@ -86,6 +88,7 @@ Command describe_repair() {
                    .repeatable = true},
                   exclude_option(),
                   {.name = "--strip", .help = "Remove symbol tables and debugging information"},
+                  allow_in_wheels_option(),
                   isa_option(),
                   {.name = "--allow-executable-stack",
                    .help = "Only warn of a library that asks for an executable stack"},

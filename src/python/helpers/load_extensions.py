@@ -68,7 +68,8 @@ def main(wheels: Path) -> None:
             if failure := load_failure(name):
                 sys.exit(
                     f"ImportError: the extension {name} cannot be loaded: {failure} (link it to the library "
-                    "that it needs, or accept it with `repair: {allow: [unloadable]}`)"
+                    "that it needs, or accept it with `--allow unloadable` "
+                    "or, in a recipe, `repair: {allow: [unloadable]}`)"
                 )
 
 
