@@ -16,6 +16,11 @@ namespace {
 // Every step has these, and `env` expands them itself.
 const std::set<std::string> always_set{"HOME", "JOBS", "PATH", "PREFIX", "SOURCE"};
 
+// Whether a recipe's `env` might take a plain $ in it for the start of a variable.
+bool env_would_expand(const std::string& text) {
+  return contains(replace_all(text, "$ORIGIN", ""), "$");
+}
+
 // A secret is in no key, so a setting that is taken for one gives stale wheels: BYPASS_SIMD, KEY_SIZE,
 // SECOND_PASS=1.
 bool looks_secret(const std::string& name, const std::string& value) {
@@ -34,17 +39,19 @@ void StepEnvironment::assign(std::string_view assignments) {
       packaging::refuse({}, fmt::format("`{}` in cibuildwheel's `environment` is not an assignment", word),
                         "write NAME=value, with quotes around a value that has spaces");
     }
-    // Once one needs the shell, so do all after it, which may build on it.
-    bool needs_shell = !exports.empty();
-    const auto value = evaluate_word(parts->second, [&](const std::string& used) {
-      if (env.contains(used)) return env.at(used);
-      const std::string name = used == "PWD" ? "SOURCE" : used;
-      // Whether the sandbox sets a name such as CFLAGS depends on the image and the libraries.
-      needs_shell = needs_shell || !always_set.contains(name);
-      return "${" + name + "}";
-    });
     const std::string name(parts->first);
-    if (value && !needs_shell && std::count(secrets.begin(), secrets.end(), name) == 0) {
+    bool is_known = std::ranges::count(secrets, name) == 0;
+    const auto value = evaluate_word(parts->second, [&](const std::string& used) {
+      if (values.contains(used) && values.at(used)) return *values.at(used);
+      const std::string own = used == "PWD" ? "SOURCE" : used;
+      // Whether the sandbox sets a name such as CFLAGS depends on the image and the libraries.
+      is_known = is_known && always_set.contains(own) && !values.contains(used);
+      return "${" + own + "}";
+    });
+    const auto own_text = evaluate_word(parts->second, [](const std::string&) { return std::string(); });
+    values[name] = is_known ? value : std::nullopt;
+    // Once one needs the shell, so do all after it, since it may use their earlier values.
+    if (value && is_known && exports.empty() && !env_would_expand(own_text.value_or(""))) {
       env[name] = *value;
     } else {
       exports.push_back("export " + word);
@@ -63,7 +70,12 @@ void StepEnvironment::pass_from_host(const std::vector<std::string>& names, cons
       notes.add(
           fmt::format("`environment-pass`: {} is passed as a secret, so changing it rebuilds nothing", name));
     } else {
-      env[name] = found->second;
+      values[name] = found->second;
+      if (env_would_expand(found->second)) {
+        exports.push_back(fmt::format("export {}={}", name, shell_quote(found->second)));
+      } else {
+        env[name] = found->second;
+      }
       notes.add(fmt::format("`environment-pass`: the present value of {} is part of the recipe", name));
     }
   }

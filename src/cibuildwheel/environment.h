@@ -11,6 +11,8 @@ struct StepEnvironment {
   std::vector<std::string> secrets;
   // What only a shell can work out, as `export` lines for the top of the script.
   std::vector<std::string> exports;
+  // The last value of each name in `env` or `exports`, where that is known without a shell.
+  std::map<std::string, std::optional<std::string>> values;
 
   // Throws Fault::input for a word that is no assignment.
   void assign(std::string_view assignments);

@@ -186,7 +186,9 @@ GeneratedRecipe generate_recipe(Order order) {
   const Metadata metadata = read_metadata(files);
   const bool is_release = !order.requirement.empty();
   const std::string name = is_release ? packaging::required_name(order.requirement) : metadata.name;
-  Notes notes;
+  // A recipe that is kept says in a comment what it leaves out, and is then its author's own.
+  if (order.to_keep) order.allowed.insert(recipe::guard_names().begin(), recipe::guard_names().end());
+  Notes notes(order.allowed);
   heed_workflow(files, order, notes);
   const Settings settings(files, metadata.pyproject, order.config_file, host, notes);
   const auto forced = host.find("CIBW_PROJECT_REQUIRES_PYTHON");
@@ -215,7 +217,8 @@ GeneratedRecipe generate_recipe(Order order) {
   const std::string builds = write_builds(context, targets, source);
   return {.name = name,
           .text = write_comments(notes.all()) + write_text("name", name) + "cibuildwheel: true\n" + builds,
-          .notes = notes.all()};
+          .notes = notes.all(),
+          .warnings = notes.warnings()};
 }
 
 }  // namespace ww::cibuildwheel

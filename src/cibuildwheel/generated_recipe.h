@@ -16,8 +16,7 @@ struct Order {
   std::string requirement;  // that the sdist was found by, if it is to be the recipe's source
   // For a recipe that is to be kept: it takes a workflow's settings, and what this lock has learned.
   std::optional<lock::Lock> to_keep;
-  // The lock is frozen, and from before `prepare`. The recipe then asks only what was asked for that.
-  bool has_first_lock = false;
+  std::set<std::string> allowed;           // guards
   bool allows_empty = false;               // settings that select no build
   std::vector<std::string> architectures;  // in place of its `archs`
   bool all_platforms = false;
@@ -28,6 +27,7 @@ struct GeneratedRecipe {
   std::string text;  // the recipe, with the notes as comments
   // Each setting that is not honoured, or not exactly.
   std::vector<std::string> notes;
+  std::set<std::string> warnings;  // those of them that no option may hide
 };
 
 // A folder with a pyproject.toml or setup.py, or an archive.

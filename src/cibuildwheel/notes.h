@@ -1,22 +1,33 @@
+// What the user must be told about a recipe that is made for them.
 #pragma once
 
-#include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
 namespace ww::cibuildwheel {
 
-// What the user must be told about a recipe made for them. A note that holds for several Pythons stands once.
+// A note that holds for several Pythons stands once.
 class Notes {
  public:
-  void add(std::string note) {
-    std::replace_if(note.begin(), note.end(), [](unsigned char byte) { return byte < ' '; }, ' ');
-    if (std::find(all_.begin(), all_.end(), note) == all_.end()) all_.push_back(std::move(note));
-  }
+  Notes() = default;
+  // `allowed` are the names of the guards that are switched off.
+  explicit Notes(std::set<std::string> allowed) : allowed_(std::move(allowed)) {}
+
+  // For what changes no wheel.
+  void add(std::string note);
+  // For what the user must see even under --quiet.
+  void warn(const std::string& note);
+  // For what may make a wheel wrong. Throws Fault::input, unless the guard is switched off.
+  void guard(const std::string& name, const std::string& cause, const std::string& cure);
+
   const std::vector<std::string>& all() const { return all_; }
+  const std::set<std::string>& warnings() const { return warnings_; }
 
  private:
+  std::set<std::string> allowed_;
   std::vector<std::string> all_;
+  std::set<std::string> warnings_;  // some of `all_`
 };
 
 }  // namespace ww::cibuildwheel

@@ -8,7 +8,8 @@
 
 namespace ww::cibuildwheel {
 
-std::optional<std::string> native_repair(const std::string& command) {
+std::optional<std::string> native_repair(const std::string& whole) {
+  const std::string command(trim(replace_all(whole, "\\\n", "")));
   std::vector<std::string> words;
   for (const std::string& word : plain_words(command)) {
     const auto parts = word.starts_with("--") ? split_once(word, "=") : std::nullopt;
@@ -16,7 +17,8 @@ std::optional<std::string> native_repair(const std::string& command) {
     if (parts) words.emplace_back(parts->second);
   }
   std::erase_if(words, [](const std::string& word) { return word == "-v" || word == "{wheel}"; });
-  if (words.size() < 2 || words[0] != "auditwheel" || words[1] != "repair" || contains(command, "$"))
+  if (words.size() < 2 || words[0] != "auditwheel" || words[1] != "repair" ||
+      command.find_first_of("$`;&|<>()#~\n") != std::string::npos)
     return std::nullopt;
   std::vector<std::string> exclude;
   std::map<std::string, std::string> keys;
@@ -28,7 +30,7 @@ std::optional<std::string> native_repair(const std::string& command) {
       exclude.push_back(words[i]);
     } else if (i < words.size() && option == "--plat") {
       keys["tag"] = words[i] == "auto" ? "" : words[i];
-    } else if (option != "-w" && option != "--wheel-dir") {
+    } else if ((option != "-w" && option != "--wheel-dir") || i == words.size() || words[i] != "{dest_dir}") {
       return std::nullopt;
     }
   }

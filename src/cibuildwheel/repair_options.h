@@ -7,6 +7,6 @@
 namespace ww::cibuildwheel {
 
 // The options of `auditwheel repair` as keys of `repair`, if it has no others.
-std::optional<std::string> native_repair(const std::string& command);
+std::optional<std::string> native_repair(const std::string& whole);
 
 }  // namespace ww::cibuildwheel

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cibuildwheel/commands.h"
 #include "cibuildwheel/environment.h"
+#include "cibuildwheel/frontend.h"
 #include "cibuildwheel/repair_options.h"
 #include "cibuildwheel/shell.h"
 #include "cibuildwheel/system_needs.h"
@@ -21,26 +22,17 @@ namespace {
 
 using Form = Settings::Form;
 
-// cibuildwheel gives each command to a new `sh -c`, which goes on after a failure and minds no pipe's first
-// part.
-std::string isolated(const std::string& script) {
-  if (!RE2::PartialMatch(script, R"(\b(cd|pushd|exit|exec|export|source|set|unset|trap)\b|[;&|\n]|^\. )"))
-    return script;
-  return "sh -c " + shell_quote(script);
-}
-
 std::string join_lines(std::vector<std::string> lines) {
   std::erase(lines, "");
   return join(lines, "\n");
 }
 
-// Whether the first release had it stand in for a system package.
-bool was_known_at_first(const std::string& package) {
-  return RE2::FullMatch(
-      package,
-      "autoconf|automake|bison|bzip2|cmake|flex|freetype|git|gmp|libffi|libjpeg-turbo|libpng|libsodium|"
-      "libsqlite|libtool|libxml2-devel|libxslt|lz4-c|m4|nasm|ninja|openblas|openssl|perl|rust|swig|xz|"
-      "yaml|zlib|zstd");
+// Only pip and uv reach out, and only to the user's index. The pattern lets a command that plainly gives them
+// a URL have that pinned too; one that it misses fails, and is told of --learn.
+std::string network_of(const std::vector<std::string>& commands) {
+  const std::string all = join_lines(commands);
+  if (all.empty()) return {};
+  return RE2::PartialMatch(all, R"(\bpip[\d.]*\s+install\s[^;&|\n]*https?://)") ? "pinned" : "packages";
 }
 
 class Translator {
@@ -51,23 +43,28 @@ class Translator {
     environment_.pass_from_host(raw_words(get("environment-pass", Form::words)), context.order.host,
                                 context.notes);
     environment_.assign(get("environment", Form::assignments));
-    for (const auto& [name, value] : environment_.env) {
-      if (!RE2::FullMatch(name, "(PIP|UV)_.*(INDEX|LINKS|NO_BINARY)(_URL)?")) continue;
-      context.notes.add(fmt::format(
-          "`environment`: {} does not sway the requirements, which are resolved with your own pip settings",
-          name));
+    const std::string engine = get("container-engine", Form::fields);
+    if (RE2::PartialMatch(engine, R"([\s:'"](-[ev]|--(env|volume|mount)))")) {
+      context.notes.guard("ignored-setting",
+                          "`container-engine` gives the build variables or files, which is not honoured",
+                          "set the variables in `environment`, and put the files in the project");
     }
   }
 
-  Sections sections() {
-    const std::string prepare_text = write_section("prepare", prepare());
-    const std::string build_text = write_section("build", build());
+  Sections sections() const {
+    const std::string before_all = command("before-all");
+    const std::string before_build = command("before-build");
+    const std::string prepare_run = before_all.empty() ? "" : from_top(script(environment_, {before_all}));
+    const std::string before = from_top(script(environment_, {before_build}));
+    const std::string prepare_text = write_section(
+        "prepare", before_all.empty() ? ""
+                                      : write_needs({}, environment_, network_of({before_all})) +
+                                            write_text("run", prepare_run));
+    const std::string build_text = write_section("build", build(before, network_of({before_build})));
     const std::string repair_text = write_section("repair", repair() + allowed());
-    const std::string test_text = test();
-    if (target_.takes_packages) add_packages_from_elsewhere();
     std::set<std::string> tools;
     std::string libraries;
-    for (const auto& [name, package] : for_build_.packages) {
+    for (const auto& [name, package] : packages(prepare_run, before)) {
       if (package.is_tool) tools.insert(package.specs.begin(), package.specs.end());
       if (!package.is_tool) libraries += fmt::format("{}: {}\n", name, package.library_text());
     }
@@ -76,7 +73,7 @@ class Translator {
                              write_text("arch", names_architecture ? target_.architecture : ""),
                              write_list("tools", {tools.begin(), tools.end()}),
                              write_section("libraries", libraries), prepare_text, build_text, repair_text},
-            .test = test_text};
+            .test = test()};
   }
 
  private:
@@ -84,74 +81,80 @@ class Translator {
     return context_.settings.get(name, form, target_.identifier).value_or("");
   }
 
-  bool has_first_lock() const { return context_.order.has_first_lock; }
-
-  void add_packages_from_elsewhere() {
-    if (has_first_lock()) {
-      std::erase_if(for_build_.packages, [](const auto& each) { return !was_known_at_first(each.first); });
-      return;
-    }
-    std::vector<external::Package> more =
+  // Those of [external], and for a recipe that is to be kept, those that runs have added.
+  std::map<std::string, external::Package> packages(const std::string& prepare,
+                                                    const std::string& before) const {
+    if (!target_.takes_packages) return {};
+    std::vector<external::Package> all =
         declared_packages(context_.metadata.pyproject, context_.order.catalog, context_.notes);
-    const std::optional<lock::Lock>& lock = context_.order.to_keep;
-    if (lock && lock->entries.contains(lock::added_entry))
-      std::ranges::move(external::additions_in(lock->entries.at(lock::added_entry)),
-                        std::back_inserter(more));
-    for (const external::Package& package : more) for_build_.packages.emplace(package.name, package);
+    if (const std::optional<lock::Lock>& lock = context_.order.to_keep) {
+      for (const std::string& entry :
+           {external::entry_for_commands(prepare, before, target_.architecture), lock::added_entry})
+        std::ranges::move(external::additions_in(*lock, entry), std::back_inserter(all));
+    }
+    std::map<std::string, external::Package> by_name;
+    for (const external::Package& package : all) by_name.emplace(package.name, package);
+    return by_name;
   }
 
-  CommandAdapter adapter(const std::string& option, Installs& installs) const {
-    return {option, context_.files, context_.order.catalog, installs, context_.notes, target_.takes_packages};
+  void add_requirements(const std::string& option, const std::vector<std::string>& arguments,
+                        Installs& installs) const {
+    PipArguments(option, context_.files, installs, context_.notes).add_requirements(arguments);
   }
 
   // Says so if it cannot.
   bool can_work(const std::string& option, Form form) const {
     const std::optional<std::string> path =
         context_.files.first_lacking(get(option, form), option == "test-command");
-    if (path && !has_first_lock()) leave_out(option, *path);
-    return !path || has_first_lock();
+    if (path) leave_out(option, *path);
+    return !path;
   }
 
+  // Without a build's command, the wheel is the one that pip makes of the sdist. For a release, the
+  // comparison with its makers' wheel then judges it.
   void leave_out(const std::string& option, const std::string& path) const {
-    context_.notes.add(
-        fmt::format("`{}` needs {}, which the sdist lacks, so {}", option, path,
-                    contains(option, "test") ? "the project's tests are not run" : "it is left out"));
+    const std::string cause = fmt::format("`{}` needs {}, which the sdist lacks", option, path);
+    if (contains(option, "test")) {
+      context_.notes.warn(cause + ", so the project's tests are not run");
+    } else if (!context_.order.requirement.empty()) {
+      context_.notes.warn(cause + ", so it is left out");
+    } else {
+      context_.notes.guard("missing-script", cause + ", so it cannot run",
+                           "build from the project's checkout");
+    }
   }
 
-  std::string command(const std::string& option, Installs& installs) const {
-    return can_work(option, Form::commands) ? adapter(option, installs).adapt(get(option, Form::commands))
-                                            : "";
+  std::string command(const std::string& option, Placeholders more = {}) const {
+    more.merge(placeholders_of_source(context_.files.subdir()));
+    return can_work(option, Form::commands) ? as_sh_command(get(option, Form::commands), more) : "";
   }
 
-  // What pip and uv would take from their variables.
-  void heed_variables(const StepEnvironment& environment, bool builds, Installs& installs) const {
-    if (has_first_lock()) return;
-    std::set<std::string> files;
-    for (const auto& [name, value] : environment.env) {
-      if (RE2::FullMatch(name, builds ? "(PIP|UV)_(BUILD_)?CONSTRAINT" : "(PIP|UV)_CONSTRAINT")) {
-        for (std::string& file : raw_words(value)) files.insert(std::move(file));
+  // What pip and uv would take from their variables when they install for a test.
+  void heed_variables(const StepEnvironment& environment, Installs& installs) const {
+    for (const auto& [name, value] : environment.values) {
+      if (name == "PIP_CONSTRAINT" || name == "UV_CONSTRAINT") {
+        for (const std::string& file : raw_words(value.value_or("")))
+          add_requirements("environment", {"-c", file}, installs);
       }
-      if ((name == "PIP_PRE" && yaml::parse_boolean(value) == true) ||
+      if ((name == "PIP_PRE" && yaml::parse_boolean(value.value_or("")) == true) ||
           (name == "UV_PRERELEASE" && value == "allow"))
         installs.prereleases = true;
     }
-    for (const std::string& file : files) adapter("environment", installs).add_requirements({"-c", file});
   }
 
   std::string write_needs(const Installs& installs, const StepEnvironment& environment,
-                          bool may_take_prereleases = true) const {
+                          const std::string& network) const {
     std::vector<std::string> constraints;
     for (const std::string& path : installs.constraints)
       constraints.push_back((context_.path_in_recipe / path).lexically_normal());
-    if (!has_first_lock()) std::ranges::copy(installs.constraint_lines, std::back_inserter(constraints));
+    std::ranges::copy(installs.constraint_lines, std::back_inserter(constraints));
     const std::optional<lock::Lock>& lock = context_.order.to_keep;
     std::vector<std::string> requirements = installs.requirements;
-    if (!has_first_lock()) std::ranges::copy(installs.direct_requirements, std::back_inserter(requirements));
+    std::ranges::copy(installs.direct_requirements, std::back_inserter(requirements));
     return write_list("requires", requirements) + write_list("constraints", constraints) +
-           write_text("prereleases",
-                      installs.prereleases && may_take_prereleases && !has_first_lock() ? "true" : "") +
+           write_text("prereleases", installs.prereleases ? "true" : "") +
            write_mapping("env", environment.env) + write_list("secrets", environment.secrets) +
-           write_text("network", lock && lock::DownloadPins::says_to_learn(*lock) ? "pinned" : "");
+           write_text("network", lock && lock::DownloadPins::says_to_learn(*lock) ? "pinned" : network);
   }
 
   static std::string script(const StepEnvironment& environment, const std::vector<std::string>& commands) {
@@ -163,58 +166,49 @@ class Translator {
     return text.empty() || context_.files.subdir().empty() ? text : "cd \"$SOURCE\"\n" + text;
   }
 
-  std::map<std::string, std::vector<std::string>> config_settings() const {
-    std::map<std::string, std::vector<std::string>> settings;
+  // cibuildwheel fills in no placeholder of the frontend's arguments, which come last.
+  std::map<std::string, std::vector<std::string>> config_settings(const Frontend& frontend) const {
     const std::string package = join_names({"/project", context_.files.subdir()}, "/");
-    for (const std::string& word : plain_words(get("config-settings", Form::pairs))) {
-      const auto parts = split_once(word, "=");
-      settings[std::string(parts ? parts->first : word)].push_back(replace_all(
-          replace_all(parts ? parts->second : "", "{project}", "/project"), "{package}", package));
+    std::vector<std::string> pairs;
+    for (const std::string& word : plain_words(get("config-settings", Form::pairs)))
+      pairs.push_back(replace_all(replace_all(word, "{project}", "/project"), "{package}", package));
+    std::ranges::copy(frontend.config_settings, std::back_inserter(pairs));
+    std::map<std::string, std::vector<std::string>> settings;
+    for (const std::string& pair : pairs) {
+      const auto parts = split_once(pair, "=");
+      settings[std::string(parts ? parts->first : pair)].emplace_back(parts ? parts->second : "");
     }
     return settings;
   }
 
-  // What it installs with pip is for the builds too.
-  std::string prepare() {
-    before_all_ = isolated(command("before-all", for_build_));
-    if (before_all_.empty() || has_first_lock()) return {};
-    const std::string text = from_top(script(environment_, {std::exchange(before_all_, "")}));
-    return write_needs(for_build_, environment_) + write_text("run", text);
-  }
-
-  std::string build() {
-    const std::string before =
-        from_top(script(environment_, {before_all_, isolated(command("before-build", for_build_))}));
-    heed_variables(environment_, true, for_build_);
-    return write_needs(for_build_, environment_) + write_lists("config_settings", config_settings()) +
-           write_text("before", before);
+  std::string build(const std::string& before, const std::string& network) const {
+    const Frontend frontend =
+        read_frontend(get("build-frontend", Form::fields), environment_, context_.order.host, context_.files,
+                      context_.metadata, context_.notes);
+    const bool states_isolation =
+        !before.empty() || !frontend.is_isolated || environment_.values.contains("PYTHONPATH");
+    const std::string isolated = frontend.is_isolated ? "true" : "false";
+    return write_needs(frontend.is_isolated ? frontend.installs : Installs{}, environment_, network) +
+           write_text("frontend", frontend.name == "build" ? "" : frontend.name) +
+           write_text("isolated", states_isolation ? isolated : "") +
+           write_lists("config_settings", config_settings(frontend)) + write_text("before", before);
   }
 
   std::string repair() const {
-    std::vector<ShellCommand> commands = split_commands(get("repair-wheel-command", Form::commands));
-    std::erase_if(commands, [&](const ShellCommand& each) {
-      if (!contains(each.text, "abi3audit")) return trim(each.text).empty();
-      context_.notes.add(
-          "`repair-wheel-command`: abi3audit is not run; the built-in audit checks the stable ABI");
-      return true;
-    });
-    if (commands.empty()) {
+    const std::string text = get("repair-wheel-command", Form::commands);
+    if (trim(text).empty()) {
       context_.notes.add(
           "`repair-wheel-command` repairs nothing, but wheelworks always repairs; `repair.exclude` keeps a "
           "library out");
       return {};
     }
-    if (const auto native = commands.size() == 1 ? native_repair(commands[0].text) : std::nullopt)
-      return *native;
-    std::string text;
-    for (const ShellCommand& each : commands)
-      text += each.text + (&each != &commands.back() ? each.separator : "");
-    Installs installs;
-    if (contains(text, "auditwheel")) installs.requirements = {"auditwheel", "patchelf"};
-    text = adapter("repair-wheel-command", installs).adapt(text);
-    return text.empty() ? ""
-                        : write_needs(installs, environment_, false) +
-                              write_text("run", from_top(script(environment_, {isolated(text)})));
+    if (const std::optional<std::string> native = native_repair(text)) return *native;
+    const std::string run =
+        command("repair-wheel-command", {{"{wheel}", R"("$WHEEL")"}, {"{dest_dir}", R"("$OUT")"}});
+    if (run.empty()) return {};
+    // The official images have these two.
+    return write_needs({.requirements = {"auditwheel", "patchelf"}}, environment_, network_of({run})) +
+           write_text("run", from_top(script(environment_, {run})));
   }
 
   // A project that has replaced cibuildwheel's abi3audit knows what it needs beyond the stable ABI.
@@ -225,10 +219,9 @@ class Translator {
 
   Installs test_installs() const {
     Installs installs;
-    std::vector<std::string> requirements = plain_words(get("test-requires", Form::quoted_words));
-    adapter("test-requires", installs).add_requirements(requirements);
+    add_requirements("test-requires", plain_words(get("test-requires", Form::quoted_words)), installs);
     for (const std::string& group : raw_words(get("test-groups", Form::words))) {
-      adapter("test-groups", installs).add_requirements(dependency_group(context_.metadata.pyproject, group));
+      add_requirements("test-groups", dependency_group(context_.metadata.pyproject, group), installs);
     }
     for (const std::string& extra : raw_words(replace_all(get("test-extras", Form::words), ",", " ")))
       installs.extras.insert(extra);
@@ -264,59 +257,62 @@ class Translator {
            can_work("test-command", Form::commands);
   }
 
-  // The built-in audit stands in for abi3audit. A project's other judges run in its test.
+  static std::string in_source(const std::string& command) {
+    return command.empty() ? "" : R"((cd "$SOURCE" && )" + command + ")";
+  }
+
+  // The built-in audit stands in for a plain abi3audit. A project's other judges run in its test.
   std::string audit(Installs& installs) const {
+    Placeholders placeholders = placeholders_of_source(context_.files.subdir());
+    placeholders["{wheel}"] = placeholders["{abi3_wheel}"] = R"("$WHEEL")";
     std::vector<std::string> commands;
-    for (const ShellCommand& each : split_commands(get("audit-command", Form::commands))) {
-      if (trim(each.text).empty() || contains(each.text, "abi3audit") || has_first_lock()) continue;
-      const std::string text =
-          adapter("audit-command", installs).adapt(replace_all(each.text, "{abi3_wheel}", "{wheel}"));
-      commands.push_back(contains(each.text, "{abi3_wheel}") ? "[[ $WHEEL != *-abi3-* ]] || " + text : text);
+    // cibuildwheel parts the setting just so, whatever quotes it has.
+    for (const std::string& each :
+         split(replace_all(get("audit-command", Form::commands), " && ", {"\0", 1}), '\0')) {
+      if (RE2::FullMatch(each, R"(\s*(abi3audit( +(-[\w-]+|\{\w*wheel\}))+)?\s*)")) continue;
+      const std::string line = in_source(as_sh_command(each, placeholders));
+      commands.push_back(contains(each, "{abi3_wheel}") ? "[[ $WHEEL != *-abi3[-.]* ]] || " + line : line);
     }
     if (commands.empty()) return {};
-    adapter("audit-requires", installs)
-        .add_requirements(plain_words(get("audit-requires", Form::quoted_words)));
+    const auto requirements = context_.settings.get("audit-requires", Form::quoted_words, target_.identifier);
+    const bool names_abi3audit = contains(join_lines(commands), "abi3audit");
+    add_requirements("audit-requires", plain_words(requirements.value_or(names_abi3audit ? "abi3audit" : "")),
+                     installs);
     return join_lines(commands);
   }
 
-  std::string test() {
+  std::string test() const {
     const std::string skip = context_.settings.get("test-skip", Form::words).value_or("");
     const bool is_due = !trim(get("test-command", Form::commands)).empty() &&
                         !selects(skip, target_.identifier) && can_test();
     Installs installs = is_due ? test_installs() : Installs{};
     const std::string judges = audit(installs);
     if (!is_due)
-      return judges.empty() ? "" : write_list("requires", installs.requirements) + write_text("run", judges);
+      return judges.empty() ? ""
+                            : write_needs(installs, {}, network_of({judges})) + write_text("run", judges);
+
     StepEnvironment environment = environment_;
     environment.assign(get("test-environment", Form::assignments));
-    heed_variables(environment, false, installs);
-    std::string before = command("before-test", installs);
-    if (!before.empty()) {
-      context_.notes.add("`before-test` runs with the wheel installed");
-      before = isolated("cd \"$SOURCE\"\n" + before);
+    heed_variables(environment, installs);
+    // Their values are worked out in the project's folder.
+    if (!environment.exports.empty()) {
+      environment.exports.insert(environment.exports.begin(), R"(cd "$SOURCE")");
+      environment.exports.emplace_back(R"(cd "$OLDPWD")");
     }
-    std::string run = script(
-        environment, {judges, before, copy_test_sources(), isolated(command("test-command", installs))});
-    for (const auto& [name, package] : installs.packages) {
-      if (package.is_tool && !has_first_lock()) {
-        for_build_.packages.emplace(name, package);
-      } else {
-        context_.notes.add(
-            fmt::format("tests run without {}, so that a wheel passes only with what it bundles", name));
-      }
-    }
+    const std::string before = in_source(command("before-test"));
+    if (!before.empty())
+      context_.notes.add("`before-test` runs with the wheel and `test-requires` installed");
+    const std::string test = command("test-command", {{"{wheel}", R"("$WHEEL")"}});
     take_own_extras(installs);
     // cibuildwheel tests where it built, and some suites compile.
-    return write_needs(installs, environment) + "build_tools: true\n" +
+    return write_needs(installs, environment, network_of({judges, before, test})) + "build_tools: true\n" +
            write_list("extras", {installs.extras.begin(), installs.extras.end()}) +
-           write_text("run", run.empty() ? "true" : run);
+           write_text("run", script(environment, {judges, before, copy_test_sources(), test}));
   }
 
   const Context& context_;
   const Target& target_;
   StepEnvironment environment_;
-  Installs for_build_;
-  std::string before_all_;  // if the builds must run it
 };
 
 }  // namespace

@@ -15,19 +15,18 @@ namespace {
 using Form = Settings::Form;
 
 const std::vector<std::string> honoured{
-    "allow-empty",          "archs",        "audit-command", "audit-requires",
-    "before-all",           "before-build", "before-test",   "build",
-    "config-settings",      "enable",       "environment",   "environment-pass",
-    "repair-wheel-command", "skip",         "test-command",  "test-environment",
-    "test-extras",          "test-groups",  "test-requires", "test-skip",
-    "test-sources"};
+    "allow-empty",          "archs",         "audit-command", "audit-requires",
+    "before-all",           "before-build",  "before-test",   "build",
+    "config-settings",      "enable",        "environment",   "environment-pass",
+    "repair-wheel-command", "skip",          "test-command",  "test-environment",
+    "test-extras",          "test-groups",   "test-requires", "test-skip",
+    "test-sources",         "build-frontend"};
 // These hold other settings, or do nothing on Linux.
 const std::set<std::string> structural{
     "inherit",         "overrides",    "select",      "linux",   "project-requires-python",
     "android",         "ios",          "macos",       "pyodide", "windows",
     "pyodide-version", "xbuild-tools", "xbuild-files"};
 const std::map<std::string, std::string> ignored{
-    {"build-frontend", "the build backend is called directly, with no frontend or frontend arguments"},
     {"build-verbosity", "each step's whole output is kept in its log"},
     {"container-engine", "choose one with --engine"},
     {"dependency-versions", "the lock pins the tools"},
@@ -43,7 +42,10 @@ void note_unless_honoured(const std::string& name, const std::string& as_written
   const auto meant = closest_match(name, honoured);
   std::string why = meant ? fmt::format("did you mean `{}`?", *meant) : "wheelworks does not know it";
   if (reason != ignored.end()) why = reason->second;
-  notes.add(fmt::format("{} is ignored: {}", as_written, why));
+  const std::string note = fmt::format("{} is ignored: {}", as_written, why);
+  // cibuildwheel refuses a key that it does not know, and passes over such a variable.
+  if (reason != ignored.end() || as_written.starts_with("CIBW_")) return notes.add(note);
+  notes.guard("ignored-setting", note, "correct or remove it");
 }
 
 std::string variable_for(const std::string& name) {
@@ -74,7 +76,15 @@ std::string table_as_text(const packaging::Toml& table, Form form) {
 
 std::string as_text(const packaging::Toml& value, Form form) {
   if (value.kind == packaging::Toml::Kind::scalar) return value.text;
-  const bool takes_table = form == Form::assignments || form == Form::pairs;
+  if (form == Form::fields && value.kind == packaging::Toml::Kind::table) {
+    std::vector<std::string> fields;
+    for (const packaging::Toml& entry : value.children) {
+      std::string& field = fields.emplace_back(entry.key + ':');
+      for (const std::string& word : entry.texts()) field += ' ' + shell_quote(word);
+    }
+    return join(fields, "; ");
+  }
+  const bool takes_table = form == Form::fields || form == Form::assignments || form == Form::pairs;
   if (takes_table != (value.kind == packaging::Toml::Kind::table)) {
     packaging::refuse(value.where,
                       fmt::format("`{}` takes text or a {}", value.key, takes_table ? "table" : "list"));
@@ -214,8 +224,8 @@ std::optional<std::string> Settings::get(const std::string& name, Form form,
       apply(value, as_text(set, form), rule_in_table(*table, name), form);
   }
   const std::string rules = host_.contains("CIBW_INHERIT") ? host_.at("CIBW_INHERIT") : "";
-  const bool has_linux_variable =
-      name != "build" && name != "skip" && name != "test-skip" && name != "enable";
+  const bool has_linux_variable = name != "build-frontend" && name != "build" && name != "skip" &&
+                                  name != "test-skip" && name != "enable";
   for (const std::string& level : {name, name + "-linux"}) {
     const auto set = host_.find(variable_for(level));
     if (set == host_.end() || (level != name && !has_linux_variable)) continue;

@@ -17,7 +17,7 @@ bool selects(std::string_view patterns, const std::string& identifier);
 class Settings {
  public:
   // How a list or table becomes the text that a variable would hold.
-  enum class Form : std::uint8_t { words, quoted_words, commands, assignments, pairs };
+  enum class Form : std::uint8_t { words, quoted_words, commands, assignments, pairs, fields };
 
   Settings(const Files& files, const packaging::Toml& pyproject, const fs::path& config_file,
            Environment host, Notes& notes);

@@ -113,46 +113,18 @@ std::vector<std::string> plain_words(std::string_view text) {
   return words;
 }
 
-std::vector<ShellCommand> split_commands(std::string_view script) {
-  std::vector<ShellCommand> commands{{}};
+std::vector<std::string> split_fields(std::string_view text) {
+  std::vector<std::string> fields{""};
   Nesting nesting;
-  while (!script.empty()) {
-    const bool is_pair = nesting.is_plain() && (script.starts_with("&&") || script.starts_with("||"));
-    const bool ends_comment = nesting.innermost() == '\n' && script.starts_with('\n');
-    const bool is_single = nesting.is_plain() && (script.starts_with(';') || script.starts_with('\n'));
-    const std::string_view piece = script.substr(0, is_pair ? 2 : 1);
-    if (is_pair || is_single || ends_comment) {
-      commands.back().separator = piece;
-      commands.emplace_back();
+  for (const char letter : text) {
+    if (nesting.is_plain() && letter == ';') {
+      fields.emplace_back();
     } else {
-      commands.back().text += piece;
+      fields.back() += letter;
     }
-    nesting.pass(script.front());
-    script.remove_prefix(piece.size());
+    nesting.pass(letter);
   }
-  return commands;
-}
-
-std::string replace_placeholder(std::string_view script, std::string_view placeholder,
-                                std::string_view variable) {
-  std::string result;
-  Nesting nesting;
-  while (!script.empty()) {
-    if (script.starts_with('#') && script.substr(1).starts_with(placeholder)) {
-      result += placeholder;
-      script.remove_prefix(placeholder.size() + 1);
-    } else if (script.starts_with(placeholder)) {
-      script.remove_prefix(placeholder.size());
-      const bool runs_on = !script.empty() && contains(name_letters, script.substr(0, 1));
-      const std::string use = runs_on ? fmt::format("${{{}}}", variable) : fmt::format("${}", variable);
-      result += nesting.innermost() == '\'' ? "'" + use + "'" : use;
-    } else {
-      nesting.pass(script.front());
-      result += script.front();
-      script.remove_prefix(1);
-    }
-  }
-  return result;
+  return fields;
 }
 
 }  // namespace ww::cibuildwheel

@@ -20,17 +20,7 @@ std::optional<std::string> evaluate_word(std::string_view word, const VariableLo
 // The words without their quotes, and with $ as a plain character.
 std::vector<std::string> plain_words(std::string_view text);
 
-struct ShellCommand {
-  std::string text;
-  std::string separator;  // "&&", "||", ";" or a newline; empty at the end
-};
-
-// Joined again, the parts give `script`.
-std::vector<ShellCommand> split_commands(std::string_view script);
-
-// Replaces `placeholder`, as in "{project}", with a variable that expands whatever quotes it stands in.
-// "#{project}" stands for the placeholder itself.
-std::string replace_placeholder(std::string_view script, std::string_view placeholder,
-                                std::string_view variable);
+// Parts at each ; outside quotes, as in "pip; args: --pre".
+std::vector<std::string> split_fields(std::string_view text);
 
 }  // namespace ww::cibuildwheel

@@ -31,7 +31,7 @@ std::vector<external::Package> declared_packages(const packaging::Toml& pyprojec
       const external::Listing* listing = catalog.by_system_name(name);
       if (listing == nullptr) listing = catalog.by_name(name);
       if (listing == nullptr) {
-        notes.add(fmt::format(
+        notes.warn(fmt::format(
             "[external]: nothing stands in for {}: name a conda-forge package under `libraries` or `tools`",
             item));
         continue;

@@ -55,7 +55,16 @@ Entry PinnedRefusal::entry() const {
 DownloadPins::DownloadPins(const Lock& lock, bool learn) : learns_(learn || says_to_learn(lock)) {
   for (const auto& [name, entry] : lock.entries) {
     if (name.starts_with(list_mark) || DownloadName::parse(name)) all_.entries[name] = entry;
+    if (contains(name, " requirements")) requirements_.entries[name] = entry;
   }
+}
+
+Lock DownloadPins::earlier_requirements(const std::string& subject) const {
+  Lock found;
+  for (const auto& entry : requirements_.entries) {
+    if (contains(entry.first, subject)) found.entries.insert(entry);
+  }
+  return found;
 }
 
 bool DownloadPins::says_to_learn(const Lock& lock) {

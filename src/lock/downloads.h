@@ -53,6 +53,8 @@ class DownloadPins {
 
   // What a step asked for. Nothing if it has never succeeded. `step` is its name in the graph.
   std::optional<Lock> of_step(const std::string& step);
+  // The entries of requirements whose names hold `subject`, as they were before the run.
+  Lock earlier_requirements(const std::string& subject) const;
   std::optional<Entry> find(const std::string& name) const;
 
   void add(const std::string& name, const Entry& entry);
@@ -67,6 +69,7 @@ class DownloadPins {
   bool learns_;
   mutable std::mutex mutex_;
   Lock all_;
+  Lock requirements_;
   std::set<std::string> used_;
 };
 

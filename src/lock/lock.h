@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,7 @@ enum class Adding : std::uint8_t {
   anything,
 };
 
+// The name of the entry that holds what runs have added, and the start of others: see external/additions.h.
 inline const std::string added_entry = "added";
 
 // What one recipe's questions have been answered with so far.
@@ -55,9 +57,9 @@ struct Answers {
   std::shared_ptr<DownloadPins> downloads;
   Adding adding = Adding::nothing;
   bool is_frozen = false;
-  // What runs have added: see external/additions.h. A recipe whose scripts have stand-ins gets the entry at
-  // once, so a frozen lock without it is of an earlier release, and is built as that would.
-  std::optional<Entry> added;
+  Lock additions;
+  std::set<std::string> additions_in_use;
+  bool added = true;
 };
 
 // `name` is for messages. Throws Fault::input for a damaged lock, or one in a later format.

@@ -69,7 +69,7 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
     // What the user allowed is no pin, so it outlasts --upgrade.
     const bool learn = policy_.learn || DownloadPins::says_to_learn(file.forgotten.value_or(file.saved));
     answers_[recipe.name].downloads = std::make_shared<DownloadPins>(lock, learn);
-    take_additions(file.forgotten.value_or(file.saved), recipe, answers_[recipe.name]);
+    take_additions(file.forgotten.value_or(file.saved), answers_[recipe.name]);
   }
   if (!unknown.empty()) {
     throw Error(Fault::input, fmt::format("--upgrade={}: the lock pins no such package", *unknown.begin()),
@@ -77,20 +77,20 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
   }
 }
 
-void LockFiles::take_additions(const Lock& lock, const recipe::Recipe& recipe, Answers& answers) const {
+void LockFiles::take_additions(const Lock& lock, Answers& answers) const {
   if (!policy_.frozen && !policy_.offline)
     answers.adding = policy_.learn ? Adding::anything : Adding::what_is_asked_for;
-  if (const auto found = lock.entries.find(added_entry); found != lock.entries.end()) {
-    answers.added = found->second;
-  } else if (!policy_.frozen && recipe.variants.front().cibuildwheel) {
-    answers.added = Entry{.asked = {"as needed"}};
+  for (const auto& [name, entry] : lock.entries) {
+    if (name.starts_with(added_entry)) answers.additions.entries[name] = entry;
   }
 }
 
 Lock LockFiles::used(const std::string& recipe) const {
   Lock lock = answers_.at(recipe).downloads->used();
   lock.entries.merge(Lock(files_.at(recipe).used).entries);
-  if (const std::optional<Entry>& added = answers_.at(recipe).added) lock.entries[added_entry] = *added;
+  const Answers& answers = answers_.at(recipe);
+  for (const std::string& name : answers.additions_in_use)
+    lock.entries[name] = answers.additions.entries.at(name);
   if (policy_.all_platforms) lock.entries[all_platforms_entry] = {.asked = {"--all-platforms"}};
   return lock;
 }

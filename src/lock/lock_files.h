@@ -51,7 +51,7 @@ class LockFiles {
   };
 
   static void write(LockFile& file, const Lock& lock);
-  void take_additions(const Lock& lock, const recipe::Recipe& recipe, Answers& answers) const;
+  void take_additions(const Lock& lock, Answers& answers) const;
 
   LockPolicy policy_;
   std::map<std::string, LockFile> files_;  // by recipe

@@ -1,2 +1,2 @@
 find_package(ZLIB REQUIRED)
-ww_library(pinning USES git proxy query PRIVATE ZLIB::ZLIB)
+ww_library(pinning USES git proxy query wheel PRIVATE ZLIB::ZLIB)

@@ -71,15 +71,19 @@ std::vector<ListedFile> Packages::list(const std::string& project, const Cancell
   // One at a time, since uv would otherwise start dozens of pips.
   const std::scoped_lock guard(mutex_);
   if (const auto known = listed_.find(project); known != listed_.end()) return known->second;
-  const bool is_pinned = recording_.offered().entries.contains(name.text()) && !reopened_.contains(project);
-  if (is_pinned) {
+  const bool is_open = reopened_.contains(project);
+  const bool is_pinned = !is_open && recording_.offered().entries.contains(name.text());
+  if (!is_pinned) recording_.admit_new(name);
+  std::vector<ListedFile> files = is_pinned ? pinned_files(project) : std::vector<ListedFile>{};
+  for (const lock::PinnedFile& file : recording_.pins().preferred) {
+    if (!is_open && !is_pinned && file.name == project)
+      files.push_back({.version = file.version, .file = file.file});
+  }
+  if (is_pinned || !files.empty()) {
     shown_from_pins_.insert(project);
   } else {
-    recording_.admit_new(name);
+    files = recording_.world().index.list(recording_.context_for(cancel), project);
   }
-  std::vector<ListedFile> files =
-      is_pinned ? pinned_files(project)
-                : recording_.world().index.list(recording_.context_for(cancel), project);
   recording_.use(name.text(), {});
   return listed_[project] = std::move(files);
 }
@@ -102,6 +106,10 @@ proxy::Reply Packages::file(const std::string& project, const std::string& name,
   const engine::StepContext context = recording_.context_for(cancel);
   const lock::Entry entry =
       recording_.pin({.kind = lock::DownloadName::Kind::package, .subject = name}, cancel, [&] {
+        const std::vector<lock::PinnedFile>& preferred = recording_.pins().preferred;
+        if (const auto known = std::ranges::find(preferred, name, &lock::PinnedFile::file);
+            known != preferred.end())
+          return lock::Entry{.files = {*known}};
         lock::PinnedFile pinned{.name = project, .version = listed->version, .file = name};
         pinned.sha256 = recording_.world().index.download(context, pinned);
         recording_.charge(context.store.blob_size(pinned.sha256).value_or(0), name);

@@ -11,6 +11,12 @@ namespace ww::pinning {
 
 proxy::Reply PinnedNetwork::answer(const proxy::Request& request, const Cancellation& cancel) {
   try {
+    if (recording_.pins().only_packages) {
+      const std::optional<proxy::Reply> reply =
+          request.is_post ? std::nullopt : packages_.answer(request, cancel);
+      return reply.value_or(
+          proxy::Reply::text(403, "wheelworks: this step reaches only the package index\n"));
+    }
     if (std::optional<proxy::Reply> reply = repositories_.answer(request, cancel)) return *reply;
     if (request.is_post) {
       recording_.note("only reading requests pass, not POST " +
@@ -32,7 +38,11 @@ ProcessResult PinnedNetwork::with_proxy(sandbox::Command command, sandbox::RunCo
                                         const Start& start) {
   const TempFolder scratch = recording_.world().fetcher.store().temp_folder();
   const fs::path folder = make_folders(scratch / "proxy");
-  proxy::route_through_proxy(command, folder);
+  if (recording_.pins().only_packages) {
+    proxy::offer_package_index(command, folder);
+  } else {
+    proxy::route_through_proxy(command, folder);
+  }
   if (control.output) {
     control.output = [this, next = control.output](std::string_view piece) {
       for (const char* words :
@@ -56,7 +66,8 @@ ProcessResult PinnedNetwork::run(const sandbox::Command& command, const sandbox:
   const store::Store& store = recording_.world().fetcher.store();
   return with_proxy(command, control,
                     [&](sandbox::Command& routed, const auto& heeded, const fs::path& folder) {
-                      proxy::replace_system_bundles(routed, folder, store.read_tree(command.root_digest));
+                      if (!recording_.pins().only_packages)
+                        proxy::replace_system_bundles(routed, folder, store.read_tree(command.root_digest));
                       return next_.run(routed, heeded);
                     });
 }
@@ -66,7 +77,8 @@ sandbox::ChangedRoot PinnedNetwork::change_root(const sandbox::Command& command,
   const store::Store& store = recording_.world().fetcher.store();
   sandbox::ChangedRoot changed;
   with_proxy(command, control, [&](sandbox::Command& routed, const auto& heeded, const fs::path& /*folder*/) {
-    proxy::extend_system_bundles(routed, store.read_tree(command.root_digest));
+    if (!recording_.pins().only_packages)
+      proxy::extend_system_bundles(routed, store.read_tree(command.root_digest));
     changed = next_.change_root(routed, heeded);
     return changed.process;
   });
@@ -85,7 +97,10 @@ engine::Result run_with_pins(const World& world, const StepPins& pins, const eng
     Recording recording(world, pins, context, secrets);
     PinnedNetwork network(executor, recording, reopened);
     engine::Result result = attempt(network);
-    std::set<std::string> outgrown = result.failure ? network.outgrown_projects() : std::set<std::string>{};
+    // A script may go on after an installer has failed, so a success is no proof that the pins fit.
+    const bool may_ask_index = !world.frozen && !world.fetcher.settings().offline;
+    std::set<std::string> outgrown =
+        result.failure || may_ask_index ? network.outgrown_projects() : std::set<std::string>{};
     if (outgrown.empty()) {
       recording.conclude(result);
       return result;

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "fetch/locations.h"
 #include "query/pinned_files.h"
+#include "wheel/finding.h"
 
 namespace ww::pinning {
 namespace {
@@ -182,17 +183,32 @@ void Recording::throw_if_failed() {
 void Recording::conclude(engine::Result& result) {
   std::vector<std::string> refused;
   std::vector<std::string> unanswered;
+  std::set<std::string> files_given;
+  for (const auto& [name, entry] : used_.entries) {
+    if (!lock::PinnedRefusal::is(entry))
+      files_given.insert(http::file_name_of(DownloadName::parse(name).value_or(DownloadName{}).subject));
+  }
   for (const auto& [name, entry] : used_.entries) {
     if (!lock::PinnedRefusal::is(entry)) continue;
     const std::string subject = describe(DownloadName::parse(name).value_or(DownloadName{}));
     refused.push_back(
         subject + (pins_.of_recipe->find(name) ? " (as the lock says; delete its entry to ask again)" : ""));
-    if (!lock::PinnedRefusal::from(entry).is_servers_own) unanswered.push_back(subject);
+    // A script that has the file from another of its own mirrors lacks nothing.
+    if (!lock::PinnedRefusal::from(entry).is_servers_own &&
+        !files_given.contains(http::file_name_of(subject)))
+      unanswered.push_back(subject);
   }
   if (result.failure) {
     if (!refused.empty() && result.failure->hint.empty())
       result.failure->hint =
           "it could not download " + list_some(refused) + "; --mirrors can name another place";
+    return;
+  }
+  if (!unanswered.empty() && pins_.needs_all) {
+    result.failure = {
+        .message = fmt::format("it went on without {}, which no place gave", list_some(unanswered)),
+        .hint = wheel::accept_hint("missing-download",
+                                   "name a mirror that has it, and delete any entry for it from the lock")};
     return;
   }
   if (!unanswered.empty()) {

@@ -18,6 +18,7 @@ class Recording {
             Environment secrets);
 
   const World& world() const { return world_; }
+  const StepPins& pins() const { return pins_; }
   const lock::Lock& offered() const { return pins_.offered; }
   // The step's, but for work that ends with one request.
   engine::StepContext context_for(const Cancellation& cancel) const;

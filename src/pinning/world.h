@@ -46,6 +46,9 @@ struct StepPins {
   lock::Lock offered;
   bool has_run = false;  // so `offered` is likely to be all that it needs
   std::shared_ptr<lock::DownloadPins> of_recipe;
+  std::vector<lock::PinnedFile> preferred;  // packages that it is shown first, where it has no pin yet
+  bool only_packages = false;               // it may reach the package index, and nothing else
+  bool needs_all = false;                   // it fails if it goes on without a download
 
   static StepPins of(std::shared_ptr<lock::DownloadPins> of_recipe, const std::string& step);
 };

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "proxy/authority.h"
 #include "proxy/request_reader.h"
+#include "proxy/sandbox_setup.h"
 
 namespace ww::proxy {
 namespace {
@@ -106,8 +107,10 @@ class Conversation {
 
   Reply answer(RawRequest& raw) const {
     if (!raw.fault.empty()) return refuse(400, "a request is malformed: " + raw.fault);
+    // A client that takes the proxy for a server finds the package index there.
+    const std::string server = origin_.empty() ? package_index : origin_ + '/';
     std::optional<http::Url> url =
-        parse_safe_url(raw.target.starts_with('/') ? origin_ + raw.target : raw.target);
+        parse_safe_url(raw.target.starts_with('/') ? server + raw.target.substr(1) : raw.target);
     if (!url) return refuse(400, "a request names no http or https URL, or has `..` in its path");
     drop_default_port(*url);
     if (raw.method != "GET" && raw.method != "HEAD" && raw.method != "POST")

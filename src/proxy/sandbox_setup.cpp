@@ -75,6 +75,17 @@ void route_through_proxy(sandbox::Command& command, const fs::path& folder) {
   run_before(command, inside + "/listen");
 }
 
+void offer_package_index(sandbox::Command& command, const fs::path& folder) {
+  write_file(folder / "listen", listen_program(), 0777);
+  command.mounts.push_back({.source = folder, .target = inside, .holds_socket = true, .is_optional = true});
+  std::string script = inside + "/listen";
+  for (const char* name : {"PIP_INDEX_URL", "UV_INDEX_URL"}) {
+    if (!command.chosen_variables.contains(name))
+      script += fmt::format(" && export {}=http://127.0.0.1:{}/simple/", name, port);
+  }
+  run_before(command, fmt::format("if [ -x {}/listen ]; then {}; fi", inside, script));
+}
+
 void replace_system_bundles(sandbox::Command& command, const fs::path& folder, const store::Tree& root) {
   for (const std::string& bundle : system_bundles(root))
     command.mounts.push_back({.source = folder / "authority.pem", .target = '/' + bundle});

@@ -13,6 +13,10 @@ inline const std::string package_index = "https://index.wheelworks.invalid/";
 // that the recipe chose stay as they are.
 void route_through_proxy(sandbox::Command& command, const fs::path& folder);
 
+// In place of route_through_proxy(): only pip and uv are told of the Server, as their index. An engine that
+// cannot share its socket leaves the command without one.
+void offer_package_index(sandbox::Command& command, const fs::path& folder);
+
 // Some programs read no variable, only their system's bundle of certificates. This mounts ours over the
 // root's, for Executor::run().
 void replace_system_bundles(sandbox::Command& command, const fs::path& folder, const store::Tree& root);

@@ -103,8 +103,6 @@ bool OwnWheels::add_sibling(const std::string& requirement) {
     warnings.push_back(fmt::format("{} comes from the index, and not from this run: {}", project, reason));
     return false;
   };
-  if (!takes_siblings)
-    return pass_over("the lock pins it so (`wheelworks lock` with both recipes changes that)");
   const std::optional<StepId> step = factory_.supply().sibling_wheel(project, python_);
   const std::string unsuited = "its recipe builds no wheel for " + factory_.target(&python_);
   if (!step) return pass_over(unsuited);

@@ -45,7 +45,6 @@ class OwnWheels {
   std::optional<StepId> pending;
   std::vector<std::string> warnings;
   std::set<std::string> passed_over;  // projects of other recipes whose wheels will not do
-  bool takes_siblings = true;
 
  private:
   // Returns its file's name, or nothing while that is pending.

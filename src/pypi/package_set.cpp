@@ -88,7 +88,6 @@ PackageSet::PackageSet(image::StepFactory& factory, image::Python python, Reques
   request.constraint_lines.insert(request.constraint_lines.begin(), from_files.begin(), from_files.end());
   OwnWheels own(factory, python_);
   own.pending = factory.supply().undecided();
-  own.takes_siblings = !is_locked_without_siblings(request);
   if (!own.pending) {
     for (std::string& requirement : request.requirements) requirement = own.add_direct(requirement);
     for (const std::string& requirement : request.requirements) own.add_sibling(requirement);
@@ -127,20 +126,6 @@ query::Question PackageSet::question_for(const Request& request, const OwnWheels
     return make_query(request, own, name);
   };
   return question;
-}
-
-// Such a lock was made for this recipe alone, or by a release in which recipes did not serve each other.
-bool PackageSet::is_locked_without_siblings(const Request& request) const {
-  const query::Planner& planner = factory_.planner();
-  if (!planner.answers().is_frozen) return false;
-  const query::Question plain = question_for(request, OwnWheels(factory_, python_));
-  return planner.answering_entry(plain) &&
-         std::ranges::none_of(planner.answers().lock.entries, [&](const auto& entry) {
-           return contains(entry.first, plain.subject) &&
-                  std::ranges::any_of(factory_.supply().sibling_projects(), [&](const std::string& project) {
-                    return contains(entry.first + ' ', " with " + project + ' ');
-                  });
-         });
 }
 
 engine::Step PackageSet::make_query(const Request& request, const OwnWheels& own,

@@ -39,7 +39,6 @@ class PackageSet {
  private:
   query::Question question_for(const Request& request, const OwnWheels& own) const;
   engine::Step make_query(const Request& request, const OwnWheels& own, const std::string& entry_name) const;
-  bool is_locked_without_siblings(const Request& request) const;
   // Returns whether the answer names more to build, and so is not the last.
   bool build_what_lacks(const lock::PinnedResolution& answer, OwnWheels& own);
   StepId fetch(const std::string& action, const std::vector<lock::PinnedFile>& files) const;

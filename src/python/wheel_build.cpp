@@ -7,6 +7,7 @@
 #include "packaging/requirement.h"
 #include "pypi/package_set.h"
 #include "python/backend.h"
+#include "python/embedded.h"
 #include "python/sdist.h"
 #include "query/trees.h"
 #include "rust/rust.h"
@@ -18,6 +19,28 @@ namespace ww::python {
 namespace {
 
 constexpr const char* sdist_question = "sdist-requirements";
+
+// As options of call_backend.py. A frontend calls these hooks in the build's own folder, and what they write
+// there may belong in the wheel.
+std::string hooks_before_the_wheel(const recipe::Build& build) {
+  if (build.frontend == "pip")
+    return build.isolated == false ? " --after=metadata" : " --after=requirements --after=metadata";
+  return build.frontend == "uv" && build.isolated == false ? "" : " --after=requirements";
+}
+
+// Wraps the script so far, which is `before`, in an environment of its own.
+void set_before_apart_if_asked(script::ScriptStep& step, const WheelRequest& request) {
+  const recipe::Build& build = request.build;
+  if (!build.isolated) return;
+  if (build.isolated == false || !step.spec.script.empty()) {
+    step.spec.helper_files["outer_env.sh"] = embedded_files().at("outer_env.sh");
+    step.spec.helper_files["outer/uv"] = embedded_files().at("outer_uv.sh");
+    step.run_first(fmt::format("source {}/outer_env.sh; enter_outer_env {}", script::paths::helpers,
+                               shell_quote(request.python.executable)));
+    if (build.isolated == true) step.spec.script += "leave_outer_env\n";
+  }
+  if (build.isolated == true && build.frontend != "uv") step.spec.script += "unset PYTHONPATH\n";
+}
 
 }  // namespace
 
@@ -53,7 +76,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
 
   script::ScriptStep build = step_in_source("build", "build wheel", plan_env());
   if (request_.build.run.empty()) {
-    add_call(build, "build");
+    add_call(build, "build" + hooks_before_the_wheel(request_.build));
   } else {
     build.spec.script += request_.build.run.expand(request_.variables);
   }
@@ -89,12 +112,13 @@ StepId WheelBuildPlan::plan_sdist() {
 StepId WheelBuildPlan::plan_env(const std::string& question) {
   if (request_.project.pending) return *request_.project.pending;
   const PythonProject& description = request_.project.description;
-  const bool uses_projects_own = request_.build.run.empty() || description.has_build_files;
+  const bool is_isolated = request_.build.isolated != false || question == sdist_question;
+  const bool uses_projects_own = is_isolated && (request_.build.run.empty() || description.has_build_files);
   pypi::PackageSet::Request request = pypi::request_for(
       join_names({request_.owner, "build"}, " "), request_.build.requirements, request_.variables,
       uses_projects_own ? description.build_requirements : std::vector<std::string>{});
   const pypi::PackageSet declared(request_.factory, request_.python, request);
-  if (!declared.resolved() || (!request_.build.run.empty() && question != sdist_question))
+  if (!declared.resolved() || !is_isolated || (!request_.build.run.empty() && question != sdist_question))
     return declared.env();
 
   const Requirements dynamic = ask_backend(question, declared.env());
@@ -158,6 +182,7 @@ script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const
   const bool reads_any_name = contains(join(request_.project.description.build_requirements, " "), "vcs");
   source::offer_version(step, reads_any_name ? "" : request_.project.description.name,
                         request_.project.version);
+  const bool is_for_wheel = runs_before;
   runs_before = runs_before && !request_.build.before.empty();
   if (runs_before)
     step.spec.script = fmt::format("{}\ncd {}\n", request_.build.before.expand(request_.variables),
@@ -166,6 +191,7 @@ script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const
   // would be.
   if (runs_before && !step.prelude.empty() && !request_.build.options.env.contains("CIBUILDWHEEL"))
     step.spec.script += step.prelude + '\n';
+  if (is_for_wheel) set_before_apart_if_asked(step, request_);
   request_.factory.share_compilers(step, request_.owner, request_.builds_rust);
   step.apply(request_.build.options, request_.variables);
   if (step.step.on_error == engine::OnError::ignore) step.step.on_error = engine::OnError::ignore_and_skip;

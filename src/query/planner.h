@@ -78,7 +78,8 @@ class Planner {
   // What scripts download for themselves. Unlike all else here, these grow while steps run.
   const std::shared_ptr<lock::DownloadPins>& downloads() const { return answers_.downloads; }
   recipe::Network network_for(recipe::Network stated) const {
-    return stated == recipe::Network::unstated && downloads()->learns() ? recipe::Network::pinned : stated;
+    const bool is_open = stated == recipe::Network::unstated || stated == recipe::Network::packages;
+    return is_open && downloads()->learns() ? recipe::Network::pinned : stated;
   }
 
   void mark_product(StepId step) { plan_.products.push_back(step); }

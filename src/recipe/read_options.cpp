@@ -90,7 +90,9 @@ Network read_network(const yaml::Value& value) {
   if (!word) return Network::unstated;
   if (const std::optional<bool> is_on = yaml::parse_boolean(*word))
     return *is_on ? Network::host : Network::off;
-  if (*word != "pinned") value.fail(fmt::format("`network` takes true, false or pinned, not '{}'", *word));
+  if (*word == "packages") return Network::packages;
+  if (*word != "pinned")
+    value.fail(fmt::format("`network` takes true, false, pinned or packages, not '{}'", *word));
   return Network::pinned;
 }
 

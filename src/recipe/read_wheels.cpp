@@ -41,9 +41,9 @@ Prepare read_prepare(ValueReader& reader, const yaml::Value& value, AllowedNames
 }
 
 Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
-  const yaml::Mapping section =
-      value.mapping(with_option_keys({"requires", "constraints", "config_settings", "before", "run", "files",
-                                      "ccache", "nightly", "abi3", "rust", "max_size", "prereleases"}));
+  const yaml::Mapping section = value.mapping(
+      with_option_keys({"requires", "constraints", "config_settings", "before", "run", "files", "ccache",
+                        "nightly", "abi3", "rust", "max_size", "prereleases", "isolated", "frontend"}));
   Build build;
   build.requirements = reader.requirements(section, scope);
   for (const auto& [name, item] : section["config_settings"].fields()) {
@@ -57,6 +57,13 @@ Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames sco
                              "`config_settings` is for the build backend, which `run` replaces",
                              "pass the settings in the script");
   }
+  build.isolated = reader.filled(section["isolated"]).boolean();
+  if (build.isolated == false && section["requires"]) {
+    reader.diagnostics().add(section["requires"].key_place(),
+                             "with `isolated: false`, no requirement is installed",
+                             "install them in `before`");
+  }
+  build.frontend = reader.filled(section["frontend"]).choice({"build", "pip", "uv"}).value_or(build.frontend);
   build.files = read_files(reader, section["files"]);
   build.ccache = reader.filled(section["ccache"]).boolean();
   build.nightly = reader.filled(section["nightly"]).boolean().value_or(false);

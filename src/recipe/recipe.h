@@ -73,6 +73,7 @@ struct Quarantine {
 enum class Network : std::uint8_t {
   off,
   unstated,  // off, unless the run learns
+  packages,  // only the package index, with pins; all else is as for `unstated`
   pinned,
   host,
 };
@@ -137,12 +138,15 @@ struct Build {
   Requirements requirements;
   std::multimap<std::string, Template> config_settings;
   Template before;
-  Template run;                 // replaces the PEP 517 call
-  std::vector<Download> files;  // with distinct file names
-  std::optional<bool> ccache;   // false turns the compiler cache off
-  bool nightly = false;         // the version gets .dev<Recipe::date>
-  bool abi3 = false;            // built once, tested on each Python
-  std::optional<bool> rust;     // nothing leaves it to the project and the tools
+  // If it is set, `before` has an environment of its own, and this says whether the backend leaves that one.
+  std::optional<bool> isolated;
+  std::string frontend = "build";  // or "pip" or "uv": whose way of calling the backend is followed
+  Template run;                    // replaces the PEP 517 call
+  std::vector<Download> files;     // with distinct file names
+  std::optional<bool> ccache;      // false turns the compiler cache off
+  bool nightly = false;            // the version gets .dev<Recipe::date>
+  bool abi3 = false;               // built once, tested on each Python
+  std::optional<bool> rust;        // nothing leaves it to the project and the tools
   std::optional<std::uint64_t> max_size;
   StepOptions options;
 };

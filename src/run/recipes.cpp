@@ -12,20 +12,21 @@ namespace {
 
 recipe::RecipeText generate(const Request& request, const fs::path& project, const fs::path& path,
                             const std::string& requirement) {
-  const fs::path lock = request.locks.path.value_or(recipe::lock_path_for(path));
-  const cibuildwheel::GeneratedRecipe draft = cibuildwheel::generate_recipe(
-      {.project = project,
-       .recipe_folder = fs::is_directory(project) ? project : ".",
-       .host = host_environment(),
-       .catalog = *request.catalog,
-       .config_file = request.config_file,
-       .requirement = requirement,
-       .has_first_lock = request.locks.frozen && !lock::load_lock(lock).entries.contains(lock::added_entry),
-       .allows_empty = request.allows_empty,
-       .architectures = request.architectures,
-       .all_platforms = request.locks.all_platforms});
+  const cibuildwheel::GeneratedRecipe draft =
+      cibuildwheel::generate_recipe({.project = project,
+                                     .recipe_folder = fs::is_directory(project) ? project : ".",
+                                     .host = host_environment(),
+                                     .catalog = *request.catalog,
+                                     .config_file = request.config_file,
+                                     .requirement = requirement,
+                                     .allowed = request.load.allowed,
+                                     .allows_empty = request.allows_empty,
+                                     .architectures = request.architectures,
+                                     .all_platforms = request.locks.all_platforms});
   for (const std::string& note : draft.notes) {
-    if (!request.quiet) print_error(fmt::format("note: {}: {}\n", draft.name, note));
+    const bool is_warning = draft.warnings.contains(note);
+    if (is_warning || !request.quiet)
+      print_error(fmt::format("{}: {}: {}\n", is_warning ? "warning" : "note", draft.name, note));
   }
   return {path, draft.text};
 }

@@ -48,23 +48,28 @@ Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, 
 }
 
 void Workload::apply_additions(recipe::Recipe& recipe) {
-  for (const external::Package& package :
-       external::additions_in(locks_.answers().at(recipe.name).added.value_or(lock::Entry{}))) {
-    for (recipe::Variant& variant : recipe.variants) package.add_to(variant);
+  lock::Answers& answers = locks_.answers().at(recipe.name);
+  for (recipe::Variant& variant : recipe.variants) {
+    for (const std::string& entry : {external::entry_for_commands(variant), lock::added_entry}) {
+      for (const external::Package& package : external::additions_in(answers.additions, entry)) {
+        package.add_to(variant);
+        answers.additions_in_use.insert(entry);
+      }
+    }
   }
 }
 
 std::vector<external::Package> Workload::add_packages(const std::string& recipe,
                                                       const std::vector<std::string>& names) {
-  std::optional<lock::Entry>& added = locks_.answers().at(recipe).added;
-  if (!added) added = lock::Entry{.asked = {"as needed"}};
+  lock::Lock& additions = locks_.answers().at(recipe).additions;
   std::vector<external::Package> fresh;
   for (const std::string& name : names) {
-    const external::Listing* listing = request_.catalog->by_name(name);
+    const external::Lack lack = external::Lack::parse(name);
+    const external::Listing* listing = request_.catalog->by_name(lack.package);
     if (listing == nullptr) continue;
     const external::Package& package = listing->package;
-    if (std::ranges::count(external::additions_in(*added), package) > 0) continue;
-    external::record_addition(*added, package);
+    if (std::ranges::count(external::additions_in(additions, lack.entry), package) > 0) continue;
+    external::record_addition(additions, lack.entry, package);
     fresh.push_back(package);
   }
   apply_additions(*std::ranges::find(recipes_, recipe, &recipe::Recipe::name));

@@ -8,7 +8,8 @@ namespace ww::script {
 namespace {
 
 std::vector<std::string> words_of(std::string_view script) {
-  std::string spaced(script);
+  // As it stands within the quotes of an `sh -c`.
+  std::string spaced = replace_all(script, R"('"$SOURCE"')", "$SOURCE");
   std::replace_if(
       spaced.begin(), spaced.end(), [](char letter) { return contains("\t\n;&|()\"'", {&letter, 1}); }, ' ');
   std::vector<std::string> words = split(spaced, ' ');

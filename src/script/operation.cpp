@@ -16,6 +16,7 @@
 #include "pinning/pinned_network.h"
 #include "script/line_endings.h"
 #include "script/workspace.h"
+#include "wheel/finding.h"
 
 namespace ww::script {
 namespace {
@@ -92,7 +93,8 @@ class Attempt {
       std::optional<engine::Failure> failure = run_script("always");
       if (!result_.failure) result_.failure = std::move(failure);
     }
-    if (spec_.network == Network::unstated && workspace_.looked_up_a_host()) tell_of_missing_network();
+    const bool is_unstated = spec_.network == Network::unstated || spec_.network == Network::packages;
+    if (is_unstated && workspace_.looked_up_a_host()) tell_of_missing_network();
     limit_the_rest();
     if (result_.failure) {
       workspace_.keep();
@@ -150,6 +152,11 @@ class Attempt {
     const std::string cure = "give it `network: pinned`, or run with --learn";
     if (result_.failure && result_.failure->hint.empty())
       result_.failure->hint = "it tried to reach the network, which a step does not have: " + cure;
+    if (!result_.failure && spec_.needs_downloads) {
+      result_.failure = {
+          .message = "it tried to reach the network and went on without it, so the wheel may lack something",
+          .hint = wheel::accept_hint("missing-download", cure)};
+    }
     // A test may try on purpose, and changes no wheel.
     const auto is_worked_in = [&](const InputMount& mount) {
       return mount.input == source_input && spec_.cwd.starts_with(mount.target);
@@ -221,9 +228,12 @@ class Attempt {
 engine::Result run_in_sandbox(const ScriptSpec& spec, const engine::StepContext& context,
                               sandbox::Executor& executor, const pinning::World* world) {
   const auto attempt = [&](sandbox::Executor& each) { return Attempt(spec, context, each).run(); };
-  if (spec.network != Network::pinned) return attempt(executor);
+  if (!is_proxied(spec.network)) return attempt(executor);
+  pinning::StepPins pins = spec.pins;
+  pins.only_packages = spec.network == Network::packages;
+  pins.needs_all = spec.needs_downloads;
   engine::Result result =
-      pinning::run_with_pins(*world, spec.pins, context, read_secrets(spec.secrets), executor, attempt);
+      pinning::run_with_pins(*world, pins, context, read_secrets(spec.secrets), executor, attempt);
   // A tool does not ask for what it finds in a lasting cache, but on another machine it will.
   const auto may_hold_downloads = [](const std::string& cache) { return cache != "ccache"; };
   if (std::ranges::any_of(spec.caches, may_hold_downloads)) result.unused.clear();
@@ -231,12 +241,16 @@ engine::Result run_in_sandbox(const ScriptSpec& spec, const engine::StepContext&
 }
 
 std::string describe(Network network) {
-  return std::array{"off", "not asked for", "pinned", "on"}.at(static_cast<std::size_t>(network));
+  return std::array{"off", "not asked for", "packages", "pinned", "on"}.at(static_cast<std::size_t>(network));
 }
 
 engine::Network effect_of(Network network) {
   if (network == Network::host) return engine::Network::host;
-  return network == Network::pinned ? engine::Network::proxied : engine::Network::none;
+  return is_proxied(network) ? engine::Network::proxied : engine::Network::none;
+}
+
+bool is_proxied(Network network) {
+  return network == Network::packages || network == Network::pinned;
 }
 
 engine::Settings ScriptOperation::settings() const {
@@ -258,6 +272,19 @@ engine::Effects ScriptOperation::effects() const {
 engine::Result ScriptOperation::run(const engine::StepContext& context) const {
   if (!outfit_) return run_anywhere(context);
   external::LackWatch watch(*outfit_);
+  engine::Result result = run_watched(context, watch);
+  if (!watch.failed_as_another_system(result)) return result;
+
+  context.log(
+      "\n[wheelworks: it called a command of another distribution; trying again with stand-ins for those]\n");
+  ScriptSpec lenient = spec_;
+  lenient.env[external::any_system_variable] = "1";
+  external::LackWatch second_watch(*outfit_);
+  return ScriptOperation(services_, std::move(lenient)).run_watched(context, second_watch);
+}
+
+engine::Result ScriptOperation::run_watched(const engine::StepContext& context,
+                                            external::LackWatch& watch) const {
   std::mutex mutex;
   engine::StepContext watched = context;
   watched.log = [&](std::string_view piece) {
@@ -281,7 +308,7 @@ engine::Result ScriptOperation::run_anywhere(const engine::StepContext& context)
 
 // A node only replays: it has none of the user's mirrors, proxies and logins.
 engine::Result ScriptOperation::dispatch(const engine::StepContext& context) const {
-  if (spec_.network != Network::pinned) return services_.dispatch(spec_, context);
+  if (!is_proxied(spec_.network)) return services_.dispatch(spec_, context);
   const engine::Result fetched =
       pinning::fetch_ahead(*services_.world, spec_.pins.offered, context, pinning::OnMiss::go_on);
   engine::Inputs inputs = context.inputs;
@@ -322,11 +349,12 @@ int ScriptOperation::open_shell(const engine::StepContext& context,
     return (spec_.as_root ? executor.change_root(command, control).process : executor.run(command, control))
         .exit_code;
   };
-  if (spec_.network != Network::pinned) return open(services_.executor());
+  if (!is_proxied(spec_.network)) return open(services_.executor());
   // With pins of its own, so that nothing tried by hand enters the lock.
   const pinning::StepPins pins{
       .offered = spec_.pins.offered,
-      .of_recipe = std::make_shared<lock::DownloadPins>(spec_.pins.of_recipe->used())};
+      .of_recipe = std::make_shared<lock::DownloadPins>(spec_.pins.of_recipe->used()),
+      .only_packages = spec_.network == Network::packages};
   pinning::Recording recording(*services_.world, pins, context, command.secrets);
   pinning::PinnedNetwork network(services_.executor(), recording, {});
   return open(network);

@@ -67,7 +67,8 @@ struct ScriptSpec {
   bool keeps_libraries = false;      // see left_libraries.h
   bool as_root = false;              // in a writable system; its output is then its `traces`
   recipe::Network network = recipe::Network::off;
-  pinning::StepPins pins;              // with Network::pinned
+  pinning::StepPins pins;              // if is_proxied()
+  bool needs_downloads = false;        // it fails if it goes on without one
   std::vector<std::string> secrets;    // names of host variables
   std::vector<std::string> caches;     // lasting folders, in paths::caches
   std::string cache_owner;             // tells apart recipes of one name
@@ -82,8 +83,8 @@ struct ScriptSpec {
 template <class Spec, class Visit>
 void for_each_member(Spec& spec, Visit&& visit) {
   auto& [architecture, emulated, mounts, helper_files, env, recipe_env, cwd, script, rescue, always, output,
-         output_changes_only, keeps_libraries, as_root, network, pins, secrets, caches, cache_owner,
-         compilers, compiler_cache, timeout, idle_timeout] = spec;
+         output_changes_only, keeps_libraries, as_root, network, pins, needs_downloads, secrets, caches,
+         cache_owner, compilers, compiler_cache, timeout, idle_timeout] = spec;
   visit("architecture", architecture, true);
   visit("emulated architecture", emulated, true);
   visit("mount", mounts, true);
@@ -100,6 +101,7 @@ void for_each_member(Spec& spec, Visit&& visit) {
   visit("as root", as_root, true);
   visit("network", network, true);
   visit("pins", pins, true);
+  visit("needs its downloads", needs_downloads, true);
   visit("names of secrets", secrets, true);
   visit("lasting caches", caches, true);
   visit("owner of the caches", cache_owner, false);
@@ -109,13 +111,15 @@ void for_each_member(Spec& spec, Visit&& visit) {
   visit("idle timeout", idle_timeout, false);
 }
 
-// One attempt, on this machine. `world` is needed only for Network::pinned.
+// One attempt, on this machine. `world` is needed only if is_proxied().
 engine::Result run_in_sandbox(const ScriptSpec& spec, const engine::StepContext& context,
                               sandbox::Executor& executor, const pinning::World* world);
 
 // As it stands in a key, and as an effect.
 std::string describe(recipe::Network network);
 engine::Network effect_of(recipe::Network network);
+// Whether the step talks to the proxy, and so has pins.
+bool is_proxied(recipe::Network network);
 
 class ScriptOperation : public engine::Operation {
  public:
@@ -137,6 +141,7 @@ class ScriptOperation : public engine::Operation {
 
  private:
   engine::Result dispatch(const engine::StepContext& context) const;
+  engine::Result run_watched(const engine::StepContext& context, external::LackWatch& watch) const;
   engine::Result run_anywhere(const engine::StepContext& context) const;
 
   const query::Services& services_;

@@ -10,6 +10,25 @@
 
 namespace ww::script {
 
+namespace {
+
+// The files that the lock pinned for requirements which the recipe no longer states in the same way. A
+// package that moves from `requires` into a script keeps its version through these.
+std::vector<lock::PinnedFile> former_requirements(const query::Planner& planner, const std::string& purpose) {
+  const lock::Lock earlier = planner.downloads()->earlier_requirements(' ' + purpose + " requirements");
+  std::vector<lock::PinnedFile> files;
+  for (const auto& [name, entry] : earlier.entries) {
+    const auto present = planner.pinned().entries.find(name);
+    if (present != planner.pinned().entries.end() && present->second.asked == entry.asked) continue;
+    for (const lock::PinnedFile& file : entry.files) {
+      if (std::ranges::count(files, file) == 0) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+}  // namespace
+
 ScriptStep::ScriptStep(engine::StepInfo info, const Runtime& runtime, const std::string& architecture)
     : step{.info = std::move(info), .inputs = {{root_input, runtime.root}}},
       spec{.architecture = architecture, .emulated = runtime.emulated, .env = runtime.env} {
@@ -91,20 +110,38 @@ void ScriptStep::apply(const recipe::StepOptions& options, const recipe::Variabl
   if (options.ignore_errors || !step.info.quarantine.empty()) step.on_error = engine::OnError::ignore;
 }
 
+// Only `prepare` and the steps that compile can change a wheel.
+void ScriptStep::guard_downloads() {
+  const bool shapes_wheel = spec.as_root || !spec.compilers.empty();
+  spec.needs_downloads =
+      shapes_wheel && outfit.variant != nullptr && !outfit.variant->repair.allow.contains("missing-download");
+}
+
 void ScriptStep::offer_pins(const query::Planner& planner) {
   spec.network = planner.network_for(spec.network);
-  if (spec.network != recipe::Network::pinned) return;
+  if (!is_proxied(spec.network)) return;
   spec.pins = pinning::StepPins::of(planner.downloads(), step.info.name);
   step.inputs[pinning::pip_input] = host_python();
-  if (!spec.pins.has_run) step.is_slow = false;
+  if (!spec.pins.has_run) {
+    spec.pins.preferred = former_requirements(planner, spec.as_root     ? "prepare"
+                                                       : outfit.is_test ? "test"
+                                                                        : "build");
+    // A cluster's node could only replay. Few of the steps that may ask for a package do.
+    if (spec.network == recipe::Network::pinned) step.is_slow = false;
+  }
   // The script may run pip.
   for (InputMount& mount : spec.mounts) mount.writable = mount.writable || mount.target == paths::python_env;
 }
 
 void ScriptStep::offer_stand_ins() {
   if (stand_ins == nullptr) return;
+  const bool states_no_network = spec.network < recipe::Network::pinned;
   outfit.has_stand_ins = true;
   spec.helper_files.insert(stand_ins->begin(), stand_ins->end());
+  if (outfit.is_test) spec.helper_files[external::stand_in_folder + "/is-test"] = "";
+  // A recipe that gives the step a network means the real rustup.
+  if (outfit.variant->cibuildwheel && states_no_network)
+    prepend_to("PATH", fmt::format("{}/{}/first", paths::helpers, external::stand_in_folder));
   spec.env["PATH"] += fmt::format(":{}/{}", paths::helpers, external::stand_in_folder);
   run_first(fmt::format("source {}/{}", paths::helpers, external::stand_in_prelude));
 }

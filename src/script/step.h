@@ -44,8 +44,9 @@ struct ScriptStep {
   template <class Operation = ScriptOperation, class... More>
   engine::Step finish(const query::Planner& planner, More... more) {
     if (!prelude.empty()) run_first(prelude);
-    offer_pins(planner);
+    guard_downloads();
     offer_stand_ins();
+    offer_pins(planner);
     auto operation = std::make_shared<Operation>(planner.services(), std::move(spec), std::move(more)...);
     if (outfit.catalog != nullptr) operation->watch(outfit);
     step.operation = std::move(operation);
@@ -61,6 +62,7 @@ struct ScriptStep {
   const std::map<std::string, std::string>* stand_ins = nullptr;  // helper files
 
  private:
+  void guard_downloads();
   void offer_pins(const query::Planner& planner);
   void offer_stand_ins();
 };

@@ -26,9 +26,10 @@ def lend_pip(env: Path, site_packages: Path) -> None:
     lent.mkdir()
     (lent / "pip").symlink_to(Path(spec.origin).parent)
     (site_packages / "image-pip.pth").write_text(f"{lent}\n")
-    launcher = env / "bin" / "pip"
-    launcher.write_text(f'#!/bin/sh\nexec {env}/bin/python -m pip "$@"\n')
-    launcher.chmod(0o755)
+    for name in ("pip", "pip3", f"pip3.{sys.version_info[1]}"):
+        launcher = env / "bin" / name
+        launcher.write_text(f'#!/bin/sh\nexec {env}/bin/python -m pip "$@"\n')
+        launcher.chmod(0o755)
 
 
 def compile_modules(site_packages: Path, jobs: int) -> None:

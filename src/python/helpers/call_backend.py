@@ -14,10 +14,10 @@ import os
 import shutil
 import sys
 import tempfile
-import threading
 import zipfile
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from parallel_setuptools import use_cores
 
@@ -52,17 +52,41 @@ def answer(backend: Any, question: str, settings: dict[str, Any] | None, out: Pa
     )
 
 
-def answer_in_child(backend: Any, question: str, settings: dict[str, Any] | None, out: Path) -> int:
-    """Gives the wait status. Each hook expects a process of its own, but they can share the slow import."""
-    if child := os.fork():
-        return os.waitpid(child, 0)[1]
-    answered = threading.Event()
-    # After the project's own exit handlers. Taking the parent's modules apart would copy all its memory.
-    atexit.register(lambda: answered.is_set() and os._exit(0))
-    answer(backend, question, settings, out)
+def in_child(hook: Callable[[], object]) -> int:
+    """Gives its exit status. A frontend starts a process for each hook, and that ends in the usual way."""
+    # Or the child's last collection would go through, and so copy, all of the parent's memory.
+    if sys.implementation.name == "cpython":
+        gc.freeze()
     sys.stdout.flush()
-    answered.set()
-    sys.exit()
+    if os.fork() == 0:
+        hook()
+        sys.exit()
+    status = os.wait()[1]
+    return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+
+
+def build_wheel(
+    backend: Callable[[], Any], settings: dict[str, Any] | None, out: Path, after: list[str]
+) -> None:
+    scratch = Path(tempfile.mkdtemp())
+
+    def prepare_metadata() -> None:
+        if hasattr(backend(), "prepare_metadata_for_build_wheel"):
+            folder = scratch / backend().prepare_metadata_for_build_wheel(str(scratch), settings)
+            (scratch / "prepared").symlink_to(folder)
+
+    hooks = {
+        "requirements": lambda: answer(backend(), "requirements", settings, scratch),
+        "metadata": prepare_metadata,
+    }
+    for name in after:
+        if status := in_child(hooks[name]):
+            sys.exit(status)
+    prepared = scratch / "prepared"
+    # The wheel is whole once the hook returns, so this process can do without a last collection.
+    if sys.implementation.name == "cpython":
+        atexit.register(gc.freeze)
+    backend().build_wheel(str(out), settings, os.readlink(prepared) if prepared.exists() else None)
 
 
 def settings_from(pairs: list[str]) -> dict[str, Any]:
@@ -78,6 +102,7 @@ def main() -> None:
     parser.add_argument("verb", choices=["build", "sdist", *questions])
     parser.add_argument("backend")
     parser.add_argument("--backend-path", action="append", default=[])
+    parser.add_argument("--after", action="append", default=[], choices=["requirements", "metadata"])
     parser.add_argument("--setting", action="append", default=[])
     request = parser.parse_args()
     settings = settings_from(request.setting) or None
@@ -92,32 +117,32 @@ def main() -> None:
     on_path = shutil.which("python") or sys.executable
     if "CIBUILDWHEEL_BUILD_IDENTIFIER" in os.environ and not os.path.samefile(on_path, sys.executable):
         sys.exit(f"error: `python` is {on_path}, not the Python to build for; add to the end of PATH instead")
-    backend = load_backend(request.backend, request.backend_path)
-    if "setuptools" in sys.modules:
-        use_cores(int(os.environ["JOBS"]))
+
+    @lru_cache
+    def backend() -> Any:
+        loaded = load_backend(request.backend, request.backend_path)
+        if "setuptools" in sys.modules:
+            use_cores(int(os.environ["JOBS"]))
+        return loaded
+
+    # The hooks share the slow import, unless the backend is the project's own and may read what a hook wrote.
+    if not request.backend_path:
+        backend()
     if request.verb == "build":
-        # For the reader, and for build_watch.cpp: some backends do not show how they run the compiler.
-        for name in ("CFLAGS", "CXXFLAGS", "CPPFLAGS", "FFLAGS", "RUSTFLAGS"):
-            if name in os.environ:
-                print(f"{name}={os.environ[name]}")
-        backend.build_wheel(str(out), settings)
-        return
-    if request.verb == "sdist":
-        backend.build_sdist(str(out), settings)
-        return
-    if request.verb != "requirements-and-dependencies":
-        answer(backend, request.verb, settings, out)
-        return
-    if status := answer_in_child(backend, "requirements", settings, out):
-        sys.exit(os.WEXITSTATUS(status) or 128 + os.WTERMSIG(status))
-    if not (out / "lines").read_bytes():
+        build_wheel(backend, settings, out, request.after)
+    elif request.verb == "sdist":
+        backend().build_sdist(str(out), settings)
+    elif request.verb != "requirements-and-dependencies":
+        answer(backend(), request.verb, settings, out)
+    elif status := in_child(lambda: answer(backend(), "requirements", settings, out)):
+        sys.exit(status)
+    elif not (out / "lines").read_bytes():
         (out / "ahead").mkdir()
-        answer_in_child(backend, "dependencies", settings, out / "ahead")
+        in_child(lambda: answer(backend(), "dependencies", settings, out / "ahead"))
 
 
 if __name__ == "__main__":
-    # Backends and Cython keep most of what they make, so frequent and final collections only cost time.
+    # Backends and Cython keep most of what they make, so frequent collections only cost time.
     if sys.implementation.name == "cpython":
         gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
     main()

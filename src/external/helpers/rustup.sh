@@ -1,0 +1,83 @@
+#!/bin/bash
+# Stands in for rustup and its installer, which would need the network, with the tool `rust`. It acts by its name.
+here=/build/wheelworks/stand-ins
+cargo_home=${CARGO_HOME:-$HOME/.cargo}
+
+# Runs the program of this name that stands later on PATH.
+pass_on() {
+  local program
+  while IFS= read -r program; do
+    [[ ${program%/*} -ef ${0%/*} ]] || exec "$program" "$@"
+  done < <(type -ap "${0##*/}")
+  want "${0##*/}"
+}
+
+want() {
+  : >"/build/.asks-for-command.$1"
+  kill -KILL -1
+  exit 127
+}
+
+# For curl and wget: any other URL than the installer's is left to the real one.
+download() {
+  [[ " $* " =~ \ https://sh\.rustup\.rs/?(rustup-init\.sh)?\  ]] || pass_on "$@"
+  local output=/dev/stdout
+  while (($#)); do
+    case $1 in
+      --output | --output-document | -o | -[!-]*o | -O | -[!-]*O) [[ $2 == - || $2 == https://* ]] || output=$2 ;;
+    esac
+    shift
+  done
+  printf '#!/bin/sh\nexec %s/hidden/rustup init "$@"\n' "$here" >"$output"
+}
+
+require_toolchain() {
+  local release
+  release=$(rustc --version | cut -d ' ' -f 2) || exit
+  [[ -e $here/any-rust || $1 =~ ^(stable|none)(-|$) || $release. == "${1%%-*}".* ]] && return
+  echo "error: rustup is asked for the toolchain $1, but the image has Rust $release: name a release in \`tools\`," \
+    "as in \`tools: [rust=1.88]\`, or accept this one with \`--allow rust-toolchain\`" >&2
+  # A script that went on would build with the wrong compiler.
+  kill -KILL -1
+  exit 1
+}
+
+install() {
+  local name
+  mkdir -p "$cargo_home/bin"
+  for name in cargo rustc rustup; do ln -sf "$here/hidden/rustup" "$cargo_home/bin/$name"; done
+  echo "export PATH=\"$cargo_home/bin:\$PATH\"" >"$cargo_home/env"
+  # Scripts that are written for the official images know where root's home is.
+  [[ ! -w /root || -e /root/.cargo ]] || ln -s "$cargo_home" /root/.cargo
+}
+
+rustup() {
+  type -ap rustc | grep -qv "^$cargo_home/\|^/root/" || want rustc
+  local words=()
+  while (($#)); do
+    case $1 in
+      --default-toolchain | --toolchain) require_toolchain "$2" && shift ;;
+      --default-toolchain=* | --toolchain=*) require_toolchain "${1#*=}" ;;
+      +*) require_toolchain "${1#+}" ;;
+      --profile | --component | -c | --target | -t | --default-host) shift ;;
+      -*) ;;
+      run) require_toolchain "$2" && exec "${@:3}" ;;
+      *) words+=("$1") ;;
+    esac
+    shift
+  done
+  case "${words[*]}" in
+    init) install ;;
+    default\ * | install\ * | update\ * | toolchain\ install\ * | toolchain\ add\ * | override\ set\ *)
+      require_toolchain "${words[-1]}"
+      ;;
+    which\ *) type -p "${words[-1]}" ;;
+    *) echo "[wheelworks: conda-forge's Rust stands in for rustup's]" >&2 ;;
+  esac
+}
+
+case ${0##*/} in
+  curl | wget) download "$@" ;;
+  rustup) rustup "$@" ;;
+  *) pass_on "$@" ;;
+esac

@@ -1,0 +1,26 @@
+#!/bin/bash
+# Sourced by a build that states `isolated`. Its `before` gets a Python environment of its own, which stands for the
+# image's Python with a writable site-packages.
+outer_env=/build/outer-env
+
+# $1 is the image's Python.
+enter_outer_env() {
+  local pip
+  "$1" -m venv --without-pip --system-site-packages $outer_env
+  for pip in pip pip3 "${1%/*}"/pip3.*; do
+    printf '#!/bin/sh\nexec %s/bin/python -m pip "$@"\n' $outer_env >"$outer_env/bin/${pip##*/}"
+    chmod +x "$outer_env/bin/${pip##*/}"
+  done
+  export PYTHON=$outer_env/bin/python VIRTUAL_ENV=$outer_env
+  PATH=${PATH//\/build\/env\/bin/\/build\/wheelworks\/outer:$outer_env\/bin}
+  unset UV_SYSTEM_PYTHON
+}
+
+# The programs that `before` installed stay on PATH, behind those of the build's requirements.
+leave_outer_env() {
+  if [[ ! $(command -v python) -ef $PYTHON ]]; then
+    echo "error: \`python\` is $(command -v python), not the Python to build for; add to the end of PATH instead" >&2
+    return 1
+  fi
+  export PYTHON=/build/env/bin/python VIRTUAL_ENV=/build/env PATH=/build/env/bin:$PATH
+}
