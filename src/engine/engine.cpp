@@ -55,6 +55,9 @@ void Engine::announce(const Graph& graph, const std::vector<StepId>& steps) {
     const Step& step = graph[index_of(id)];
     std::vector<std::string> needs;
     for (const StepId need : step.needs()) needs.push_back(graph[index_of(need)].info.name);
+    for (const StepId other : step.awaits) {
+      if (std::ranges::binary_search(steps, other)) needs.push_back(graph[index_of(other)].info.name);
+    }
     const auto [known, is_new] = announced_.try_emplace(step.info.name, needs);
     if (!is_new && known->second == needs) continue;
     known->second = needs;

@@ -8,17 +8,17 @@ namespace {
 
 using State = Forecast::State;
 
-std::optional<Digest> look(const Step& step, const Manifest& manifest, const store::Store& store,
+std::optional<Result> look(const Step& step, const Manifest& manifest, const store::Store& store,
                            const Cancellation& cancel) {
   try {
-    const Result result = step.operation->run({.info = step.info,
-                                               .store = store,
-                                               .inputs = manifest.inputs,
-                                               .cancel = cancel,
-                                               .log = [](std::string_view) {},
-                                               .emit = [](const EventBody&) {},
-                                               .key = manifest.key()});
-    if (!result.failure) return result.output;
+    Result result = step.operation->run({.info = step.info,
+                                         .store = store,
+                                         .inputs = manifest.inputs,
+                                         .cancel = cancel,
+                                         .log = [](std::string_view) {},
+                                         .emit = [](const EventBody&) {},
+                                         .key = manifest.key()});
+    if (!result.failure) return result;
   } catch (const Error& error) {
     // The step would run, and report its fault then.
     if (error.fault() == Fault::cancelled) throw;
@@ -32,6 +32,10 @@ std::optional<State> state_from_needs(const Step& step, const std::vector<Foreca
   for (const StepId need : step.needs()) {
     const State theirs = earlier[index_of(need)].state;
     if (theirs == State::skipped && step.is_skipped_with(need)) return State::skipped;
+    if (theirs == State::would_run || theirs == State::waiting) state = State::waiting;
+  }
+  for (const StepId other : step.awaits) {
+    const State theirs = earlier[index_of(other)].state;
     if (theirs == State::would_run || theirs == State::waiting) state = State::waiting;
   }
   return state;
@@ -49,7 +53,13 @@ std::vector<Forecast> forecast(const Graph& graph, const store::Store& store, co
     const Manifest manifest = manifest_of(step, [&](StepId input) { return all[index_of(input)].output; });
     std::optional<Digest> output;
     if (may_read_cache(step, CacheUse::normal)) output = store::find_result(store, manifest.key());
-    if (!output && step.is_quick) output = look(step, manifest, store, cancel);
+    if (const auto seen = !output && step.is_quick ? look(step, manifest, store, cancel) : std::nullopt) {
+      if (seen->skipped) {
+        all.push_back({.state = State::skipped});
+        continue;
+      }
+      output = seen->output;
+    }
     all.push_back(
         {.state = output ? State::cached : State::would_run, .manifest = manifest, .output = output});
   }

@@ -32,6 +32,9 @@ std::vector<graph::Node> Engine::Pass::make_nodes() const {
                                                        .elastic = step.elastic,
                                                        .elsewhere = engine_.worker_.runs_elsewhere(step)});
     for (const StepId need : step.needs()) node.needs.push_back(node_of[index_of(need)]);
+    for (const StepId other : step.awaits) {
+      if (std::ranges::binary_search(steps_, other)) node.awaits.push_back(node_of[index_of(other)]);
+    }
     const JournalEntry* past = engine_.journal_.find(step.info);
     if (past != nullptr && past->seconds > 0) node.estimate = past->seconds;
   }
@@ -67,7 +70,9 @@ void Engine::Pass::consider(NodeId node) {
   }
   Manifest manifest = manifest_of(step, [&](StepId input) { return output_of(outcomes_, input); });
   const Digest key = manifest.key();
-  if (came_before && earlier->second.key == key) {
+  // What it awaits may have ended better this time.
+  const bool may_reconsider = came_before && earlier->second.status != Status::ok && !step.awaits.empty();
+  if (came_before && earlier->second.key == key && !may_reconsider) {
     const std::optional<Digest>& output = earlier->second.output;
     if (!output || engine_.store_.has_tree(*output)) {
       settle(node, earlier->second, false);
@@ -102,6 +107,11 @@ void Engine::Pass::start(graph::Start start) {
   Statuses watched;
   for (const StepId id : step_of(start.node).watches)
     watched[graph_[index_of(id)].info.name] = outcomes_[index_of(id)].value_or(Outcome{}).status;
+  for (const StepId id : step_of(start.node).awaits) {
+    if (!std::ranges::binary_search(steps_, id)) continue;
+    watched[graph_[index_of(id)].info.name] =
+        outcomes_[index_of(id)].value_or(Outcome{.status = Status::blocked}).status;
+  }
   threads_[start.node] = std::jthread([this, start, &manifest, watched] {
     Outcome outcome = engine_.worker_.run(
         {.step = step_of(start.node), .manifest = manifest, .jobs = start.jobs, .watched = watched});

@@ -8,7 +8,9 @@ namespace ww::engine {
 std::vector<StepId> Step::needs() const {
   std::vector<StepId> all = after;
   all.insert(all.end(), watches.begin(), watches.end());
-  for (const auto& [name, step] : inputs) all.push_back(step);
+  for (const auto& [name, step] : inputs) {
+    if (std::ranges::count(awaits, step) == 0) all.push_back(step);
+  }
   std::sort(all.begin(), all.end());
   all.erase(std::unique(all.begin(), all.end()), all.end());
   return all;
@@ -24,7 +26,11 @@ StepId append(Graph& graph, Step step) {
   Traits& traits = step.traits = {};
   if (effects.network == Network::pinned || step.rerun == Rerun::never) traits.reuse = Reuse::always;
   if (effects.asks_world) traits.reuse = Reuse::within_run;
-  if (touches_host || !step.watches.empty() || step.rerun == Rerun::always) traits.reuse = Reuse::never;
+  const auto is_input = [&](StepId id) {
+    return std::ranges::any_of(step.inputs, [&](const auto& input) { return input.second == id; });
+  };
+  const bool learns_statuses = !step.watches.empty() || !std::ranges::all_of(step.awaits, is_input);
+  if (touches_host || learns_statuses || step.rerun == Rerun::always) traits.reuse = Reuse::never;
   traits.only_waits = touches_host || effects.asks_world || effects.network == Network::pinned;
   traits.shareable = effects.secrets.empty();
   step.is_quick = step.is_quick || effects.reads_host;

@@ -43,6 +43,10 @@ struct Step {
   std::map<std::string, StepId> inputs;
   std::vector<StepId> after;    // must succeed first, but it sees nothing of them
   std::vector<StepId> watches;  // as `after`, but they may be skipped, and it learns how they ended.
+  // It does not need these, but lets those that the run has come to an end first, in whatever way. One that
+  // is among `inputs` is missing there if it gave no output. Of any other it learns how it ended, as of
+  // `watches`.
+  std::vector<StepId> awaits;
   Rerun rerun = Rerun::if_forced;
   unsigned cpus = 1;
   bool elastic = true;  // it may use idle cores beyond `cpus`

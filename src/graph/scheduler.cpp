@@ -1,6 +1,7 @@
 #include "graph/scheduler.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ww::graph {
 
@@ -12,9 +13,10 @@ Scheduler::Scheduler(std::vector<Node> nodes, Budget budget)
       node.cpus = std::min(node.cpus, budget_.cpus);
       node.memory = std::min(node.memory, budget_.memory);
     }
-    states_[id].unmet_needs = node.needs.size();
+    states_[id].unmet_needs = node.needs.size() + node.awaits.size();
     for (const NodeId need : node.needs) states_[need].dependents.push_back(id);
-    if (node.needs.empty()) unblocked_.push_back(id);
+    for (const NodeId other : node.awaits) states_[other].awaited_by.push_back(id);
+    if (states_[id].unmet_needs == 0) unblocked_.push_back(id);
   }
   for (std::size_t id = nodes_.size(); id-- > 0;) {
     double longest = 0;
@@ -93,9 +95,23 @@ void Scheduler::finish(NodeId node, bool succeeded) {
     }
   }
   state.jobs = 0;
-  if (!succeeded) return;
-  for (const NodeId dependent : state.dependents) {
-    if (--states_[dependent].unmet_needs == 0) unblocked_.push_back(dependent);
+  conclude(node, succeeded);
+}
+
+void Scheduler::conclude(NodeId node, bool succeeded) {
+  const auto release = [&](const std::vector<NodeId>& waiting) {
+    for (const NodeId each : waiting) {
+      if (--states_[each].unmet_needs == 0) unblocked_.push_back(each);
+    }
+  };
+  if (succeeded) release(states_[node].dependents);
+  // What needs a failed node will never start, so that is over too.
+  for (std::vector<NodeId> over{node}; !over.empty();) {
+    State& state = states_[over.back()];
+    over.pop_back();
+    if (std::exchange(state.is_over, true)) continue;
+    release(state.awaited_by);
+    if (!succeeded) over.insert(over.end(), state.dependents.begin(), state.dependents.end());
   }
 }
 

@@ -15,9 +15,10 @@ namespace ww::graph {
 using NodeId = std::uint32_t;
 
 struct Node {
-  std::vector<NodeId> needs;  // all lower than its own id
-  double estimate = 1;        // of its duration, in any one unit
-  unsigned cpus = 1;          // 0 if it mostly waits
+  std::vector<NodeId> needs;   // all lower than its own id
+  std::vector<NodeId> awaits;  // likewise; they must be over, but may fail or never start
+  double estimate = 1;         // of its duration, in any one unit
+  unsigned cpus = 1;           // 0 if it mostly waits
   std::uint64_t memory = 0;
   bool elastic = true;     // it may use cores that would otherwise idle
   bool elsewhere = false;  // its cpus and memory are another machine's, so it takes only a slot
@@ -52,13 +53,16 @@ class Scheduler {
  private:
   struct State {
     std::vector<NodeId> dependents;
+    std::vector<NodeId> awaited_by;
     std::size_t unmet_needs = 0;
+    bool is_over = false;
     double path_ahead = 0;
     unsigned jobs = 0;  // not 0 while it runs
   };
   // Ordered by the negated path ahead, so the longest comes first.
   using Queue = std::set<std::pair<double, NodeId>>;
 
+  void conclude(NodeId node, bool succeeded);
   bool fits(const Node& node) const;
   unsigned jobs_for(const Node& node) const;
 
