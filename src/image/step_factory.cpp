@@ -108,8 +108,7 @@ const script::Runtime& StepFactory::build_runtime(const Python* python,
 
 script::ScriptStep StepFactory::building_step(engine::StepInfo info, const Python* python,
                                               const std::vector<std::string>& more_tools) {
-  return equipped(std::move(info), build_runtime(python, more_tools), python,
-                  variant_.cibuildwheel && planner_.answers().added);
+  return equipped(std::move(info), build_runtime(python, more_tools), python, variant_.cibuildwheel);
 }
 
 void StepFactory::share_compilers(script::ScriptStep& step, const std::string& owner, bool with_rust) const {
@@ -134,8 +133,7 @@ void StepFactory::share_compilers(script::ScriptStep& step, const std::string& o
 script::ScriptStep StepFactory::preparing_step(engine::StepInfo info, const Python* python) {
   script::Runtime runtime = build_runtime(python);
   std::erase_if(runtime.layers, [](const script::Layer& layer) { return layer.name == bytecode_layer; });
-  script::ScriptStep step =
-      equipped(std::move(info), runtime, python, !variant_.cibuildwheel || planner_.answers().added);
+  script::ScriptStep step = equipped(std::move(info), runtime, python, true);
   step.spec.as_root = true;
   step.spec.env["PIP_ROOT_USER_ACTION"] = "ignore";
   // The image's Python is read-only, so pip installs programs here.
@@ -154,6 +152,7 @@ script::ScriptStep StepFactory::equipped(engine::StepInfo info, const script::Ru
                                          const Python* python, bool with_stand_ins) {
   script::ScriptStep step(std::move(info), runtime, image_->machine());
   step.search_prefix();
+  step.outfit.variant = &variant_;
   const external::Catalog* catalog = planner_.services().catalog;
   if (catalog != nullptr && image_->takes_packages()) {
     step.outfit = {.catalog = catalog, .variant = &variant_, .adding = planner_.answers().adding};
