@@ -83,6 +83,8 @@ Rules tests() {
 Rules configuring() {
   return {
       {.role = Role::heading, .kind = "configure", .rank = rank::compiler, .pattern = R"(^CMake Error.*:$)"},
+      // The image's own scripts, whose words a build backend may quote.
+      cause("configure", rank::decisive, R"(\berror: guard [a-z-]+: )"),
       cause("configure", rank::compiler, R"(^CMake Error|^configure: error: |^configure\.ac:\d+: error: )"),
       cause("configure", rank::compiler, R"(meson(\.build|\.options|_options\.txt):\d+:\d+: ERROR: )"),
       cause("configure", rank::missing, R"(^ERROR: .*(no such (package|target)|error loading package))"),

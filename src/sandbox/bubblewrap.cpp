@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sandbox/cpuinfo.h"
 #include "sandbox/cures.h"
 #include "sandbox/emulation.h"
 #include "sandbox/launch.h"
@@ -23,6 +24,7 @@ constexpr int status_fd = 4;
 constexpr int filter_fd = 5;
 constexpr int lifeline_fd = 6;
 constexpr int certificates_fd = 7;
+constexpr int cpuinfo_fd = 8;
 
 enum class User : std::uint8_t { builder, root };
 
@@ -50,6 +52,8 @@ std::vector<std::string> user_options(User user) {
 std::vector<std::string> mount_options(const Command& command, User user) {
   std::vector<std::string> options{user == User::root ? "--bind" : "--ro-bind", command.root, "/"};
   append(options, {"--proc", "/proc", "--dev", "/dev"});
+  if (!emulated_cpuinfo(command.architecture).empty())
+    append(options, {"--ro-bind-data", std::to_string(cpuinfo_fd), cpuinfo_file});
   for (const Mount& mount : command.mounts) {
     append(options, {mount.writable ? "--bind" : "--ro-bind", mount.source, mount.target});
   }
@@ -131,6 +135,8 @@ class Bubblewrap : public Executor {
     const Fd status = memory_file("");
     const Fd filter = user == User::root ? memory_file(pretend_ownership_filter()) : Fd();
     const Fd certificates = command.certificates.empty() ? Fd() : memory_file(command.certificates);
+    const std::string processors = emulated_cpuinfo(command.architecture);
+    const Fd cpuinfo = processors.empty() ? Fd() : memory_file(processors);
     const Lifeline lifeline;
     OutputHead head(control.output);
     ProcessSpec spec = controlled_process(arguments(command), control, head);
@@ -138,6 +144,7 @@ class Bubblewrap : public Executor {
     spec.fds = {{options_fd, options.get()}, {status_fd, status.get()}, {lifeline_fd, lifeline.theirs.get()}};
     if (filter) spec.fds[filter_fd] = filter.get();
     if (certificates) spec.fds[certificates_fd] = certificates.get();
+    if (cpuinfo) spec.fds[cpuinfo_fd] = cpuinfo.get();
 
     ProcessResult result = run_process(spec);
     if (status_field(status, "exit-code")) {

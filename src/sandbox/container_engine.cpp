@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "sandbox/container_options.h"
+#include "sandbox/cpuinfo.h"
 #include "sandbox/cures.h"
 #include "sandbox/emulation.h"
 #include "sandbox/launch.h"
@@ -163,6 +164,12 @@ class ContainerEngine : public Executor {
     for (const Mount& mount : command.mounts) {
       if (!mount.is_optional || !must_copy_.value_or(false))
         arguments.push_back(mount_option(container, image, mount, *control.cancel));
+    }
+    // A volume cannot hold a single file.
+    const std::string processors = emulated_cpuinfo(command.architecture);
+    if (!processors.empty() && !must_copy_.value_or(false)) {
+      write_file(container.control / "cpuinfo", processors);
+      arguments.push_back(bind_option(client_.traits(), container.control / "cpuinfo", cpuinfo_file, false));
     }
     append(arguments, extra_options_);
     // Through `env`, to be rid of the variables that the engine adds.
