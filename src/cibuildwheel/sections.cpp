@@ -181,6 +181,16 @@ class Translator {
     return settings;
   }
 
+  // Without isolation, a project may count on these, which some of the official images' Pythons have.
+  std::vector<std::string> image_packages() const {
+    const packaging::Toml& stated = context_.metadata.pyproject["build-system"]["requires"];
+    std::vector<std::string> requirements = stated ? stated.texts() : std::vector<std::string>{"setuptools"};
+    std::erase_if(requirements, [](const std::string& each) {
+      return !RE2::FullMatch(packaging::required_name(each), "setuptools|wheel");
+    });
+    return requirements;
+  }
+
   std::string build(const std::string& before, const std::string& network) const {
     const Frontend frontend =
         read_frontend(get("build-frontend", Form::fields), environment_, context_.order.host, context_.files,
@@ -188,7 +198,8 @@ class Translator {
     const bool states_isolation =
         !before.empty() || !frontend.is_isolated || environment_.values.contains("PYTHONPATH");
     const std::string isolated = frontend.is_isolated ? "true" : "false";
-    return write_needs(frontend.is_isolated ? frontend.installs : Installs{}, environment_, network) +
+    return write_needs(frontend.is_isolated ? frontend.installs : Installs{.requirements = image_packages()},
+                       environment_, network) +
            write_text("frontend", frontend.name == "build" ? "" : frontend.name) +
            write_text("isolated", states_isolation ? isolated : "") +
            write_lists("config_settings", config_settings(frontend)) + write_text("before", before);

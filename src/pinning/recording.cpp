@@ -103,7 +103,7 @@ void Recording::admit_new(const DownloadName& name) const {
   const std::string lacking = "the lock does not pin " + describe(name);
   if (world_.frozen)
     throw Error(Fault::input, "--locked: " + lacking,
-                "run `wheelworks lock` on the recipe, and commit the result");
+                "run `wheelworks lock` on the recipe, or build once without --locked, and commit the result");
   if (world_.fetcher.settings().offline)
     throw Error(Fault::unreachable, lacking + ", and the run is --offline",
                 "run `wheelworks lock` while online");
@@ -222,7 +222,9 @@ void Recording::conclude(engine::Result& result) {
   for (const auto& [name, entry] : pins_.offered.entries) {
     if (!used_.entries.contains(name)) result.unused.push_back(name);
   }
-  pins_.of_recipe->add_to_step(context_.info.name, used_);
+  // An empty list tells `fetch` that a build has no downloads. It runs no test to find that out.
+  if (!used_.entries.empty() || !pins_.only_packages || pins_.needs_all)
+    pins_.of_recipe->add_to_step(context_.info.name, used_);
 }
 
 }  // namespace ww::pinning

@@ -37,7 +37,7 @@ void set_before_apart_if_asked(script::ScriptStep& step, const WheelRequest& req
     step.spec.helper_files["outer/uv"] = embedded_files().at("outer_uv.sh");
     step.run_first(fmt::format("source {}/outer_env.sh; enter_outer_env {}", script::paths::helpers,
                                shell_quote(request.python.executable)));
-    if (build.isolated == true) step.spec.script += "leave_outer_env\n";
+    step.spec.script += build.isolated == true ? "leave_outer_env\n" : "fall_back_on_requires\n";
   }
   if (build.isolated == true && build.frontend != "uv") step.spec.script += "unset PYTHONPATH\n";
 }
@@ -75,11 +75,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
   }
 
   script::ScriptStep build = step_in_source("build", "build wheel", plan_env());
-  if (request_.build.run.empty()) {
-    add_call(build, "build" + hooks_before_the_wheel(request_.build));
-  } else {
-    build.spec.script += request_.build.run.expand(request_.variables);
-  }
+  add_build(build);
   build.outfit.builds_wheel = true;
   build.spec.keeps_libraries = true;
   if (request_.repair.splits_debug) script::compile_for_debugging(build);
@@ -107,6 +103,18 @@ StepId WheelBuildPlan::plan_sdist() {
   step.spec.always.clear();
   step.step.skip = false;
   return planner.add(step.finish<SdistBuild>(planner));
+}
+
+script::ScriptStep WheelBuildPlan::step_building_from(StepId sdist_files) {
+  const std::string folder = script::paths::work + "/sdist";
+  script::ScriptStep step = step_in_source("build-from-sdist", "build from the sdist", plan_env());
+  step.mount_copy("sdist", sdist_files, folder);
+  step.spec.script += fmt::format("export SOURCE={}; cd {}\n", folder,
+                                  shell_quote(join_names({folder, request_.project.source.subdir}, "/")));
+  add_build(step);
+  step.spec.rescue.clear();
+  step.spec.always.clear();
+  return step;
 }
 
 StepId WheelBuildPlan::plan_env(const std::string& question) {
@@ -196,6 +204,14 @@ script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const
   step.apply(request_.build.options, request_.variables);
   if (step.step.on_error == engine::OnError::ignore) step.step.on_error = engine::OnError::ignore_and_skip;
   return step;
+}
+
+void WheelBuildPlan::add_build(script::ScriptStep& step) const {
+  if (request_.build.run.empty()) {
+    add_call(step, "build" + hooks_before_the_wheel(request_.build));
+  } else {
+    step.spec.script += request_.build.run.expand(request_.variables);
+  }
 }
 
 void WheelBuildPlan::add_call(script::ScriptStep& step, const std::string& verb) const {

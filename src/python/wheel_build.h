@@ -21,13 +21,12 @@ struct WheelRequest {
   std::string date;   // for a nightly version
   bool builds_rust = false;
   std::string owner;  // the requirement that it is built for; empty for the recipe's own wheel
-  std::string check;  // begins the names of its steps, if the wheel is built only to check something
 
   // Beside the recipe's own.
   std::vector<std::string> tools() const;
   engine::StepInfo info(const std::string& name, const std::string& title) const {
-    return factory.planner().info(factory.target(&python), join_names({check, owner, name}),
-                                  join_names({check, owner.empty() ? title : title + " of " + owner}, ": "));
+    return factory.planner().info(factory.target(&python), join_names({owner, name}),
+                                  owner.empty() ? title : title + " of " + owner);
   }
 };
 
@@ -39,6 +38,10 @@ class WheelBuildPlan {
   StepId plan_build(std::optional<StepId> earlier);
   // A step whose output holds the sdist.
   StepId plan_sdist();
+
+  // A step that readies the system and the source as the build does, but then builds from the files of an
+  // sdist.
+  script::ScriptStep step_building_from(StepId sdist_files);
 
   struct Requirements {
     std::vector<std::string> list;
@@ -54,6 +57,7 @@ class WheelBuildPlan {
   Requirements ask_backend(const std::string& verb, StepId env);
   script::ScriptStep step_in_source(const std::string& name, const std::string& title, StepId env,
                                     bool runs_before = true);
+  void add_build(script::ScriptStep& step) const;
   void add_call(script::ScriptStep& step, const std::string& verb) const;
   ConfigSettings config_settings(const script::ScriptStep& step) const;
 

@@ -58,11 +58,6 @@ Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames sco
                              "pass the settings in the script");
   }
   build.isolated = reader.filled(section["isolated"]).boolean();
-  if (build.isolated == false && section["requires"]) {
-    reader.diagnostics().add(section["requires"].key_place(),
-                             "with `isolated: false`, no requirement is installed",
-                             "install them in `before`");
-  }
   build.frontend = reader.filled(section["frontend"]).choice({"build", "pip", "uv"}).value_or(build.frontend);
   build.files = read_files(reader, section["files"]);
   build.ccache = reader.filled(section["ccache"]).boolean();

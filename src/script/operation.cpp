@@ -46,6 +46,13 @@ engine::Failure describe_failure(const ScriptSpec& spec, const std::string& scri
   return failure;
 }
 
+// In the project's commands, which follow our own.
+bool names_an_installer(std::string_view script) {
+  script.remove_prefix(std::min(script.find("sh -c "), script.size()));
+  return std::ranges::any_of(std::array{"pip", "uv", "tox", "nox", "yum", "dnf"},
+                             [&](const char* name) { return contains(script, name); });
+}
+
 template <class Member>
 void add_setting(engine::Settings& settings, const std::string& label, const Member& member) {
   if constexpr (std::is_same_v<Member, bool>) {
@@ -99,12 +106,6 @@ class Attempt {
     if (result_.failure) {
       workspace_.keep();
     } else if (take_output()) {
-      if (workspace_.asked_git_in_vain()) {
-        result_.warnings.emplace_back(
-            "it ran git, but had no history of its source, so a version or a list of files may differ from "
-            "the host's "
-            "(`source.history: true` gives it one, and `false` accepts this)");
-      }
       Workspace::forget_kept(context_);
     }
     return result_;
@@ -262,7 +263,11 @@ engine::Settings ScriptOperation::settings() const {
 }
 
 engine::Effects ScriptOperation::effects() const {
-  return {.network = effect_of(spec_.network),
+  // `lock` and `fetch` run each proxied step, to see what it asks for. A test would cost them much and seldom
+  // asks, so it is left to the first build unless it shows a sign.
+  const bool is_unlikely = spec_.network == Network::packages && outfit_ && outfit_->is_test &&
+                           spec_.pins.offered.entries.empty() && !names_an_installer(spec_.script);
+  return {.network = is_unlikely ? engine::Network::none : effect_of(spec_.network),
           .runs_script = true,
           .lasting_caches = !spec_.caches.empty(),
           .engine_options = !services_.engine_options.empty(),

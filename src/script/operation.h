@@ -25,8 +25,6 @@ inline const std::string files = "/build/files";
 inline const std::string caches = "/build/caches";
 inline const std::string helpers = "/build/wheelworks";
 inline const std::string home = "/build/home";
-// source/helpers/git.sh makes this file.
-inline const std::string asked_git = "/build/.asked-git";
 }  // namespace paths
 
 // The parts of the output of a script that runs as root.

@@ -185,10 +185,6 @@ std::vector<std::string> Workspace::argv_for(const std::string& script) const {
   return argv;
 }
 
-bool Workspace::asked_git_in_vain() const {
-  return fs::exists(fs::symlink_status(on_host(paths::asked_git)));
-}
-
 bool Workspace::looked_up_a_host() const {
   return fs::exists(fs::symlink_status(on_host(sandbox::lookup_mark)));
 }

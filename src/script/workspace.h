@@ -20,7 +20,6 @@ class Workspace {
   // Runs "script", "rescue" or "always".
   std::vector<std::string> argv_for(const std::string& script) const;
 
-  bool asked_git_in_vain() const;
   bool looked_up_a_host() const;
   // The names in paths::work.
   std::vector<std::string> marks() const;

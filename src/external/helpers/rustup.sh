@@ -31,15 +31,9 @@ download() {
   printf '#!/bin/sh\nexec %s/hidden/rustup init "$@"\n' "$here" >"$output"
 }
 
+# cargo stops at the guard `rust-toolchain` if it is another. A script that went on would build with the wrong one.
 require_toolchain() {
-  local release
-  release=$(rustc --version | cut -d ' ' -f 2) || exit
-  [[ -e $here/any-rust || $1 =~ ^(stable|none)(-|$) || $release. == "${1%%-*}".* ]] && return
-  echo "error: rustup is asked for the toolchain $1, but the image has Rust $release: name a release in \`tools\`," \
-    "as in \`tools: [rust=1.88]\`, or accept this one with \`--allow rust-toolchain\`" >&2
-  # A script that went on would build with the wrong compiler.
-  kill -KILL -1
-  exit 1
+  [[ $1 == none ]] || cargo "+$1" --version >/dev/null || kill -KILL -1
 }
 
 install() {

@@ -24,3 +24,9 @@ leave_outer_env() {
   fi
   export PYTHON=/build/env/bin/python VIRTUAL_ENV=/build/env PATH=/build/env/bin:$PATH
 }
+
+# For a build that is not isolated: the recipe's `requires` serve where `before` has installed nothing of the name.
+fall_back_on_requires() {
+  echo /build/env/lib/*/site-packages >"$(echo $outer_env/lib/*/site-packages)/requires.pth"
+  PATH=$PATH:/build/env/bin
+}
