@@ -45,15 +45,19 @@ function(ww_embed name files)
 endfunction()
 
 # Compiles helpers/PROGRAM.c with no C library, so that it runs in any image, and embeds the result in ww_NAME as
-# `std::string_view ww::NAME::PROGRAM_program()`.
+# `std::string_view ww::NAME::PROGRAM_program()`. With SHARED it is a library, for preloading.
 function(ww_embed_program name program)
+  set(linking -static)
+  if(ARGN STREQUAL "SHARED")
+    set(linking -shared -fPIC)
+  endif()
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/helpers/${program}.c)
   set(binary ${CMAKE_CURRENT_BINARY_DIR}/${program})
   set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedBytes.cmake)
   file(GLOB included helpers/*.inc)
   add_custom_command(OUTPUT ${binary}.cpp VERBATIM
     DEPENDS ${source} ${script} ${included} ${PROJECT_SOURCE_DIR}/src/base/system_call.inc
-    COMMAND ${CMAKE_CXX_COMPILER} -x c -std=gnu11 -Wall -O2 -s -static -nostdlib -ffreestanding
+    COMMAND ${CMAKE_CXX_COMPILER} -x c -std=gnu11 -Wall -O2 -s ${linking} -nostdlib -ffreestanding
             -fno-stack-protector -I${PROJECT_SOURCE_DIR}/src -o ${binary} ${source}
     COMMAND ${CMAKE_COMMAND} -Dbinary=${binary} -Dspace=ww::${name} -Dfunction=${program}_program -P ${script})
   set_source_files_properties(${binary}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

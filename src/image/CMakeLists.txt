@@ -4,3 +4,4 @@ ww_library(image
   USES script wheel
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::re2
   EMBED containers/*.yaml containers/*.lock src/image/*/*.py src/image/conda/*.txt src/image/conda/*.sh)
+ww_embed_program(image other_uname SHARED)

@@ -112,7 +112,7 @@ void ImageBase::add_tools(script::Runtime& runtime, std::vector<std::string> too
   const std::string specs = join(tools, "\n");
   const StepId step = once("tools " + specs, [&] {
     return assemble("tools", "image-tools", {{"packages", packages_of(part)}},
-                    {{"tools", specs}, {"target", part.target}},
+                    {{"tools", specs}, {"runs on", part.architecture}, {"target", part.target}},
                     [part](const AssemblyContext& assembly, const StepContext& context) {
                       return assemble_tools(assembly, part, context.input("packages"));
                     });

@@ -98,6 +98,10 @@ const script::Runtime& StepFactory::build_runtime(const Python* python,
       if (image_->takes_packages() && !recipe::names_package(tools, tool)) tools.push_back(tool);
     }
     slot->second = image_->for_building(python, tools, prepared_root_);
+    // These guards are kept by scripts among the tools.
+    for (const std::string guard : {"cross", "rust-toolchain"}) {
+      if (variant_.repair.allow.contains(guard)) slot->second.env["WHEELWORKS_ALLOWED"] += guard + ' ';
+    }
     std::vector<script::Layer>& layers = slot->second.layers;
     for (const script::Layer& layer : prepared_layers_) {
       if (std::ranges::count(layers, layer.target, &script::Layer::target) == 0) layers.push_back(layer);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/process.h"
+#include "image/conda/tool_wrappers.h"
 
 namespace ww::rust {
 
@@ -22,7 +23,8 @@ bool run_cargo(const engine::StepContext& context, const std::string& verb, cons
   env["CARGO_HOME"] = home;
   std::optional<fs::path> cargo = find_program("cargo");
   if (context.inputs.contains("tools")) {
-    cargo = context.store.checkout(context.inputs.at("tools")) / "bin/cargo";
+    // The one in bin/ is a script for the sandbox.
+    cargo = context.store.checkout(context.inputs.at("tools")) / image::wrapped_programs / "cargo";
     env["RUSTC"] = cargo->parent_path() / "rustc";
     // Its own list of authorities is not where it was built to look.
     if (const auto bundle = host_certificates()) env.try_emplace("SSL_CERT_FILE", *bundle);

@@ -6,6 +6,7 @@
 #include "image/conda/assemble.h"
 #include "image/conda/cross.h"
 #include "image/conda/install.h"
+#include "image/conda/tool_wrappers.h"
 #include "image/embedded.h"
 
 namespace ww::image {
@@ -162,6 +163,9 @@ Tree assemble_tools(const AssemblyContext& assembly, const Part& part, const Tre
                                  if (part.names(package)) return !matches_any(path, {"share/cmake-*/Help/*"});
                                  return !is_for_linking(path) && !path.starts_with("share/terminfo/");
                                });
+  if (part.target != part.architecture) disguise_tools(tree, part.target, assembly.store);
+  for (const char* program : {"cargo", "rustc"})
+    wrap_program(tree, program, "check_toolchain.sh", assembly.store);
   if (part.names("clang")) point_clang_at_gcc(tree, part.target, assembly.store);
   if (part.names("ccache")) {
     const fs::path folder = fs::path(paths::ccache_compilers).filename();

@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "image/conda/assemble.h"
+#include "image/conda/cross.h"
 #include "image/image_base.h"
 
 namespace ww::image {
@@ -66,11 +67,7 @@ class AssembledImage : public ImageBase {
                                     {"AUDITWHEEL_PLAT", policy + '_' + architecture}},
                             .library_path = {"/usr/local/lib64", "/usr/local/lib", "/lib64", "/usr/lib64"},
                             .has_package_manager = false};
-    if (definition().is_cross()) {
-      // bash would set them by its own.
-      runtime.env["HOSTTYPE"] = architecture;
-      runtime.env["MACHTYPE"] = architecture + "-unknown-linux-gnu";
-    }
+    if (definition().is_cross()) runtime.env.merge(machine_variables(architecture));
     if (python != nullptr)
       runtime.layers.push_back({.name = "python", .step = python_step(*python), .target = python->prefix()});
     return runtime;

@@ -10,6 +10,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "sandbox/certificates.h"
+#include "wheel/finding.h"
 
 namespace ww::image {
 namespace {
@@ -70,6 +71,15 @@ std::string complaint_of(const CapturedProcess& process) {
   const std::string message =
       fmt::format("micromamba could not resolve {}:\n{}", join(part.specs, ", "), complaint);
   if (!had_index) throw Error(Fault::unreachable, message, reach_hint);
+  const auto pins_rust = [&](const std::string& spec) {
+    return spec.starts_with("rust=") && contains(complaint, "rust");
+  };
+  if (std::ranges::any_of(part.specs, pins_rust)) {
+    throw Error(
+        Fault::step, "guard rust-toolchain: " + message,
+        wheel::accept_hint("rust-toolchain",
+                           "have rust-toolchain.toml and `tools` name one release that conda-forge has"));
+  }
   throw Error(
       Fault::step, message,
       fmt::format("name conda-forge packages for {} that run on glibc {}", part.platform(), part.glibc));
