@@ -23,6 +23,14 @@ std::optional<Libc> libc_of_binary(const Binary& binary) {
   return is_named_for_musl ? Libc::musl : libc_of(binary.elf);
 }
 
+// Whether `other` could do the same job: both are programs, or both are one extension module.
+bool is_counterpart(const Binary& binary, const Binary& other) {
+  const auto module = [](const Binary& each) {
+    return fs::path(each.member).replace_extension().replace_extension();
+  };
+  return binary.is_extension() ? module(binary) == module(other) : other.elf.is_program;
+}
+
 }  // namespace
 
 std::vector<Platform> claimed_platforms(const WheelName& name) {
@@ -69,6 +77,14 @@ Findings set_aside_foreign(std::vector<Binary>& binaries, std::string_view archi
            libc_of_binary(binary).value_or(libc) != libc;
   };
   const bool all_are = std::ranges::all_of(binaries, is_foreign);
+  // A project may ship ready-built files for several machines, and choose among them when it runs.
+  const auto is_shipped_on_purpose = [&](const Binary& binary, const std::set<Digest>& held) {
+    const auto replaces_it = [&](const Binary& other) {
+      return !is_foreign(other) && is_counterpart(binary, other);
+    };
+    const bool needs_counterpart = binary.elf.is_program || binary.is_extension();
+    return held.contains(binary.digest) && (!needs_counterpart || std::ranges::any_of(binaries, replaces_it));
+  };
   Findings findings;
   for (const Binary& binary : binaries) {
     if (!is_foreign(binary)) continue;
@@ -76,8 +92,8 @@ Findings set_aside_foreign(std::vector<Binary>& binaries, std::string_view archi
     // Firmware is data, but a library for a machine that has no level is as wrong as one for a machine that
     // has.
     const bool is_firmware = own == nullptr && !binary.is_extension() && !binary.member.ends_with(".so");
-    const bool is_built = source_files && !source_files->contains(binary.digest);
-    const bool is_fatal = !is_firmware && (all_are || is_built);
+    const bool is_fatal =
+        !is_firmware && (all_are || (source_files && !is_shipped_on_purpose(binary, *source_files)));
     findings.push_back(
         {.kind = "foreign",
          .severity = is_fatal ? Severity::error : Severity::warning,

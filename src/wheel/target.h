@@ -16,8 +16,9 @@ std::string architecture_of(const WheelName& name, const std::vector<Binary>& bi
 Libc libc_of(const WheelName& name, const std::vector<Binary>& binaries);
 
 // Removes the binaries that are for another system, such as firmware or test data, and reports them.
-// It is an error if those are all there is, or if the build made one: `source_files` are the digests of what
-// it began with, where that is known.
+// It is an error if those are all there is. `source_files` are the digests of what its build began with,
+// where that is known. Then it is also one if the build made such a file, or if a program or module has no
+// counterpart.
 Findings set_aside_foreign(std::vector<Binary>& binaries, std::string_view architecture, Libc libc,
                            const std::optional<std::set<Digest>>& source_files = std::nullopt);
 

@@ -180,6 +180,36 @@ def test_extension_suffixes_must_suit_the_tag(shop, suffix, tags, suits):
         assert f"m.{suffix}.so is an extension for" in shop.refusal(wheel)
 
 
+@pytest.mark.parametrize(
+    ("suffixes", "tags", "fault"),
+    [
+        ("abi3", "cp315-abi3.abi3t", "Python 3.15t does not import"),
+        ("abi3", "cp315-cp315t", "Python 3.15t does not import"),
+        ("abi3t", "cp312-abi3", "Python 3.12 does not import"),
+        ("abi3t", "cp314-cp314t", "Python 3.14t does not import"),
+        ("abi3", "pp311-pypy311_pp73", "Python pypy3.11 does not import"),
+        ("cpython-312-x86_64-linux-gnu", "py3-none", "does not import"),
+        ("cpython-312-x86_64-linux-gnu", "cp312.cp313-cp312.cp313", "Python 3.13 does not import"),
+        ("cpython-312-aarch64-linux-gnu", "cp312-cp312", "is named for aarch64"),
+        ("abi3t", "cp315-abi3.abi3t", None),
+        ("abi3t", "cp315-abi3", None),
+        ("abi3 abi3t", "cp315-abi3.abi3t", None),
+        ("abi3", "cp314-cp314t", None),
+        ("abi3", "py3-none", None),
+        ("cpython-312-x86_64-linux-gnu", "cp312-none", None),
+        ("cpython-312-x86_64-linux-gnu cpython-313-x86_64-linux-gnu", "py3-none", None),
+    ],
+)
+def test_each_promised_python_must_find_the_module(shop, suffixes, tags, fault):
+    module = shop.extension(PLAIN)
+    wheel = shop.wheel({f"m.{suffix}.so": module for suffix in suffixes.split()}, f"{tags}-linux_x86_64")
+    audit(wheel, expect=1 if fault else 0)
+    if fault:
+        assert fault in shop.refusal(wheel)
+        assert audit(wheel, "--allow", "wrong-python")["ok"]
+        shop.repair(wheel, "--allow", "wrong-python")
+
+
 def test_an_executable_stack_is_flagged_in_every_shipped_file(shop):
     shop.library("libstack.so", PLAIN, "-Wl,-z,execstack")
     wheel = shop.wheel({"demo/m.so": shop.extension(PLAIN, "-lstack", "-Wl,-z,execstack")})

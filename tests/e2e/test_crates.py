@@ -30,16 +30,18 @@ def test_they_are_chosen_once_and_pinned(project):
     assert "itoa-1.0.10.crate" in project.read("wheelworks.lock")
 
 
-def test_a_lock_from_before_they_were_chosen_still_passes(project):
+def test_a_lock_without_them_is_refused_and_gains_only_them(project):
     write_project(project, 'itoa = "=1.0.9"')
     project.recipe("python: [3.12]\nsource: {path: src}\nbuild: {rust: true}")
     project.run("lock")
-    lock = re.sub(r"  crates:\n(    .*\n)+", "", project.read("wheelworks.lock"))
-    assert "itoa" in project.read("wheelworks.lock")
+    whole = project.read("wheelworks.lock")
+    lock = re.sub(r"  crates:\n(    .*\n)+", "", whole)
+    assert "itoa" in whole
     assert "itoa" not in lock
     project.write("wheelworks.lock", lock)
-    project.build("--locked", "--offline")
-    assert project.read("wheelworks.lock") == lock
+    assert "wheelworks lock" in project.build("--locked", expect=2).text
+    project.run("lock")
+    assert project.read("wheelworks.lock") == whole
 
 
 def test_a_crate_that_does_not_exist_is_named(project):

@@ -43,18 +43,35 @@ TEST_CASE("a version that says it is unknown is noticed") {
   CHECK_FALSE(is_unknown_version("1.0+g1234abc"));
 }
 
-TEST_CASE("a program for another machine is an error if the build made it") {
+TEST_CASE("a library for another machine is an error if the build made it") {
   const auto binary = [](const std::string& member, const char* architecture) {
     return Binary{.member = member,
                   .elf = {.architecture = elf::find_architecture(architecture)},
                   .digest = Digest::of(member)};
   };
-  const auto severity = [&](const char* architecture, const std::optional<std::set<Digest>>& source_files) {
-    std::vector<Binary> binaries{binary("m.so", "aarch64"), binary("worker", architecture)};
+  const auto severity = [&](const char* architecture, const std::optional<std::set<Digest>>& source_files,
+                            const std::string& member = "attach.so") {
+    std::vector<Binary> binaries{binary("m.so", "aarch64"), binary(member, architecture)};
     return set_aside_foreign(binaries, "aarch64", Libc::glibc, source_files).at(0).severity;
   };
   CHECK(severity("x86_64", std::set<Digest>{}) == Severity::error);
-  CHECK(severity("x86_64", std::set{Digest::of("worker")}) == Severity::warning);
+  CHECK(severity("x86_64", std::set{Digest::of("attach.so")}) == Severity::warning);
   CHECK(severity("x86_64", std::nullopt) == Severity::warning);
-  CHECK(severity("a device's", std::set<Digest>{}) == Severity::warning);
+  CHECK(severity("a device's", std::set<Digest>{}, "firmware") == Severity::warning);
+}
+
+TEST_CASE("the source's program or module for another machine needs a counterpart") {
+  const auto severity = [](const std::string& foreign, const std::string& native) {
+    const auto binary = [](const std::string& member, const char* architecture) {
+      return Binary{.member = member,
+                    .elf = {.architecture = elf::find_architecture(architecture),
+                            .is_program = !member.ends_with(".so")}};
+    };
+    std::vector<Binary> binaries{binary(foreign, "x86_64"), binary(native, "aarch64")};
+    return set_aside_foreign(binaries, "aarch64", Libc::glibc, std::set{Digest()}).at(0).severity;
+  };
+  CHECK(severity("bin/amd64/tool", "bin/arm64/tool") == Severity::warning);
+  CHECK(severity("bin/amd64/tool", "m.abi3.so") == Severity::error);
+  CHECK(severity("m.cpython-312-x86_64-linux-gnu.so", "m.abi3.so") == Severity::warning);
+  CHECK(severity("m.cpython-312-x86_64-linux-gnu.so", "n.abi3.so") == Severity::error);
 }
