@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,12 +16,9 @@ PEER_TOOLS = ["auditwheel", "build", "patchelf", "virtualenv"]
 # What those need on Python 3.10. `pip download` judges markers by the Python that runs it.
 BACKPORTS = ["importlib-metadata", "tomli", "typing-extensions"]
 
-# cibuildwheel runs its own helpers on 3.9.
 EXPORT_RECIPE = {
     "name": "image",
     "image": "manylinux2014",
-    "python": ["3.9", *PYTHONS],
-    "tools": ["cmake"],
     "steps": {
         "system": {
             "run": "tar -C / --anchored --exclude=./{build,dev,proc,tmp} -cf $OUT/files.tar .\n"
@@ -33,22 +30,21 @@ EXPORT_RECIPE = {
 }
 
 
-def download_wheels(folder: Path) -> None:
-    """All that either side installs."""
-    names = [*BUILD_REQUIREMENTS, *PEER_TOOLS, *BACKPORTS]
-    for python in PYTHONS:
+def download_wheels(folder: Path, pythons: Sequence[str], names: Sequence[str]) -> None:
+    for python in pythons:
         target = ["--python-version", python, "--only-binary=:all:"]
         target += [f"--platform=manylinux{level}_{os.uname().machine}" for level in ("2014", "2010", "1")]
         run([sys.executable, "-m", "pip", "download", "-d", folder, *target, *names])
 
 
-def dockerfile(folder: Path) -> str:
+def dockerfile(folder: Path, pythons: Sequence[str]) -> str:
     bins = [
-        f"/opt/python/cp{short}-cp{short}/bin" for short in (python.replace(".", "") for python in PYTHONS)
+        f"/opt/python/cp{short}-cp{short}/bin" for short in (python.replace(".", "") for python in pythons)
     ]
     archives = [folder / "wheelhouse/system/files.tar", *sorted(folder.glob("wheelhouse/python/*/files.tar"))]
     lines = ["FROM scratch", f"ADD {' '.join(str(each.relative_to(folder)) for each in archives)} /"]
     lines += ["COPY wheels /wheels", "ENV PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels HOME=/root"]
+    lines += [f"ENV AUDITWHEEL_PLAT=manylinux2014_{os.uname().machine}"]
     lines += [f"ENV PATH=/usr/local/bin:{(folder / 'wheelhouse/system/path').read_text().strip()}"]
     setup = ["mkdir -p /tmp /build/home /usr/local/bin"]
     setup += [f"{each}/python -m pip install {' '.join(PEER_TOOLS)}" for each in bins]
@@ -56,13 +52,22 @@ def dockerfile(folder: Path) -> str:
 
 
 @contextmanager
-def docker_image(folder: Path, env: Mapping[str, str]) -> Iterator[str]:
-    """Gives its name. The wheels in it are left in `folder`/wheels."""
+def docker_image(
+    folder: Path,
+    env: Mapping[str, str],
+    pythons: Sequence[str] = tuple(PYTHONS),
+    tools: Sequence[str] = ("cmake",),
+    more_wheels: Sequence[Sequence[str]] = (),
+) -> Iterator[str]:
+    """Gives its name. The wheels in it, which are all that either side installs, are left in `folder`/wheels."""
     folder.mkdir()
-    (folder / "wheelworks.yaml").write_text(json.dumps(EXPORT_RECIPE))
+    # cibuildwheel runs its own helpers on 3.9.
+    recipe = {**EXPORT_RECIPE, "python": ["3.9", *pythons], "tools": tools}
+    (folder / "wheelworks.yaml").write_text(json.dumps(recipe))
     run([WHEELWORKS, "build"], cwd=folder, env=env)
-    download_wheels(folder / "wheels")
-    (folder / "Dockerfile").write_text(dockerfile(folder))
+    for names in [[*BUILD_REQUIREMENTS, *PEER_TOOLS, *BACKPORTS], *more_wheels]:
+        download_wheels(folder / "wheels", pythons, names)
+    (folder / "Dockerfile").write_text(dockerfile(folder, pythons))
     name = f"wheelworks-bench:{os.urandom(6).hex()}"
     run(["docker", "build", "--network=none", "--force-rm", "--tag", name, folder])
     try:

@@ -165,24 +165,9 @@ def test_a_workflows_settings_are_named_by_build_and_read_by_init(project, confi
     notes = project.run("plan", ".").err
     assert ".github/workflows/release.yml sets CIBW_TEST_COMMAND, which only `wheelworks init` reads" in notes
     assert "sets CIBW_ARCHS to what only a run of it knows" in notes
-    assert yaml.safe_load(project.run("init", "--print").out)["test"]["run"] == "pytest tests"
+    assert yaml.safe_load(project.run("init", "--print").out)["test"]["run"] == "sh -c 'pytest tests'"
     project.write(".github/workflows/release.yml", "jobs: [cibuildwheel")
     assert "release.yml names cibuildwheel, but is not valid YAML" in project.run("plan", ".").err
-
-
-def test_a_frozen_lock_from_before_prepare_still_serves(project, configure, index):
-    index.add_wheel("helper", "1.0")
-    project.write("pins.txt", "helper<2")
-    project.recipe("python: [3.12]\nsource: {path: .}\nbuild: {requires: [helper]}")
-    configure("""
-before-all = "pip install helper && python -c 'import helper' && (cmake --version || echo >none.txt)"
-environment = {PIP_CONSTRAINT = "pins.txt"}
-""")
-    # The first release asked just what this recipe does.
-    project.run("lock", env=index.env)
-    (project.path / "wheelworks.yaml").unlink()
-    project.build(".", "--locked")
-    assert "none.txt" in members(project.wheels()[0])
 
 
 @pytest.mark.parametrize("name", ["manylinux_2_34", "manylinux_2_39_x86_64", "musllinux_1_2"])

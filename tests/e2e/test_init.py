@@ -7,8 +7,10 @@ import tarfile
 
 import pytest
 import yaml
+from cibuildwheel.util.helpers import prepare_command
 
 from support.cibuildwheel import identifiers_of_cibuildwheel, identifiers_of_recipe, init
+from support.workshop import WHEELWORKS, run
 
 ARCH = platform.machine()
 
@@ -59,11 +61,11 @@ before-build = "first"
 config-settings = {b = "two words"}
 """
     old, new = translate(table)[0]["matrix"]
-    assert (old["python"], old["build"]["before"]) == (["3.12"], "linux")
+    assert (old["python"], old["build"]["before"]) == (["3.12"], "sh -c 'linux'")
     assert (new["python"], new["build"]["before"]) == (["3.13"], "sh -c 'first && linux'")
     assert new["build"]["config_settings"] == {"a": "1", "b": "two words"}
     env = {"CIBW_BEFORE_BUILD": "any", "CIBW_BEFORE_BUILD_LINUX": "ours", "CIBW_CONFIG_SETTINGS": "c=3"}
-    assert translate(table, env)[0]["build"]["before"] == "ours"
+    assert translate(table, env)[0]["build"]["before"] == "sh -c 'ours'"
 
 
 def test_environment_gives_what_a_shell_would(translate):
@@ -92,46 +94,103 @@ def test_passed_credentials_are_never_written_down(translate):
     assert "s3cret" not in text
 
 
-def test_installing_commands_become_declared_inputs(translate, tmp_path):
+def test_pips_arguments_in_test_requires_become_declared_inputs(translate, tmp_path):
     (tmp_path / "reqs").mkdir()
-    (tmp_path / "reqs/build.txt").write_text(
+    (tmp_path / "reqs/test.txt").write_text(
         "# tools\r\n-r more.txt\r\n-c pins.txt\r\nsix==1.* \\\r\n --hash=sha256:0\r\n"
     )
-    (tmp_path / "reqs/more.txt").write_text('-r build.txt\nidna; python_version < "3.13"  # why\n')
+    (tmp_path / "reqs/more.txt").write_text('-r test.txt\nidna; python_version < "3.13"  # why\n')
     (tmp_path / "reqs/pins.txt").write_text("idna<4\n")
-    recipe, text = translate("""
-before-all = "yum install -y libffi-devel swig rare-devel || apk add libffi-dev"
-before-build = [
-  "python -m pip install -U 'cython<4' -r {project}/reqs/build.txt",
-  "./gen '{package}/a' #{project}",
-]
-""")
-    build = recipe["build"]
-    assert build["requires"] == ["cython<4", 'idna; python_version < "3.13"', "six==1.*"]
-    assert build["constraints"] == ["reqs/pins.txt"]
-    assert build["before"] == "./gen ''$SOURCE'/a' {project}"
-    assert (recipe["libraries"], recipe["tools"]) == ({"libffi": {"package": "libffi"}}, ["swig"])
-    assert "rare-devel is ignored" in text
+    test = translate('test-command = "x"\ntest-requires = "\'cython<4\' -r {project}/reqs/test.txt"')[0][
+        "test"
+    ]
+    assert test["requires"] == ["cython<4", 'idna; python_version < "3.13"', "six==1.*"]
+    assert test["constraints"] == ["reqs/pins.txt"]
 
 
-def test_a_script_stays_whole_without_its_installs(translate):
-    script = "if true; then pip install six; fi\\necho a # it's; pip install no\\necho 'b; pip install no'"
-    build = translate(f'before-build = "{script}"')[0]["build"]
-    assert build["requires"] == ["six"]
-    assert subprocess.check_output(["bash", "-ec", build["before"]], text=True) == "a\nb; pip install no\n"
+@pytest.mark.parametrize(
+    "script",
+    [
+        "pip install wing | tr a-z A-Z",
+        "false && yum install -y libatomic\necho next",
+        "if false; then pip install six; fi\necho a # it's; pip install no\necho 'b; pip install no'",
+        """echo '{package}/a' "{project}"x \\{project} '#{project}' {wheel} $0""",
+        "cat <<'END'\n{project} $SOURCE\nEND",
+    ],
+)
+def test_a_command_reaches_the_shell_as_it_was_written(translate, tmp_path, script):
+    build = translate("", {"CIBW_BEFORE_BUILD": script})[0]["build"]
+    assert "requires" not in build
+    (tmp_path / "pip").symlink_to("/bin/echo")
+    env = {"PATH": f"{tmp_path}:/usr/bin:/bin", "SOURCE": "/project"}
+    prepared = prepare_command(script, project="/project", package="/project")
+    ours = subprocess.check_output(["bash", "-ec", build["before"]], env=env)
+    assert ours == subprocess.check_output(["sh", "-c", prepared], env=env) != b""
+
+
+@pytest.mark.parametrize(
+    ("table", "keys"),
+    [
+        (
+            'config-settings = "a=1"\nbuild-frontend = {name = "build", args = ["-Ca=2 3", "--config-setting", "b"]}',
+            {"config_settings": {"a": ["1", "2 3"], "b": ""}},
+        ),
+        ('build-frontend = "pip; args: -v --pre"', {"frontend": "pip", "prereleases": "true"}),
+        ('build-frontend = "build; args: -nx"', {"isolated": "false", "requires": ["setuptools"]}),
+        ('build-frontend = "pip"\nenvironment = "PIP_NO_BUILD_ISOLATION=0"', {"isolated": "false"}),
+        (
+            'environment = "PIP_NO_BUILD_ISOLATION=0 UV_CONSTRAINT=absent"',
+            {"isolated": None, "constraints": None},
+        ),
+        (
+            'build-frontend = "uv"\n[tool.uv]\nbuild-constraint-dependencies = ["a<2"]',
+            {"constraints": ["a<2"]},
+        ),
+        ('[tool.uv]\nbuild-constraint-dependencies = ["a<2"]', {"constraints": None}),
+        ('before-build = "x"', {"isolated": "true", "network": "packages"}),
+        ('before-build = "pip install git+https://example.org/a"', {"network": "pinned"}),
+    ],
+)
+def test_the_frontends_settings_are_honoured(translate, table, keys):
+    build = translate(table)[0]["build"]
+    assert {name: build.get(name) for name in keys} == keys
+
+
+UV_BUILD = 'build-frontend = "uv"\n[build-system]\nrequires = ["Own_Tool>=1"]\n'
+
+
+@pytest.mark.parametrize(
+    ("table", "named"),
+    [
+        ('build-frontend = "pip; args: --no-binary :all:"', "--no-binary"),
+        ('build-frontend = "build; args: --config-json={}"', "--config-json"),
+        (UV_BUILD + "[tool.uv.sources]\nown-tool = {workspace = true}", "own-tool in [tool.uv.sources]"),
+        (UV_BUILD + '[tool.uv.extra-build-variables]\ndemo-ext = {A = "1"}', "extra-build-variables"),
+        ('environment = "PIP_EXTRA_INDEX_URL=https://example.org"', "PIP_EXTRA_INDEX_URL"),
+        ('environment = "PIP_CONSTRAINT=$(ls *.txt)"', "PIP_CONSTRAINT"),
+        ('environment = "PIP_CONSTRAINT=made-later.txt"', "made-later.txt"),
+        ('container-engine = "docker; create_args: -e FAST=1"', "container-engine"),
+        ('before-biuld = "x"', "did you mean `before-build`"),
+    ],
+)
+def test_a_setting_that_could_change_the_wheel_is_refused_unless_it_is_honoured(
+    translate, tmp_path, table, named
+):
+    assert named in translate(table)[1]
+    plan = [WHEELWORKS, "plan", ".", "--cache", tmp_path / "cache"]
+    said = run(*plan, cwd=tmp_path, expect=2).stderr
+    assert named in said and "--allow ignored-setting" in said
+    run(*plan, "--allow", "ignored-setting", cwd=tmp_path)
 
 
 def test_repair_commands(translate):
     native = (
         "auditwheel repair --strip --exclude=libcuda.so.1 --plat manylinux_2_28_x86_64 -w {dest_dir} {wheel}"
     )
-    recipe, text = translate(f'repair-wheel-command = ["{native}", "pipx run abi3audit {{wheel}}"]')
+    recipe, _ = translate(f'repair-wheel-command = "{native}"')
     assert recipe["repair"] == {"exclude": ["libcuda.so.1"], "strip": "true", "tag": "manylinux_2_28_x86_64"}
-    assert "abi3audit is not run" in text
-    assert (
-        translate('repair-wheel-command = "./fix {wheel} {dest_dir}"')[0]["repair"]["run"]
-        == "./fix $WHEEL $OUT"
-    )
+    recipe, _ = translate('repair-wheel-command = ["auditwheel repair -w {dest_dir} {wheel}", "abi3audit"]')
+    assert recipe["repair"]["run"] == """sh -c 'auditwheel repair -w '"$OUT"' '"$WHEEL"' && abi3audit'"""
 
 
 def test_tests_may_differ_without_a_matrix(translate):
@@ -149,8 +208,8 @@ test = ["pytest", {include-group = "base"}]
 """)
     assert "matrix" not in recipe
     assert [(test["when"], test["run"]) for test in recipe["test"]] == [
-        ("python in [3.12]", "pytest"),
-        ("python in [3.13]", "quick"),
+        ("python in [3.12]", "sh -c 'pytest'"),
+        ("python in [3.13]", "sh -c 'quick'"),
     ]
     assert (recipe["test"][0]["requires"], recipe["test"][0]["extras"]) == (
         ["pytest", "six"],
@@ -164,8 +223,8 @@ def test_what_is_not_honoured_is_named(translate):
 archs = ["{ARCH}", "s390x"]
 test-comand = "x"
 container-engine = "podman"
-before-all = "curl -O https://host.example/a.tgz"
-before-build = "pip install ./vendored --no-deps"
+test-command = "x"
+test-requires = "./vendored --no-deps"
 repair-wheel-command = ""
 environment = {{PIP_EXTRA_INDEX_URL = "https://host.example"}}
 """,
@@ -173,7 +232,7 @@ environment = {{PIP_EXTRA_INDEX_URL = "https://host.example"}}
     )
     notes = "\n".join(line for line in text.splitlines() if line.startswith("# - "))
     for named in [
-        "s390x", "did you mean `test-command`", "`container-engine`", "no network", "./vendored", "--no-deps",
+        "s390x", "did you mean `test-command`", "`container-engine`", "./vendored", "--no-deps",
         "repairs nothing", "PIP_EXTRA_INDEX_URL", "CIBW_DEBUG_KEEP_CONTAINER", "cp312-musllinux",
     ]:  # fmt: skip
         assert named in notes

@@ -142,9 +142,9 @@ def test_the_index_serves_with_a_warning_where_a_recipe_cannot(project, index):
     base = write_sibling(project, "base")
     assert "its version 1.0 does not meet base>=2" in project.build(top, base, env=index.env).out
 
-    # So it does for a lock that was made without the other recipe.
+    # Once the other recipe can serve, --locked does not choose the older build.
     write_folder(project, "base", version="2.0")
-    assert "the lock pins it so" in project.build(top, base, "--locked", env=index.env).out
+    assert "wheelworks lock" in project.build(top, base, "--locked", env=index.env, expect=2).text
 
 
 def test_a_cycle_is_shown(project):

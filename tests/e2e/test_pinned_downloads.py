@@ -224,12 +224,14 @@ def test_learn_serves_a_project_without_a_recipe_and_the_lock_remembers_it(site)
     assert len(site.server.requests) == 1
 
 
-def test_a_build_that_does_without_the_network_in_silence_is_told_so(site):
+def test_a_build_that_does_without_the_network_in_silence_fails(site):
     project = site.project
     project.write_extension()
     project.write("src/backend.py", project.read("src/backend.py") + FETCHING_BACKEND % (f"{SITE}/a", "b''"))
     project.recipe("python: [3.12]\nsource: {path: src}\n")
-    assert "went on without it" in project.build().text
+    assert "--allow missing-download" in " ".join(project.build(expect=1).text.split())
+    assert "which no place gave" in site.build("--learn", "--lock", "other.lock", expect=1).text
+    assert "went on without it" in project.build("--allow", "missing-download").text
     project.recipe("python: [3.12]\nsource: {path: src}\nbuild: {network: false}\n")
     assert "went on without it" not in site.build("--learn").text
     assert not site.server.requests
@@ -245,4 +247,4 @@ def test_a_failure_that_has_nothing_to_do_with_the_network_does_not_blame_it(pro
 
 def test_a_misspelt_value_is_refused(project):
     project.recipe("steps: {get: {run: 'true', network: pined}}\n")
-    assert "`network` takes true, false or pinned, not 'pined'" in project.build(expect=2).err
+    assert "`network` takes true, false, pinned or packages, not 'pined'" in project.build(expect=2).err

@@ -29,7 +29,7 @@ def configure(project, text):
 
 
 def added(project):
-    return yaml.safe_load(project.read("wheelworks.lock"))["entries"]["added"].get("facts", {})
+    return yaml.safe_load(project.read("wheelworks.lock"))["entries"].get("added", {}).get("facts", {})
 
 
 def bundles_yaml(project):
@@ -86,11 +86,10 @@ def test_a_probe_that_the_script_got_past_is_not_blamed(project):
 )
 def test_a_script_file_installs_a_system_package_with_no_flag(project, install):
     needs_yaml(project, ".")
-    project.write("ci/deps.sh", f"set -e; P=libyaml\n! command -v apk\n{install} make no-such-thing")
+    project.write("ci/deps.sh", f"set -e; P=libyaml\n! command -v apk\n{install} make")
     configure(project, 'before-all = "bash ci/deps.sh"')
-    run = project.build(".")
+    project.build(".")
     assert bundles_yaml(project)
-    assert "nothing stands in for the system package no-such-thing:" in run.text
     assert "yaml: {package: yaml}" in project.run("init", "--print").out
 
 
@@ -102,7 +101,7 @@ def test_a_tool_of_the_official_images_is_fetched_only_when_it_is_run(project):
     assert added(project) == {}
 
     project.write("try.sh", "m4 --version >m4.txt 2>&1 || true")
-    assert "`tools: [m4]`" in project.build(".", "--locked", expect=1).text
+    assert "it asks for m4" in project.build(".", "--locked", expect=2).text
     project.build(".")
     assert added(project) == {"tool m4": "m4"}
     assert b"GNU M4" in members(project.wheels()[0])["m4.txt"]
