@@ -168,6 +168,22 @@ std::string_view section_content(const Tables& tables, std::string_view name) {
   return {};
 }
 
+std::vector<std::string> read_processor_marks(const Tables& tables) {
+  std::vector<std::string> marks;
+  for (std::string_view rest = section_content(tables, ".comment");
+       const auto parts = split_once(rest, processor_mark_start);) {
+    rest = parts->second;
+    rest.remove_prefix(marks.emplace_back(rest.substr(0, rest.find('\0'))).size());
+  }
+  const std::string_view go_settings = section_content(tables, ".go.buildinfo");
+  for (const std::string name : {"GOAMD64=", "GOARM64="}) {
+    const auto parts = split_once(go_settings, "build\t" + name);
+    const std::string level(parts ? parts->second.substr(0, parts->second.find_first_of(",\n")) : "");
+    if (parts && level != "v1" && level != "v2" && level != "v8.0") marks.push_back(name + level);
+  }
+  return marks;
+}
+
 }  // namespace
 
 bool has_python_prefix(std::string_view symbol) {
@@ -200,7 +216,7 @@ Summary summarize(std::string_view bytes) {
                        (!summary.interpreter.empty() && summary.soname.empty());
   summary.executable_stack = has_executable_stack(tables);
   if (tables.header().machine == EM_X86_64) summary.x86_64_level = read_x86_64_level(tables);
-  summary.for_native_cpu = contains(section_content(tables, ".comment"), native_cpu_mark);
+  summary.processor_marks = read_processor_marks(tables);
   summary.strippable = is_strippable(tables);
   return summary;
 }

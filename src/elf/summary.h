@@ -8,8 +8,8 @@
 
 namespace ww::elf {
 
-// The built-in compilers write it into the .comment section of code that they compile with -march=native.
-inline constexpr std::string_view native_cpu_mark = "wheelworks: compiled with -march=native";
+// Begins the lines of the .comment section that wheel/processor.h reads.
+inline constexpr std::string_view processor_mark_start = "wheelworks: compiled with ";
 
 struct VersionNeed {
   std::string library;               // "libc.so.6"
@@ -32,7 +32,7 @@ struct Summary {
   std::vector<VersionNeed> versions;
   std::vector<std::string> required_symbols;  // undefined and not weak
   std::vector<std::string> python_exports;    // what it defines with a name like those of Python's C API
-  bool for_native_cpu = false;
+  std::vector<std::string> processor_marks;   // less their start; Go's own note of its level is one too
   bool executable_stack = false;
   unsigned x86_64_level = 1;  // 2 for x86-64-v2
   bool strippable = false;

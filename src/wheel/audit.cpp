@@ -9,6 +9,7 @@
 #include "wheel/lfs.h"
 #include "wheel/limits.h"
 #include "wheel/module_names.h"
+#include "wheel/processor.h"
 #include "wheel/sbom.h"
 #include "wheel/target.h"
 
@@ -98,7 +99,7 @@ AuditReport audit_file(const WheelFile& wheel, const AuditOptions& options) {
   append(findings, check_purity(name, verdict.examined));
   append(findings, check_module_names(wheel, verdict.examined, ""));
   append(findings, check_stable_abi(name, verdict.examined));
-  append(findings, check_native_cpu(verdict.examined));
+  append(findings, check_processor(verdict.examined));
   append(findings, check_stacks(verdict.examined, Severity::warning));
   append(findings, check_search_paths(verdict.examined));
   append(findings, check_excludes(verdict.examined, options.exclude));

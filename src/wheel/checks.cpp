@@ -129,21 +129,6 @@ Findings check_stable_abi(const WheelName& name, const std::vector<Binary>& bina
   return findings;
 }
 
-Findings check_native_cpu(const std::vector<Binary>& binaries) {
-  Findings findings;
-  for (const Binary& binary : binaries) {
-    if (!binary.elf.for_native_cpu) continue;
-    findings.push_back({.kind = "native-cpu",
-                        .severity = Severity::error,
-                        .file = binary.member,
-                        .message = fmt::format("{} was compiled with -march=native, so it may crash on any "
-                                               "processor but that of the machine that built it",
-                                               binary.title()),
-                        .hint = native_cpu_hint});
-  }
-  return findings;
-}
-
 Findings check_substance(const WheelFile& wheel) {
   Findings findings;
   const char* const cure = "check that `source` and `source.subdir` lead to the project";

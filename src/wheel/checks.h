@@ -15,8 +15,6 @@ Findings check_stacks(const std::vector<Binary>& binaries, Severity for_librarie
 // Symbols of Python that an abi3 wheel's oldest Python does not promise.
 Findings check_stable_abi(const WheelName& name, const std::vector<Binary>& binaries);
 
-Findings check_native_cpu(const std::vector<Binary>& binaries);
-
 // What a backend makes when it finds no project: a wheel with no name, or with nothing to install.
 Findings check_substance(const WheelFile& wheel);
 

@@ -14,6 +14,7 @@
 #include "wheel/limits.h"
 #include "wheel/metadata_checks.h"
 #include "wheel/module_names.h"
+#include "wheel/processor.h"
 #include "wheel/rewrite_binaries.h"
 #include "wheel/sbom.h"
 #include "wheel/system_packages.h"
@@ -143,7 +144,7 @@ Decision decide_for_platform(const WheelFile& wheel, std::vector<Binary> binarie
   append(findings,
          check_stacks(repaired, options.allow_executable_stack ? Severity::warning : Severity::error));
   append(findings, check_stable_abi(name, repaired));
-  if (!options.allow_isa_extensions) append(findings, check_native_cpu(repaired));
+  if (!options.allow_isa_extensions) append(findings, check_processor(repaired));
   append(findings, check_excludes(repaired, options.exclude));
   append(findings, check_copies(repaired));
   return decision;

@@ -57,9 +57,9 @@ void mend_specs(Tree& tree, const std::string& path, const store::Store& store) 
   specs += fmt::format("*self_spec:\n+ %{{march=native|mcpu=native:%{{!E:-include {}/{}}}}}\n\n",
                        paths::toolchain, native_header);
   tree.add(path, TreeEntry::file(store.put_bytes(specs)));
-  tree.add(native_header,
-           TreeEntry::file(store.put_bytes(fmt::format(
-               "#ifndef __ASSEMBLER__\n__asm__(\".ident \\\"{}\\\"\");\n#endif\n", elf::native_cpu_mark))));
+  tree.add(native_header, TreeEntry::file(store.put_bytes(
+                              fmt::format("#ifndef __ASSEMBLER__\n__asm__(\".ident \\\"{}\\\"\");\n#endif\n",
+                                          std::string(elf::processor_mark_start) + "-march=native"))));
 }
 
 void add_short_names(Tree& tree, const std::string& triple) {
