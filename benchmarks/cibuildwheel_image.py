@@ -59,7 +59,7 @@ def docker_image(
     tools: Sequence[str] = ("cmake",),
     more_wheels: Sequence[Sequence[str]] = (),
 ) -> Iterator[str]:
-    """Gives its name. The wheels in it, which are all that either side installs, are left in `folder`/wheels."""
+    """Gives its name. All wheels that either side installs are in it, and in `folder`/wheels."""
     folder.mkdir()
     # cibuildwheel runs its own helpers on 3.9.
     recipe = {**EXPORT_RECIPE, "python": ["3.9", *pythons], "tools": tools}

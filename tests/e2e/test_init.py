@@ -132,7 +132,8 @@ def test_a_command_reaches_the_shell_as_it_was_written(translate, tmp_path, scri
     ("table", "keys"),
     [
         (
-            'config-settings = "a=1"\nbuild-frontend = {name = "build", args = ["-Ca=2 3", "--config-setting", "b"]}',
+            'config-settings = "a=1"\n'
+            'build-frontend = {name = "build", args = ["-Ca=2 3", "--config-setting", "b"]}',
             {"config_settings": {"a": ["1", "2 3"], "b": ""}},
         ),
         ('build-frontend = "pip; args: -v --pre"', {"frontend": "pip", "prereleases": "true"}),
@@ -177,10 +178,10 @@ def test_a_setting_that_could_change_the_wheel_is_refused_unless_it_is_honoured(
     translate, tmp_path, table, named
 ):
     assert named in translate(table)[1]
-    plan = [WHEELWORKS, "plan", ".", "--cache", tmp_path / "cache"]
-    said = run(*plan, cwd=tmp_path, expect=2).stderr
+    options = {"cwd": tmp_path, "env": {"WHEELWORKS_CACHE": str(tmp_path / "cache")}}
+    said = run(WHEELWORKS, "plan", ".", expect=2, **options).stderr
     assert named in said and "--allow ignored-setting" in said
-    run(*plan, "--allow", "ignored-setting", cwd=tmp_path)
+    run(WHEELWORKS, "plan", ".", "--allow", "ignored-setting", **options)
 
 
 def test_repair_commands(translate):

@@ -19,7 +19,8 @@ manylinux-x86_64-image = "manylinux2014"
 # Prints the versions of those packages that can be imported.
 LOOK = """\
 import importlib.metadata as metadata
-seen = " ".join(f"{each.name}={each.version}" for name in ("wing", "tee") for each in metadata.distributions(name=name))
+found = [each for name in ("wing", "tee") for each in metadata.distributions(name=name)]
+seen = " ".join(f"{each.name}={each.version}" for each in found)
 print(seen)
 """
 
@@ -138,9 +139,8 @@ def test_what_the_frontends_hooks_write_is_there_for_the_build(project, configur
 
 
 def test_other_distributions_commands_are_absent_while_the_script_can_do_without(project, configure):
-    configure(
-        'before-all = "if apk update; then echo apk; else echo yum; fi >system.txt; yum list absent || echo >no.txt"'
-    )
+    script = "if apk update; then echo apk; else echo yum; fi >system.txt; yum list absent || echo >no.txt"
+    configure(f'before-all = "{script}"')
     project.build(".")
     assert (texts(project)["system.txt"], "no.txt" in texts(project)) == ("yum", True)
 
