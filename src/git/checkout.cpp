@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace ww::git {
@@ -33,6 +34,20 @@ std::optional<fs::path> top_of_checkout_tracking(const fs::path& folder) {
   if (!top || is_top_of_checkout(folder)) return top;
   const Checkout checkout(folder, Cancellation::never());
   return checkout.try_read({"ls-tree", "HEAD"}).value_or("").empty() ? std::nullopt : top;
+}
+
+std::vector<std::string> rule_files_above(const fs::path& top, const std::string& inside) {
+  std::vector<std::string> files;
+  fs::path folder;
+  for (const fs::path& part : fs::path(inside)) {
+    for (const char* name : {".gitattributes", ".gitignore"}) {
+      std::error_code unreadable;
+      if (fs::is_regular_file(fs::symlink_status(top / folder / name, unreadable)))
+        files.push_back(folder / name);
+    }
+    folder /= part;
+  }
+  return files;
 }
 
 ProcessSpec Checkout::command(const Arguments& arguments) const {
@@ -73,15 +88,29 @@ std::vector<std::string> Checkout::changed_files() const {
   return paths;
 }
 
+bool Checkout::has_unignored_files() const {
+  return !try_read({"ls-files", "--cached", "--others", "--exclude-standard"}).value_or("").empty();
+}
+
 History Checkout::history(const std::string& commit) const {
-  History history{
-      .commit = commit,
-      .branch = try_read({"symbolic-ref", "--quiet", "HEAD"}).value_or(""),
-      .tags = split_lines(read({"for-each-ref", "--format=%(refname:strip=2)", "refs/tags"})),
-      .short_id_size = try_read({"rev-parse", "--short", "HEAD"}).value_or("0000000").size(),
-      .shallow = read_file_if_present(folder_ / read({"rev-parse", "--git-path", "shallow"})).value_or("")};
+  History history{.commit = commit, .checkout = folder_};
+  std::string staged;
+  // Every run asks these, so they share the cores.
+  const std::vector<std::function<void()>> questions{
+      [&] { staged = read({"ls-files", "-z", "--stage"}); },
+      [&] { history.branch = try_read({"symbolic-ref", "--quiet", "HEAD"}).value_or(""); },
+      [&] { history.short_id_size = try_read({"rev-parse", "--short", "HEAD"}).value_or("0000000").size(); },
+      [&] {
+        const fs::path own = folder_ / ".git";
+        const bool is_plain = fs::is_directory(own) && !fs::exists(own / "commondir");
+        history.shallow =
+            read_file_if_present(is_plain ? own / "shallow"
+                                          : folder_ / read({"rev-parse", "--git-path", "shallow"}))
+                .value_or("");
+      }};
+  parallel_for(questions.size(), 3, [&](std::size_t number) { questions[number](); });
   // "mode object stage<tab>path".
-  for (const std::string& record : split_records(read({"ls-files", "-z", "--stage"}))) {
+  for (const std::string& record : split_records(staged)) {
     const std::size_t tab = record.find('\t');
     const std::vector<std::string> fields = split(record.substr(0, tab), ' ');
     history.index.push_back({.mode = fields.at(0),

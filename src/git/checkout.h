@@ -14,6 +14,9 @@ std::optional<fs::path> top_of_checkout(const fs::path& folder);
 // project.
 std::optional<fs::path> top_of_checkout_tracking(const fs::path& folder);
 
+// The .gitignore and .gitattributes files of the folders above `inside`. All paths are relative to `top`.
+std::vector<std::string> rule_files_above(const fs::path& top, const std::string& inside);
+
 struct Head {
   std::string commit;
   std::string subject;
@@ -29,6 +32,8 @@ class Checkout : public Reader {
 
   // The tracked files that differ from HEAD or from the index, deleted ones too.
   std::vector<std::string> changed_files() const;
+
+  bool has_unignored_files() const;
 
   // For a checkout's top.
   History history(const std::string& commit) const;

@@ -161,11 +161,10 @@ using Refs = std::map<std::string, std::string>;
 
 Refs refs_of(const Reader& git, const History& history) {
   Refs refs;
-  const std::set<std::string> wanted(history.tags.begin(), history.tags.end());
   for (const std::string& line :
        split_lines(git.read({"for-each-ref", "--format=%(objectname) %(refname:strip=2)", "refs/tags"}))) {
     const auto parts = split_once(line, " ");
-    if (parts && wanted.contains(std::string(parts->second)))
+    if (parts && (!history.tags || std::ranges::count(*history.tags, parts->second) > 0))
       refs["refs/tags/" + std::string(parts->second)] = parts->first;
   }
   if (!history.branch.empty() && !history.commit.empty()) refs[history.branch] = history.commit;
@@ -213,6 +212,23 @@ store::Tree write_pack(const Reader& git, const std::vector<std::string>& ids, b
   return files;
 }
 
+// Every run needs a checkout's pack, and walking a long history takes seconds.
+store::Tree pack_of(const Reader& git, const History& history, const Refs& refs, const Digest& index,
+                    bool sha256, const store::Store& store) {
+  if (history.checkout.empty()) return write_pack(git, objects_of(git, history, refs), sha256, store);
+  // A partial clone has fewer objects than another, so no two checkouts share this key.
+  std::string state = join(
+      {"git pack of a checkout/1", history.checkout, history.commit, history.shallow, index.hex()}, "\n");
+  for (const auto& [name, id] : refs) state += '\n' + id;
+  const Digest key = Digest::of(state);
+  if (const std::optional<Digest> known = store::find_result(store, key);
+      known && store.has_whole_tree(*known))
+    return store.read_tree(*known);
+  store::Tree files = write_pack(git, objects_of(git, history, refs), sha256, store);
+  store::record_result(store, key, store.put_tree(files));
+  return files;
+}
+
 store::TreeEntry write_staging_index(const std::vector<IndexEntry>& entries, bool sha256,
                                      const store::Store& store) {
   std::string bytes = "DIRC" + big_endian(2, 4) + big_endian(entries.size(), 4);
@@ -250,8 +266,9 @@ store::Tree make_dot_git(const Reader& git, const History& history, const store:
       fmt::format("[core]\nrepositoryformatversion = {:d}\nabbrev = {}\n{}[submodule]\nactive = .\n", sha256,
                   history.short_id_size, sha256 ? "[extensions]\nobjectformat = sha256\n" : ""));
   tree.add("refs/tags", store::TreeEntry::folder());
-  tree.add("index", write_staging_index(history.index, sha256, store));
-  tree.graft("objects/pack", write_pack(git, objects_of(git, history, refs), sha256, store));
+  const store::TreeEntry index = write_staging_index(history.index, sha256, store);
+  tree.add("index", index);
+  tree.graft("objects/pack", pack_of(git, history, refs, index.blob.digest, sha256, store));
   return tree;
 }
 

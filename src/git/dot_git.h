@@ -18,12 +18,13 @@ struct IndexEntry {
 };
 
 struct History {
-  std::string commit;  // empty before the first
-  std::string branch;  // "refs/heads/main"; empty if HEAD is detached
-  std::vector<std::string> tags;
-  std::vector<IndexEntry> index;  // in git's order
+  std::string commit;                            // empty before the first
+  std::string branch;                            // "refs/heads/main"; empty if HEAD is detached
+  std::optional<std::vector<std::string>> tags;  // all, if they are not chosen
+  std::vector<IndexEntry> index;                 // in git's order
   std::size_t short_id_size = 7;
   std::string shallow;  // the file of that name, in a shallow clone
+  fs::path checkout;    // its top, if the repository is a user's
 };
 
 // It has every commit that HEAD or a tag leads to, the folder listings of the last 500, and the files of HEAD

@@ -9,13 +9,23 @@
 #include "plan/on_image.h"
 #include "plan/user_steps.h"
 #include "prepare/prepare.h"
+#include "python/sdist.h"
 #include "query/trees.h"
 #include "release/release.h"
+#include "release/versions.h"
 #include "rust/rust.h"
 #include "wheel/repair.h"
 
 namespace ww::plan {
 namespace {
+
+// The files that the run's recipes make of one release of a project.
+struct ReleaseFiles {
+  query::Planner* planner = nullptr;  // of the first of those recipes
+  std::vector<StepId> steps;
+  std::optional<StepId> version_check;
+};
+using Releases = std::map<std::string, ReleaseFiles>;  // by OnImage::release_origin()
 
 // One matrix record. It adds its wheels and steps to the recipe's candidate.
 class VariantPlan {
@@ -35,24 +45,37 @@ class VariantPlan {
       if (step.image) image_of(step);
     }
     if (own_images_.empty() || lacks_image_ || !variant_.source) return;
-    recipe::Source source = *variant_.source;
-    // Many backends ask git which files belong in it.
-    if (context_.makes_sdist() && !source.history) source.history = true;
+    const recipe::Source& source = *variant_.source;
     const python::Project& project = context_.project.emplace(
         python::plan_project(*first_factory(), context_.options.local_sources, source));
     if (std::holds_alternative<recipe::GitSource>(source.origin)) context_.committed = project.source;
+    for (OnImage* each : own_images_) each->join_family();
     const std::string& recipe = planner_.recipe().name;
-    if (project.pending) context_.siblings.add_undecided(recipe, *project.pending);
-    for (OnImage* each : project.pending ? std::vector<OnImage*>{} : own_images_)
-      context_.siblings.add(recipe, project.description.name.empty() ? recipe : project.description.name,
-                            *each);
+    if (project.pending) {
+      context_.siblings.add_undecided(recipe, *project.pending);
+      return;
+    }
+    const std::string& name = project.description.name.empty() ? recipe : project.description.name;
+    for (OnImage* each : own_images_) context_.siblings.add(recipe, name, *each);
+    if (variant_.build.nightly) context_.siblings.add_nightly(name, project.description.version);
   }
 
-  void finish() {
-    if (!own_images_.empty() && !lacks_image_) {
-      for (OnImage* each : context_.project ? own_images_ : std::vector<OnImage*>{}) plan_wheels(*each);
-      plan_steps();
+  // Plans the builds, the tests and the sdist. Every recipe's come before any delivery.
+  void plan_files(Releases& releases) {
+    for (OnImage* each : building_images()) {
+      const std::vector<StepId> files = plan_files(*each);
+      if (variant_.repair.allow.contains("mixed-versions")) continue;
+      ReleaseFiles& release = releases.try_emplace(each->release_origin(), &planner_).first->second;
+      release.steps.insert(release.steps.end(), files.begin(), files.end());
     }
+  }
+
+  void finish(const Releases& releases) {
+    for (OnImage* each : building_images()) {
+      const bool is_checked = !variant_.repair.allow.contains("mixed-versions");
+      plan_deliveries(*each, is_checked ? releases.at(each->release_origin()).version_check : std::nullopt);
+    }
+    if (!own_images_.empty() && !lacks_image_) plan_steps();
     candidate_.tested.insert(tested_.begin(), tested_.end());
     for (OnImage* each : own_images_) candidate_.images.insert(each->factory().image().name());
   }
@@ -63,6 +86,15 @@ class VariantPlan {
   }
 
  private:
+  struct Sdist {
+    StepId made{};
+    StepId checked{};
+  };
+
+  std::vector<OnImage*> building_images() const {
+    return context_.project ? own_images_ : std::vector<OnImage*>{};
+  }
+
   // An empty one leaves it to the image.
   std::vector<std::string> architectures() {
     const std::vector<std::string>& only = context_.options.architectures;
@@ -111,13 +143,13 @@ class VariantPlan {
                 .first->second;
   }
 
-  void plan_wheels(OnImage& on) {
+  // Returns the steps whose outputs hold what is to be delivered.
+  std::vector<StepId> plan_files(OnImage& on) {
     image::StepFactory& factory = on.factory();
     on.libraries();
     if (const std::optional<StepId> pending = context_.project.value().pending)
       tested_[join_names({factory.name(), "source"}, " ")] = *pending;
-    std::vector<python::PlannedWheel> wheels;
-    bool may_share = false;
+    std::vector<StepId> files;
     for (const image::Python& python : on.pythons()) {
       if (!context_.filter.admits(python)) {
         if (on.is_due(python))
@@ -125,25 +157,43 @@ class VariantPlan {
       } else if (!on.is_due(python)) {
         planner_.add(script::skipped_step(planner_.info(factory.target(&python), "build", "build wheel")));
       } else {
-        python::WheelPlan& wheel = on.wheel_for(python);
-        wheels.push_back(context_.options.skips_tests ? wheel.without_test() : wheel.with_test());
-        planner_.mark_product(wheels.back().portable);
-        may_share = python::may_serve_other_pythons(wheel.request());
+        python::WheelPlan& plan = on.wheel_for(python);
+        const python::PlannedWheel& wheel =
+            context_.options.skips_tests ? plan.without_test() : plan.with_test();
+        candidate_.wheels.push_back(wheel);
+        planner_.mark_product(wheel.repaired);
+        files.push_back(wheel.portable);
       }
     }
-    const std::map<std::string, StepId> delivered =
-        release::plan_delivery(factory, wheels, may_share, context_.options.destination);
-    tested_.insert(delivered.begin(), delivered.end());
-    candidate_.wheels.insert(candidate_.wheels.end(), wheels.begin(), wheels.end());
-    if (const std::optional<StepId> sdist = delivered.empty() ? std::nullopt : on.sdist())
-      deliver_sdist(*sdist, delivered.begin()->second);
+    // The sdist is checked with the first Python of a family, which no other's wheel can serve.
+    const std::vector<WheelFamily::Member> family = on.family().members();
+    const std::optional<StepId> sdist =
+        !family.empty() && family.front().on == &on ? on.plan_sdist() : std::nullopt;
+    if (!sdist) return files;
+    // A nightly's sdist is not delivered.
+    Sdist& planned = sdists_[&on] = {.made = *sdist, .checked = *sdist};
+    if (variant_.build.nightly) return files;
+    planned.checked = python::plan_sdist_check(on.wheel_for(family.front().python), *sdist);
+    candidate_.sdists.push_back(planned.checked);
+    files.push_back(*sdist);
+    return files;
   }
 
-  void deliver_sdist(StepId sdist, StepId proof) {
-    const std::string name = planner_.info_of(sdist).name;
-    if (candidate_.tested.contains(name)) return;
-    candidate_.tested[name] = release::plan_sdist_delivery(
-        planner_, sdist, proof, context_.options.destination, variant_.build.nightly);
+  void plan_deliveries(OnImage& on, std::optional<StepId> version_check) {
+    std::vector<python::PlannedWheel> family;
+    for (const WheelFamily::Member& member : on.family().members())
+      family.push_back(member.on->wheel_for(member.python).wheel());
+    release::Destination* destination = context_.options.destination;
+    for (const image::Python& python : on.pythons_built()) {
+      const python::PlannedWheel& wheel = on.wheel_for(python).wheel();
+      tested_[wheel.target] = release::plan_delivery(planner_, wheel, family, version_check, destination);
+    }
+    if (!sdists_.contains(&on)) return;
+    const Sdist& sdist = sdists_.at(&on);
+    const std::string name = planner_.info_of(sdist.made).name;
+    candidate_.tested[name] =
+        release::plan_sdist_delivery(planner_, fs::path(name).filename(), sdist.checked,
+                                     tested_.at(family.front().target), destination, variant_.build.nightly);
   }
 
   StepId gather_wheels() {
@@ -179,12 +229,14 @@ class VariantPlan {
   std::vector<OnImage*> own_images_;  // those of `image`, without the ones that only a step names
   bool lacks_image_ = false;
   std::map<std::string, StepId> tested_;
+  std::map<const OnImage*, Sdist> sdists_;
 };
 
 struct RecipePlan {
   query::Planner planner;
   release::Candidate candidate;
-  std::map<std::string, StepId> sdists;
+  std::set<std::string> sdists;
+  std::list<WheelFamily> families;
   std::list<VariantPlan> variants;
 };
 
@@ -230,10 +282,19 @@ query::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
     plan.pinned.try_emplace(recipe.name);
     for (const recipe::Variant& variant : recipe.variants)
       each.variants.emplace_back(
-          VariantContext{each.planner, filter, options, variant, siblings, each.sdists}, each.candidate);
+          VariantContext{each.planner, filter, options, variant, siblings, each.sdists, each.families},
+          each.candidate);
+  }
+  Releases releases;
+  for (RecipePlan& each : plans) {
+    for (VariantPlan& variant : each.variants) variant.plan_files(releases);
+  }
+  for (auto& [origin, release] : releases) {
+    if (release.steps.size() > 1)
+      release.version_check = release::plan_version_check(*release.planner, release.steps);
   }
   for (RecipePlan& each : plans) {
-    for (VariantPlan& variant : each.variants) variant.finish();
+    for (VariantPlan& variant : each.variants) variant.finish(releases);
     const recipe::Recipe& recipe = each.planner.recipe();
     const auto with_image = std::ranges::find_if(each.variants, &VariantPlan::first_factory);
     if (with_image == each.variants.end()) continue;

@@ -2,25 +2,27 @@
 
 #include <fmt/core.h>
 
-#include "python/sdist.h"
 #include "query/trees.h"
 #include "rust/rust.h"
 
 namespace ww::plan {
-namespace {
 
-// Matrix records that agree in this have one sdist.
-std::string origin_of(const recipe::Source& source, const python::Project& project) {
+std::string OnImage::release_origin() const {
+  const python::Project& project = context_.project.value();
   const source::PlannedSource& planned = project.source;
-  const auto* path = std::get_if<recipe::PathSource>(&source.origin);
-  return join(
-      {path != nullptr ? path->path.native() : "", planned.archive ? planned.archive->sha256.hex() : "",
-       planned.commit ? planned.commit->id : "", source.subdir, project.version, join(source.include, " "),
-       join(source.exclude, " "), join({source.patches.begin(), source.patches.end()}, " ")},
-      "\n");
+  const auto* path = std::get_if<recipe::PathSource>(&context_.variant.source.value().origin);
+  return join({path != nullptr ? (path->path / "").lexically_normal().native() : "",
+               planned.archive ? planned.archive->sha256.hex() : "", planned.commit ? planned.commit->id : "",
+               planned.subdir, project.version},
+              "\n");
 }
 
-}  // namespace
+std::string OnImage::files_origin() const {
+  const recipe::Source& source = context_.variant.source.value();
+  return join({release_origin(), join(source.include, " "), join(source.exclude, " "),
+               join({source.patches.begin(), source.patches.end()}, " ")},
+              "\n");
+}
 
 const library::Libraries& OnImage::libraries() {
   if (libraries_) return *libraries_;
@@ -42,9 +44,7 @@ std::vector<image::Python> OnImage::pythons() const {
     return context_.variant.pythons.empty() &&
            (project.pending || !python.is_admitted_by(project.description.requires_python));
   });
-  std::ranges::stable_sort(pythons, {}, [](const image::Python& python) {
-    return std::tuple(python.is_pypy(), python.free_threaded, python.minor);
-  });
+  std::ranges::stable_sort(pythons, {}, build_order);
   return pythons;
 }
 
@@ -78,32 +78,25 @@ python::WheelRequest OnImage::request_for(const python::Project& project, const 
 }
 
 // It is made from the source as it was, so that nothing that `prepare` built there gets in.
-std::optional<StepId> OnImage::sdist() {
-  const python::Project& project = context_.project.value();
+std::optional<StepId> OnImage::plan_sdist() {
+  python::Project project = context_.project.value();
   const std::optional<image::Python> python = image::steady_choice(pythons());
-  if (!context_.makes_sdist() || project.pending || !python) return std::nullopt;
-  const std::string origin = origin_of(context_.variant.source.value(), project);
-  if (!context_.sdists.contains(origin)) {
-    const python::WheelRequest request = request_for(project, *python);
-    context_.siblings.while_building(recipe_name() + "/sdist", [&] {
-      context_.sdists[origin] = python::WheelBuildPlan(request).plan_sdist();
-    });
-    context_.planner.mark_product(context_.sdists[origin]);
-  }
-  return context_.sdists[origin];
+  if (!context_.makes_sdist() || project.pending || !python || !context_.sdists.insert(files_origin()).second)
+    return std::nullopt;
+  project.source.commits_edits = true;
+  const python::WheelRequest request = request_for(project, *python);
+  const StepId sdist = python::WheelBuildPlan(request).plan_sdist();
+  context_.planner.mark_product(sdist);
+  return sdist;
 }
 
 const python::Project& OnImage::prepared_project() {
   if (project_) return *project_;
   libraries();
-  const auto prepared = [&](const source::PlannedSource& source, const std::string& name) {
-    return changes_ ? changes_->applied_to(source, name, factory_) : source;
-  };
   python::Project project = context_.project.value();
-  project.source = prepared(project.source, "source");
-  if (const std::optional<StepId> made = sdist()) {
-    project.checkout = project.source;
-    project.source = prepared(python::plan_source_of_sdist(factory_, *made, project.source), "sdist");
+  if (changes_) {
+    project.unprepared = project.source.tree;
+    project.source = changes_->applied_to(project.source, factory_);
   }
   return project_.emplace(std::move(project));
 }
@@ -112,19 +105,19 @@ python::WheelPlan& OnImage::wheel_for(const image::Python& python) {
   // This throws, and shows the cycle.
   if (is_preparing_)
     context_.siblings.while_building(context_.planner.info(factory_.name(), "prepare", "").name, {});
-  const python::WheelPlan* earlier = nullptr;
-  for (const image::Python& each : pythons_built()) {
-    if (!wheels_.contains(each.tag())) {
-      const python::WheelRequest request = request_for(prepared_project(), each);
-      const bool may_share = earlier != nullptr && python::may_serve_other_pythons(earlier->request());
-      context_.siblings.while_building(request.info("build", "").name, [&] {
-        wheels_.try_emplace(each.tag(), request,
-                            may_share ? std::optional(earlier->wheel().built) : std::nullopt);
-      });
-    }
-    if (each.tag() == python.tag()) break;
-    earlier = &wheels_.at(each.tag());
+  if (const auto known = wheels_.find(python.tag()); known != wheels_.end()) return known->second;
+  python::EarlierWheels earlier;
+  for (const WheelFamily::Member& member : family_->members()) {
+    if (member.python.tag() == python.tag()) break;
+    const python::WheelPlan& theirs = member.on->wheel_for(member.python);
+    earlier.steps.push_back(theirs.wheel().portable);
+    earlier.are_worth_waiting_for =
+        earlier.are_worth_waiting_for || python::is_worth_waiting_for(theirs.request());
   }
+  const python::WheelRequest request = request_for(prepared_project(), python);
+  context_.siblings.while_building(request.info("build", "").name, [&] {
+    wheels_.try_emplace(python.tag(), request, earlier, context_.siblings.nightlies());
+  });
   return wheels_.at(python.tag());
 }
 
@@ -147,9 +140,8 @@ StepId OnImage::build_requirement(const std::string& name, const source::Planned
       .builds_rust = rust::builds_rust(plain, project.description.build_requirements),
       .owner = name};
   StepId wheel{};
-  context_.siblings.while_building(request.info("build", "").name, [&] {
-    wheel = python::WheelPlan(request, std::nullopt).wheel().portable;
-  });
+  context_.siblings.while_building(request.info("build", "").name,
+                                   [&] { wheel = python::WheelPlan(request).wheel().portable; });
   return wheel;
 }
 

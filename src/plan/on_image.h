@@ -4,6 +4,7 @@
 
 #include "plan/make_plan.h"
 #include "plan/siblings.h"
+#include "plan/wheel_family.h"
 #include "prepare/prepare.h"
 #include "pypi/own_wheels.h"
 #include "python/wheels.h"
@@ -17,12 +18,18 @@ struct VariantContext {
   const PlanOptions& options;
   const recipe::Variant& variant;
   Siblings& siblings;
-  std::map<std::string, StepId>& sdists;  // of the whole recipe, by what they are made from
+  std::set<std::string>& sdists;     // what those of the whole recipe are made from
+  std::list<WheelFamily>& families;  // of the whole recipe
   std::optional<python::Project> project;
   source::PlannedSource committed;  // the recipe's source, if that has a commit
 
   bool makes_sdist() const { return options.makes_sdist || planner.recipe().makes_sdist; }
 };
+
+// The oldest first, whose abi3 wheel serves the later ones.
+inline auto build_order(const image::Python& python) {
+  return std::tuple(python.is_pypy(), python.minor, python.free_threaded);
+}
 
 class OnImage : public pypi::WheelSupply {
  public:
@@ -38,14 +45,22 @@ class OnImage : public pypi::WheelSupply {
   // They come first, and all else then finds the system prepared.
   const library::Libraries& libraries();
 
-  // The oldest first, whose abi3 wheel serves the later ones. --python has not been applied.
+  // The rest is for an image that builds the record's project. Call this first.
+  void join_family() { family_ = &WheelFamily::join(context_.families, *this); }
+  const WheelFamily& family() const { return *family_; }
+  // Records that agree in this build one release of their project.
+  std::string release_origin() const;
+  // Those that agree in this build it from the same files too, and have one sdist.
+  std::string files_origin() const;
+
+  // In their build_order(). --python has not been applied.
   std::vector<image::Python> pythons() const;
   bool is_due(const image::Python& python) const;
   std::vector<image::Python> pythons_built() const;
   // For one of pythons_built().
   python::WheelPlan& wheel_for(const image::Python& python);
-  // Nothing if none is to be made, or not yet.
-  std::optional<StepId> sdist();
+  // Nothing if none is to be made, or not yet, or another record makes it.
+  std::optional<StepId> plan_sdist();
 
   StepId build_sdist(const std::string& project, StepId archive, const image::Python& python) override;
   StepId build_direct(const pypi::DirectRequirement& requirement, const image::Python& python) override;
@@ -68,6 +83,7 @@ class OnImage : public pypi::WheelSupply {
   image::StepFactory factory_;
   bool is_prepared_;
   bool is_preparing_ = false;
+  WheelFamily* family_ = nullptr;
   std::optional<library::Libraries> libraries_;
   std::optional<prepare::Changes> changes_;
   std::optional<python::Project> project_;

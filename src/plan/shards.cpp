@@ -19,9 +19,11 @@ std::string target_of(const engine::Step& step) {
 std::map<std::string, unsigned> deal_targets(const query::Plan& plan, unsigned count, unsigned& dealt) {
   std::map<std::string, std::string> leaders;
   for (const StepId step : plan.indivisible) {
-    const std::vector<StepId> needs = plan.graph[index_of(step)].needs();
-    for (const StepId need : needs)
-      leaders[target_of(plan.graph[index_of(need)])] = target_of(plan.graph[index_of(needs.front())]);
+    const engine::Step& follower = plan.graph[index_of(step)];
+    const std::string leader = target_of(plan.graph[index_of(follower.inputs.begin()->second)]);
+    leaders[target_of(follower)] = leader;
+    for (const auto& [name, input] : follower.inputs)
+      leaders[target_of(plan.graph[index_of(input)])] = leader;
   }
   std::map<std::string, unsigned> shards;
   for (const engine::Step& step : plan.graph) shards[target_of(step)] = wherever_needed;

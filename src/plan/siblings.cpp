@@ -9,6 +9,12 @@ void Siblings::add(const std::string& recipe, const std::string& project, OnImag
   providers_.emplace(packaging::normalize_project_name(project), Provider{recipe, &builder});
 }
 
+void Siblings::add_nightly(const std::string& project, const std::string& version) {
+  std::string& known =
+      nightlies_.try_emplace(packaging::normalize_project_name(project), version).first->second;
+  if (known != version) known.clear();
+}
+
 std::optional<StepId> Siblings::undecided(const std::string& asker) {
   for (const auto& [recipe, query] : undecided_) {
     if (recipe == asker || !awaits_) continue;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "image/step_factory.h"
+#include "wheel/nightly.h"
 
 namespace ww::plan {
 
@@ -16,6 +17,10 @@ class Siblings {
   void add(const std::string& recipe, const std::string& project, OnImage& builder);
   // Until `query` is answered, it is not known what the recipe builds.
   void add_undecided(const std::string& recipe, StepId query) { undecided_[recipe] = query; }
+
+  // `version` is the one before the stamp, or empty if only a build can tell.
+  void add_nightly(const std::string& project, const std::string& version);
+  const ww::wheel::NightlyProjects& nightlies() const { return nightlies_; }
 
   // Each leaves out the asking recipe's own.
   std::optional<StepId> undecided(const std::string& asker);
@@ -37,6 +42,7 @@ class Siblings {
   bool awaits_;
   std::multimap<std::string, Provider> providers_;  // by project
   std::map<std::string, StepId> undecided_;
+  ww::wheel::NightlyProjects nightlies_;
   std::vector<std::string> under_way_;
 };
 

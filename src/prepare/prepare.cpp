@@ -1,11 +1,10 @@
 #include "prepare/prepare.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "pypi/package_set.h"
 #include "query/trees.h"
 #include "source/download.h"
+#include "source/history.h"
 
 namespace ww::prepare {
 namespace {
@@ -16,24 +15,36 @@ std::optional<image::Python> python_for(image::StepFactory& factory) {
   return image::steady_choice(factory.unfiltered_pythons(factory.variant().pythons));
 }
 
-// What the script saw below `folder` of its source lies below `place` in the files.
-engine::Result apply_changes(const std::string& folder, const std::string& place,
-                             const engine::StepContext& context) {
+// How the script's changes are carried over to a tree of the source.
+struct Transfer {
+  std::string folder;  // what the script saw below this
+  std::string place;   // lies below this in the tree
+  bool leaves_git_out = false;
+  bool counts_as_uncommitted = false;
+};
+
+engine::Result apply_changes(const Transfer& transfer, const engine::StepContext& context) {
   store::Tree files = context.input("files");
   const store::Tree left = context.input("traces");
-  const std::string prefix = folder.empty() ? "" : folder + '/';
+  const std::string prefix = transfer.folder.empty() ? "" : transfer.folder + '/';
+  const auto is_gits = [](const std::string& path) { return contains('/' + path + '/', "/.git/"); };
+  std::vector<std::string> edited;
   for (const std::string& path :
        split(context.store.read_blob(left.find(traces::removed)->blob.digest), '\0')) {
     if (!path.empty() && path.starts_with(prefix))
-      files.erase(join_names({place, path.substr(prefix.size())}, "/"));
+      files.erase(edited.emplace_back(join_names({transfer.place, path.substr(prefix.size())}, "/")));
   }
-  int newest = 0;
-  for (const auto& [path, entry] : files.entries()) newest = std::max(newest, entry.generation);
-  const store::Tree changes = left.subtree(join_names({traces::source, folder}, "/"));
-  for (auto [path, entry] : changes.entries()) {
-    if (entry.is_file()) entry.generation = newest + 1;
-    files.add(join_names({place, path}, "/"), entry);
+  const store::Tree changes = left.subtree(join_names({traces::source, transfer.folder}, "/"));
+  for (const auto& [name, entry] : changes.entries()) {
+    if (transfer.leaves_git_out && is_gits(name)) continue;
+    const std::string path = join_names({transfer.place, name}, "/");
+    const store::TreeEntry* old = files.find(path);
+    const bool is_only_touched =
+        old != nullptr && entry.is_file() && old->kind == entry.kind && old->blob == entry.blob;
+    if (!entry.is_folder() && !is_only_touched && !is_gits(name)) edited.push_back(path);
+    files.add(path, entry);
   }
+  if (transfer.counts_as_uncommitted) source::count_as_uncommitted(files, edited, context.store);
   return {.output = context.store.put_tree(files)};
 }
 
@@ -67,20 +78,24 @@ script::ScriptStep make_step(image::StepFactory& factory, const source::PlannedS
 
 }  // namespace
 
-source::PlannedSource Changes::applied_to(source::PlannedSource source, const std::string& name,
-                                          image::StepFactory& factory) const {
-  const auto apply = [&](const std::string& what, StepId files, const std::string& from,
-                         const std::string& to) {
+source::PlannedSource Changes::applied_to(source::PlannedSource source, image::StepFactory& factory) const {
+  const auto apply = [&](const std::string& what, StepId files, const Transfer& transfer) {
+    const engine::Settings settings{{"folder", transfer.folder},
+                                    {"place", transfer.place},
+                                    {".git", transfer.leaves_git_out ? "left out" : "taken"},
+                                    {"uncommitted", transfer.counts_as_uncommitted ? "yes" : "no"}};
     return factory.planner().add(
         {.info = factory.shared_info("prepared " + what, "take the prepared " + what),
-         .operation = engine::make_operation("apply changes", {{"folder", from}, {"place", to}},
-                                             std::bind_front(apply_changes, from, to)),
+         .operation =
+             engine::make_operation("apply changes", settings, std::bind_front(apply_changes, transfer)),
          .inputs = {{"files", files}, {"traces", traces}}});
   };
-  source.tree = apply(name, source.tree, folder, "");
+  source.tree = apply("source", source.tree, {.folder = folder, .leaves_git_out = source.has_git});
+  // What cibuildwheel's `before-all` edits makes a version from git dirty.
   if (source.with_history)
-    source.with_history =
-        apply("history", *source.with_history, "", saw_history ? "" : source.path_in_history);
+    source.with_history = apply("history", *source.with_history,
+                                {.place = saw_history ? "" : source.path_in_history,
+                                 .counts_as_uncommitted = factory.variant().cibuildwheel});
   return source;
 }
 

@@ -12,9 +12,7 @@ struct Changes {
   std::string folder;  // where it saw the source's files
   bool saw_history = false;
 
-  // `name` tells the sources apart.
-  source::PlannedSource applied_to(source::PlannedSource source, const std::string& name,
-                                   image::StepFactory& factory) const;
+  source::PlannedSource applied_to(source::PlannedSource source, image::StepFactory& factory) const;
 };
 
 // From now on, `factory` makes building steps in the prepared system. `source` may be null. Nothing if no

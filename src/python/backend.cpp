@@ -2,25 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/text.h"
-#include "packaging/wheel_name.h"
 #include "python/embedded.h"
 #include "query/trees.h"
 #include "script/left_libraries.h"
 
 namespace ww::python {
-namespace {
-
-bool all_serve(const store::Tree& tree, const std::string& python_tag) {
-  const std::map<std::string, store::Blob> wheels = query::wheels_in(tree);
-  return !wheels.empty() && std::all_of(wheels.begin(), wheels.end(), [&](const auto& each) {
-    return packaging::WheelName::parse(each.first).supports(python_tag);
-  });
-}
-
-}  // namespace
 
 void call_backend(script::ScriptSpec& spec, const std::string& verb, const PythonProject& project,
                   ConfigSettings config_settings) {
@@ -71,18 +58,7 @@ engine::Settings WheelBuild::settings() const {
 }
 
 engine::Result WheelBuild::run(const engine::StepContext& context) const {
-  if (context.inputs.contains(earlier_input) && all_serve(context.input(earlier_input), python_tag_)) {
-    return {.output = context.inputs.at(earlier_input), .changed = false};
-  }
-  std::optional<BuildWatch> watch;
-  engine::StepContext watched = context;
-  if (guards_) {
-    watched.log = [&context, &watching = watch.emplace(*guards_, spec().recipe_env)](std::string_view piece) {
-      context.log(piece);
-      watching.take_log(piece);
-    };
-  }
-  engine::Result result = script::ScriptOperation::run(watched);
+  engine::Result result = script::ScriptOperation::run(context);
   if (result.failure) return result;
   const store::Tree all = context.store.read_tree(result.output);
   store::Tree wheels;
@@ -91,7 +67,9 @@ engine::Result WheelBuild::run(const engine::StepContext& context) const {
   }
   if (wheels.empty())
     throw Error(Fault::step, "the script left no wheel in $OUT", "copy the .whl file to $OUT itself");
-  if (watch) watch->judge(context.input(script::source_input), all, context.store, result.warnings);
+  if (guards_)
+    BuildWatch(*guards_, spec().recipe_env)
+        .judge(context.input(script::source_input), all, context.store, result.warnings);
   if (const std::string& name = wheels.entries().begin()->first;
       name.ends_with("-any.whl") && result.warnings.empty() && spec().recipe_env.contains("CIBUILDWHEEL"))
     context.emit(engine::Notice{.step = context.info.name,

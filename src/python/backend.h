@@ -35,9 +35,6 @@ class BackendQuery : public script::ScriptOperation {
 // Its output holds only the wheels that the script leaves in $OUT, and what script/left_libraries.h adds.
 class WheelBuild : public script::ScriptOperation {
  public:
-  // Optional: the wheels built for an earlier Python. If they serve this one too, they are the output.
-  static constexpr const char* earlier_input = "earlier wheels";
-
   WheelBuild(const query::Services& services, script::ScriptSpec spec, std::string python_tag,
              std::optional<BuildGuards> guards = {})
       : script::ScriptOperation(services, std::move(spec)),

@@ -6,6 +6,7 @@
 #include "packaging/metadata.h"
 #include "packaging/toml.h"
 #include "query/trees.h"
+#include "rust/toolchain.h"
 
 namespace ww::python {
 namespace {
@@ -35,20 +36,12 @@ void read_pyproject(const std::string& text, PythonProject& project) try {
   project.backend_path = strings_of(system["backend-path"]);
   const Toml& table = top["project"];
   if (table["name"]) project.name = table["name"].text;
+  if (table["version"]) project.version = table["version"].text;
   if (table["requires-python"]) project.requires_python = table["requires-python"].text;
   if (table && std::ranges::count(strings_of(table["dynamic"]), "dependencies") == 0)
     project.dependencies = strings_of(table["dependencies"]);
 } catch (const Error& error) {
   throw packaging::as_fault_of_step(error);
-}
-
-bool has_compiled_source(const store::Tree& source) {
-  const std::vector<std::string> endings =
-      split(".c .cc .cpp .cxx .cu .pyx .rs .f .f90 .go .zig .s .i .so .a .o .in", ' ');
-  return std::any_of(source.entries().begin(), source.entries().end(), [&](const auto& each) {
-    const std::string ending = to_lower(fs::path(each.first).extension().native());
-    return each.first != "MANIFEST.in" && std::find(endings.begin(), endings.end(), ending) != endings.end();
-  });
 }
 
 }  // namespace
@@ -61,14 +54,15 @@ PythonProject PythonProject::read(const store::Tree& source, const std::string& 
   if (const std::optional<std::string> text = text_of(source, subdir + "/PKG-INFO", store)) {
     const packaging::Metadata metadata = packaging::parse_metadata(*text);
     project.name = metadata.name;
+    project.version = metadata.version;
     project.requires_python = metadata.requires_python;
   }
-  project.may_serve_many_pythons = !has_compiled_source(source);
+  project.rust_channel = rust::toolchain_channel(source, subdir, store);
   for (const std::string name : {"pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml"}) {
     const std::optional<std::string> text = text_of(source, subdir + '/' + name, store);
     if (!text) continue;
     project.has_build_files = project.has_build_files || name != "Cargo.toml";
-    project.may_serve_many_pythons = project.may_serve_many_pythons || mentions_limited_api(*text);
+    project.mentions_limited_api = project.mentions_limited_api || python::mentions_limited_api(*text);
     if (name == "pyproject.toml") read_pyproject(*text, project);
   }
   return project;
@@ -76,12 +70,14 @@ PythonProject PythonProject::read(const store::Tree& source, const std::string& 
 
 lock::Entry PythonProject::to_entry() const {
   lock::Entry entry{.facts = {{"name", name},
+                              {"version", version},
                               {"requires_python", requires_python},
                               {"backend", backend},
                               {"backend_path", lock::join_fact(backend_path)},
                               {"build_requirements", lock::join_fact(build_requirements)},
                               {"build_files", has_build_files ? "" : "none"},
-                              {"one_wheel", may_serve_many_pythons ? "possible" : ""}}};
+                              {"rust_channel", rust_channel},
+                              {"limited_api", mentions_limited_api ? "mentioned" : ""}}};
   std::erase_if(entry.facts, [](const auto& fact) { return fact.second.empty(); });
   if (dependencies) entry.facts["dependencies"] = lock::join_fact(*dependencies);
   return entry;
@@ -90,12 +86,14 @@ lock::Entry PythonProject::to_entry() const {
 PythonProject PythonProject::from_entry(const lock::Entry& entry) {
   std::map<std::string, std::string> facts = entry.facts;
   PythonProject project{.name = facts["name"],
+                        .version = facts["version"],
                         .requires_python = facts["requires_python"],
                         .backend = facts["backend"],
                         .backend_path = lock::split_fact(entry, "backend_path"),
                         .build_requirements = lock::split_fact(entry, "build_requirements"),
                         .has_build_files = !facts.contains("build_files"),
-                        .may_serve_many_pythons = facts.contains("one_wheel")};
+                        .rust_channel = facts["rust_channel"],
+                        .mentions_limited_api = facts.contains("limited_api")};
   if (facts.contains("dependencies")) project.dependencies = lock::split_fact(entry, "dependencies");
   return project;
 }

@@ -8,14 +8,16 @@
 namespace ww::python {
 
 struct PythonProject {
-  std::string name;  // may be empty
+  std::string name;     // may be empty
+  std::string version;  // empty if only the backend knows
   std::string requires_python;
   std::string backend;
   std::vector<std::string> backend_path;
   std::vector<std::string> build_requirements;
   std::optional<std::vector<std::string>> dependencies;  // nothing if only the backend knows
   bool has_build_files = false;                          // pyproject.toml, setup.py or setup.cfg
-  bool may_serve_many_pythons = false;  // it mentions the limited API, or has nothing to compile
+  std::string rust_channel;                              // see rust::toolchain_channel()
+  bool mentions_limited_api = false;                     // a hint for the order of builds alone
 
   // Throws Fault::step for a pyproject.toml that is not valid.
   static PythonProject read(const store::Tree& source, const std::string& subdir, const store::Store& store);

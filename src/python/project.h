@@ -10,11 +10,8 @@ struct Project {
   source::PlannedSource source;
   std::string version;  // `source.version`; usually empty
   PythonProject description;
-  std::optional<StepId> pending;  // the query that must be answered before `description` is known
-  std::optional<source::PlannedSource> checkout;  // what `source` was made from, if that is our own sdist
-
-  // For all but the build itself, such as tests.
-  const source::PlannedSource& whole_source() const { return checkout ? *checkout : source; }
+  std::optional<StepId> pending;     // the query that must be answered before `description` is known
+  std::optional<StepId> unprepared;  // the tree of `source`, if `prepare` has changed that since
 };
 
 Project plan_project(image::StepFactory& factory, source::LocalSources& locals, const recipe::Source& source);

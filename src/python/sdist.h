@@ -1,10 +1,11 @@
-// The project's own sdist, and the source that its wheels are then built from.
+// The project's own sdist, and the check that the wheel can be built from it.
 #pragma once
 
-#include "image/step_factory.h"
-#include "source/remote_source.h"
+#include "script/operation.h"
 
 namespace ww::python {
+
+class WheelPlan;
 
 // Its output holds the sdist that the script leaves in $OUT, packed anew: backends put the time, the owner
 // and the order of a folder into theirs.
@@ -14,8 +15,15 @@ class SdistBuild : public script::ScriptOperation {
   engine::Result run(const engine::StepContext& context) const override;
 };
 
-// The files of the sdist, in the place where `original` has the project.
-source::PlannedSource plan_source_of_sdist(image::StepFactory& factory, StepId sdist,
-                                           const source::PlannedSource& original);
+// Builds a wheel from the files of an sdist. Since the source has given one, a failure is the sdist's.
+class BuildFromSdist : public script::ScriptOperation {
+ public:
+  using script::ScriptOperation::ScriptOperation;
+  engine::Result run(const engine::StepContext& context) const override;
+};
+
+// A step whose output is that of `sdist`, if that passes its guards: it holds what its metadata names, and a
+// build from it gives the version and the files of the wheel of `plan`.
+StepId plan_sdist_check(WheelPlan& plan, StepId sdist);
 
 }  // namespace ww::python

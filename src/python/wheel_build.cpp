@@ -11,6 +11,7 @@
 #include "python/sdist.h"
 #include "query/trees.h"
 #include "rust/rust.h"
+#include "rust/toolchain.h"
 #include "script/debugging.h"
 #include "script/left_libraries.h"
 
@@ -48,11 +49,13 @@ std::vector<std::string> WheelRequest::tools() const {
   std::vector<std::string> tools;
   // For scripts that call it, and for the locks that name it.
   if (build.ccache == true) tools.emplace_back("ccache");
-  if (builds_rust) tools.emplace_back("rust");
+  if (builds_rust)
+    tools.push_back(rust::toolchain_package(project.description.rust_channel, build, variables,
+                                            factory.variant().repair));
   return tools;
 }
 
-StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
+StepId WheelBuildPlan::plan_build(std::optional<StepId> need) {
   query::Planner& planner = request_.factory.planner();
   const PythonProject& description = request_.project.description;
   const auto refuse = [&](const std::string& message, const std::string& hint) {
@@ -81,7 +84,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> earlier) {
   if (request_.repair.splits_debug) script::compile_for_debugging(build);
   build.run_first(fmt::format(R"(trap 'echo "${{LD_LIBRARY_PATH-}}" >{}/{} || true' EXIT)",
                               script::paths::out, script::library_path_file));
-  if (earlier) build.step.inputs[WheelBuild::earlier_input] = *earlier;
+  if (need) build.step.after.push_back(*need);
   const recipe::Repair& repair = request_.repair;
   const BuildGuards guards{
       .subdir = join_names({request_.project.source.path_in_history, request_.project.source.subdir}, "/"),
@@ -180,7 +183,7 @@ script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const
   step.use_python_env(env);
   request_.libraries.mount_in(step);
   if (!request_.project.pending && request_.builds_rust)
-    rust::offer_crates(request_.factory, request_.owner, request_.project.whole_source(), step);
+    rust::offer_crates(request_.factory, request_.owner, request_.project.source, step);
   if (!request_.build.files.empty()) {
     step.mount("files",
                source::plan_files(planner, join_names({request_.label, "files"}, " "), request_.build.files),
@@ -215,17 +218,13 @@ void WheelBuildPlan::add_build(script::ScriptStep& step) const {
 }
 
 void WheelBuildPlan::add_call(script::ScriptStep& step, const std::string& verb) const {
-  call_backend(step.spec, verb, request_.project.description, config_settings(step));
+  call_backend(step.spec, verb, request_.project.description, config_settings());
 }
 
-ConfigSettings WheelBuildPlan::config_settings(const script::ScriptStep& step) const {
-  // They take no variables, so they name the source by its usual path. With the .git of a folder above, it
-  // lies deeper.
-  const std::string& usual =
-      request_.factory.variant().cibuildwheel ? script::paths::project : script::paths::source;
+ConfigSettings WheelBuildPlan::config_settings() const {
   ConfigSettings settings;
   for (const auto& [name, value] : request_.build.config_settings)
-    settings.emplace(name, replace_all(value.expand(request_.variables), usual, step.spec.env.at("SOURCE")));
+    settings.emplace(name, value.expand(request_.variables));
   return settings;
 }
 

@@ -34,8 +34,8 @@ class WheelBuildPlan {
  public:
   explicit WheelBuildPlan(const WheelRequest& request) : request_(request) {}
 
-  // `earlier` is another Python's build, whose wheel is used if it serves this one too.
-  StepId plan_build(std::optional<StepId> earlier);
+  // The build is skipped if `need` is.
+  StepId plan_build(std::optional<StepId> need);
   // A step whose output holds the sdist.
   StepId plan_sdist();
 
@@ -59,7 +59,7 @@ class WheelBuildPlan {
                                     bool runs_before = true);
   void add_build(script::ScriptStep& step) const;
   void add_call(script::ScriptStep& step, const std::string& verb) const;
-  ConfigSettings config_settings(const script::ScriptStep& step) const;
+  ConfigSettings config_settings() const;
 
   const WheelRequest& request_;
   std::optional<std::vector<std::string>> dependencies_asked_ahead_;

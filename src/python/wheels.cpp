@@ -26,7 +26,8 @@ const std::string host_python_folder = paths::work + "/host-python";
 // What follows one Python's build.
 class Finishing {
  public:
-  Finishing(const WheelRequest& request, StepId built) : request_(request), built_(built) {}
+  Finishing(const WheelRequest& request, StepId built, const wheel::NightlyProjects& nightlies)
+      : request_(request), built_(built), nightlies_(nightlies) {}
 
   StepId make_portable() {
     StepId wheel = built_;
@@ -45,7 +46,11 @@ class Finishing {
       request_.factory.planner().add(script::skipped_step(test_info));
       return std::nullopt;
     }
-    const auto needed = test.run.empty() ? WheelBuildPlan::Requirements{} : build.dependencies(test.extras);
+    auto needed = test.run.empty() ? WheelBuildPlan::Requirements{} : build.dependencies(test.extras);
+    for (std::string& requirement : needed.list) {
+      if (request_.build.nightly)
+        requirement = wheel::follow_nightlies(requirement, request_.date, nightlies_);
+    }
     script::ScriptStep step = test.build_tools ? request_.factory.building_step(test_info, &request_.python)
                                                : request_.factory.bare_step(test_info, &request_.python);
     step.use_python_env(needed.pending ? *needed.pending : env_for("test", test.requirements, needed.list),
@@ -115,7 +120,7 @@ class Finishing {
 
   StepId stamp_nightly(StepId wheel) {
     return request_.factory.planner().add({.info = request_.info("stamp", "set nightly version"),
-                                           .operation = stamp_operation(request_.date),
+                                           .operation = stamp_operation(request_.date, nightlies_),
                                            .inputs = {{wheels_input, wheel}}});
   }
 
@@ -123,7 +128,7 @@ class Finishing {
     const recipe::Repair& repair = request_.repair;
     script::ScriptStep step =
         request_.factory.building_step(request_.info("repair-tool", "run the repair tool"), &request_.python);
-    source::work_in_source(request_.factory, step, request_.project.whole_source());
+    source::work_in_source(request_.factory, step, request_.project.source);
     step.use_python_env(env_for("repair", repair.requirements));
     step.mount(wheels_input, wheel, wheels_folder);
     request_.libraries.mount_in(step);
@@ -159,6 +164,8 @@ class Finishing {
         .splits_debug = repair.splits_debug};
     engine::Step step{.info = request_.info("repair", bundle ? "repair wheel" : "audit wheel"),
                       .inputs = {{wheels_input, wheel}, {build_input, built_}}};
+    spec.options.is_delivered = request_.owner.empty();
+    step.inputs[original_source_input] = request_.project.unprepared.value_or(request_.project.source.tree);
     spec.libraries = request_.libraries.offer_to(step);
     spec.options.libraries.library_path = {paths::prefix + "/lib", paths::prefix + "/lib64"};
 
@@ -185,7 +192,7 @@ class Finishing {
     for (const auto& [name, value] : step.spec.recipe_env) text += value;
     const bool is_copied = request_.factory.variant().cibuildwheel;
     if (!contains(text, "SOURCE") && !(is_copied && contains(text, paths::project))) return;
-    step.mount(script::source_input, request_.project.whole_source().tree,
+    step.mount(script::source_input, request_.project.source.tree,
                is_copied ? paths::project : paths::pristine_source);
     step.spec.mounts.back().writable = is_copied;
     step.spec.env["SOURCE"] = step.spec.mounts.back().target;
@@ -210,26 +217,20 @@ class Finishing {
 
   const WheelRequest& request_;
   StepId built_;
+  const wheel::NightlyProjects& nightlies_;
 };
 
 }  // namespace
 
-bool may_serve_other_pythons(const WheelRequest& request) {
-  const recipe::Build& build = request.build;
-  std::string settings = build.run.text();
-  for (const auto& [name, value] : build.options.env) settings.append(name).append(value.text());
-  for (const auto& [name, value] : build.config_settings) settings.append(name).append(value.text());
-  return build.abi3 || mentions_limited_api(settings) ||
-         (build.run.empty() && request.project.description.may_serve_many_pythons);
-}
-
-WheelPlan::WheelPlan(WheelRequest request, std::optional<StepId> earlier)
+WheelPlan::WheelPlan(WheelRequest request, const EarlierWheels& earlier, wheel::NightlyProjects nightlies)
     : request_(std::move(request)),
+      nightlies_(std::move(nightlies)),
       build_(request_),
-      wheel_{.target = request_.factory.target(&request_.python),
-             .python = request_.python,
-             .built = build_.plan_build(earlier)} {
-  wheel_.portable = Finishing(request_, wheel_.built).make_portable();
+      wheel_{.target = request_.factory.target(&request_.python), .python = request_.python} {
+  wheel_.built = build_.plan_build(
+      earlier.are_worth_waiting_for ? std::optional(plan_need_for_build(request_, earlier)) : std::nullopt);
+  wheel_.repaired = Finishing(request_, wheel_.built, nightlies_).make_portable();
+  wheel_.portable = earlier.steps.empty() ? wheel_.repaired : plan_choice(request_, earlier, wheel_.repaired);
 }
 
 const PlannedWheel& WheelPlan::without_test() {
@@ -238,7 +239,7 @@ const PlannedWheel& WheelPlan::without_test() {
 }
 
 const PlannedWheel& WheelPlan::with_test() {
-  wheel_.test = Finishing(request_, wheel_.built).test(wheel_.portable, build_);
+  wheel_.test = Finishing(request_, wheel_.built, nightlies_).test(wheel_.portable, build_);
   return wheel_;
 }
 

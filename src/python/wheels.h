@@ -1,27 +1,27 @@
 // The steps that build, repair and test one wheel.
 #pragma once
 
-#include "python/wheel_build.h"
+#include "python/wheel_reuse.h"
+#include "wheel/nightly.h"
 
 namespace ww::python {
 
 struct PlannedWheel {
   std::string target;
   packaging::Interpreter python;
-  StepId built{};
-  StepId portable{};           // repaired and audited
+  StepId
+      built{};  // skipped, as is the next, if the build waited and found an earlier Python's wheel to serve
+  StepId repaired{};
+  StepId portable{};           // that, or the earlier wheel that serves this Python
   std::optional<StepId> test;  // unless the recipe skips it
 };
-
-// Whether it may turn out to be abi3 or pure.
-bool may_serve_other_pythons(const WheelRequest& request);
 
 // The test is planned apart, since it may need the wheel of a recipe whose build needs this one.
 class WheelPlan {
  public:
-  // Plans the build and the repair. `earlier` is another Python's build, whose wheel is used if it serves
-  // this one too.
-  WheelPlan(WheelRequest request, std::optional<StepId> earlier);
+  // Plans the build and the repair. `nightlies` are those of the whole run.
+  explicit WheelPlan(WheelRequest request, const EarlierWheels& earlier = {},
+                     wheel::NightlyProjects nightlies = {});
   WheelPlan(const WheelPlan&) = delete;
   WheelPlan& operator=(const WheelPlan&) = delete;
   ~WheelPlan() = default;
@@ -30,9 +30,11 @@ class WheelPlan {
   const PlannedWheel& wheel() const { return wheel_; }
   const PlannedWheel& with_test();
   const PlannedWheel& without_test();
+  script::ScriptStep step_building_from(StepId sdist_files) { return build_.step_building_from(sdist_files); }
 
  private:
   WheelRequest request_;
+  wheel::NightlyProjects nightlies_;
   WheelBuildPlan build_;
   PlannedWheel wheel_;
 };

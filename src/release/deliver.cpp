@@ -7,15 +7,19 @@
 #include "base/error.h"
 #include "base/ownership.h"
 #include "base/text.h"
-#include "packaging/requirement.h"
 #include "packaging/wheel_name.h"
 #include "python/debug_archive.h"
+#include "python/wheel_reuse.h"
 #include "query/trees.h"
 #include "release/own_files.h"
+#include "release/versions.h"
 #include "wheel/output.h"
 
 namespace ww::release {
 namespace {
+
+// Hidden, because `twine upload wheelhouse/*` fails on anything but wheels and sdists.
+const fs::path debug_folder = ".debug";
 
 void deliver_file(const store::Store& store, const fs::path& folder, const std::string& name,
                   const store::Blob& blob) {
@@ -27,20 +31,23 @@ void deliver_file(const store::Store& store, const fs::path& folder, const std::
   copy.commit();
 }
 
-// Of "demo-1.0-py3-none-any.whl" or "demo-1.0.tar.gz".
-std::pair<std::string, std::string> project_and_version(const std::string& file) {
-  const std::vector<std::string> parts = split(replace_all(file, ".tar.gz", "") + '-', '-');
-  return {packaging::normalize_project_name(parts.at(0)), parts.at(1)};
-}
-
 bool is_untested(const std::string& wheel, const DueTests& tests, const engine::StepContext& context) {
   for (const auto& [test, python] : tests) {
-    if (context.watched.at(test) != engine::Status::skipped ||
-        !packaging::WheelName::parse(wheel).supports(python))
-      continue;
-    context.emit(
-        engine::Notice{.step = context.info.name,
-                       .text = fmt::format("{} is not delivered, because {} did not run", wheel, test)});
+    if (!packaging::WheelName::parse(wheel).supports(python)) continue;
+    const auto status = context.watched.find(test);
+    if (status == context.watched.end()) {
+      if (!python::is_reused_for(wheel, python)) continue;
+      throw Error(
+          Fault::step, fmt::format("{} also serves {}, whose test is no part of this run", wheel, python),
+          "set `build: {abi3: true}`, which keeps its Pythons in one shard, or choose Pythons with --python");
+    }
+    if (status->second == engine::Status::ok || status->second == engine::Status::ignored) continue;
+    // Any other status has a failure behind it, which the run shows.
+    const bool is_skipped = status->second == engine::Status::skipped;
+    context.emit(engine::Notice{
+        .step = context.info.name,
+        .text = fmt::format("{}{} is not delivered, because {} did not {}", is_skipped ? "warning: " : "",
+                            wheel, test, is_skipped ? "run" : "pass")});
     return true;
   }
   return false;
@@ -57,23 +64,25 @@ void announce(const engine::StepContext& context, const fs::path& path, const st
       .step = context.info.name, .path = path, .size = blob.size, .digest = blob.digest});
 }
 
-void Destination::claim(const std::string& name, const std::string& step, const std::string& family,
+bool Destination::claim(const std::string& name, const std::string& step, const std::string& family,
                         const Digest& content) {
   const std::scoped_lock guard(mutex_);
   Claim& first =
       claims_.try_emplace(name, Claim{.step = step, .family = family, .content = content}).first->second;
   if (first.step == step) first.content = content;
-  if (first.family == family && first.content == content) return;
+  if (first.family == family && first.content == content) return first.step == step;
   throw Error(Fault::step, fmt::format("{} and {} both give the file name {}", first.step, step, name),
               first.family == family
-                  ? "if one wheel serves every Python, set `build: {abi3: true}` to build it once"
+                  ? "if one wheel serves every Python, set `build: {abi3: true}` to deliver the oldest one's"
                   : "give the wheels different names, versions or tags, or build only one");
 }
 
 std::vector<std::string> Destination::other_versions() const {
   std::map<std::string, std::set<std::string>> versions;
-  for (const auto& [name, claim] : claims_)
+  for (const auto& [name, claim] : claims_) {
+    if (fs::path(name).has_parent_path()) continue;
     versions[project_and_version(name).first].insert(project_and_version(name).second);
+  }
   std::vector<std::string> names =
       claims_.empty() || !fs::is_directory(folder_) ? std::vector<std::string>{} : list_folder(folder_);
   std::erase_if(names, [&](const std::string& name) {
@@ -89,8 +98,12 @@ std::vector<std::string> Destination::other_versions() const {
 std::vector<std::string> Destination::prune() const {
   std::vector<std::string> names =
       fs::is_directory(folder_) ? list_folder(folder_) : std::vector<std::string>{};
-  std::erase_if(names, [&](const std::string& name) {
-    return claims_.contains(name) || is_reserved_name(name) || !is_delivered_file(folder_ / name);
+  if (fs::is_directory(fs::symlink_status(folder_ / debug_folder))) {
+    for (const std::string& name : list_folder(folder_ / debug_folder)) names.push_back(debug_folder / name);
+  }
+  std::erase_if(names, [&](const fs::path& name) {
+    return claims_.contains(name) || is_reserved_name(name.filename().native()) ||
+           !is_delivered_file(folder_ / name);
   });
   for (const std::string& name : names) fs::remove(folder_ / name);
   return names;
@@ -103,12 +116,15 @@ std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* d
       [destination, family = std::move(family),
        tests = std::move(tests)](const engine::StepContext& context) {
         const store::Tree all = query::merge_inputs(context, query::Clash::is_error);
-        const auto deliver = [&](const std::string& name) {
+        const auto deliver = [&](const std::string& name, const fs::path& subfolder = {}) {
           const store::TreeEntry* file = all.find(name);
           if (destination == nullptr || file == nullptr) return;
-          destination->claim(name, context.info.name, family, file->blob.digest);
-          deliver_file(context.store, destination->folder(), name, file->blob);
-          announce(context, destination->folder() / name, file->blob);
+          if (!destination->claim(subfolder / name, context.info.name, family, file->blob.digest)) return;
+          const fs::path folder =
+              subfolder.empty() ? destination->folder() : destination->folder() / subfolder;
+          require_room_for_folder(folder, "--out");
+          deliver_file(context.store, folder, name, file->blob);
+          announce(context, folder / name, file->blob);
         };
         store::Tree tree;
         for (const auto& [name, entry] : all.entries()) {
@@ -116,7 +132,7 @@ std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* d
           if (is_wheel ? is_untested(name, tests, context) : !name.ends_with(".tar.gz")) continue;
           tree.add(name, entry);
           deliver(name);
-          if (is_wheel) deliver(python::debug_archive_name(name));
+          if (is_wheel) deliver(python::debug_archive_name(name), debug_folder);
         }
         return engine::Result{
             .output = context.store.put_tree(tree), .changed = false, .skipped = tree.empty()};

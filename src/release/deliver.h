@@ -21,7 +21,8 @@ class Destination {
     return reported_ ? reported_(folder) : std::vector<store::Tree>{};
   }
   // Throws if another step of this run has delivered that name, unless it had the same `family` and bytes.
-  void claim(const std::string& name, const std::string& step, const std::string& family,
+  // Returns whether `step` is the first, and so the one to write it.
+  bool claim(const std::string& name, const std::string& step, const std::string& family,
              const Digest& content);
 
   // These two are for when the run has ended. The files that are of a project that it delivered, in another
@@ -43,12 +44,12 @@ class Destination {
   std::map<std::string, Claim> claims_;
 };
 
-// For each test that a delivery watches, by the step's name: its Python, such as "cp312".
+// For each test that a delivery watches or awaits, by the step's name: its Python, such as "cp312".
 using DueTests = std::map<std::string, std::string>;
 
-// Hands on the wheels and sdists of all its inputs, but for those that serve a Python whose test did not run.
-// With a destination, it also delivers them, and their debugging archives. Targets of one `family` differ
-// only in their Python.
+// Hands on the wheels and sdists of all its inputs, but for those that serve a Python whose test did not
+// pass. With a destination, it also delivers them, and their debugging archives. Targets of one `family`
+// differ only in their Python.
 std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* destination,
                                                                   std::string family, DueTests tests);
 

@@ -154,6 +154,18 @@ engine::Result publish(const PublishSpec& spec, const engine::StepContext& conte
   return {.output = context.store.put_tree({}), .changed = changed};
 }
 
+std::vector<std::string> gaps_in(const std::vector<Required>& required, const engine::Statuses& statuses) {
+  using engine::Status;
+  std::vector<std::string> gaps;
+  for (const Required& each : required) {
+    const Status status = statuses.at(each.step);
+    if (status == Status::ok || (status == Status::ignored && each.is_quarantined)) continue;
+    const std::string& name = statuses.at(each.blamed) == Status::ok ? each.step : each.blamed;
+    gaps.push_back(name + (statuses.at(name) == Status::skipped ? " did not run" : " failed"));
+  }
+  return gaps;
+}
+
 }  // namespace
 
 void check_publish_folder(const fs::path& folder, const std::string& recipe) try {
@@ -180,20 +192,20 @@ std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Requi
       "publishable", {},
       [required = std::move(required),
        withheld_by = std::move(withheld_by)](const engine::StepContext& context) {
-        std::vector<std::string> reasons(withheld_by.begin(), withheld_by.end());
-        for (const Required& each : required) {
-          const engine::Status status = context.watched.at(each.step);
-          if (status == engine::Status::skipped) reasons.push_back(each.step + " did not run");
-          if (status == engine::Status::ignored && !each.is_quarantined)
-            reasons.push_back(each.step + " failed");
+        const std::string start = "nothing is published, because ";
+        if (!withheld_by.empty()) {
+          context.emit(engine::Notice{.step = context.info.name,
+                                      .text = start + list_some({withheld_by.begin(), withheld_by.end()})});
+          return engine::Result{.skipped = true};
         }
-        if (reasons.empty())
-          return engine::Result{
-              .output = context.store.put_tree(query::merge_inputs(context, query::Clash::is_error)),
-              .changed = false};
-        context.emit(engine::Notice{.step = context.info.name,
-                                    .text = "nothing is published, because " + list_some(reasons)});
-        return engine::Result{.skipped = true};
+        if (const std::vector<std::string> gaps = gaps_in(required, context.watched); !gaps.empty()) {
+          throw Error(Fault::step, start + list_some(gaps),
+                      "mend it, put a test that is known to fail under `quarantine`, leave a Python out with "
+                      "`when`, or give --no-publish");
+        }
+        return engine::Result{
+            .output = context.store.put_tree(query::merge_inputs(context, query::Clash::is_error)),
+            .changed = false};
       });
 }
 

@@ -36,10 +36,12 @@ struct PublishSpec {
 // A step without which the set would be incomplete or untested.
 struct Required {
   std::string step;
+  std::string blamed;  // the earlier step to name in its place, if that did not pass either
   bool is_quarantined = false;
 };
 
-// Gathers the wheels of its inputs, or is skipped and says why. It must watch all that is `required`.
+// Gathers the wheels of its inputs. It is skipped if the set is `withheld_by` an option, and fails if it is
+// incomplete. It must watch all that is `required`.
 std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required,
                                                                std::set<std::string> withheld_by);
 

@@ -1,26 +1,13 @@
 #include "release/release.h"
 
 #include <fmt/core.h>
-#include <span>
+
 #include "base/text.h"
 #include "base/units.h"
 #include "pypi/package_set.h"
 
 namespace ww::release {
 namespace {
-
-StepId deliver(image::StepFactory& factory, engine::Step step, std::span<const python::PlannedWheel> wheels,
-               Destination* destination) {
-  DueTests due;
-  for (const python::PlannedWheel& wheel : wheels) {
-    step.inputs[wheel.target] = wheel.portable;
-    if (!wheel.test) continue;
-    step.watches.push_back(*wheel.test);
-    due[factory.planner().info_of(*wheel.test).name] = wheel.python.tag();
-  }
-  step.operation = deliver_wheels_operation(destination, factory.shared_info("", "").name, std::move(due));
-  return factory.planner().add(std::move(step));
-}
 
 engine::Step make_gate(const query::Planner& planner, const Candidate& candidate) {
   // A step whose `when` is false must not skip the publishing.
@@ -30,16 +17,19 @@ engine::Step make_gate(const query::Planner& planner, const Candidate& candidate
                     .rerun = engine::Rerun::always,
                     .accepts_skipped = true};
   std::vector<Required> required;
-  const auto require = [&](StepId step, bool may_be_quarantined) {
+  const auto require = [&](StepId step, StepId blamed, bool may_be_quarantined) {
     const engine::StepInfo& info = planner.info_of(step);
-    required.push_back({.step = info.name, .is_quarantined = may_be_quarantined && !info.quarantine.empty()});
-    gate.watches.push_back(step);
+    required.push_back({.step = info.name,
+                        .blamed = planner.info_of(blamed).name,
+                        .is_quarantined = may_be_quarantined && !info.quarantine.empty()});
+    gate.watches.insert(gate.watches.end(), {step, blamed});
   };
+  // No quarantine makes up for a file that is missing.
   for (const python::PlannedWheel& wheel : candidate.wheels) {
-    // No quarantine makes up for a wheel that is missing.
-    for (const StepId step : {wheel.built, wheel.portable}) require(step, false);
-    if (wheel.test) require(*wheel.test, true);
+    require(wheel.portable, wheel.built, false);
+    if (wheel.test) require(*wheel.test, *wheel.test, true);
   }
+  for (const StepId sdist : candidate.sdists) require(sdist, sdist, false);
   gate.operation = publishable_operation(std::move(required), candidate.withheld_by);
   return gate;
 }
@@ -62,33 +52,31 @@ StepId plan_upload(image::StepFactory& factory, const recipe::Publish& publish, 
 
 }  // namespace
 
-std::map<std::string, StepId> plan_delivery(image::StepFactory& factory,
-                                            const std::vector<python::PlannedWheel>& wheels,
-                                            bool may_serve_all, Destination* destination) {
-  if (may_serve_all && !wheels.empty()) {
-    const StepId all =
-        deliver(factory, {.info = factory.shared_info("deliver", "deliver wheels"), .accepts_skipped = true},
-                wheels, destination);
-    factory.planner().mark_indivisible(all);
-    return {{join_names({factory.name(), "all Pythons"}, " "), all}};
+StepId plan_delivery(query::Planner& planner, const python::PlannedWheel& wheel,
+                     const std::vector<python::PlannedWheel>& family, std::optional<StepId> version_check,
+                     Destination* destination) {
+  engine::Step step{.info = planner.info(wheel.target, "deliver", "deliver wheel"),
+                    .inputs = {{wheel.target, wheel.portable}}};
+  if (version_check) step.after = {*version_check};
+  DueTests due;
+  for (const python::PlannedWheel& each : family) {
+    if (!each.test) continue;
+    (each.target == wheel.target ? step.watches : step.awaits).push_back(*each.test);
+    due[planner.info_of(*each.test).name] = each.python.tag();
   }
-  std::map<std::string, StepId> tested;
-  for (const python::PlannedWheel& wheel : wheels)
-    tested[wheel.target] =
-        deliver(factory, {.info = factory.planner().info(wheel.target, "deliver", "deliver wheel")},
-                {&wheel, 1}, destination);
-  return tested;
+  step.operation =
+      deliver_wheels_operation(destination, planner.info_of(family.front().built).name, std::move(due));
+  return planner.add(std::move(step));
 }
 
-StepId plan_sdist_delivery(query::Planner& planner, StepId sdist, StepId proof, Destination* destination,
-                           bool is_nightly) {
+StepId plan_sdist_delivery(query::Planner& planner, const std::string& name, StepId sdist, StepId proof,
+                           Destination* destination, bool is_nightly) {
   const auto withhold = [](const engine::StepContext& context) {
     context.emit(engine::Notice{.step = context.info.name,
                                 .text = "the sdist is not delivered: it would pass for the release, since "
                                         "only wheels get a nightly version"});
     return engine::Result{.skipped = true};
   };
-  const std::string name = fs::path(planner.info_of(sdist).name).filename();
   return planner.add(
       {.info = planner.info("", "deliver-" + name, "deliver sdist"),
        .operation = is_nightly ? engine::make_operation("withhold sdist", {}, withhold, engine::writes_host)

@@ -101,6 +101,12 @@ std::string section(std::string_view title, const std::vector<std::string>& line
   return lines.size() > most ? text + fmt::format("  and {} more\n", lines.size() - most) : text;
 }
 
+// The warnings come on top of `most`.
+std::string notes_section(const Run& run, std::size_t most) {
+  return section("Notes", note_lines(run),
+                 most + static_cast<std::size_t>(std::ranges::count_if(run.notes, is_warning)));
+}
+
 std::string unfinished_lines(const Run& run) {
   std::string text;
   for (const auto& [title, status] :
@@ -202,7 +208,7 @@ std::string format_recap(const Run& run, const Style& style) {
   const Limits& limits = recap_limits;
   return host_lines(run, style) + timing_lines(run, limits.timings) + unfinished_lines(run) +
          critical_path_line(run) + section("Cluster", cluster_lines(run), limits.timings) +
-         mirror_lines(run, limits.lines) + section("Notes", note_lines(run), limits.lines) +
+         mirror_lines(run, limits.lines) + notes_section(run, limits.lines) +
          all_problem_lines(run, style, limits.problems) + wheel_lines(run) + closing_lines(run, style);
 }
 
@@ -210,7 +216,7 @@ std::string format_mail(const Run& run, const Style& style) {
   const Limits& limits = mail_limits;
   return printable(headline(run)) + ".\n" + all_problem_lines(run, style, limits.problems) +
          host_lines(run, style) + timing_lines(run, limits.timings) + unfinished_lines(run) +
-         mirror_lines(run, limits.lines) + section("Notes", note_lines(run), limits.lines);
+         mirror_lines(run, limits.lines) + notes_section(run, limits.lines);
 }
 
 }  // namespace ww::report

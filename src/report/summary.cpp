@@ -173,6 +173,14 @@ std::vector<Problem> problems(const Run& run) {
   return found;
 }
 
+bool is_warning(const engine::Notice& note) {
+  return note.text.starts_with("warning: ");
+}
+
+std::string note_line(const engine::Notice& note) {
+  return note.step.empty() ? note.text : note.step + ": " + note.text;
+}
+
 std::vector<std::string> note_lines(const Run& run) {
   Steps recovered;
   std::map<std::string, Steps> not_hermetic;
@@ -185,11 +193,14 @@ std::vector<std::string> note_lines(const Run& run) {
       emulated[step.info.emulated].push_back(&step);
   }
   std::vector<std::string> lines;
+  for (const engine::Notice& note : run.notes) {
+    if (is_warning(note)) lines.push_back(note_line(note));
+  }
   for (const auto& [trend, steps] : by_trend(recovered)) {
     lines.push_back(fmt::format("{}: {}{}", list_names(steps, 4), trend.state, trend.detail));
   }
   for (const engine::Notice& note : run.notes) {
-    lines.push_back(note.step.empty() ? note.text : note.step + ": " + note.text);
+    if (!is_warning(note)) lines.push_back(note_line(note));
   }
   for (const auto& [architecture, steps] : emulated)
     lines.push_back(

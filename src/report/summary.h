@@ -44,7 +44,11 @@ std::string list_names(const Steps& steps, std::size_t most);
 
 // Those that failed the run come first.
 std::vector<Problem> problems(const Run& run);
-// The run's own notes, and the steps that were fixed or flaky without a failure in this run.
+// The notes that no option and no limit may hide.
+bool is_warning(const engine::Notice& note);
+std::string note_line(const engine::Notice& note);
+// The run's own notes with the warnings first, and the steps that were fixed or flaky without a failure in
+// this run.
 std::vector<std::string> note_lines(const Run& run);
 
 // One line for each step that ran in a cluster, the longest first.

@@ -114,7 +114,7 @@ source::OwnFiles own_files(const Request& request, const std::vector<recipe::Rec
                                                          .is_dedicated = is_dedicated(folder, proof),
                                                          .patterns = std::move(patterns)});
   };
-  source::OutputFolder& out = add(request.out_dir, {"/*.whl", "/*.debug.tgz"});
+  source::OutputFolder& out = add(request.out_dir, {"/*.whl", "/*.debug.tgz", "/.debug/"});
   for (const std::string& name :
        out.is_dedicated || !fs::is_directory(out.path) ? std::vector<std::string>{} : list_folder(out.path)) {
     if (name.ends_with(".tar.gz") && release::is_delivered_file(out.path / name)) out.files.insert(name);

@@ -14,6 +14,7 @@
 #include "report/json.h"
 #include "report/progress.h"
 #include "report/recap.h"
+#include "report/summary.h"
 #include "run/group.h"
 
 namespace ww::run {
@@ -26,6 +27,26 @@ bool on_terminal() {
 void complain(const std::string& message, const std::string& hint) {
   print_error(
       diagnose::printable("wheelworks: " + message + "\n" + (hint.empty() ? "" : "hint: " + hint + "\n")));
+}
+
+// Those of the run of the same recipes that came before `run`, if it got as far as showing them.
+std::set<std::string> notes_of_last_run(const fs::path& state_dir, const report::Run& run) try {
+  constexpr std::int64_t most_searched = 200;
+  const auto path_of = [](const report::RecipeRecord& recipe) { return recipe.info.path; };
+  history::History history(state_dir);
+  for (const history::RunEntry& entry : history.list(most_searched)) {
+    if (entry.number >= run.number || entry.recipes != join(run.recipe_names(), " ")) continue;
+    const std::optional<report::Run> last = history.load(entry.number);
+    if (!last || !std::ranges::equal(last->recipes, run.recipes, {}, path_of, path_of)) continue;
+    std::set<std::string> lines;
+    if (!last->superseded())
+      std::ranges::transform(last->notes, std::inserter(lines, lines.end()), report::note_line);
+    return lines;
+  }
+  return {};
+} catch (const Error&) {
+  // The warnings are then said again.
+  return {};
 }
 
 }  // namespace
@@ -139,6 +160,19 @@ class Reporter : public Reporting {
                                [](const report::RecipeRecord& each) { return !each.change.empty(); });
   }
 
+  void print_warnings(const report::Run& run) const {
+    std::vector<engine::Notice> warnings;
+    std::ranges::copy_if(run.notes, std::back_inserter(warnings), report::is_warning);
+    if (warnings.empty()) return;
+    const std::set<std::string> said = request_.only_changes && run.number
+                                           ? notes_of_last_run(request_.state_dir, run)
+                                           : std::set<std::string>{};
+    for (const engine::Notice& warning : warnings) {
+      const std::string line = report::note_line(warning);
+      if (!said.contains(line)) print_error(diagnose::printable(line) + "\n");
+    }
+  }
+
   void print_recap(const report::Run& run) const {
     if (run.superseded()) {
       print(superseded_line());
@@ -149,6 +183,8 @@ class Reporter : public Reporting {
       print(report::format_recap(run, output_style()));
     } else if (!nothing_ran && is_news(run)) {
       print(report::format_mail(run, output_style()));
+    } else {
+      print_warnings(run);
     }
     if (run.end.failure) complain(run.end.failure->message, run.end.failure->hint);
   }

@@ -10,6 +10,7 @@
 #include "sandbox/root_layout.h"
 #include "script/compilers.h"
 #include "script/left_libraries.h"
+#include "script/trace_times.h"
 
 namespace ww::script {
 namespace {
@@ -69,10 +70,31 @@ store::Tree changes_since(const store::Tree& before, const store::Tree& after) {
   store::Tree changes;
   for (const auto& [path, entry] : after.entries()) {
     const store::TreeEntry* old = before.find(path);
-    if (old == nullptr || old->kind != entry.kind || old->blob != entry.blob || old->target != entry.target)
-      changes.add(path, entry);
+    if (old == nullptr || *old != entry) changes.add(path, entry);
   }
   return changes;
+}
+
+// git rewrites its index whenever it looks, and source/helpers/ready_git.sh leaves files of its own. So a
+// .git stays as it was, unless the script committed, tagged, switched branches or changed a setting.
+void forget_idle_git_writes(const store::Tree& before, store::Tree& after) {
+  const auto state = [](const store::Tree& tree, const std::string& dot_git) {
+    store::Tree part = tree.subtree(dot_git);
+    part.erase("refs/replace");
+    std::map<std::string, Digest> files;
+    for (const auto& [path, entry] : part.entries()) {
+      if (entry.is_file() &&
+          (path.starts_with("refs/") || path == "HEAD" || path == "packed-refs" || path == "config"))
+        files[path] = entry.blob.digest;
+    }
+    return files;
+  };
+  for (const auto& [path, entry] : before.entries()) {
+    if (!entry.is_folder() || (path != ".git" && !path.ends_with("/.git"))) continue;
+    if (state(before, path) != state(after, path) || after.find(path) == nullptr) continue;
+    after.erase(path);
+    after.graft(path, before.subtree(path));
+  }
 }
 
 }  // namespace
@@ -113,6 +135,17 @@ const InputMount* Workspace::source_mount() const {
   return found == spec_.mounts.end() ? nullptr : &*found;
 }
 
+const InputMount* Workspace::source_alias() const {
+  const auto found = std::ranges::find_if(spec_.mounts, [&](const InputMount& mount) {
+    return mount.input == source_input && &mount != source_mount();
+  });
+  return found == spec_.mounts.end() ? nullptr : &*found;
+}
+
+std::string Workspace::aliased_folder() const {
+  return spec_.env.at("SOURCE").substr(source_mount()->target.size() + 1);
+}
+
 // Everything is written now. Once a script has run, any path in here may be a symlink to the host's files.
 void Workspace::populate() const {
   std::vector<std::string> folders{"/tmp",      paths::work,    paths::in, paths::out,  paths::prefix,
@@ -127,7 +160,15 @@ void Workspace::populate() const {
   for (const std::string& path : folders) make_open_folder(on_host(path));
 
   for (const InputMount& mount : spec_.mounts) {
-    if (mount.writable) context_.store.copy_tree(context_.input(mount.input), on_host(mount.target));
+    if (!mount.writable) continue;
+    store::Tree files = &mount == source_alias() ? store::Tree() : context_.input(mount.input);
+    if (&mount == source_mount() && source_alias() != nullptr) {
+      // It lies apart, where no script can put a symlink in its place before it is mounted again.
+      context_.store.copy_tree(files.subtree(aliased_folder()), aliased_on_host());
+      files.erase(aliased_folder());
+      files.add(aliased_folder(), store::TreeEntry::folder());
+    }
+    context_.store.copy_tree(files, on_host(mount.target));
   }
   if (!spec_.compilers.empty()) write_launcher(spec_, context_, on_host(paths::compilers));
   std::map<std::string, std::string> files = spec_.helper_files;
@@ -158,6 +199,10 @@ sandbox::Command Workspace::command() const {
   }
   if (const InputMount* source = source_mount(); source != nullptr && source->target == paths::project)
     command.mounts.push_back({.source = on_host(paths::project), .target = paths::project, .writable = true});
+  if (const InputMount* alias = source_alias()) {
+    for (const std::string& target : {alias->target, spec_.env.at("SOURCE")})
+      command.mounts.push_back({.source = aliased_on_host(), .target = target, .writable = true});
+  }
   for (const InputMount& mount : spec_.mounts) {
     if (mount.writable) continue;
     // These change with each edit, so a lasting copy would never be used again.
@@ -212,18 +257,23 @@ store::Tree Workspace::take_traces(const Digest& root) const {
   for (const std::string& part : {traces::root, traces::tmp, traces::home, traces::source})
     left.add(part, store::TreeEntry::folder());
   left.graft(traces::root, system);
-  left.graft(traces::tmp, store.ingest_folder(on_host("/tmp")));
+  const InputMount* source = source_mount();
+  std::vector<fs::path> folders{on_host("/tmp"), on_host(paths::home), aliased_on_host()};
+  if (source != nullptr) folders.push_back(on_host(source->target));
+  const TraceTimes times(folders, made_);
+  const auto take = [&](const fs::path& folder) { return times.dated(store.ingest_folder(folder), folder); };
+  left.graft(traces::tmp, take(on_host("/tmp")));
   left.erase(sandbox::lookup_mark.substr(1));
-  left.graft(traces::home, store.ingest_folder(on_host(paths::home)));
+  left.graft(traces::home, take(on_host(paths::home)));
   std::string removed;
-  if (const InputMount* source = source_mount()) {
+  if (source != nullptr) {
     const store::Tree before = context_.input(source_input);
-    store::Tree after = store.ingest_folder(on_host(source->target));
-    // git rewrites its index whenever it looks.
-    if (before.find(".git") != nullptr) {
-      after.erase(".git");
-      after.graft(".git", before.subtree(".git"));
+    store::Tree after = take(on_host(source->target));
+    if (source_alias() != nullptr) {
+      after.erase(aliased_folder());
+      after.graft(aliased_folder(), take(aliased_on_host()));
     }
+    forget_idle_git_writes(before, after);
     left.graft(traces::source, changes_since(before, after));
     for (const auto& [path, entry] : before.entries()) {
       if (after.find(path) == nullptr) removed += path + '\0';

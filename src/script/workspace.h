@@ -37,12 +37,17 @@ class Workspace {
   void populate() const;
   void keep_libraries(store::Tree& output) const;
   const InputMount* source_mount() const;
+  // A second mount of the source, which shows the folder $SOURCE of the first at another path too.
+  const InputMount* source_alias() const;
+  std::string aliased_folder() const;
+  fs::path aliased_on_host() const { return folder_ / "aliased"; }
   fs::path on_host(const std::string& path) const;
 
   const ScriptSpec& spec_;
   const engine::StepContext& context_;
   std::optional<TempFolder> temporary_;
   fs::path folder_;
+  fs::file_time_type made_ = fs::file_time_type::clock::now();
 };
 
 }  // namespace ww::script

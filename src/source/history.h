@@ -1,4 +1,4 @@
-// Gives a source the .git that its build asks for (see git/dot_git.h).
+// Gives a source its .git (see git/dot_git.h), and the rules of the folders above it.
 #pragma once
 
 #include <set>
@@ -15,7 +15,13 @@ void add_dot_git(store::Tree& tree, const std::string& folder, const store::Tree
                  const store::Store& store, const std::set<std::string>& changed = {},
                  const std::set<std::string>& untracked = {});
 
-// Call it after the snapshot. Its output is the checkout's top, with the files at `source.path_from_top()`.
+// Has git report these paths of `tree` as the user's own uncommitted work.
+void count_as_uncommitted(store::Tree& tree, const std::vector<std::string>& paths,
+                          const store::Store& store);
+
+// Call it after the snapshot. Its output is the checkout's top, with the files in their folder below it.
 std::shared_ptr<const engine::Operation> add_local_history_operation(const LocalSource& source);
+// The same without a .git, for a source that has a top_of_ignore_rules().
+std::shared_ptr<const engine::Operation> add_ignore_rules_operation(const LocalSource& source);
 
 }  // namespace ww::source

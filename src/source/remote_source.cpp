@@ -109,8 +109,7 @@ StepId plan_git_history(query::Planner& planner, const std::string& label, const
     return engine::Step{.info = info_for(planner, "pin", name),
                         .operation = pin_history_operation(services, source, commit)};
   };
-  const auto pinned = planner.pin<lock::PinnedHistory>(
-      {.name = name, .asked = asked, .make_query = query, .is_optional = true});
+  const auto pinned = planner.pin<lock::PinnedHistory>({.name = name, .asked = asked, .make_query = query});
   if (!pinned.answer) return pinned.query;
   const StepId history =
       planner.add({.info = info_for(planner, "fetch", name),

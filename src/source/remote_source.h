@@ -14,10 +14,12 @@ struct PlannedSource {
   std::string url;  // without credentials; empty for one that is local or from an index
   bool resolved = true;
   std::string subdir;
-  // With a .git, if its builds ask git; or else the query that is to tell.
+  // The files as they lie in their git checkout: below the .gitignore files of the folders above, and with
+  // its .git if `has_git`.
   std::optional<StepId> with_history;
-  std::string path_in_history;    // of the files of `tree`
-  bool may_miss_history = false;  // it has one on the host, and nobody has said whether builds need it
+  std::string path_in_history;  // of the files of `tree`
+  bool has_git = false;
+  bool commits_edits = false;  // `git archive HEAD` is to give the files as they are, patched and edited
   std::vector<std::string> published_modules;  // with `like_published`
 };
 

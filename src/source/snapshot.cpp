@@ -347,12 +347,20 @@ std::string CheckoutState::recorded_commit() const {
 
 LocalSource::LocalSource(Selection selection, std::size_t number, std::string label)
     : selection_(std::move(selection)), number_(number), label_(std::move(label)) {
-  if (fs::is_directory(selection_.folder)) top_ = git::top_of_checkout_tracking(selection_.folder);
+  if (!fs::is_directory(selection_.folder)) return;
+  top_ = git::top_of_checkout_tracking(selection_.folder);
+  const std::optional<fs::path> around = git::top_of_checkout(selection_.folder);
+  const auto is_ignore_file = [](const std::string& path) { return is_named(path, {".gitignore"}); };
+  if (!around || std::ranges::none_of(git::rule_files_above(*around, path_from(*around)), is_ignore_file))
+    return;
+  // A folder that is ignored as a whole, such as an sdist unpacked in build/, is no part of that checkout.
+  if (top_ || git::Checkout(selection_.folder, Cancellation::never()).has_unignored_files())
+    top_of_ignore_rules_ = around;
 }
 
-std::string LocalSource::path_from_top() const {
+std::string LocalSource::path_from(const fs::path& top) const {
   const fs::path folder = fs::canonical(selection_.folder);
-  return top_.value_or(folder) == folder ? "" : folder.lexically_relative(*top_).native();
+  return top == folder ? "" : folder.lexically_relative(top).native();
 }
 
 CheckoutState LocalSource::state() const {

@@ -32,10 +32,12 @@ class LocalSource {
   const std::string& label() const { return label_; }
   std::size_t number() const { return number_; }
   const Selection& selection() const { return selection_; }
-  // If it is a folder that belongs to a git checkout: that checkout's top, and the way from there to the
-  // folder.
+  // If it is a folder that belongs to a git checkout, that checkout's top.
   const std::optional<fs::path>& top() const { return top_; }
-  std::string path_from_top() const;
+  // The same, even if nothing of the folder is committed yet, but only if a .gitignore above applies to it.
+  const std::optional<fs::path>& top_of_ignore_rules() const { return top_of_ignore_rules_; }
+  // The way from one of these to the folder.
+  std::string path_from(const fs::path& top) const;
 
   // Empty until the snapshot is taken.
   CheckoutState state() const;
@@ -46,6 +48,7 @@ class LocalSource {
   std::size_t number_;
   std::string label_;
   std::optional<fs::path> top_;
+  std::optional<fs::path> top_of_ignore_rules_;
   mutable std::mutex mutex_;
   CheckoutState state_;
 };

@@ -13,7 +13,6 @@
 #include "source/embedded.h"
 #include "source/file_times.h"
 #include "source/history.h"
-#include "source/scripts.h"
 
 namespace ww::source {
 namespace {
@@ -39,26 +38,6 @@ PlannedSource plan_origin(image::StepFactory& factory, const std::string& label,
   }
   if (planned.resolved) planned.tree = plan_unpack(planner, label, planned.tree);
   return planned;
-}
-
-// Its answer may have the facts "asks git" and "heeds ignores".
-query::Answered<lock::Entry> ask_whether_it_asks_git(query::Planner& planner, const std::string& label,
-                                                     const PlannedSource& planned,
-                                                     const std::string& scripts) {
-  const auto read = [subdir = planned.subdir, scripts](const engine::StepContext& context) {
-    lock::Entry entry;
-    const store::Tree tree = context.input("source");
-    if (heeds_ignores_in_a_checkout(tree, subdir, context.store)) entry.facts["heeds ignores"] = "yes";
-    if (asks_git(tree, subdir, scripts, context.store)) entry.facts["asks git"] = "yes";
-    engine::Result result = query::answer(context.store, entry);
-    result.changed = false;
-    return result;
-  };
-  return planner.ask({.info = planner.info("", "scan " + label, "scan " + label + " for uses of git"),
-                      .operation = engine::make_operation(
-                          "scan for git", {{"subdir", planned.subdir}, {"scripts", scripts}}, read),
-                      .inputs = {{"source", planned.tree}},
-                      .is_quick = true});
 }
 
 }  // namespace
@@ -102,16 +81,16 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
   if (planned.resolved && !source.patches.empty()) then("patch", patch_operation(source.patches));
 
   const auto* git = std::get_if<recipe::GitSource>(&source.origin);
-  const bool has_history = git != nullptr || (local != nullptr && local->top());
-  if (!planned.resolved || !has_history || source.history == false) return planned;
-  if (!source.history) {
-    const auto found = ask_whether_it_asks_git(planner, label, planned, scripts);
-    if (!found.answer) planned.with_history = found.query;
-    planned.may_miss_history = true;
-    const bool has_ignored = local != nullptr && !local->state().ignored.empty();
-    if (!found.answer || !(found.answer->facts.contains("asks git") ||
-                           (has_ignored && found.answer->facts.contains("heeds ignores"))))
-      return planned;
+  planned.has_git =
+      planned.resolved && source.history != false && (git != nullptr || (local != nullptr && local->top()));
+  if (!planned.has_git) {
+    // Only `include` takes ignored files, for a backend to leave out again.
+    if (local == nullptr || source.include.empty() || !local->top_of_ignore_rules()) return planned;
+    planned.path_in_history = local->path_from(*local->top_of_ignore_rules());
+    planned.with_history = planner.add({.info = info_for(planner, "add", label + " ignore rules"),
+                                        .operation = add_ignore_rules_operation(*local),
+                                        .inputs = {{files_input, planned.tree}}});
+    return planned;
   }
   if (git != nullptr) {
     const StepId files = planned.tree;
@@ -121,7 +100,7 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
     planned.tree = files;
     return planned;
   }
-  planned.path_in_history = local->path_from_top();
+  planned.path_in_history = local->path_from(local->top().value());
   planned.with_history = planner.add({.info = info_for(planner, "add", label + " history"),
                                       .operation = add_local_history_operation(*local),
                                       .inputs = {{files_input, planned.tree}}});
@@ -149,23 +128,23 @@ std::string scripts_of(std::initializer_list<const recipe::Template*> scripts,
 
 void work_in_source(image::StepFactory& factory, script::ScriptStep& step, const PlannedSource& source) {
   namespace paths = script::paths;
-  const std::string& place = factory.variant().cibuildwheel ? paths::project : paths::source;
+  const std::string& usual = factory.variant().cibuildwheel ? paths::project : paths::source;
+  // Git must find the source below its checkout's top, while scripts may name it by its usual path.
+  const std::string place = source.path_in_history.empty() ? usual : paths::work + "/checkout";
   step.mount_copy(script::source_input, source.with_history.value_or(source.tree), place);
+  if (place != usual)
+    step.spec.mounts.push_back({.input = script::source_input, .target = usual, .writable = true});
   const std::string& top = step.spec.env["SOURCE"] = join_names({place, source.path_in_history}, "/");
   step.spec.cwd = join_names({top, source.subdir}, "/");
-  // Both come last on PATH, after the image's own git and that of `tools`.
-  if (source.with_history) {
-    if (const std::optional<StepId> git = factory.image().git()) {
-      step.mount("git", *git, image::paths::git);
-      step.spec.env["PATH"] += ':' + image::paths::git + "/bin";
-    }
-    step.spec.helper_files["ready_git.sh"] = embedded_files().at("ready_git.sh");
-    step.prelude = fmt::format("bash {}/ready_git.sh {}", paths::helpers, place);
+  if (!source.has_git) return;
+  // It comes last on PATH, after the image's own git and that of `tools`.
+  if (const std::optional<StepId> git = factory.image().git()) {
+    step.mount("git", *git, image::paths::git);
+    step.spec.env["PATH"] += ':' + image::paths::git + "/bin";
   }
-  if (source.with_history || source.may_miss_history) {
-    step.spec.helper_files["git"] = embedded_files().at("git.sh");
-    step.spec.env["PATH"] += ':' + paths::helpers;
-  }
+  step.spec.helper_files["ready_git.sh"] = embedded_files().at("ready_git.sh");
+  step.prelude = fmt::format("bash {}/ready_git.sh {}{}", paths::helpers, place,
+                             source.commits_edits ? " --commit-edits" : "");
 }
 
 PlannedSource source_of_commit(const std::optional<recipe::Source>& own, const PlannedSource& planned,

@@ -27,7 +27,7 @@ class LocalSources {
 };
 
 // `owner` is the library or step that it belongs to; empty for the recipe's own.
-// `scripts` is the text of those that will run in it.
+// `scripts` is the text of those that will run in it, which may compare the times of files.
 PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
                           const recipe::Source& source, const std::string& scripts);
 // A step whose output holds the one file of a `url` or `path` source, as it is.

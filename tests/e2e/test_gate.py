@@ -37,8 +37,9 @@ def prepare_metadata_for_build_wheel(*arguments):
         {"hooks.py": backend, "pyproject.toml": settings, "setup.py": setup, "demo.c": DEMO_C},
     )
     recipe(project, "build: {ignore_errors: true}\ntest: {run: 'true'}")
-    said = warnings_of(project.build())
-    assert "not delivered, because demo/cp313/test did not run" in said and "nothing is published" in said
+    run = project.build(expect=1)
+    assert "nothing is published, because demo/cp313/" in run.out
+    assert "not delivered, because demo/cp313/test did not run" in warnings_of(run)
     assert [wheel.name.split("-")[3] for wheel in project.wheels()] == ([] if abi3 else ["cp312"])
     assert not published(project)
 
@@ -68,9 +69,10 @@ def test_the_last_whole_set_stays(project, more, options, reason):
     latest = (project.path / "public/latest").resolve()
     project.write("src/new.txt", "a change")
     recipe(project, more)
-    run = project.build(*options)
-    assert f"nothing is published, because {reason}" in warnings_of(run)
-    assert run.steps["demo/publish"]["status"] == "skipped"
+    # What an option withholds was asked for, and what a failure withholds was not.
+    run = project.build(*options, expect=0 if options else 1)
+    assert f"nothing is published, because {reason}" in run.out
+    assert run.steps["demo/publish"]["status"] == ("skipped" if options else "blocked")
     assert (project.path / "public/latest").resolve() == latest and published(project) == ["cp312", "cp313"]
 
 

@@ -1,4 +1,4 @@
-"""The .git that a build gets if it asks git, and how a checkout is recorded."""
+"""The .git that a build gets, and how a checkout is recorded."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from support.checkouts import commit, git, warnings_of, write
+from support.checkouts import commit, git, write
 from support.harness import NOBODY
 
 QUESTIONS = [
@@ -113,28 +113,17 @@ def test_what_wheelworks_leaves_out_or_patches_does_not_make_it_dirty(project, s
 
 
 @pytest.mark.parametrize("kind", ["path", "git"])
-def test_a_commit_that_changes_no_file_rebuilds_only_what_asks_git(project, src, kind):
-    settings = 'urls.home = "https://example.org/demo.git"\ntool.ruff.exclude = [".git"]\n'
-    write(src, {"pyproject.toml": settings, "setup.py": "# git describe\n", "docs/conf.py": "run(['git'])"})
+def test_every_step_has_the_history_unless_its_source_declines(project, src, kind):
     commit(src, "v1")
     steps = {
-        name: {"source": {kind: "src"}, "run": run} for name, run in [("a", "ls"), ("b", "git describe")]
+        "without": {"source": {kind: "src", "history": False}, "run": "test ! -e .git"},
+        "with": {"source": {kind: "src"}, "run": "$(echo tig | tr tg gt) describe"},
     }
     project.recipe(f"steps: {json.dumps(steps)}")
     project.build()
+    assert project.log("demo/with") == "v1\n"
     commit(src)
-    assert project.build("--update").changed & {"demo/a", "demo/b"} == {"demo/b"}
-
-
-def test_the_recipe_can_settle_it(project, src):
-    commit(src, "v1")
-    script = "$(echo tig | tr tg gt) describe > $OUT/said || true"
-    for history, said, warned in (None, "", True), (True, "v1\n", False), (False, "", False):
-        source = {"path": "src"} | ({} if history is None else {"history": history})
-        project.recipe(f"steps: {json.dumps({'a': {'source': source, 'run': script, 'export': True}})}")
-        for _ in ("fresh", "cached"):
-            assert ("it ran git" in warnings_of(project.build())) == warned
-        assert project.read("wheelhouse/a/said") == said
+    assert project.build("--update").changed & {"demo/with", "demo/without"} == {"demo/with"}
 
 
 def test_a_pinned_history_outlives_new_tags_and_its_repository(project, src):
@@ -150,12 +139,12 @@ def test_a_pinned_history_outlives_new_tags_and_its_repository(project, src):
         project.use_private_cache(project.path / "cache")
         return ask(project, {"git": "src"}, ["describe"], "--locked", "--mirrors", "mirror", *options)
 
-    # The first release wrote neither of these entries.
     old = re.sub(r"(?m)^  (.* history|image .* git):\n(    .*\n)+\n?", "", whole)
     assert whole.count("asked:") - old.count("asked:") == 2
     project.write("wheelworks.lock", old)
+    assert "wheelworks lock" in project.build("--locked", expect=2).text
+    project.run("lock")
     assert ask_on_a_new_machine() == [described]
-    assert project.read("wheelworks.lock") == old
 
     project.write("wheelworks.lock", whole)
     shutil.rmtree(src)

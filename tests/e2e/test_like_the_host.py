@@ -157,7 +157,6 @@ version = subprocess.getoutput("tig"[::-1] + " describe --abbrev=0 2>/dev/null")
 setuptools.setup(version=version, packages=["pkg"])
 """
     past_a_tag(top, {"pyproject.toml": pyproject("setuptools"), "setup.py": setup})
-    return {"difference": "it ran git, but had no history"}
 
 
 @case

@@ -25,7 +25,9 @@ def run_in(project, source, script, *options, **more):
 
 
 def files_of(project, **source):
-    run, said = run_in(project, {"path": "src", **source}, "find . -type f -printf '%P\\n'")
+    run, said = run_in(
+        project, {"path": "src", **source}, "find . -name .git -prune -o -type f -printf '%P\\n'"
+    )
     return set(said) - {".gitignore"}, warnings_of(run)
 
 

@@ -34,7 +34,8 @@ lock::Entry made_up_answer(const engine::Step& query) {
     return python::PythonProject{.backend = "b", .build_requirements = {"b"}, .has_build_files = true}
         .to_entry();
   if (kind == "resolve git") return lock::PinnedCommit{.id = digest.hex(), .files = file}.entry();
-  if (kind == "script" || kind == "scan for git") return {};
+  if (kind == "pin history") return lock::PinnedHistory{.commit = digest.hex(), .files = file}.entry();
+  if (kind == "script") return {};
   return {.files = {file}};
 }
 

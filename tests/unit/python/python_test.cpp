@@ -19,7 +19,7 @@ TEST_CASE("a project without [build-system] gets setuptools, and only its backen
   CHECK(project.backend == "setuptools.build_meta:__legacy__");
   CHECK(project.build_requirements == Strings{"setuptools>=40.8.0"});
   CHECK_FALSE(project.dependencies);
-  CHECK_FALSE(project.may_serve_many_pythons);
+  CHECK_FALSE(project.mentions_limited_api);
 }
 
 TEST_CASE("pyproject.toml is read") {
@@ -30,7 +30,7 @@ TEST_CASE("pyproject.toml is read") {
   CHECK(project.build_requirements == Strings{"a; python_version < '3.11'", "b"});
   CHECK(project.backend_path == Strings{"."});
   CHECK(project.dependencies == Strings{});
-  CHECK(project.may_serve_many_pythons);
+  CHECK(project.mentions_limited_api);
 }
 
 TEST_CASE("a bad pyproject.toml is named with its line") {

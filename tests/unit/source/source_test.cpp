@@ -3,7 +3,6 @@
 #include "base/folder.h"
 #include "source/file_times.h"
 #include "source/patterns.h"
-#include "source/scripts.h"
 
 namespace ww::source {
 namespace {
@@ -18,11 +17,6 @@ struct Files {
   }
 };
 
-bool asks(const std::map<std::string, std::string>& texts, const std::string& scripts = "") {
-  const Files files(texts);
-  return asks_git(files.tree, "", scripts, files.store);
-}
-
 }  // namespace
 
 TEST_CASE("patterns match as in .gitignore") {
@@ -35,19 +29,6 @@ TEST_CASE("patterns match as in .gitignore") {
   CHECK_FALSE(matches_path("src/a", "src"));
   CHECK(may_match_below("src/a", "src"));
   CHECK_FALSE(may_match_below("src/a", "lib"));
-}
-
-TEST_CASE("a build asks git through a tool, a command, or a script that it names") {
-  CHECK(asks({{"pyproject.toml", "[build-system]\nrequires = [\n 'a[b]',\n 'some-new-vcs-plugin>=1',\n]"}}));
-  CHECK(asks({{"setup.py", "check_output(['git', 'describe'])"}}));
-  CHECK(asks(
-      {{"meson.build", "run_command('pkg/_tools/ver.py')"}, {"pkg/_tools/ver.py", "exists(top + '/.git')"}}));
-  CHECK(asks({{"CMakeLists.txt", "include(Stamp)"}, {"cmake/Stamp.cmake", "find_package(Git)"}}));
-  CHECK(asks({{"Makefile", "V = $(shell git describe)"}}, "make"));
-  CHECK_FALSE(
-      asks({{"Makefile", "release:\n\tgit tag v1"}, {"setup.py", "setup(url='https://example.org/a.git')"}}));
-  CHECK_FALSE(
-      asks({{"pyproject.toml", "[tool.lint]\nexclude = ['.git']"}, {"tools/lint.sh", "git ls-files"}}));
 }
 
 TEST_CASE("committed files share a generation unless another file lies between them") {
