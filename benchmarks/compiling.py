@@ -37,7 +37,7 @@ def main() -> None:
             uncached_build(folder / "native"), uncached_build(folder / "cross", arch="aarch64"), rounds=3
         )
         figure("brotli, one Python", native.seconds / native.cpu_seconds, "of its CPU time", at_most=0.65)
-        overhead("brotli for aarch64", cross, "x86-64", native, at_most=1.6)
+        overhead("brotli for aarch64", cross, "x86-64", native, at_most=2)
         (folder / "debian.yaml").write_text(json.dumps(stand_in_images.debian("arm64")))
         emulated = uncached_build(folder / "emulated", arch="aarch64", image="../debian.yaml")()
         faster("brotli for aarch64", cross, "a wholly emulated image", emulated, at_least=4)

@@ -86,6 +86,8 @@ def race(*contestants: Callable[[], Cost], rounds: int = 5, warm_up: bool = True
 
 
 def format_seconds(seconds: float) -> str:
+    if seconds < 0.001:
+        return f"{seconds * 1e6:.1f} us"
     return f"{seconds * 1000:.1f} ms" if seconds < 1 else f"{seconds:.2f} s"
 
 

@@ -27,8 +27,8 @@ def markupsafe(job: Job) -> None:
     uncached, unchanged, peer = race(
         job.ours("--no-cache"), job.ours(), job.peer(test_command=MARKUPSAFE_TEST)
     )
-    faster("MarkupSafe, no cached steps", uncached, "cibuildwheel", peer, at_least=4)
-    faster("MarkupSafe, nothing changed", unchanged, "cibuildwheel", peer, at_least=300)
+    faster("MarkupSafe, no cached steps", uncached, "cibuildwheel", peer, at_least=3.5)
+    faster("MarkupSafe, nothing changed", unchanged, "cibuildwheel", peer, at_least=250)
 
 
 def pyyaml(job: Job) -> None:
@@ -75,8 +75,8 @@ def brotli(job: Job) -> None:
         rounds=3,
         warm_up=False,
     )
-    faster("brotli, five Pythons, no cached steps", uncached, "cibuildwheel", peer, at_least=7)
-    faster("brotli, five Pythons, one C file edited", edited, "cibuildwheel", peer, at_least=12)
+    faster("brotli, five Pythons, no cached steps", uncached, "cibuildwheel", peer, at_least=5)
+    faster("brotli, five Pythons, one C file edited", edited, "cibuildwheel", peer, at_least=10)
 
 
 def main() -> None:

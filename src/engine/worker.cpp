@@ -146,6 +146,7 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
     log.copy_to([&](std::string_view piece) {
       events_.emit(StepOutput{.step = step.info.name, .text = std::string(piece)});
     });
+  const bool is_rerun = step.is_forced && cache_use() == CacheUse::normal;
   Result result;
   try {
     result = step.operation->run({.info = step.info,
@@ -159,7 +160,7 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
                                   .last_attempt = outcome.attempts > step.retries,
                                   .elsewhere = runs_elsewhere(step),
                                   .memory = step.memory,
-                                  .cache_use = cache_use(),
+                                  .cache_use = is_rerun ? CacheUse::refresh : cache_use(),
                                   .budget = settings_.budget,
                                   .is_elastic = step.elastic,
                                   .watched = task.watched});

@@ -36,6 +36,11 @@ std::set<std::string> symbol_versions_of(const packaging::Platform& platform) {
   return versions;
 }
 
+Environment ccache_variables() {
+  // By default it tells compilers apart by their time, which is the same for all of ours.
+  return {{"CCACHE_DIR", script::paths::caches + "/ccache"}, {"CCACHE_COMPILERCHECK", "content"}};
+}
+
 bool takes_packages(const packaging::Platform& platform) {
   return platform.libc == packaging::Libc::glibc &&
          (can_assemble_for(platform.architecture) || platform.architecture == "ppc64le");
@@ -75,8 +80,7 @@ StepId ImageBase::packages_of(const Part& part) {
       planner_.pin<lock::PinnedFiles>({.name = definition_.entry_name(part.architecture, part.name),
                                        .asked = part.asked(),
                                        .make_query = query,
-                                       .preset = [&] { return presets_.find(part.asked()); },
-                                       .is_optional = part.role == Role::git});
+                                       .preset = [&] { return presets_.find(part.asked()); }});
   if (!pinned.answer) return pinned.query;
   return planner_.add({.info = info(name + "-download", "download " + name),
                        .operation = download_packages(planner_.services(), part, pinned.answer->files)});
@@ -121,9 +125,7 @@ void ImageBase::add_tools(script::Runtime& runtime, std::vector<std::string> too
   prepend_to_path(runtime.env, paths::tools + "/bin");
   if (!part.names("ccache")) return;
   prepend_to_path(runtime.env, paths::ccache_compilers);
-  runtime.env["CCACHE_DIR"] = script::paths::caches + "/ccache";
-  // By default it tells compilers apart by their time, which is the same for all of ours.
-  runtime.env["CCACHE_COMPILERCHECK"] = "content";
+  runtime.env.merge(ccache_variables());
 }
 
 void ImageBase::finish(script::Runtime& runtime, const Python* python) const {
@@ -166,13 +168,9 @@ std::optional<StepId> ImageBase::git() {
 }
 
 std::optional<StepId> ImageBase::ccache() {
-  if (!takes_packages() || machine() != host_architecture() || platform().minor < 17) return std::nullopt;
-  const Part part = definition_.ccache_part();
-  // A mirror that was made for such a lock lacks it too.
-  const bool is_pinned = planner_.previous(definition_.entry_name(part.architecture, part.name)) != nullptr;
-  if (!is_pinned && (planner_.answers().is_frozen || planner_.services().offline)) return std::nullopt;
+  if (!takes_packages() || platform().minor < 17) return std::nullopt;
   return once("ccache", [&] {
-    return assemble("ccache", "image-ccache", {{"packages", packages_of(part)}}, {},
+    return assemble("ccache", "image-ccache", {{"packages", packages_of(definition_.ccache_part())}}, {},
                     [](const AssemblyContext& assembly, const StepContext& context) {
                       return assemble_ccache(assembly, context.input("packages"));
                     });

@@ -39,7 +39,7 @@ class ImagePlan {
   virtual std::optional<StepId> native_twin(const Python& python) = 0;
   // A step whose output is git, for paths::git. Nothing if the image has its own, or cannot run ours.
   virtual std::optional<StepId> git() = 0;
-  // The same for paths::ccache. Nothing if it would have to be emulated, or may not be fetched.
+  // The same for paths::ccache. Nothing if the image cannot run it.
   virtual std::optional<StepId> ccache() = 0;
 
   // A step whose output is a ready-built library and what it needs, installed for script::paths::prefix.
@@ -53,6 +53,9 @@ class ImagePlan {
 // Adds a diagnostic and returns null if it names nothing.
 std::unique_ptr<ImagePlan> plan_image(query::Planner& planner, const recipe::Located& reference,
                                       const std::string& architecture);
+
+// For a script that calls ccache itself.
+Environment ccache_variables();
 
 // Whether conda-forge has packages for it.
 bool takes_packages(const packaging::Platform& platform);

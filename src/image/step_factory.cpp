@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "base/host.h"
 #include "base/text.h"
 #include "external/stand_ins.h"
 #include "script/compilers.h"
+#include "script/processor_marks.h"
 
 namespace ww::image {
 namespace {
@@ -121,17 +123,21 @@ void StepFactory::share_compilers(script::ScriptStep& step, const std::string& o
   if (recipe::names_package(variant_.tools, "gfortran")) spec.compilers.emplace_back("gfortran");
   if (recipe::names_package(variant_.tools, "clang"))
     spec.compilers.insert(spec.compilers.end(), {"clang", "clang++"});
-  if (with_rust && image_->takes_packages()) {
-    spec.compilers.emplace_back("rustc");
-    spec.env["CARGO_BUILD_BUILD_DIR"] = script::paths::cargo_work;
-  }
+  if (with_rust && image_->takes_packages()) spec.compilers.emplace_back("rustc");
   step.prepend_to("PATH", script::paths::compilers + "/bin");
-  // An engine option may put another compiler in the image's place.
-  if (variant_.build.ccache == false || !planner_.services().engine_options.empty()) return;
-  if (const std::optional<StepId> ccache = image_->ccache()) {
-    step.mount("ccache", *ccache, paths::ccache);
-    spec.compiler_cache = owner.empty() ? "own" : "of-" + owner;
-  }
+  script::mark_processor(spec, image_->platform().architecture, owner.empty() ? "the project" : owner);
+
+  // An engine option may put another compiler in the image's place. An emulated ccache saves little.
+  const bool caches = variant_.build.ccache != false && planner_.services().engine_options.empty() &&
+                      image_->machine() == host_architecture();
+  const bool is_asked_for = variant_.build.ccache == true;
+  const std::optional<StepId> ccache = caches || is_asked_for ? image_->ccache() : std::nullopt;
+  if (!ccache) return;
+  step.mount("ccache", *ccache, paths::ccache);
+  if (caches) spec.compiler_cache = owner.empty() ? "own" : "of-" + owner;
+  if (!is_asked_for) return;
+  spec.env["PATH"] += fmt::format(":{}/bin", paths::ccache);
+  spec.env.merge(ccache_variables());
 }
 
 script::ScriptStep StepFactory::preparing_step(engine::StepInfo info, const Python* python) {
@@ -139,6 +145,12 @@ script::ScriptStep StepFactory::preparing_step(engine::StepInfo info, const Pyth
   std::erase_if(runtime.layers, [](const script::Layer& layer) { return layer.name == bytecode_layer; });
   script::ScriptStep step = equipped(std::move(info), runtime, python, true);
   step.spec.as_root = true;
+  script::mark_processor(step.spec, image_->platform().architecture, "the script that prepares the system");
+  // Only an assembled image's gcc marks its code without the launcher.
+  if (runtime.has_package_manager || recipe::names_package(variant_.tools, "clang")) {
+    step.spec.compilers = {"cc"};
+    step.prepend_to("PATH", script::paths::compilers + "/bin");
+  }
   step.spec.env["PIP_ROOT_USER_ACTION"] = "ignore";
   // The image's Python is read-only, so pip installs programs here.
   step.prepend_to("PATH", script::paths::home + "/.local/bin");
@@ -157,6 +169,7 @@ script::ScriptStep StepFactory::equipped(engine::StepInfo info, const script::Ru
   script::ScriptStep step(std::move(info), runtime, image_->machine());
   step.search_prefix();
   step.outfit.variant = &variant_;
+  script::mark_processor(step.spec, image_->platform().architecture, "a step");
   const external::Catalog* catalog = planner_.services().catalog;
   if (catalog != nullptr && image_->takes_packages()) {
     step.outfit = {.catalog = catalog, .variant = &variant_, .adding = planner_.answers().adding};

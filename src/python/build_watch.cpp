@@ -4,13 +4,16 @@
 #include <re2/re2.h>
 
 #include "base/text.h"
+#include "python/embedded.h"
 #include "query/trees.h"
-#include "source/patterns.h"
 #include "wheel/finding.h"
 #include "zip/reader.h"
 
 namespace ww::python {
 namespace {
+
+// In $OUT. helpers/watch_setuptools.py and script/helpers/mark_rust.sh write there.
+const std::string findings_folder = ".findings";
 
 std::string text_in(const store::Tree& tree, const std::string& path, const store::Store& store) {
   const store::TreeEntry* entry = tree.find(path);
@@ -25,28 +28,51 @@ bool declares_extensions(const store::Tree& project, const store::Store& store) 
              text_in(project, "setup.py", store) + '\n' + text_in(project, "pyproject.toml", store), words);
 }
 
-// A repair has the better message for a pure wheel that does.
-bool holds_a_library(const store::Blob& wheel, const store::Store& store) {
-  const MappedFile file(store.verified_path(wheel.digest));
-  return std::ranges::any_of(zip::read_members(file.bytes()),
-                             [](const zip::Member& member) { return member.name.ends_with(".so"); });
+struct BuiltWheel {
+  std::string name;
+  bool holds_a_library = false;
+  std::set<std::string> modules;  // the compiled ones
+
+  BuiltWheel(std::string file_name, const store::Blob& blob, const store::Store& store)
+      : name(std::move(file_name)) {
+    static const RE2 compiled(R"((?:[^/]+\.data/p\w+lib/)?([^.]+)(?:\.[\w-]+)?\.so)");
+    const MappedFile file(store.verified_path(blob.digest));
+    for (const zip::Member& member : zip::read_members(file.bytes())) {
+      holds_a_library = holds_a_library || member.name.ends_with(".so");
+      if (std::string path; RE2::FullMatch(member.name, compiled, &path))
+        modules.insert(replace_all(path, "/", "."));
+    }
+  }
+
+  // A repair has the better message for one that only claims to be.
+  bool is_pure() const { return name.ends_with("-any.whl") && !holds_a_library; }
+
+  std::vector<std::string> lacking(const std::vector<std::string>& wanted) const {
+    std::set<std::string> names(wanted.begin(), wanted.end());
+    std::erase_if(names, [&](const std::string& each) { return modules.contains(each); });
+    return {names.begin(), names.end()};
+  }
+};
+
+// A failure shows no warnings, and one of them may say what the build lacked.
+[[noreturn]] void refuse(const std::string& guard, const std::string& message, const std::string& cure,
+                         const std::vector<std::string>& warnings) {
+  throw Error(Fault::step, message,
+              join_names({wheel::accept_hint(guard, cure), join(warnings, "; ")}, "; "));
 }
 
-void compare_with_published(std::vector<std::string> missing, const std::string& name,
-                            const store::Blob& wheel, const store::Store& store,
+void compare_with_published(const BuiltWheel& built, const std::vector<std::string>& published,
                             std::vector<std::string>& warnings) {
+  const std::vector<std::string> missing = built.lacking(published);
   if (missing.empty()) return;
-  static const RE2 compiled(R"((?:[^/]+\.data/platlib/)?([\w/]+)(?:\.[\w-]+)?\.so)");
-  const MappedFile file(store.verified_path(wheel.digest));
-  for (const zip::Member& member : zip::read_members(file.bytes())) {
-    if (std::string path; RE2::FullMatch(member.name, compiled, &path))
-      std::erase(missing, replace_all(path, "/", "."));
-  }
-  if (missing.empty()) return;
-  warnings.push_back(fmt::format(
-      "{} {} compiled modules that its makers publish: {} (their own job may set a variable or add a "
-      "library)",
-      name, name.ends_with("-any.whl") ? "is pure Python, and lacks the" : "lacks", list_some(missing)));
+  const std::string message =
+      fmt::format("{} {} compiled modules that its makers publish: {}", built.name,
+                  built.is_pure() ? "is pure Python, and lacks the" : "lacks", list_some(missing));
+  // A lock has one list for all architectures, and x86-64 often has more modules, such as those for AVX2.
+  if (missing.size() == published.size() || built.name.ends_with("_x86_64.whl"))
+    refuse("unlike-published", message, "set the variable or add the library that their own job does",
+           warnings);
+  warnings.push_back(message + " (these may be for x86-64 alone)");
 }
 
 }  // namespace
@@ -56,97 +82,47 @@ engine::Settings BuildGuards::settings() const {
           {"published modules", join(published_modules, " ")}};
 }
 
-BuildWatch::BuildWatch(const BuildGuards& guards, const std::map<std::string, std::string>& env)
-    : guards_(guards), is_cibuildwheel_(env.contains("CIBUILDWHEEL")) {
-  for (const auto& [name, value] : env) take_line(name + '=' + value);
+void watch_build(script::ScriptSpec& spec) {
+  spec.helper_files["site/sitecustomize.py"] = embedded_files().at("watch_setuptools.py");
+  // With no line of its own, so that the shell's messages keep their line numbers.
+  spec.script += fmt::format("mkdir -p {}/{}; export PYTHONPATH={}/site${{PYTHONPATH:+:$PYTHONPATH}}; ",
+                             script::paths::out, findings_folder, script::paths::helpers);
 }
 
-void BuildWatch::take_log(std::string_view piece) {
-  constexpr std::size_t longest = 1U << 16U;
-  while (const auto parts = split_once(piece, "\n")) {
-    take_line(line_.append(parts->first));
-    line_.clear();
-    piece = parts->second;
-  }
-  if (line_.size() < longest) line_ += piece;
-}
-
-void BuildWatch::take_line(const std::string& line) {
-  static const RE2 for_rust(R"(^(?:\w*RUSTFLAGS=|\s*rustflags\s*=).*(target-cpu=native))", RE2::Latin1);
-  static const RE2 for_c(R"((-m(?:arch|cpu)=native|-xHost)\b)", RE2::Latin1);
-  static const RE2 sets_flags(R"(^\w*FLAGS=|\s-c\s)", RE2::Latin1);
-  static const RE2 by_setuptools(R"(\s-c (\S+) -o build/temp\.)", RE2::Latin1);
-  static const RE2 building(R"(^building '([\w.]+)' extension)", RE2::Latin1);
-  if (native_cpu_.empty() && (contains(line, "=native") || contains(line, "-xHost"))) {
-    const bool is_unmarked = !guards_.compiler_marks_native_cpu || contains(line, "clang");
-    if (!RE2::PartialMatch(line, for_rust, &native_cpu_) && is_unmarked &&
-        RE2::PartialMatch(line, sets_flags))
-      RE2::PartialMatch(line, for_c, &native_cpu_);
-  }
-  static const RE2 isa(
-      R"(\s(-mavx\S*|-mfma|-mbmi2?|-march=(?:x86-64-v[34]|haswell|broadwell|skylake\S*|core-avx2|\w+lake\S*|znver\d))(?:\s|$))",
-      RE2::Latin1);
-  if (line.starts_with("CFLAGS=") || line.starts_with("CXXFLAGS="))
-    RE2::PartialMatch(replace_all(line, "FLAGS=", " "), isa, &isa_in_variable_);
-  if (std::string file; contains(line, " -o build/temp.") && RE2::PartialMatch(line, by_setuptools, &file)) {
-    // Python's own flags always have one.
-    if (!contains(line, " -O")) unoptimised_.push_back(file);
-    std::string option;
-    RE2::PartialMatch(line, isa, &option);
-    isa_by_file_.insert(option);
-  }
-  if (extension_.empty()) RE2::PartialMatch(line, building, &extension_);
-}
-
-void BuildWatch::judge_pure(const std::string& wheel, const store::Tree& project, const store::Store& store,
-                            std::vector<std::string>& warnings) const {
-  const bool declares = declares_extensions(project, store);
-  // A failure shows no warnings, and one of them may say what it lacked.
-  const std::string hint = wheel::accept_hint("pure", "give the build what the extension needs");
-  const std::string full_hint = join_names({hint, join(warnings, "; ")}, "; ");
-  if (!extension_.empty()) {
-    throw Error(Fault::step,
-                fmt::format("{} is pure Python, since the extension {} failed to build", wheel, extension_),
-                full_hint);
-  }
-  const std::string message =
-      wheel + " is pure Python, though the project's settings are for compiled wheels";
-  if (declares && is_cibuildwheel_) throw Error(Fault::step, message, full_hint);
-  if (declares) warnings.push_back(fmt::format("{} ({})", message, hint));
-}
-
-void BuildWatch::judge(const store::Tree& source, const store::Tree& wheels, const store::Store& store,
-                       std::vector<std::string>& warnings) {
-  const store::Tree project = source.subtree(guards_.subdir);
-  for (const auto& [path, entry] : source.entries()) {
-    if (!entry.is_file() || !source::is_named(source::parent_of(path), {".cargo"})) continue;
-    // Cargo reads those of its folder and of the folders above.
-    const std::string folder = source::parent_of(source::parent_of(path));
-    if (folder.empty() || (guards_.subdir + '/').starts_with(folder + '/'))
-      take_log('\n' + store.read_blob(entry.blob.digest) + '\n');
-  }
-  for (const auto& [name, blob] : query::wheels_in(wheels)) {
-    compare_with_published(guards_.published_modules, name, blob, store, warnings);
-    if (!name.ends_with("-any.whl")) {
-      if (native_cpu_.empty() || guards_.allow_native_cpu) continue;
-      throw Error(Fault::step,
-                  fmt::format("{} was compiled with {}, so it may crash on any processor but this machine's",
-                              name, native_cpu_),
-                  std::string(wheel::native_cpu_hint));
+void BuildWatch::judge(const store::Tree& source, const store::Tree& output, const store::Store& store,
+                       std::vector<std::string>& warnings) const {
+  const auto is_kept = [&](const std::string& guard) { return !guards_.allowed.contains(guard); };
+  const std::vector<std::string> failed =
+      split_lines(text_in(output, findings_folder + "/failed-extensions", store));
+  const std::string rust_options(trim(text_in(output, findings_folder + "/rust-archive", store)));
+  const std::string cure = "give the build what the extension needs";
+  for (const auto& [name, blob] : query::wheels_in(output)) {
+    const BuiltWheel built(name, blob, store);
+    // One that a second attempt built is there.
+    const std::vector<std::string> dropped = built.lacking(failed);
+    const std::string cause = fmt::format("the extension {} failed to build", list_some(dropped));
+    if (built.is_pure()) {
+      if (!is_kept("pure")) continue;
+      if (!dropped.empty())
+        refuse("pure", fmt::format("{} is pure Python, since {}", name, cause), cure, warnings);
+      if ((is_cibuildwheel_ || !guards_.is_for_pypy) &&
+          declares_extensions(source.subtree(guards_.subdir), store))
+        refuse("pure", name + " is pure Python, though the project's settings are for compiled wheels", cure,
+               warnings);
+    } else if (!dropped.empty() && is_kept("missing-extension") &&
+               (built.holds_a_library || is_kept("no-native-code"))) {
+      refuse(built.holds_a_library ? "missing-extension" : "no-native-code",
+             fmt::format("{} {}, since {}", name,
+                         built.holds_a_library ? "lacks a module" : "holds no native code", cause),
+             cure, warnings);
+    } else if (!rust_options.empty() && is_kept("native-cpu")) {
+      refuse("native-cpu",
+             fmt::format("{} crashes on older processors, since its Rust code was compiled with {}", name,
+                         rust_options),
+             "remove the option", {});
     }
-    if (!guards_.allowed.contains("pure") && !holds_a_library(blob, store))
-      judge_pure(name, project, store, warnings);
-  }
-  // In only some files, it is for code that is chosen at run time.
-  const std::string isa = isa_by_file_.empty() ? isa_in_variable_ : *isa_by_file_.begin();
-  if (!isa.empty() && !guards_.allow_native_cpu) {
-    warnings.push_back(fmt::format("all was compiled with {}, so the wheel crashes on older processors ({})",
-                                   isa, wheel::native_cpu_hint));
-  }
-  if (!unoptimised_.empty() && !guards_.allowed.contains("unoptimised")) {
-    warnings.push_back(fmt::format(
-        "compiled without optimisation, because CFLAGS or CXXFLAGS displaced Python's own flags: {} ({})",
-        list_some(unoptimised_), wheel::accept_hint("unoptimised", "add -O2 to them")));
+    if (is_kept("unlike-published") && !guards_.is_for_pypy)
+      compare_with_published(built, guards_.published_modules, warnings);
   }
 }
 

@@ -1,17 +1,17 @@
 #include "script/compilers.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
 #include <fcntl.h>
 #include "base/text.h"
-#include "script/embedded.h"
+#include "base/version.h"
 
 namespace ww::script {
 
 std::string_view launch_program();
-std::string_view watch_crates_program();
 
 namespace {
 
@@ -19,28 +19,37 @@ bool uses_cache(const ScriptSpec& spec, const engine::StepContext& context) {
   return !spec.compiler_cache.empty() && context.cache_use != engine::CacheUse::bypass;
 }
 
-template <class Predicate>
-std::string digest_of_inputs(const engine::StepContext& context, Predicate&& is_wanted) {
-  Hasher all;
+// ccache only stores: helpers/compiler_cache.inc makes the key, which names the image's files by their paths.
+std::string ccache_settings(const engine::StepContext& context) {
+  Hasher image;
+  image.update(code_version());
   for (const auto& [name, tree] : context.inputs) {
-    if (is_wanted(name)) all.update(name + tree.hex());
+    if (name == root_input || name == "toolchain" || name == "tools") image.update(name + tree.hex());
   }
-  return all.finish().hex();
+  return fmt::format(
+      "cache_dir = {}/cache/ccache\ntemporary_dir = /dev/shm\nnamespace = {}\nmax_size = 4G\n"
+      "direct_mode = false\ninode_cache = false\ncompiler_check = none\ncompiler_type = other\n",
+      paths::compilers, image.finish().hex());
 }
 
-// lookups.inc turns its direct mode on where that is exact. Its inode cache goes by times.
-// It writes each preprocessed file out, which need not reach a disk.
-// The image's headers are read-only and in the namespace, so it need not read them for each hit.
-std::string ccache_settings(const engine::StepContext& context) {
-  const auto holds_compiler = [](const std::string& name) {
-    return name == root_input || name == "toolchain" || name == "tools";
+// Under whatever names the tools and a pulled image have them, such as x86_64-linux-gnu-gcc-12.
+std::set<std::string> compilers_on_path(const ScriptSpec& spec, const engine::StepContext& context) {
+  static const RE2 compiler(
+      R"((\w+(-\w+){1,3}-)?(cc|c\+\+|gcc|g\+\+|gfortran|clang|clang\+\+|icp?[cx])(-[\d.]+)?)");
+  std::set<std::string> names;
+  const auto take_from = [&](const store::Tree& tree, const std::string& folder) {
+    const store::Tree programs = tree.subtree(folder);
+    for (const auto& [name, entry] : programs.entries()) {
+      if (RE2::FullMatch(name, compiler)) names.insert(name);
+    }
   };
-  return fmt::format(
-      "cache_dir = {0}/cache/ccache\ntemporary_dir = /dev/shm\nnamespace = {1}\n"
-      "direct_mode = false\ninode_cache = false\nmax_size = 4G\n"
-      "ignore_headers_in_manifest = /usr:/opt/toolchain\n"
-      "prefix_command = {0}/in-slot\nprefix_command_cpp = {0}/preprocess\n",
-      paths::compilers, digest_of_inputs(context, holds_compiler));
+  if (context.inputs.contains("tools")) take_from(context.input("tools"), "bin");
+  if (context.inputs.contains("toolchain")) return names;
+  const store::Tree root = context.input(root_input);
+  for (const std::string& folder : split(spec.env.at("PATH"), ':')) {
+    if (folder.starts_with('/') && folder.size() > 1) take_from(root, folder.substr(1));
+  }
+  return names;
 }
 
 fs::path slots_folder(const engine::StepContext& context) {
@@ -59,19 +68,13 @@ fs::path slots_folder(const engine::StepContext& context) {
 void write_launcher(const ScriptSpec& spec, const engine::StepContext& context, const fs::path& folder) {
   for (const char* name : {"bin", "cache", "slots"}) make_folders(folder / name);
   write_file(folder / "launch", launch_program(), 0777);
-  for (const char* name : {"preprocess", "in-slot", "take-turn"}) fs::create_symlink("launch", folder / name);
-  for (const std::string& name : spec.compilers) fs::create_symlink("../launch", folder / "bin" / name);
-  const bool has_rust = std::ranges::count(spec.compilers, "rustc") > 0;
-  if (has_rust) write_file(folder / "bin/cargo", embedded_files().at("cargo.sh"), 0777);
+  std::set<std::string> names = compilers_on_path(spec, context);
+  // A script that runs as root may install a compiler if it finds none.
+  if (!spec.as_root) names.insert(spec.compilers.begin(), spec.compilers.end());
+  for (const std::string& name : names) fs::create_symlink("../launch", folder / "bin" / name);
   if (!uses_cache(spec, context)) return;
+  fs::create_symlink("launch", folder / "compile");
   write_file(folder / "ccache.conf", ccache_settings(context));
-  if (!has_rust) return;
-  write_file(folder / "watch-crates", watch_crates_program(), 0777);
-  const auto serves_crates = [](const std::string& name) {
-    return name != source_input && name != "earlier wheels" && name != "bytecode" &&
-           !contains(name, "python");
-  };
-  write_file(folder / "cargo-key", digest_of_inputs(context, serves_crates));
 }
 
 std::vector<sandbox::Mount> compiler_mounts(const ScriptSpec& spec, const engine::StepContext& context) {

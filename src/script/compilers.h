@@ -1,9 +1,7 @@
-// How builds share their compilations and the machine's cores. Inside the sandbox, helpers/launch.c
-// does it with lookups.inc, and helpers/cargo.sh with watch_crates.c.
+// How builds share their compilations and the machine's cores. Inside the sandbox, helpers/launch.c does it.
 //
 // A compilation waits for one of the run's slots, so each build may start as many as there are cores, and
-// a slot that one build frees goes to another. ccache and cargo keep what was compiled, for each project
-// apart.
+// a slot that one build frees goes to another. ccache keeps what was compiled, for each project apart.
 #pragma once
 
 #include "sandbox/executor.h"
@@ -13,7 +11,6 @@ namespace ww::script {
 
 namespace paths {
 inline const std::string compilers = "/build/.compilers";
-inline const std::string cargo_work = "/build/cargo";
 }  // namespace paths
 
 // Writes what the sandbox finds at paths::compilers into `folder`.

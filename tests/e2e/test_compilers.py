@@ -1,6 +1,7 @@
 """Each file is compiled once, on every free core, and no byte changes by it."""
 
 import re
+import zipfile
 
 import pytest
 
@@ -32,7 +33,7 @@ def demo(project):
 
 def compiled(project, run, outcome="cache_miss"):
     logs = "".join(project.log(name) for name in run.changed if name.endswith("/build"))
-    return sorted(re.findall(rf"^# (\S+)\n{outcome}$", logs, re.MULTILINE))
+    return sorted(re.findall(rf"^# (\S+)\n(?:\w+\n)*?{outcome}$", logs, re.MULTILINE))
 
 
 def contents(project, folder="wheelhouse"):
@@ -42,8 +43,7 @@ def contents(project, folder="wheelhouse"):
 def test_pythons_and_later_runs_share_what_is_the_same(demo):
     first = demo.build("-j", "2")
     assert compiled(demo, first) == ["a.c", "b.c", "demo.c", "demo.c"]
-    # These the second Python did not even preprocess.
-    assert compiled(demo, first, "direct_cache_hit") == ["a.c", "b.c"]
+    assert compiled(demo, first, "preprocessed_cache_hit") == ["a.c", "b.c"]
     assert "not hermetic" not in first.out
 
     # Only columns move, which the preprocessor hides and debugging information holds.
@@ -53,6 +53,7 @@ def test_pythons_and_later_runs_share_what_is_the_same(demo):
     demo.write("src/first/value.h", "#define VALUE 2\n")
     assert compiled(demo, demo.build()) == ["a.c"]
     assert compiled(demo, demo.build("--no-cache")) == ["a.c", "b.c", "demo.c", "demo.c"]
+    assert compiled(demo, demo.build("--rerun", "cp312/build")) == ["a.c", "b.c", "demo.c"]
 
     demo.recipe(RECIPE + "  ccache: false\n")
     assert compiled(demo, demo.build("-j", "1", "--out", "plain")) == []
@@ -147,10 +148,39 @@ def test_a_projects_own_way_of_compiling_is_not_run_in_threads(demo):
     demo.build("-j", "2", "--python", "3.12")
 
 
-def test_a_lock_from_before_the_compiler_cache_still_passes(demo):
-    demo.run("lock")
-    lock = re.sub(r"  image \S+ \S+ ccache:\n(    .*\n)+", "", demo.read("wheelworks.lock"))
-    assert lock != demo.read("wheelworks.lock")
-    demo.write("wheelworks.lock", lock)
-    run = demo.build("--locked", "--offline", "--python", "3.12")
-    assert not any("ccache" in name for name in run.steps)
+def test_two_extensions_that_reach_one_file_by_two_paths_each_get_their_own_object(demo):
+    setup = """
+        from setuptools import Extension, setup
+        def variant(name):
+            return Extension(name, [f"{name}/../a.c"], define_macros=[("NAME", f'"variant-{name}"')])
+        setup(name="demo", version="1.0", packages=[], ext_modules=[variant("first"), variant("second")])
+        """
+    demo.write("src/setup.py", setup)
+    demo.write("src/first/keep", "")
+    demo.write("src/a.c", "const char name[] = NAME;")
+    demo.build("-j", "2", "--python", "3.12")
+    with zipfile.ZipFile(demo.wheels()[0]) as wheel:
+        modules = [wheel.read(name) for name in sorted(wheel.namelist()) if name.endswith(".so")]
+    assert [re.search(rb"variant-(\w+)", each)[1] for each in modules] == [b"first", b"second"]
+
+
+def test_a_recipe_that_asks_for_ccache_may_call_it(demo):
+    demo.recipe(RECIPE.replace("env: {", "env: {CC: ccache gcc, ") + "  ccache: true\n")
+    assert not any(name.endswith("-tools") for name in demo.build("--python", "3.12").steps)
+
+
+@pytest.mark.parametrize(
+    ("settings", "level"),
+    [
+        ("{}", "-O3"),
+        ("{env: {CFLAGS: -g0}}", "-O3"),
+        ("{env: {CFLAGS: -g0 -O0}}", "-O0"),
+        ("{env: {CFLAGS: -g0}, run: python setup.py bdist_wheel -d $OUT, requirements: [setuptools]}", "-O3"),
+    ],
+)
+def test_extensions_get_the_official_images_level_unless_the_project_names_one(project, settings, level):
+    project.write_extension(setuptools=True)
+    project.recipe(f"python: [3.12]\nsource: {{path: src}}\nbuild: {settings}")
+    project.build()
+    command = re.search(r".* -c demo\.c.*", project.log("demo/cp312/build"))[0]
+    assert re.findall(r"-O\w", command)[-1] == level

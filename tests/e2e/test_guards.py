@@ -27,7 +27,7 @@ def setup_of(more="", **extension):
 def build(project, setup, code=DEMO_C, expect=0, **sections):
     write(
         project.path / "src",
-        {"setup.py": "from setuptools import *\n" + setup, "demo.c": code, "slow.py": ""},
+        {"setup.py": "from setuptools import *\n" + setup, "demo.c": code, "good.c": "", "slow.py": ""},
     )
     project.recipe(
         "".join(f"{key}: {json.dumps(it)}\n" for key, it in {"python": "3.12", **sections}.items())
@@ -47,6 +47,12 @@ REFUSED = {
         FALLS_BACK,
         "#include <missing.h>",
         "the extension demo failed to build: demo.c:1:10: fatal error: missing.h",
+    ),
+    "missing-extension": (
+        "setup(name='demo', version='1', packages=[], ext_modules=["
+        "Extension('demo', ['demo.c'], optional=True), Extension('good', ['good.c'])])",
+        "#include <missing.h>",
+        "lacks a module, since the extension demo failed to build",
     ),
     "empty": ("setup(name='demo', version='1.0', packages=[])", "", "it is empty"),
     "nameless": ("setup(py_modules=['slow'], name='UNKNOWN')", "", "it has no name"),
@@ -81,10 +87,24 @@ def test_a_misspelt_guard_is_refused(project):
     assert "did you mean `unloadable`" in build(project, "", repair={"allow": "unloadible"}, expect=2).err
 
 
-def test_a_silent_fall_back_fails_as_under_cibuildwheel_and_warns_under_a_recipe(project):
+def test_a_silent_fall_back_fails(project):
     setup = "setup(name='demo', version='1.0', ext_modules=[], py_modules=['slow'])"
-    assert "is pure Python, though" in warnings_of(build(project, setup))
-    assert "is pure Python, though" in project.build("src", "--python=3.12", expect=1).out
+    assert "is pure Python, though" in build(project, setup, expect=1).out
+
+
+SECOND_TRY = """
+def attempt(*modules):
+    setup(name="demo", version="1.0", packages=[], ext_modules=[Extension("good", ["good.c"]), *modules])
+try:
+    attempt(Extension("demo", ["demo.c"], libraries=["missing"]))
+except SystemExit:
+    attempt(%s)
+"""
+
+
+def test_a_second_try_must_bring_the_extension_that_failed(project):
+    assert "--allow missing-extension" in build(project, SECOND_TRY % "", expect=1).out
+    build(project, SECOND_TRY % "Extension('demo', ['demo.c'])")
 
 
 def test_an_extension_may_count_on_an_excluded_library_or_on_its_package(project):
@@ -104,45 +124,69 @@ def test_an_extension_that_crashes_as_it_loads_fails_a_test_that_never_imports_i
     assert "early in demo.cpython-312" in build(project, setup_of(), code, test={"run": "true"}, expect=1).out
 
 
-NATIVE_LIBRARY = "cd $PREFIX; mkdir lib; echo 'int f;' | gcc -march=native -shared -xc - -o lib/libf.so"
-NATIVE = {
-    "an option": (setup_of(extra_compile_args=["-march=native"]), {}),
+def library_with(option, static=False):
+    made = "ar rc lib/libf.a /tmp/f.o" if static else "gcc -shared /tmp/f.o -o lib/libf.so"
+    return f"mkdir -p lib; echo 'int f;' | gcc {option} -fPIC -c -xc - -o /tmp/f.o; {made}"
+
+
+def with_rust(flags, kind):
+    return {
+        "tools": ["rust"],
+        "build": {
+            "before": f"cargo new -q --lib --vcs none /tmp/f; mkdir /tmp/f/.cargo; cd /tmp/f\n"
+            f"printf '[build]\\nrustflags = [\\n{flags}\\n]' >.cargo/config.toml\n"
+            f"cargo rustc -q --offline --crate-type {kind}",
+            "env": {"LIBRARY_PATH": "/tmp/f/target/debug", "LD_LIBRARY_PATH": "/tmp/f/target/debug"},
+        },
+    }
+
+
+WITH_LIBRARY = setup_of(libraries=["f"], extra_link_args=["-Wl,-u,f"])
+FULL_NAME = "/opt/toolchain/bin/x86_64-conda-linux-gnu-gcc"
+NEWER_PROCESSORS = {
+    "an option": (setup_of(extra_compile_args=["-march=native"]), {}, "-march=native"),
     "stripped after LTO": (
-        setup_of(extra_compile_args=["-march=native", "-flto"], extra_link_args=["-s", "-flto"]),
+        setup_of(extra_compile_args=["-mavx2", "-flto"], extra_link_args=["-s", "-flto"]),
         {},
+        "-mavx2",
     ),
-    "a bundled library": (setup_of(libraries=["f"]), {"libraries": {"f": {"run": NATIVE_LIBRARY}}}),
-    "rust": (setup_of(), {"build": {"before": "export RUSTFLAGS='-C target-cpu=native'"}}),
+    "a compiler's full name": (
+        setup_of(),
+        {"build": {"env": {"CC": FULL_NAME, "CFLAGS": "-march=x86-64-v3"}}},
+        "-march=x86-64-v3",
+    ),
+    "a bundled library": (
+        WITH_LIBRARY,
+        {"libraries": {"f": {"run": "cd $PREFIX; " + library_with("-march=native")}}},
+        "-march=native",
+    ),
+    "an archive that prepare left": (
+        WITH_LIBRARY,
+        {
+            "prepare": "cd /usr/local; " + library_with("-march=haswell", static=True),
+            "build": {"env": {"LDFLAGS": "-L/usr/local/lib"}},
+        },
+        "-march for a newer processor",
+    ),
+    "rust": (WITH_LIBRARY, with_rust('"-C", "target-cpu=native"', "cdylib"), "target-cpu=native"),
+    "an archive of rust": (WITH_LIBRARY, with_rust('"-Ctarget-feature=+fma"', "staticlib"), "+fma"),
 }
 
 
-@pytest.mark.parametrize("way", NATIVE)
-def test_code_for_this_very_processor_is_refused(project, way):
-    setup, sections = NATIVE[way]
-    said = build(project, setup, expect=1, **sections).out
-    assert "=native, so it may crash" in said and "repair.allow_isa_extensions" in said
-    build(project, setup, repair={"allow_isa_extensions": True}, **sections)
+@pytest.mark.parametrize("way", NEWER_PROCESSORS)
+def test_code_that_older_processors_cannot_run_is_refused(project, way):
+    setup, sections, option = NEWER_PROCESSORS[way]
+    said = " ".join(build(project, setup, expect=1, **sections).out.split())
+    assert re.search(rf"compiled with \S*{re.escape(option)}", said) and "--allow native-cpu" in said
+    if way == "an option":
+        build(project, setup, repair={"allow_isa_extensions": True}, **sections)
 
 
-def test_probes_and_dispatch_are_fine_but_a_newer_processor_for_all_is_warned_of(project):
-    probe = (
-        "echo 'int main() {}' > /tmp/p.c; set -x; gcc -march=native -Werror -pedantic -c /tmp/p.c -o /tmp/p.o"
-    )
-    write(project.path / "src", {"fast.c": ""})
-    modules = "Extension('demo', ['demo.c']), Extension('fast', ['fast.c'], extra_compile_args=['-mavx2'])"
+def test_probes_and_code_that_is_chosen_at_run_time_are_fine(project):
+    probe = "echo 'int main() {}' > /tmp/p.c; gcc -march=native -Werror -pedantic -c /tmp/p.c -o /tmp/p.o"
+    modules = "Extension('demo', ['demo.c']), Extension('fast', ['good.c'], extra_compile_args=['-mavx2'])"
     setup = f"setup(name='demo', version='1', ext_modules=[{modules}])"
-    assert not warnings_of(build(project, setup, build={"before": probe}))
-    said = warnings_of(build(project, setup, build={"env": {"CFLAGS": "-O2 -march=x86-64-v3"}}))
-    assert "all was compiled with -march=x86-64-v3" in said
-
-
-def test_flags_that_displace_pythons_optimisation_are_warned_of_also_from_the_cache(project):
-    code = DEMO_C + f"// {project.salt}"
-    runs = [build(project, setup_of(), code, build={"env": {"CFLAGS": "-g0"}}) for _ in range(2)]
-    assert runs[1].total("changed") == 0
-    assert all("without optimisation" in each.out and "own flags: demo.c" in each.out for each in runs)
-    assert project.run("verify").out.partition("Notes:")[2].count("without optimisation") == 1
-    assert not warnings_of(build(project, setup_of(), build={"env": {"CFLAGS": "-g0 -O1"}}))
+    assert not warnings_of(build(project, setup, build={"before": probe, "env": {"CFLAGS": "-msse4.2"}}))
 
 
 def test_a_sandbox_path_in_a_bundled_library_is_warned_of_also_from_a_shared_cache(project, tmp_path):

@@ -2,20 +2,18 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "elf/summary.h"
 #include "image/conda/assemble.h"
 #include "image/conda/cross.h"
 #include "image/conda/install.h"
 #include "image/conda/tool_wrappers.h"
 #include "image/embedded.h"
+#include "script/processor_marks.h"
 
 namespace ww::image {
 namespace {
 
 using store::Tree;
 using store::TreeEntry;
-
-constexpr const char* native_header = "share/native-cpu.h";
 
 // Libraries that a build may link to and repair then bundles.
 bool is_runtime_library(const std::string& path) {
@@ -53,13 +51,8 @@ void mend_specs(Tree& tree, const std::string& path, const store::Store& store) 
   // The static part of the C++ runtime calls dladdr and dlvsym, which old glibcs keep in a library of its
   // own.
   specs += "*lib:\n+ --push-state --as-needed -ldl --pop-state\n\n";
-  // Code for this very processor gets a mark, which a repair finds if the code reaches a wheel.
-  specs += fmt::format("*self_spec:\n+ %{{march=native|mcpu=native:%{{!E:-include {}/{}}}}}\n\n",
-                       paths::toolchain, native_header);
+  specs += fmt::format("%include_noerr <{}>\n\n", script::paths::processor_specs);
   tree.add(path, TreeEntry::file(store.put_bytes(specs)));
-  tree.add(native_header, TreeEntry::file(store.put_bytes(
-                              fmt::format("#ifndef __ASSEMBLER__\n__asm__(\".ident \\\"{}\\\"\");\n#endif\n",
-                                          std::string(elf::processor_mark_start) + "-march=native"))));
 }
 
 void add_short_names(Tree& tree, const std::string& triple) {

@@ -35,7 +35,6 @@ class AssembledImage : public ImageBase {
     runtime.env["PKG_CONFIG_PATH"] =
         "/usr/local/lib64/pkgconfig:/usr/local/lib/pkgconfig:/usr/local/share/pkgconfig";
     runtime.library_path.insert(runtime.library_path.begin(), paths::toolchain_runtime);
-    runtime.marks_native_cpu = true;
     add_tools(runtime, others);
     if (python != nullptr && runtime.env.contains("CARGO_BUILD_TARGET"))
       runtime.env["PYO3_CROSS_LIB_DIR"] = python->prefix() + "/lib";

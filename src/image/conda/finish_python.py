@@ -1,7 +1,7 @@
 """Runs in a newly assembled Python. What it leaves in the working folder is added to its prefix.
 
-It takes the prefix's own libraries out of the flags that extensions are built with, evens out
-those flags among Pythons, and compiles each module that came without bytecode.
+It gives extensions the flags that the official images' Pythons give them, takes the prefix's own libraries
+out of the other flags, and compiles each module that came without bytecode.
 """
 
 from __future__ import annotations
@@ -22,10 +22,21 @@ STRAY_FLAGS = re.compile(
     rf"(?<!\S)((-B|-I|-L|-isystem) ?{re.escape(sys.prefix)}/\S*"
     r"|-Wl,-rpath\S*|-Wl,--sysroot\S*|-fdebug-prefix-map=\S*)"
 )
-# Pythons differ in these, and so could share no compiled file. The common ones are the most lenient of them:
-# -fno-strict-overflow includes -fwrapv, and no warning is added.
-VARYING_CFLAGS = {"-fwrapv", "-fno-strict-overflow", "-Wsign-compare", "-Wno-unused-result"}
-COMMON_CFLAGS = ["-fno-strict-overflow", "-Wno-unused-result"]
+# What CPython's configure gives when left alone, as it is in the official images. Its versions differ in
+# BASECFLAGS, and so could share no compiled file. These are the most lenient of them: -fno-strict-overflow
+# includes -fwrapv, and no warning is added.
+BASECFLAGS = "-fno-strict-overflow -Wno-unused-result"
+OPT = "-DNDEBUG -g -O3 -Wall"
+OFFICIAL_FLAGS = {
+    "BASECFLAGS": BASECFLAGS,
+    "OPT": OPT,
+    "CFLAGS": f"{BASECFLAGS} {OPT}",
+    "PY_CFLAGS": f"{BASECFLAGS} {OPT}",
+    "CONFIGURE_CFLAGS": "",
+    "CONFIGURE_CPPFLAGS": "",
+    "CPPFLAGS": "-I. -I./Include",
+    "PY_CPPFLAGS": "-I. -I./Include",
+}
 
 
 def output_for(path: Path) -> Path:
@@ -35,13 +46,11 @@ def output_for(path: Path) -> Path:
 
 
 def cleaned(variables: dict[str, object]) -> dict[str, object]:
-    own = [flag for flag in str(variables["CFLAGS"]).split() if flag not in VARYING_CFLAGS]
-    variables = {**variables, "CFLAGS": " ".join([*COMMON_CFLAGS, *own])}
     return {
         name: " ".join(STRAY_FLAGS.sub("", value).split())
         if isinstance(value, str) and FLAG_VARIABLES.fullmatch(name)
         else value
-        for name, value in variables.items()
+        for name, value in {**variables, **OFFICIAL_FLAGS}.items()
     }
 
 
@@ -51,6 +60,17 @@ def clean_flags(library: Path) -> None:
         output_for(module).write_text(f"build_time_vars = {pprint.pformat(variables)}\n")
     for copy in library.glob("_sysconfig_vars_*.json"):
         output_for(copy).write_text(json.dumps(cleaned(json.loads(copy.read_text())), indent=2))
+
+
+def clean_config_script() -> None:
+    for script in PREFIX.glob("bin/python3*-config"):
+        if script.is_symlink() or not script.read_text().startswith("#!/bin/sh"):
+            continue
+        text = script.read_text()
+        for name, value in {"BASECFLAGS": BASECFLAGS, "CFLAGS": "", "OPT": OPT}.items():
+            text = re.sub(f"(?m)^{name}=.*", f'{name}="{value}"', text)
+        output_for(script).write_text(text)
+        output_for(script).chmod(0o755)
 
 
 def compile_missing(library: Path) -> None:
@@ -71,4 +91,5 @@ def compile_missing(library: Path) -> None:
 
 if __name__ == "__main__":
     clean_flags(Path(sysconfig.get_path("stdlib")))
+    clean_config_script()
     compile_missing(Path(sysconfig.get_path("stdlib")))

@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import copy
 import importlib
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from pathlib import PurePath
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 OWN_MODULES = ("setuptools.", "distutils.", "Cython.Distutils.")
+# A file of another language, such as Fortran or an assembler's, may need what an earlier one leaves.
+SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
 
 
 def is_unchanged(instance: Any, *methods: str) -> bool:
@@ -21,11 +23,23 @@ def is_unchanged(instance: Any, *methods: str) -> bool:
 
 
 def is_plain(compiler: Any) -> bool:
-    return is_unchanged(compiler, "_compile", "spawn", "call", "_setup_compile", "detect_language")
+    return is_unchanged(
+        compiler, "_compile", "spawn", "call", "_setup_compile", "detect_language", "object_filenames"
+    )
 
 
-def are_independent(extensions: list[Any]) -> bool:
-    sources = [PurePath(source) for each in extensions for source in each.sources]
+def have_own_objects(compiler: Any, sources: list[Any], folder: str | None) -> bool:
+    """Whether all are C or C++, and no two give one object, however their paths are spelt."""
+    paths = [os.fspath(source) for source in sources]
+    if not all(path.endswith(SUFFIXES) for path in paths):
+        return False
+    objects = compiler.object_filenames(paths, output_dir=folder or compiler.output_dir or "")
+    return len({os.path.realpath(each) for each in objects}) == len(paths)
+
+
+def are_independent(command: Any) -> bool:
+    extensions = command.extensions
+    sources = [source for each in extensions for source in each.sources]
     names = {each.name.rpartition(".")[2] for each in extensions}
     linked = " ".join(
         str(word)
@@ -33,8 +47,7 @@ def are_independent(extensions: list[Any]) -> bool:
         for word in [*each.libraries, *each.extra_objects, *each.extra_link_args]
     )
     return (
-        all(source.suffix in (".c", ".cc", ".cpp", ".cxx") for source in sources)
-        and len({source.with_suffix("") for source in sources}) == len(sources)
+        have_own_objects(command.compiler, sources, command.build_temp)
         and len({each.name for each in extensions}) == len(extensions)
         and not any(type(each).__name__ == "Library" for each in extensions)
         and not any(name in linked for name in [*names, "build/", ".so"])
@@ -45,26 +58,20 @@ def compile_files_at_once(jobs: int) -> None:
     compiler_class = importlib.import_module("distutils.ccompiler").CCompiler
     one_by_one = compiler_class.compile
 
-    def compile(compiler: Any, *arguments: Any, **options: Any) -> Any:
-        if not is_plain(compiler):
-            return one_by_one(compiler, *arguments, **options)
-        started: dict[str, Future[None]] = {}
+    def compile(compiler: Any, sources: Any, output_dir: Any = None, *arguments: Any, **options: Any) -> Any:
+        if not is_plain(compiler) or not have_own_objects(compiler, sources, output_dir):
+            return one_by_one(compiler, sources, output_dir, *arguments, **options)
+        started: list[Future[None]] = []
         with ThreadPoolExecutor(jobs) as pool:
 
             def compile_one(*words: Any) -> None:
-                if not any(each.done() and each.exception() for each in list(started.values())):
+                if not any(each.done() and each.exception() for each in list(started)):
                     compiler._compile(*words)
 
-            def start(target: str, *rest: Any) -> None:
-                if target in started:
-                    started[target].result()
-                started[target] = pool.submit(compile_one, target, *rest)
-
             stand_in = copy.copy(compiler)
-            stand_in._compile = start
-            objects = one_by_one(stand_in, *arguments, **options)
-            wait(started.values())
-        for each in started.values():
+            stand_in._compile = lambda *words: started.append(pool.submit(compile_one, *words))
+            objects = one_by_one(stand_in, sources, output_dir, *arguments, **options)
+        for each in started:
             each.result()
         return objects
 
@@ -81,7 +88,7 @@ def build_extensions_at_once(jobs: int) -> None:
             is_unchanged(command, "build_extension", "get_libraries", "swig_sources")
             and is_unchanged(compiler, "compile", "link", "link_shared_object")
             and is_plain(compiler)
-            and are_independent(command.extensions)
+            and are_independent(command)
         ):
             command.parallel = jobs
             command._build_extensions_parallel()

@@ -1,5 +1,6 @@
-// The little of a C library that the programs here need.
+// The little of a C library that launch.c needs.
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "base/system_call.inc"
 
@@ -25,6 +26,29 @@ static inline int ends_with(const char* text, const char* end) {
 
 static inline int equals(const char* text, const char* other) {
   return length_of(text) == length_of(other) && starts_with(text, other);
+}
+
+static int contains(const char* text, const char* part) {
+  while (*text != 0 && !starts_with(text, part)) ++text;
+  return *text != 0;
+}
+
+// In `list` a space ends each word, and `*` stands for any rest.
+static int is_listed(const char* word, const char* list) {
+  while (*list != 0) {
+    const char* rest = word;
+    while (*list != ' ' && *list != '*' && *list == *rest) ++list, ++rest;
+    if (*list == '*' || (*list == ' ' && *rest == 0)) return 1;
+    while (*list++ != ' ') continue;
+  }
+  return 0;
+}
+
+static const char* last_part(const char* path) {
+  for (const char* at = path; *at != 0; ++at) {
+    if (*at == '/') path = at + 1;
+  }
+  return path;
 }
 
 // Only for uses in which a clash costs no more than time.
@@ -62,6 +86,24 @@ static long open_file(const char* path, long flags) {
   return call(SYS_openat, AT_FDCWD, (long)path, flags, 0666, 0);
 }
 
+static int exists(const char* path) {
+  return call(SYS_faccessat, AT_FDCWD, (long)path, 0, 0, 0) == 0;
+}
+
+// Looks for a file in a list such as PATH. `found` has room for twice the longest path.
+static int find_in_folders(const char* folders, const char* name, char* found, int how) {
+  while (*folders != 0) {
+    long length = 0;
+    while (folders[length] != 0 && folders[length] != ':') ++length;
+    if (length < longest_path) {
+      append(append(append(found, length == 0 ? "." : folders, ':'), "/", 0), name, 0);
+      if (call(SYS_faccessat, AT_FDCWD, (long)found, how, 0, 0) == 0) return 1;
+    }
+    folders += length + (folders[length] == ':');
+  }
+  return 0;
+}
+
 // Gives nothing if `file` is not open. `path` has room for the longest and its end.
 static void find_real_path(long file, char* path) {
   char link[40];
@@ -82,7 +124,23 @@ static void run(char** words) {
   leave(127);
 }
 
-// Each program defines it. It does not return.
+// Gives its exit status, as a shell would. With an `output` other than 1, its complaints are dropped.
+static int run_child(char** words, char** variables, int output) {
+  const long child = call(SYS_clone, 17 /* SIGCHLD */, 0, 0, 0, 0);
+  if (child == 0) {
+    if (output != 1) {
+      call(SYS_dup3, output, 1, 0, 0, 0);
+      call(SYS_dup3, open_file("/dev/null", O_WRONLY), 2, 0, 0, 0);
+    }
+    environment = variables;
+    run(words);
+  }
+  int status = 0;
+  if (child < 0 || call(SYS_wait4, child, (long)&status, 0, 0, 0) != child) return 1;
+  return (status & 127) != 0 ? 128 + (status & 127) : status >> 8;
+}
+
+// It does not return.
 static void start(char** words);
 
 __attribute__((used)) static void begin(long* stack) {

@@ -1,0 +1,105 @@
+"""Every Python that a wheel's build starts loads this as `sitecustomize`. Runs in the sandbox.
+
+It changes setuptools in two ways, as each part is imported. An extension that fails to build is noted for
+build_watch.cpp, whoever catches the error. And CFLAGS with no -O keep the level of Python's own flags.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+# Importing `typing` would slow the start of each Python.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+FAILED_EXTENSIONS = "/build/out/.findings/failed-extensions"
+
+
+def note_failures(command_class: Any) -> None:
+    import functools
+
+    plain = command_class.build_extension
+
+    @functools.wraps(plain)
+    def build_extension(command: Any, extension: Any, *more: Any, **options: Any) -> Any:
+        try:
+            return plain(command, extension, *more, **options)
+        except BaseException:
+            # A distribution that setup() did not make is a probe.
+            if command.distribution.script_name and os.path.isdir(os.path.dirname(FAILED_EXTENSIONS)):
+                package = getattr(command, "package", None)
+                with open(FAILED_EXTENSIONS, "a", encoding="utf-8") as file:
+                    print(f"{package}.{extension.name}" if package else extension.name, file=file)
+            raise
+
+    command_class.build_extension = build_extension
+
+
+def keep_level(compiler_class: Any) -> None:
+    import sysconfig
+
+    plain = compiler_class.set_executables
+
+    def set_executables(self: Any, **commands: Any) -> None:
+        plain(self, **commands)
+        if "CFLAGS" not in os.environ and "CXXFLAGS" not in os.environ:
+            return
+        levels = [
+            word for word in (sysconfig.get_config_var("CFLAGS") or "").split() if word.startswith("-O")
+        ]
+        for name in commands.keys() & {"compiler_so", "compiler_so_cxx"}:
+            words = getattr(self, name)
+            if words and not any(word.startswith(("-O", "@")) for word in words):
+                setattr(self, name, [*words, *levels[-1:]])
+
+    compiler_class.set_executables = set_executables
+
+
+CHANGES = {
+    "distutils.ccompiler": (keep_level, "CCompiler"),
+    "distutils.command.build_ext": (note_failures, "build_ext"),
+    "numpy.distutils.command.build_ext": (note_failures, "build_ext"),
+    "setuptools.command.build_ext": (note_failures, "build_ext"),
+    "setuptools_rust.build": (note_failures, "build_rust"),
+}
+
+
+class ChangingFinder:
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in CHANGES:
+            return None
+        from importlib.machinery import PathFinder
+
+        spec: Any = PathFinder.find_spec(name, path, target)
+        if spec is None:
+            return None
+        plain = spec.loader.exec_module
+
+        def exec_module(module: Any) -> None:
+            plain(module)
+            change, class_name = CHANGES[name]
+            if hasattr(module, class_name):
+                change(getattr(module, class_name))
+
+        spec.loader.exec_module = exec_module
+        return spec
+
+
+def load_hidden_namesake() -> None:
+    """The project or the image may have a `sitecustomize` of its own."""
+    from importlib.machinery import PathFinder
+
+    folder = os.path.dirname(__file__)
+    spec: Any = PathFinder.find_spec(__name__, [each for each in sys.path if each != folder])
+    if spec is not None and spec.loader is not None:
+        from importlib.util import module_from_spec
+
+        sys.modules[__name__] = module = module_from_spec(spec)
+        spec.loader.exec_module(module)
+
+
+sys.meta_path.insert(0, ChangingFinder)
+load_hidden_namesake()

@@ -1,0 +1,34 @@
+#!/bin/bash
+# Runs its arguments, a command of rustc, and marks what that links if it is for newer processors.
+# See processor_marks.h.
+words=()
+for word in "${@:2}"; do
+  if [[ $word == @* && -f ${word#@} ]]; then mapfile -t -O "${#words[@]}" words <"${word#@}"; else words+=("$word"); fi
+done
+
+options=() target=() cpu='' is_static='' previous=''
+for word in "${words[@]}"; do
+  case $previous in
+    -C) word=-C$word ;;
+    --codegen | --target | --crate-type) word=$previous=$word ;;
+  esac
+  previous=$word
+  word=${word/#--codegen=/-C}
+  case $word in
+    -Ctarget[-_]cpu=*) options+=("$word") cpu=${word#*=} ;;
+    -Ctarget[-_]feature=*) options+=("$word") ;;
+    --target=*) target=("$word") ;;
+    --crate-type=*staticlib*) is_static=yes ;;
+    --print*) exec "$@" ;;
+  esac
+done
+((${#options[@]})) || exec "$@"
+
+# rustc knows what each processor and feature brings with it.
+facts=$("$1" --print cfg "${target[@]}" "${options[@]}" 2>/dev/null)
+newer='target_feature="(avx|bmi1|bmi2|lzcnt|movbe|lse|dotprod|sve)"'
+[[ $facts == *'target_os="linux"'* && ($cpu == native || $facts =~ $newer) ]] || exec "$@"
+# No mark would be drawn out of an archive, so python/build_watch.cpp is told.
+[[ ! $is_static || ! -d $OUT/.findings ]] || echo "${options[*]}" >"$OUT/.findings/rust-archive"
+[[ $cpu == native ]] || cpu=newer
+exec "$@" "-Clink-arg=${0%/*}/rust-$cpu.s"
