@@ -1,5 +1,6 @@
 """`repair: {debug: split}`."""
 
+import sys
 import tarfile
 import zipfile
 
@@ -21,10 +22,11 @@ def test_gdb_and_a_crashed_test_find_files_and_lines(project):
     project.recipe(RECIPE)
     project.build()
     (wheel,) = project.wheels()
+    run("sh", "-c", '"$0" -m twine check wheelhouse/*', sys.executable, cwd=project.path)
     with zipfile.ZipFile(wheel) as archive:
         module = archive.extract(archive.namelist()[0], project.path / "site")
     assert ".debug_info" not in run("readelf", "-S", module).stdout
-    with tarfile.open(wheel.with_suffix(".debug.tgz")) as archive:
+    with tarfile.open(wheel.parent / ".debug" / f"{wheel.stem}.debug.tgz") as archive:
         archive.extractall(project.path / "debug", filter="data")
     gdb = ["gdb", "-batch", "-nx", "-iex", f"set debug-file-directory {project.path}/debug"]
     assert 'of "demo.c"' in run(*gdb, "-ex", "info line PyInit_demo", module).stdout
