@@ -57,9 +57,8 @@ struct Answers {
   std::shared_ptr<DownloadPins> downloads;
   Adding adding = Adding::nothing;
   bool is_frozen = false;
-  Lock additions;
+  Lock additions;  // the entries whose names start so
   std::set<std::string> additions_in_use;
-  bool added = true;
 };
 
 // `name` is for messages. Throws Fault::input for a damaged lock, or one in a later format.

@@ -95,8 +95,7 @@ Lock LockFiles::used(const std::string& recipe) const {
   return lock;
 }
 
-void LockFiles::note_use(const std::string& recipe, const Lock& pinned, std::vector<std::string> unanswered,
-                         const std::set<std::string>& optional) {
+void LockFiles::note_use(const std::string& recipe, const Lock& pinned, std::vector<std::string> unanswered) {
   LockFile& file = files_.at(recipe);
   std::vector<std::string> lacking = std::move(unanswered);
   for (const auto& [name, entry] : pinned.entries) {
@@ -104,7 +103,6 @@ void LockFiles::note_use(const std::string& recipe, const Lock& pinned, std::vec
     const auto saved = file.saved.entries.find(name);
     if (saved == file.saved.entries.end() || saved->second != entry) lacking.push_back(name);
   }
-  std::erase_if(lacking, [&](const std::string& name) { return optional.contains(name); });
   if (!policy_.frozen || lacking.empty()) return;
   const std::string problem =
       fs::exists(file.path) ? "is out of date for: " + join(lacking, "; ") : "does not exist";

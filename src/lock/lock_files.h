@@ -30,9 +30,8 @@ class LockFiles {
   std::map<std::string, Answers>& answers() { return answers_; }
 
   // A plan uses the entries of `pinned`, and waits for `unanswered`. If frozen, throws Fault::input for those
-  // that the recipe's file lacks, unless they are `optional`.
-  void note_use(const std::string& recipe, const Lock& pinned, std::vector<std::string> unanswered,
-                const std::set<std::string>& optional);
+  // that the recipe's file lacks.
+  void note_use(const std::string& recipe, const Lock& pinned, std::vector<std::string> unanswered);
 
   // The entries that this run has used.
   Lock used(const std::string& recipe) const;

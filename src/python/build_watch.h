@@ -10,8 +10,6 @@ namespace ww::python {
 struct BuildGuards {
   std::string subdir;             // of the project, in the step's source
   std::set<std::string> allowed;  // see recipe::guards
-  bool allow_native_cpu = false;
-  bool compiler_marks_native_cpu = false;
   std::vector<std::string> published_modules;
   bool is_for_pypy = false;  // for which many projects build no extension, on purpose
 

@@ -47,8 +47,6 @@ void set_before_apart_if_asked(script::ScriptStep& step, const WheelRequest& req
 
 std::vector<std::string> WheelRequest::tools() const {
   std::vector<std::string> tools;
-  // For scripts that call it, and for the locks that name it.
-  if (build.ccache == true) tools.emplace_back("ccache");
   if (builds_rust)
     tools.push_back(rust::toolchain_package(project.description.rust_channel, build, variables,
                                             factory.variant().repair));
@@ -78,6 +76,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> need) {
   }
 
   script::ScriptStep build = step_in_source("build", "build wheel", plan_env());
+  watch_build(build.spec);
   add_build(build);
   build.outfit.builds_wheel = true;
   build.spec.keeps_libraries = true;
@@ -89,10 +88,8 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> need) {
   const BuildGuards guards{
       .subdir = join_names({request_.project.source.path_in_history, request_.project.source.subdir}, "/"),
       .allowed = repair.allow,
-      .allow_native_cpu = repair.allow.contains("native-cpu"),
-      .compiler_marks_native_cpu =
-          request_.factory.build_runtime(&request_.python, request_.tools()).marks_native_cpu,
-      .published_modules = request_.project.source.published_modules};
+      .published_modules = request_.project.source.published_modules,
+      .is_for_pypy = request_.python.is_pypy()};
   return planner.add(build.finish<WheelBuild>(planner, request_.python.tag(), guards));
 }
 

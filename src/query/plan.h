@@ -26,7 +26,6 @@ struct Plan {
   std::map<std::string, StepId> by_name;
   std::vector<Query> queries;
   std::map<std::string, lock::Lock> pinned;  // by recipe: the lock entries that the graph uses
-  std::set<std::string> optional_entries;    // see Question::is_optional
   std::vector<StepId> products;              // the steps whose outputs are delivered
   std::vector<StepId> indivisible;           // the targets that each of these needs stay in one shard
   bool awaits_siblings = false;              // some requirements wait to learn what another recipe builds

@@ -68,7 +68,6 @@ Answered<lock::Entry> Planner::pin_entry(Question question) {
     question.name += fmt::format(" ({})", Digest::of(join(question.asked, "\n")).short_hex());
     return pin_entry(std::move(question));
   }
-  if (question.is_optional) plan_.optional_entries.insert(question.name);
   std::optional<lock::Entry> found;
   if (const std::optional<std::string> name = answering_entry(question)) {
     found = *previous(*name);

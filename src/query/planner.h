@@ -28,9 +28,6 @@ struct Question {
   std::function<engine::Step()> make_query;  // its output must come from answer()
   // An answer that needs no query, such as one that comes with the program.
   std::function<std::optional<lock::Entry>()> preset;
-  // Whether --locked passes without the entry, as it must where earlier releases wrote none. What the lock or
-  // the program does pin must then decide the answer.
-  bool is_optional = false;
   // If the lock lacks `name`, an entry whose name holds this answers too, if it was asked the same. Names
   // begin with a matrix record's label, which may hang on the platforms chosen; and older ones name no
   // platform.

@@ -117,7 +117,7 @@ void Workload::replan() {
     for (const query::Query& query : plan_.queries) {
       if (query.recipe == recipe && query.for_lock) unanswered.push_back(query.entry);
     }
-    locks_.note_use(recipe, pinned, std::move(unanswered), plan_.optional_entries);
+    locks_.note_use(recipe, pinned, std::move(unanswered));
   }
 }
 

@@ -20,7 +20,6 @@ struct Runtime {
   std::vector<Layer> layers;
   Environment env;                        // PATH at least
   std::vector<std::string> library_path;  // where repair finds the image's libraries, such as libgomp
-  bool marks_native_cpu = false;          // its compilers leave elf::native_cpu_mark
   bool has_package_manager = true;        // as far as is known
   std::string emulated;                   // see ScriptSpec
 };
