@@ -96,7 +96,7 @@ engine::Result add_local_history(const LocalSource& source, const engine::StepCo
   const CheckoutState state = state_from_top(source, context.cancel);
   store::Tree tree = below_rule_files(source, source.top().value(), context);
   for (const std::string& folder : state.repositories) add_repository(tree, source, state, folder, context);
-  if (!state.changed.empty()) {
+  if (state.head && !state.changed.empty()) {
     context.emit(engine::Notice{
         .step = context.info.name,
         .text = fmt::format(

@@ -9,7 +9,7 @@ from support.harness import TINY_BACKEND
 CHOICE = """
     tag = dict(pair.split(":") for pair in os.environ["TAGS"].split()).get(python, tag)
     if tag.endswith("-any"):
-        os.remove(module)
+        os.rename(module, "pure.txt"); open("pure.txt", "w").close()
     files = {"""
 BACKEND = TINY_BACKEND.replace('sysconfig.get_config_var("EXT_SUFFIX")', '".so"').replace(
     "\n    files = {", CHOICE
