@@ -22,7 +22,8 @@ engine::Step make_gate(const query::Planner& planner, const Candidate& candidate
     required.push_back({.step = info.name,
                         .blamed = planner.info_of(blamed).name,
                         .is_quarantined = may_be_quarantined && !info.quarantine.empty()});
-    gate.watches.insert(gate.watches.end(), {step, blamed});
+    gate.watches.push_back(step);
+    if (blamed != step) gate.watches.push_back(blamed);
   };
   // No quarantine makes up for a file that is missing.
   for (const python::PlannedWheel& wheel : candidate.wheels) {

@@ -117,9 +117,8 @@ def test_a_snapshot_leaves_out_what_git_ignores_and_what_wheelworks_writes(proje
     project.write(".gitignore", "*.o\n")
     for command in ("init -q", "add -f tracked forced.o", "init -q nested"):
         subprocess.run(["git", *command.split()], cwd=project.path, check=True)
-    project.recipe(
-        "steps:\n  list: {source: {path: .}, run: find . -type f | sort > $OUT/files, export: true}\n"
-    )
+    script = "find . -name .git -prune -o -type f -print | sort > $OUT/files"
+    project.recipe(f"steps:\n  list: {{source: {{path: .}}, run: {script}, export: true}}\n")
     project.build()
     expected = ["./.gitignore", "./forced.o", "./nested/inner", "./tracked", "./untracked"]
     assert project.read("wheelhouse/list/files").split() == expected

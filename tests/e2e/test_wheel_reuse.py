@@ -27,8 +27,7 @@ def demo(project):
 def configure(project, tags, more=""):
     project.write("src/tags", " ".join(f"{python}:{tag}" for python, tag in tags.items()))
     project.recipe(
-        "python: [3.12, 3.13]\nsource: {path: src}\n"
-        f"build: {{before: 'export TAGS=$(cat tags); {more}'}}\n"
+        f"python: [3.12, 3.13]\nsource: {{path: src}}\nbuild: {{before: 'export TAGS=$(cat tags); {more}'}}\n"
     )
 
 
