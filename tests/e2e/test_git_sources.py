@@ -67,7 +67,7 @@ def test_files_are_as_committed_whatever_the_host_or_the_attributes_say(job, tmp
         "big": unique(300_000),
     }
     repository.commit(files)
-    script = "test -x tool; test ! -e .git; test -f link/é.txt; rm link tool; cp -a . $OUT"
+    script = "test -x tool; test -f link/é.txt; rm -rf link tool .git; cp -a . $OUT"
     job.build(
         {"git": "../demo"}, run=script, env={"GIT_DIR": tmp_path / "another", "GIT_INDEX_FILE": "/nowhere"}
     )

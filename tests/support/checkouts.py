@@ -1,6 +1,7 @@
 """Small projects in git checkouts, for tests of what reaches a build."""
 
 import os
+import re
 import subprocess
 import time
 import zipfile
@@ -57,6 +58,6 @@ def members(wheel):
 
 
 def warnings_of(run):
-    """All notes but the one that compares with cibuildwheel, and not with the host."""
+    """All notes but those on what cibuildwheel or PyPI refuses, which do not compare with the host."""
     notes = [note["text"] for note in run.report["notes"]]
-    return "\n".join(note for note in notes if not note.endswith("which cibuildwheel refuses"))
+    return "\n".join(note for note in notes if not re.search("(cibuildwheel|PyPI) refuses", note))

@@ -7,6 +7,8 @@ import pytest
 
 from support.file_server import FileServer
 
+COPY = "cp -R . $OUT; find $OUT -name .git -prune -exec rm -rf {} +"
+
 
 class Job:
     def __init__(self, project):
@@ -16,7 +18,7 @@ class Job:
         self.report_dir = project.path / "wheelworks-report"
         self.lock = project.path / "wheelworks.lock"
 
-    def _run(self, command, sources, options, run="cp -R . $OUT", env=None, **more):
+    def _run(self, command, sources, options, run=COPY, env=None, **more):
         steps = {name: {"source": source, "run": run, "export": True} for name, source in sources.items()}
         self.project.recipe(f"steps: {json.dumps(steps)}\n")
         shutil.rmtree(self.out, ignore_errors=True)
