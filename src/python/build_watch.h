@@ -16,8 +16,8 @@ struct BuildGuards {
   engine::Settings settings() const;
 };
 
-// Has the rest of the script leave the findings that BuildWatch reads, and keep Python's level of
-// optimisation.
+// Call it once the script has its `before`. Has the rest leave the findings that BuildWatch reads, and keep
+// Python's level of optimisation.
 void watch_build(script::ScriptSpec& spec);
 
 class BuildWatch {

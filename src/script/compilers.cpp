@@ -67,13 +67,12 @@ fs::path slots_folder(const engine::StepContext& context) {
 
 void write_launcher(const ScriptSpec& spec, const engine::StepContext& context, const fs::path& folder) {
   for (const char* name : {"bin", "cache", "slots"}) make_folders(folder / name);
-  write_file(folder / "launch", launch_program(), 0777);
   std::set<std::string> names = compilers_on_path(spec, context);
   // A script that runs as root may install a compiler if it finds none.
   if (!spec.as_root) names.insert(spec.compilers.begin(), spec.compilers.end());
-  for (const std::string& name : names) fs::create_symlink("../launch", folder / "bin" / name);
+  for (const std::string& name : names) write_file(folder / "bin" / name, launch_program(), 0777);
   if (!uses_cache(spec, context)) return;
-  fs::create_symlink("launch", folder / "compile");
+  write_file(folder / "compile", launch_program(), 0777);
   write_file(folder / "ccache.conf", ccache_settings(context));
 }
 

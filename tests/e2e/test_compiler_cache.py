@@ -149,6 +149,14 @@ def test_the_options_of_build_systems_are_known_and_their_dependency_files_are_w
     assert found == ["cache_miss", "preprocessed_cache_hit", "1"]
 
 
+def test_a_link_that_a_script_makes_to_the_compiler_leads_to_the_compiler(demo):
+    script = """mkdir /tmp/bin; ln -s $(which gcc) /tmp/bin/gcc; ln -s $(which g++) /tmp/bin/cc
+        PATH=/build/.compilers/bin:/tmp/bin:$PATH; echo 'int a;' >a.c
+        gcc -c a.c && cc -c a.c && cc --version
+        """
+    assert "g++ (" in in_sandbox(demo, script)
+
+
 def test_random_edits_give_the_plain_compilers_objects(demo):
     demo.write("src/random_edits.py", Path(random_edits.__file__).read_text())
     shown = in_sandbox(demo, "python random_edits.py 0 20")

@@ -175,7 +175,7 @@ def test_a_recipe_that_asks_for_ccache_may_call_it(demo):
         ("{}", "-O3"),
         ("{env: {CFLAGS: -g0}}", "-O3"),
         ("{env: {CFLAGS: -g0 -O0}}", "-O0"),
-        ("{env: {CFLAGS: -g0}, run: python setup.py bdist_wheel -d $OUT, requirements: [setuptools]}", "-O3"),
+        ("{env: {CFLAGS: -g0}, run: python setup.py bdist_wheel -d $OUT, requires: [setuptools]}", "-O3"),
     ],
 )
 def test_extensions_get_the_official_images_level_unless_the_project_names_one(project, settings, level):

@@ -7,6 +7,7 @@ import struct
 import abi3info
 import pytest
 
+from support import stand_in_images
 from support.checkouts import warnings_of, write
 from support.harness import DEMO_C, ROOT
 from support.workshop import WHEELWORKS, audit, findings, run, write_zip
@@ -142,6 +143,9 @@ def with_rust(flags, kind):
 
 
 WITH_LIBRARY = setup_of(libraries=["f"], extra_link_args=["-Wl,-u,f"])
+FORTRAN_LIBRARY = (
+    "cd $PREFIX; mkdir lib; echo end | gfortran -mavx2 -fPIC -shared -x f95 -ffree-form - -o lib/libf.so"
+)
 FULL_NAME = "/opt/toolchain/bin/x86_64-conda-linux-gnu-gcc"
 NEWER_PROCESSORS = {
     "an option": (setup_of(extra_compile_args=["-march=native"]), {}, "-march=native"),
@@ -154,6 +158,21 @@ NEWER_PROCESSORS = {
         setup_of(),
         {"build": {"env": {"CC": FULL_NAME, "CFLAGS": "-march=x86-64-v3"}}},
         "-march=x86-64-v3",
+    ),
+    "clang": (
+        setup_of(extra_compile_args=["-mavx2"]),
+        {"tools": ["clang"], "build": {"env": {"CC": "clang"}}},
+        "options for a newer processor",
+    ),
+    "a cross compiler": (
+        setup_of(extra_compile_args=["-march=armv8.2-a"]),
+        {"arch": "aarch64"},
+        "-march or -mcpu for more than Armv8.0",
+    ),
+    "fortran": (
+        WITH_LIBRARY,
+        {"tools": ["gfortran"], "libraries": {"f": {"run": FORTRAN_LIBRARY}}},
+        "-mavx2",
     ),
     "a bundled library": (
         WITH_LIBRARY,
@@ -180,6 +199,16 @@ def test_code_that_older_processors_cannot_run_is_refused(project, way):
     assert re.search(rf"compiled with \S*{re.escape(option)}", said) and "--allow native-cpu" in said
     if way == "an option":
         build(project, setup, repair={"allow_isa_extensions": True}, **sections)
+
+
+@pytest.mark.slow
+def test_a_pulled_images_gcc_is_judged_too_under_a_prefixed_name(project):
+    project.write("image.yaml", json.dumps(stand_in_images.debian("amd64")))
+    archive = library_with("-mavx2", static=True).replace("gcc", "x86_64-linux-gnu-gcc-12")
+    prepare = f"cd /usr; {archive}"
+    sections = {"image": "image.yaml", "python": "3.11"}
+    assert "-mavx2" in build(project, WITH_LIBRARY, prepare=prepare, expect=1, **sections).out
+    build(project, WITH_LIBRARY, prepare=prepare.replace("-mavx2", ""), **sections)
 
 
 def test_probes_and_code_that_is_chosen_at_run_time_are_fine(project):

@@ -72,6 +72,7 @@ static void take_off_path(int also_other_ccache) {
 // A script of that name may run anything, unless it is the assembled image's.
 static int is_gcc(const char* real_path) {
   if (starts_with(real_path, "/opt/toolchain/")) return 1;
+  if (starts_with(real_path, HOME "/")) return 0;
   char magic[5] = {0};
   call(SYS_read, open_file(real_path, O_RDONLY | O_CLOEXEC), (long)magic, 4, 0, 0);
   const char* name = last_part(real_path);
@@ -96,14 +97,21 @@ static void add_marks_for_clang(char** words, char** end) {
 static void start(char** given) {
   static char compiler[2 * longest_path];
   static char real_compiler[longest_path + 1];
-  const char* name = last_part(given[0]);
+  static char self[longest_path + 1];
+  // A script may have linked another name to this one.
+  call(SYS_readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)self, longest_path, 0);
+  const char* name = last_part(self[0] != 0 ? self : given[0]);
   if (equals(name, "compile")) compile_for_ccache(given + 1);
 
   const int caches = exists(HOME "/ccache.conf");
   take_off_path(caches);
-  if (!find_in_folders(variable("PATH="), name, compiler, X_OK))
-    append(append(compiler, "/usr/bin/", 0), name, 0);
-  find_real_path(open_file(compiler, O_PATH | O_CLOEXEC), real_compiler);
+  const char* folders = variable("PATH=");
+  do {
+    folders = find_in_folders(folders, name, compiler, X_OK);
+    if (folders == 0) append(append(compiler, "/usr/bin/", 0), name, 0);
+    find_real_path(open_file(compiler, O_PATH | O_CLOEXEC), real_compiler);
+    if (folders == 0 && equals(real_compiler, self)) leave(127);
+  } while (folders != 0 && equals(real_compiler, self));
 
   long count = 0;
   int compiles = 0;
@@ -122,6 +130,6 @@ static void start(char** given) {
   } else if (contains(last_part(real_compiler), "clang") || is_listed(name, "icc icpc icx icpx ")) {
     add_marks_for_clang(words, words + count);
   }
-  if (compiles) take_slot();
+  if (compiles && !starts_with(real_compiler, HOME "/")) take_slot();
   run(words);
 }

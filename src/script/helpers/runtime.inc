@@ -90,16 +90,17 @@ static int exists(const char* path) {
   return call(SYS_faccessat, AT_FDCWD, (long)path, 0, 0, 0) == 0;
 }
 
-// Looks for a file in a list such as PATH. `found` has room for twice the longest path.
-static int find_in_folders(const char* folders, const char* name, char* found, int how) {
+// Looks for a file in a list such as PATH, and gives the rest of the list, or null if none has it. `found` has
+// room for twice the longest path.
+static const char* find_in_folders(const char* folders, const char* name, char* found, int how) {
   while (*folders != 0) {
+    const char* folder = folders;
     long length = 0;
-    while (folders[length] != 0 && folders[length] != ':') ++length;
-    if (length < longest_path) {
-      append(append(append(found, length == 0 ? "." : folders, ':'), "/", 0), name, 0);
-      if (call(SYS_faccessat, AT_FDCWD, (long)found, how, 0, 0) == 0) return 1;
-    }
-    folders += length + (folders[length] == ':');
+    while (folder[length] != 0 && folder[length] != ':') ++length;
+    folders += length + (folder[length] == ':');
+    if (length >= longest_path) continue;
+    append(append(append(found, length == 0 ? "." : folder, ':'), "/", 0), name, 0);
+    if (call(SYS_faccessat, AT_FDCWD, (long)found, how, 0, 0) == 0) return folders;
   }
   return 0;
 }
