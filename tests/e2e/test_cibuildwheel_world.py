@@ -212,13 +212,15 @@ test-command = "pytest {project}/tests"
     published = {f"{name}.cpython-312-x86_64-linux-gnu.so": "" for name in ("demo", "extra/_fast")}
     index.add("demo", "demo-1.0-cp312-cp312-manylinux2014_x86_64.whl", zip_of(published))
 
-    run = project.build("pypi:Demo>=1", env=index.env)
+    run = project.build("pypi:Demo>=1", env=index.env, expect=1)
     assert "`before-all` needs .github/install-things.sh, which the sdist lacks" in run.err
     assert "`test-command` needs tests, which the sdist lacks" in run.err
     assert "lacks compiled modules that its makers publish: extra._fast" in run.out
+    release = ["pypi:Demo>=1", "--allow", "unlike-published"]
+    project.build(*release, env=index.env)
     assert "generated.txt" in members(project.wheels()[0])
     assert (project.path / "demo.lock").exists()
-    assert "demo/cp312/build" in project.build("pypi:Demo>=1", "--locked", "--offline", "--no-cache").changed
+    assert "demo/cp312/build" in project.build(*release, "--locked", "--offline", "--no-cache").changed
     assert "demo/cp312/build" in project.run("why", "build").out
 
 

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -100,7 +101,10 @@ def test_a_few_generated_projects_give_cibuildwheels_wheels(tmp_path, warm_cache
 
 @pytest.mark.slow
 def test_a_hundred_generated_projects_give_cibuildwheels_wheels_or_are_refused(tmp_path, warm_cache, peer):
-    outcomes = [compare(seed, tmp_path / str(seed), warm_cache, peer) for seed in range(100)]
+    with ThreadPoolExecutor(2) as pool:
+        runs = [pool.submit(compare, seed, tmp_path / str(seed), warm_cache, peer) for seed in range(100)]
+    assert not [str(run.exception()) for run in runs if run.exception()]
+    outcomes = [run.result() for run in runs]
     print({outcome: outcomes.count(outcome) for outcome in set(outcomes)})
     assert outcomes.count("refused") <= 10
     assert outcomes.count("same wheels") >= 80
