@@ -84,9 +84,10 @@ engine::Settings BuildGuards::settings() const {
 
 void watch_build(script::ScriptSpec& spec) {
   spec.helper_files["site/sitecustomize.py"] = embedded_files().at("watch_setuptools.py");
+  spec.helper_files["watch_build.sh"] = embedded_files().at("watch_build.sh");
   // With no lines of their own, so that the shell's messages keep their line numbers.
-  spec.script = fmt::format("mkdir -p {}/{}; {}export PYTHONPATH={}/site${{PYTHONPATH:+:$PYTHONPATH}}; ",
-                            script::paths::out, findings_folder, spec.script, script::paths::helpers);
+  spec.script = fmt::format("mkdir -p {}/{}; {}source {}/watch_build.sh; ", script::paths::out,
+                            findings_folder, spec.script, script::paths::helpers);
 }
 
 void BuildWatch::judge(const store::Tree& source, const store::Tree& output, const store::Store& store,

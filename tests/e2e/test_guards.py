@@ -161,7 +161,7 @@ NEWER_PROCESSORS = {
     ),
     "clang": (
         setup_of(extra_compile_args=["-mavx2"]),
-        {"tools": ["clang"], "build": {"env": {"CC": "clang"}}},
+        {"tools": ["clang"], "build": {"env": {"CC": "/opt/tools/bin/clang"}}},
         "options for a newer processor",
     ),
     "a cross compiler": (
