@@ -95,6 +95,8 @@ void Progress::finished(const StepRecord& step, std::size_t total) {
   total_ = total;
   done_ = std::min(done_ + 1, total);
   const engine::Outcome& outcome = step.outcome;
+  if (outcome.status == Status::skipped && step.started && terminal_ < 0)
+    say(Colour::cyan, "skipped", step.info.name);
   if (!step.failed() && !(step.passed() && (outcome.changed || (step.started && terminal_ < 0)))) return;
   const std::string text = fmt::format("{} ({})", step.info.name, format_duration(Seconds(outcome.seconds)));
   if (step.passed()) {

@@ -349,6 +349,8 @@ LocalSource::LocalSource(Selection selection, std::size_t number, std::string la
     : selection_(std::move(selection)), number_(number), label_(std::move(label)) {
   if (!fs::is_directory(selection_.folder)) return;
   top_ = git::top_of_checkout_tracking(selection_.folder);
+  // Only `include` takes ignored files, for a backend to leave out again.
+  if (selection_.include.empty()) return;
   const std::optional<fs::path> around = git::top_of_checkout(selection_.folder);
   const auto is_ignore_file = [](const std::string& path) { return is_named(path, {".gitignore"}); };
   if (!around || std::ranges::none_of(git::rule_files_above(*around, path_from(*around)), is_ignore_file))

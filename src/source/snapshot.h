@@ -34,7 +34,8 @@ class LocalSource {
   const Selection& selection() const { return selection_; }
   // If it is a folder that belongs to a git checkout, that checkout's top.
   const std::optional<fs::path>& top() const { return top_; }
-  // The same, even if nothing of the folder is committed yet, but only if a .gitignore above applies to it.
+  // The same, even if nothing of the folder is committed yet, but only if it may hold files that a .gitignore
+  // above it names.
   const std::optional<fs::path>& top_of_ignore_rules() const { return top_of_ignore_rules_; }
   // The way from one of these to the folder.
   std::string path_from(const fs::path& top) const;

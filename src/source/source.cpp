@@ -84,8 +84,7 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
   planned.has_git =
       planned.resolved && source.history != false && (git != nullptr || (local != nullptr && local->top()));
   if (!planned.has_git) {
-    // Only `include` takes ignored files, for a backend to leave out again.
-    if (local == nullptr || source.include.empty() || !local->top_of_ignore_rules()) return planned;
+    if (local == nullptr || !local->top_of_ignore_rules()) return planned;
     planned.path_in_history = local->path_from(*local->top_of_ignore_rules());
     planned.with_history = planner.add({.info = info_for(planner, "add", label + " ignore rules"),
                                         .operation = add_ignore_rules_operation(*local),
