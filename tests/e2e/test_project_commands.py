@@ -155,7 +155,7 @@ def test_a_package_that_nothing_stands_in_for_fails_yum_and_then_the_build(proje
 
 def test_a_library_goes_with_the_command_that_installed_it(project, configure):
     look = "before-build = \"echo '#include <yaml.h>' | gcc -E - >/dev/null && echo >found.txt; true\"\n"
-    configure(look + 'before-all = "yum install -y libyaml-devel"')
+    configure(look + 'before-all = "test -x /usr/bin/yum && yum install -y libyaml-devel"')
     assert "wheelworks lock" in project.build(".", "--locked", expect=2).text
     project.run("lock", ".")
     project.build(".", "--locked")

@@ -41,8 +41,6 @@ install() {
   mkdir -p "$cargo_home/bin"
   for name in cargo rustc rustup; do ln -sf "$here/hidden/rustup" "$cargo_home/bin/$name"; done
   echo "export PATH=\"$cargo_home/bin:\$PATH\"" >"$cargo_home/env"
-  # Scripts that are written for the official images know where root's home is.
-  [[ ! -w /root || -e /root/.cargo ]] || ln -s "$cargo_home" /root/.cargo
 }
 
 rustup() {

@@ -72,6 +72,8 @@ void add_links(Tree& root) {
                                      {"lib", "lib64"},
                                      {"usr/lib", "lib64"},
                                      {"usr/bin/sh", "bash"},
+                                     // Scripts look for it there. It dangles in a step with no stand-ins.
+                                     {"usr/bin/yum", "../../build/wheelworks/stand-ins/yum"},
                                      {"var/tmp", "../tmp"},
                                      {"root", "build/home"}}) {
     root.add(path, TreeEntry::symlink(target));
