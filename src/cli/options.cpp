@@ -206,7 +206,7 @@ std::vector<Option> workload_options() {
         state_dir_option(),
         {.name = "--quiet",
          .help =
-             "Print nothing unless the run fails; or, as --quiet=changes, unless a recipe breaks or is fixed",
+             "Print only warnings and failures; or, as --quiet=changes, only what is new or fixed",
          .alias = "-q"},
         rules_option()}});
 }
