@@ -50,8 +50,9 @@ void StepEnvironment::assign(std::string_view assignments) {
     });
     const auto own_text = evaluate_word(parts->second, [](const std::string&) { return std::string(); });
     values[name] = is_known ? value : std::nullopt;
-    // Once one needs the shell, so do all after it, since it may use their earlier values.
-    if (value && is_known && exports.empty() && !env_would_expand(own_text.value_or(""))) {
+    // An export above must find the earlier value, also in a program that it starts.
+    const bool is_used_above = contains(join(exports, " "), name) || (!exports.empty() && name == "PATH");
+    if (value && is_known && !is_used_above && !env_would_expand(own_text.value_or(""))) {
       env[name] = *value;
     } else {
       exports.push_back("export " + word);

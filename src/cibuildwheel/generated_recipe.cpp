@@ -205,6 +205,7 @@ GeneratedRecipe generate_recipe(Order order) {
                         .metadata = metadata,
                         .settings = settings,
                         .order = order,
+                        .targets = targets,
                         .path_in_recipe = path,
                         .notes = notes};
   // cibuildwheel copies the whole folder, with what git ignores.

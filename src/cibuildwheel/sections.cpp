@@ -37,12 +37,8 @@ std::string network_of(const std::vector<std::string>& commands) {
 
 class Translator {
  public:
-  Translator(const Context& context, const Target& target) : context_(context), target_(target) {
-    // Projects test this to refuse a fallback to pure Python.
-    environment_.env["CIBUILDWHEEL"] = "1";
-    environment_.pass_from_host(raw_words(get("environment-pass", Form::words)), context.order.host,
-                                context.notes);
-    environment_.assign(get("environment", Form::assignments));
+  Translator(const Context& context, const Target& target)
+      : context_(context), target_(target), environment_(environment_of(target)) {
     const std::string engine = get("container-engine", Form::fields);
     if (RE2::PartialMatch(engine, R"([\s:'"](-[ev]|--(env|volume|mount)))")) {
       context.notes.guard("ignored-setting",
@@ -54,12 +50,13 @@ class Translator {
   Sections sections() const {
     const std::string before_all = command("before-all");
     const std::string before_build = command("before-build");
-    const std::string prepare_run = before_all.empty() ? "" : from_top(script(environment_, {before_all}));
+    const StepEnvironment shared = environment_of(first_in_container());
+    const std::string prepare_run = before_all.empty() ? "" : from_top(script(shared, {before_all}));
     const std::string before = from_top(script(environment_, {before_build}));
     const std::string prepare_text = write_section(
-        "prepare", before_all.empty() ? ""
-                                      : write_needs({}, environment_, network_of({before_all})) +
-                                            write_text("run", prepare_run));
+        "prepare", before_all.empty()
+                       ? ""
+                       : write_needs({}, shared, network_of({before_all})) + write_text("run", prepare_run));
     const std::string build_text = write_section("build", build(before, network_of({before_build})));
     const std::string repair_text = write_section("repair", repair() + allowed());
     std::set<std::string> tools;
@@ -79,6 +76,27 @@ class Translator {
  private:
   std::string get(const std::string& name, Form form) const {
     return context_.settings.get(name, form, target_.identifier).value_or("");
+  }
+
+  StepEnvironment environment_of(const Target& target) const {
+    const auto setting = [&](const std::string& name, Form form) {
+      return context_.settings.get(name, form, target.identifier).value_or("");
+    };
+    // Projects test this to refuse a fallback to pure Python.
+    StepEnvironment environment{.env = {{"CIBUILDWHEEL", "1"}}, .values = {{"CIBUILDWHEEL", "1"}}};
+    environment.pass_from_host(raw_words(setting("environment-pass", Form::words)), context_.order.host,
+                               context_.notes);
+    environment.assign(setting("environment", Form::assignments));
+    return environment;
+  }
+
+  // cibuildwheel runs `before-all` once for each image, with the variables of the first build that has it.
+  const Target& first_in_container() const {
+    return *std::ranges::find_if(context_.targets, [&](const Target& each) {
+      return each.platform == target_.platform && each.image == target_.image &&
+             context_.settings.get("before-all", Form::commands, each.identifier).value_or("") ==
+                 get("before-all", Form::commands);
+    });
   }
 
   // Those of [external], and for a recipe that is to be kept, those that runs have added.

@@ -12,6 +12,7 @@ struct Context {
   const Metadata& metadata;
   const Settings& settings;
   const Order& order;
+  const std::vector<Target>& targets;
   fs::path path_in_recipe;  // the source's
   Notes& notes;
 };

@@ -205,8 +205,7 @@ std::vector<Option> workload_options() {
        {report_dir_option(),
         state_dir_option(),
         {.name = "--quiet",
-         .help =
-             "Print only warnings and failures; or, as --quiet=changes, only what is new or fixed",
+         .help = "Print only warnings and failures; or, as --quiet=changes, only what is new or fixed",
          .alias = "-q"},
         rules_option()}});
 }

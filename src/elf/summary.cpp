@@ -217,6 +217,7 @@ Summary summarize(std::string_view bytes) {
   summary.executable_stack = has_executable_stack(tables);
   if (tables.header().machine == EM_X86_64) summary.x86_64_level = read_x86_64_level(tables);
   summary.processor_marks = read_processor_marks(tables);
+  summary.has_rust = contains(section_content(tables, ".comment"), "rustc version");
   summary.strippable = is_strippable(tables);
   return summary;
 }

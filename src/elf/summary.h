@@ -33,6 +33,7 @@ struct Summary {
   std::vector<std::string> required_symbols;  // undefined and not weak
   std::vector<std::string> python_exports;    // what it defines with a name like those of Python's C API
   std::vector<std::string> processor_marks;   // less their start; Go's own note of its level is one too
+  bool has_rust = false;
   bool executable_stack = false;
   unsigned x86_64_level = 1;  // 2 for x86-64-v2
   bool strippable = false;

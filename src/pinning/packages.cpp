@@ -72,7 +72,10 @@ std::vector<ListedFile> Packages::list(const std::string& project, const Cancell
   const std::scoped_lock guard(mutex_);
   if (const auto known = listed_.find(project); known != listed_.end()) return known->second;
   const bool is_open = reopened_.contains(project);
-  const bool is_pinned = !is_open && recording_.offered().entries.contains(name.text());
+  // A page from which the step took nothing pins nothing, so it is empty only where the index may not be
+  // asked.
+  const bool is_pinned = !is_open && recording_.offered().entries.contains(name.text()) &&
+                         (!recording_.world().may_ask() || !pinned_files(project).empty());
   if (!is_pinned) recording_.admit_new(name);
   std::vector<ListedFile> files = is_pinned ? pinned_files(project) : std::vector<ListedFile>{};
   for (const lock::PinnedFile& file : recording_.pins().preferred) {
@@ -122,14 +125,15 @@ proxy::Reply Packages::file(const std::string& project, const std::string& name,
   return recording_.serve(fetched.blob, name);
 }
 
-std::set<std::string> Packages::suspects() const {
-  std::set<std::string> untaken = shown_from_pins_;
-  std::erase_if(untaken, [&](const std::string& project) {
-    return std::ranges::any_of(listed_.at(project), [&](const ListedFile& each) {
-      return recording_.has_used(package_entry(each.file));
-    });
+std::set<std::string> Packages::untaken() const {
+  std::set<std::string> projects = shown_from_pins_;
+  std::erase_if(projects, [&](const std::string& project) {
+    const std::vector<ListedFile>& files = listed_.at(project);
+    return files.empty() || std::ranges::any_of(files, [&](const ListedFile& each) {
+             return recording_.has_used(package_entry(each.file));
+           });
   });
-  return untaken.empty() ? shown_from_pins_ : untaken;
+  return projects;
 }
 
 }  // namespace ww::pinning

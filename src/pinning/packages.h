@@ -21,8 +21,10 @@ class Packages {
   // Nothing if the request is for another host.
   std::optional<proxy::Reply> answer(const proxy::Request& request, const Cancellation& cancel);
 
-  // After an installer found no solution: the projects whose pins are the likeliest to be in its way.
-  std::set<std::string> suspects() const;
+  // The projects of which the step was shown only what is pinned.
+  const std::set<std::string>& shown_from_pins() const { return shown_from_pins_; }
+  // Those of them that have pinned files, of which it took none. So it no longer asks what it asked then.
+  std::set<std::string> untaken() const;
 
  private:
   std::vector<ListedFile> list(const std::string& project, const Cancellation& cancel);

@@ -86,8 +86,12 @@ sandbox::ChangedRoot PinnedNetwork::change_root(const sandbox::Command& command,
   return changed;
 }
 
-std::set<std::string> PinnedNetwork::outgrown_projects() const {
-  return found_no_solution_ ? packages_.suspects() : std::set<std::string>{};
+std::set<std::string> PinnedNetwork::outgrown_projects(const engine::Result& result) const {
+  std::set<std::string> untaken = packages_.untaken();
+  if (!untaken.empty() && (!recording_.pins().has_own_copies || found_no_solution_)) return untaken;
+  // Pins that were all taken may yet clash with something new. Only the installer's words hint at that.
+  const bool may_try = result.failure || recording_.world().may_ask();
+  return found_no_solution_ && may_try ? packages_.shown_from_pins() : std::set<std::string>{};
 }
 
 engine::Result run_with_pins(const World& world, const StepPins& pins, const engine::StepContext& context,
@@ -97,11 +101,10 @@ engine::Result run_with_pins(const World& world, const StepPins& pins, const eng
     Recording recording(world, pins, context, secrets);
     PinnedNetwork network(executor, recording, reopened);
     engine::Result result = attempt(network);
-    // A script may go on after an installer has failed, so a success is no proof that the pins fit.
-    const bool may_ask_index = !world.frozen && !world.fetcher.settings().offline;
-    std::set<std::string> outgrown =
-        result.failure || may_ask_index ? network.outgrown_projects() : std::set<std::string>{};
+    std::set<std::string> outgrown = network.outgrown_projects(result);
     if (outgrown.empty()) {
+      // A run that may ask the index could have got further.
+      if (network.found_no_solution() && !world.may_ask()) result.reusable = false;
       recording.conclude(result);
       return result;
     }

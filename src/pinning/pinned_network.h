@@ -19,8 +19,9 @@ class PinnedNetwork : public sandbox::Executor {
   sandbox::ChangedRoot change_root(const sandbox::Command& command,
                                    const sandbox::RunControl& control) override;
 
-  // The pinned projects that may be why pip or uv found no solution. None if neither said so.
-  std::set<std::string> outgrown_projects() const;
+  // The projects whose pins may no longer suit the script, which can go on after an installer has failed.
+  std::set<std::string> outgrown_projects(const engine::Result& result) const;
+  bool found_no_solution() const { return found_no_solution_; }
 
  private:
   using Start = std::function<ProcessResult(sandbox::Command&, const sandbox::RunControl&, const fs::path&)>;

@@ -35,6 +35,8 @@ class World {
   World(const store::Store& store, fetch::Settings settings, bool is_frozen, Limits own_limits,
         PackageIndex own_index);
 
+  bool may_ask() const { return !frozen && !fetcher.settings().offline; }
+
   const fetch::Fetcher fetcher;  // it reaches no private address but those that the mirror files name
   const bool frozen;
   const Limits limits;
@@ -48,6 +50,7 @@ struct StepPins {
   std::shared_ptr<lock::DownloadPins> of_recipe;
   std::vector<lock::PinnedFile> preferred;  // packages that it is shown first, where it has no pin yet
   bool only_packages = false;               // it may reach the package index, and nothing else
+  bool has_own_copies = false;              // in a lasting cache, so it need not take what it is shown
   bool needs_all = false;                   // it fails if it goes on without a download
 
   static StepPins of(std::shared_ptr<lock::DownloadPins> of_recipe, const std::string& step);

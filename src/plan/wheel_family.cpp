@@ -22,8 +22,11 @@ bool WheelFamily::admits(OnImage& on) const {
     const auto is_taken = [&](const image::Python& python) {
       return std::ranges::count(taken, python.tag(), &image::Python::tag) > 0;
     };
+    // cibuildwheel reuses a wheel within one container, and has one for each image and `before-all`.
     return on.factory().variant().cibuildwheel && other->factory().variant().cibuildwheel &&
            ours.libc == theirs.libc && ours.architecture == theirs.architecture &&
+           on.factory().image().name() == other->factory().image().name() &&
+           on.factory().variant().prepare.run.text() == other->factory().variant().prepare.run.text() &&
            on.files_origin() == other->files_origin() && std::ranges::none_of(on.pythons(), is_taken);
   };
   return std::ranges::all_of(images_, fits);
@@ -35,16 +38,6 @@ std::vector<WheelFamily::Member> WheelFamily::members() const {
     for (const image::Python& python : on->pythons_built()) members.push_back({.on = on, .python = python});
   }
   std::ranges::stable_sort(members, {}, [](const Member& member) { return build_order(member.python); });
-  // cibuildwheel finishes one container before the next, and has one for each image and `before-all`.
-  const auto container_of = [](const Member& member) {
-    const image::StepFactory& factory = member.on->factory();
-    return std::pair(factory.image().name(), factory.variant().prepare.run.text());
-  };
-  for (auto rest = members.begin(); images_.size() > 1 && rest != members.end();) {
-    const auto container = container_of(*rest);
-    rest = std::stable_partition(rest, members.end(),
-                                 [&](const Member& member) { return container_of(member) == container; });
-  }
   return members;
 }
 

@@ -71,6 +71,12 @@ script::ScriptStep make_step(image::StepFactory& factory, const source::PlannedS
     source::work_in_source(factory, step, seen);
   }
   step.spec.script = prepare.run.expand(variables);
+  if (python && factory.variant().cibuildwheel && prepare.requirements.specs.empty())
+    step.use_outer_env(python->executable);
+  if (!step.prelude.empty()) {
+    step.run_first("trap '" + step.prelude + " --note-edits' EXIT");
+    step.prelude += " --note-state";
+  }
   step.apply(prepare.options, variables);
   if (step.step.on_error == engine::OnError::ignore) step.step.on_error = engine::OnError::ignore_and_skip;
   return step;

@@ -44,6 +44,12 @@ engine::Result BackendQuery::run(const engine::StepContext& context) const {
   if (!take("lines", fact))
     throw Error(Fault::step, "the script ended before the build backend had answered");
   if (take("ahead/lines", ahead_fact)) entry.facts[asked_ahead_fact] = "yes";
+  if (output.find("pyproject.toml") != nullptr) {
+    const PythonProject present = PythonProject::read(output, "", context.store);
+    entry.facts[backend_fact] = present.backend;
+    if (!present.build_requirements.empty())
+      entry.facts[declared_fact] = lock::join_fact(present.build_requirements);
+  }
   result.output = query::answer(context.store, entry).output;
   // The build itself will give them.
   result.warnings.clear();

@@ -12,7 +12,7 @@
 namespace ww::python {
 namespace {
 
-// In $OUT. helpers/watch_setuptools.py and script/helpers/mark_rust.sh write there.
+// In $OUT. helpers/watch_setuptools.py, helpers/watch_build.sh and script/helpers/mark_rust.sh write there.
 const std::string findings_folder = ".findings";
 
 std::string text_in(const store::Tree& tree, const std::string& path, const store::Store& store) {
@@ -21,11 +21,12 @@ std::string text_in(const store::Tree& tree, const std::string& path, const stor
 }
 
 bool declares_extensions(const store::Tree& project, const store::Store& store) {
-  static const RE2 words(R"((?m)^[^#\n]*(ext[-_]modules|cffi_modules|rust_extensions|\[tool\.cibuildwheel))",
-                         RE2::Latin1);
+  static const RE2 words(
+      R"((?m)^[^#\n]*(\bext[-_]modules|\bcffi_modules|\brust_extensions|\[tool\.cibuildwheel))", RE2::Latin1);
   return project.find("cibuildwheel.toml") != nullptr || project.find(".cibuildwheel.toml") != nullptr ||
-         RE2::PartialMatch(
-             text_in(project, "setup.py", store) + '\n' + text_in(project, "pyproject.toml", store), words);
+         RE2::PartialMatch(replace_all(text_in(project, "setup.py", store), "ext_modules=[]", "") + '\n' +
+                               text_in(project, "pyproject.toml", store),
+                           words);
 }
 
 struct BuiltWheel {
@@ -96,6 +97,7 @@ void BuildWatch::judge(const store::Tree& source, const store::Tree& output, con
   const std::vector<std::string> failed =
       split_lines(text_in(output, findings_folder + "/failed-extensions", store));
   const std::string rust_options(trim(text_in(output, findings_folder + "/rust-archive", store)));
+  const std::string flags(trim(text_in(output, findings_folder + "/raised-flags", store)));
   const std::string cure = "give the build what the extension needs";
   for (const auto& [name, blob] : query::wheels_in(output)) {
     const BuiltWheel built(name, blob, store);
@@ -116,6 +118,10 @@ void BuildWatch::judge(const store::Tree& source, const store::Tree& output, con
              fmt::format("{} {}, since {}", name,
                          built.holds_a_library ? "lacks a module" : "holds no native code", cause),
              cure, warnings);
+    } else if (!flags.empty() && is_kept("native-cpu")) {
+      refuse("native-cpu",
+             fmt::format("{} crashes on older processors, since it was compiled with {}", name, flags),
+             "remove the option", {});
     } else if (!rust_options.empty() && is_kept("native-cpu")) {
       refuse("native-cpu",
              fmt::format("{} crashes on older processors, since its Rust code was compiled with {}", name,

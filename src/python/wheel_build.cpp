@@ -7,7 +7,6 @@
 #include "packaging/requirement.h"
 #include "pypi/package_set.h"
 #include "python/backend.h"
-#include "python/embedded.h"
 #include "python/sdist.h"
 #include "query/trees.h"
 #include "rust/rust.h"
@@ -34,10 +33,7 @@ void set_before_apart_if_asked(script::ScriptStep& step, const WheelRequest& req
   const recipe::Build& build = request.build;
   if (!build.isolated) return;
   if (build.isolated == false || !step.spec.script.empty()) {
-    step.spec.helper_files["outer_env.sh"] = embedded_files().at("outer_env.sh");
-    step.spec.helper_files["outer/uv"] = embedded_files().at("outer_uv.sh");
-    step.run_first(fmt::format("source {}/outer_env.sh; enter_outer_env {}", script::paths::helpers,
-                               shell_quote(request.python.executable)));
+    step.use_outer_env(request.python.executable);
     step.spec.script += build.isolated == true ? "leave_outer_env\n" : "fall_back_on_requires\n";
   }
   if (build.isolated == true && build.frontend != "uv") step.spec.script += "unset PYTHONPATH\n";
@@ -131,7 +127,20 @@ StepId WheelBuildPlan::plan_env(const std::string& question) {
 
   const Requirements dynamic = ask_backend(question, declared.env());
   if (dynamic.pending) return *dynamic.pending;
-  if (dynamic.list.empty()) return declared.env();
+  const PythonProject& present = dynamic.declared ? *dynamic.declared : description;
+  if (replace_all(present.backend, ":__legacy__", "") !=
+      replace_all(description.backend, ":__legacy__", "")) {
+    return request_.factory.planner().add(
+        {.info = request_.info("check-backend", "check the backend"),
+         .operation = query::failing_operation(
+             fmt::format("a script changed the build backend from {} to {}", description.backend,
+                         present.backend),
+             "pyproject.toml names it before any script runs, so change it in `source.patches`")});
+  }
+  const bool was_edited = present.build_requirements != description.build_requirements;
+  if (dynamic.list.empty() && !was_edited) return declared.env();
+  request =
+      pypi::request_for({}, request_.build.requirements, request_.variables, present.build_requirements);
   request.purpose = join_names({request_.owner, question == sdist_question ? "sdist" : "backend"}, " ");
   request.requirements.insert(request.requirements.end(), dynamic.list.begin(), dynamic.list.end());
   request.extends = &declared;
@@ -168,7 +177,12 @@ WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb
   if (!found.answer) return {.pending = found.query};
   if (found.answer->facts.contains(BackendQuery::asked_ahead_fact))
     dependencies_asked_ahead_ = lock::split_fact(*found.answer, BackendQuery::ahead_fact);
-  return {.list = lock::split_fact(*found.answer, BackendQuery::fact)};
+  Requirements answer{.list = lock::split_fact(*found.answer, BackendQuery::fact)};
+  if (found.answer->facts.contains(BackendQuery::backend_fact)) {
+    answer.declared = {.backend = found.answer->facts.at(BackendQuery::backend_fact),
+                       .build_requirements = lock::split_fact(*found.answer, BackendQuery::declared_fact)};
+  }
+  return answer;
 }
 
 script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const std::string& title,

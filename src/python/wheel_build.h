@@ -46,6 +46,8 @@ class WheelBuildPlan {
   struct Requirements {
     std::vector<std::string> list;
     std::optional<StepId> pending;  // the query that must be answered before `list` is known
+    std::optional<PythonProject>
+        declared;  // the backend and its requirements, as they were when it was asked
   };
   // What the wheel will need once it is installed.
   Requirements dependencies(const std::vector<std::string>& extras);

@@ -233,11 +233,12 @@ engine::Result run_in_sandbox(const ScriptSpec& spec, const engine::StepContext&
   pinning::StepPins pins = spec.pins;
   pins.only_packages = spec.network == Network::packages;
   pins.needs_all = spec.needs_downloads;
+  // A tool does not ask for what it finds in a lasting cache, but on another machine it will.
+  pins.has_own_copies =
+      std::ranges::any_of(spec.caches, [](const std::string& cache) { return cache != "ccache"; });
   engine::Result result =
       pinning::run_with_pins(*world, pins, context, read_secrets(spec.secrets), executor, attempt);
-  // A tool does not ask for what it finds in a lasting cache, but on another machine it will.
-  const auto may_hold_downloads = [](const std::string& cache) { return cache != "ccache"; };
-  if (std::ranges::any_of(spec.caches, may_hold_downloads)) result.unused.clear();
+  if (pins.has_own_copies) result.unused.clear();
   return result;
 }
 

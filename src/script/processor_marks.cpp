@@ -17,6 +17,15 @@ struct Mark {
   std::string words;
 };
 
+// `option` with any of the features in any order, each after a |.
+std::string spellings_of(const std::string& option, const std::vector<std::string>& features) {
+  std::string all = '|' + option;
+  for (const std::string& feature : features) {
+    if (!contains(option, feature)) all += spellings_of(option + feature, features);
+  }
+  return all;
+}
+
 // The first that matches holds. The baseline is what all processors of the last fifteen years have, so it
 // takes in x86-64-v2, which numpy asks for.
 std::vector<Mark> marks_for(const std::string& architecture) {
@@ -36,9 +45,7 @@ std::vector<Mark> marks_for(const std::string& architecture) {
                   {"march=*", "newer", "-march for a newer processor"}});
   } else if (architecture == "aarch64") {
     std::string oldest = "mcpu=generic|mcpu=cortex-a53|mcpu=cortex-a57|mcpu=cortex-a72";
-    for (const char* more : {"", "+fp", "+simd", "+fp+simd", "+crc", "+crypto", "+crc+simd", "+crc+crypto",
-                             "+crypto+crc", "+simd+crypto", "+simd+crc", "+nosimd"})
-      oldest += fmt::format("|march=armv8-a{}", more);
+    oldest += "|march=armv8-a+nosimd" + spellings_of("march=armv8-a", {"+fp", "+simd", "+crc", "+crypto"});
     marks.insert(marks.end(), {{oldest, "baseline", baseline},
                                {"march=*|mcpu=*", "newer", "-march or -mcpu for more than Armv8.0"}});
   }
@@ -94,7 +101,7 @@ void mark_processor(ScriptSpec& spec, const std::string& architecture, const std
       as_header("options for a newer processor", origin), as_header(wheel::baseline_words, origin));
 
   // cargo gives all crates the same flags, so Rust needs no mark for the baseline.
-  const std::string rust = "the Rust code of " + origin;
+  const std::string rust = std::string(wheel::rust_origin) + origin;
   const std::string plain_stack = ".section .note.GNU-stack,\"\",%progbits\n";
   files[marks_folder + "rust-native.s"] = as_assembly("target-cpu=native", rust) + plain_stack;
   files[marks_folder + "rust-newer.s"] =

@@ -7,6 +7,7 @@
 #include "base/host.h"
 #include "external/stand_ins.h"
 #include "query/trees.h"
+#include "script/embedded.h"
 
 namespace ww::script {
 
@@ -67,6 +68,12 @@ void ScriptStep::use_python_env(StepId env, bool writable) {
   spec.env["VIRTUAL_ENV"] = paths::python_env;
   spec.env["PYTHON"] = paths::python_env + "/bin/python";
   prepend_to("PATH", paths::python_env + "/bin");
+}
+
+void ScriptStep::use_outer_env(const std::string& python) {
+  spec.helper_files["outer_env.sh"] = embedded_files().at("outer_env.sh");
+  spec.helper_files["outer/uv"] = embedded_files().at("outer_uv.sh");
+  run_first(fmt::format("source {}/outer_env.sh; enter_outer_env {}", paths::helpers, shell_quote(python)));
 }
 
 void ScriptStep::search_prefix() {

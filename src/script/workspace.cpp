@@ -76,15 +76,16 @@ store::Tree changes_since(const store::Tree& before, const store::Tree& after) {
 }
 
 // git rewrites its index whenever it looks, and source/helpers/ready_git.sh leaves files of its own. So a
-// .git stays as it was, unless the script committed, tagged, switched branches or changed a setting.
+// .git stays as it was, unless the script committed, tagged, switched branches, or changed a setting or the
+// index.
 void forget_idle_git_writes(const store::Tree& before, store::Tree& after) {
   const auto state = [](const store::Tree& tree, const std::string& dot_git) {
     store::Tree part = tree.subtree(dot_git);
     part.erase("refs/replace");
     std::map<std::string, Digest> files;
     for (const auto& [path, entry] : part.entries()) {
-      if (entry.is_file() &&
-          (path.starts_with("refs/") || path == "HEAD" || path == "packed-refs" || path == "config"))
+      if (entry.is_file() && (path.starts_with("refs/") || path == "HEAD" || path == "packed-refs" ||
+                              path == "config" || path == "wheelworks-edited"))
         files[path] = entry.blob.digest;
     }
     return files;

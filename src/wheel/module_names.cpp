@@ -42,6 +42,14 @@ std::optional<ModuleFile> as_module_file(const Binary& binary) {
   return file;
 }
 
+// setuptools names a library for ctypes as it names a module. A wheel for no ABI may hold one.
+bool is_plain_library(const WheelName& name, const Binary& binary) {
+  return std::ranges::count(name.abis, "none") > 0 &&
+         std::ranges::none_of(binary.elf.python_exports, [](const std::string& symbol) {
+           return symbol.starts_with("PyInit") || symbol.starts_with("PyModExport");
+         });
+}
+
 bool names_another_machine(const ModuleFile& file) {
   static const std::map<std::string, std::string> architectures{
       {"aarch64", "aarch64"}, {"arm", "armv7l"},  {"i386", "i686"},    {"powerpc64le", "ppc64le"},
@@ -136,7 +144,7 @@ Findings check_module_names(const WheelFile& wheel, const std::vector<Binary>& b
   std::map<std::string, std::vector<ModuleFile>> modules;
   for (const Binary& binary : binaries) {
     const std::optional<ModuleFile> file = as_module_file(binary);
-    if (!file) continue;
+    if (!file || is_plain_library(wheel.name(), binary)) continue;
     if (std::optional<Finding> finding = check_file(wheel.name(), *file, built_for)) {
       findings.push_back(std::move(*finding));
     } else {

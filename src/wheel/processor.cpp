@@ -27,6 +27,11 @@ bool has_baseline_code(const Binary& binary) {
                              [](const std::string& text) { return Mark(text).is_baseline(); });
 }
 
+// Plain Rust leaves no mark, and may call the C beside it only where the processor suits.
+bool is_chosen_by_rust(const Mark& mark, const Binary& binary) {
+  return binary.elf.has_rust && !mark.origin.starts_with(rust_origin);
+}
+
 // The loader then gives no choice, and nothing in the library can make one.
 bool is_needed_whole(const Binary& binary, const std::vector<Binary>& binaries) {
   return !binary.origin.empty() && !has_baseline_code(binary) &&
@@ -57,7 +62,8 @@ Findings check_processor(const std::vector<Binary>& binaries) {
         message = fmt::format(
             "{} was compiled with {}, so it may crash on any processor but that of the machine that built it",
             binary.title(), mark.words);
-      } else if (!origins_with_baseline.contains(mark.origin) || is_needed_whole(binary, binaries)) {
+      } else if (!is_chosen_by_rust(mark, binary) &&
+                 (!origins_with_baseline.contains(mark.origin) || is_needed_whole(binary, binaries))) {
         message = fmt::format("{} crashes on older processors, since all of {} was compiled with {}",
                               binary.title(), mark.origin.empty() ? "it" : mark.origin, mark.words);
       } else {

@@ -7,6 +7,8 @@
 
 namespace ww::wheel {
 
+// Begins the origin of Rust code.
+inline constexpr std::string_view rust_origin = "the Rust code of ";
 inline constexpr std::string_view baseline_words = "the baseline";
 
 // `words` name the option, or are `baseline_words`. `origin` says whose code it is.

@@ -89,8 +89,58 @@ def test_a_misspelt_guard_is_refused(project):
 
 
 def test_a_silent_fall_back_fails(project):
-    setup = "setup(name='demo', version='1.0', ext_modules=[], py_modules=['slow'])"
-    assert "is pure Python, though" in build(project, setup, expect=1).out
+    setup = "setup(name='demo', version='1.0', ext_modules=%s, py_modules=['slow'])  # context_modules"
+    assert "is pure Python, though" in build(project, setup % "list()", expect=1).out
+    build(project, "context_modules = 1\n" + setup % "[]")
+
+
+OWN_COMMAND = """
+from setuptools.command.build_ext import build_ext
+class Own(build_ext):
+    def build_extension(self, extension):
+        if extension.name == "made":
+            raise errors.CompileError("make failed")
+        super().build_extension(extension)
+    def build_extensions(self):
+        try:
+            self.build_extension(Extension("probe", ["good.c"], extra_compile_args=["-no-such-option"]))
+        except errors.CompileError:
+            pass
+        super().build_extensions()
+modules = [Extension("demo", ["demo.c"]), %s]
+setup(name="demo", version="1.0", packages=[], ext_modules=modules, cmdclass={"build_ext": Own})
+"""
+
+
+def test_a_projects_own_command_may_probe_but_not_drop_an_extension(project):
+    setup = "from setuptools import errors" + OWN_COMMAND
+    build(project, setup % "")
+    assert (
+        "extension made failed"
+        in build(project, setup % "Extension('made', [], optional=True)", expect=1).out
+    )
+
+
+def test_flags_that_raise_the_baseline_fail_although_another_language_stays_plain(project):
+    write(project.path / "src", {"plain.cpp": ""})
+    modules = "[Extension('demo', ['demo.c']), Extension('plain', ['plain.cpp'])]"
+    setup = f"setup(name='demo', version='1.0', packages=[], ext_modules={modules})"
+    run = build(project, setup, expect=1, build={"env": {"CFLAGS": "-O2 -march=x86-64-v3"}})
+    assert "-march=x86-64-v3 in CFLAGS" in run.out
+    build(project, setup, build={"env": {"CFLAGS": "-O2 -march=x86-64-v2"}})
+
+
+FOR_ANY_PYTHON = """
+from setuptools.command.bdist_wheel import bdist_wheel
+class Tagging(bdist_wheel):
+    def get_tag(self):
+        return "py3", "none", super().get_tag()[2]
+"""
+
+
+def test_a_library_for_ctypes_may_have_a_modules_name(project):
+    build(project, FOR_ANY_PYTHON + setup_of("cmdclass={'bdist_wheel': Tagging}"), "int answer;")
+    assert "-py3-none-" in project.wheels()[0].name
 
 
 SECOND_TRY = """

@@ -5,6 +5,7 @@ import tarfile
 import pytest
 import yaml
 
+from support.checkouts import commit
 from support.harness import TINY_BACKEND, TINY_PYPROJECT
 from support.indexes import PackageIndex
 from support.workshop import members
@@ -72,13 +73,35 @@ def test_without_isolation_the_build_has_only_what_before_build_installed(projec
     assert texts(project)["build.txt"] == "tee=1.0"
 
 
-def test_an_install_that_may_fail_gets_the_indexs_answer_and_not_an_old_pins(project, configure, index):
-    settings = """before-build = "pip install '%s' || true; python look.py >before.txt" """
+def test_a_quiet_install_that_may_fail_gets_the_indexs_answer_and_not_an_old_pins(project, configure, index):
+    configure('before-build = "pip install -r req.txt >/dev/null 2>&1; python look.py >before.txt"')
     for requirement, seen in [("wing<2", "wing=1.0"), ("wing>=2", "wing=2.0"), ("wing>=99", "")]:
-        configure(settings % requirement)
-        project.build(".", env=index.env)
+        project.write("req.txt", requirement)
+        project.build(".", "--locked", expect=2)
+        project.run("lock", ".", env=index.env)
+        project.build(".", "--locked", "--offline", "--no-cache")
         assert texts(project)["before.txt"] == seen
-    project.build(".", "--locked", "--offline", "--no-cache")
+    project.write("req.txt", "wing")
+    project.build(".", env=index.env)
+    assert texts(project)["before.txt"] == "wing=2.0"
+
+
+def test_a_commands_edit_of_the_build_requirements_holds(project, configure, index):
+    configure("""before-build = "sed -i '2s/wing/wing<2/' pyproject.toml" """, ["wing"])
+    project.build(".", env=index.env)
+    assert texts(project)["build.txt"] == "wing=1.0"
+    configure("""before-build = "sed -i '3s/backend.$/other\\"/' pyproject.toml" """)
+    assert "changed the build backend from backend to other" in project.build(".", expect=1).out
+
+
+def test_what_before_all_installs_is_its_own_and_what_it_tells_git_holds(project, configure, index):
+    configure("""
+before-all = "pip install wing && echo >>demo.c && git update-index --assume-unchanged demo.c"
+before-build = "python look.py >before.txt; git describe --dirty >version.txt"
+""")
+    commit(project.path, tag="v1")
+    project.build(".", env=index.env)
+    assert texts(project) == {"before.txt": "", "build.txt": "", "version.txt": "v1"}
 
 
 def test_a_pin_from_when_commands_were_taken_apart_still_holds(project, configure, index):
@@ -140,6 +163,7 @@ def test_what_the_frontends_hooks_write_is_there_for_the_build(project, configur
 
 def test_other_distributions_commands_are_absent_while_the_script_can_do_without(project, configure):
     script = "if apk update; then echo apk; else echo yum; fi >system.txt; yum list absent || echo >no.txt"
+    script += "; test -f /etc/redhat-release && test $(uname -p) = $(uname -m)"
     configure(f'before-all = "{script}"')
     project.build(".")
     assert (texts(project)["system.txt"], "no.txt" in texts(project)) == ("yum", True)

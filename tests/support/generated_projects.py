@@ -76,7 +76,7 @@ SEES_SIX = "python -c 'import six; print(six.__version__)' >sample/six.txt 2>/de
 ASSIGNMENTS = [
     "COLOUR=red",
     'COLOUR="$(echo dark) blue"',
-    'SHAPE="${COLOUR:-pale} square"',
+    'SHAPE="${COLOUR} square"',
     'SHAPE="$COLOUR-$(pwd)"',
     "SHAPE='$HOME'",
     'CFLAGS="-O2 -DLEVEL=3"',

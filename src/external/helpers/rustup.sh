@@ -31,9 +31,10 @@ download() {
   printf '#!/bin/sh\nexec %s/hidden/rustup init "$@"\n' "$here" >"$output"
 }
 
-# cargo stops at the guard `rust-toolchain` if it is another. A script that went on would build with the wrong one.
-require_toolchain() {
-  [[ $1 == none ]] || cargo "+$1" --version >/dev/null || kill -KILL -1
+# cargo reads these settings, and stops at the guard `rust-toolchain` if it is not the one that they choose.
+choose() {
+  mkdir -p "$HOME/.rustup"
+  [[ $2 == none ]] || echo "$2" >"$HOME/.rustup/$1"
 }
 
 install() {
@@ -48,21 +49,18 @@ rustup() {
   local words=()
   while (($#)); do
     case $1 in
-      --default-toolchain | --toolchain) require_toolchain "$2" && shift ;;
-      --default-toolchain=* | --toolchain=*) require_toolchain "${1#*=}" ;;
-      +*) require_toolchain "${1#+}" ;;
-      --profile | --component | -c | --target | -t | --default-host) shift ;;
-      -*) ;;
-      run) require_toolchain "$2" && exec "${@:3}" ;;
+      --default-toolchain) choose default "$2" && shift ;;
+      --default-toolchain=*) choose default "${1#*=}" ;;
+      --toolchain | --profile | --component | -c | --target | -t | --default-host) shift ;;
+      [+-]*) ;;
+      run) RUSTUP_TOOLCHAIN=$2 exec "${@:3}" ;;
       *) words+=("$1") ;;
     esac
     shift
   done
   case "${words[*]}" in
     init) install ;;
-    default\ * | install\ * | update\ * | toolchain\ install\ * | toolchain\ add\ * | override\ set\ *)
-      require_toolchain "${words[-1]}"
-      ;;
+    default\ * | override\ set\ *) choose "${words[0]}" "${words[-1]}" ;;
     which\ *) type -p "${words[-1]}" ;;
     *) echo "[wheelworks: conda-forge's Rust stands in for rustup's]" >&2 ;;
   esac

@@ -159,6 +159,13 @@ Tree assemble_tools(const AssemblyContext& assembly, const Part& part, const Tre
   if (part.target != part.architecture) disguise_tools(tree, part.target, assembly.store);
   for (const char* program : {"cargo", "rustc"})
     wrap_program(tree, program, "check_toolchain.sh", assembly.store);
+  // A distribution's Go compiles cgo files with gcc. Without that, it would take a project's stubs in
+  // silence.
+  if (const TreeEntry* settings = tree.find("go/go.env")) {
+    const std::string text =
+        assembly.store.read_blob(settings->blob.digest) + "\nCGO_ENABLED=1\nCC=gcc\nCXX=g++\n";
+    tree.add("go/go.env", TreeEntry::file(assembly.store.put_bytes(text)));
+  }
   if (part.names("clang")) point_clang_at_gcc(tree, part.target, assembly.store);
   if (part.names("ccache")) {
     const fs::path folder = fs::path(paths::ccache_compilers).filename();

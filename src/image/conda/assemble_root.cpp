@@ -7,6 +7,7 @@
 #include "image/conda/cross.h"
 #include "image/conda/install.h"
 #include "image/conda/locale_archive.h"
+#include "image/conda/tool_wrappers.h"
 #include "image/embedded.h"
 #include "sandbox/root_layout.h"
 
@@ -101,6 +102,7 @@ void add_settings(Tree& root, const packaging::Platform& platform, const store::
       {"services", std::string(embedded_files().at("services.txt"))},
       {"ld.so.conf", "include /etc/ld.so.conf.d/*.conf\n/usr/local/lib64\n/usr/local/lib\n"},
       // Scripts go by the ID of the official image, whose glibc this is.
+      {"redhat-release", is_old ? "CentOS Linux release 7\n" : "AlmaLinux release 8\n"},
       {"os-release", fmt::format("NAME=wheelworks\nID={}\nID_LIKE=\"rhel centos fedora\"\nVERSION_ID={}\n"
                                  "PRETTY_NAME=\"wheelworks {}\"\n",
                                  is_old ? "centos" : "almalinux", is_old ? 7 : 8, platform.level())}};
@@ -129,6 +131,7 @@ Tree assemble_root(const AssemblyContext& assembly, const packaging::Platform& p
   add_system(root, install_packages(assembly, system, "/usr", wanted_of_system));
   add_shell(root, install_packages(assembly, shell, paths::shell, wanted_of_shell));
   add_links(root);
+  root.add("usr/bin/uname", embedded_script("uname.sh", assembly.store));
   if (!host_system.empty()) {
     add_host_libraries(root, install_packages(assembly, host_system, "/usr", wanted_of_system));
     disguise_machine(root, platform.architecture, assembly.store);

@@ -8,6 +8,9 @@ real=/opt/tools/libexec
 find_channel() {
   channel=$RUSTUP_TOOLCHAIN asker=RUSTUP_TOOLCHAIN
   [[ ! $channel ]] || return 0
+  # The stand-in for rustup keeps its two settings in these files.
+  asker="\`rustup override\`"
+  ! read -r channel 2>/dev/null <"$HOME/.rustup/override" || return 0
   local folder text
   folder=$(pwd -P)/
   while [[ $folder ]]; do
@@ -23,6 +26,8 @@ find_channel() {
       return 0
     done
   done
+  asker="rustup's default"
+  read -r channel 2>/dev/null <"$HOME/.rustup/default"
 }
 
 check_channel() {

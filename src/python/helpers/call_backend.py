@@ -118,6 +118,10 @@ def main() -> None:
     if "CIBUILDWHEEL_BUILD_IDENTIFIER" in os.environ and not os.path.samefile(on_path, sys.executable):
         sys.exit(f"error: `python` is {on_path}, not the Python to build for; add to the end of PATH instead")
 
+    # A script may have changed it since it was read.
+    if "requirements" in request.verb and Path("pyproject.toml").is_file():
+        shutil.copyfile("pyproject.toml", out / "pyproject.toml")
+
     @lru_cache
     def backend() -> Any:
         loaded = load_backend(request.backend, request.backend_path)

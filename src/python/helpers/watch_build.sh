@@ -16,3 +16,19 @@ lead_through_launcher() {
 lead_through_launcher CC
 lead_through_launcher CXX
 lead_through_launcher FC
+
+# Flags in these variables reach every file of their language. So a newer processor there is no choice at run time,
+# whatever other code the wheel has.
+note_raised_flags() {
+  local name word words options
+  for name in CPPFLAGS CFLAGS CXXFLAGS FFLAGS; do
+    read -r -d '' -a words <<<"${!name-}" || true
+    options=()
+    for word in "${words[@]-}"; do [[ $word != -m* ]] || options+=("$word"); done
+    ((${#options[@]})) || continue
+    if [[ $(gcc "${options[@]}" -E -P /build/wheelworks/processor/by-macros.h 2>/dev/null) == *newer* ]]; then
+      echo "${options[*]} in $name" >/build/out/.findings/raised-flags
+    fi
+  done
+}
+note_raised_flags

@@ -17,24 +17,46 @@ if TYPE_CHECKING:
 FAILED_EXTENSIONS = "/build/out/.findings/failed-extensions"
 
 
+def note_failure(command: Any, extension: Any) -> None:
+    # A probe is not among the command's extensions, or is a lone module outside of setup().
+    is_listed = any(extension is each for each in getattr(command, "extensions", None) or [])
+    is_real = (
+        command.distribution.script_name or "." in extension.name or getattr(extension, "optional", False)
+    )
+    if is_listed and is_real and os.path.isdir(os.path.dirname(FAILED_EXTENSIONS)):
+        package = getattr(command, "package", None)
+        with open(FAILED_EXTENSIONS, "a", encoding="utf-8") as file:
+            print(f"{package}.{extension.name}" if package else extension.name, file=file)
+
+
 def note_failures(command_class: Any) -> None:
+    import contextlib
     import functools
 
     plain = command_class.build_extension
+    plain_filter: Any = vars(command_class).get("_filter_build_errors")
 
     @functools.wraps(plain)
     def build_extension(command: Any, extension: Any, *more: Any, **options: Any) -> Any:
         try:
             return plain(command, extension, *more, **options)
         except BaseException:
-            # A distribution that setup() did not make is a probe.
-            if command.distribution.script_name and os.path.isdir(os.path.dirname(FAILED_EXTENSIONS)):
-                package = getattr(command, "package", None)
-                with open(FAILED_EXTENSIONS, "a", encoding="utf-8") as file:
-                    print(f"{package}.{extension.name}" if package else extension.name, file=file)
+            note_failure(command, extension)
             raise
 
+    # This one also sees what a project's own build_extension raises.
+    @contextlib.contextmanager
+    def filter_build_errors(command: Any, extension: Any) -> Any:
+        with plain_filter(command, extension):
+            try:
+                yield
+            except BaseException:
+                note_failure(command, extension)
+                raise
+
     command_class.build_extension = build_extension
+    if plain_filter:
+        command_class._filter_build_errors = filter_build_errors
 
 
 def keep_level(compiler_class: Any) -> None:

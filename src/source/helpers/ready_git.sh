@@ -3,6 +3,7 @@
 # All else that differs from the commit is the recipe's doing or ours: it was left out, followed, patched or made by
 # `before`, or git's filters on the host explain it.
 # With --commit-edits, HEAD then holds the tracked files as they are, for backends that make an sdist of HEAD.
+# With --note-edits, it only leaves a mark if the index or the ignore rules have changed since --note-state.
 set -euo pipefail
 unset "${!GIT_@}"
 
@@ -51,16 +52,27 @@ commit_edits() {
   replace_tree
 }
 
+# Without the times in the index, which git rewrites whenever it looks.
+print_state() {
+  git ls-files --stage -v
+  cat .git/info/exclude 2>/dev/null || true
+}
+
 # The image may have no git.
 git --version &>/dev/null || exit 0
 while IFS= read -r -d '' found <&3; do
   cd "$found/.."
   # `before` may have cloned a repository of its own.
   [[ -f .git/wheelworks-changed ]] || continue
+  if [[ ${2-} == --note-edits ]]; then
+    cmp -s <(print_state) .git/wheelworks-state || : >.git/wheelworks-edited
+    continue
+  fi
   git ls-files -z --others --exclude-standard --exclude-from=.git/wheelworks-untracked >.git/wheelworks-new
   if [[ -s .git/wheelworks-new ]] && has_commit; then track .git/wheelworks-new; fi
   git update-index -q --unmerged --refresh >/dev/null || true
   list_ours >.git/wheelworks-ours
   if [[ -s .git/wheelworks-ours ]]; then git update-index -z --assume-unchanged --stdin <.git/wheelworks-ours; fi
   if [[ ${2-} == --commit-edits ]] && has_commit; then commit_edits; fi
+  if [[ ${2-} == --note-state ]]; then print_state >.git/wheelworks-state; fi
 done 3< <(find "$1" -name .git -prune -type d -print0)

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Sourced by a build that states `isolated`. Its `before` gets a Python environment of its own, which stands for the
-# image's Python with a writable site-packages.
+# Sourced by cibuildwheel's `before-all`, and by a build that states `isolated`. Their scripts get a Python environment
+# of their own, which stands for the image's Python with a writable site-packages.
 outer_env=/build/outer-env
 
 # $1 is the image's Python.
@@ -12,7 +12,11 @@ enter_outer_env() {
     chmod +x "$outer_env/bin/${pip##*/}"
   done
   export PYTHON=$outer_env/bin/python VIRTUAL_ENV=$outer_env
-  PATH=${PATH//\/build\/env\/bin/\/build\/wheelworks\/outer:$outer_env\/bin}
+  local folders=/build/wheelworks/outer:$outer_env/bin
+  if [[ $PATH == */build/env/bin* ]]; then PATH=${PATH//\/build\/env\/bin/$folders}; else PATH=$folders:$PATH; fi
+  # The official images have pipx put its programs on PATH.
+  if [[ -w /usr/local/bin ]]; then : "${PIPX_BIN_DIR:=/usr/local/bin}"; else : "${PIPX_BIN_DIR:=$outer_env/bin}"; fi
+  export PIPX_BIN_DIR
   unset UV_SYSTEM_PYTHON
 }
 

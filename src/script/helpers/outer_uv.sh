@@ -1,5 +1,5 @@
 #!/bin/bash
-# Stands before uv in a build's `before`. With --system, uv would pass over the environment of outer_env.sh, and find
+# Stands before uv in a script. With --system, uv would pass over the environment of outer_env.sh, and find
 # the image's Python, which is read-only.
 words=()
 for word; do [[ $word == --system ]] || words+=("$word"); done
