@@ -49,7 +49,7 @@ def test_it_selects_what_cibuildwheel_does(project, settings):
     assert "without --all-platforms" in init(project.path, "--print").stdout
 
 
-def test_each_platform_has_its_image_its_tests_and_its_own_installer(project):
+def test_each_platform_has_its_image_its_tests_and_its_commands(project):
     settings = """
         archs = "x86_64 s390x"
         build = "cp312-* cp315t-manylinux_x86_64"
@@ -61,8 +61,7 @@ def test_each_platform_has_its_image_its_tests_and_its_own_installer(project):
     text = init(project.path, "--print", "--all-platforms").stdout
     records = {record["label"]: record for record in yaml.safe_load(text)["matrix"]}
     assert records["manylinux_x86_64.2"]["image"] == "pypa-manylinux_2_28"
-    assert "libffi" in records["manylinux_x86_64"]["libraries"]
-    assert records["musllinux_x86_64"]["prepare"]["run"] == "apk add libffi-dev"
+    assert records["musllinux_x86_64"]["prepare"]["run"] == "sh -c 'apk add libffi-dev'"
     assert {label for label, record in records.items() if "test" not in record} == {
         "manylinux_s390x",
         "musllinux_s390x",

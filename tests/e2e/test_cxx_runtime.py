@@ -180,6 +180,8 @@ def test_one_runtime_serves_modules_bundled_libraries_and_other_wheels(project, 
             run: |
               mkdir -p $PREFIX/lib $PREFIX/include && cp core.h $PREFIX/include
               g++ -std=c++20 -O1 -shared -fPIC core.cpp -o $PREFIX/lib/libcore.so
+        # So that any debugging information would be the runtime's.
+        build: {{env: {{CPPFLAGS: -g0}}}}
         test: {{run: python $SOURCE/check.py, cache: false}}
     """)
     project.build()

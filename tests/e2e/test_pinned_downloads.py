@@ -227,7 +227,10 @@ def test_learn_serves_a_project_without_a_recipe_and_the_lock_remembers_it(site)
 def test_a_build_that_does_without_the_network_in_silence_fails(site):
     project = site.project
     project.write_extension()
-    project.write("src/backend.py", project.read("src/backend.py") + FETCHING_BACKEND % (f"{SITE}/a", "b''"))
+    project.write(
+        "src/backend.py",
+        project.read("src/backend.py") + FETCHING_BACKEND % ("https://unknown.example.org/a", "b''"),
+    )
     project.recipe("python: [3.12]\nsource: {path: src}\n")
     assert "--allow missing-download" in " ".join(project.build(expect=1).text.split())
     assert "which no place gave" in site.build("--learn", "--lock", "other.lock", expect=1).text

@@ -154,7 +154,7 @@ def test_count_and_size_are_limited_but_pins_do_not_count(site, option):
 def test_malformed_requests_get_an_error_and_harm_nothing(site):
     bad = [
         r"\x00\xff garbage\r\n\r\n",
-        r"GET /no-host HTTP/1.0\r\n\r\n",
+        r"GET no-host HTTP/1.0\r\n\r\n",
         r"GET file:///etc/passwd HTTP/1.0\r\n\r\n",
         r"CONNECT a,DNS:b:443 HTTP/1.0\r\n\r\n",
         r"POST http://example.org/ HTTP/1.1\r\nContent-Length: 99999999999\r\n\r\n",

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+import yaml
 
 from support.harness import ROOT
 from support.interface import interface
@@ -51,8 +52,14 @@ def test_its_history_gives_the_whole_report_again(project, release):
 
 def test_a_build_goes_on_from_its_lock_history_and_published_folder(project, release):
     old_set = (project.path / "public/latest").resolve()
+    old = yaml.safe_load(project.read("wheelworks.lock"))["entries"]
+    assert "wheelworks lock" in project.run("plan", "--locked", expect=2).err
+    project.run("lock")
+    new = yaml.safe_load(project.read("wheelworks.lock"))["entries"]
+    assert set(new) - set(old) == {"image manylinux2014 x86_64 ccache"}
+    assert all(new[name] == entry for name, entry in old.items() if "files" in entry)
+
     run = project.build("--locked", "--no-cache")
-    assert project.read("wheelworks.lock") == (release / "wheelworks.lock").read_text()
     assert run.report["run"] == 2
     assert (project.path / "public/latest").resolve() != old_set
     assert files_in(old_set) == files_in(release / "public/latest")

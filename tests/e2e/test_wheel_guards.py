@@ -63,7 +63,7 @@ def test_what_only_pypi_refuses_is_warned_of(project):
         project, version="1.0+cpu", more="extras_require={'x': ['a @ https://host.example/a.zip']}, "
     )
     write_recipe(project)
-    said = warnings_of(project.build())
+    said = " ".join(project.build().out.split())
     assert "PyPI refuses the local version 1.0+cpu" in said and "PyPI refuses the dependency by URL" in said
 
 
