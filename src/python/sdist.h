@@ -1,6 +1,7 @@
 // The project's own sdist, and the check that the wheel can be built from it.
 #pragma once
 
+#include "query/plan.h"
 #include "script/operation.h"
 
 namespace ww::python {

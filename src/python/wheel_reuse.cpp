@@ -75,7 +75,7 @@ std::optional<store::Tree> choose(const Wanted& wanted, const engine::StepContex
     if (name != own_input && serves(earlier.emplace_back(context.input(name)), wanted)) return earlier.back();
   }
   if (!context.inputs.contains(own_input)) return std::nullopt;
-  const store::Tree own = context.input(own_input);
+  store::Tree own = context.input(own_input);
   for (const store::Tree& each : earlier) {
     if (are_one_pure_wheel(each, own, wanted, context.store)) return each;
   }
