@@ -47,6 +47,8 @@ def dockerfile(folder: Path, pythons: Sequence[str]) -> str:
     lines += [f"ENV AUDITWHEEL_PLAT=manylinux2014_{os.uname().machine}"]
     lines += [f"ENV PATH=/usr/local/bin:{(folder / 'wheelhouse/system/path').read_text().strip()}"]
     setup = ["mkdir -p /tmp /build/home /usr/local/bin"]
+    # As in the official images, git trusts a project that another user owns.
+    setup += ["printf '[safe]\\ndirectory = *\\n' >/root/.gitconfig"]
     setup += [f"{each}/python -m pip install {' '.join(PEER_TOOLS)}" for each in bins]
     return "\n".join([*lines, f"RUN {' && '.join(setup)}", ""])
 
