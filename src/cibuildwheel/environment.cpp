@@ -49,14 +49,19 @@ void StepEnvironment::assign(std::string_view assignments) {
       return "${" + own + "}";
     });
     const auto own_text = evaluate_word(parts->second, [](const std::string&) { return std::string(); });
+    const bool is_new = !values.contains(name) && !always_set.contains(name);
     values[name] = is_known ? value : std::nullopt;
-    // An export above must find the earlier value, also in a program that it starts.
-    const bool is_used_above = contains(join(exports, " "), name) || (!exports.empty() && name == "PATH");
-    if (value && is_known && !is_used_above && !env_would_expand(own_text.value_or(""))) {
+    const bool fits_env = value && is_known && !env_would_expand(own_text.value_or(""));
+    if (value && fits_env && exports.empty()) {
       env[name] = *value;
-    } else {
-      exports.push_back("export " + word);
+      continue;
     }
+    // Steps that run none of the exports, such as the sdist's, still get it. The exports above it must not.
+    if (value && fits_env && is_new) {
+      env[name] = *value;
+      exports.insert(exports.begin(), "unset " + name);
+    }
+    exports.push_back("export " + word);
   }
 }
 

@@ -9,7 +9,7 @@ namespace ww::cibuildwheel {
 struct StepEnvironment {
   Environment env;
   std::vector<std::string> secrets;
-  // What only a shell can work out, as `export` lines for the top of the script.
+  // What only a shell can work out, as lines for the top of the script.
   std::vector<std::string> exports;
   // The last value of each name in `env` or `exports`, where that is known without a shell.
   std::map<std::string, std::optional<std::string>> values;

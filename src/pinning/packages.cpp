@@ -16,6 +16,12 @@ std::string package_entry(const std::string& file) {
   return lock::DownloadName{.kind = lock::DownloadName::Kind::package, .subject = file}.text();
 }
 
+// Says that the step takes a file of the project, and also reads its page without taking one.
+std::string idle_entry(const std::string& project) {
+  return lock::DownloadName{.kind = lock::DownloadName::Kind::listing, .subject = project + " once more"}
+      .text();
+}
+
 // Names go to pip as arguments, and into the lock.
 bool is_plain_name(const std::string& name, std::string_view punctuation) {
   const auto is_alphanumeric = [](unsigned char letter) { return std::isalnum(letter) != 0; };
@@ -48,6 +54,10 @@ std::optional<proxy::Reply> Packages::answer(const proxy::Request& request, cons
   std::erase(path, "");
   if (path.size() >= 2 && path[0] == "simple" && is_plain_name(path[1], "-_.")) {
     const std::string project = packaging::required_name(path[1]);
+    {
+      const std::scoped_lock guard(mutex_);
+      ++(path.size() == 2 ? requests_[project].pages : requests_[project].files);
+    }
     if (path.size() == 2) return page(project, cancel);
     if (const std::string name = http::file_name_of(url); path.size() == 3 && is_plain_name(name, "-_.+!"))
       return file(project, name, cancel);
@@ -128,12 +138,18 @@ proxy::Reply Packages::file(const std::string& project, const std::string& name,
 std::set<std::string> Packages::untaken() const {
   std::set<std::string> projects = shown_from_pins_;
   std::erase_if(projects, [&](const std::string& project) {
-    const std::vector<ListedFile>& files = listed_.at(project);
-    return files.empty() || std::ranges::any_of(files, [&](const ListedFile& each) {
-             return recording_.has_used(package_entry(each.file));
-           });
+    const Requests requests = requests_.contains(project) ? requests_.at(project) : Requests{};
+    const bool did_so_before =
+        requests.files > 0 && recording_.offered().entries.contains(idle_entry(project));
+    return listed_.at(project).empty() || requests.files >= requests.pages || did_so_before;
   });
   return projects;
+}
+
+void Packages::pin_idle_requests() {
+  for (const auto& [project, requests] : requests_) {
+    if (requests.files > 0 && requests.pages > requests.files) recording_.use(idle_entry(project), {});
+  }
 }
 
 }  // namespace ww::pinning

@@ -23,10 +23,17 @@ class Packages {
 
   // The projects of which the step was shown only what is pinned.
   const std::set<std::string>& shown_from_pins() const { return shown_from_pins_; }
-  // Those of them that have pinned files, of which it took none. So it no longer asks what it asked then.
+  // Those of them whose page it read without taking a pinned file, unlike when they were pinned.
   std::set<std::string> untaken() const;
+  // So that a replay can tell such a request from a new one.
+  void pin_idle_requests();
 
  private:
+  struct Requests {
+    int pages = 0;
+    int files = 0;
+  };
+
   std::vector<ListedFile> list(const std::string& project, const Cancellation& cancel);
   std::vector<ListedFile> pinned_files(const std::string& project) const;
   proxy::Reply page(const std::string& project, const Cancellation& cancel);
@@ -37,6 +44,7 @@ class Packages {
   std::mutex mutex_;
   std::map<std::string, std::vector<ListedFile>> listed_;
   std::set<std::string> shown_from_pins_;
+  std::map<std::string, Requests> requests_;
 };
 
 }  // namespace ww::pinning

@@ -105,6 +105,7 @@ engine::Result run_with_pins(const World& world, const StepPins& pins, const eng
     if (outgrown.empty()) {
       // A run that may ask the index could have got further.
       if (network.found_no_solution() && !world.may_ask()) result.reusable = false;
+      network.pin_idle_requests();
       recording.conclude(result);
       return result;
     }

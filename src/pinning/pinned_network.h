@@ -21,6 +21,7 @@ class PinnedNetwork : public sandbox::Executor {
 
   // The projects whose pins may no longer suit the script, which can go on after an installer has failed.
   std::set<std::string> outgrown_projects(const engine::Result& result) const;
+  void pin_idle_requests() { packages_.pin_idle_requests(); }
   bool found_no_solution() const { return found_no_solution_; }
 
  private:

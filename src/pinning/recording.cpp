@@ -121,11 +121,6 @@ void Recording::use(const std::string& name, const lock::Entry& entry) {
   if (used_.entries.emplace(name, entry).second && !pins_.offered.entries.contains(name)) ++new_count_;
 }
 
-bool Recording::has_used(const std::string& name) const {
-  const std::scoped_lock guard(mutex_);
-  return used_.entries.contains(name);
-}
-
 std::uint64_t Recording::bytes_left() const {
   const std::scoped_lock guard(mutex_);
   return world_.limits.bytes - std::min(new_bytes_, world_.limits.bytes);

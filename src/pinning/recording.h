@@ -35,7 +35,6 @@ class Recording {
   void admit_new(const lock::DownloadName& name) const;
   // For a pin that is this step's alone.
   void use(const std::string& name, const lock::Entry& entry);
-  bool has_used(const std::string& name) const;
 
   std::uint64_t bytes_left() const;
   // Throws if that is more than was left.

@@ -41,15 +41,13 @@ engine::Result BackendQuery::run(const engine::StepContext& context) const {
     if (!requirements.empty()) entry.facts[name] = requirements;
     return true;
   };
-  if (!take("lines", fact))
-    throw Error(Fault::step, "the script ended before the build backend had answered");
-  if (take("ahead/lines", ahead_fact)) entry.facts[asked_ahead_fact] = "yes";
   if (output.find("pyproject.toml") != nullptr) {
-    const PythonProject present = PythonProject::read(output, "", context.store);
-    entry.facts[backend_fact] = present.backend;
-    if (!present.build_requirements.empty())
-      entry.facts[declared_fact] = lock::join_fact(present.build_requirements);
+    entry = PythonProject::read(output, "", context.store).to_entry();
+    entry.facts[edited_fact] = "yes";
+  } else if (!take("lines", fact)) {
+    throw Error(Fault::step, "the script ended before the build backend had answered");
   }
+  if (take("ahead/lines", ahead_fact)) entry.facts[asked_ahead_fact] = "yes";
   result.output = query::answer(context.store, entry).output;
   // The build itself will give them.
   result.warnings.clear();

@@ -28,9 +28,9 @@ class BackendQuery : public script::ScriptOperation {
   static constexpr const char* asked_ahead_fact = "asked ahead";
   static constexpr const char* ahead_fact = "dependencies";
 
-  // If the project has a pyproject.toml once `before` has run: what its [build-system] then says.
-  static constexpr const char* backend_fact = "backend";
-  static constexpr const char* declared_fact = "declared";
+  // After --unless-edited, if pyproject.toml was edited: this is present, and the entry is the PythonProject
+  // that the file now describes.
+  static constexpr const char* edited_fact = "edited";
 
   using script::ScriptOperation::ScriptOperation;
   engine::Result run(const engine::StepContext& context) const override;

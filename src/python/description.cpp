@@ -29,6 +29,7 @@ std::vector<std::string> strings_of(const Toml& list) {
 }
 
 void read_pyproject(const std::string& text, PythonProject& project) try {
+  project.pyproject_digest = Digest::of(text).hex();
   const Toml top = packaging::parse_toml(text, "pyproject.toml");
   const Toml& system = top["build-system"];
   if (system["build-backend"]) project.backend = system["build-backend"].text;
@@ -72,6 +73,7 @@ lock::Entry PythonProject::to_entry() const {
   lock::Entry entry{.facts = {{"name", name},
                               {"version", version},
                               {"requires_python", requires_python},
+                              {"pyproject_digest", pyproject_digest},
                               {"backend", backend},
                               {"backend_path", lock::join_fact(backend_path)},
                               {"build_requirements", lock::join_fact(build_requirements)},
@@ -88,6 +90,7 @@ PythonProject PythonProject::from_entry(const lock::Entry& entry) {
   PythonProject project{.name = facts["name"],
                         .version = facts["version"],
                         .requires_python = facts["requires_python"],
+                        .pyproject_digest = facts["pyproject_digest"],
                         .backend = facts["backend"],
                         .backend_path = lock::split_fact(entry, "backend_path"),
                         .build_requirements = lock::split_fact(entry, "build_requirements"),

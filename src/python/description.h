@@ -11,6 +11,7 @@ struct PythonProject {
   std::string name;     // may be empty
   std::string version;  // empty if only the backend knows
   std::string requires_python;
+  std::string pyproject_digest;  // empty without that file
   std::string backend;
   std::vector<std::string> backend_path;
   std::vector<std::string> build_requirements;

@@ -28,6 +28,12 @@ std::string hooks_before_the_wheel(const recipe::Build& build) {
   return build.frontend == "uv" && build.isolated == false ? "" : " --after=requirements";
 }
 
+// setuptools' legacy backend is the usual one with more on its path.
+std::string backend_of(const PythonProject& project) {
+  return join_names({replace_all(project.backend, ":__legacy__", ""), join(project.backend_path, ", ")},
+                    " in ");
+}
+
 // Wraps the script so far, which is `before`, in an environment of its own.
 void set_before_apart_if_asked(script::ScriptStep& step, const WheelRequest& request) {
   const recipe::Build& build = request.build;
@@ -115,32 +121,35 @@ script::ScriptStep WheelBuildPlan::step_building_from(StepId sdist_files) {
 
 StepId WheelBuildPlan::plan_env(const std::string& question) {
   if (request_.project.pending) return *request_.project.pending;
-  const PythonProject& description = request_.project.description;
+  return plan_env_for(request_.project.description, question, true);
+}
+
+// A frontend reads [build-system] only after the project's scripts have run. So if they edit it, this starts
+// again.
+StepId WheelBuildPlan::plan_env_for(const PythonProject& description, const std::string& question,
+                                    bool is_as_read) {
   const bool is_isolated = request_.build.isolated != false || question == sdist_question;
   const bool uses_projects_own = is_isolated && (request_.build.run.empty() || description.has_build_files);
+  const bool is_same = description.build_requirements == request_.project.description.build_requirements;
   pypi::PackageSet::Request request = pypi::request_for(
-      join_names({request_.owner, "build"}, " "), request_.build.requirements, request_.variables,
-      uses_projects_own ? description.build_requirements : std::vector<std::string>{});
+      join_names({request_.owner, is_same ? "build" : "edited build"}, " "), request_.build.requirements,
+      request_.variables, uses_projects_own ? description.build_requirements : std::vector<std::string>{});
   const pypi::PackageSet declared(request_.factory, request_.python, request);
   if (!declared.resolved() || !is_isolated || (!request_.build.run.empty() && question != sdist_question))
     return declared.env();
 
-  const Requirements dynamic = ask_backend(question, declared.env());
+  const Requirements dynamic = ask_backend(question, declared.env(), is_as_read);
   if (dynamic.pending) return *dynamic.pending;
-  const PythonProject& present = dynamic.declared ? *dynamic.declared : description;
-  if (replace_all(present.backend, ":__legacy__", "") !=
-      replace_all(description.backend, ":__legacy__", "")) {
+  if (dynamic.edited && backend_of(*dynamic.edited) != backend_of(description)) {
     return request_.factory.planner().add(
         {.info = request_.info("check-backend", "check the backend"),
          .operation = query::failing_operation(
-             fmt::format("a script changed the build backend from {} to {}", description.backend,
-                         present.backend),
+             fmt::format("a script changed the build backend from {} to {}", backend_of(description),
+                         backend_of(*dynamic.edited)),
              "pyproject.toml names it before any script runs, so change it in `source.patches`")});
   }
-  const bool was_edited = present.build_requirements != description.build_requirements;
-  if (dynamic.list.empty() && !was_edited) return declared.env();
-  request =
-      pypi::request_for({}, request_.build.requirements, request_.variables, present.build_requirements);
+  if (dynamic.edited) return plan_env_for(*dynamic.edited, question, false);
+  if (dynamic.list.empty()) return declared.env();
   request.purpose = join_names({request_.owner, question == sdist_question ? "sdist" : "backend"}, " ");
   request.requirements.insert(request.requirements.end(), dynamic.list.begin(), dynamic.list.end());
   request.extends = &declared;
@@ -164,10 +173,13 @@ bool WheelBuildPlan::should_ask_ahead() const {
          (!request_.project.description.dependencies || !test.extras.empty());
 }
 
-WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb, StepId env) {
+WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb, StepId env,
+                                                         bool unless_edited) {
   script::ScriptStep ask =
       step_in_source("ask-" + verb, "ask the backend for " + verb, env, verb != sdist_question);
-  add_call(ask, verb == "requirements" && should_ask_ahead() ? ask_ahead : verb);
+  const std::string option =
+      unless_edited ? " --unless-edited=" + request_.project.description.pyproject_digest : "";
+  add_call(ask, (verb == "requirements" && should_ask_ahead() ? ask_ahead : verb) + option);
   // These belong to the build proper.
   ask.spec.rescue.clear();
   ask.spec.always.clear();
@@ -177,12 +189,9 @@ WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb
   if (!found.answer) return {.pending = found.query};
   if (found.answer->facts.contains(BackendQuery::asked_ahead_fact))
     dependencies_asked_ahead_ = lock::split_fact(*found.answer, BackendQuery::ahead_fact);
-  Requirements answer{.list = lock::split_fact(*found.answer, BackendQuery::fact)};
-  if (found.answer->facts.contains(BackendQuery::backend_fact)) {
-    answer.declared = {.backend = found.answer->facts.at(BackendQuery::backend_fact),
-                       .build_requirements = lock::split_fact(*found.answer, BackendQuery::declared_fact)};
-  }
-  return answer;
+  if (found.answer->facts.contains(BackendQuery::edited_fact))
+    return {.edited = PythonProject::from_entry(*found.answer)};
+  return {.list = lock::split_fact(*found.answer, BackendQuery::fact)};
 }
 
 script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const std::string& title,

@@ -45,9 +45,8 @@ class WheelBuildPlan {
 
   struct Requirements {
     std::vector<std::string> list;
-    std::optional<StepId> pending;  // the query that must be answered before `list` is known
-    std::optional<PythonProject>
-        declared;  // the backend and its requirements, as they were when it was asked
+    std::optional<StepId> pending;        // the query that must be answered before `list` is known
+    std::optional<PythonProject> edited;  // in place of `list`, if a script changed pyproject.toml
   };
   // What the wheel will need once it is installed.
   Requirements dependencies(const std::vector<std::string>& extras);
@@ -56,7 +55,8 @@ class WheelBuildPlan {
   // `question` asks the backend what more it needs.
   StepId plan_env(const std::string& question = "requirements");
   bool should_ask_ahead() const;
-  Requirements ask_backend(const std::string& verb, StepId env);
+  StepId plan_env_for(const PythonProject& description, const std::string& question, bool is_as_read);
+  Requirements ask_backend(const std::string& verb, StepId env, bool unless_edited = false);
   script::ScriptStep step_in_source(const std::string& name, const std::string& title, StepId env,
                                     bool runs_before = true);
   void add_build(script::ScriptStep& step) const;

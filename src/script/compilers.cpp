@@ -28,7 +28,10 @@ std::string ccache_settings(const engine::StepContext& context) {
   }
   return fmt::format(
       "cache_dir = {}/cache/ccache\ntemporary_dir = /dev/shm\nnamespace = {}\nmax_size = 4G\n"
-      "direct_mode = false\ninode_cache = false\ncompiler_check = none\ncompiler_type = other\n",
+      "direct_mode = false\ninode_cache = false\ncompiler_check = none\ncompiler_type = other\n"
+      // The launcher compares contents after compiling. By times, a file that was just generated would seem
+      // to change.
+      "sloppiness = include_file_mtime,include_file_ctime\n",
       paths::compilers, image.finish().hex());
 }
 

@@ -31,7 +31,7 @@ struct ScriptStep {
   void mount_copy(const std::string& input, StepId producer, const std::string& target);
   // Makes the environment's Python the one on PATH and in $PYTHON.
   void use_python_env(StepId env, bool writable = false);
-  // Has the script so far run where pip can install, in an environment that ends with the step. `python` is
+  // Has the script so far run where pip can install, in an environment that no other step enters. `python` is
   // the image's. See helpers/outer_env.sh.
   void use_outer_env(const std::string& python);
   // Makes compilers, pkg-config, CMake and the loader look in $PREFIX first.

@@ -45,6 +45,7 @@ CHANGES = {
         )
         for start in ("/usr/..", "/opt/toolchain/../..")
     },
+    "a source has just been generated": (f"{PLAIN}; touch -d tomorrow main.c", "put second/a.h 'int a = 2;'"),
     "a header takes a folder's place": (f"{PLAIN}; mkdir -p first/a.h", "rmdir first/a.h; put first/a.h ''"),
     "a header that was asked about comes": (ASKS.format("a.h"), "put second/a.h ''"),
     "a header that was asked about goes": (ASKS.format("a.h") + "; put second/a.h ''", "rm second/a.h"),

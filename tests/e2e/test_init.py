@@ -69,9 +69,8 @@ config-settings = {b = "two words"}
 
 
 def test_environment_gives_what_a_shell_would(translate):
-    assignments = (
-        r"""Z=1 A="$Z two" Q='$A "x"' E=a\ b\$ EMPTY= Z=2 N=$(echo "a  b") M="$N${UNSET:-!}$Z" Z=3"""
-    )
+    assignments = r"""Z=1 A="$Z two" Q='$A "x"' E=a\ b\$ EMPTY= Z=2 """
+    assignments += r"""N=$(echo "a  b"; env | grep ^LA) LATE=1 M="$N${UNSET:-!}$Z" Z=3"""
     build = translate("", {"CIBW_ENVIRONMENT": assignments})[0]["build"]
     show = '\nprintf "%s|" "$Z" "$A" "$Q" "$E" "$EMPTY" "$N" "$M"'
     ours = subprocess.check_output(["bash", "-c", build["before"] + show], env=build["env"])

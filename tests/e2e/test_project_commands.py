@@ -86,18 +86,33 @@ def test_a_quiet_install_that_may_fail_gets_the_indexs_answer_and_not_an_old_pin
     assert texts(project)["before.txt"] == "wing=2.0"
 
 
+def test_a_second_install_of_a_pinned_package_may_change(project, configure, index):
+    configure(
+        'before-build = "pip install wing; pip install -r req.txt >log 2>&1; python look.py >before.txt"'
+    )
+    for requirement, seen in [("wing>=2", "wing=2.0"), ("wing<2", "wing=1.0")]:
+        project.write("req.txt", requirement)
+        project.run("lock", ".", env=index.env)
+        project.build(".", "--locked", "--offline", "--no-cache")
+        assert texts(project)["before.txt"] == seen
+
+
 def test_a_commands_edit_of_the_build_requirements_holds(project, configure, index):
-    configure("""before-build = "sed -i '2s/wing/wing<2/' pyproject.toml" """, ["wing"])
+    script = """sed -i \\"2s/wing/wing<2', 'tee/\\" pyproject.toml"""
+    configure(f'before-build = "{script}"', ["wing"], hooks="import tee")
     project.build(".", env=index.env)
-    assert texts(project)["build.txt"] == "wing=1.0"
+    assert texts(project)["build.txt"] == "wing=1.0 tee=1.0"
     configure("""before-build = "sed -i '3s/backend.$/other\\"/' pyproject.toml" """)
-    assert "changed the build backend from backend to other" in project.build(".", expect=1).out
+    assert "changed the build backend from backend in . to other in ." in project.build(".", expect=1).out
 
 
 def test_what_before_all_installs_is_its_own_and_what_it_tells_git_holds(project, configure, index):
     configure("""
-before-all = "pip install wing && echo >>demo.c && git update-index --assume-unchanged demo.c"
-before-build = "python look.py >before.txt; git describe --dirty >version.txt"
+before-all = [
+  "pip install wing && cp $(which pip) /usr/local/bin/old-pip",
+  "echo >>demo.c && git update-index --assume-unchanged demo.c",
+]
+before-build = "old-pip show wing && python look.py >before.txt; git describe --dirty >version.txt"
 """)
     commit(project.path, tag="v1")
     project.build(".", env=index.env)

@@ -9,6 +9,7 @@ import argparse
 import atexit
 import email
 import gc
+import hashlib
 import importlib
 import os
 import shutil
@@ -103,6 +104,7 @@ def main() -> None:
     parser.add_argument("backend")
     parser.add_argument("--backend-path", action="append", default=[])
     parser.add_argument("--after", action="append", default=[], choices=["requirements", "metadata"])
+    parser.add_argument("--unless-edited", metavar="DIGEST")
     parser.add_argument("--setting", action="append", default=[])
     request = parser.parse_args()
     settings = settings_from(request.setting) or None
@@ -118,9 +120,12 @@ def main() -> None:
     if "CIBUILDWHEEL_BUILD_IDENTIFIER" in os.environ and not os.path.samefile(on_path, sys.executable):
         sys.exit(f"error: `python` is {on_path}, not the Python to build for; add to the end of PATH instead")
 
-    # A script may have changed it since it was read.
-    if "requirements" in request.verb and Path("pyproject.toml").is_file():
-        shutil.copyfile("pyproject.toml", out / "pyproject.toml")
+    # A script may have changed it, and then the requirements that the backend needs to start.
+    settings_file = Path("pyproject.toml")
+    is_watched = request.unless_edited is not None and settings_file.is_file()
+    if is_watched and hashlib.sha256(settings_file.read_bytes()).hexdigest() != request.unless_edited:
+        shutil.copyfile(settings_file, out / settings_file)
+        return
 
     @lru_cache
     def backend() -> Any:

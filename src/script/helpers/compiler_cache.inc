@@ -178,7 +178,8 @@ static void compile_for_ccache(char** asked) {
     if (equals(*asked, "-E")) leave(!write_string(1, "\n"));
   }
   const struct text command = map_file(command_fd);
-  if (command.start == 0) leave(1);
+  // Without the zero that mapping has added, since ccache runs this again if it gives up after the first time.
+  if (command.start == 0 || call(SYS_ftruncate, command_fd, command.size, 0, 0, 0) != 0) leave(1);
   char** word = words;
   for (const char* at = command.start; at < command.start + command.size; at += length_of(at) + 1)
     *word++ = (char*)at;
