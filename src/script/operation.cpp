@@ -266,7 +266,7 @@ engine::Settings ScriptOperation::settings() const {
 engine::Effects ScriptOperation::effects() const {
   // `lock` and `fetch` run each proxied step, to see what it asks for. A test would cost them much and seldom
   // asks, so it is left to the first build unless it shows a sign.
-  const bool is_unlikely = spec_.network == Network::packages && outfit_ && outfit_->is_test &&
+  const bool is_unlikely = spec_.network == Network::packages && outfit_.is_test &&
                            spec_.pins.offered.entries.empty() && !names_an_installer(spec_.script);
   return {.network = is_unlikely ? engine::Network::none : effect_of(spec_.network),
           .runs_script = true,
@@ -276,8 +276,8 @@ engine::Effects ScriptOperation::effects() const {
 }
 
 engine::Result ScriptOperation::run(const engine::StepContext& context) const {
-  if (!outfit_) return run_anywhere(context);
-  external::LackWatch watch(*outfit_);
+  if (outfit_.catalog == nullptr) return run_anywhere(context);
+  external::LackWatch watch(outfit_);
   engine::Result result = run_watched(context, watch);
   if (!watch.failed_as_another_system(result)) return result;
 
@@ -285,7 +285,7 @@ engine::Result ScriptOperation::run(const engine::StepContext& context) const {
       "\n[wheelworks: it called a command of another distribution; trying again with stand-ins for those]\n");
   ScriptSpec lenient = spec_;
   lenient.env[external::any_system_variable] = "1";
-  external::LackWatch second_watch(*outfit_);
+  external::LackWatch second_watch(outfit_);
   return ScriptOperation(services_, std::move(lenient)).run_watched(context, second_watch);
 }
 

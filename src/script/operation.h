@@ -127,7 +127,7 @@ class ScriptOperation : public engine::Operation {
   engine::Settings settings() const override;
   engine::Effects effects() const override;
   engine::Result run(const engine::StepContext& context) const override;
-  // Has its log read for what it lacks.
+  // Has its log read for what it lacks, if the outfit has a catalog.
   void watch(const external::Outfit& outfit) { outfit_ = outfit; }
 
   // Opens an interactive shell in place of the script, or runs one command, and returns its exit code. If the
@@ -144,7 +144,7 @@ class ScriptOperation : public engine::Operation {
 
   const query::Services& services_;
   ScriptSpec spec_;
-  std::optional<external::Outfit> outfit_;
+  external::Outfit outfit_;
 };
 
 }  // namespace ww::script

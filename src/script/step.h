@@ -50,7 +50,7 @@ struct ScriptStep {
     offer_stand_ins();
     offer_pins(planner);
     auto operation = std::make_shared<Operation>(planner.services(), std::move(spec), std::move(more)...);
-    if (outfit.catalog != nullptr) operation->watch(outfit);
+    operation->watch(outfit);
     step.operation = std::move(operation);
     return std::move(step);
   }

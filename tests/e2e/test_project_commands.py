@@ -133,8 +133,9 @@ def test_a_pin_from_when_commands_were_taken_apart_still_holds(project, configur
 
 
 def test_lock_runs_a_test_only_if_it_may_install(project, configure, index):
-    configure('test-command = "false"')
-    project.run("lock", ".")
+    for setting in ('test-command = "false"', 'audit-command = "false {wheel}"'):
+        configure(setting)
+        project.run("lock", ".")
     configure('before-test = "pip install tee"\ntest-command = "python -c \'import tee\'"')
     project.run("lock", ".", env=index.env)
     project.build(".", "--locked", "--offline", "--no-cache")
