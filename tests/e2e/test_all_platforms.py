@@ -61,7 +61,7 @@ def test_each_platform_has_its_image_its_tests_and_its_commands(project):
     text = init(project.path, "--print", "--all-platforms").stdout
     records = {record["label"]: record for record in yaml.safe_load(text)["matrix"]}
     assert records["manylinux_x86_64.2"]["image"] == "pypa-manylinux_2_28"
-    assert records["musllinux_x86_64"]["prepare"]["run"] == "sh -c 'apk add libffi-dev'"
+    assert yaml.safe_load(text)["prepare"]["run"] == "sh -c 'apk add libffi-dev'"
     assert {label for label, record in records.items() if "test" not in record} == {
         "manylinux_s390x",
         "musllinux_s390x",

@@ -201,7 +201,7 @@ def test_extension_suffixes_must_suit_the_tag(shop, suffix, tags, suits):
     ],
 )
 def test_each_promised_python_must_find_the_module(shop, suffixes, tags, fault):
-    module = shop.extension(PLAIN)
+    module = shop.extension(PLAIN + "\nvoid *PyInit_m(void) { return 0; }")
     wheel = shop.wheel({f"m.{suffix}.so": module for suffix in suffixes.split()}, f"{tags}-linux_x86_64")
     audit(wheel, expect=1 if fault else 0)
     if fault:
