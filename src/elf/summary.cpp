@@ -161,8 +161,8 @@ bool has_executable_stack(const Tables& tables) {
 std::string_view section_content(const Tables& tables, std::string_view name) {
   if (tables.header().names_section >= tables.sections().size()) return {};
   for (const Section& section : tables.sections()) {
-    if (section.type == SHT_PROGBITS && section.offset <= tables.bytes().size() &&
-        tables.section_name(section) == name)
+    if ((section.type == SHT_PROGBITS || section.type == SHT_NOTE) &&
+        section.offset <= tables.bytes().size() && tables.section_name(section) == name)
       return tables.bytes().substr(section.offset, section.size);
   }
   return {};
@@ -170,10 +170,12 @@ std::string_view section_content(const Tables& tables, std::string_view name) {
 
 std::vector<std::string> read_processor_marks(const Tables& tables) {
   std::vector<std::string> marks;
-  for (std::string_view rest = section_content(tables, ".comment");
-       const auto parts = split_once(rest, processor_mark_start);) {
-    rest = parts->second;
-    rest.remove_prefix(marks.emplace_back(rest.substr(0, rest.find('\0'))).size());
+  for (const std::string_view section : {native_marks_section, processor_marks_section}) {
+    for (std::string_view rest = section_content(tables, section);
+         const auto parts = split_once(rest, processor_mark_start);) {
+      rest = parts->second;
+      rest.remove_prefix(marks.emplace_back(rest.substr(0, rest.find('\0'))).size());
+    }
   }
   const std::string_view go_settings = section_content(tables, ".go.buildinfo");
   for (const std::string name : {"GOAMD64=", "GOARM64="}) {

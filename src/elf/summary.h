@@ -8,8 +8,10 @@
 
 namespace ww::elf {
 
-// Begins the lines of the .comment section that wheel/processor.h reads.
+// Begins each of the texts that wheel/processor.h reads. They lie in these two sections.
 inline constexpr std::string_view processor_mark_start = "wheelworks: compiled with ";
+inline constexpr std::string_view processor_marks_section = ".wheelworks.processor";
+inline constexpr std::string_view native_marks_section = ".wheelworks.native";
 
 struct VersionNeed {
   std::string library;               // "libc.so.6"

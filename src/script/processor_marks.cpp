@@ -73,14 +73,21 @@ std::string specs_for(const std::vector<Mark>& marks) {
       choice_of(marks, "", ".s"), choice_of(marks, "-include ", ".h"));
 }
 
+// Many projects strip .comment, so a mark has a section of its own, in which the link keeps one of each text.
+// Some strippers remove all that is not loaded, so a mark that is a fault by itself is a loaded note.
 std::string as_assembly(std::string_view words, const std::string& origin) {
-  return fmt::format(".ident \"{}\"\n", wheel::processor_mark(words, origin));
+  const std::string mark = wheel::processor_mark(words, origin);
+  if (!wheel::is_native(words))
+    return fmt::format(".pushsection {},\"MS\",%progbits,1\n.asciz \"{}\"\n.popsection\n",
+                       elf::processor_marks_section, mark);
+  return fmt::format(
+      ".pushsection {},\"a\",%note\n.balign 4\n.long {}, 0, 0\n.asciz \"{}\"\n.balign 4\n.popsection\n",
+      elf::native_marks_section, mark.size() + 1, mark);
 }
 
 std::string as_header(std::string_view words, const std::string& origin) {
-  return fmt::format(
-      "#pragma GCC system_header\n#ifndef __ASSEMBLER__\n__asm__(\".ident \\\"{}\\\"\");\n#endif\n",
-      wheel::processor_mark(words, origin));
+  return fmt::format("#pragma GCC system_header\n#ifndef __ASSEMBLER__\n__asm__(\"{}\");\n#endif\n",
+                     replace_all(replace_all(as_assembly(words, origin), "\"", "\\\""), "\n", "\\n"));
 }
 
 }  // namespace

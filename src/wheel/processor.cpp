@@ -42,6 +42,10 @@ bool is_needed_whole(const Binary& binary, const std::vector<Binary>& binaries) 
 
 }  // namespace
 
+bool is_native(std::string_view words) {
+  return words.ends_with("=native");
+}
+
 std::string processor_mark(std::string_view words, std::string_view origin) {
   return fmt::format("{}{} in {}", elf::processor_mark_start, words, origin);
 }
@@ -58,7 +62,7 @@ Findings check_processor(const std::vector<Binary>& binaries) {
     for (const std::string& text : binary.elf.processor_marks) {
       const Mark mark(text);
       std::string message;
-      if (mark.words.ends_with("=native")) {
+      if (is_native(mark.words)) {
         message = fmt::format(
             "{} was compiled with {}, so it may crash on any processor but that of the machine that built it",
             binary.title(), mark.words);

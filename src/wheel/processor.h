@@ -11,6 +11,9 @@ namespace ww::wheel {
 inline constexpr std::string_view rust_origin = "the Rust code of ";
 inline constexpr std::string_view baseline_words = "the baseline";
 
+// Whether a mark's words name the processor of the machine that compiles.
+bool is_native(std::string_view words);
+
 // `words` name the option, or are `baseline_words`. `origin` says whose code it is.
 std::string processor_mark(std::string_view words, std::string_view origin);
 

@@ -197,8 +197,26 @@ FORTRAN_LIBRARY = (
     "cd $PREFIX; mkdir lib; echo end | gfortran -mavx2 -fPIC -shared -x f95 -ffree-form - -o lib/libf.so"
 )
 FULL_NAME = "/opt/toolchain/bin/x86_64-conda-linux-gnu-gcc"
+
+
+def stripping(options):
+    """A recipe's sections, for a link that ends with `strip OPTIONS`."""
+    script = f'gcc -shared -Wl,--gc-sections "$@" && strip {options} "${{@: -1}}"'
+    return {"build": {"before": f"echo '{script}' >/tmp/link", "env": {"LDSHARED": "bash /tmp/link"}}}
+
+
 NEWER_PROCESSORS = {
     "an option": (setup_of(extra_compile_args=["-march=native"]), {}, "-march=native"),
+    "stripped of comments": (
+        setup_of(extra_compile_args=["-mavx2"]),
+        stripping("-R .comment -R .note*"),
+        "-mavx2",
+    ),
+    "stripped of all that is not loaded": (
+        setup_of(extra_compile_args=["-march=native"]),
+        stripping("-R .comment -R .note* -R .wheelworks.processor"),
+        "-march=native",
+    ),
     "stripped after LTO": (
         setup_of(extra_compile_args=["-mavx2", "-flto"], extra_link_args=["-s", "-flto"]),
         {},
