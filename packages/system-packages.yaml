@@ -19,8 +19,12 @@ tools:
   bison: {standard: true, system: [bison, byacc], commands: [bison, yacc], modules: [BISON]}
   cmake: {standard: true, system: [cmake, cmake3], commands: [cmake, ctest], modules: [CMake]}
   curl: {standard: true, system: [curl], commands: [curl]}
+  file: {standard: true, system: [file], commands: [file]}
   gfortran: {standard: true, system: [gcc-gfortran, gfortran, fortran], commands: [gfortran], modules: [Fortran]}
   git: {standard: true, system: [git, git-core], commands: [git], modules: [Git, remote-https, remote-http]}
+  git-lfs: {standard: true, package: [git, git-lfs], system: [git-lfs], commands: [git-lfs]}
+  gnupg: {standard: true, system: [gnupg, gnupg2, gpg], commands: [gpg]}
+  inetutils: {standard: true, system: [hostname], commands: [hostname]}
   libtool: {standard: true, system: [libtool, libtool-bin], commands: [libtool, libtoolize]}
   m4: {standard: true, system: [m4], commands: [m4]}
   patchelf: {standard: true, system: [patchelf], commands: [patchelf]}
@@ -32,12 +36,21 @@ tools:
   pipx: {standard: true, system: [pipx], commands: [pipx]}
   swig: {standard: true, system: [swig], commands: [swig], modules: [SWIG]}
   uv: {standard: true, system: [uv], commands: [uv, uvx]}
+  yasm: {standard: true, system: [yasm], commands: [yasm]}
+  # These are the image's own Pythons, and no packages.
+  python3.9: {standard: true, commands: [python3.9]}
+  python3.10: {standard: true, commands: [python3.10]}
+  python3.11: {standard: true, commands: [python3.11]}
+  python3.12: {standard: true, commands: [python3.12]}
+  python3.13: {standard: true, commands: [python3.13]}
+  python3.14: {standard: true, commands: [python3.14]}
+  python3.14t: {standard: true, commands: [python3.14t]}
+  python3.15: {standard: true, commands: [python3.15]}
 
   bazel: {system: [bazel], commands: [bazel]}
   ccache: {system: [ccache], commands: [ccache]}
   clang: {system: [clang, clang++, llvm-toolset], commands: [clang, clang++]}
   doxygen: {system: [doxygen], commands: [doxygen], modules: [Doxygen]}
-  file: {system: [file]}
   flex: {system: [flex], commands: [flex, lex], modules: [FLEX]}
   gdb: {system: [gdb], commands: [gdb]}
   gettext: {system: [gettext, autopoint], commands: [autopoint, msgfmt, xgettext]}
@@ -56,17 +69,65 @@ tools:
   zip: {system: [zip]}
 
 libraries:
+  # The official manylinux images have these.
+  expat: {standard: true, system: [expat, libexpat, libexpat1], headers: [expat.h], modules: [expat, EXPAT]}
+  glib:
+    standard: true
+    package: [glib, zlib]
+    system: [glib, glib2, libglib2.0]
+    headers: [glib-2.0/glib.h]
+    modules: [glib-2.0, gobject-2.0, gio-2.0, gmodule-2.0, gthread-2.0]
+  libgl-devel:
+    standard: true
+    package: [libgl-devel, xorg-libx11, xorg-xorgproto]
+    system: [libGL, mesa-libGL, libgl, libgl1-mesa]
+    headers: [GL/gl.h, GL/glx.h]
+    modules: [gl, GL, OpenGL]
+  xorg-libice:
+    standard: true
+    package: [xorg-libice, xorg-xorgproto]
+    system: [libICE, libice]
+    headers: [X11/ICE/ICElib.h]
+    modules: [ice, ICE]
+  xorg-libsm:
+    standard: true
+    package: [xorg-libsm, xorg-xorgproto]
+    system: [libSM, libsm]
+    headers: [X11/SM/SMlib.h]
+    modules: [sm, SM]
+  xorg-libx11:
+    standard: true
+    package: [xorg-libx11, xorg-xorgproto]
+    system: [libX11, libx11, xorg-x11-proto]
+    headers: [X11/Xlib.h, X11/X.h, X11/Xatom.h, X11/Xutil.h, X11/XKBlib.h, X11/keysym.h]
+    modules: [x11, X11, xproto]
+  xorg-libxext:
+    standard: true
+    package: [xorg-libxext, xorg-xorgproto]
+    system: [libXext, libxext]
+    headers: [X11/extensions/Xext.h, X11/extensions/XShm.h, X11/extensions/shape.h]
+    modules: [xext, Xext]
+  xorg-libxrender:
+    standard: true
+    package: [xorg-libxrender, xorg-xorgproto]
+    system: [libXrender, libxrender]
+    headers: [X11/extensions/Xrender.h]
+    modules: [xrender, Xrender]
+
   alsa-lib: {system: [alsa-lib, libasound2], headers: [alsa/asoundlib.h], modules: [alsa, ALSA, asound]}
   blosc: {system: [blosc, libblosc], headers: [blosc.h], modules: [blosc]}
   brotli: {system: [brotli, libbrotli], headers: [brotli/decode.h, brotli/encode.h], modules: [libbrotlidec, libbrotlienc]}
   bzip2: {system: [bzip2, libbz2], headers: [bzlib.h], modules: [BZip2, bz2]}
   c-ares: {system: [c-ares, libc-ares], headers: [ares.h], modules: [libcares, cares]}
-  cairo: {system: [cairo, libcairo2], headers: [cairo.h], modules: [cairo]}
+  cairo:
+    package: [cairo, expat, freetype, glib, xorg-xorgproto, zlib]
+    system: [cairo, libcairo2]
+    headers: [cairo.h]
+    modules: [cairo]
   cfitsio: {system: [cfitsio, libcfitsio], headers: [fitsio.h], modules: [cfitsio]}
   cyrus-sasl: {system: [cyrus-sasl, libsasl2], headers: [sasl/sasl.h], modules: [libsasl2, sasl2]}
   dbus: {system: [dbus, libdbus-1], headers: [dbus/dbus.h], modules: [dbus-1]}
   eigen: {system: [eigen, eigen3, libeigen3], headers: [Eigen/Core, Eigen/Dense], modules: [eigen3, Eigen3]}
-  expat: {system: [expat, libexpat, libexpat1], headers: [expat.h], modules: [expat, EXPAT]}
   fftw: {system: [fftw, fftw3, libfftw3], headers: [fftw3.h], modules: [fftw3, FFTW3]}
   fontconfig: {system: [fontconfig, libfontconfig1], headers: [fontconfig/fontconfig.h], modules: [fontconfig]}
   freetds: {system: [freetds], headers: [sqlfront.h, sybdb.h, sqldb.h], modules: [sybdb, FreeTDS]}
@@ -74,7 +135,6 @@ libraries:
   fribidi: {system: [fribidi, libfribidi], headers: [fribidi.h], modules: [fribidi]}
   geos: {system: [geos, libgeos], headers: [geos_c.h], modules: [geos, GEOS, geos_c], commands: [geos-config]}
   giflib: {system: [giflib, libgif], headers: [gif_lib.h], modules: [GIF, gif]}
-  glib: {system: [glib, glib2, libglib2.0], headers: [glib.h], modules: [glib-2.0, gobject-2.0, gio-2.0]}
   glpk: {system: [glpk, libglpk], headers: [glpk.h], modules: [glpk]}
   gmp: {system: [gmp, libgmp, libgmp3], headers: [gmp.h], modules: [gmp, GMP]}
   gsl: {system: [gsl, libgsl], headers: [gsl/gsl_errno.h, gsl/gsl_math.h], modules: [gsl, GSL], commands: [gsl-config]}
@@ -152,6 +212,7 @@ libraries:
   ncurses: {system: [ncurses, libncurses, libncurses5, libncursesw5], headers: [curses.h, ncurses.h], modules: [ncurses, ncursesw, Curses]}
   oniguruma: {system: [oniguruma, libonig], headers: [oniguruma.h], modules: [oniguruma, onig]}
   openblas:
+    package: [openblas, libblas, libcblas, liblapack, liblapacke]
     system: [openblas, libopenblas, blas, libblas, lapack, liblapack, liblapacke]
     headers: [cblas.h, lapacke.h]
     modules: [openblas, OpenBLAS, BLAS, LAPACK, blas, lapack]
@@ -171,7 +232,6 @@ libraries:
   suitesparse: {system: [suitesparse, libsuitesparse], headers: [cholmod.h, umfpack.h], modules: [cholmod, SuiteSparse]}
   tbb-devel: {system: [tbb, libtbb, onetbb], headers: [tbb/tbb.h, tbb/version.h], modules: [tbb, TBB]}
   unixodbc: {system: [unixODBC, unixodbc], headers: [sql.h, sqlext.h], modules: [odbc, ODBC], commands: [odbc_config]}
-  xorg-libx11: {system: [libX11, libx11], headers: [X11/Xlib.h], modules: [x11, X11]}
   xxhash: {system: [xxhash, libxxhash], headers: [xxhash.h], modules: [libxxhash]}
   xz: {system: [xz, liblzma], headers: [lzma.h], modules: [liblzma, LibLZMA, lzma]}
   yajl: {system: [yajl, libyajl], headers: [yajl/yajl_parse.h, yajl/yajl_version.h, yajl/yajl_common.h], modules: [yajl]}
@@ -179,3 +239,23 @@ libraries:
   zeromq: {system: [zeromq, libzmq, libzmq3], headers: [zmq.h], modules: [libzmq, zmq, ZeroMQ]}
   zlib: {system: [zlib, zlib1g], modules: [zlib]}
   zstd: {system: [libzstd, zstd], headers: [zstd.h], modules: [libzstd, zstd]}
+
+# For the libraries of these packages, once a wheel bundles them.
+bundled:
+  alsa-lib: {paths: {/share/alsa: /usr/share/alsa}}
+  dbus: {paths: {/var/lib/dbus: /var/lib/dbus, /var/run/dbus: /var/run/dbus}}
+  fontconfig: {paths: {/share/fonts: /usr/share/fonts, /share/fontconfig: /usr/share/fontconfig}}
+  # Those files name plug-ins, which are for the system's own copy.
+  krb5: {paths: {/etc/gss/mech: /dev/null/etc/gss/mech}}
+  # Other distributions have no such file. There, it fails with error 77 until the caller names one.
+  libcurl: {paths: {/ssl/cacert.pem: /etc/ssl/certs/ca-certificates.crt}}
+  libfreetype6: {license_in: freetype}
+  libglib: {paths: {/var/lib/dbus: /var/lib/dbus}}
+  ncurses:
+    paths:
+      /share/terminfo: /etc/terminfo:/lib/terminfo:/usr/share/terminfo
+      # Systems name the subfolders by a letter, and not by its number.
+      "%s/./%02x/%s": "%s/././%c/%s"
+  openldap: {paths: {/var/run/ldapi: /var/run/ldapi}}
+  # A system's openssl.cnf may be written for its own build, so that leads nowhere.
+  openssl: {paths: {/ssl/cert.pem: /etc/pki/tls/cert.pem, /ssl/certs: /etc/ssl/certs}}

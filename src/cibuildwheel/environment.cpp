@@ -61,7 +61,8 @@ void StepEnvironment::assign(std::string_view assignments) {
       env[name] = *value;
       exports.insert(exports.begin(), "unset " + name);
     }
-    exports.push_back("export " + word);
+    // `export` would hide that a command in the value has failed.
+    exports.push_back(value ? "export " + word : fmt::format("{}; export {}", word, name));
   }
 }
 

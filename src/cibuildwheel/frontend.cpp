@@ -134,6 +134,9 @@ class FrontendReader {
       takes_sources_ = is_on != true;
     } else if (!RE2::FullMatch(name, "PIP_(FIND_LINKS|.*INDEX_URL)")) {
       refuse(name + " in `environment`");
+    } else if (!is_hosts_too && notes_.is_release()) {
+      notes_.warn(name +
+                  " in `environment` is not followed, so the build's requirements come from your own index");
     } else if (!is_hosts_too) {
       refuse(name + " in `environment`",
              "give it the same value where wheelworks runs, since your own pip settings apply");

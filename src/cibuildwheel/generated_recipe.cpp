@@ -188,7 +188,7 @@ GeneratedRecipe generate_recipe(Order order) {
   const std::string name = is_release ? packaging::required_name(order.requirement) : metadata.name;
   // A recipe that is kept says in a comment what it leaves out, and is then its author's own.
   if (order.to_keep) order.allowed.insert(recipe::guard_names().begin(), recipe::guard_names().end());
-  Notes notes(order.allowed);
+  Notes notes(order.allowed, !order.requirement.empty());
   heed_workflow(files, order, notes);
   const Settings settings(files, metadata.pyproject, order.config_file, host, notes);
   const auto forced = host.find("CIBW_PROJECT_REQUIRES_PYTHON");

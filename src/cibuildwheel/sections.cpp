@@ -134,7 +134,7 @@ class Translator {
     const std::string cause = fmt::format("`{}` needs {}, which the sdist lacks", option, path);
     if (contains(option, "test")) {
       context_.notes.warn(cause + ", so the project's tests are not run");
-    } else if (!context_.order.requirement.empty()) {
+    } else if (context_.notes.is_release()) {
       context_.notes.warn(cause + ", so it is left out");
     } else {
       context_.notes.guard("missing-script", cause + ", so it cannot run",

@@ -77,6 +77,7 @@ class Editor {
       }
       kept.push_back(entry);
     }
+    if (changes.last_needed) kept.push_back({.tag = DT_NEEDED, .value = offset_of(*changes.last_needed)});
     dynamic_ = std::move(kept);
   }
 

@@ -18,10 +18,13 @@ struct Edit {
   std::optional<std::string> soname;
   std::map<std::string, std::string> rename_needed;
   std::set<std::string> remove_needed;
+  std::optional<std::string> last_needed;  // is added after all others
   // Becomes DT_RPATH, which also serves the file's dependencies; DT_RUNPATH goes. Empty removes both.
   std::optional<std::vector<std::string>> search_path;
 
-  bool empty() const { return !soname && rename_needed.empty() && remove_needed.empty() && !search_path; }
+  bool empty() const {
+    return !soname && rename_needed.empty() && remove_needed.empty() && !last_needed && !search_path;
+  }
   // What a file that read as `summary` should read as afterwards.
   Summary applied_to(Summary summary) const;
 };

@@ -40,6 +40,7 @@ Summary Edit::applied_to(Summary summary) const {
   if (soname) summary.soname = *soname;
   std::erase_if(summary.needed, [&](const std::string& name) { return remove_needed.contains(name); });
   for (std::string& name : summary.needed) rename(name);
+  if (last_needed) summary.needed.push_back(*last_needed);
   for (VersionNeed& need : summary.versions) rename(need.library);
   if (search_path) {
     summary.search_path = *search_path;

@@ -131,7 +131,65 @@ std::map<std::uint64_t, std::string_view> defined_versions(const EditableFile& f
   return versions;
 }
 
+// The table of needed versions, with each library's entries right after it. The layout is that of both
+// classes.
+std::string encode_needs(const Tables& tables, const std::vector<VersionRecord>& records) {
+  constexpr std::uint64_t entry_size = sizeof(Elf64_Verneed);
+  const Encoding encoding = tables.encoding();
+  std::string table;
+  for (const VersionRecord& record : records) {
+    const std::uint64_t count = record.versions.size();
+    table += encoding.encode(VER_NEED_CURRENT, 2) + encoding.encode(count, 2) +
+             encoding.encode(record.library, 4) + encoding.encode(entry_size, 4) +
+             encoding.encode(&record == &records.back() ? 0 : entry_size * (count + 1), 4);
+    for (const VersionRecord::Version& version : record.versions) {
+      table += tables.bytes().substr(version.offset, offsetof(Elf64_Vernaux, vna_next));
+      table += encoding.encode(&version == &record.versions.back() ? 0 : entry_size, 4);
+    }
+  }
+  return table;
+}
+
+void set_count_of_needs(EditableFile& file, std::uint64_t count, std::uint64_t size) {
+  const Tables& tables = file.tables();
+  std::vector<DynamicEntry> dynamic = tables.dynamic();
+  for (DynamicEntry& entry : dynamic) {
+    if (entry.tag == DT_VERNEEDNUM) entry.value = count;
+  }
+  std::vector<Section> sections = tables.sections();
+  Section& needs = *std::ranges::find(sections, std::uint32_t{SHT_GNU_verneed}, &Section::type);
+  needs.info = static_cast<std::uint32_t>(count);
+  needs.size = size;
+  file.put(tables.find_segment(PT_DYNAMIC)->offset, encode_all(dynamic, tables.encoding()));
+  file.put(tables.header().sections_offset, encode_all(sections, tables.encoding()));
+}
+
 }  // namespace
+
+void drop_needed_versions(std::string& library, const Names& versions) {
+  EditableFile file(library, library);
+  const Tables& tables = file.tables();
+  std::vector<VersionRecord> records = tables.version_records();
+  std::set<std::uint64_t> dropped;
+  for (VersionRecord& record : records) {
+    std::erase_if(record.versions, [&](const VersionRecord::Version& version) {
+      return versions.contains(tables.dynamic_string(version.name)) && dropped.insert(version.index).second;
+    });
+  }
+  if (dropped.empty()) return;
+  std::erase_if(records, [](const VersionRecord& record) { return record.versions.empty(); });
+  const std::string table = encode_needs(tables, records);
+  const Section& needs = section_of_type(tables, SHT_GNU_verneed);
+  if (table.empty() || table.size() > needs.size) throw_damaged("its table of needed versions cannot shrink");
+  file.put(needs.offset, table + std::string(needs.size - table.size(), '\0'));
+  set_count_of_needs(file, records.size(), table.size());
+
+  const Section& numbers = section_of_type(tables, SHT_GNU_versym);
+  for (std::uint64_t at = 0; at + 2 <= numbers.size; at += 2) {
+    if (dropped.contains(tables.encoding().read(file.content(numbers), at, 2)))
+      file.put(numbers.offset + at, tables.encoding().encode(VER_NDX_GLOBAL, 2));
+  }
+}
 
 Names keep_only_versions(std::string& library, const Names& versions) {
   // A linker binds only to a symbol's default version, which is the one without this bit.

@@ -12,6 +12,9 @@ using Names = std::set<std::string, std::less<>>;
 // Hides the symbols of a shared library whose version is not among `versions`. Returns the others.
 Names keep_only_versions(std::string& library, const Names& versions);
 
+// Has a shared library need none of these versions. Their symbols then bind to any library that has the name.
+void drop_needed_versions(std::string& library, const Names& versions);
+
 // Turns the definitions of these symbols into references. The archive's index is left stale.
 void undefine(std::string& archive, const Names& symbols);
 

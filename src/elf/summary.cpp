@@ -157,27 +157,16 @@ bool has_executable_stack(const Tables& tables) {
   return !tables.dynamic().empty() && architecture != nullptr && architecture->executable_stack_by_default;
 }
 
-// Of the first section of that name. Loaders never read sections, so one that is cut short is no damage.
-std::string_view section_content(const Tables& tables, std::string_view name) {
-  if (tables.header().names_section >= tables.sections().size()) return {};
-  for (const Section& section : tables.sections()) {
-    if ((section.type == SHT_PROGBITS || section.type == SHT_NOTE) &&
-        section.offset <= tables.bytes().size() && tables.section_name(section) == name)
-      return tables.bytes().substr(section.offset, section.size);
-  }
-  return {};
-}
-
 std::vector<std::string> read_processor_marks(const Tables& tables) {
   std::vector<std::string> marks;
   for (const std::string_view section : {native_marks_section, processor_marks_section}) {
-    for (std::string_view rest = section_content(tables, section);
+    for (std::string_view rest = tables.section_content(section);
          const auto parts = split_once(rest, processor_mark_start);) {
       rest = parts->second;
       rest.remove_prefix(marks.emplace_back(rest.substr(0, rest.find('\0'))).size());
     }
   }
-  const std::string_view go_settings = section_content(tables, ".go.buildinfo");
+  const std::string_view go_settings = tables.section_content(".go.buildinfo");
   for (const std::string name : {"GOAMD64=", "GOARM64="}) {
     const auto parts = split_once(go_settings, "build\t" + name);
     const std::string level(parts ? parts->second.substr(0, parts->second.find_first_of(",\n")) : "");
@@ -192,21 +181,6 @@ bool has_python_prefix(std::string_view symbol) {
   return symbol.starts_with("Py") || symbol.starts_with("_Py");
 }
 
-std::vector<std::string> constants_holding(std::string_view bytes, std::string_view part) {
-  const Tables tables(bytes);
-  std::vector<std::string> texts;
-  for (const char* name : {".rodata", ".data"}) {
-    std::string_view rest = section_content(tables, name);
-    for (std::size_t at = rest.find(part); at != std::string_view::npos; at = rest.find(part)) {
-      const std::size_t start = rest.rfind('\0', at) + 1;
-      const std::size_t end = std::min(rest.find('\0', at), rest.size());
-      texts.emplace_back(rest.substr(start, end - start));
-      rest.remove_prefix(end);
-    }
-  }
-  return texts;
-}
-
 Summary summarize(std::string_view bytes) {
   const Tables tables(bytes);
   Summary summary{.architecture = tables.header().architecture()};
@@ -219,7 +193,7 @@ Summary summarize(std::string_view bytes) {
   summary.executable_stack = has_executable_stack(tables);
   if (tables.header().machine == EM_X86_64) summary.x86_64_level = read_x86_64_level(tables);
   summary.processor_marks = read_processor_marks(tables);
-  summary.has_rust = contains(section_content(tables, ".comment"), "rustc version");
+  summary.has_rust = contains(tables.section_content(".comment"), "rustc version");
   summary.strippable = is_strippable(tables);
   return summary;
 }

@@ -48,7 +48,4 @@ Summary summarize(std::string_view bytes);
 
 bool has_python_prefix(std::string_view symbol);
 
-// The texts among a file's constants that hold `part`. Search paths and debugging sections do not count.
-std::vector<std::string> constants_holding(std::string_view bytes, std::string_view part);
-
 }  // namespace ww::elf

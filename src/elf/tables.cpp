@@ -162,6 +162,15 @@ std::string_view Tables::section_name(const Section& section) const {
   return string_in(slice(bytes_, names.offset, names.size, "the table of section names"), section.name);
 }
 
+std::string_view Tables::section_content(std::string_view name) const {
+  for (const Section& section : sections_) {
+    if ((section.type == SHT_PROGBITS || section.type == SHT_NOTE) && section.offset <= bytes_.size() &&
+        section_name(section) == name)
+      return bytes_.substr(section.offset, section.size);
+  }
+  return {};
+}
+
 std::vector<VersionRecord> Tables::version_records() const {
   const auto address = find_dynamic(DT_VERNEED);
   if (!address) return {};
@@ -181,7 +190,7 @@ std::vector<VersionRecord> Tables::version_records() const {
       if (++total > most_versions) throw_damaged("the table of needed versions has no end");
       Cursor fields(encoding(), table, item + offsetof(Elf64_Vernaux, vna_other));
       const std::uint16_t index = fields.u16();
-      record.versions.push_back({.name = fields.u32(), .index = index});
+      record.versions.push_back({.name = fields.u32(), .index = index, .offset = table_offset + item});
       item_step = fields.u32();
     }
     records.push_back(std::move(record));

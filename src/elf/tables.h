@@ -51,7 +51,8 @@ struct DynamicEntry {
 struct VersionRecord {
   struct Version {
     std::uint32_t name = 0;
-    std::uint16_t index = 0;  // by which symbols refer to it
+    std::uint16_t index = 0;   // by which symbols refer to it
+    std::uint64_t offset = 0;  // of its entry in the file
   };
 
   std::uint32_t library = 0;
@@ -88,6 +89,8 @@ class Tables {
   std::string_view mapped_from(std::uint64_t address, std::string_view what) const;
   std::string_view dynamic_string(std::uint64_t offset) const;
   std::string_view section_name(const Section& section) const;
+  // Of the first section of that name. Loaders never read sections, so one that is cut short is no damage.
+  std::string_view section_content(std::string_view name) const;
   std::vector<VersionRecord> version_records() const;
 
   // Counts bytes examined. Tables that overlap could otherwise make a small file take hours to read.

@@ -41,6 +41,10 @@ Environment ccache_variables() {
   return {{"CCACHE_DIR", script::paths::caches + "/ccache"}, {"CCACHE_COMPILERCHECK", "content"}};
 }
 
+bool is_python_command(const std::string& tool) {
+  return tool.starts_with("python3.") && packaging::Interpreter::parse(tool.substr(6));
+}
+
 bool takes_packages(const packaging::Platform& platform) {
   return platform.libc == packaging::Libc::glibc &&
          (can_assemble_for(platform.architecture) || platform.architecture == "ppc64le");
@@ -81,9 +85,12 @@ StepId ImageBase::packages_of(const Part& part) {
                                        .asked = part.asked(),
                                        .make_query = query,
                                        .preset = [&] { return presets_.find(part.asked()); }});
-  if (!pinned.answer) return pinned.query;
-  return planner_.add({.info = info(name + "-download", "download " + name),
-                       .operation = download_packages(planner_.services(), part, pinned.answer->files)});
+  return pinned.answer ? download(part, pinned.answer->files) : pinned.query;
+}
+
+StepId ImageBase::download(const Part& part, const std::vector<lock::PinnedFile>& files) {
+  return planner_.add({.info = info(part.name + "-download", "download " + part.name),
+                       .operation = download_packages(planner_.services(), part, files)});
 }
 
 StepId ImageBase::assemble(const std::string& name, const std::string& kind,
@@ -108,6 +115,8 @@ Part ImageBase::part_of(Role role, std::string name, std::vector<std::string> sp
 }
 
 void ImageBase::add_tools(script::Runtime& runtime, std::vector<std::string> tools) {
+  // An assembled image has mounted these itself, and a pulled one has them or not.
+  std::erase_if(tools, is_python_command);
   if (tools.empty()) return;
   if (definition_.is_cross() && recipe::names_package(tools, "rust"))
     add_cross_rust(definition_.architecture, tools, runtime.env);
@@ -175,18 +184,6 @@ std::optional<StepId> ImageBase::ccache() {
                       return assemble_ccache(assembly, context.input("packages"));
                     });
   });
-}
-
-StepId ImageBase::library_package(const recipe::Library& library,
-                                  const std::optional<packaging::Platform>& to_fit) {
-  Part part = part_of(Role::library, "library-" + library.name, library.packages);
-  part.without = library.without;
-  if (to_fit) part.cxx_versions = symbol_versions_of(*to_fit);
-  return assemble(part.name, "image-library", {{"packages", packages_of(part)}},
-                  {{"prefix", script::paths::prefix}},
-                  [](const AssemblyContext& assembly, const StepContext& context) {
-                    return assemble_library(assembly, context.input("packages"), script::paths::prefix);
-                  });
 }
 
 namespace {

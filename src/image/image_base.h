@@ -21,8 +21,8 @@ class ImageBase : public ImagePlan {
   std::optional<StepId> native_twin(const Python& python) override;
   std::optional<StepId> git() override;
   std::optional<StepId> ccache() override;
-  StepId library_package(const recipe::Library& library,
-                         const std::optional<packaging::Platform>& to_fit) override;
+  StepId ready_built(const ReadyBuilt& wanted, const std::vector<std::string>& only) override;
+  StepId cxx_supplement() override;
 
  protected:
   query::Planner& planner() { return planner_; }
@@ -46,6 +46,8 @@ class ImageBase : public ImagePlan {
 
  private:
   Part part_of(Role role, std::string name, std::vector<std::string> specs) const;
+  StepId download(const Part& part, const std::vector<lock::PinnedFile>& files);
+  std::optional<lock::Entry> separate_pins(const ReadyBuilt& wanted) const;
 
   query::Planner& planner_;
   Definition definition_;
@@ -53,6 +55,9 @@ class ImageBase : public ImagePlan {
   std::map<std::string, StepId> planned_;
   std::unique_ptr<ImagePlan> host_image_;
 };
+
+// Whether a tool is one such as "python3.10", which stands for that Python of the image.
+bool is_python_command(const std::string& tool);
 
 // Those that wheels for it may need of the system.
 std::set<std::string> symbol_versions_of(const packaging::Platform& platform);

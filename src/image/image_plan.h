@@ -13,6 +13,13 @@ namespace ww::image {
 // The layer that adds bytecode to a Python of the root.
 inline const std::string bytecode_layer = "bytecode";
 
+// All the ready-built libraries of one build. They are solved together, so that they share what they need.
+struct ReadyBuilt {
+  std::vector<recipe::Library> libraries;
+  std::optional<packaging::Platform> to_fit;            // a wheel for it must be able to bundle them
+  std::map<std::string, std::string> licence_packages;  // for a package whose licence lies in another
+};
+
 class ImagePlan {
  public:
   virtual ~ImagePlan() = default;
@@ -42,10 +49,13 @@ class ImagePlan {
   // The same for paths::ccache. Nothing if the image cannot run it.
   virtual std::optional<StepId> ccache() = 0;
 
-  // A step whose output is a ready-built library and what it needs, installed for script::paths::prefix.
-  // A wheel for the platform `to_fit` must be able to bundle it.
-  virtual StepId library_package(const recipe::Library& library,
-                                 const std::optional<packaging::Platform>& to_fit) = 0;
+  // A step whose output is the libraries, installed for script::paths::prefix. With `only`, it has just those
+  // packages and what they need, in the same versions.
+  virtual StepId ready_built(const ReadyBuilt& wanted, const std::vector<std::string>& only) = 0;
+  // A step whose output is a prefix with the library of conda/cxx_supplement.h.
+  virtual StepId cxx_supplement() = 0;
+  // A step whose output has wheel/package_notes.h's notes on the packages of `root`, if they need reading.
+  virtual std::optional<StepId> package_notes(StepId /*root*/) { return std::nullopt; }
 };
 
 // `reference` is a built-in name, an image file (relative to `folder`) or an OCI reference.

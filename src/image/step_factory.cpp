@@ -7,6 +7,9 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "external/stand_ins.h"
+#include "image/conda/operations.h"
+#include "image/conda/package_search.h"
+#include "query/pinned_files.h"
 #include "script/compilers.h"
 #include "script/processor_marks.h"
 
@@ -173,6 +176,12 @@ script::ScriptStep StepFactory::equipped(engine::StepInfo info, const script::Ru
   const external::Catalog* catalog = planner_.services().catalog;
   if (catalog != nullptr && image_->takes_packages()) {
     step.outfit = {.catalog = catalog, .variant = &variant_, .adding = planner_.answers().adding};
+    step.outfit.search = [&services = planner_.services(), architecture = image_->platform().architecture](
+                             const external::Miss& miss, const engine::StepContext& context) {
+      const Micromamba micromamba(services.fetcher, query::observe_download(context), context.cancel);
+      const Part part{.architecture = miss.is_tool() ? host_architecture() : architecture};
+      return find_package_with(miss, micromamba, part, assembly_context(services, context));
+    };
     if (with_stand_ins && !runtime.has_package_manager) {
       if (stand_ins_.empty()) stand_ins_ = external::stand_ins_for(*catalog, variant_);
       step.stand_ins = &stand_ins_;

@@ -2,12 +2,26 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
+#include "image/conda/library_prefix.h"
 #include "query/trees.h"
 #include "script/debugging.h"
 
 namespace ww::library {
 namespace {
+
+// It sorts before the names of input_name().
+const std::string ready_built_input = "library 000 packages";
+
+wheel::LibraryOrigin::Kind kind_of(const recipe::Library& library) {
+  using Kind = wheel::LibraryOrigin::Kind;
+  if (library.options.network >= recipe::Network::pinned) return Kind::recipe;
+  if (!library.source) return Kind::project;
+  return std::holds_alternative<recipe::PathSource>(library.source->origin) ? Kind::local_recipe
+                                                                            : Kind::recipe;
+}
 
 // "libyaml-0.2.5.tar.gz" and "v0.2.5.zip" give "0.2.5".
 std::string version_in_file_name(const std::string& file) {
@@ -23,8 +37,10 @@ std::string version_in_file_name(const std::string& file) {
 
 wheel::LibraryOrigin provenance_of(const recipe::Library& library, const source::PlannedSource& source) {
   const lock::PinnedFile archive = source.archive.value_or(lock::PinnedFile{});
-  wheel::LibraryOrigin provenance{
-      .name = library.name, .source_url = source.url, .sha256 = source.archive ? archive.sha256.hex() : ""};
+  wheel::LibraryOrigin provenance{.kind = kind_of(library),
+                                  .name = library.name,
+                                  .source_url = source.url,
+                                  .sha256 = source.archive ? archive.sha256.hex() : ""};
   for (const std::string& version :
        {library.version, archive.version, source.commit ? source.commit->describe : "",
         version_in_file_name(archive.file)}) {
@@ -55,21 +71,26 @@ Libraries::Libraries(image::StepFactory& factory, source::LocalSources& locals,
           script::skipped_step(factory.shared_info(library.name, "build library " + library.name)));
       continue;
     }
-    Planned planned{.provenance = {.name = library.name, .version = library.version},
-                    .licence_files = library.license_files};
-    for (const std::string& need : library.needs) {
-      if (planned_.contains(need))
-        planned.closure.insert(planned_[need].closure.begin(), planned_[need].closure.end());
-    }
-    if (library.packages.empty()) {
-      plan_built(library, main, planned);
-    } else {
-      planned.files = planned.licences = factory.image().library_package(library, platform_to_fit(factory));
-    }
-    planned.closure.insert(library.name);
     names.insert(library.name);
-    planned_[library.name] = std::move(planned);
+    if (!library.packages.empty()) ready_built_.libraries.push_back(library);
   }
+  ready_built_.to_fit = platform_to_fit(factory);
+  if (const external::Catalog* catalog = factory.planner().services().catalog;
+      catalog != nullptr && !names.empty())
+    ready_built_.licence_packages = catalog->bundling().licence_packages;
+
+  std::map<std::string, std::set<std::string>> closures;
+  for (const recipe::Library& library : factory.variant().libraries) {
+    if (!names.contains(library.name)) continue;
+    Planned planned{.licence_files = library.license_files};
+    for (const std::string& need : library.needs)
+      planned.closure.insert(closures[need].begin(), closures[need].end());
+    if (library.packages.empty()) plan_built(library, main, planned);
+    planned.closure.insert(library.name);
+    closures[library.name] = planned.closure;
+    if (library.packages.empty()) planned_[library.name] = std::move(planned);
+  }
+  packages_ = ready_built_among(names);
   all_ = merge(names, "libraries");
 }
 
@@ -101,13 +122,29 @@ void Libraries::plan_built(const recipe::Library& library, const source::Planned
   planned.provenance = provenance_of(library, source);
 }
 
+// A library that needs only some of them must not find the others.
+std::optional<StepId> Libraries::ready_built_among(const std::set<std::string>& names) const {
+  std::vector<std::string> only;
+  bool are_all = true;
+  for (const recipe::Library& library : ready_built_.libraries) {
+    are_all = are_all && names.contains(library.name);
+    if (names.contains(library.name))
+      std::ranges::transform(library.packages, std::back_inserter(only), recipe::package_of);
+  }
+  if (only.empty()) return std::nullopt;
+  return factory_.image().ready_built(ready_built_, are_all ? std::vector<std::string>() : only);
+}
+
 std::optional<StepId> Libraries::merge(const std::set<std::string>& names, const std::string& purpose) const {
-  if (names.empty()) return std::nullopt;
-  if (names.size() == 1) return planned_.at(*names.begin()).files;
   engine::Step step{.info = factory_.shared_info("gather " + purpose, "gather " + purpose),
                     .operation = query::merge_operation(query::Clash::later_wins)};
-  for (const std::string& name : names) step.inputs[input_name(name)] = planned_.at(name).files;
-  return factory_.planner().add(std::move(step));
+  if (const std::optional<StepId> packages = ready_built_among(names))
+    step.inputs[ready_built_input] = *packages;
+  for (const std::string& name : names) {
+    if (planned_.contains(name)) step.inputs[input_name(name)] = planned_.at(name).files;
+  }
+  if (step.inputs.empty()) return std::nullopt;
+  return step.inputs.size() == 1 ? step.inputs.begin()->second : factory_.planner().add(std::move(step));
 }
 
 // Sorts a library after those it needs, so that a file which it rewrote is the one that counts.
@@ -117,6 +154,22 @@ std::string Libraries::input_name(const std::string& name) const {
 
 void Libraries::mount_in(script::ScriptStep& step) const {
   if (all_) step.mount("libraries", *all_, script::paths::prefix);
+}
+
+void Libraries::mount_system_libraries_in(script::ScriptStep& test) const {
+  if (!packages_ || factory_.image().for_testing(nullptr).has_package_manager) return;
+  const auto take = [platform = factory_.image().platform()](const engine::StepContext& context) {
+    const store::Tree found = image::system_libraries_in(context.input("packages"), platform, context.store);
+    return engine::Result{.output = context.store.put_tree(found)};
+  };
+  const std::string folder = script::paths::work + "/system-libraries";
+  test.mount(
+      "system libraries",
+      factory_.planner().add({.info = factory_.shared_info("system libraries", "take the system's libraries"),
+                              .operation = engine::make_operation("system libraries", {}, take),
+                              .inputs = {{"packages", *packages_}}}),
+      folder);
+  test.spec.env["LD_LIBRARY_PATH"] = join_names({test.spec.env["LD_LIBRARY_PATH"], folder}, ":");
 }
 
 std::vector<LibraryInput> Libraries::offer_to(engine::Step& repair) const {
@@ -131,6 +184,10 @@ std::vector<LibraryInput> Libraries::offer_to(engine::Step& repair) const {
                       .provenance = library.provenance,
                       .licence_input = "source of " + name,
                       .licence_files = library.licence_files};
+  }
+  if (packages_) {
+    repair.inputs[ready_built_input] = *packages_;
+    ordered[ready_built_input] = {.input = ready_built_input, .mounted_at = script::paths::prefix};
   }
   std::vector<LibraryInput> inputs;
   for (const auto& [input, library] : ordered) inputs.push_back(library);

@@ -1,4 +1,5 @@
-// The recipe's `libraries`: each is one step for an image, whose output is what it adds to $PREFIX.
+// The recipe's `libraries`: the ready-built ones together, and each of the others, are one step for an image,
+// whose output is what it adds to $PREFIX.
 #pragma once
 
 #include "image/step_factory.h"
@@ -24,6 +25,8 @@ class Libraries {
 
   // All of them, read-only at $PREFIX.
   void mount_in(script::ScriptStep& step) const;
+  // For a test, which has no $PREFIX: those that a wheel may expect of any system.
+  void mount_system_libraries_in(script::ScriptStep& test) const;
   // Makes them inputs of a repair step, and lists them in the order in which it should look.
   std::vector<LibraryInput> offer_to(engine::Step& repair) const;
 
@@ -38,11 +41,14 @@ class Libraries {
 
   void plan_built(const recipe::Library& library, const source::PlannedSource& main, Planned& planned);
   std::optional<StepId> merge(const std::set<std::string>& names, const std::string& purpose) const;
+  std::optional<StepId> ready_built_among(const std::set<std::string>& names) const;
   std::string input_name(const std::string& name) const;
 
   image::StepFactory& factory_;
   source::LocalSources& locals_;
-  std::map<std::string, Planned> planned_;
+  std::map<std::string, Planned> planned_;  // those that are built from source
+  image::ReadyBuilt ready_built_;
+  std::optional<StepId> packages_;  // all that are ready-built
   std::optional<StepId> all_;
 };
 

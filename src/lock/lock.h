@@ -59,6 +59,9 @@ struct Answers {
   bool is_frozen = false;
   Lock additions;  // the entries whose names start so
   std::set<std::string> additions_in_use;
+  // Steps for which something was added on a guess, and that have not succeeded since. Until they do, the
+  // lock's file stays as it is.
+  std::set<std::string> unmended_steps;
 };
 
 // `name` is for messages. Throws Fault::input for a damaged lock, or one in a later format.

@@ -113,6 +113,7 @@ void LockFiles::note_use(const std::string& recipe, const Lock& pinned, std::vec
 void LockFiles::save_additions() {
   if (policy_.frozen || policy_.given) return;
   for (auto& [recipe, file] : files_) {
+    if (!answers_.at(recipe).unmended_steps.empty()) continue;
     Lock lock = file.saved;
     for (const auto& [name, entry] : used(recipe).entries) lock.entries[name] = entry;
     if (lock != file.saved) write(file, lock);
@@ -122,6 +123,7 @@ void LockFiles::save_additions() {
 void LockFiles::save_used_only() {
   if (policy_.frozen || policy_.given) return;
   for (auto& [recipe, file] : files_) {
+    if (!answers_.at(recipe).unmended_steps.empty()) continue;
     Lock lock = used(recipe);
     lock.entries.merge(of_other_platforms(file.saved, lock).entries);
     if (lock != file.saved || !fs::exists(file.path)) write(file, lock);

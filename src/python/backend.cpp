@@ -61,6 +61,19 @@ engine::Settings WheelBuild::settings() const {
   return settings;
 }
 
+std::optional<engine::Failure> WheelBuild::judge(engine::Result& result,
+                                                 const engine::StepContext& context) const try {
+  if (guards_) {
+    BuildWatch(*guards_, spec().recipe_env)
+        .judge(context.input(script::source_input), context.store.read_tree(result.output), context.store,
+               result.warnings);
+  }
+  return std::nullopt;
+} catch (const Error& error) {
+  if (error.fault() != Fault::step) throw;
+  return engine::Failure{.message = error.message(), .hint = error.hint()};
+}
+
 engine::Result WheelBuild::run(const engine::StepContext& context) const {
   engine::Result result = script::ScriptOperation::run(context);
   if (result.failure) return result;
@@ -71,9 +84,6 @@ engine::Result WheelBuild::run(const engine::StepContext& context) const {
   }
   if (wheels.empty())
     throw Error(Fault::step, "the script left no wheel in $OUT", "copy the .whl file to $OUT itself");
-  if (guards_)
-    BuildWatch(*guards_, spec().recipe_env)
-        .judge(context.input(script::source_input), all, context.store, result.warnings);
   if (const std::string& name = wheels.entries().begin()->first;
       name.ends_with("-any.whl") && result.warnings.empty() && spec().recipe_env.contains("CIBUILDWHEEL"))
     context.emit(engine::Notice{.step = context.info.name,

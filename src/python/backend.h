@@ -48,6 +48,10 @@ class WheelBuild : public script::ScriptOperation {
   engine::Settings settings() const override;
   engine::Result run(const engine::StepContext& context) const override;
 
+ protected:
+  std::optional<engine::Failure> judge(engine::Result& result,
+                                       const engine::StepContext& context) const override;
+
  private:
   std::string python_tag_;
   std::optional<BuildGuards> guards_;

@@ -23,10 +23,11 @@ std::string text_in(const store::Tree& tree, const std::string& path, const stor
 bool declares_extensions(const store::Tree& project, const store::Store& store) {
   static const RE2 words(
       R"((?m)^[^#\n]*(\bext[-_]modules|\bcffi_modules|\brust_extensions|\[tool\.cibuildwheel))", RE2::Latin1);
+  static const RE2 none(R"(ext[-_]modules\s*=\s*(\[\s*\]|None))", RE2::Latin1);
+  std::string text = text_in(project, "setup.py", store) + '\n' + text_in(project, "pyproject.toml", store);
+  RE2::GlobalReplace(&text, none, "");
   return project.find("cibuildwheel.toml") != nullptr || project.find(".cibuildwheel.toml") != nullptr ||
-         RE2::PartialMatch(replace_all(text_in(project, "setup.py", store), "ext_modules=[]", "") + '\n' +
-                               text_in(project, "pyproject.toml", store),
-                           words);
+         RE2::PartialMatch(text, words);
 }
 
 struct BuiltWheel {

@@ -36,8 +36,9 @@ std::optional<store::Blob> make_debug_archive(const fs::path& built, const wheel
     if (!member.deflated || zip::inflate_start(member.data, 4) == "\177ELF")
       add(member.name, member.read().view(), true);
   }
-  for (const wheel::BundledLibrary& library : repaired.bundled)
-    add(library.member, MappedFile(library.source.host).bytes(), false);
+  for (const wheel::BundledLibrary& library : repaired.bundled) {
+    if (!library.source.host.empty()) add(library.member, MappedFile(library.source.host).bytes(), false);
+  }
   if (!lacking.empty()) {
     warnings.push_back(
         fmt::format("a debugger will find nothing for {} (it was not built by the compilers on PATH, or "

@@ -11,15 +11,11 @@
 #include "python/debug_archive.h"
 #include "query/trees.h"
 #include "script/left_libraries.h"
+#include "wheel/licences.h"
+#include "wheel/package_notes.h"
 
 namespace ww::python {
 namespace {
-
-bool is_usual_licence_name(const std::string& path) {
-  const std::array patterns{"licen[cs]e*", "copying*", "copyright*", "notice*", "info/licenses/*"};
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [&](const char* pattern) { return matches_glob(pattern, to_lower(path)); });
-}
 
 std::vector<wheel::LicenceFile> licences_of(const library::LibraryInput& library,
                                             const engine::StepContext& context) {
@@ -28,7 +24,7 @@ std::vector<wheel::LicenceFile> licences_of(const library::LibraryInput& library
   std::vector<std::string> paths = library.licence_files;
   if (paths.empty()) {
     for (const auto& [path, entry] : tree.entries()) {
-      if (entry.is_file() && is_usual_licence_name(path)) paths.push_back(path);
+      if (entry.is_file() && wheel::is_licence_name(path.substr(0, path.find('/')))) paths.push_back(path);
     }
   }
   std::vector<wheel::LicenceFile> licences;
@@ -55,6 +51,7 @@ wheel::RepairOptions options_for(const RepairSpec& spec, const engine::StepConte
       if (entry.is_file()) source_files.insert(entry.blob.digest);
     }
   }
+  options.gcc_licences = wheel::noted_licences(context.input(gcc_licence_input), "libgcc", context.store);
   const store::Tree build = context.input(build_input);
   if (const store::Tree left = build.subtree(script::left_folder); !left.empty()) {
     options.libraries.mounts.push_back({.host = context.store.checkout(context.store.put_tree(left)),
@@ -155,12 +152,16 @@ engine::Settings repair_settings(const RepairSpec& spec) {
                             {"expected version", spec.expected_version}};
   for (const fs::path& folder : options.libraries.library_path)
     settings["library path"] += folder.native() + ":";
+  for (const auto& [package, rules] : options.path_rules) {
+    for (const auto& [from, to] : rules)
+      settings["paths of " + package] += fmt::format("{} -> {}\n", from, to);
+  }
   for (const library::LibraryInput& library : spec.libraries) {
     const wheel::LibraryOrigin origin = library.provenance.value_or(wheel::LibraryOrigin{});
     settings["order of libraries"] += library.input + "\n";
     settings["libraries of " + library.input] =
-        join({library.mounted_at, origin.name, origin.version, origin.source_url, origin.sha256,
-              join(library.licence_files, " ")},
+        join({library.mounted_at, std::to_string(static_cast<int>(origin.kind)), origin.name, origin.version,
+              origin.source_url, origin.sha256, join(library.licence_files, " ")},
              "\n");
   }
   return settings;

@@ -13,6 +13,8 @@ inline const std::string wheels_input = "wheels";
 inline const std::string build_input = "build";
 // The source before any script ran in it, which tells the programs that it ships from those that were built.
 inline const std::string original_source_input = "original source";
+// A Python of conda-forge's, which comes with libgcc and so with GCC's licence.
+inline const std::string gcc_licence_input = "licence of gcc";
 
 struct RepairSpec {
   wheel::RepairOptions options;  // all but the mounts, the source's files, the threads and the cancellation

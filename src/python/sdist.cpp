@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "packaging/metadata.h"
 #include "packaging/wheel_name.h"
+#include "python/installed_metadata.h"
 #include "python/wheels.h"
 #include "query/trees.h"
 #include "wheel/finding.h"
@@ -55,18 +56,19 @@ void require_named_files(const store::Tree& files, const store::Store& store) {
 
 struct WheelContents {
   std::set<std::string> versions;
-  std::set<std::string> files;
+  std::set<std::string> parts;  // the names of files, and lines of metadata
 };
 
-// Of .dist-info only the licences count, since a backend may note there what it has asked git.
+// Of the files in .dist-info only the licences count, since a backend may note there what it has asked git.
 WheelContents contents_of(const store::Tree& wheels, const store::Store& store) {
   WheelContents contents;
   for (const auto& [name, blob] : query::wheels_in(wheels)) {
     contents.versions.insert(packaging::WheelName::parse(name).version);
+    contents.parts.merge(installed_metadata(blob, store));
     const MappedFile file(store.verified_path(blob.digest));
     for (const zip::Member& member : zip::read_members(file.bytes())) {
       if (!contains(member.name, ".dist-info/") || contains(member.name, ".dist-info/licenses/"))
-        contents.files.insert(member.name);
+        contents.parts.insert(member.name);
     }
   }
   return contents;
@@ -81,7 +83,7 @@ void compare_wheels(const engine::StepContext& context) {
                        *got.versions.begin(), *right.versions.begin()));
   }
   std::vector<std::string> missing;
-  std::ranges::set_difference(right.files, got.files, std::back_inserter(missing));
+  std::ranges::set_difference(right.parts, got.parts, std::back_inserter(missing));
   if (!missing.empty()) refuse("a wheel that is built from the sdist lacks " + list_some(missing));
 }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "packaging/metadata.h"
 #include "packaging/wheel_name.h"
+#include "python/installed_metadata.h"
 #include "query/trees.h"
 #include "zip/reader.h"
 
@@ -29,21 +29,11 @@ struct Wanted {
 
 // What an installer takes from a wheel. The rest of its metadata differs with the backend's version.
 std::set<std::string> installed_contents(const store::Blob& wheel, const store::Store& store) {
-  std::set<std::string> contents;
+  std::set<std::string> contents = installed_metadata(wheel, store);
   const MappedFile file(store.verified_path(wheel.digest));
   for (const zip::Member& member : zip::read_members(file.bytes())) {
     if (!contains(member.name, ".dist-info/"))
       contents.insert(fmt::format("{} {} {}", member.name, member.size, member.crc));
-    if (!member.name.ends_with(".dist-info/METADATA")) continue;
-    std::string text;
-    member.read_into([&](std::string_view piece) { text += piece; });
-    for (const std::string& requirement : packaging::field_values(text, "Requires-Dist")) {
-      std::string plain = replace_all(to_lower(requirement), "_", "-");
-      std::erase_if(plain, [](char letter) { return contains(" ()'\"", {&letter, 1}); });
-      // Backends order the specifiers differently too.
-      std::ranges::sort(plain);
-      contents.insert(plain);
-    }
   }
   return contents;
 }

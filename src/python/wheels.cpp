@@ -56,6 +56,7 @@ class Finishing {
     step.use_python_env(needed.pending ? *needed.pending : env_for("test", test.requirements, needed.list),
                         true);
     step.mount(wheels_input, wheel, wheels_folder);
+    request_.libraries.mount_system_libraries_in(step);
     step.spec.env["PYTHONFAULTHANDLER"] = "1";
     step.outfit.is_test = true;
     step.step.info.emulated = step.spec.emulated;
@@ -180,6 +181,13 @@ class Finishing {
                                 .mounted_at = layer.target,
                                 .provenance = wheel::LibraryOrigin{.name = request_.factory.image().name()}});
     }
+    if (const std::optional<StepId> notes = request_.factory.image().package_notes(runtime.root)) {
+      step.inputs["package notes"] = *notes;
+      spec.libraries.push_back({.input = "package notes", .mounted_at = "/"});
+    }
+    step.inputs[gcc_licence_input] = request_.factory.image().host_python(request_.python);
+    if (const external::Catalog* catalog = request_.factory.planner().services().catalog)
+      spec.options.path_rules = catalog->bundling().path_rules;
     for (const std::string& folder : runtime.library_path)
       spec.options.libraries.library_path.emplace_back(folder);
     step.operation = repair_operation(std::move(spec));

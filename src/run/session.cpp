@@ -10,7 +10,7 @@
 #include "base/signals.h"
 #include "base/units.h"
 #include "base/version.h"
-#include "external/lack_watch.h"
+#include "external/additions.h"
 #include "lock/entries.h"
 #include "run/aftermath.h"
 #include "run/group.h"
@@ -216,8 +216,7 @@ bool Session::add_what_is_lacking() {
   bool has_added = false;
   for (const auto& [recipe, names] : std::exchange(lacking_, {})) {
     for (const external::Package& package : workload_.add_packages(recipe, names)) {
-      note(fmt::format("{}: added `{}`, which the lock now holds, and trying again", recipe,
-                       package.recipe_line()));
+      note(fmt::format("{}: added `{}`, and trying again", recipe, package.recipe_line()));
       has_added = true;
     }
   }
@@ -245,18 +244,22 @@ bool Session::resolve_and_save() {
   return complete;
 }
 
+void Session::note_lacks(const engine::StepInfo& step, const engine::Outcome& outcome) {
+  std::set<std::string>& unmended = workload_.locks().answers().at(step.recipe).unmended_steps;
+  if (outcome.output) unmended.erase(step.name);
+  if (!outcome.failure) return;
+  for (const std::string& lack : outcome.failure->lacks) {
+    lacking_[step.recipe].push_back(lack);
+    if (external::Lack::parse(lack).is_guess) unmended.insert(step.name);
+  }
+}
+
 engine::Outcomes Session::run_graph(const engine::Graph& graph, const std::vector<StepId>& goals) {
   engine::Outcomes outcomes = engine_.run(graph, goals);
   for (std::size_t index = 0; index < graph.size(); ++index) {
     const engine::Step& step = graph[index];
     const std::optional<engine::Outcome>& outcome = outcomes[index];
-    if (outcome && outcome->failure && !outcome->failure->lacks.empty())
-      std::ranges::copy(outcome->failure->lacks, std::back_inserter(lacking_[step.info.recipe]));
-    if (outcome && outcome->output &&
-        workload_.locks().answers().at(step.info.recipe).adding == lock::Adding::anything) {
-      for (const std::string& warning : workload_.store().read_warnings(*outcome->output))
-        std::ranges::copy(external::lacks_named_by(warning), std::back_inserter(lacking_[step.info.recipe]));
-    }
+    if (outcome) note_lacks(step.info, *outcome);
     if (outcome && outcome->status == engine::Status::ok && outcome->key &&
         step.operation->effects().network == engine::Network::proxied) {
       pinning_keys_[step.info.recipe][step.info.name] = *outcome->key;
@@ -299,6 +302,9 @@ engine::Outcomes Session::run_steps_again(const std::vector<StepId>& goals) {
 
 void Session::report_pins() {
   for (const recipe::Recipe& recipe : workload_.recipes()) {
+    if (const auto& steps = workload_.locks().answers().at(recipe.name).unmended_steps; !steps.empty())
+      note(fmt::format("the lock does not keep what was added for {}, since that did not mend it",
+                       *steps.begin()));
     const lock::Lock used = workload_.locks().used(recipe.name);
     engine::InputsPinned pinned{
         .recipe = recipe.name, .lock_text = lock::format_lock(used), .pins = lock::summarize_pins(used)};

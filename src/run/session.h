@@ -51,6 +51,7 @@ class Session {
   engine::Outcomes run_graph(const engine::Graph& graph, const std::vector<StepId>& goals);
   engine::RunFinished carry_out(const std::function<void(Session&)>& body);
   void report_pins();
+  void note_lacks(const engine::StepInfo& step, const engine::Outcome& outcome);
   bool add_what_is_lacking();
 
   Workload& workload_;

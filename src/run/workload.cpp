@@ -66,8 +66,9 @@ std::vector<external::Package> Workload::add_packages(const std::string& recipe,
   for (const std::string& name : names) {
     const external::Lack lack = external::Lack::parse(name);
     const external::Listing* listing = request_.catalog->by_name(lack.package);
-    if (listing == nullptr) continue;
-    const external::Package& package = listing->package;
+    const external::Package package = listing != nullptr && listing->package.is_tool == lack.is_tool
+                                          ? listing->package
+                                          : external::Package::named(lack.package, lack.is_tool);
     if (std::ranges::count(external::additions_in(additions, lack.entry), package) > 0) continue;
     external::record_addition(additions, lack.entry, package);
     fresh.push_back(package);

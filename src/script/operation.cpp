@@ -8,15 +8,18 @@
 #include <cstring>
 #include <mutex>
 
+#include "base/open_watch.h"
 #include "base/stop_scope.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "external/stand_ins.h"
+#include "lock/downloads.h"
 #include "pinning/fetch_ahead.h"
 #include "pinning/pinned_network.h"
 #include "script/line_endings.h"
 #include "script/workspace.h"
 #include "wheel/finding.h"
+#include "wheel/package_notes.h"
 
 namespace ww::script {
 namespace {
@@ -75,6 +78,23 @@ void add_setting(engine::Settings& settings, const std::string& label, const Mem
   }
 }
 
+// A library that such a step made may be somebody else's, whose licence the wheel must then carry.
+engine::Result with_downloads_noted(engine::Result result, const ScriptSpec& spec,
+                                    const store::Store& store) {
+  const auto is_source = [](const auto& pin) {
+    const auto name = lock::DownloadName::parse(pin.first);
+    return name && name->kind < lock::DownloadName::Kind::package && contains(pin.second, "sha256");
+  };
+  if (result.failure || (!spec.as_root && !spec.keeps_libraries) ||
+      (spec.network != Network::host && std::ranges::none_of(result.found, is_source)))
+    return result;
+  store::Tree output = store.read_tree(result.output);
+  output.add(notes_in_output(spec) + '/' + wheel::downloaded_mark,
+             store::TreeEntry::file(store.put_bytes("")));
+  result.output = store.put_tree(output);
+  return result;
+}
+
 // The scripts of one attempt, which share a workspace.
 class Attempt {
  public:
@@ -87,13 +107,17 @@ class Attempt {
 
   engine::Result run() {
     const std::optional<std::string> crlf_warning = warn_of_crlf();
+    std::optional<OpenWatch> stand_ins;
+    if (const fs::path folder = workspace_.helper_on_host(external::stand_in_files); fs::exists(folder))
+      stand_ins.emplace(folder);
     result_.failure = run_script("script");
     if (result_.failure && crlf_warning) {
       result_.failure = {.message = *crlf_warning,
                          .hint = "save it with LF line endings; wheelworks never alters sources"};
     }
-    if (const std::string asked = external::describe_marks(workspace_.marks()); !asked.empty())
-      context_.log(asked);
+    const std::string asked = external::describe_marks(
+        workspace_.marks(), stand_ins ? stand_ins->take_opened() : std::set<std::string>());
+    if (!asked.empty()) context_.log(asked);
     if (result_.failure && !spec_.rescue.empty() && context_.last_attempt) rescue();
     if (!spec_.always.empty()) {
       context_.log("\n[wheelworks: running `always`]\n");
@@ -229,7 +253,7 @@ class Attempt {
 engine::Result run_in_sandbox(const ScriptSpec& spec, const engine::StepContext& context,
                               sandbox::Executor& executor, const pinning::World* world) {
   const auto attempt = [&](sandbox::Executor& each) { return Attempt(spec, context, each).run(); };
-  if (!is_proxied(spec.network)) return attempt(executor);
+  if (!is_proxied(spec.network)) return with_downloads_noted(attempt(executor), spec, context.store);
   pinning::StepPins pins = spec.pins;
   pins.only_packages = spec.network == Network::packages;
   pins.needs_all = spec.needs_downloads;
@@ -239,7 +263,7 @@ engine::Result run_in_sandbox(const ScriptSpec& spec, const engine::StepContext&
   engine::Result result =
       pinning::run_with_pins(*world, pins, context, read_secrets(spec.secrets), executor, attempt);
   if (pins.has_own_copies) result.unused.clear();
-  return result;
+  return with_downloads_noted(std::move(result), spec, context.store);
 }
 
 std::string describe(Network network) {
@@ -276,9 +300,9 @@ engine::Effects ScriptOperation::effects() const {
 }
 
 engine::Result ScriptOperation::run(const engine::StepContext& context) const {
-  if (outfit_.catalog == nullptr) return run_anywhere(context);
+  if (outfit_.catalog == nullptr) return run_judged(spec_, context);
   external::LackWatch watch(outfit_);
-  engine::Result result = run_watched(context, watch);
+  engine::Result result = run_watched(spec_, context, watch);
   if (!watch.failed_as_another_system(result)) return result;
 
   context.log(
@@ -286,10 +310,16 @@ engine::Result ScriptOperation::run(const engine::StepContext& context) const {
   ScriptSpec lenient = spec_;
   lenient.env[external::any_system_variable] = "1";
   external::LackWatch second_watch(outfit_);
-  return ScriptOperation(services_, std::move(lenient)).run_watched(context, second_watch);
+  return run_watched(lenient, context, second_watch);
 }
 
-engine::Result ScriptOperation::run_watched(const engine::StepContext& context,
+engine::Result ScriptOperation::run_judged(const ScriptSpec& spec, const engine::StepContext& context) const {
+  engine::Result result = ScriptOperation(services_, spec).run_anywhere(context);
+  if (!result.failure) result.failure = judge(result, context);
+  return result;
+}
+
+engine::Result ScriptOperation::run_watched(const ScriptSpec& spec, const engine::StepContext& context,
                                             external::LackWatch& watch) const {
   std::mutex mutex;
   engine::StepContext watched = context;
@@ -298,8 +328,8 @@ engine::Result ScriptOperation::run_watched(const engine::StepContext& context,
     const std::scoped_lock guard(mutex);
     watch.take_log(piece);
   };
-  engine::Result result = run_anywhere(watched);
-  watch.conclude(result);
+  engine::Result result = run_judged(spec, watched);
+  watch.conclude(result, context);
   return result;
 }
 

@@ -136,10 +136,17 @@ class ScriptOperation : public engine::Operation {
 
  protected:
   const ScriptSpec& spec() const { return spec_; }
+  // For a script that succeeded. It may add to the result's warnings.
+  virtual std::optional<engine::Failure> judge(engine::Result& /*result*/,
+                                               const engine::StepContext& /*context*/) const {
+    return std::nullopt;
+  }
 
  private:
   engine::Result dispatch(const engine::StepContext& context) const;
-  engine::Result run_watched(const engine::StepContext& context, external::LackWatch& watch) const;
+  engine::Result run_judged(const ScriptSpec& spec, const engine::StepContext& context) const;
+  engine::Result run_watched(const ScriptSpec& spec, const engine::StepContext& context,
+                             external::LackWatch& watch) const;
   engine::Result run_anywhere(const engine::StepContext& context) const;
 
   const query::Services& services_;

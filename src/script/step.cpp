@@ -117,6 +117,15 @@ void ScriptStep::apply(const recipe::StepOptions& options, const recipe::Variabl
   if (options.ignore_errors || !step.info.quarantine.empty()) step.on_error = engine::OnError::ignore;
 }
 
+// cibuildwheel sets none of these, and a makefile's `PREFIX ?= /usr/local` would take ours. The script itself
+// still has them.
+void ScriptStep::hide_own_variables() {
+  if (!spec.recipe_env.contains("CIBUILDWHEEL")) return;
+  for (const char* name : {"IN", "OUT", "PREFIX"}) {
+    if (!spec.recipe_env.contains(name)) run_first(fmt::format("export -n {}", name));
+  }
+}
+
 // Only `prepare` and the steps that compile can change a wheel.
 void ScriptStep::guard_downloads() {
   const bool shapes_wheel = spec.as_root || !spec.compilers.empty();
@@ -145,7 +154,14 @@ void ScriptStep::offer_stand_ins() {
   const bool states_no_network = spec.network < recipe::Network::pinned;
   outfit.has_stand_ins = true;
   spec.helper_files.insert(stand_ins->begin(), stand_ins->end());
-  if (outfit.is_test) spec.helper_files[external::stand_in_folder + "/is-test"] = "";
+  if (outfit.is_test) {
+    spec.helper_files[external::stand_in_folder + "/is-test"] = "";
+    std::erase_if(spec.helper_files,
+                  [](const auto& file) { return file.first.starts_with(external::stand_in_files); });
+  } else {
+    for (const char* name : {"LIBRARY_PATH", "CMAKE_LIBRARY_PATH"})
+      spec.env[name] = join_names({spec.env[name], paths::helpers + '/' + external::stand_in_files}, ":");
+  }
   // A recipe that gives the step a network means the real rustup.
   if (outfit.variant->cibuildwheel && states_no_network)
     prepend_to("PATH", fmt::format("{}/{}/first", paths::helpers, external::stand_in_folder));

@@ -46,6 +46,7 @@ struct ScriptStep {
   template <class Operation = ScriptOperation, class... More>
   engine::Step finish(const query::Planner& planner, More... more) {
     if (!prelude.empty()) run_first(prelude);
+    hide_own_variables();
     guard_downloads();
     offer_stand_ins();
     offer_pins(planner);
@@ -64,6 +65,7 @@ struct ScriptStep {
   const std::map<std::string, std::string>* stand_ins = nullptr;  // helper files
 
  private:
+  void hide_own_variables();
   void guard_downloads();
   void offer_pins(const query::Planner& planner);
   void offer_stand_ins();

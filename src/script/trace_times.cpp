@@ -70,4 +70,14 @@ store::Tree TraceTimes::dated(store::Tree tree, const fs::path& folder) const {
   return tree;
 }
 
+store::Tree date_after_source(store::Tree tree) {
+  for (const auto& [path, entry] : tree.entries()) {
+    if (!entry.is_file()) continue;
+    store::TreeEntry file = entry;
+    file.generation = first_new_generation;
+    tree.add(path, file);
+  }
+  return tree;
+}
+
 }  // namespace ww::script

@@ -18,4 +18,7 @@ class TraceTimes {
   std::map<fs::path, int> generations_;
 };
 
+// For what a script installed in the system, whose times the executors do not keep.
+store::Tree date_after_source(store::Tree tree);
+
 }  // namespace ww::script

@@ -8,9 +8,11 @@
 #include "query/trees.h"
 #include "sandbox/emulation.h"
 #include "sandbox/root_layout.h"
+#include "script/built_notes.h"
 #include "script/compilers.h"
 #include "script/left_libraries.h"
 #include "script/trace_times.h"
+#include "wheel/package_notes.h"
 
 namespace ww::script {
 namespace {
@@ -99,6 +101,11 @@ void forget_idle_git_writes(const store::Tree& before, store::Tree& after) {
 }
 
 }  // namespace
+
+std::string notes_in_output(const ScriptSpec& spec) {
+  return spec.as_root ? traces::root + wheel::built_notes_folder + "/prepare"
+                      : left_folder + wheel::built_notes_folder + "/build";
+}
 
 Environment read_secrets(const std::vector<std::string>& names) {
   Environment secrets;
@@ -248,6 +255,14 @@ void Workspace::keep_libraries(store::Tree& output) const {
   std::erase_if(view.mounts, [](const wheel::Mount& mount) { return mount.path == paths::prefix; });
   keep_left_libraries(output, std::move(view), {paths::work, paths::project, "/tmp"}, spec_.cwd,
                       context_.store);
+  note_libraries(output.subtree(left_folder), output);
+}
+
+void Workspace::note_libraries(const store::Tree& made, store::Tree& output) const {
+  std::vector<fs::path> folders{on_host("/tmp"), on_host(paths::home), aliased_on_host()};
+  if (const InputMount* source = source_mount()) folders.push_back(on_host(source->target));
+  if (const store::Tree notes = note_built_libraries(made, folders, context_.store); !notes.empty())
+    output.graft(notes_in_output(spec_), notes);
 }
 
 store::Tree Workspace::take_traces(const Digest& root) const {
@@ -257,7 +272,9 @@ store::Tree Workspace::take_traces(const Digest& root) const {
   store::Tree left;
   for (const std::string& part : {traces::root, traces::tmp, traces::home, traces::source})
     left.add(part, store::TreeEntry::folder());
+  const store::Tree installed = changes_since(context_.input(root_input), system);
   left.graft(traces::root, system);
+  left.graft(traces::root, date_after_source(installed));
   const InputMount* source = source_mount();
   std::vector<fs::path> folders{on_host("/tmp"), on_host(paths::home), aliased_on_host()};
   if (source != nullptr) folders.push_back(on_host(source->target));
@@ -280,6 +297,10 @@ store::Tree Workspace::take_traces(const Digest& root) const {
       if (after.find(path) == nullptr) removed += path + '\0';
     }
   }
+  store::Tree made = left;
+  made.erase(traces::root);
+  made.graft(traces::root, installed);
+  note_libraries(made, left);
   left.add(traces::removed, store::TreeEntry::file(store.put_bytes(removed)));
   return left;
 }

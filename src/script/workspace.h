@@ -8,6 +8,9 @@ namespace ww::script {
 // Their values on the host. Throws Fault::input if one is not set.
 Environment read_secrets(const std::vector<std::string>& names);
 
+// Where the output of `prepare`, or of a wheel's build, has the notes of built_notes.h.
+std::string notes_in_output(const ScriptSpec& spec);
+
 class Workspace {
  public:
   // Fresh: private copies of the writable inputs, the helper files and the scripts.
@@ -23,6 +26,7 @@ class Workspace {
   bool looked_up_a_host() const;
   // The names in paths::work.
   std::vector<std::string> marks() const;
+  fs::path helper_on_host(const std::string& name) const { return on_host(paths::helpers) / name; }
   store::Tree take_output() const;
   // Of a script that ran as root, and left this one.
   store::Tree take_traces(const Digest& root) const;
@@ -36,6 +40,7 @@ class Workspace {
 
   void populate() const;
   void keep_libraries(store::Tree& output) const;
+  void note_libraries(const store::Tree& made, store::Tree& output) const;
   const InputMount* source_mount() const;
   // A second mount of the source, which shows the folder $SOURCE of the first at another path too.
   const InputMount* source_alias() const;

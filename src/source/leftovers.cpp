@@ -37,7 +37,7 @@ bool Leftovers::is_setuptools_output(const std::string& folder) const {
 bool Leftovers::is_leftover(const std::string& path, bool is_folder) const {
   if (is_reserved_name(fs::path(path).filename().native())) return true;
   if (!is_folder) {
-    return is_compiled_module(path) ||
+    return (is_compiled_module(path) && !is_module_without_source(path)) ||
            is_named(path, {"CMakeCache.txt", ".*.sw[a-px]", "4913", "*~", ".#*", "#*#"});
   }
   if (is_named(path, {"__pycache__", "CMakeFiles", "wheelworks-report", ".hg", ".svn", ".tox", ".nox"}))
@@ -83,7 +83,6 @@ bool Leftovers::is_clutter(const std::string& path) const {
 }
 
 bool Leftovers::is_module_without_source(const std::string& path) const {
-  if (!is_compiled_module(path)) return false;
   const std::string name = fs::path(path).filename();
   const std::string module = name.substr(0, name.find('.'));
   const auto is_source = [&](const std::string& sibling) {

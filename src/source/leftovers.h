@@ -21,10 +21,9 @@ class Leftovers {
   // For one that git ignores: logs, settings and the like, which change often and which no build reads.
   bool is_clutter(const std::string& path) const;
 
-  // Whether a leftover is a compiled module that the build shows no sign of making again.
-  bool is_module_without_source(const std::string& path) const;
-
  private:
+  // Whether the build shows no sign of making this compiled module again.
+  bool is_module_without_source(const std::string& path) const;
   bool has(const std::string& folder, const char* name) const;
   bool is_setuptools_output(const std::string& folder) const;
   bool is_in_package(const std::string& path) const;

@@ -176,8 +176,6 @@ class Lister {
       files().push_back({.path = path, .tracking = tracking});
     } else if (!unwanted) {
       ignored_.insert(path);
-    } else if (is_leftover && leftovers_.is_module_without_source(path)) {
-      modules_.insert(path);
     }
   }
 
@@ -192,9 +190,8 @@ class Lister {
     // A few names are enough for the warning.
     constexpr std::size_t most_named = 20;
     if (!is_needed && (unwanted || ignored_.size() >= most_named)) return;
-    if (tracking == Tracking::untracked && !unwanted && git::is_top_of_checkout(root_ / path) &&
-        add_from_git(path))
-      return;
+    const bool is_taken_whole = !unwanted && (tracking == Tracking::untracked || takes_ignored_);
+    if (is_taken_whole && git::is_top_of_checkout(root_ / path) && add_from_git(path)) return;
     add_contents(path, tracking, unwanted);
   }
 
@@ -282,7 +279,6 @@ class Lister {
     };
     const char* const choose = "`source.include` takes such files, and `source.exclude` silences this";
     say(ignored_, "left out because git ignores them", choose);
-    say(modules_, "left out as compiled modules of an earlier build", choose);
     say(unreadable_, "left out because they cannot be read", "`source.exclude` silences this");
     say(absent_submodules_, "submodules that are not checked out",
         "run `git submodule update --init --recursive`");
@@ -310,7 +306,6 @@ class Lister {
   Listing listing_;
   // What is to be warned of.
   std::set<std::string> ignored_;
-  std::set<std::string> modules_;
   std::set<std::string> unreadable_;
   std::set<std::string> absent_submodules_;
   std::set<std::string> stray_links_;

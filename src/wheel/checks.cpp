@@ -9,6 +9,7 @@
 #include "wheel/embedded.h"
 #include "wheel/links.h"
 #include "wheel/record.h"
+#include "wheel/sbom.h"
 
 namespace ww::wheel {
 namespace {
@@ -150,24 +151,28 @@ Findings check_substance(const WheelFile& wheel) {
   return findings;
 }
 
-Findings check_sandbox_paths(const Binary& binary, std::string_view bytes,
-                             const std::vector<std::string>& folders) {
-  std::set<std::string> paths;
-  for (const std::string& folder : folders) {
-    for (const std::string& text : elf::constants_holding(bytes, folder + '/')) {
-      // Assertions name their headers, and many libraries can print the flags that they were built with.
-      if (contains(text, "/include") || contains(text, " -")) continue;
-      const std::string rest = text.substr(text.find(folder));
-      paths.insert(rest.substr(0, rest.find_first_of("\"' :\n")));
-    }
+Findings check_releases(const std::vector<BundledLibrary>& libraries) {
+  const auto plain_name = [](const BundledLibrary& library) {
+    return library.soname.substr(0, library.soname.find(".so"));
+  };
+  const auto clash = [&](const BundledLibrary& one, const BundledLibrary& other) {
+    return (plain_name(one) == plain_name(other) && one.digest != other.digest) ||
+           (one.origin().name == other.origin().name && one.origin().version != other.origin().version);
+  };
+  Findings findings;
+  for (auto each = libraries.begin(); each != libraries.end(); ++each) {
+    const auto other = std::find_if(each + 1, libraries.end(), std::bind_front(clash, std::cref(*each)));
+    if (other == libraries.end()) continue;
+    findings.push_back(
+        {.kind = "mixed-libraries",
+         .severity = Severity::error,
+         .file = each->member,
+         .message =
+             fmt::format("it would hold two versions of one package: {} (from {}) and {} (from {})",
+                         each->member, origin_of(each->origin()), other->member, origin_of(other->origin())),
+         .hint = accept_hint("mixed-libraries", "build all that needs it against the same one")});
   }
-  if (paths.empty()) return {};
-  return {{.kind = "sandbox-path",
-           .file = binary.member,
-           .message = fmt::format("{} has paths compiled in that exist only in the sandbox, so it will not "
-                                  "find its certificates, settings or plug-ins there: {}",
-                                  binary.title(), list_some({paths.begin(), paths.end()})),
-           .hint = accept_hint("sandbox-path", "build it for the system's paths or set them at run time")}};
+  return findings;
 }
 
 Findings check_search_paths(const std::vector<Binary>& binaries) {

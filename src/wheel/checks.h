@@ -3,6 +3,7 @@
 
 #include "wheel/contents.h"
 #include "wheel/finding.h"
+#include "wheel/repair.h"
 
 namespace ww::wheel {
 
@@ -18,9 +19,8 @@ Findings check_stable_abi(const WheelName& name, const std::vector<Binary>& bina
 // What a backend makes when it finds no project: a wheel with no name, or with nothing to install.
 Findings check_substance(const WheelFile& wheel);
 
-// Paths in one of these folders, which exist only in the sandbox. `bytes` are the binary's.
-Findings check_sandbox_paths(const Binary& binary, std::string_view bytes,
-                             const std::vector<std::string>& folders);
+// Two releases of one package, or of one library. Objects that pass from one to the other crash it.
+Findings check_releases(const std::vector<BundledLibrary>& libraries);
 
 Findings check_search_paths(const std::vector<Binary>& binaries);
 Findings check_excludes(const std::vector<Binary>& binaries, const std::vector<std::string>& patterns);

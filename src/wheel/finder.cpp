@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "wheel/install_path.h"
 #include "wheel/links.h"
-#include "wheel/system_packages.h"
+#include "wheel/package_notes.h"
 
 namespace ww::wheel {
 namespace {
@@ -78,7 +78,9 @@ std::optional<FoundFile> Finder::usable_file(const fs::path& path) {
                       });
   if (!usable) return std::nullopt;
   // A package brings others with it, so its mount does not say which one this is from.
-  if (auto package = conda_package_of(view_, file->path)) file->provenance = std::move(package);
+  if (!file->provenance || file->provenance->kind == LibraryOrigin::Kind::place) {
+    if (auto package = package_of(view_, file->path)) file->provenance = std::move(package);
+  }
   known->second = std::move(file);
   return known->second;
 }

@@ -1,6 +1,7 @@
 // The file system in which a wheel's libraries are looked for: the host's, or the one a sandbox saw.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,10 +17,21 @@ struct LicenceFile {
 
 // Where a library came from, for messages and the SBOM. Only `name` is required.
 struct LibraryOrigin {
+  enum class Kind : std::uint8_t {
+    place,         // only where it lay is known: an image, or the build's folders
+    project,       // a script made it of the project's own files
+    local_recipe,  // one of `libraries`, from a folder of the user's
+    recipe,        // one of `libraries`, from elsewhere
+    package,       // of a distribution, or a source that a script downloaded
+    ready_built,   // a conda-forge package
+  };
+
+  Kind kind = Kind::place;
   std::string name;  // the library step's, the package's or the image's
   std::string version;
   std::string source_url;
-  std::string sha256;  // of the source archive or package
+  std::string sha256;   // of the source archive or package
+  std::string licence;  // as its package states it, mostly in SPDX's terms
   std::vector<LicenceFile> licences;
   std::string package_url;  // "pkg:deb/debian/libffi8@3.4.4-1", for vulnerability scanners
 };

@@ -21,7 +21,7 @@ std::string cure_for_version(std::string_view version, bool any_level_allows) {
   }
   const std::string or_tag = any_level_allows ? ", or choose a newer tag" : "";
   if (version.starts_with("GLIBCXX_") || version.starts_with("CXXABI_") || version.starts_with("GCC_")) {
-    return "link with -static-libstdc++ -static-libgcc, or build with an older compiler" + or_tag;
+    return "build it from source with the image's own compiler, or take an older release of it" + or_tag;
   }
   if (version.starts_with("GLIBC_")) return "build the file in an image with an older glibc" + or_tag;
   return "link that library statically, or build against an older one" + or_tag;

@@ -1,5 +1,7 @@
 #include "wheel/links.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -64,6 +66,18 @@ bool is_excluded(const std::string& library, const std::vector<std::string>& pat
 
 std::string base_name(const std::string& needed) {
   return needed.substr(needed.rfind('/') + 1);
+}
+
+std::string library_stem(const std::string& file_name) {
+  static const RE2 version(R"((-\d+)?\..*)", RE2::Latin1);
+  std::string stem = base_name(file_name);
+  RE2::Replace(&stem, version, "");
+  return stem;
+}
+
+std::vector<std::string> names_of_library(const std::string& file_name) {
+  const std::string stem = to_lower(library_stem(file_name));
+  return stem.starts_with("lib") && stem.size() > 3 ? std::vector{stem, stem.substr(3)} : std::vector{stem};
 }
 
 }  // namespace ww::wheel

@@ -35,4 +35,9 @@ bool is_excluded(const std::string& library, const std::vector<std::string>& pat
 // "libz.so.1", given that or "/usr/lib/libz.so.1".
 std::string base_name(const std::string& needed);
 
+// "libyaml" for "libyaml-0.so.2" or "libyaml.a".
+std::string library_stem(const std::string& file_name);
+// What folders and licence files may call it, in lower case: "libyaml" and "yaml".
+std::vector<std::string> names_of_library(const std::string& file_name);
+
 }  // namespace ww::wheel

@@ -10,14 +10,16 @@
 #include "base/text.h"
 #include "packaging/metadata.h"
 #include "wheel/checks.h"
+#include "wheel/debian_packages.h"
 #include "wheel/lfs.h"
+#include "wheel/licences.h"
 #include "wheel/limits.h"
 #include "wheel/metadata_checks.h"
 #include "wheel/module_names.h"
+#include "wheel/package_notes.h"
 #include "wheel/processor.h"
 #include "wheel/rewrite_binaries.h"
 #include "wheel/sbom.h"
-#include "wheel/system_packages.h"
 #include "wheel/target.h"
 
 namespace ww::wheel {
@@ -51,19 +53,36 @@ void throw_if_errors(const Findings& findings, std::string_view lead_in = {}) {
 Findings check_built_wheel(const WheelFile& wheel, const Bundle& bundle, const RepairOptions& options) {
   Findings findings = check_substance(wheel);
   append(findings, check_version(wheel.name()));
-  if (options.is_delivered) append(findings, check_upload(wheel));
+  if (options.is_delivered) {
+    append(findings, check_upload(wheel));
+    append(findings, check_licences(wheel, bundle.libraries()));
+  }
+  const std::vector<std::string>& folders = options.sandbox_folders;
   for (const PlannedBinary& binary : bundle.binaries) {
     options.cancel->check();
-    const auto check = [&](std::string_view bytes) {
-      append(findings, check_sandbox_paths(binary.before, bytes, options.sandbox_folders));
-    };
-    if (binary.bundled) {
-      check(MappedFile(binary.bundled->source.host).bytes());
-    } else {
-      check(wheel.find(binary.before.member)->read().view());
-    }
+    binary.read(wheel, [&](std::string_view bytes) {
+      append(findings, check_sandbox_paths(binary.before, bytes, folders, binary.redirected));
+      if (binary.redirected.empty()) return;
+      append(findings, check_data(binary.before, bytes, folders, options.rules_for(binary.bundled->origin()),
+                                  options.libraries, wheel));
+    });
   }
   return findings;
+}
+
+// The finder knows only the mount that a library lay in, and the package that a note names for its path.
+void find_origins(Bundle& bundle, const RepairOptions& options) {
+  std::vector<BundledLibrary*> libraries;
+  for (PlannedBinary& binary : bundle.binaries) {
+    if (binary.bundled) libraries.push_back(&*binary.bundled);
+  }
+  attribute_to_debian_packages(options.libraries, libraries);
+  for (BundledLibrary* library : libraries) {
+    if (library->origin().kind == LibraryOrigin::Kind::place) {
+      if (auto source = source_of(options.libraries, library->soname)) library->source.provenance = source;
+    }
+    complete_licences(*library, options);
+  }
 }
 
 std::optional<Platform> wanted_platform(const RepairOptions& options) {
@@ -135,9 +154,11 @@ Decision decide_for_platform(const WheelFile& wheel, std::vector<Binary> binarie
   drop_allowed(findings, options.allow);
 
   decision.bundle =
-      plan_bundle(name, binaries, policy, level ? policy.levels[*level] : policy.levels.back(), options);
+      plan_bundle(wheel, binaries, policy, level ? policy.levels[*level] : policy.levels.back(), options);
   append(findings, decision.bundle.findings);
   throw_if_errors(findings);
+  find_origins(decision.bundle, options);
+  append(findings, check_releases(decision.bundle.libraries()));
   std::vector<Binary> repaired;
   for (const PlannedBinary& binary : decision.bundle.binaries) repaired.push_back(binary.after());
   choose_tags(policy, level, repaired, options, decision);
@@ -194,11 +215,7 @@ RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const 
   for (const Finding& finding : decision.findings) {
     result.warnings.push_back(fmt::format("{} ({})", finding.message, finding.hint));
   }
-  for (const PlannedBinary& binary : decision.bundle.binaries) {
-    if (binary.bundled) result.bundled.push_back(*binary.bundled);
-  }
-  std::ranges::sort(result.bundled, {}, &BundledLibrary::member);
-  attribute_to_debian_packages(options.libraries, result.bundled);
+  result.bundled = decision.bundle.libraries();
 
   Output output(wheel, contents);
   put_binaries(wheel, decision.bundle, options.strip, output);

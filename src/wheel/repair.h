@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/cancellation.h"
+#include "wheel/compiled_paths.h"
 #include "wheel/library_view.h"
 
 namespace ww::wheel {
@@ -28,6 +29,8 @@ struct RepairOptions {
   std::set<std::string> allow;          // kinds of findings to pass over
   // Only for a wheel that wheelworks has built. It must then have substance, and not name these folders.
   std::vector<std::string> sandbox_folders;
+  std::map<std::string, PathRules> path_rules;  // for ready-built libraries that name them, by package
+  std::vector<LicenceFile> gcc_licences;        // for a runtime of GCC's that an image has without its texts
   // Likewise: the digests of its source's files. A program for another machine must then be one of them.
   std::optional<std::set<Digest>> source_files;
   bool is_delivered = true;  // as opposed to one that is built only to be installed or compared
@@ -36,13 +39,19 @@ struct RepairOptions {
   std::int64_t file_time = 0;             // of every member; raised to 1980
   unsigned threads = 1;
   const Cancellation* cancel = &Cancellation::never();
+
+  PathRules rules_for(const LibraryOrigin& origin) const {
+    return path_rules.contains(origin.name) ? path_rules.at(origin.name) : PathRules{};
+  }
 };
 
 struct BundledLibrary {
   std::string soname;  // as it was asked for: "libyaml-0.so.2"
   std::string member;  // "pyyaml.libs/libyaml-0-1a2b3c4d.so.2"
-  FoundFile source;
-  Digest digest;  // of the source file
+  FoundFile source;    // empty if another tool took it from a place that we do not see
+  Digest digest;       // of the source file
+
+  LibraryOrigin origin() const { return source.provenance.value_or(LibraryOrigin{.name = soname}); }
 };
 
 struct RepairResult {

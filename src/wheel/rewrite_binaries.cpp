@@ -36,6 +36,13 @@ zip::Buffer realise(const elf::Rewrite& rewrite) {
 zip::Buffer patch(std::string_view original, const PlannedBinary& binary, bool strip) {
   return with_context(binary.before.title(), [&] {
     zip::Buffer content;
+    std::string redirected;
+    if (!binary.redirected.empty()) {
+      elf::write_constants(redirected = original, binary.redirected);
+      original = redirected;
+    }
+    if (!strip && binary.edit.empty())
+      content = realise({.size = original.size(), .copies = {{.bytes = original}}});
     if (strip) content = realise(elf::strip(original));
     if (!binary.edit.empty()) content = realise(elf::edit(strip ? content.view() : original, binary.edit));
     elf::check_edited(content.view(), binary.edit.applied_to(binary.before.elf));
@@ -48,8 +55,8 @@ zip::Buffer patch(std::string_view original, const PlannedBinary& binary, bool s
 void put_binaries(const WheelFile& wheel, const Bundle& bundle, bool strip, Output& output) {
   for (const PlannedBinary& binary : bundle.binaries) {
     const bool strips = strip && binary.before.elf.strippable;
-    if (binary.edit.empty() && !strips) continue;
-    if (binary.bundled) {
+    if (!binary.is_edited() && !strips) continue;
+    if (!binary.is_in_wheel) {
       const fs::path source = binary.bundled->source.host;
       output.put(binary.member, true, fs::file_size(source),
                  [source, &binary, strips] { return patch(MappedFile(source).bytes(), binary, strips); });

@@ -1,6 +1,7 @@
 #include "wheel/sbom.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <nlohmann/json.hpp>
 
@@ -34,11 +35,25 @@ Json property(std::string_view name, const std::string& value) {
   return {{"name", fmt::format("wheelworks:{}", name)}, {"value", value}};
 }
 
+Json describe_licences(const WheelFile& wheel, const LibraryOrigin& provenance) {
+  static const RE2 expression(R"(\(*[\w.+-]+\)*( (AND|OR|WITH) \(*[\w.+-]+\)*)*)");
+  const auto named = [](const std::string& name) { return Json{{"license", {{"name", name}}}}; };
+  if (RE2::FullMatch(provenance.licence, expression))
+    return Json::array({{{"expression", provenance.licence}}});
+  if (!provenance.licence.empty()) return Json::array({named(provenance.licence)});
+  Json list = Json::array();
+  for (const LicenceFile& licence : provenance.licences)
+    list.push_back(named("as in " + licence_path(wheel, provenance, licence)));
+  return list;
+}
+
 Json describe_library(const WheelFile& wheel, const BundledLibrary& library) {
-  const LibraryOrigin provenance = library.source.provenance.value_or(LibraryOrigin{.name = library.soname});
+  const LibraryOrigin provenance = library.origin();
   Json component{{"type", "library"}, {"bom-ref", library.member}, {"name", provenance.name}};
   if (!provenance.version.empty()) component["version"] = provenance.version;
   if (!provenance.package_url.empty()) component["purl"] = provenance.package_url;
+  if (const Json licences = describe_licences(wheel, provenance); !licences.empty())
+    component["licenses"] = licences;
   component["hashes"] = sha256_list(library.digest.hex());
   Json properties = Json::array({property("soname", library.soname)});
   if (!provenance.source_url.empty()) {

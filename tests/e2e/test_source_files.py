@@ -73,10 +73,9 @@ def test_a_bare_star_takes_what_git_ignores_but_no_clutter(project, src):
     }
 
 
-def test_a_compiled_module_that_nothing_would_make_again_is_named(project, src):
+def test_a_compiled_module_that_nothing_would_make_again_is_taken(project, src):
     write(src, {"pkg/a.pyx": "", "pkg/a.abi3.so": "", "pkg/vendor.abi3.so": ""})
-    files, said = files_of(project)
-    assert files == {"pkg/a.pyx"} and "earlier build: pkg/vendor.abi3.so (" in said
+    assert files_of(project) == ({"pkg/a.pyx", "pkg/vendor.abi3.so"}, "")
 
 
 @pytest.mark.parametrize(

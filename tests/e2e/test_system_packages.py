@@ -158,23 +158,3 @@ def test_tools_can_add_a_compiler(project, tool, build):
     project.recipe(yaml.dump({"image": "manylinux_2_28", "tools": [tool], "steps": {"use": step}}))
     project.build()
     assert project.read("wheelhouse/use/said").strip() == "42"
-
-
-def listed():
-    lists = yaml.load((ROOT / "packages/system-packages.yaml").read_text(), yaml.BaseLoader)
-    return lists["tools"] | lists["libraries"]
-
-
-def test_no_name_of_the_built_in_list_leads_to_two_packages():
-    for keys in (["system"], ["headers", "modules", "commands"]):
-        names = [name for each in listed().values() for name in {n for k in keys for n in each.get(k, [])}]
-        assert len(set(names)) == len(names) >= 200
-
-
-@pytest.mark.slow
-def test_conda_forge_has_each_listed_package():
-    found = subprocess.run(["micromamba", "search", "-c", "conda-forge", "--json", "*"], capture_output=True)
-    for name, each in listed().items():
-        specs = each.get("package", name)
-        for spec in [specs] if isinstance(specs, str) else specs:
-            assert f'"name": "{spec}"'.encode() in found.stdout

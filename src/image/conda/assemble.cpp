@@ -30,15 +30,6 @@ bool wanted_of_toolchain(const std::string& /*package*/, const std::string& path
                              "*/sysroot/*", "bin/*zstd*", "bin/*.cfg", "*/ldscripts/*", "share/*"});
 }
 
-// "lib/gcc/x86_64-conda-linux-gnu/14.4.0".
-fs::path compiler_folder(const Tree& tree) {
-  for (const auto& [path, entry] : tree.entries()) {
-    if (matches_any(path, {"lib/gcc/*/specs"})) return fs::path(path).parent_path();
-  }
-  throw Error(Fault::step, "the image's `toolchain` has no gcc with a specs file",
-              "name gcc_impl_{platform} in version 12 or later");
-}
-
 void mend_specs(Tree& tree, const std::string& path, const store::Store& store) {
   std::string specs = store.read_blob(tree.find(path)->blob.digest);
   specs = replace_all(specs, "%include_noerr <conda.specs>", "");
@@ -160,10 +151,10 @@ Tree assemble_tools(const AssemblyContext& assembly, const Part& part, const Tre
   for (const char* program : {"cargo", "rustc"})
     wrap_program(tree, program, "check_toolchain.sh", assembly.store);
   // A distribution's Go compiles cgo files with gcc. Without that, it would take a project's stubs in
-  // silence.
+  // silence. Without -trimpath, Go would look for time zones in our folder for tools.
   if (const TreeEntry* settings = tree.find("go/go.env")) {
-    const std::string text =
-        assembly.store.read_blob(settings->blob.digest) + "\nCGO_ENABLED=1\nCC=gcc\nCXX=g++\n";
+    const std::string text = assembly.store.read_blob(settings->blob.digest) +
+                             "\nCGO_ENABLED=1\nCC=gcc\nCXX=g++\nGOFLAGS=-trimpath\n";
     tree.add("go/go.env", TreeEntry::file(assembly.store.put_bytes(text)));
   }
   if (part.names("clang")) point_clang_at_gcc(tree, part.target, assembly.store);
@@ -188,16 +179,6 @@ Tree assemble_ccache(const AssemblyContext& assembly, const Tree& packages) {
                           [](const std::string& /*package*/, const std::string& path) {
                             return matches_any(path, {"bin/ccache", "lib/lib*.so.*"});
                           });
-}
-
-Tree assemble_library(const AssemblyContext& assembly, const Tree& packages, const std::string& prefix) {
-  Tree tree = install_packages(
-      assembly, packages, prefix, [](const std::string& /*package*/, const std::string& path) {
-        // The linker would prefer these to the toolchain's, which meet the policy.
-        return !matches_any(path, {"lib/libstdc++.so", "lib/libgcc_s.so", "lib/libgcc_s_asneeded.so"});
-      });
-  drop_debugging(assembly, tree);
-  return tree;
 }
 
 }  // namespace ww::image

@@ -30,7 +30,4 @@ store::Tree assemble_git(const AssemblyContext& assembly, const store::Tree& pac
 
 store::Tree assemble_ccache(const AssemblyContext& assembly, const store::Tree& packages);
 
-store::Tree assemble_library(const AssemblyContext& assembly, const store::Tree& packages,
-                             const std::string& prefix);
-
 }  // namespace ww::image

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "external/stand_ins.h"
 #include "image/conda/assemble.h"
 #include "image/conda/cross.h"
 #include "image/conda/install.h"
@@ -79,6 +80,9 @@ void add_links(Tree& root) {
                                      {"root", "build/home"}}) {
     root.add(path, TreeEntry::symlink(target));
   }
+  // Likewise, for the headers that the official images have.
+  for (const auto& [path, stand_in] : external::standard_files())
+    root.add(path, TreeEntry::symlink("/build/wheelworks/" + stand_in));
   for (const std::string folder : {"bin", "include", "lib", "lib64", "share"})
     root.add("usr/local/" + folder, TreeEntry::folder());
 }
@@ -100,7 +104,9 @@ void add_settings(Tree& root, const packaging::Platform& platform, const store::
       {"nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\nprotocols: files\nservices: files\n"},
       {"protocols", std::string(embedded_files().at("protocols.txt"))},
       {"services", std::string(embedded_files().at("services.txt"))},
-      {"ld.so.conf", "include /etc/ld.so.conf.d/*.conf\n/usr/local/lib64\n/usr/local/lib\n"},
+      // auditwheel looks there too, so it finds what yum installed whatever LD_LIBRARY_PATH says.
+      {"ld.so.conf",
+       "include /etc/ld.so.conf.d/*.conf\n/usr/local/lib64\n/usr/local/lib\n/build/prefix/lib\n"},
       // Scripts go by the ID of the official image, whose glibc this is.
       {"redhat-release", is_old ? "CentOS Linux release 7\n" : "AlmaLinux release 8\n"},
       {"os-release", fmt::format("NAME=wheelworks\nID={}\nID_LIKE=\"rhel centos fedora\"\nVERSION_ID={}\n"

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "image/conda/assemble.h"
 #include "image/conda/cross.h"
+#include "image/conda/cxx_supplement.h"
 #include "image/image_base.h"
 
 namespace ww::image {
@@ -35,6 +36,7 @@ class AssembledImage : public ImageBase {
     runtime.env["PKG_CONFIG_PATH"] =
         "/usr/local/lib64/pkgconfig:/usr/local/lib/pkgconfig:/usr/local/share/pkgconfig";
     runtime.library_path.insert(runtime.library_path.begin(), paths::toolchain_runtime);
+    add_other_pythons(runtime, others);
     add_tools(runtime, others);
     if (python != nullptr && runtime.env.contains("CARGO_BUILD_TARGET"))
       runtime.env["PYO3_CROSS_LIB_DIR"] = python->prefix() + "/lib";
@@ -54,7 +56,34 @@ class AssembledImage : public ImageBase {
                                                           : ImageBase::host_python(python);
   }
 
+  StepId cxx_supplement() override {
+    const auto link = [platform = platform(), machine = machine()](const AssemblyContext& assembly,
+                                                                   const StepContext& context) {
+      const Digest& root = context.inputs.at("root");
+      const fs::path compilers = context.store.checkout(context.inputs.at("toolchain"));
+      return link_supplement(assembly,
+                             {.root = context.store.checkout(root),
+                              .root_digest = root,
+                              .architecture = machine,
+                              .mounts = {{.source = compilers, .target = paths::toolchain}},
+                              .env = {{"PATH", paths::toolchain + "/bin:/usr/bin"}}},
+                             context.input("toolchain"), platform);
+    };
+    return assemble("c++-supplement", "image-supplement", {{"root", root()}, {"toolchain", toolchain(false)}},
+                    {{"platform", platform().tag()}}, link);
+  }
+
  private:
+  // They come last on PATH, so that `python` stays the step's own.
+  void add_other_pythons(script::Runtime& runtime, const std::vector<std::string>& tools) {
+    for (const Python& other : definition().pythons) {
+      if (std::ranges::count(tools, "python" + other.version()) == 0) continue;
+      runtime.env["PATH"] += ':' + other.prefix() + "/bin";
+      if (std::ranges::count(runtime.layers, other.prefix(), &script::Layer::target) == 0)
+        runtime.layers.push_back({.name = other.tag(), .step = python_step(other), .target = other.prefix()});
+    }
+  }
+
   script::Runtime bare(const Python* python) {
     const std::string& architecture = definition().architecture;
     const std::string policy = platform().minor == 17 ? "manylinux2014" : platform().level();

@@ -15,6 +15,7 @@
 #include "elf/tables.h"
 #include "image/conda/package.h"
 #include "image/conda/part.h"
+#include "wheel/package_notes.h"
 
 namespace ww::image {
 namespace {
@@ -58,24 +59,37 @@ void place_python_package(store::Tree& tree, const UnpackedPackage& package, con
     add_entry_point(tree, entry_point, prefix, store);
 }
 
-// What a repair needs in order to say where a library that it bundles came from: see wheel/conda_packages.h.
-void add_notes(UnpackedPackage& package, const std::string& file, const Digest& digest,
-               const store::Store& store) {
-  std::string libraries;
-  store::Tree notes;
-  for (const auto& [path, entry] : package.files.entries()) {
-    if (!entry.is_file()) continue;
-    if (matches_any(path, {"lib*/lib*.so*", "*/lib/lib*.so*"})) libraries += fmt::format("File: {}\n", path);
-    if (path.starts_with("share/licenses/")) notes.add(path.substr(path.find('/') + 1), entry);
-  }
-  if (libraries.empty()) return;
-  for (const auto& [path, text] : package.licences)
-    notes.add("licenses/" + path, TreeEntry::file(store.put_bytes(text)));
+// For a package with shared libraries, what a repair needs in order to say where they came from.
+wheel::PackageNote note_on(const UnpackedPackage& package, const std::string& file, const Digest& digest) {
   const PackageName name = PackageName::of_file(file);
-  const std::string about = fmt::format("Name: {}\nVersion: {}\nBuild: {}\nSHA256: {}\n{}", name.name,
-                                        name.version, name.build, digest.hex(), libraries);
-  notes.add("about", TreeEntry::file(store.put_bytes(about)));
-  package.files.graft("share/wheelworks/packages/" + name.name, notes);
+  wheel::PackageNote note{
+      .origin = {.kind = wheel::LibraryOrigin::Kind::ready_built,
+                 .name = name.name,
+                 .version = name.version,
+                 .sha256 = digest.hex(),
+                 .licence = package.licence,
+                 .package_url = fmt::format("pkg:conda/{}@{}?build={}&channel=conda-forge", name.name,
+                                            escape_url(name.version, "!"), name.build)}};
+  for (const auto& [path, text] : package.licences) note.origin.licences.push_back({path, text});
+  for (const auto& [path, entry] : package.files.entries()) {
+    if (entry.is_file() && matches_any(path, {"lib*/*.so", "lib*/*.so.*", "*/lib/lib*.so*"}))
+      note.files.push_back(path);
+  }
+  return note;
+}
+
+// Of the packages that one source gives, often only one has the texts. SQLite has none, and needs none.
+void complete_licences(wheel::LibraryOrigin& origin, const std::vector<wheel::PackageNote>& others) {
+  for (const wheel::PackageNote& other : others) {
+    if (origin.licences.empty() && other.origin.version == origin.version &&
+        other.origin.licence == origin.licence)
+      origin.licences = other.origin.licences;
+  }
+  if (origin.licences.empty() &&
+      matches_any(to_lower(origin.licence), {"blessing", "unlicense", "cc0-1.0", "*public?domain*"})) {
+    origin.licences = {
+        {"NOTICE", fmt::format("{} is in the public domain ({}).\n", origin.name, origin.licence)}};
+  }
 }
 
 store::Tree combine(const std::vector<UnpackedPackage>& packages, const std::string& prefix,
@@ -86,7 +100,7 @@ store::Tree combine(const std::vector<UnpackedPackage>& packages, const std::str
     for (const auto& [path, entry] : package.files.entries()) merge(tree, path, entry);
   }
   for (const UnpackedPackage& package : packages) {
-    if (package.for_any_python) place_python_package(tree, package, prefix, store);
+    if (package.for_any_python && !package.files.empty()) place_python_package(tree, package, prefix, store);
   }
   return tree;
 }
@@ -168,6 +182,14 @@ bool is_for_linking(const std::string& path) {
          matches_any(path, {"lib/*.so", "lib/*.a", "lib/*.la"});
 }
 
+fs::path compiler_folder(const store::Tree& tree) {
+  for (const auto& [path, entry] : tree.entries()) {
+    if (matches_any(path, {"lib/gcc/*/specs"})) return fs::path(path).parent_path();
+  }
+  throw Error(Fault::step, "the image's `toolchain` has no gcc with a specs file",
+              "name gcc_impl_{platform} in version 12 or later");
+}
+
 std::optional<std::string> standard_library(const store::Tree& installed) {
   const auto& entries = installed.entries();
   for (auto each = entries.lower_bound("lib/python3"); each != entries.end(); ++each) {
@@ -187,6 +209,7 @@ store::Tree install_packages(const AssemblyContext& assembly, const store::Tree&
   std::ranges::stable_sort(files, std::greater(), [](const auto& file) { return file.second.size; });
   std::vector<UnpackedPackage> unpacked(files.size());
   Doubtful doubtful(files.size());
+  std::vector<wheel::PackageNote> notes(files.size());
   parallel_for(files.size(), assembly.threads, [&](std::size_t index) {
     const std::string name = PackageName::of_file(files[index].first).name;
     const auto keep = [&](const std::string& path) {
@@ -199,14 +222,17 @@ store::Tree install_packages(const AssemblyContext& assembly, const store::Tree&
       const fs::path file = assembly.store.verified_path(files[index].second.digest);
       return unpack_package(file, prefix, keep, assembly.store, assembly.cancel);
     });
-    // Nothing is bundled from the root.
-    if (prefix != "/usr" && prefix != paths::shell) {
-      add_notes(unpacked[index], files[index].first, files[index].second.digest, assembly.store);
-    }
+    notes[index] = note_on(unpacked[index], files[index].first, files[index].second.digest);
   });
 
   store::Tree tree = combine(unpacked, prefix, assembly.store);
   drop_unless_loaded(tree, doubtful, assembly.store);
+  // Nothing is bundled from the root.
+  if (prefix == "/usr" || prefix == paths::shell) return tree;
+  for (wheel::PackageNote note : notes) {
+    complete_licences(note.origin, notes);
+    if (!note.files.empty()) wheel::add_note(tree, note, assembly.store);
+  }
   return tree;
 }
 

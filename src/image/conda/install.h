@@ -15,6 +15,9 @@ store::Tree install_packages(const AssemblyContext& assembly, const store::Tree&
 // Keeps the debugging sections of ready-made libraries out of the wheels that link or bundle them.
 void drop_debugging(const AssemblyContext& assembly, store::Tree& tree);
 
+// "lib/gcc/x86_64-conda-linux-gnu/14.4.0". Throws Fault::step if the toolchain has no gcc.
+fs::path compiler_folder(const store::Tree& tree);
+
 // "lib/python3.12", if the tree has a Python.
 std::optional<std::string> standard_library(const store::Tree& installed);
 

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "recipe/recipe.h"
 #include "sandbox/certificates.h"
 #include "wheel/finding.h"
 
@@ -213,6 +214,27 @@ std::vector<PinnedFile> Micromamba::solve(const Part& part, std::vector<std::str
   const Json records = answer_of(process).value("actions", Json::object()).value("LINK", Json::array());
   if (!process.succeeded() || records.empty()) throw_unsolved(part, process);
   return needed_packages(part, records);
+}
+
+std::vector<Micromamba::Offer> Micromamba::search(const Part& part, const std::string& pattern) const {
+  const Json answer = answer_of(run({"search", "--json", "--override-channels", "--channel", channel_name,
+                                     "--platform", part.platform(), pattern}));
+  const Json records = answer.value("result", Json::object()).value("pkgs", Json::array());
+  std::map<std::string, const Json*> latest;
+  const auto uploaded = [](const Json& record) { return record.value("timestamp", std::uint64_t{0}); };
+  for (const Json& record : records) {
+    if (!record.contains("sha256")) continue;
+    const Json*& known = latest.try_emplace(record.value("name", ""), &record).first->second;
+    if (uploaded(record) > uploaded(*known)) known = &record;
+  }
+  std::vector<Offer> offers;
+  for (const auto& [name, record] : latest) {
+    Offer& offer =
+        offers.emplace_back(Offer{.file = pin_of(*record), .size = record->value("size", std::uint64_t{0})});
+    for (const std::string spec : record->value("depends", Json()))
+      offer.is_for_python = offer.is_for_python || recipe::package_of(spec) == "python";
+  }
+  return offers;
 }
 
 // micromamba does not download what it finds in a further cache that the user's settings name.

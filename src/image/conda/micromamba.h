@@ -19,6 +19,13 @@ class Micromamba {
   // The part's packages and what they need, sorted by name.
   // `limits` are specs for packages that need not be there.
   std::vector<lock::PinnedFile> solve(const Part& part, std::vector<std::string> limits = {}) const;
+  struct Offer {
+    lock::PinnedFile file;
+    std::uint64_t size = 0;
+    bool is_for_python = false;
+  };
+  // The latest upload of each package whose name fits this shell pattern, sorted by name.
+  std::vector<Offer> search(const Part& part, const std::string& pattern) const;
   // Brings into the store those that are not there by now, each checked against its digest. No index is read.
   void download(const Part& part, std::vector<lock::PinnedFile> files) const;
 

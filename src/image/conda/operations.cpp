@@ -12,23 +12,42 @@
 namespace ww::image {
 using lock::PinnedFile;
 
-std::shared_ptr<const engine::Operation> solve_packages(const query::Services& services, const Part& part) {
-  const engine::Settings settings{
-      {"packages", join(part.asked(), "\n")},
-      {"role", std::to_string(static_cast<int>(part.role))},
-      {"C++ runtime", join({part.cxx_versions.begin(), part.cxx_versions.end()}, " ")}};
+namespace {
+
+using Solve = std::function<std::vector<PinnedFile>(const Micromamba&, const engine::StepContext&)>;
+
+std::shared_ptr<const engine::Operation> solving(const query::Services& services, const Part& part,
+                                                 engine::Settings settings, Solve solve) {
+  settings["packages"] = join(part.asked(), "\n");
+  settings["role"] = std::to_string(static_cast<int>(part.role));
   return engine::make_operation(
-      "solve-conda", settings,
-      [&services, part](const engine::StepContext& context) {
+      "solve-conda", std::move(settings),
+      [&services, part, solve = std::move(solve)](const engine::StepContext& context) {
         query::refuse_if_offline(services, "the lock does not pin " + join(part.specs, ", "));
         const Micromamba micromamba(services.fetcher, query::observe_download(context), context.cancel);
-        return query::answer(
-            context.store,
-            {.files = part.cxx_versions.empty()
-                          ? micromamba.solve(part)
-                          : solve_to_fit(micromamba, part, assembly_context(services, context), context)});
+        return query::answer(context.store, {.files = solve(micromamba, context)});
       },
       engine::asks_world);
+}
+
+}  // namespace
+
+std::shared_ptr<const engine::Operation> solve_packages(const query::Services& services, const Part& part) {
+  return solving(services, part, {}, [part](const Micromamba& micromamba, const engine::StepContext&) {
+    return micromamba.solve(part);
+  });
+}
+
+std::shared_ptr<const engine::Operation> solve_libraries(const query::Services& services, const Part& part,
+                                                         const ReadyBuilt& wanted) {
+  engine::Settings settings{{"to fit", wanted.to_fit ? wanted.to_fit->tag() : ""}};
+  for (const recipe::Library& library : wanted.libraries)
+    settings["library " + library.name] = join(library.packages, "\n");
+  for (const auto& [package, other] : wanted.licence_packages) settings["licence of " + package] = other;
+  return solving(services, part, std::move(settings),
+                 [&services, part, wanted](const Micromamba& micromamba, const engine::StepContext& context) {
+                   return solve_to_fit(micromamba, part, wanted, assembly_context(services, context));
+                 });
 }
 
 std::shared_ptr<const engine::Operation> download_packages(const query::Services& services, const Part& part,

@@ -4,6 +4,7 @@
 #include "engine/operation.h"
 #include "image/assembly_context.h"
 #include "image/conda/part.h"
+#include "image/image_plan.h"
 #include "lock/lock.h"
 #include "query/services.h"
 
@@ -11,6 +12,10 @@ namespace ww::image {
 
 // A query: which package files make up the part.
 std::shared_ptr<const engine::Operation> solve_packages(const query::Services& services, const Part& part);
+
+// The same for a build's libraries: see policy_fit.h.
+std::shared_ptr<const engine::Operation> solve_libraries(const query::Services& services, const Part& part,
+                                                         const ReadyBuilt& wanted);
 
 // Its output holds the files by name. Each comes from the cache, the user's mirrors, or else micromamba.
 std::shared_ptr<const engine::Operation> download_packages(const query::Services& services, const Part& part,

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "image/conda/bytecode.h"
+#include "recipe/recipe.h"
 
 namespace ww::image {
 namespace {
@@ -14,8 +15,6 @@ namespace {
 using Json = nlohmann::json;
 using Kind = archive::Entry::Kind;
 using store::TreeEntry;
-
-constexpr std::string_view licences_folder = "info/licenses/";
 
 struct Placeholder {
   std::string text;
@@ -25,6 +24,8 @@ struct Placeholder {
 struct Metadata {
   std::map<std::string, Placeholder> placeholders;  // by path
   Json noarch = Json::object();
+  std::vector<std::string> paths;
+  Json index = Json::object();
   std::map<std::string, std::string> licences;
 };
 
@@ -37,6 +38,13 @@ std::string content_of(archive::Reader& reader) {
   std::string bytes;
   reader.read_into([&](std::string_view piece) { bytes += piece; });
   return bytes;
+}
+
+std::optional<std::string> licence_name(const archive::Entry& entry, std::string_view folder) {
+  if (entry.kind != Kind::file) return std::nullopt;
+  // Old packages have this one file.
+  if (entry.path == "info/LICENSE.txt") return "LICENSE.txt";
+  return entry.path.starts_with(folder) ? std::optional(entry.path.substr(folder.size())) : std::nullopt;
 }
 
 // A .conda is a zip of two tars; the older format is one tar with everything.
@@ -59,15 +67,16 @@ Metadata read_metadata(const fs::path& tar, const Cancellation& cancel) {
   archive::Reader reader(tar, {}, cancel);
   while (const std::optional<archive::Entry> entry = reader.next()) {
     if (entry->path == "info/paths.json") paths = Json::parse(content_of(reader)).at("paths");
-    if (entry->kind == Kind::file && entry->path.starts_with(licences_folder)) {
-      metadata.licences[entry->path.substr(licences_folder.size())] = content_of(reader);
-    }
+    if (entry->path == "info/index.json") metadata.index = Json::parse(content_of(reader));
+    if (const auto name = licence_name(*entry, "info/licenses/"))
+      metadata.licences[*name] = content_of(reader);
     if (entry->path == "info/link.json") {
       metadata.noarch = Json::parse(content_of(reader)).value("noarch", Json::object());
     }
   }
   if (!paths) throw Error(Fault::step, "it has no info/paths.json", "ask for a newer build of the package");
   for (const Json& path : *paths) {
+    metadata.paths.push_back(path.at("_path"));
     const auto placeholder = path.find("prefix_placeholder");
     if (placeholder == path.end() || !placeholder->is_string()) continue;
     metadata.placeholders[path.at("_path")] = {.text = *placeholder,
@@ -109,18 +118,43 @@ std::string relocate_binary(std::string bytes, const std::string& placeholder, c
   return bytes;
 }
 
+std::vector<std::string> paths_of_package(const fs::path& file, const store::Store& store,
+                                          const Cancellation& cancel) {
+  return read_metadata(open_tars(file, store.temp_folder(), cancel).info, cancel).paths;
+}
+
+std::vector<std::string> needs_of_package(const fs::path& file, const store::Store& store,
+                                          const Cancellation& cancel) {
+  const Metadata metadata = read_metadata(open_tars(file, store.temp_folder(), cancel).info, cancel);
+  std::vector<std::string> names;
+  for (const std::string spec : metadata.index.value("depends", Json()))
+    names.push_back(recipe::package_of(spec));
+  return names;
+}
+
 UnpackedPackage unpack_package(const fs::path& file, const std::string& prefix, const PathFilter& wanted,
                                const store::Store& store, const Cancellation& cancel) {
   const TempFolder scratch = store.temp_folder();
   const Tars tars = open_tars(file, scratch, cancel);
   const Metadata metadata = read_metadata(tars.info, cancel);
-  UnpackedPackage package{.licences = metadata.licences,
-                          .for_any_python = metadata.noarch.value("type", "") == "python",
-                          .entry_points = metadata.noarch.value("entry_points", std::vector<std::string>())};
+  UnpackedPackage package{
+      .licence = metadata.index.contains("license") && metadata.index["license"].is_string()
+                     ? metadata.index["license"]
+                     : "",
+      .licences = metadata.licences,
+      .for_any_python = metadata.noarch.value("type", "") == "python",
+      .entry_points = metadata.noarch.value("entry_points", std::vector<std::string>())};
 
   archive::Reader reader(tars.content, {}, cancel);
   while (const std::optional<archive::Entry> entry = reader.next()) {
     const std::string& path = entry->path;
+    // conda-build puts the texts among the content, and the compilers' runtimes install theirs.
+    if (const auto name =
+            licence_name(*entry, path.starts_with("info/") ? "info/licenses/" : "share/licenses/")) {
+      package.licences[*name] = content_of(reader);
+      continue;
+    }
+    if (entry->kind == Kind::hard_link && path.starts_with("share/licenses/")) continue;
     if (entry->kind == Kind::folder || path.starts_with("info/") || !wanted(path)) continue;
     // It would hold the placeholder that its source is rid of.
     if (is_bytecode(path) && metadata.placeholders.contains(source_of(path))) continue;

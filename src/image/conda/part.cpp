@@ -51,6 +51,11 @@ bool is_package_spec(std::string_view spec) {
          std::ranges::all_of(spec, allowed) && !spec.ends_with(".conda") && !spec.ends_with(".tar.bz2");
 }
 
+bool needs_cxx_runtime(const std::vector<lock::PinnedFile>& files) {
+  return std::ranges::any_of(files,
+                             [](const lock::PinnedFile& file) { return file.name.starts_with("libstdcxx"); });
+}
+
 std::string Part::platform() const {
   return conda_platform(architecture);
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
 #include <string>
 #include <vector>
+
+#include "lock/lock.h"
 
 namespace ww::image {
 
@@ -25,11 +26,10 @@ struct Part {
   Role role = Role::tools;
   std::string name;  // "toolchain", "cp312"
   std::string architecture;
-  std::string target;                  // that its compilers are for
-  std::string glibc;                   // "2.17": no package may need a later one
-  std::vector<std::string> specs;      // "gcc_impl_linux-64=14"
-  std::vector<std::string> without;    // names of packages that the solver must not bring in
-  std::set<std::string> cxx_versions;  // of a library: those that it may need of libstdc++; any, when empty
+  std::string target;                // that its compilers are for
+  std::string glibc;                 // "2.17": no package may need a later one
+  std::vector<std::string> specs;    // "gcc_impl_linux-64=14"
+  std::vector<std::string> without;  // names of packages that the solver must not bring in
 
   std::string platform() const;
   // The question that the lock answers.
@@ -44,6 +44,9 @@ struct Part {
 std::string conda_platform(const std::string& architecture);
 // A package's name and perhaps a version: no option, channel, file or URL.
 bool is_package_spec(std::string_view spec);
+
+// Whether any of a part's packages was built with a C++ compiler.
+bool needs_cxx_runtime(const std::vector<lock::PinnedFile>& files);
 
 struct PackageName {
   std::string name;

@@ -7,125 +7,206 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "elf/summary.h"
+#include "external/catalog.h"
+#include "image/conda/cxx_supplement.h"
 #include "image/conda/install.h"
-#include "recipe/recipe.h"
 
 namespace ww::image {
 namespace {
 
 using lock::PinnedFile;
+using Files = std::vector<PinnedFile>;
 
-// "libgeos.so.3 needs GLIBCXX_3.4.30", for it or for a library that it loads. Empty if they all fit.
-std::string misfit_of(const std::string& library, const store::Tree& tree, const Part& part,
-                      const store::Store& store, std::set<std::string>& seen) {
-  const store::TreeEntry* entry = tree.find(tree.resolve("lib/" + library).value_or(""));
-  if (entry == nullptr || !entry->is_file() || !seen.insert(library).second) return {};
-  const MappedFile file(store.verified_path(entry->blob.digest));
-  if (!elf::has_magic(file.bytes())) return {};
-  const elf::Summary summary = elf::summarize(file.bytes());
-  for (const elf::VersionNeed& need : summary.versions) {
-    if (need.library == "libstdc++.so.6" && !part.cxx_versions.contains(need.version))
-      return fmt::format("{} needs {}", library, need.version);
-  }
-  for (const std::string& needed : summary.needed) {
-    if (std::string misfit = misfit_of(needed, tree, part, store, seen); !misfit.empty()) return misfit;
-  }
-  return {};
-}
+const std::string from_source = "build it from source, with `source` and `run` in place of `package`";
 
 // conda-forge splits "libavif" into that and "libavif16", and "libxml2-devel" goes with "libxml2-16".
-bool is_wanted_for_itself(const std::string& package, const Part& part) {
+bool is_wanted_for_itself(const std::string& package, const recipe::Library& library) {
   const std::string stem = package.substr(0, package.find_last_not_of("0123456789-") + 1);
-  return std::ranges::any_of(part.specs, [&](const std::string& spec) {
+  return std::ranges::any_of(library.packages, [&](const std::string& spec) {
     const std::string name = replace_all(recipe::package_of(spec), "-devel", "");
-    return name == package || name == stem || package.starts_with(name + '-');
+    return name == package || name == stem || "lib" + name == stem || package.starts_with(name + '-');
   });
 }
 
-struct Fit {
-  std::string misfit;      // of a named package that has no library that fits
-  bool is_of_use = false;  // another one has
+// The shared libraries of one solution.
+class Solution {
+ public:
+  Solution(const Files& files, packaging::Platform platform, const AssemblyContext& assembly)
+      : platform_(std::move(platform)), store_(assembly.store) {
+    store::Tree packages;
+    for (const PinnedFile& file : files) {
+      if (file.name.starts_with("libstdcxx")) continue;
+      const store::Blob blob{.digest = file.sha256, .size = store_.blob_size(file.sha256).value_or(0)};
+      packages.add(fs::path(file.file).filename(), store::TreeEntry::file(blob));
+    }
+    std::mutex mutex;
+    tree_ = install_packages(
+        assembly, packages, "/usr", [&](const std::string& package, const std::string& path) {
+          const bool is_library = matches_any(path, {"lib/lib*.so*"}) && !matches_any(path, {"lib/*/*"});
+          const std::scoped_lock guard(mutex);
+          if (is_library) by_package_[package].insert(path.substr(4));
+          return is_library;
+        });
+  }
+
+  // "libgeos.so.3 needs ...", unless one of its libraries fits. Many packages have one for C and one for C++,
+  // and one of a list may be wanted only for its headers. The repair judges what a wheel really takes.
+  std::string misfit_of(const recipe::Library& library) const {
+    std::string first;
+    for (const auto& [package, names] : by_package_) {
+      if (!is_wanted_for_itself(package, library)) continue;
+      for (const std::string& name : names) {
+        std::set<std::string> seen;
+        const std::string misfit = misfit_below(name, seen);
+        if (misfit.empty()) return {};
+        if (first.empty()) first = misfit;
+      }
+    }
+    return first;
+  }
+
+  bool has_cxx(const std::string& package) const {
+    return by_package_.contains(package) &&
+           std::ranges::any_of(by_package_.at(package), [&](const auto& name) {
+             return std::ranges::count(summary_of(name).needed, "libstdc++.so.6") > 0;
+           });
+  }
+
+ private:
+  elf::Summary summary_of(const std::string& name) const {
+    const store::TreeEntry* entry = tree_.find(tree_.resolve("lib/" + name).value_or(""));
+    if (entry == nullptr || !entry->is_file()) return {};
+    const MappedFile file(store_.verified_path(entry->blob.digest));
+    return elf::has_magic(file.bytes()) ? elf::summarize(file.bytes()) : elf::Summary{};
+  }
+
+  std::string misfit_below(const std::string& name, std::set<std::string>& seen) const {
+    if (!seen.insert(name).second) return {};
+    const elf::Summary summary = summary_of(name);
+    if (const std::string symbol = unserved_symbol(summary, platform_); !symbol.empty())
+      return fmt::format("{} needs {}", name, symbol);
+    for (const std::string& needed : summary.needed) {
+      if (std::string misfit = misfit_below(needed, seen); !misfit.empty()) return misfit;
+    }
+    return {};
+  }
+
+  packaging::Platform platform_;
+  const store::Store& store_;
+  store::Tree tree_;
+  std::map<std::string, std::set<std::string>> by_package_;
 };
 
-// A package that has libraries both for C and for C++ may be wanted for the first alone, so one that fits
-// will do.
-Fit fit_of(const std::vector<PinnedFile>& files, const Part& part, const AssemblyContext& assembly) {
-  store::Tree packages;
-  for (const PinnedFile& file : files) {
-    if (file.name.starts_with("libstdcxx")) continue;
-    packages.add(fs::path(file.file).filename(),
-                 store::TreeEntry::file(
-                     {.digest = file.sha256, .size = assembly.store.blob_size(file.sha256).value_or(0)}));
-  }
-  std::mutex mutex;
-  std::map<std::string, std::set<std::string>> own;  // by package
-  const store::Tree tree =
-      install_packages(assembly, packages, "/usr", [&](const std::string& package, const std::string& path) {
-        const bool is_library = matches_any(path, {"lib/lib*.so*"}) && !matches_any(path, {"lib/*/*"});
-        const std::scoped_lock guard(mutex);
-        if (is_library && is_wanted_for_itself(package, part)) own[package].insert(path.substr(4));
-        return is_library;
-      });
-  Fit fit;
-  for (const auto& [package, libraries] : own) {
-    std::string misfit;
-    for (const std::string& library : libraries) {
-      std::set<std::string> seen;
-      misfit = misfit_of(library, tree, part, assembly.store, seen);
-      if (misfit.empty()) break;
-    }
-    fit.is_of_use = fit.is_of_use || misfit.empty();
-    if (fit.misfit.empty()) fit.misfit = misfit;
-  }
-  return fit;
-}
-
-std::string versions_of(const std::vector<PinnedFile>& files, const Part& part) {
+std::string releases_of(const recipe::Library& library, const Files& files) {
   std::vector<std::string> named;
   for (const PinnedFile& file : files) {
-    if (part.names(file.name)) named.push_back(file.name + ' ' + file.version);
+    if (recipe::names_package(library.packages, file.name)) named.push_back(file.name + ' ' + file.version);
   }
   return join(named, ", ");
 }
 
-}  // namespace
+std::string hint_to_name(const recipe::Library& library, std::vector<std::string> specs) {
+  const external::Package older{.name = library.name, .specs = std::move(specs), .without = library.without};
+  return fmt::format("name an older release in the recipe, with `{}`; or {}", older.recipe_line(),
+                     from_source);
+}
 
-std::vector<PinnedFile> solve_to_fit(const Micromamba& micromamba, const Part& part,
-                                     const AssemblyContext& assembly, const engine::StepContext& context) {
-  const auto judge = [&](const std::vector<PinnedFile>& files) {
-    if (std::ranges::none_of(files,
-                             [](const PinnedFile& file) { return file.name.starts_with("libstdcxx"); }))
-      return Fit{};
-    micromamba.download(part, files);
-    return fit_of(files, part, assembly);
-  };
-  std::vector<PinnedFile> newest = micromamba.solve(part);
-  const auto [misfit, is_of_use] = judge(newest);
-  if (misfit.empty()) return newest;
-  const std::string problem = fmt::format("{} needs a newer C++ runtime than the wheel's policy allows ({})",
-                                          versions_of(newest, part), misfit);
+class Chooser {
+ public:
+  Chooser(const Micromamba& micromamba, const Part& part, const ReadyBuilt& wanted,
+          const AssemblyContext& assembly)
+      : micromamba_(micromamba), part_(part), wanted_(wanted), assembly_(assembly) {}
 
-  // The compilers that conda-forge has used.
-  for (const char* gcc : {"12.9", "9.9", "7.9"}) {
-    try {
-      const std::vector<PinnedFile> older =
-          micromamba.solve(part, {"libstdcxx<0a0", fmt::format("libstdcxx-ng<{}", gcc)});
-      if (!judge(older).misfit.empty()) continue;
-      context.emit(engine::Notice{
-          .step = context.info.name,
-          .text = fmt::format("{}, so a build of {} is taken that fits", problem, versions_of(older, part))});
-      return older;
-    } catch (const Error& error) {
-      if (error.fault() != Fault::step) throw;
+  Files run() const {
+    Files files = solve(part_);
+    check_glibc(files);
+    if (!wanted_.to_fit || !needs_cxx_runtime(files)) return files;
+    const Solution solution = read(files);
+    for (const recipe::Library& library : wanted_.libraries) {
+      const std::string misfit = solution.misfit_of(library);
+      if (misfit.empty()) continue;
+      throw Error(Fault::step,
+                  fmt::format("{} needs a newer C++ runtime than {} allows ({})", releases_of(library, files),
+                              wanted_.to_fit->level(), misfit),
+                  hint_for_older(library));
+    }
+    return files;
+  }
+
+ private:
+  // Again, if a package came whose licence lies in another.
+  Files solve(Part part, const std::vector<std::string>& limits = {}) const {
+    Files files = micromamba_.solve(part, limits);
+    const std::size_t count = part.specs.size();
+    for (const PinnedFile& file : files) {
+      const auto other = wanted_.licence_packages.find(file.name);
+      if (other != wanted_.licence_packages.end() &&
+          std::ranges::count(files, other->second, &PinnedFile::name) == 0)
+        part.specs.push_back(other->second + "==" + file.version);
+    }
+    return part.specs.size() == count ? files : micromamba_.solve(part, limits);
+  }
+
+  Solution read(const Files& files) const {
+    micromamba_.download(part_, files);
+    return {files, *wanted_.to_fit, assembly_};
+  }
+
+  // The solver would go back to an older release for the image's glibc, and say nothing.
+  void check_glibc(const Files& files) const {
+    Part unlimited = part_;
+    unlimited.glibc = "2.99";
+    const Files newest = micromamba_.solve(unlimited);
+    for (const recipe::Library& library : wanted_.libraries) {
+      if (releases_of(library, newest) == releases_of(library, files)) continue;
+      std::vector<std::string> specs;
+      for (const PinnedFile& file : files) {
+        if (recipe::names_package(library.packages, file.name))
+          specs.push_back(file.name + "==" + file.version);
+      }
+      throw Error(Fault::step,
+                  fmt::format("{} needs a newer glibc than the image's {}", releases_of(library, newest),
+                              part_.glibc),
+                  hint_to_name(library, specs));
     }
   }
-  // The one that does not fit may be wanted only for its headers. If not, the repair says so.
-  if (is_of_use) return newest;
-  throw Error(
-      Fault::step, problem + ", and no older build fits",
-      "build it from source, with `source` and `run` in place of `package`; allow an older version; or make "
-      "wheels for newer systems only, with `repair: {tag: manylinux_2_39}`");
+
+  // One release may have been built by several compilers, so the line names exact builds.
+  std::string hint_for_older(const recipe::Library& library) const {
+    Part part = part_;
+    part.specs = library.packages;
+    std::ranges::transform(part.specs, part.specs.begin(), recipe::package_of);
+    // The compilers that conda-forge has used.
+    for (const char* gcc : {"12.9", "9.9", "7.9"}) {
+      try {
+        const Files older = solve(part, {"libstdcxx<0a0", fmt::format("libstdcxx-ng<{}", gcc)});
+        const Solution solution = read(older);
+        if (!solution.misfit_of(library).empty()) continue;
+        std::vector<std::string> specs;
+        for (const PinnedFile& file : older) {
+          if (part.names(file.name) || solution.has_cxx(file.name))
+            specs.push_back(
+                fmt::format("{}={}={}", file.name, file.version, PackageName::of_file(file.file).build));
+        }
+        return hint_to_name(library, specs);
+      } catch (const Error& error) {
+        if (error.fault() != Fault::step) throw;
+      }
+    }
+    return "no older release fits either: " + from_source + ", or choose a newer image";
+  }
+
+  const Micromamba& micromamba_;
+  const Part& part_;
+  const ReadyBuilt& wanted_;
+  const AssemblyContext& assembly_;
+};
+
+}  // namespace
+
+Files solve_to_fit(const Micromamba& micromamba, const Part& part, const ReadyBuilt& wanted,
+                   const AssemblyContext& assembly) {
+  return Chooser(micromamba, part, wanted, assembly).run();
 }
 
 }  // namespace ww::image

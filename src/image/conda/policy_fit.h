@@ -1,18 +1,18 @@
-// Chooses the build of a ready-made library that a wheel can bundle.
+// Chooses the one set of ready-built libraries of a build, and sees to it that a wheel can bundle them.
 //
-// The solver sees to glibc. The C++ runtime is the system's, and a package declares the compiler that built
-// it and not the symbols that it uses, so each candidate is downloaded and read.
+// A package declares the compiler that built it and not the symbols that it uses, so each candidate is
+// downloaded and read.
 #pragma once
 
-#include "engine/operation.h"
 #include "image/assembly_context.h"
 #include "image/conda/micromamba.h"
+#include "image/image_plan.h"
 
 namespace ww::image {
 
-// The newest that fits `part.cxx_versions`. Throws Fault::step if none does.
+// The newest releases that go together. If one does not fit, it throws Fault::step with the recipe's line for
+// an older one that does.
 std::vector<lock::PinnedFile> solve_to_fit(const Micromamba& micromamba, const Part& part,
-                                           const AssemblyContext& assembly,
-                                           const engine::StepContext& context);
+                                           const ReadyBuilt& wanted, const AssemblyContext& assembly);
 
 }  // namespace ww::image

@@ -112,9 +112,13 @@ Inspection Inspection::of(const Tree& root, Config config, std::vector<Python> l
   for (Python& python : inspection.pythons) look_into(python, root, store);
   inspection.library_path = find_library_path(root, inspection.config, store);
   inspection.policy = find_policy(root, inspection, store);
-  inspection.has_git = std::ranges::any_of(
-      split(inspection.config.env["PATH"], ':'),
-      [&](const std::string& folder) { return file_at(root, folder + "/git") != nullptr; });
+  const auto has_command = [&](const std::string& name) {
+    return std::ranges::any_of(split(inspection.config.env["PATH"], ':'), [&](const std::string& folder) {
+      return file_at(root, folder + '/' + name) != nullptr;
+    });
+  };
+  inspection.has_git = has_command("git");
+  inspection.has_rpm_or_apk = has_command("rpm") || has_command("apk");
   return inspection;
 }
 
@@ -126,6 +130,7 @@ std::map<std::string, std::string> Inspection::to_facts() const {
     facts["python " + python.version()] =
         join({python.executable, python.release, python.bare_library, python.pypy_abi}, "\n");
   if (has_git) facts["git"] = "yes";
+  if (has_rpm_or_apk) facts["rpm or apk"] = "yes";
   return facts;
 }
 
@@ -133,7 +138,8 @@ Inspection Inspection::from_facts(const std::map<std::string, std::string>& fact
   Inspection inspection{.config = {.architecture = facts.at("architecture")},
                         .policy = facts.at("policy"),
                         .library_path = split(facts.at("library path"), ':'),
-                        .has_git = facts.contains("git")};
+                        .has_git = facts.contains("git"),
+                        .has_rpm_or_apk = facts.contains("rpm or apk")};
   for (const auto& [key, value] : facts) {
     const std::string name = key.substr(key.find(' ') + 1);
     if (key.starts_with("variable ")) inspection.config.env[name] = value;

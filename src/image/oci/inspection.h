@@ -12,6 +12,7 @@ struct Inspection {
   std::vector<Python> pythons;  // those `listed`, or else those under /opt/python
   std::vector<std::string> library_path;
   bool has_git = false;
+  bool has_rpm_or_apk = false;
 
   static Inspection of(const store::Tree& root, Config config, std::vector<Python> listed,
                        const store::Store& store);

@@ -62,6 +62,20 @@ class PulledImage : public ImageBase {
 
   std::optional<StepId> git() override { return inspection_.has_git ? std::nullopt : ImageBase::git(); }
 
+  std::optional<StepId> package_notes(StepId root) override {
+    if (!inspection_.has_rpm_or_apk) return std::nullopt;
+    const auto note = [machine = machine(), env = inspection_.config.env](
+                          const AssemblyContext& assembly, const engine::StepContext& context) {
+      const Digest& files = context.inputs.at("root");
+      return assembly.run({.root = context.store.checkout(files),
+                           .root_digest = files,
+                           .architecture = machine,
+                           .argv = {"bash", "-c", std::string(embedded_files().at("note_packages.sh"))},
+                           .env = env});
+    };
+    return assemble("package-notes", "image-notes", {{"root", root}}, {}, note);
+  }
+
  private:
   // The official images ship none, which doubles the time of a small build.
   StepId with_bytecode(const Python& python, StepId root) {

@@ -20,7 +20,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Callable
 
-from parallel_setuptools import use_cores
+OUT = Path("/build/out")
 
 
 def load_backend(name: str, backend_path: list[str]) -> Any:
@@ -98,6 +98,9 @@ def settings_from(pairs: list[str]) -> dict[str, Any]:
 
 
 def main() -> None:
+    # A worker of `multiprocessing` imports this file again, when our folder has left the path.
+    from parallel_setuptools import use_cores
+
     parser = argparse.ArgumentParser()
     questions = ["requirements", "dependencies", "requirements-and-dependencies", "sdist-requirements"]
     parser.add_argument("verb", choices=["build", "sdist", *questions])
@@ -108,7 +111,6 @@ def main() -> None:
     parser.add_argument("--setting", action="append", default=[])
     request = parser.parse_args()
     settings = settings_from(request.setting) or None
-    out = Path(os.environ["OUT"])
 
     if not any(Path(name).exists() for name in ("pyproject.toml", "setup.py", "setup.cfg")):
         # setuptools would make an empty wheel.
@@ -124,30 +126,31 @@ def main() -> None:
     settings_file = Path("pyproject.toml")
     is_watched = request.unless_edited is not None and settings_file.is_file()
     if is_watched and hashlib.sha256(settings_file.read_bytes()).hexdigest() != request.unless_edited:
-        shutil.copyfile(settings_file, out / settings_file)
+        shutil.copyfile(settings_file, OUT / settings_file)
         return
 
     @lru_cache
     def backend() -> Any:
         loaded = load_backend(request.backend, request.backend_path)
         if "setuptools" in sys.modules:
-            use_cores(int(os.environ["JOBS"]))
+            jobs = os.environ.get("JOBS", "")
+            use_cores(int(jobs) if jobs.isdigit() else 1)
         return loaded
 
     # The hooks share the slow import, unless the backend is the project's own and may read what a hook wrote.
     if not request.backend_path:
         backend()
     if request.verb == "build":
-        build_wheel(backend, settings, out, request.after)
+        build_wheel(backend, settings, OUT, request.after)
     elif request.verb == "sdist":
-        backend().build_sdist(str(out), settings)
+        backend().build_sdist(str(OUT), settings)
     elif request.verb != "requirements-and-dependencies":
-        answer(backend(), request.verb, settings, out)
-    elif status := in_child(lambda: answer(backend(), "requirements", settings, out)):
+        answer(backend(), request.verb, settings, OUT)
+    elif status := in_child(lambda: answer(backend(), "requirements", settings, OUT)):
         sys.exit(status)
-    elif not (out / "lines").read_bytes():
-        (out / "ahead").mkdir()
-        in_child(lambda: answer(backend(), "dependencies", settings, out / "ahead"))
+    elif not (OUT / "lines").read_bytes():
+        (OUT / "ahead").mkdir()
+        in_child(lambda: answer(backend(), "dependencies", settings, OUT / "ahead"))
 
 
 if __name__ == "__main__":

@@ -29,6 +29,6 @@ facts=$("$1" --print cfg "${target[@]}" "${options[@]}" 2>/dev/null)
 newer='target_feature="(avx|bmi1|bmi2|lzcnt|movbe|lse|dotprod|sve)"'
 [[ $facts == *'target_os="linux"'* && ($cpu == native || $facts =~ $newer) ]] || exec "$@"
 # No mark would be drawn out of an archive, so python/build_watch.cpp is told.
-[[ ! $is_static || ! -d $OUT/.findings ]] || echo "${options[*]}" >"$OUT/.findings/rust-archive"
+[[ ! $is_static || ! -d /build/out/.findings ]] || echo "${options[*]}" >"/build/out/.findings/rust-archive"
 [[ $cpu == native ]] || cpu=newer
 exec "$@" "-Clink-arg=${0%/*}/rust-$cpu.s"

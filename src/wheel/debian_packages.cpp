@@ -1,4 +1,4 @@
-#include "wheel/system_packages.h"
+#include "wheel/debian_packages.h"
 
 #include <fmt/core.h>
 
@@ -8,49 +8,6 @@
 #include "packaging/metadata.h"
 
 namespace ww::wheel {
-namespace {
-
-constexpr std::size_t most_licence_entries = 1000;  // a symlink could make the walk endless
-
-std::vector<LicenceFile> licences_in(const LibraryView& view, const fs::path& folder) {
-  std::vector<LicenceFile> licences;
-  std::vector<std::string> paths = view.list(folder);
-  for (std::size_t i = 0; i < std::min(paths.size(), most_licence_entries); ++i) {
-    const fs::path path = paths[i];
-    if (const auto file = view.find(folder / path)) licences.push_back({path, read_file(file->host)});
-    for (const std::string& name : view.list(folder / path)) paths.push_back(path / name);
-  }
-  return licences;
-}
-
-LibraryOrigin describe_package(const LibraryView& view, const fs::path& folder, const std::string& about) {
-  const auto field = [&](std::string_view name) { return join(packaging::field_values(about, name), ""); };
-  return {.name = field("Name"),
-          .version = field("Version"),
-          .sha256 = field("SHA256"),
-          .licences = licences_in(view, folder / "licenses"),
-          .package_url = fmt::format("pkg:conda/{}@{}?build={}&channel=conda-forge", field("Name"),
-                                     escape_url(field("Version"), "!"), field("Build"))};
-}
-
-}  // namespace
-
-std::optional<LibraryOrigin> conda_package_of(const LibraryView& view, const fs::path& library) {
-  for (fs::path prefix = library; prefix != prefix.parent_path();) {
-    prefix = prefix.parent_path();
-    const fs::path packages = prefix / "share/wheelworks/packages";
-    for (const std::string& name : view.list(packages)) {
-      const auto note = view.find(packages / name / "about");
-      const std::string about = note ? read_file(note->host) : "";
-      if (std::ranges::count(packaging::field_values(about, "File"),
-                             library.lexically_relative(prefix).native()) > 0) {
-        return describe_package(view, packages / name, about);
-      }
-    }
-  }
-  return std::nullopt;
-}
-
 namespace {
 
 std::string read_if_present(const LibraryView& view, const fs::path& path) {
@@ -74,7 +31,7 @@ std::string distribution(const LibraryView& view) {
 
 LibraryOrigin describe_debian_package(const LibraryView& view, const std::string& status,
                                       const std::string& package) {
-  LibraryOrigin provenance{.name = package};
+  LibraryOrigin provenance{.kind = LibraryOrigin::Kind::package, .name = package};
   const std::size_t at = status.find(fmt::format("\nPackage: {}\n", package));
   if (at != std::string::npos) {
     provenance.version =
@@ -89,14 +46,15 @@ LibraryOrigin describe_debian_package(const LibraryView& view, const std::string
 
 }  // namespace
 
-void attribute_to_debian_packages(const LibraryView& view, std::vector<BundledLibrary>& libraries) {
+void attribute_to_debian_packages(const LibraryView& view, const std::vector<BundledLibrary*>& libraries) {
   std::vector<FoundFile*> unknown;
-  for (BundledLibrary& library : libraries) {
+  for (BundledLibrary* library : libraries) {
     // Reading every package's list takes a while, and none installs elsewhere.
-    const std::string& path = library.source.path.native();
+    const std::string& path = library->source.path.native();
     const bool may_be_packaged =
         path.starts_with("/usr/") || path.starts_with("/lib") || path.starts_with("/opt/");
-    if (!library.source.provenance && may_be_packaged) unknown.push_back(&library.source);
+    if (library->origin().kind == LibraryOrigin::Kind::place && may_be_packaged)
+      unknown.push_back(&library->source);
   }
   if (unknown.empty()) return;
 
@@ -109,10 +67,11 @@ void attribute_to_debian_packages(const LibraryView& view, std::vector<BundledLi
   for (const std::string& name : names) {
     const std::string listing = read_if_present(view, database / "info" / name);
     const std::string package = name.substr(0, std::min(name.find(':'), name.rfind('.')));
-    for (FoundFile* file : unknown) {
-      if (lists(listing, file->path)) file->provenance = describe_debian_package(view, status, package);
-    }
-    std::erase_if(unknown, [](const FoundFile* file) { return file->provenance.has_value(); });
+    std::erase_if(unknown, [&](FoundFile* file) {
+      if (!lists(listing, file->path)) return false;
+      file->provenance = describe_debian_package(view, status, package);
+      return true;
+    });
     if (unknown.empty()) return;
   }
 }

@@ -1,0 +1,79 @@
+#include "image/conda/library_prefix.h"
+
+#include <algorithm>
+
+#include "elf/summary.h"
+#include "image/conda/install.h"
+#include "image/conda/package.h"
+#include "image/conda/part.h"
+#include "wheel/policy.h"
+
+namespace ww::image {
+namespace {
+
+// Distributions keep every library where the loader looks, and MariaDB's lies in lib/mariadb here.
+void link_from_subfolders(store::Tree& prefix) {
+  const store::Tree libraries = prefix.subtree("lib");
+  for (const auto& [path, entry] : libraries.entries()) {
+    const std::string link = "lib/" + fs::path(path).filename().native();
+    if (matches_any(path, {"*/lib*.so.[0-9]*"}) && std::ranges::count(path, '/') == 1 &&
+        prefix.find(link) == nullptr)
+      prefix.add(link, store::TreeEntry::symlink(path));
+  }
+}
+
+}  // namespace
+
+store::Tree select_packages(const AssemblyContext& assembly, const store::Tree& packages,
+                            const std::vector<std::string>& names) {
+  std::map<std::string, std::string> files;
+  for (const auto& [path, entry] : packages.entries()) {
+    if (entry.is_file()) files[PackageName::of_file(path).name] = path;
+  }
+  store::Tree selected;
+  for (std::vector<std::string> pending = names; !pending.empty();) {
+    const auto file = files.extract(pending.back());
+    pending.pop_back();
+    if (!file) continue;
+    const store::TreeEntry& entry = *packages.find(file.mapped());
+    selected.add(file.mapped(), entry);
+    std::ranges::move(
+        needs_of_package(assembly.store.verified_path(entry.blob.digest), assembly.store, assembly.cancel),
+        std::back_inserter(pending));
+  }
+  return selected;
+}
+
+store::Tree assemble_libraries(const AssemblyContext& assembly, const store::Tree& packages,
+                               const std::string& prefix) {
+  store::Tree tree = install_packages(
+      assembly, packages, prefix, [](const std::string& /*package*/, const std::string& path) {
+        // The linker would prefer these to the toolchain's, which meet the policy.
+        return !matches_any(path, {"lib/libstdc++.so", "lib/libgcc_s.so", "lib/libgcc_s_asneeded.so"});
+      });
+  drop_debugging(assembly, tree);
+  link_from_subfolders(tree);
+  return tree;
+}
+
+store::Tree system_libraries_in(const store::Tree& prefix, const packaging::Platform& platform,
+                                const store::Store& store) {
+  const wheel::Policy policy = wheel::Policy::of(packaging::Libc::glibc, platform.architecture);
+  std::vector<std::string> pending(policy.levels.back().libraries.begin(),
+                                   policy.levels.back().libraries.end());
+  store::Tree found;
+  while (!pending.empty()) {
+    const std::string name = std::move(pending.back());
+    pending.pop_back();
+    const store::TreeEntry* entry = prefix.find(prefix.resolve("lib/" + name).value_or(""));
+    if (entry == nullptr || !entry->is_file() || found.find(name) != nullptr ||
+        matches_any(name, {"libstdc++.*", "libgcc_s.*", "libatomic.*", "libz.*"}))
+      continue;
+    found.add(name, *entry);
+    std::ranges::move(elf::summarize(MappedFile(store.verified_path(entry->blob.digest)).bytes()).needed,
+                      std::back_inserter(pending));
+  }
+  return found;
+}
+
+}  // namespace ww::image

@@ -1,0 +1,21 @@
+// The ready-built libraries of a build, installed as one prefix.
+#pragma once
+
+#include "image/assembly_context.h"
+#include "packaging/platform.h"
+
+namespace ww::image {
+
+// Of `packages`, which holds package files by name: those that `names` names, and all that they need.
+store::Tree select_packages(const AssemblyContext& assembly, const store::Tree& packages,
+                            const std::vector<std::string>& names);
+
+store::Tree assemble_libraries(const AssemblyContext& assembly, const store::Tree& packages,
+                               const std::string& prefix);
+
+// Of such a prefix, the libraries that a wheel for `platform` may expect of any system and that an assembled
+// root lacks, such as libX11, with all that they load. They lie at the top of the result.
+store::Tree system_libraries_in(const store::Tree& prefix, const packaging::Platform& platform,
+                                const store::Store& store);
+
+}  // namespace ww::image

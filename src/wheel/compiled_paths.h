@@ -1,0 +1,34 @@
+// Paths of the sandbox that are compiled into a binary. On a user's machine they lead to nothing, or to
+// whatever somebody has put there.
+#pragma once
+
+#include <map>
+
+#include "elf/constants.h"
+#include "wheel/contents.h"
+#include "wheel/finding.h"
+#include "wheel/library_view.h"
+
+namespace ww::wheel {
+
+// Where one ready-built package's libraries are to look instead. A key that begins with a slash is the start
+// of a path below the prefix. Any other is a whole text, and as long as its value.
+using PathRules = std::map<std::string, std::string>;
+
+// The constants of a ready-built library that name one of the sandbox's `folders`, as they are to be
+// delivered. With no rule, a path in etc/ leads to /etc, and any other below /dev/null, where nobody can put
+// a file.
+std::vector<elf::Constant> redirect_paths(std::string_view bytes, const std::vector<std::string>& folders,
+                                          const PathRules& rules);
+
+// Paths in one of `folders`, but for those that are `redirected`. `bytes` are the binary's.
+Findings check_sandbox_paths(const Binary& binary, std::string_view bytes,
+                             const std::vector<std::string>& folders,
+                             const std::vector<elf::Constant>& redirected);
+
+// Data that a ready-built library reads from share/ in `view`, and that neither a rule nor the wheel
+// provides.
+Findings check_data(const Binary& binary, std::string_view bytes, const std::vector<std::string>& folders,
+                    const PathRules& rules, const LibraryView& view, const WheelFile& wheel);
+
+}  // namespace ww::wheel

@@ -1,0 +1,44 @@
+"""Real packages that need an outside library: each builds with `pypi:NAME --learn`, and works on the host."""
+
+import sys
+
+import pytest
+
+from support.workshop import run
+
+HOST_PYTHON = "{}.{}".format(*sys.version_info)
+
+# None is among the hundred of docs/packages.md. Each line uses the bundled library.
+USES = {
+    "dbus-python": "import dbus.lowlevel as m; assert m.SignalMessage('/a', 'a.b', 'C').get_member() == 'C'",
+    "gmpy2": "import gmpy2; assert gmpy2.is_prime(2**127 - 1) and gmpy2.sqrt(4) == 2",
+    "gssapi": "import gssapi; assert 'a@B' in str(gssapi.Name('a@B', gssapi.NameType.kerberos_principal))",
+    "h5py": "import h5py; f = h5py.File('a.h5', 'w'); assert f.create_dataset('a', data=[7], compression=1)[0] == 7",
+    "mariadb": "import mariadb; assert mariadb.mariadbapi_version",
+    "mysqlclient": "import MySQLdb; assert MySQLdb.get_client_info()",
+    "pcapy-ng": "import pcapy; assert pcapy.compile(pcapy.DLT_EN10MB, 99, 'tcp', 1, 0).filter(bytes(99)) == 0",
+    "plyvel": "import plyvel; d = plyvel.DB('d', create_if_missing=True); d.put(b'a', b'b'); assert d.get(b'a')",
+    "pyaudio": "import pyaudio; assert pyaudio.PyAudio().get_host_api_count() >= 0",
+    "pycairo": "import cairo; c = cairo.Context(cairo.ImageSurface(0, 9, 9)); assert c.text_extents('a').width",
+    "pycurl": "import pycurl; assert 'OpenSSL' in pycurl.version and pycurl.Curl()",
+    "pygit2": "import pygit2; assert pygit2.init_repository('r').create_blob(b'a')",
+    "pygraphviz": "import pygraphviz; assert pygraphviz.AGraph('graph { a -- b }').number_of_edges() == 1",
+    "pyicu": "import icu; assert str(icu.UnicodeString('i').toUpper(icu.Locale('tr'))) == '\\u0130'",
+    "pylibmc": "import pylibmc; assert pylibmc.Client(['127.0.0.1:1']).hash('a')",
+    "pytaglib": "import taglib; assert taglib.taglib_version()",
+    "python-ldap": "import ldap.dn; assert ldap.dn.str2dn('cn=a')[0][0][1] == 'a'",
+    "python-lzo": "import lzo; assert lzo.decompress(lzo.compress(b'a')) == b'a'",
+    "systemd-python": "from systemd import daemon, id128; assert id128.randomize()",
+    "xmlsec": "import xmlsec; assert xmlsec.Key.generate(xmlsec.constants.KeyDataAes, 128, 4)",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", USES)
+def test_a_package_builds_by_its_name_and_works_on_the_host(project, name):
+    mirrors = project.write("mirrors.yaml", "mirrors: []\nupstream: false\n")
+    project.build(f"pypi:{name}", "--learn", "--python", HOST_PYTHON, "--mirrors", mirrors)
+
+    (wheel,) = project.wheels()
+    run(sys.executable, "-m", "pip", "install", "--quiet", "--target", project.path / "site", wheel)
+    run(sys.executable, "-c", USES[name], cwd=project.path / "site")
