@@ -19,7 +19,7 @@ tools:
   bison: {standard: true, system: [bison, byacc], commands: [bison, yacc], modules: [BISON]}
   cmake: {standard: true, system: [cmake, cmake3], commands: [cmake, ctest], modules: [CMake]}
   curl: {standard: true, system: [curl], commands: [curl]}
-  file: {standard: true, system: [file], commands: [file]}
+  file: {standard: true, package: [file, zstd], system: [file], commands: [file]}
   gfortran: {standard: true, system: [gcc-gfortran, gfortran, fortran], commands: [gfortran], modules: [Fortran]}
   git: {standard: true, system: [git, git-core], commands: [git], modules: [Git, remote-https, remote-http]}
   git-lfs: {standard: true, package: [git, git-lfs], system: [git-lfs], commands: [git-lfs]}
@@ -30,7 +30,8 @@ tools:
   patchelf: {standard: true, system: [patchelf], commands: [patchelf]}
   perl:
     standard: true
-    system: [perl, perl-core, perl-IPC-Cmd, perl-Time-Piece, perl-FindBin, perl-File-Compare, perl-Digest-SHA]
+    system: [perl, perl-core, perl-IPC-Cmd, perl-Time-Piece, perl-FindBin, perl-File-Compare, perl-Digest-SHA,
+      perl-Pod-Html]
     commands: [perl, pod2man, shasum]
     modules: [Perl]
   pipx: {standard: true, system: [pipx], commands: [pipx]}
@@ -129,7 +130,11 @@ libraries:
   dbus: {system: [dbus, libdbus-1], headers: [dbus/dbus.h], modules: [dbus-1]}
   eigen: {system: [eigen, eigen3, libeigen3], headers: [Eigen/Core, Eigen/Dense], modules: [eigen3, Eigen3]}
   fftw: {system: [fftw, fftw3, libfftw3], headers: [fftw3.h], modules: [fftw3, FFTW3]}
-  fontconfig: {system: [fontconfig, libfontconfig1], headers: [fontconfig/fontconfig.h], modules: [fontconfig]}
+  fontconfig:
+    package: [fontconfig, expat, freetype, zlib]
+    system: [fontconfig, libfontconfig1]
+    headers: [fontconfig/fontconfig.h]
+    modules: [fontconfig]
   freetds: {system: [freetds], headers: [sqlfront.h, sybdb.h, sqldb.h], modules: [sybdb, FreeTDS]}
   freetype: {system: [freetype, libfreetype, libfreetype6], headers: [ft2build.h], modules: [freetype, freetype2, Freetype]}
   fribidi: {system: [fribidi, libfribidi], headers: [fribidi.h], modules: [fribidi]}
@@ -137,6 +142,12 @@ libraries:
   giflib: {system: [giflib, libgif], headers: [gif_lib.h], modules: [GIF, gif]}
   glpk: {system: [glpk, libglpk], headers: [glpk.h], modules: [glpk]}
   gmp: {system: [gmp, libgmp, libgmp3], headers: [gmp.h], modules: [gmp, GMP]}
+  graphviz:
+    package: [graphviz, zlib]
+    system: [graphviz, libgraphviz]
+    headers: [graphviz/cgraph.h, graphviz/gvc.h]
+    modules: [libcgraph, libgvc, cgraph, gvc]
+    commands: [dot]
   gsl: {system: [gsl, libgsl], headers: [gsl/gsl_errno.h, gsl/gsl_math.h], modules: [gsl, GSL], commands: [gsl-config]}
   harfbuzz: {system: [harfbuzz, libharfbuzz], headers: [hb.h], modules: [harfbuzz]}
   hdf5: {system: [hdf5, libhdf5], headers: [hdf5.h], modules: [hdf5, HDF5]}
@@ -168,6 +179,7 @@ libraries:
     system: [libjpeg, libjpeg-turbo, libjpeg62-turbo, libturbojpeg0, jpeg]
     headers: [jpeglib.h, turbojpeg.h]
     modules: [libjpeg, jpeg, JPEG]
+  libmagic: {package: [libmagic, zstd], system: [file-devel, libmagic], headers: [magic.h], modules: [libmagic, magic]}
   libnetcdf: {system: [netcdf, libnetcdf], headers: [netcdf.h], modules: [netcdf, netCDF], commands: [nc-config]}
   libogg: {system: [libogg], headers: [ogg/ogg.h], modules: [ogg]}
   libopus: {system: [opus, libopus], headers: [opus/opus.h], modules: [opus]}
@@ -194,6 +206,7 @@ libraries:
     modules: [libxml-2.0, LibXml2, libxml2, xml2]
     commands: [xml2-config]
   libxslt:
+    package: [libxslt, libxml2-devel]
     system: [libxslt, libxslt1]
     headers: [libxslt/xslt.h, libxslt/xsltconfig.h]
     modules: [libxslt, LibXslt, xslt]
@@ -203,12 +216,19 @@ libraries:
   lz4-c: {system: [lz4, liblz4], headers: [lz4.h, lz4frame.h], modules: [liblz4]}
   lzo: {system: [lzo, liblzo2], headers: [lzo/lzo1x.h], modules: [lzo2]}
   mariadb-connector-c:
-    system: [mariadb, mariadb-connector-c, libmariadb, default-libmysqlclient, libmysqlclient, mysql]
-    headers: [mysql.h]
-    modules: [libmariadb, mysqlclient]
-    commands: [mariadb_config, mysql_config]
+    system: [mariadb, mariadb-connector-c, libmariadb]
+    modules: [libmariadb]
+    commands: [mariadb_config]
   mpc: {system: [libmpc, mpc1], headers: [mpc.h], modules: [mpc]}
   mpfr: {system: [mpfr, libmpfr], headers: [mpfr.h], modules: [mpfr]}
+  # MariaDB's library needs a plug-in to log in to MySQL 8, and a wheel has none. So this one serves whoever takes
+  # either: mysqlclient looks for Percona's last.
+  mysql-devel:
+    package: [mysql-devel, zlib]
+    system: [mysql, default-libmysqlclient, libmysqlclient]
+    headers: [mysql.h]
+    modules: [mysqlclient, perconaserverclient]
+    commands: [mysql_config]
   ncurses: {system: [ncurses, libncurses, libncurses5, libncursesw5], headers: [curses.h, ncurses.h], modules: [ncurses, ncursesw, Curses]}
   oniguruma: {system: [oniguruma, libonig], headers: [oniguruma.h], modules: [oniguruma, onig]}
   openblas:
@@ -247,10 +267,12 @@ bundled:
   fontconfig: {paths: {/share/fonts: /usr/share/fonts, /share/fontconfig: /usr/share/fontconfig}}
   # Those files name plug-ins, which are for the system's own copy.
   krb5: {paths: {/etc/gss/mech: /dev/null/etc/gss/mech}}
+  libcups: {paths: {/share/cups: /usr/share/cups, /var/run/cups: /var/run/cups}}
   # Other distributions have no such file. There, it fails with error 77 until the caller names one.
   libcurl: {paths: {/ssl/cacert.pem: /etc/ssl/certs/ca-certificates.crt}}
   libfreetype6: {license_in: freetype}
   libglib: {paths: {/var/lib/dbus: /var/lib/dbus}}
+  mysql-libs: {paths: {/share/mysql: /usr/share/mysql}}
   ncurses:
     paths:
       /share/terminfo: /etc/terminfo:/lib/terminfo:/usr/share/terminfo

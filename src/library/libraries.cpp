@@ -92,6 +92,24 @@ Libraries::Libraries(image::StepFactory& factory, source::LocalSources& locals,
   }
   packages_ = ready_built_among(names);
   all_ = merge(names, "libraries");
+  show_in_root();
+}
+
+// A pulled image's /usr is its package manager's.
+void Libraries::show_in_root() const {
+  if (!packages_) return;
+  const script::Runtime bare = factory_.image().for_testing(nullptr);
+  if (bare.has_package_manager) return;
+  const auto link = [](const engine::StepContext& context) {
+    const store::Tree root =
+        image::link_into_root(context.input("root"), context.input("packages"), script::paths::prefix);
+    return engine::Result{.output = context.store.put_tree(root)};
+  };
+  factory_.use_prepared(
+      factory_.planner().add({.info = factory_.shared_info("link libraries", "link libraries into /usr"),
+                              .operation = engine::make_operation("link libraries", {}, link),
+                              .inputs = {{"root", bare.root}, {"packages", *packages_}}}),
+      {});
 }
 
 void Libraries::plan_built(const recipe::Library& library, const source::PlannedSource& main,

@@ -42,6 +42,7 @@ class Libraries {
   void plan_built(const recipe::Library& library, const source::PlannedSource& main, Planned& planned);
   std::optional<StepId> merge(const std::set<std::string>& names, const std::string& purpose) const;
   std::optional<StepId> ready_built_among(const std::set<std::string>& names) const;
+  void show_in_root() const;
   std::string input_name(const std::string& name) const;
 
   image::StepFactory& factory_;

@@ -70,11 +70,16 @@ void compare_with_published(const BuiltWheel& built, const std::vector<std::stri
   const std::string message =
       fmt::format("{} {} compiled modules that its makers publish: {}", built.name,
                   built.is_pure() ? "is pure Python, and lacks the" : "lacks", list_some(missing));
+  // Such files are an outside library's, which its makers' own job has copied in.
+  const bool are_plug_ins = std::ranges::all_of(missing, [](const std::string& module) {
+    return module.substr(module.rfind('.') + 1).starts_with("lib");
+  });
   // A lock has one list for all architectures, and x86-64 often has more modules, such as those for AVX2.
-  if (missing.size() == published.size() || built.name.ends_with("_x86_64.whl"))
+  if (missing.size() == published.size() || (built.name.ends_with("_x86_64.whl") && !are_plug_ins))
     refuse("unlike-published", message, "set the variable or add the library that their own job does",
            warnings);
-  warnings.push_back(message + " (these may be for x86-64 alone)");
+  warnings.push_back(message + (are_plug_ins ? " (these seem to be a library's plug-ins)"
+                                             : " (these may be for x86-64 alone)"));
 }
 
 }  // namespace

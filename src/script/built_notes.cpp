@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/text.h"
@@ -13,8 +14,10 @@
 namespace ww::script {
 namespace {
 
-bool is_library_name(const std::string& name) {
-  return name.ends_with(".so") || contains(name, ".so.");
+bool is_library(const fs::path& path) {
+  const std::string name = path.filename();
+  return (name.ends_with(".so") || contains(name, ".so.")) && !contains(path.native(), "/site-packages/") &&
+         !contains(name, ".cpython-");
 }
 
 // What lies in the folders in which a script worked.
@@ -22,6 +25,11 @@ class WorkFolders {
  public:
   explicit WorkFolders(const std::vector<fs::path>& folders) {
     for (const fs::path& folder : folders) walk(folder);
+  }
+
+  std::set<std::string> stems() const {
+    const auto all = std::views::keys(libraries_);
+    return {all.begin(), all.end()};
   }
 
   std::optional<fs::path> source_of(const std::string& stem) const {
@@ -66,7 +74,7 @@ class WorkFolders {
       if (!fs::is_regular_file(each->symlink_status(ignored))) continue;
       const std::string name = each->path().filename();
       const fs::path folder = each->path().parent_path();
-      if (is_library_name(name)) libraries_.emplace(wheel::library_stem(name), folder);
+      if (is_library(each->path())) libraries_.emplace(wheel::library_stem(name), folder);
       // Those at the top are the project's, and say nothing of what it downloaded.
       if (each.depth() > 0 && wheel::is_licence_name(name)) licences_[folder].insert(name);
     }
@@ -80,14 +88,11 @@ class WorkFolders {
 
 store::Tree note_built_libraries(const store::Tree& made, const std::vector<fs::path>& folders,
                                  const store::Store& store) {
-  std::set<std::string> stems;
-  for (const auto& [path, entry] : made.entries()) {
-    const std::string name = fs::path(path).filename();
-    if (!entry.is_folder() && is_library_name(name) && !contains(path, "/site-packages/"))
-      stems.insert(wheel::library_stem(name));
-  }
-  if (stems.empty()) return {};
   const WorkFolders work(folders);
+  std::set<std::string> stems = work.stems();
+  for (const auto& [path, entry] : made.entries()) {
+    if (!entry.is_folder() && is_library(path)) stems.insert(wheel::library_stem(path));
+  }
   std::map<std::string, wheel::PackageNote> notes;
   for (const std::string& stem : stems) {
     const std::optional<fs::path> source = work.source_of(stem);

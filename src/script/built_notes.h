@@ -6,7 +6,7 @@
 
 namespace ww::script {
 
-// `made` holds the libraries, among other files. `folders` are those of the host in which the script worked.
+// `folders` are those of the host in which the script worked. `made` holds what it left elsewhere.
 // A library's source is the nearest folder there with a licence file that holds a file of its name, or else
 // one that is named after it. The result is a prefix, and empty if there are no libraries.
 store::Tree note_built_libraries(const store::Tree& made, const std::vector<fs::path>& folders,

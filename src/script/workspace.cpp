@@ -255,7 +255,7 @@ void Workspace::keep_libraries(store::Tree& output) const {
   std::erase_if(view.mounts, [](const wheel::Mount& mount) { return mount.path == paths::prefix; });
   keep_left_libraries(output, std::move(view), {paths::work, paths::project, "/tmp"}, spec_.cwd,
                       context_.store);
-  note_libraries(output.subtree(left_folder), output);
+  if (const store::Tree left = output.subtree(left_folder); !left.empty()) note_libraries(left, output);
 }
 
 void Workspace::note_libraries(const store::Tree& made, store::Tree& output) const {
@@ -275,6 +275,7 @@ store::Tree Workspace::take_traces(const Digest& root) const {
   const store::Tree installed = changes_since(context_.input(root_input), system);
   left.graft(traces::root, system);
   left.graft(traces::root, date_after_source(installed));
+  note_libraries(installed, left);
   const InputMount* source = source_mount();
   std::vector<fs::path> folders{on_host("/tmp"), on_host(paths::home), aliased_on_host()};
   if (source != nullptr) folders.push_back(on_host(source->target));
@@ -297,10 +298,6 @@ store::Tree Workspace::take_traces(const Digest& root) const {
       if (after.find(path) == nullptr) removed += path + '\0';
     }
   }
-  store::Tree made = left;
-  made.erase(traces::root);
-  made.graft(traces::root, installed);
-  note_libraries(made, left);
   left.add(traces::removed, store::TreeEntry::file(store.put_bytes(removed)));
   return left;
 }

@@ -13,8 +13,8 @@ namespace ww::wheel {
 namespace {
 
 bool is_gcc_runtime(const std::string& stem) {
-  static const std::set<std::string> runtimes{"libatomic", "libgcc_s",    "libgfortran", "libgomp",
-                                              "libitm",    "libquadmath", "libstdc++"};
+  static const std::set<std::string> runtimes{"libatomic", "libcxxsupplement", "libgcc_s",    "libgfortran",
+                                              "libgomp",   "libitm",           "libquadmath", "libstdc++"};
   return runtimes.contains(stem);
 }
 

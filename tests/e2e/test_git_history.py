@@ -183,3 +183,11 @@ def test_the_filters_of_another_users_checkout_are_not_run(project, src):
     os.chown(src / ".git", NOBODY, NOBODY)
     assert ask(project, {"path": "src"}, ["describe --dirty"]) == ["v1"]
     assert not (project.path / "ran").exists()
+
+
+def test_a_clone_in_an_ignored_folder_answers_for_itself(project, src):
+    write(src, {".gitignore": "clone\n", "a": ""})
+    commit(src, "v8")
+    write(src / "clone", {"b": ""})
+    commit(src / "clone", "v3")
+    assert ask(project, {"path": "src", "include": ["*"]}, ["-C clone describe --tags"]) == ["v3"]

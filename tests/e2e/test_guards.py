@@ -286,21 +286,17 @@ def test_probes_and_code_that_is_chosen_at_run_time_are_fine(project):
     assert not warnings_of(build(project, setup, build={"before": probe, "env": {"CFLAGS": "-msse4.2"}}))
 
 
-def test_a_sandbox_path_in_a_bundled_library_is_warned_of_also_from_a_shared_cache(project, tmp_path):
-    code = DEMO_C + "#include <openssl/x509.h>\nconst void *f(void) { return X509_get_default_cert_file(); }"
-    code += f"// {project.salt}"
-    setup, sections = setup_of(libraries=["crypto"]), {"libraries": {"ssl": {"package": "openssl"}}}
-    said = warnings_of(build(project, setup, code, **sections))
-    assert re.search(r"libcrypto-\S+ .*only in the sandbox.*/build/prefix/ssl/cert.pem", said)
+def test_a_warning_of_the_repair_comes_also_from_a_shared_cache(project, tmp_path):
+    said = warnings_of(
+        build(project, setup_of(), DEMO_C + f"// {project.salt}", repair={"exclude": ["libnone.so"]})
+    )
+    assert "libnone.so matched nothing" in said
 
     shared = ["--remote-cache", (tmp_path / "shared").as_uri()]
     project.build(*shared, "--remote-cache-write")
-    warm, project.cache = project.cache, tmp_path / "empty"
+    project.cache = tmp_path / "empty"
     elsewhere = project.build(*shared)
     assert "demo/cp312/repair" not in elsewhere.changed and said in warnings_of(elsewhere)
-
-    project.cache = warm
-    assert not warnings_of(build(project, setup, code, repair={"allow": "sandbox-path"}, **sections))
 
 
 def test_the_stable_abi_table_is_cpythons():

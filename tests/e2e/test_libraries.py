@@ -1,12 +1,12 @@
 """`libraries` and `repair` in real builds. Each wheel's test runs on glibc 2.17, with $PREFIX gone."""
 
-import json
 import shutil
 import sys
 
 import pytest
 
 from support.debian_source import write_mirror
+from support.linked_module import components
 from support.workshop import assert_well_formed, audit, auditwheel_tag, dynamic, members, run
 
 LIBYAML_SHA256 = "fa240dbf262be053f3898006d502d514936c818e422afdcf33921c63bed9bf2e"
@@ -53,18 +53,12 @@ def write_project(project, prelude="#include <outer.h>", value="outer()"):
         '// @SALT@\nextern "C" int inner() { try { throw 40; } catch (int n) { return n; } }',
     )
     project.write("inner/COPYING", "Use it freely.")
+    project.write("outer/LICENSE", "Likewise.")
 
 
 def write_recipe(project, more="", *, link="-louter", libraries=LIBRARIES, check=CHECK, name="demo"):
     head = f"name: {name}\npython: [3.12]\nsource: {{path: src}}\nbuild: {{env: {{LDFLAGS: {link}}}}}\n"
     project.recipe(f"{head}test:\n  run: |\n    {check}\n{libraries}\n{more}")
-
-
-def components(wheel):
-    (sbom,) = (
-        content for name, content in members(wheel).items() if name.endswith("/sboms/wheelworks.cdx.json")
-    )
-    return {component["name"]: component for component in json.loads(sbom)["components"]}
 
 
 def steps_on(run, word):
@@ -130,7 +124,7 @@ def test_packages_are_solved_together_and_without_those_that_are_ruled_out(proje
     project.build()
 
     assert sorted(components(project.wheels()[0])) == ["libsqlite"]
-    assert "[icu," not in project.read("wheelworks.lock").split("both")[1]
+    assert "[icu," not in project.read("wheelworks.lock").split(" libraries:")[1].split("image ")[0]
 
 
 def test_a_broken_policy_names_the_file_the_symbol_and_the_library_step(project):

@@ -11,6 +11,12 @@ HOST_PYTHON = "{}.{}".format(*sys.version_info)
 # None is among the hundred of docs/packages.md. Each line uses the bundled library.
 USES = {
     "dbus-python": "import dbus.lowlevel as m; assert m.SignalMessage('/a', 'a.b', 'C').get_member() == 'C'",
+    "fastecdsa": "from fastecdsa import curve, keys; assert keys.gen_keypair(curve.P256)",
+    "krb5": "import krb5; assert krb5.parse_name_flags(krb5.init_context(), b'a@B').name == b'a@B'",
+    "pyalsaaudio": "import alsaaudio; assert 'null' in alsaaudio.pcms()",
+    "pycups": "import cups; assert cups.modelSort('a', 'b') < 0",
+    "pyfuse3": "import pyfuse3; assert pyfuse3.listdir('.')",
+    "scikit-sparse": "import sksparse.cholmod",
     "gmpy2": "import gmpy2; assert gmpy2.is_prime(2**127 - 1) and gmpy2.sqrt(4) == 2",
     "gssapi": "import gssapi; assert 'a@B' in str(gssapi.Name('a@B', gssapi.NameType.kerberos_principal))",
     "h5py": "import h5py; f = h5py.File('a.h5', 'w'); assert f.create_dataset('a', data=[7], compression=1)[0] == 7",
@@ -24,7 +30,7 @@ USES = {
     "pygit2": "import pygit2; assert pygit2.init_repository('r').create_blob(b'a')",
     "pygraphviz": "import pygraphviz; assert pygraphviz.AGraph('graph { a -- b }').number_of_edges() == 1",
     "pyicu": "import icu; assert str(icu.UnicodeString('i').toUpper(icu.Locale('tr'))) == '\\u0130'",
-    "pylibmc": "import pylibmc; assert pylibmc.Client(['127.0.0.1:1']).hash('a')",
+    "pylibmc": "import pylibmc; assert pylibmc.Client(['127.0.0.1:1']).hash('a') == 0",
     "pytaglib": "import taglib; assert taglib.taglib_version()",
     "python-ldap": "import ldap.dn; assert ldap.dn.str2dn('cn=a')[0][0][1] == 'a'",
     "python-lzo": "import lzo; assert lzo.decompress(lzo.compress(b'a')) == b'a'",

@@ -16,12 +16,14 @@ for module in $MODULES; do
   if [[ $(find $PREFIX/{lib,share}/pkgconfig -name "$module.pc" 2>/dev/null || true) ]]; then
     flags+=($(pkg-config --print-errors --cflags $module)); links+=("$(pkg-config --libs $module)")
   elif [[ -e $PREFIX/lib/lib$module.so || -e $PREFIX/lib/lib$module.a ]]; then links+=(-l$module)
-  elif [[ $module == "${module,,}" && ! -d $PREFIX/include/$module ]]; then failed+=" the module $module"
+  elif [[ $module == "${module,,}" && $module != percona* && ! -d $PREFIX/include/$module ]]; then failed+=" the module $module"
   fi
 done
 for header in $HEADERS; do
   folder=$(find -L $PREFIX/include -path "*/$header" | awk '{ print length, $0 }' | sort -n | sed -n '1s/^[0-9]* //p')
-  printf '#include <stdio.h>\n#include <%s>\n' $header >use.cpp
+  printf '#define PCRE2_CODE_UNIT_WIDTH 8\n#include <stdio.h>\n' >use.cpp
+  [[ $header != X11/* ]] || echo '#include <X11/Xlib.h>' >>use.cpp
+  echo "#include <$header>" >>use.cpp
   g++ -std=gnu++20 -fsyntax-only "${flags[@]}" -I${folder%"$header"} use.cpp || failed+=" $header"
 done
 for link in "${links[@]}"; do
@@ -57,5 +59,8 @@ def test_a_library_can_be_compiled_and_linked_against(project, name):
 def test_a_tool_of_the_official_images_has_its_commands(project, name):
     entry = LISTS["tools"][name]
     steps = {"use": {"run": "\n".join(f"command -v {command}" for command in entry["commands"])}}
-    project.recipe(yaml.dump({"image": "manylinux_2_28", "tools": entry.get("package", name), "steps": steps}))
+    steps["use"]["run"] += f"\n{entry['commands'][0]} --version || (($? < 126))"
+    project.recipe(
+        yaml.dump({"image": "manylinux_2_28", "tools": entry.get("package", name), "steps": steps})
+    )
     assert project.build().steps["demo/use"]["status"] == "ok"

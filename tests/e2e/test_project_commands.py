@@ -225,3 +225,37 @@ def test_an_sdist_that_lacks_a_script_is_refused_and_one_that_lacks_its_tests_wa
     assert "ci/tables.sh" in said and "--allow missing-script" in said
     run = project.build("../demo-1.0.tar.gz", "--allow", "missing-script", "--quiet")
     assert "warning: demo: `test-command` needs ci/check.py" in run.err
+
+
+def test_a_command_gets_none_of_our_folders_in_its_variables(project, configure):
+    project.write("Makefile", "PREFIX ?= /usr/local\nOUT ?= here\nall:\n\t@echo $(PREFIX) $(OUT)\n")
+    configure('before-all = "make >all.txt"\nbefore-build = "make >each.txt"\nenvironment = "JOBS=auto"')
+    project.build(".")
+    assert texts(project)["all.txt"] == texts(project)["each.txt"] == "/usr/local here"
+
+
+def test_a_failed_command_in_a_variable_fails_the_build(project, configure):
+    configure("""environment = 'VERSION="$(cat VERSION)"'""")
+    assert "cat: VERSION: No such file" in project.build(".", expect=1).out
+
+
+def test_what_before_all_installs_is_newer_than_the_source(project, configure):
+    newer = "test /usr/local/share/spec -nt demo.c && touch newer.txt"
+    configure(f'before-all = "touch /usr/local/share/spec"\nbefore-build = "{newer}"')
+    project.build(".")
+    assert "newer.txt" in texts(project)
+
+
+def test_a_backend_can_start_fresh_workers(project, configure):
+    hooks = """
+def get_requires_for_build_wheel(config_settings=None):
+    import multiprocessing
+    worker = multiprocessing.get_context("forkserver").Process(target=print)
+    worker.start()
+    worker.join()
+    assert worker.exitcode == 0
+    return []
+"""
+    configure("", hooks=hooks)
+    project.build(".")
+    assert project.wheels()

@@ -48,6 +48,25 @@ def bundled(wheel):
     return {name: content for name, content in members(wheel).items() if name.startswith("demo.libs/")}
 
 
+def test_a_librarys_name_covers_what_it_needs(shop):
+    shop.library("libseven.so.1", SEVEN)
+    shop.library("liba.so.1", USES_SEVEN, "-l:libseven.so.1")
+    wheel = shop.wheel(
+        {"demo/m.so": shop.extension("int get(void); int value(void) { return get(); }", "-l:liba.so.1")}
+    )
+    first = bundled(shop.repair(wheel))
+    shop.library("libseven.so.1", SEVEN.replace("7", "8"))
+    assert len(first) == 2 and not set(first) & set(bundled(shop.repair(wheel)))
+
+
+def test_two_releases_of_one_library_are_refused(shop):
+    shop.library("libseven.so.1", SEVEN)
+    shop.library("libseven.so.2", SEVEN.replace("7", "8"))
+    wheel = shop.wheel({"demo/m.so": shop.extension(USES_SEVEN, "-l:libseven.so.1", "-l:libseven.so.2")})
+    assert "two versions of one package" in shop.refusal(wheel)
+    assert len(bundled(shop.repair(wheel, "--allow", "mixed-libraries"))) == 2
+
+
 def test_a_bundled_library_finds_its_own_dependency(shop):
     inner = shop.library("libseven.so.1", SEVEN)
     shop.library("liba.so.1", USES_SEVEN, "-l:libseven.so.1", "-Wl,--enable-new-dtags,-rpath,/nowhere")

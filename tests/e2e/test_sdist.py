@@ -132,3 +132,14 @@ def test_a_nightly_has_a_version_for_pypi_and_no_sdist(project):
     (wheel,) = project.path.glob("wheelhouse/[!.]*")
     assert wheel.name.startswith("demo-1.1.dev20260102-")
     run(sys.executable, "-m", "twine", "check", wheel)
+
+
+def test_one_that_would_lose_a_requirement_is_withheld(project):
+    write_project(project)
+    listed = "install_requires=glob.glob('needs-*'), ext_modules"
+    project.write(
+        "src/setup.py", "import glob\n" + project.read("src/setup.py").replace("ext_modules", listed)
+    )
+    project.write("src/needs-nothing", "")
+    project.recipe(RECIPE)
+    assert "lacks the requirement needs-nothing" in project.build("--sdist", expect=1).out

@@ -1,11 +1,8 @@
 """Outside libraries and tools: named by a failure, added by --learn, or asked for by a script."""
 
-import subprocess
-
 import pytest
 import yaml
 
-from support.harness import ROOT
 from support.workshop import members
 
 RECIPE = "python: [3.12]\nsource: {path: src}\n"
@@ -29,6 +26,8 @@ def configure(project, text):
 
 
 def added(project):
+    if not (project.path / "wheelworks.lock").exists():
+        return {}
     return yaml.safe_load(project.read("wheelworks.lock"))["entries"].get("added", {}).get("facts", {})
 
 
@@ -50,15 +49,56 @@ def test_a_failure_ends_with_the_line_to_add_and_learn_adds_it(project):
     assert added(project) == {"library yaml": "yaml"}
 
 
-def test_an_optional_extension_that_was_dropped_is_noticed(project):
-    project.write_extension()
-    project.write("src/fast.c", "#include <yaml.h>\nint fast(void) { return !!yaml_get_version_string(); }")
-    project.recipe(RECIPE + "build: {before: gcc -shared -fPIC fast.c -o fast.so -lyaml || true}")
-    assert f"so the wheel may lack an extension (build with --learn, or add to the recipe {LINE})" in (
-        project.build().text
+def test_learn_adds_nothing_for_a_probe_that_the_build_did_not_need(project):
+    probe = "echo '#include <readline/readline.h>' | gcc -E - || true"
+    needs_yaml(project)
+    project.recipe(RECIPE + f'build: {{before: "{probe}; false"}}')
+    assert "did not mend it" in project.build("--learn", expect=1).text
+    assert added(project) == {}
+
+    project.recipe(RECIPE + f'build: {{before: "{probe}"}}')
+    assert "it went on without readline" in project.build("--learn").text
+    assert added(project) == {"library yaml": "yaml"}
+
+
+def test_learn_adds_what_an_extension_that_was_left_out_lacks(project):
+    needs_yaml(project)
+    project.write("src/good.c", "")
+    modules = (
+        "[Extension('demo', ['demo.c'], libraries=['yaml'], optional=True), Extension('good', ['good.c'])]"
     )
-    assert "warning" not in project.build("--learn", "--out", "whole").text
-    assert "fast.so" in members(project.wheels("whole")[0])
+    project.write("src/setup.py", f"from setuptools import *\nsetup(name='demo', ext_modules={modules})")
+    (project.path / "src/pyproject.toml").unlink()
+    project.recipe(RECIPE + "repair: {allow: [unloadable]}")
+    assert LINE in project.build(expect=1).steps["demo/cp312/build"]["cause"]["hint"]
+    project.build("--learn")
+    assert bundles_yaml(project)
+
+
+@pytest.mark.parametrize(
+    ("script", "addition"),
+    [
+        ("echo '#include <jansson.h>' | gcc -E - >/dev/null", {"library jansson": "jansson"}),
+        ("pkg-config --cflags libconfig", {"library libconfig": "libconfig"}),
+        ("re2c --version", {"tool re2c": "re2c"}),
+    ],
+)
+def test_learn_finds_a_package_that_the_list_lacks(project, script, addition):
+    project.recipe(yaml.dump({"image": "manylinux_2_28", "steps": {"use": {"run": script}}}))
+    assert (
+        "build with --learn, or name its conda-forge"
+        in project.build(expect=1).steps["demo/use"]["cause"]["hint"]
+    )
+    project.build("--learn")
+    assert added(project) == addition
+
+
+def test_learn_takes_no_package_that_only_has_the_name(project):
+    project.recipe("steps: {use: {run: \"echo '#include <jansson/unheard_of.h>' | gcc -E -\"}}")
+    hint = project.build("--learn", expect=1).steps["demo/use"]["cause"]["hint"]
+    assert "found no package that has it" in hint and "`libraries`" in hint
+    assert "conda-forge's jansson lacks the header" in project.log("demo/use")
+    assert added(project) == {}
 
 
 @pytest.mark.parametrize(
@@ -120,24 +160,6 @@ def test_pep_725_and_a_users_own_list(project):
 
     project.write("more.yaml", "libraries:\n  parser: {header: a.h}")
     assert "more.yaml:2:12" in project.build(".", "--system-packages", "more.yaml", expect=2).err
-
-
-def test_a_ready_built_library_is_chosen_to_fit_the_cxx_runtime(project):
-    project.write_extension()
-    code = project.read("src/demo.c").replace("(42)", "(!!GEOSversion())")
-    project.write("src/demo.c", f"#include <geos_c.h>\n{code}")
-    recipe = (
-        RECIPE
-        + "image: manylinux_2_28\nbuild: {env: {LDFLAGS: -lgeos_c}}\nlibraries: {geos: {package: '%s'}}"
-    )
-    project.recipe(recipe % "geos")
-    assert "is taken that fits" in project.build().text
-
-    project.recipe(recipe % "geos>=3.13")
-    run = project.build(expect=1)
-    assert "needs GLIBCXX_" in run.text
-    assert "build it from source" in run.text
-    assert "demo/cp312/build" not in run.changed
 
 
 @pytest.mark.parametrize(

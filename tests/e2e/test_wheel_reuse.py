@@ -69,6 +69,13 @@ def test_pure_wheels_of_one_name_must_hold_the_same(demo):
     assert "both give the file name demo-1.0-py3-none-any.whl" in demo.build(expect=1).out
 
 
+def test_pure_wheels_of_one_name_must_require_the_same(demo):
+    requirement = "Requires-Dist: six>=%s\\n\" % (b'1.3' if python == 'cp312' else b'3.1')"
+    demo.write("src/tagged.py", BACKEND.replace('\\nVersion: 1.0\\n"', "\\nVersion: 1.0\\n" + requirement))
+    configure(demo, dict.fromkeys(["cp312", "cp313"], "py3-none-any"))
+    assert "both give the file name demo-1.0-py3-none-any.whl" in demo.build(expect=1).out
+
+
 def test_overrides_do_not_keep_pythons_from_sharing_a_wheel(demo):
     settings = """
         [tool.cibuildwheel]

@@ -13,7 +13,7 @@ look_up() {
   name=${1%%[=<>]*}
   name=${name%.x86_64}
   name=${name%.aarch64}
-  state=$(awk -v name="$name" '$1 == name { print $2 }' "$here/packages")
+  state=$(awk -v name="$name" '$1 == name || $1 == tolower(name) { print $2; exit }' "$here/packages")
 }
 
 install() {
@@ -24,7 +24,7 @@ install() {
       echo "[wheelworks: tests run without $name, so that a wheel passes only with what it bundles]"
       continue
     fi
-    ask_for package "$name"
+    [[ $state == present ]] || ask_for package "$name"
     case $state in
       present) ;;
       tool | library) lacking=yes ;;

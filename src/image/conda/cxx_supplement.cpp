@@ -76,15 +76,13 @@ std::optional<std::string> supplemented(std::string_view bytes, const packaging:
   return edited;
 }
 
-// The package that the archives came from, such as "libstdcxx-devel_linux-64", has no note of its own.
-wheel::LibraryOrigin origin_of_supplement(const store::Tree& toolchain, const store::Store& store) {
-  wheel::LibraryOrigin origin{.kind = wheel::LibraryOrigin::Kind::package,
-                              .name = "gcc",
-                              .version = compiler_folder(toolchain).filename(),
-                              .licence = "GPL-3.0-only WITH GCC-exception-3.1",
-                              .licences = wheel::noted_licences(toolchain, "libgcc", store)};
-  origin.package_url = "pkg:generic/gcc@" + origin.version;
-  return origin;
+wheel::LibraryOrigin origin_of_supplement(const store::Tree& toolchain) {
+  const std::string version = compiler_folder(toolchain).filename();
+  return {.kind = wheel::LibraryOrigin::Kind::package,
+          .name = "gcc",
+          .version = version,
+          .licence = "GPL-3.0-only WITH GCC-exception-3.1",
+          .package_url = "pkg:generic/gcc@" + version};
 }
 
 }  // namespace
@@ -106,8 +104,7 @@ store::Tree link_supplement(const AssemblyContext& assembly, sandbox::Command co
   const std::string path = "lib/" + supplement_name;
   store::Tree prefix;
   prefix.add(path, *assembly.run(std::move(compiler)).find(supplement_name));
-  wheel::add_note(prefix, {.origin = origin_of_supplement(toolchain, assembly.store), .files = {path}},
-                  assembly.store);
+  wheel::add_note(prefix, {.origin = origin_of_supplement(toolchain), .files = {path}}, assembly.store);
   return prefix;
 }
 

@@ -56,6 +56,20 @@ store::Tree assemble_libraries(const AssemblyContext& assembly, const store::Tre
   return tree;
 }
 
+store::Tree link_into_root(store::Tree root, const store::Tree& prefix, const std::string& place) {
+  for (const auto& [path, entry] : prefix.entries()) {
+    // The loader is to find none of them there, and CMake's files go by their own place.
+    if (!matches_any(path, {"include/*", "lib/*"}) ||
+        matches_any(path, {"lib/*.so.*", "lib/cmake", "lib/python*"}))
+      continue;
+    const std::string link = real_place(root, "usr/" + path);
+    const store::TreeEntry* parent = root.find(fs::path(link).parent_path().native());
+    if (parent != nullptr && parent->is_folder() && root.find(link) == nullptr)
+      root.add(link, store::TreeEntry::symlink(place + '/' + path));
+  }
+  return root;
+}
+
 store::Tree system_libraries_in(const store::Tree& prefix, const packaging::Platform& platform,
                                 const store::Store& store) {
   const wheel::Policy policy = wheel::Policy::of(packaging::Libc::glibc, platform.architecture);

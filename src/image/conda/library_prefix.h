@@ -13,6 +13,10 @@ store::Tree select_packages(const AssemblyContext& assembly, const store::Tree& 
 store::Tree assemble_libraries(const AssemblyContext& assembly, const store::Tree& packages,
                                const std::string& prefix);
 
+// `root` with links that show the headers and libraries of `prefix` below /usr too, where a distribution has
+// them and where projects look. `place` is where the prefix is mounted.
+store::Tree link_into_root(store::Tree root, const store::Tree& prefix, const std::string& place);
+
 // Of such a prefix, the libraries that a wheel for `platform` may expect of any system and that an assembled
 // root lacks, such as libX11, with all that they load. They lie at the top of the result.
 store::Tree system_libraries_in(const store::Tree& prefix, const packaging::Platform& platform,

@@ -16,6 +16,10 @@ constexpr std::uint64_t largest_candidate = std::uint64_t{150} << 20U;
 
 // Those of other languages wrap a library, and the compilers' would clash with the image's.
 bool is_candidate(const Micromamba::Offer& offer, const external::Miss& miss) {
+  // No file shows that a package is the one that was asked for, so there only its very name will do.
+  if (miss.kind == external::Miss::Kind::system_package &&
+      external::core_of_package(offer.file.name) != external::core_of_package(miss.name))
+    return false;
   return offer.size <= largest_candidate && (miss.is_tool() || !offer.is_for_python) &&
          !matches_any(offer.file.name, {"r-*", "perl-*", "rb-*", "ros-*", "*_linux-*", "*-cos[0-9]*",
                                         "*-conda-*", "*-static"});

@@ -1,0 +1,87 @@
+"""Each bundled library comes with its licence text, and the SBOM names it by its own package."""
+
+import io
+import tarfile
+
+import pytest
+
+from support.file_server import reply
+from support.linked_module import HOST_PYTHON, bundled, components, licences, write_module, write_recipe
+
+MAKE = "gcc -shared -fPIC wing.c -o libwing.so"
+WING = {"wing.c": "int wing(void) { return 42; }"}
+
+
+def test_packages_have_their_texts_wherever_they_keep_them(project):
+    prelude = "void hello(void), *nghttp2_version(int), *sqlite3_libversion(void), FT_Done_FreeType(void *);"
+    value = "(hello(), FT_Done_FreeType(0), nghttp2_version(0) && sqlite3_libversion())"
+    write_module(project, prelude, value, "hello.o -lgfortran -lnghttp2 -lsqlite3 -l:libfreetype.so.6", "src")
+    project.write("src/hello.f90", "subroutine hello() bind(c)\n print *, 42\nend subroutine\n")
+    libraries = {"some": {"package": ["libnghttp2=1.58.0", "libsqlite", "libfreetype6"], "without": ["icu"]}}
+    write_recipe(
+        project, tools=["gfortran"], libraries=libraries, build={"before": "gfortran -fPIC -c hello.f90"}
+    )
+    project.build()
+
+    texts, named = licences(project.wheels()[0]), components(project.wheels()[0])
+    assert set(texts) == set(named) and all(each["licenses"] and each["version"] for each in named.values())
+    assert b"MIT" in texts["libnghttp2"] and b"FreeType Project" in texts["libfreetype6"]
+    assert (
+        b"GCC RUNTIME LIBRARY EXCEPTION" in texts["libgfortran5"] and b"public domain" in texts["libsqlite"]
+    )
+
+
+def test_a_recipes_library_without_a_licence_is_refused(project):
+    write_module(project, "int wing(void);", "wing()", "-lwing", "src")
+    project.write("wing/wing.c", WING["wing.c"])
+    library = {"source": {"path": "wing"}, "run": f"{MAKE}; install -Dt $PREFIX/lib libwing.so"}
+    write_recipe(project, libraries={"wing": library})
+    said = " ".join(project.build(expect=1).out.split())
+    assert "no licence text" in said and "`license_files`" in said and "--allow missing-license" in said
+
+    project.write("wing/TERMS", "Fly freely.")
+    write_recipe(project, libraries={"wing": library | {"license_files": ["TERMS"]}})
+    project.build()
+    assert licences(project.wheels()[0]) == {"wing": b"Fly freely."}
+
+
+def tarball(files):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        for name, text in files.items():
+            member = tarfile.TarInfo(f"wing-1.2/{name}")
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize("section", ["prepare", "build"])
+def test_a_library_that_a_script_downloads_has_the_licence_of_its_source(site, section):
+    project = site.project
+    url = site.serve("/wing.tar", reply(200, tarball(WING | {"COPYING": "Fly freely."})))
+    folder = "/usr/local/lib" if section == "prepare" else "/tmp/lib"
+    write_module(project, "int wing(void);", "wing()", f"-L{folder} -Wl,-rpath,{folder} -lwing", "src")
+
+    def build(then, **options):
+        script = f"(cd /tmp; curl -sS {url} | tar -x; cd wing-1.2; {MAKE}; install -Dt {folder} libwing.so); {then}"
+        step = {"run" if section == "prepare" else "before": script, "network": "pinned"}
+        write_recipe(
+            project, image="manylinux2014", tools=["cmake", "curl", "git", "wget"], **{section: step}
+        )
+        return site.build(**options)
+
+    build("true")
+    assert licences(project.wheels()[0]) == {"wing": b"Fly freely."}
+    assert components(project.wheels()[0])["wing"]["version"] == "1.2"
+
+    assert "--allow missing-license" in build("rm -r /tmp/wing-1.2", expect=1).out
+    project.write("src/LICENSE.txt", "This wheel bundles libwing: fly freely.")
+    build("rm -r /tmp/wing-1.2")
+
+
+def test_a_library_of_the_projects_own_code_needs_no_other_licence(project):
+    write_module(project, "int wing(void);", "wing()", "-lwing -L/usr/local/lib", "src")
+    project.write("src/wing.c", WING["wing.c"])
+    write_recipe(project, python=HOST_PYTHON, prepare=f"{MAKE}; mv libwing.so /usr/local/lib")
+    project.build("--learn")
+    assert bundled(project.wheels()[0]) == ["libwing"]
