@@ -265,8 +265,8 @@ bundled:
   alsa-lib: {paths: {/share/alsa: /usr/share/alsa}}
   dbus: {paths: {/var/lib/dbus: /var/lib/dbus, /var/run/dbus: /var/run/dbus}}
   fontconfig: {paths: {/share/fonts: /usr/share/fonts, /share/fontconfig: /usr/share/fontconfig}}
-  # Those files name plug-ins, which are for the system's own copy.
-  krb5: {paths: {/etc/gss/mech: /dev/null/etc/gss/mech}}
+  # A client needs none of its plug-ins, and those that a system names are for its own copy.
+  krb5: {paths: {/etc/gss/mech: /dev/null/etc/gss/mech, /lib/krb5: /dev/null/lib/krb5}}
   libcups: {paths: {/share/cups: /usr/share/cups, /var/run/cups: /var/run/cups}}
   # Other distributions have no such file. There, it fails with error 77 until the caller names one.
   libcurl: {paths: {/ssl/cacert.pem: /etc/ssl/certs/ca-certificates.crt}}

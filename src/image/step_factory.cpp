@@ -170,7 +170,12 @@ void StepFactory::use_prepared(StepId root, std::vector<script::Layer> layers) {
 script::ScriptStep StepFactory::equipped(engine::StepInfo info, const script::Runtime& runtime,
                                          const Python* python, bool with_stand_ins) {
   script::ScriptStep step(std::move(info), runtime, image_->machine());
-  step.search_prefix();
+  // A pulled image may have libraries of its own in /usr/local.
+  if (runtime.has_package_manager || variant_.prepare.run.empty() || variant_.libraries.empty()) {
+    step.search_prefix();
+  } else {
+    step.search_local_and_prefix();
+  }
   step.outfit.variant = &variant_;
   script::mark_processor(step.spec, image_->platform().architecture, "a step");
   const external::Catalog* catalog = planner_.services().catalog;

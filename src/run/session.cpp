@@ -214,9 +214,10 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
 bool Session::add_what_is_lacking() {
   if (cancel_.requested()) return false;
   bool has_added = false;
-  for (const auto& [recipe, names] : std::exchange(lacking_, {})) {
-    for (const external::Package& package : workload_.add_packages(recipe, names)) {
-      note(fmt::format("{}: added `{}`, and trying again", recipe, package.recipe_line()));
+  for (const auto& [recipe, lack] : std::exchange(needless_, {})) workload_.drop_package(recipe, lack);
+  for (const auto& [recipe, lack] : std::exchange(lacking_, {})) {
+    if (const std::optional<external::Package> package = workload_.add_package(recipe, lack)) {
+      note(fmt::format("{}: added `{}`, and trying again", recipe, package->recipe_line()));
       has_added = true;
     }
   }
@@ -248,9 +249,18 @@ void Session::note_lacks(const engine::StepInfo& step, const engine::Outcome& ou
   std::set<std::string>& unmended = workload_.locks().answers().at(step.recipe).unmended_steps;
   if (outcome.output) unmended.erase(step.name);
   if (!outcome.failure) return;
-  for (const std::string& lack : outcome.failure->lacks) {
-    lacking_[step.recipe].push_back(lack);
-    if (external::Lack::parse(lack).is_guess) unmended.insert(step.name);
+  for (const std::string& text : outcome.failure->lacks) {
+    const external::Lack& lack = lacking_.emplace_back(step.recipe, external::Lack::parse(text)).second;
+    if (!lack.is_guess) continue;
+    unmended.insert(step.name);
+    // The step now fails for what it missed before, so the last guess may have been a probe. If it was
+    // needed after all, it is guessed a second time, and then stays.
+    std::vector<external::Lack>& guesses = guesses_[step.name];
+    if (!guesses.empty() && std::ranges::count(guesses.back().all_missed, lack.missed) > 0 &&
+        guesses.back().package != lack.package &&
+        std::ranges::count(guesses, guesses.back().package, &external::Lack::package) == 1)
+      needless_.emplace_back(step.recipe, guesses.back());
+    guesses.push_back(lack);
   }
 }
 

@@ -64,7 +64,10 @@ class Session {
   std::optional<engine::Engine> second_engine_;
   std::map<std::string, std::map<std::string, Digest>> pinning_keys_;
   bool saves_pins_ = false;
-  std::map<std::string, std::vector<std::string>> lacking_;  // by recipe
+  // What is to be added to a recipe before the next try, and what is to be taken from it again.
+  std::vector<std::pair<std::string, external::Lack>> lacking_;
+  std::vector<std::pair<std::string, external::Lack>> needless_;
+  std::map<std::string, std::vector<external::Lack>> guesses_;  // by step
 };
 
 }  // namespace ww::run

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "external/additions.h"
 #include "packaging/requirement.h"
 #include "pypi/index.h"
 #include "query/trees.h"
@@ -59,22 +58,21 @@ void Workload::apply_additions(recipe::Recipe& recipe) {
   }
 }
 
-std::vector<external::Package> Workload::add_packages(const std::string& recipe,
-                                                      const std::vector<std::string>& names) {
+std::optional<external::Package> Workload::add_package(const std::string& recipe,
+                                                       const external::Lack& lack) {
   lock::Lock& additions = locks_.answers().at(recipe).additions;
-  std::vector<external::Package> fresh;
-  for (const std::string& name : names) {
-    const external::Lack lack = external::Lack::parse(name);
-    const external::Listing* listing = request_.catalog->by_name(lack.package);
-    const external::Package package = listing != nullptr && listing->package.is_tool == lack.is_tool
-                                          ? listing->package
-                                          : external::Package::named(lack.package, lack.is_tool);
-    if (std::ranges::count(external::additions_in(additions, lack.entry), package) > 0) continue;
-    external::record_addition(additions, lack.entry, package);
-    fresh.push_back(package);
-  }
+  external::Package package = lack.package_in(*request_.catalog);
+  if (std::ranges::count(external::additions_in(additions, lack.entry), package) > 0) return std::nullopt;
+  external::record_addition(additions, lack.entry, package);
   apply_additions(*std::ranges::find(recipes_, recipe, &recipe::Recipe::name));
-  return fresh;
+  return package;
+}
+
+void Workload::drop_package(const std::string& recipe, const external::Lack& lack) {
+  const external::Package package = lack.package_in(*request_.catalog);
+  external::forget_addition(locks_.answers().at(recipe).additions, lack.entry, package);
+  for (recipe::Variant& variant : std::ranges::find(recipes_, recipe, &recipe::Recipe::name)->variants)
+    package.take_from(variant);
 }
 
 // A release's settings are in its sdist, so its true recipe can be made only once that is here.

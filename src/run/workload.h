@@ -5,6 +5,7 @@
 
 #include "base/stop_scope.h"
 #include "engine/forecast.h"
+#include "external/additions.h"
 #include "pinning/world.h"
 #include "plan/make_plan.h"
 #include "recipe/recipe.h"
@@ -44,9 +45,10 @@ class Workload {
   // Once resolve() has left a recipe's source unread, lets the others go on without its wheel. Returns
   // whether any had waited.
   bool stop_awaiting_siblings();
-  // Gives the recipe these packages of the catalog, also in its lock, and returns those that are new to it.
-  std::vector<external::Package> add_packages(const std::string& recipe,
-                                              const std::vector<std::string>& names);
+  // Gives the recipe this package, also in its lock. Nothing if it had it.
+  std::optional<external::Package> add_package(const std::string& recipe, const external::Lack& lack);
+  // Undoes that.
+  void drop_package(const std::string& recipe, const external::Lack& lack);
   // Completes the plan as far as the cache allows, and says what a run would do with each step.
   std::vector<engine::Forecast> forecast();
   // All ids of steps then mean nothing.

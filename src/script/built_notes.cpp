@@ -42,8 +42,10 @@ class WorkFolders {
     }
     if (!found.empty()) return *found.begin();
     for (const auto& [folder, files] : licences_) {
-      if (std::ranges::count(wheel::names_of_library(stem), to_lower(release_in(folder).name)) > 0)
-        return folder;
+      const std::string words = '-' + to_lower(release_in(folder).name) + '-';
+      for (const std::string& name : wheel::names_of_library(stem)) {
+        if (contains(words, '-' + name + '-')) return folder;
+      }
     }
     return std::nullopt;
   }
@@ -57,7 +59,9 @@ class WorkFolders {
 
  private:
   // Of a folder such as "yaml-0.2.5".
-  static wheel::LibraryOrigin release_in(const fs::path& folder) {
+  static wheel::LibraryOrigin release_in(fs::path folder) {
+    // lz4's library has a licence of its own, in lib/.
+    if (folder.filename() == "lib" || folder.filename() == "src") folder = folder.parent_path();
     static const RE2 versioned(R"((.+?)[-_]v?(\d+\.\w.*))", RE2::Latin1);
     wheel::LibraryOrigin origin{.kind = wheel::LibraryOrigin::Kind::package, .name = folder.filename()};
     RE2::FullMatch(folder.filename().native(), versioned, &origin.name, &origin.version);

@@ -87,6 +87,19 @@ void ScriptStep::search_prefix() {
   prepend_to("CMAKE_PREFIX_PATH", paths::prefix);
 }
 
+void ScriptStep::search_local_and_prefix() {
+  search_prefix();
+  // Compilers pass over a system's folder in CPATH, and with these two also over the prefix after -I.
+  spec.env.erase("CPATH");
+  for (const char* name : {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
+    prepend_to(name, "/usr/local/include:" + paths::prefix + "/include");
+  for (const char* name : {"LIBRARY_PATH", "LD_LIBRARY_PATH"})
+    prepend_to(name, "/usr/local/lib64:/usr/local/lib");
+  prepend_to("PKG_CONFIG_PATH",
+             "/usr/local/lib64/pkgconfig:/usr/local/lib/pkgconfig:/usr/local/share/pkgconfig");
+  prepend_to("CMAKE_PREFIX_PATH", "/usr/local");
+}
+
 void ScriptStep::prepend_to(const std::string& variable, const std::string& folders) {
   spec.env[variable] = join_names({folders, spec.env[variable]}, ":");
 }

@@ -36,6 +36,9 @@ struct ScriptStep {
   void use_outer_env(const std::string& python);
   // Makes compilers, pkg-config, CMake and the loader look in $PREFIX first.
   void search_prefix();
+  // The same, but after /usr/local. What a project installs there hides a system's library, and so also one
+  // that another package has brought along.
+  void search_local_and_prefix();
   void prepend_to(const std::string& variable, const std::string& folders);
   // Runs `command` before the script, without moving the line numbers that the shell reports.
   void run_first(const std::string& command) { spec.script = command + "; " + spec.script; }

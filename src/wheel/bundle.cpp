@@ -43,7 +43,7 @@ class Planner {
       const bool is_built = !options_.sandbox_folders.empty();
       add({.before = binary,
            .member = binary.member,
-           .bundled = is_built ? original_of(binary, wheel_, finder_, !options_.bundle) : std::nullopt},
+           .bundled = is_built ? original_of(binary, wheel_, finder_, options_) : std::nullopt},
           SearchScope::of(binary.elf, {}, {}));
     }
     for (std::size_t i = 0; i < nodes_.size(); ++i) {
@@ -118,7 +118,7 @@ class Planner {
       nodes_[index].uses[needed] = by_member_.at(own->member);
     } else if (is_libpython(needed)) {
       drop_libpython(index, needed);
-    } else if (options_.bundle) {
+    } else if (options_.bundle || !from.is_in_wheel || is_newer_than_promised(index, needed)) {
       bring_in(index, needed);
     }
   }
@@ -128,7 +128,7 @@ class Planner {
   bool is_newer_than_promised(std::size_t index, const std::string& needed) {
     static const std::set<std::string> unversioned{"libexpat.so.1", "libglib-2.0.so.0", "libgobject-2.0.so.0",
                                                    "libgthread-2.0.so.0"};
-    if (!options_.bundle || !unversioned.contains(needed)) return false;
+    if (!unversioned.contains(needed)) return false;
     const std::optional<FoundLibrary> found = finder_.find(needed, nodes_[index].scope);
     return found && found->file.provenance &&
            found->file.provenance->kind == LibraryOrigin::Kind::ready_built;

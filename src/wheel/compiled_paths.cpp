@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "elf/tables.h"
 
 namespace ww::wheel {
 namespace {
@@ -116,6 +117,11 @@ Findings check_sandbox_paths(const Binary& binary, std::string_view bytes,
       if (!is_only_printed(constant.text, mention)) paths.insert(mention.path());
     }
   }
+  // A compiler may put a short text into the instructions, eight bytes at a time.
+  const std::string_view code = elf::Tables(bytes).section_content(".text");
+  for (const std::string& folder : folders) {
+    if (paths.empty() && redirected.empty() && contains(code, folder.substr(0, 8))) paths.insert(folder);
+  }
   if (paths.empty()) return {};
   return {{.kind = "sandbox-path",
            .severity = Severity::error,
@@ -128,35 +134,70 @@ Findings check_sandbox_paths(const Binary& binary, std::string_view bytes,
                                "ready-built shared library")}};
 }
 
-Findings check_data(const Binary& binary, std::string_view bytes, const std::vector<std::string>& folders,
-                    const PathRules& rules, const LibraryView& view, const WheelFile& wheel) {
-  std::map<std::string, std::string> lacking;  // a file of each path
-  for (const auto& [offset, constant] : constants_naming(bytes, folders)) {
-    for (const Mention& mention : mentions_in(constant.text, folders)) {
-      const std::string path = mention.path().substr(0, mention.path().find_last_not_of('/') + 1);
-      if (!path.starts_with(mention.folder + "/share/") || rule_for(mention.rest, rules) != nullptr ||
-          is_only_printed(constant.text, mention))
-        continue;
-      const std::optional<FoundFile> file = largest_file_at(path, view);
-      const auto is_it = [&](const zip::Member& member) {
-        return fs::path(member.name).filename() == file->path.filename();
-      };
-      if (file && std::ranges::none_of(wheel.members(), is_it)) lacking[path] = file->path.filename();
+Findings check_python_files(const WheelFile& wheel, const std::string& prefix) {
+  // Many projects only note the folders that they were built with.
+  static const RE2 opened(R"(.*\.so(\.[\d.]+)?|/(etc|ssl|share)/.*)", RE2::Latin1);
+  Findings findings;
+  for (const zip::Member& member : wheel.members()) {
+    if (!member.name.ends_with(".py")) continue;
+    const zip::Buffer content = member.read();
+    if (!contains(content.view(), prefix)) continue;
+    for (const std::string& line : split_lines(content.view())) {
+      for (const Mention& mention : mentions_in(line, {prefix})) {
+        if (!RE2::FullMatch(mention.rest, opened) || contains(mention.rest, "/pkgconfig") ||
+            is_only_printed(line, mention))
+          continue;
+        findings.push_back(
+            {.kind = "sandbox-path",
+             .severity = Severity::error,
+             .file = member.name,
+             .message =
+                 fmt::format("{} names {}, which exists only in the sandbox", member.name, mention.path()),
+             .hint = accept_hint("sandbox-path", "copy that into the package, and find it there")});
+      }
     }
   }
-  Findings findings;
-  for (const auto& [path, file] : lacking) {
-    findings.push_back(
-        {.kind = "missing-data",
-         .severity = Severity::error,
-         .file = binary.member,
-         .message =
-             fmt::format("{} reads its data from {}, and the wheel lacks {}", binary.title(), path, file),
-         .hint = accept_hint("missing-data",
-                             "copy the data into the package and point the library at it, or say under "
-                             "`bundled` in a file for --system-packages where systems keep it")});
-  }
   return findings;
+}
+
+Findings check_data(const Binary& binary, std::string_view bytes, const std::vector<std::string>& folders,
+                    const PathRules& rules, const LibraryView& view, const WheelFile& wheel) {
+  static const RE2 data_or_plug_ins(R"(/(share|lib)/.+)", RE2::Latin1);
+  std::map<std::string, Finding> findings;  // by path
+  for (const auto& [offset, constant] : constants_naming(bytes, folders)) {
+    for (const Mention& mention : mentions_in(constant.text, folders)) {
+      const std::string rest = mention.rest.substr(0, mention.rest.find_last_not_of('/') + 1);
+      if (!RE2::FullMatch(rest, data_or_plug_ins) || rest.starts_with("/share/locale") ||
+          rule_for(rest, rules) != nullptr || is_only_printed(constant.text, mention))
+        continue;
+      const std::string path = mention.folder + rest;
+      const std::optional<FoundFile> file = largest_file_at(path, view);
+      const std::string name = file ? file->path.filename() : "";
+      const auto is_it = [&](const zip::Member& member) { return fs::path(member.name).filename() == name; };
+      if (!file || std::ranges::any_of(wheel.members(), is_it)) continue;
+      if (rest.starts_with("/share/")) {
+        findings[path] = {
+            .kind = "missing-data",
+            .severity = Severity::error,
+            .file = binary.member,
+            .message =
+                fmt::format("{} reads its data from {}, and the wheel lacks {}", binary.title(), path, name),
+            .hint = accept_hint("missing-data",
+                                "copy the data into the package and point the library at it, or say under "
+                                "`bundled` in a file for --system-packages where systems keep it")};
+      } else if (contains(name, ".so") && file->path.parent_path() != mention.folder + "/lib") {
+        findings[path] = {
+            .kind = "plug-ins",
+            .file = binary.member,
+            .message =
+                fmt::format("{} has plug-ins, such as {}, which the wheel lacks", binary.title(), name),
+            .hint = fmt::format("if they are needed, copy {} into the package and point the library at it",
+                                path)};
+      }
+    }
+  }
+  const auto all = std::views::values(findings);
+  return {all.begin(), all.end()};
 }
 
 }  // namespace ww::wheel

@@ -26,8 +26,11 @@ Findings check_sandbox_paths(const Binary& binary, std::string_view bytes,
                              const std::vector<std::string>& folders,
                              const std::vector<elf::Constant>& redirected);
 
-// Data that a ready-built library reads from share/ in `view`, and that neither a rule nor the wheel
-// provides.
+// Modules that would open a library, data or settings below `prefix`.
+Findings check_python_files(const WheelFile& wheel, const std::string& prefix);
+
+// Data and plug-ins that a binary takes from one of `folders` in `view`, and that neither a rule nor the
+// wheel provides. Most libraries work without their plug-ins, so those get a warning.
 Findings check_data(const Binary& binary, std::string_view bytes, const std::vector<std::string>& folders,
                     const PathRules& rules, const LibraryView& view, const WheelFile& wheel);
 

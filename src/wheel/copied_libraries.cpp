@@ -4,15 +4,16 @@
 
 #include "elf/tables.h"
 #include "wheel/links.h"
+#include "wheel/package_notes.h"
 
 namespace ww::wheel {
 
 std::optional<BundledLibrary> original_of(const Binary& binary, const WheelFile& wheel, Finder& finder,
-                                          bool is_repaired) {
+                                          const RepairOptions& options) {
   if (binary.elf.is_program || binary.is_extension()) return std::nullopt;
   static const RE2 hash(R"((-[0-9a-f]{8})+\.)");
   std::string name = base_name(binary.member);
-  const bool is_renamed = RE2::Replace(&name, hash, ".") && is_repaired;
+  const bool is_renamed = RE2::Replace(&name, hash, ".") && !options.bundle;
   BundledLibrary library{.soname = name, .member = binary.member, .digest = binary.digest};
   for (const std::string& each : {name, binary.elf.soname}) {
     const std::optional<FoundLibrary> found = each.empty() ? std::nullopt : finder.find(each, {});
@@ -28,7 +29,9 @@ std::optional<BundledLibrary> original_of(const Binary& binary, const WheelFile&
     break;
   }
   // A library of the project's own may well lie both in its wheel and where it was built.
-  const bool is_known = library.origin().kind != LibraryOrigin::Kind::place;
+  const std::optional<LibraryOrigin> source = source_of(options.libraries, name);
+  const bool is_known = library.origin().kind != LibraryOrigin::Kind::place ||
+                        (source && source->kind != LibraryOrigin::Kind::project && name.starts_with("lib"));
   return is_known || is_renamed ? std::optional(library) : std::nullopt;
 }
 

@@ -8,9 +8,9 @@
 
 namespace ww::wheel {
 
-// What `binary` is a copy of, if anything. With `is_repaired`, a name such as auditwheel gives counts even
-// where the original is not to be found.
+// What `binary` is a copy of, if anything. After a project's own repair, a name such as auditwheel gives
+// counts even where the original is not to be found.
 std::optional<BundledLibrary> original_of(const Binary& binary, const WheelFile& wheel, Finder& finder,
-                                          bool is_repaired);
+                                          const RepairOptions& options);
 
 }  // namespace ww::wheel

@@ -33,7 +33,10 @@ bool is_named_in(const std::string& texts, const BundledLibrary& library) {
   std::vector<std::string> names = names_of_library(library.soname);
   if (library.origin().kind != LibraryOrigin::Kind::place) names.push_back(to_lower(library.origin().name));
   return std::ranges::any_of(names, [&](const std::string& name) {
-    const RE2 word("(^|[^a-z])" + RE2::QuoteMeta(name) + "($|[^a-z])", RE2::Latin1);
+    // A plain word, such as the "event" of most licences, counts only in a heading or a file's name.
+    const std::string near = name.starts_with("lib") ? ".*" : ".{0,20}";
+    const RE2 word(fmt::format("(?m)(^|/|^{0}[^a-z\\n]){1}([^a-z\\n]{0})?$", near, RE2::QuoteMeta(name)),
+                   RE2::Latin1);
     return name.size() > 3 && RE2::PartialMatch(texts, word);
   });
 }

@@ -58,10 +58,13 @@ Findings check_built_wheel(const WheelFile& wheel, const Bundle& bundle, const R
     append(findings, check_licences(wheel, bundle.libraries()));
   }
   const std::vector<std::string>& folders = options.sandbox_folders;
+  if (!options.libraries.list(folders.front()).empty())
+    append(findings, check_python_files(wheel, folders.front()));
   for (const PlannedBinary& binary : bundle.binaries) {
     options.cancel->check();
     binary.read(wheel, [&](std::string_view bytes) {
       append(findings, check_sandbox_paths(binary.before, bytes, folders, binary.redirected));
+      append(findings, check_data(binary.before, bytes, {"/usr/local"}, {}, options.libraries, wheel));
       if (binary.redirected.empty()) return;
       append(findings, check_data(binary.before, bytes, folders, options.rules_for(binary.bundled->origin()),
                                   options.libraries, wheel));

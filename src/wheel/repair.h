@@ -27,7 +27,8 @@ struct RepairOptions {
   bool allow_isa_extensions = false;    // accept files that need x86-64-v2 or later
   bool allow_executable_stack = false;  // only warn of it
   std::set<std::string> allow;          // kinds of findings to pass over
-  // Only for a wheel that wheelworks has built. It must then have substance, and not name these folders.
+  // Only for a wheel that wheelworks has built. It must then have substance, and not name these folders,
+  // of which $PREFIX is the first.
   std::vector<std::string> sandbox_folders;
   std::map<std::string, PathRules> path_rules;  // for ready-built libraries that name them, by package
   std::vector<LicenceFile> gcc_licences;        // for a runtime of GCC's that an image has without its texts
