@@ -92,6 +92,7 @@ def test_a_silent_fall_back_fails(project):
     setup = "setup(name='demo', version='1.0', ext_modules=%s, py_modules=['slow'])  # context_modules"
     assert "is pure Python, though" in build(project, setup % "list()", expect=1).out
     build(project, "context_modules = 1\n" + setup % "[]")
+    build(project, setup % " None")
 
 
 OWN_COMMAND = """

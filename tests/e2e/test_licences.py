@@ -74,6 +74,7 @@ def test_a_library_that_a_script_downloads_has_the_licence_of_its_source(site, s
     assert licences(project.wheels()[0]) == {"wing": b"Fly freely."}
     assert components(project.wheels()[0])["wing"]["version"] == "1.2"
 
+    project.write("src/LICENSE.txt", "As with any bird that takes wing in a storm, no warranty is given.")
     assert "--allow missing-license" in build("rm -r /tmp/wing-1.2", expect=1).out
     project.write("src/LICENSE.txt", "This wheel bundles libwing: fly freely.")
     build("rm -r /tmp/wing-1.2")
@@ -85,3 +86,15 @@ def test_a_library_of_the_projects_own_code_needs_no_other_licence(project):
     write_recipe(project, python=HOST_PYTHON, prepare=f"{MAKE}; mv libwing.so /usr/local/lib")
     project.build("--learn")
     assert bundled(project.wheels()[0]) == ["libwing"]
+
+
+def test_vendored_libraries_have_their_own_texts_wherever_they_are_built_or_copied(project):
+    write_module(project, "int wing(void), tail(void);", "wing() + tail()", "-L. -lwing -ltail", "src")
+    for name, folder in (("wing", "extern/wing-1.2/lib"), ("tail", "extern/c-tail")):
+        project.write(f"src/{folder}/{name}.c", f"int {name}(void) {{ return 21; }}")
+        project.write(f"src/{folder}/LICENSE", f"The terms of {name}.")
+    script = f"(cd extern/wing-1.2/lib; {MAKE}; cp libwing.so /usr/local/lib)\n"
+    script += "gcc -shared -fPIC extern/c-tail/tail.c -o /usr/local/lib/libtail.so"
+    write_recipe(project, prepare=script, build={"before": "cp /usr/local/lib/lib{wing,tail}.so ."})
+    project.build()
+    assert licences(project.wheels()[0]) == {"wing": b"The terms of wing.", "c-tail": b"The terms of tail."}

@@ -116,13 +116,14 @@ def test_a_library_without_its_data_is_refused(project):
     project.build()
 
 
-def test_a_library_that_was_built_for_the_sandbox_is_refused(project):
-    write_module(project, "const char *settings(void);", "!!settings()", "-lown", "src")
-    code = 'const char *settings(void) { return \\"$PREFIX/etc/own.conf\\"; }'
-    script = f'mkdir $PREFIX/lib; echo "{code}" | gcc -xc - -shared -fPIC -o $PREFIX/lib/libown.so'
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_library_that_was_built_for_the_sandbox_is_refused(project, level):
+    write_module(project, "int settings(void);", "settings()", "-lown", "src")
+    code = 'extern "C" int settings() { std::string top = FOLDER; return access((top + "/own.conf").c_str(), 0); }'
+    script = f"""mkdir $PREFIX/lib; echo '{code}' >own.cpp
+        g++ {level} -include string -include unistd.h -DFOLDER='"'$PREFIX'"' own.cpp -shared -fPIC -o $PREFIX/lib/libown.so"""
     write_recipe(project, libraries={"own": {"run": script}})
-    said = project.build(expect=1).out
-    assert "/build/prefix/etc/own.conf" in said and "--allow sandbox-path" in said
+    assert "--allow sandbox-path" in project.build(expect=1).out
     project.build("--allow", "sandbox-path")
 
 
@@ -186,3 +187,44 @@ def test_a_projects_own_repair_finds_what_yum_installed_and_its_copies_are_made_
     openssl = components(project.wheels()[0])["openssl"]
     assert openssl["licenses"] == [{"expression": "Apache-2.0"}]
     assert "demo-1.0.dist-info/licenses/bundled/openssl/LICENSE.txt" in members(project.wheels()[0])
+
+
+def test_a_ready_built_glib_is_bundled_though_the_projects_own_repair_leaves_it_to_the_system(project):
+    value = "PyUnicode_FromString(g_string_free(g_string_new(\"42\"), FALSE))"
+    write_module(project, "#include <glib.h>", value, "-O2 $(pkg-config --cflags --libs glib-2.0)")
+    configure(project, repair_wheel_command="auditwheel repair -w {dest_dir} {wheel} && true")
+    project.build(".")
+    assert "libglib" in bundled(project.wheels()[0]) and answer_on_host(project) == "42"
+
+
+def test_what_a_project_installs_itself_hides_what_another_package_brought(project):
+    write_module(project, "#include <zstd.h>", "OWN + ZSTD_versionNumber()", "-lzstd")
+    project.write("own.h", "#define OWN 40\nunsigned ZSTD_versionNumber(void);")
+    project.write("own.c", "unsigned ZSTD_versionNumber(void) { return 2; }")
+    own = "cp own.h /usr/local/include/zstd.h; cd /usr/local/lib; ln -s libzstd.so.1 libzstd.so"
+    link = "gcc -shared -fPIC own.c -Wl,-soname,libzstd.so.1 -o /usr/local/lib/libzstd.so.1"
+    configure(project, before_all=f"yum install -y libcurl-devel; {link}; {own}")
+    project.build(".")
+    assert answer_on_host(project) == "42"
+
+
+def test_data_that_prepare_installed_must_be_in_the_wheel(project):
+    write_module(project, "", '!!fopen("/usr/local/share/demo/table.dat", "r")', "", "src")
+    write_recipe(project, prepare="install -D /dev/null /usr/local/share/demo/table.dat")
+    assert "the wheel lacks table.dat" in " ".join(project.build(expect=1).out.split())
+
+
+def test_plug_ins_that_stay_behind_are_warned_of(project):
+    write_module(project, "#include <sasl/sasl.h>", "sasl_client_init(0)", "-lsasl2", "src")
+    write_recipe(project, libraries={"sasl": {"package": "cyrus-sasl"}})
+    assert "copy /build/prefix/lib/sasl2 into the package" in project.build().text
+
+
+def test_a_module_that_names_a_library_of_the_sandbox_is_refused(project):
+    write_module(project, "", "42", "", "src")
+    project.write("src/backend.py", project.read("src/backend.py").replace('".txt"', '"where.py"'))
+    libraries = {"parser": {"package": "yaml"}}
+    write_recipe(project, libraries=libraries, build={"before": "echo \"FOLDER = '$PREFIX/lib'\" >where.py"})
+    project.build()
+    write_recipe(project, libraries=libraries, build={"before": "echo \"FILE = '$PREFIX/lib/libyaml.so'\" >where.py"})
+    assert "where.py names /build/prefix/lib/libyaml.so" in project.build(expect=1).out

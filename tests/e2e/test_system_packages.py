@@ -61,6 +61,15 @@ def test_learn_adds_nothing_for_a_probe_that_the_build_did_not_need(project):
     assert added(project) == {"library yaml": "yaml"}
 
 
+@pytest.mark.parametrize(("second", "kept"), [("|| true", []), ("|| failed=1", ["library lz4-c"])])
+def test_learn_takes_back_a_package_that_brought_the_step_no_further(project, second, kept):
+    has = "echo '#include <%s>' | gcc -E - >/dev/null"
+    script = f"{has % 'yaml.h'} || failed=1; {has % 'lz4.h'} {second}; test -z $failed"
+    project.recipe(yaml.dump({"steps": {"use": {"run": script}}}))
+    project.build("--learn")
+    assert sorted(added(project)) == [*kept, "library yaml"]
+
+
 def test_learn_adds_what_an_extension_that_was_left_out_lacks(project):
     needs_yaml(project)
     project.write("src/good.c", "")
