@@ -1,4 +1,4 @@
-# A C++ library built from source, since no ready-built one that is new enough fits the policy.
+# A C++ library built from source. `wheelworks build pypi:shapely --learn` takes a ready-built one.
 name: shapely
 image: manylinux_2_28
 python: [3.13]

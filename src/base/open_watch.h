@@ -15,8 +15,12 @@ class OpenWatch {
   OpenWatch& operator=(const OpenWatch&) = delete;
   ~OpenWatch();
 
+  struct Opened {
+    std::set<std::string> all;
+    std::set<std::string> written;
+  };
   // Their names, since the last call.
-  std::set<std::string> take_opened() const;
+  Opened take_opened() const;
 
  private:
   int descriptor_;

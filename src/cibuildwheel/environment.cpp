@@ -62,7 +62,8 @@ void StepEnvironment::assign(std::string_view assignments) {
       exports.insert(exports.begin(), "unset " + name);
     }
     // `export` would hide that a command in the value has failed.
-    exports.push_back(value ? "export " + word : fmt::format("{}; export {}", word, name));
+    const bool runs_command = contains(word, "$(") || contains(word, "`");
+    exports.push_back(runs_command ? fmt::format("{}; export {}", word, name) : "export " + word);
   }
 }
 

@@ -18,6 +18,7 @@ struct ReadyBuilt {
   std::vector<recipe::Library> libraries;
   std::optional<packaging::Platform> to_fit;            // a wheel for it must be able to bundle them
   std::map<std::string, std::string> licence_packages;  // for a package whose licence lies in another
+  std::vector<lock::PinnedFile> earlier;                // of the lock, to be kept where the set allows
 };
 
 class ImagePlan {

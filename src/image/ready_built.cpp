@@ -44,12 +44,27 @@ std::optional<lock::Entry> ImageBase::separate_pins(const ReadyBuilt& wanted) co
   return entry;
 }
 
+std::vector<lock::PinnedFile> ImageBase::earlier_pins(const ReadyBuilt& wanted) const {
+  const auto previous = [&](const std::string& name) {
+    return planner_.previous(definition_.entry_name(definition_.architecture, name));
+  };
+  if (const lock::Entry* entry = previous("libraries")) return entry->files;
+  std::vector<lock::PinnedFile> files;
+  for (const recipe::Library& library : wanted.libraries) {
+    if (const lock::Entry* entry = previous("library-" + library.name))
+      files.insert(files.end(), entry->files.begin(), entry->files.end());
+  }
+  return files;
+}
+
 StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::string>& only) {
   const Part part =
       part_with(part_of(Role::library, "libraries", wanted.libraries.front().packages), wanted.libraries);
   const auto query = [&] {
+    ReadyBuilt preferring = wanted;
+    preferring.earlier = earlier_pins(wanted);
     return engine::Step{.info = info("libraries-resolve", "resolve libraries"),
-                        .operation = solve_libraries(planner_.services(), part, wanted)};
+                        .operation = solve_libraries(planner_.services(), part, preferring)};
   };
   const auto pinned =
       planner_.pin<lock::PinnedFiles>({.name = definition_.entry_name(part.architecture, part.name),
@@ -61,18 +76,22 @@ StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::s
   std::map<std::string, StepId> inputs{{"packages", download(part, pinned.answer->files)}};
   if (needs_cxx_runtime(pinned.answer->files) && can_assemble_for(part.architecture))
     inputs["supplement"] = cxx_supplement();
-  const auto make = [only, platform = platform()](const AssemblyContext& assembly,
-                                                  const StepContext& context) {
+  const auto make = [only, platform = platform(), with_python = part.names("python")](
+                        const AssemblyContext& assembly, const StepContext& context) {
     const store::Tree all = context.input("packages");
-    store::Tree prefix = assemble_libraries(
-        assembly, only.empty() ? all : select_packages(assembly, all, only), script::paths::prefix);
+    store::Tree prefix =
+        assemble_libraries(assembly, only.empty() ? all : select_packages(assembly, all, only),
+                           script::paths::prefix, with_python);
     if (prefix.find("lib/libstdc++.so.6") != nullptr && context.inputs.contains("supplement"))
       supplement_libraries(assembly, prefix, context.input("supplement"), platform);
     return prefix;
   };
-  return assemble(
-      join_names({"libraries", join(only, "-")}), "image-libraries", std::move(inputs),
-      {{"prefix", script::paths::prefix}, {"platform", platform().tag()}, {"only", join(only, " ")}}, make);
+  return assemble(join_names({"libraries", join(only, "-")}), "image-libraries", std::move(inputs),
+                  {{"prefix", script::paths::prefix},
+                   {"platform", platform().tag()},
+                   {"only", join(only, " ")},
+                   {"with Python", part.names("python") ? "yes" : "no"}},
+                  make);
 }
 
 // A pulled image's compiler may lack the archives.

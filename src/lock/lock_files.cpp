@@ -20,10 +20,10 @@ bool forget_package(Lock& lock, const std::string& package) {
   const auto is_it = [&](const PinnedFile& file) {
     return packaging::normalize_project_name(file.name) == packaging::normalize_project_name(package);
   };
-  bool was_pinned =
-      std::erase_if(lock.entries, [&](const auto& each) {
-        return std::ranges::any_of(each.second.files, is_it) && !contains(each.first, " requirements");
-      }) > 0;
+  bool was_pinned = std::erase_if(lock.entries, [&](const auto& each) {
+                      return std::ranges::any_of(each.second.files, is_it) &&
+                             !contains(each.first, " requirements") && !each.first.ends_with(" libraries");
+                    }) > 0;
   for (auto& [name, entry] : lock.entries) {
     if (std::erase_if(entry.files, is_it) == 0) continue;
     entry.asked.clear();

@@ -115,9 +115,10 @@ class Attempt {
       result_.failure = {.message = *crlf_warning,
                          .hint = "save it with LF line endings; wheelworks never alters sources"};
     }
-    const std::string asked = external::describe_marks(
-        workspace_.marks(), stand_ins ? stand_ins->take_opened() : std::set<std::string>());
-    if (!asked.empty()) context_.log(asked);
+    const OpenWatch::Opened opened = stand_ins ? stand_ins->take_opened() : OpenWatch::Opened{};
+    if (!opened.written.empty()) refuse_overwriting("a stand-in for " + *opened.written.begin());
+    if (const std::string asked = external::describe_marks(workspace_.marks(), opened.all); !asked.empty())
+      context_.log(asked);
     if (result_.failure && !spec_.rescue.empty() && context_.last_attempt) rescue();
     if (!spec_.always.empty()) {
       context_.log("\n[wheelworks: running `always`]\n");

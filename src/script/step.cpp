@@ -172,8 +172,11 @@ void ScriptStep::offer_stand_ins() {
     std::erase_if(spec.helper_files,
                   [](const auto& file) { return file.first.starts_with(external::stand_in_files); });
   } else {
+    // After all places where a project may have installed its own.
+    const std::string folders = fmt::format("/usr/local/lib64:/usr/local/lib:/usr/lib64:{}/{}",
+                                            paths::helpers, external::stand_in_files);
     for (const char* name : {"LIBRARY_PATH", "CMAKE_LIBRARY_PATH"})
-      spec.env[name] = join_names({spec.env[name], paths::helpers + '/' + external::stand_in_files}, ":");
+      spec.env[name] = join_names({spec.env[name], folders}, ":");
   }
   // A recipe that gives the step a network means the real rustup.
   if (outfit.variant->cibuildwheel && states_no_network)

@@ -107,6 +107,11 @@ std::string notes_in_output(const ScriptSpec& spec) {
                       : left_folder + wheel::built_notes_folder + "/build";
 }
 
+void refuse_overwriting(const std::string& what) {
+  throw Error(Fault::step, "the script wrote over " + what + ", and the build would not use its file",
+              "install it below /usr/local");
+}
+
 Environment read_secrets(const std::vector<std::string>& names) {
   Environment secrets;
   for (const std::string& name : names) {
@@ -272,7 +277,13 @@ store::Tree Workspace::take_traces(const Digest& root) const {
   store::Tree left;
   for (const std::string& part : {traces::root, traces::tmp, traces::home, traces::source})
     left.add(part, store::TreeEntry::folder());
-  const store::Tree installed = changes_since(context_.input(root_input), system);
+  const store::Tree original = context_.input(root_input);
+  const store::Tree installed = changes_since(original, system);
+  for (const auto& [path, entry] : installed.entries()) {
+    const store::TreeEntry* old = original.find(path);
+    if (old != nullptr && entry.is_file() && old->target.starts_with(paths::prefix))
+      refuse_overwriting("/" + path + " of a ready-built library");
+  }
   left.graft(traces::root, system);
   left.graft(traces::root, date_after_source(installed));
   note_libraries(installed, left);

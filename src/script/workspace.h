@@ -11,6 +11,9 @@ Environment read_secrets(const std::vector<std::string>& names);
 // Where the output of `prepare`, or of a wheel's build, has the notes of built_notes.h.
 std::string notes_in_output(const ScriptSpec& spec);
 
+// For a script that wrote over one of our links in /usr. Later steps would not take its file.
+[[noreturn]] void refuse_overwriting(const std::string& what);
+
 class Workspace {
  public:
   // Fresh: private copies of the writable inputs, the helper files and the scripts.

@@ -43,6 +43,7 @@ def test_one_lock_and_one_run_serve_both_architectures(project):
     project.write("src/demo.c", "int outer(void);\n" + DEMO_C.replace("42", "outer()"))
     project.write("answer/inner.c", "int inner(void) { return 42; }")
     project.write("answer/answer.cpp", ANSWER)
+    project.write("answer/LICENSE", "Use it freely.")
     test = "python -c 'import demo, platform; print(demo.answer(), platform.machine())'"
     project.recipe(
         "python: [3.12]\nsource: {path: src}\nbuild: {env: {LDFLAGS: -lanswer}}\n"

@@ -167,6 +167,7 @@ print("all shared")
 @pytest.mark.parametrize(("image", "level"), [("manylinux2014", 17), ("manylinux_2_28", 28)])
 def test_one_runtime_serves_modules_bundled_libraries_and_other_wheels(project, image, level):
     files = {"core/core.h": CORE_H, "core/core.cpp": CORE_CPP, "src/checks.cpp": CHECKS_CPP}
+    files["core/LICENSE"] = "Use it freely."
     files |= {"src/stranger.cpp": STRANGER_CPP, "src/setup.py": SETUP_PY, "src/check.py": CHECK_PY}
     for name, text in files.items():
         project.write(name, text)

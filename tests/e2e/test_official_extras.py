@@ -54,7 +54,12 @@ def test_each_python_has_its_command(project):
 
 def test_what_yum_installs_is_also_where_a_distribution_has_it(project):
     write_module(project, "#include <libxml/parser.h>", "!xmlNewDoc(0)", "-I/usr/include/libxml2 -lxml2")
-    configure(project, before_all="yum install -y libxml2-devel", environment="CPATH= LIBRARY_PATH=")
+    configure(
+        project,
+        before_all="yum install -y libxml2-devel && touch /usr/include/libxml2/own.h",
+        environment="CPATH= LIBRARY_PATH= LD_LIBRARY_PATH=",
+        before_build="echo 'int main() {}' | gcc -xc - -Wl,--no-as-needed -lxml2 -o /tmp/a && /tmp/a",
+    )
     project.build(".")
     assert answer_on_host(project) == "0"
 
@@ -65,3 +70,13 @@ def test_learn_finds_what_yum_is_asked_for_by_its_name(project):
     assert "nothing stands in for the system package libjansson-devel" in project.build(".", expect=1).out
     project.build(".", "--learn")
     assert answer_on_host(project) == "42"
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["cp demo.c /usr/include/expat.h", "yum install -y libyaml-devel; install demo.c /usr/include/yaml.h"],
+)
+def test_a_file_that_the_build_would_pass_over_is_refused(project, script):
+    write_module(project, "", "42", "")
+    configure(project, before_all=script)
+    assert "install it below /usr/local" in project.build(".", expect=1).out

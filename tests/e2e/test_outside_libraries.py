@@ -48,3 +48,16 @@ def test_a_package_builds_by_its_name_and_works_on_the_host(project, name):
     (wheel,) = project.wheels()
     run(sys.executable, "-m", "pip", "install", "--quiet", "--target", project.path / "site", wheel)
     run(sys.executable, "-c", USES[name], cwd=project.path / "site")
+
+
+@pytest.mark.slow
+def test_shapely_passes_its_own_suite_on_the_newest_geos(project):
+    mirrors = project.write("mirrors.yaml", "mirrors: []\nupstream: false\n")
+    suite = {"CIBW_TEST_REQUIRES": "pytest", "CIBW_TEST_COMMAND": "pytest -q --pyargs shapely.tests"}
+    built = project.build("pypi:shapely", "--learn", "--python", HOST_PYTHON, "--mirrors", mirrors, env=suite)
+    assert [step["status"] for name, step in built.steps.items() if name.endswith("/test")] == ["ok"]
+
+    site = project.path / "site"
+    run(sys.executable, "-m", "pip", "install", "--quiet", "--target", site, *project.wheels())
+    run(sys.executable, "-c", "import shapely; assert shapely.geos_version >= (3, 14)", cwd=site)
+    print(run(sys.executable, "-m", "pytest", "-q", "--pyargs", "shapely.tests", cwd=site).stdout[-200:])

@@ -190,7 +190,7 @@ def test_a_projects_own_repair_finds_what_yum_installed_and_its_copies_are_made_
 
 
 def test_a_ready_built_glib_is_bundled_though_the_projects_own_repair_leaves_it_to_the_system(project):
-    value = "PyUnicode_FromString(g_string_free(g_string_new(\"42\"), FALSE))"
+    value = 'PyUnicode_FromString(g_string_free(g_string_new("42"), FALSE))'
     write_module(project, "#include <glib.h>", value, "-O2 $(pkg-config --cflags --libs glib-2.0)")
     configure(project, repair_wheel_command="auditwheel repair -w {dest_dir} {wheel} && true")
     project.build(".")
@@ -226,5 +226,40 @@ def test_a_module_that_names_a_library_of_the_sandbox_is_refused(project):
     libraries = {"parser": {"package": "yaml"}}
     write_recipe(project, libraries=libraries, build={"before": "echo \"FOLDER = '$PREFIX/lib'\" >where.py"})
     project.build()
-    write_recipe(project, libraries=libraries, build={"before": "echo \"FILE = '$PREFIX/lib/libyaml.so'\" >where.py"})
+    write_recipe(
+        project, libraries=libraries, build={"before": "echo \"FILE = '$PREFIX/lib/libyaml.so'\" >where.py"}
+    )
     assert "where.py names /build/prefix/lib/libyaml.so" in project.build(expect=1).out
+
+
+def locked_versions(project, libraries, *options):
+    project.recipe(
+        yaml.dump({"image": "manylinux_2_28", "libraries": libraries, "steps": {"use": {"run": "true"}}})
+    )
+    project.run("lock", *options)
+    entries = yaml.load(project.read("wheelworks.lock"), yaml.BaseLoader)["entries"]
+    return {name: version for name, version, *_ in entries["image manylinux_2_28 x86_64 libraries"]["files"]}
+
+
+def test_adding_or_upgrading_one_library_keeps_the_other_pins(project):
+    locked_versions(project, {"a": {"package": "libffi=3.4"}})
+    both = {"a": {"package": "libffi"}, "b": {"package": "yaml"}}
+    assert locked_versions(project, both)["libffi"].startswith("3.4")
+    assert locked_versions(project, both, "--upgrade=yaml")["libffi"].startswith("3.4")
+    assert not locked_versions(project, both, "--upgrade=libffi")["libffi"].startswith("3.4")
+
+
+def test_one_librarys_without_does_not_bind_another(project):
+    libraries = {
+        "ssh": {"package": "libssh2"},
+        "sql": {"package": "libsqlite", "without": ["openssl", "icu"]},
+    }
+    assert {"openssl", "icu"} & set(locked_versions(project, libraries)) == {"openssl"}
+
+
+def test_a_python_that_a_package_brings_is_not_taken_for_the_wheels(project):
+    script = f"python3-config --includes | grep python{HOST_PYTHON}; glib-mkenums --version"
+    step = {"each": "python", "run": script}
+    sections = {"image": "manylinux_2_28", "python": HOST_PYTHON, "libraries": {"glib": {"package": "glib"}}}
+    project.recipe(yaml.dump(sections | {"steps": {"use": step}}))
+    assert project.build().total("failed") == 0

@@ -91,6 +91,7 @@ def test_a_wheel_that_fails_its_test_is_not_delivered(demo):
 
 def test_the_test_sandbox_has_no_compiler_and_nothing_of_the_build(demo):
     demo.write("src/old.cpython-311-x86_64-linux-gnu.so", "left by a build on a laptop")
+    demo.write("src/old.c", "")
     nothing = 'test -z "$(type -P gcc cc ld; find . $PREFIX -mindepth 1)"'
     write_recipe(demo, test=f"{nothing}; ls $SOURCE; if touch $SOURCE/x; then exit 1; fi")
     demo.build()

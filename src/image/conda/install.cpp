@@ -46,7 +46,7 @@ void add_entry_point(store::Tree& tree, const std::string& entry_point, const st
 void place_python_package(store::Tree& tree, const UnpackedPackage& package, const std::string& prefix,
                           const store::Store& store) {
   const std::optional<std::string> library = standard_library(tree);
-  if (!library) throw Error(Fault::step, "a Python package is pinned without a Python");
+  if (!library) return;
   for (const auto& [path, entry] : package.files.entries()) {
     constexpr std::string_view scripts = "python-scripts/";
     if (path.starts_with("site-packages/")) {
@@ -100,7 +100,7 @@ store::Tree combine(const std::vector<UnpackedPackage>& packages, const std::str
     for (const auto& [path, entry] : package.files.entries()) merge(tree, path, entry);
   }
   for (const UnpackedPackage& package : packages) {
-    if (package.for_any_python && !package.files.empty()) place_python_package(tree, package, prefix, store);
+    if (package.for_any_python) place_python_package(tree, package, prefix, store);
   }
   return tree;
 }

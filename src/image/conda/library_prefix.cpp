@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "elf/summary.h"
 #include "image/conda/install.h"
 #include "image/conda/package.h"
@@ -19,6 +20,22 @@ void link_from_subfolders(store::Tree& prefix) {
     if (matches_any(path, {"*/lib*.so.[0-9]*"}) && std::ranges::count(path, '/') == 1 &&
         prefix.find(link) == nullptr)
       prefix.add(link, store::TreeEntry::symlink(path));
+  }
+}
+
+// For scripts such as glib-mkenums.
+void use_steps_python(store::Tree& tree, const std::string& prefix, const store::Store& store) {
+  const store::Tree programs = tree.subtree("bin");
+  for (const auto& [name, entry] : programs.entries()) {
+    if (!entry.is_file()) continue;
+    const MappedFile file(store.verified_path(entry.blob.digest));
+    const auto lines = file.bytes().starts_with("#!" + prefix + "/bin/python")
+                           ? split_once(file.bytes(), "\n")
+                           : std::nullopt;
+    if (lines)
+      tree.add("bin/" + name,
+               store::TreeEntry::file(
+                   store.put_bytes("#!/usr/bin/env python3\n" + std::string(lines->second)), true));
   }
 }
 
@@ -45,12 +62,15 @@ store::Tree select_packages(const AssemblyContext& assembly, const store::Tree& 
 }
 
 store::Tree assemble_libraries(const AssemblyContext& assembly, const store::Tree& packages,
-                               const std::string& prefix) {
-  store::Tree tree = install_packages(
-      assembly, packages, prefix, [](const std::string& /*package*/, const std::string& path) {
+                               const std::string& prefix, bool with_python) {
+  store::Tree tree =
+      install_packages(assembly, packages, prefix, [&](const std::string& package, const std::string& path) {
+        // Its headers and python3-config would be taken for those of the Python that the wheel is for.
+        if (package == "python" && !with_python) return matches_any(path, {"lib/libpython*.so.*"});
         // The linker would prefer these to the toolchain's, which meet the policy.
         return !matches_any(path, {"lib/libstdc++.so", "lib/libgcc_s.so", "lib/libgcc_s_asneeded.so"});
       });
+  if (!with_python) use_steps_python(tree, prefix, assembly.store);
   drop_debugging(assembly, tree);
   link_from_subfolders(tree);
   return tree;
@@ -58,14 +78,13 @@ store::Tree assemble_libraries(const AssemblyContext& assembly, const store::Tre
 
 store::Tree link_into_root(store::Tree root, const store::Tree& prefix, const std::string& place) {
   for (const auto& [path, entry] : prefix.entries()) {
-    // The loader is to find none of them there, and CMake's files go by their own place.
-    if (!matches_any(path, {"include/*", "lib/*"}) ||
-        matches_any(path, {"lib/*.so.*", "lib/cmake", "lib/python*"}))
+    // CMake's files go by their own place.
+    if (!matches_any(path, {"include/*", "lib/*"}) || matches_any(path, {"lib/cmake", "lib/python*"}))
       continue;
     const std::string link = real_place(root, "usr/" + path);
     const store::TreeEntry* parent = root.find(fs::path(link).parent_path().native());
     if (parent != nullptr && parent->is_folder() && root.find(link) == nullptr)
-      root.add(link, store::TreeEntry::symlink(place + '/' + path));
+      root.add(link, entry.is_folder() ? entry : store::TreeEntry::symlink(place + '/' + path));
   }
   return root;
 }

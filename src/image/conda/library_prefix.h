@@ -10,8 +10,9 @@ namespace ww::image {
 store::Tree select_packages(const AssemblyContext& assembly, const store::Tree& packages,
                             const std::vector<std::string>& names);
 
+// Some packages bring a Python for their scripts. It is left out, unless the recipe names it.
 store::Tree assemble_libraries(const AssemblyContext& assembly, const store::Tree& packages,
-                               const std::string& prefix);
+                               const std::string& prefix, bool with_python);
 
 // `root` with links that show the headers and libraries of `prefix` below /usr too, where a distribution has
 // them and where projects look. `place` is where the prefix is mounted.

@@ -42,7 +42,9 @@ std::shared_ptr<const engine::Operation> solve_libraries(const query::Services& 
                                                          const ReadyBuilt& wanted) {
   engine::Settings settings{{"to fit", wanted.to_fit ? wanted.to_fit->tag() : ""}};
   for (const recipe::Library& library : wanted.libraries)
-    settings["library " + library.name] = join(library.packages, "\n");
+    settings["library " + library.name] =
+        join(library.packages, "\n") + "\nwithout " + join(library.without, " ");
+  for (const PinnedFile& file : wanted.earlier) settings["earlier"] += file.file + '\n';
   for (const auto& [package, other] : wanted.licence_packages) settings["licence of " + package] = other;
   return solving(services, part, std::move(settings),
                  [&services, part, wanted](const Micromamba& micromamba, const engine::StepContext& context) {

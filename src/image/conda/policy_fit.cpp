@@ -105,6 +105,10 @@ std::string releases_of(const recipe::Library& library, const Files& files) {
   return join(named, ", ");
 }
 
+std::string exact_spec(const PinnedFile& file) {
+  return fmt::format("{}={}={}", file.name, file.version, PackageName::of_file(file.file).build);
+}
+
 std::string hint_to_name(const recipe::Library& library, std::vector<std::string> specs) {
   const external::Package older{.name = library.name, .specs = std::move(specs), .without = library.without};
   return fmt::format("name an older release in the recipe, with `{}`; or {}", older.recipe_line(),
@@ -113,13 +117,15 @@ std::string hint_to_name(const recipe::Library& library, std::vector<std::string
 
 class Chooser {
  public:
-  Chooser(const Micromamba& micromamba, const Part& part, const ReadyBuilt& wanted,
-          const AssemblyContext& assembly)
-      : micromamba_(micromamba), part_(part), wanted_(wanted), assembly_(assembly) {}
+  Chooser(const Micromamba& micromamba, Part part, const ReadyBuilt& wanted, const AssemblyContext& assembly)
+      : micromamba_(micromamba), part_(std::move(part)), wanted_(wanted), assembly_(assembly) {
+    admit_what_others_need();
+  }
 
   Files run() const {
-    Files files = solve(part_);
-    check_glibc(files);
+    const Files newest = solve(part_);
+    Files files = keeping_pins(newest).value_or(newest);
+    check_glibc(files, newest);
     if (!wanted_.to_fit || !needs_cxx_runtime(files)) return files;
     const Solution solution = read(files);
     for (const recipe::Library& library : wanted_.libraries) {
@@ -134,6 +140,35 @@ class Chooser {
   }
 
  private:
+  // One library's `without` must not take another back to a release that did without.
+  void admit_what_others_need() {
+    for (const recipe::Library& library : wanted_.libraries) {
+      if (wanted_.libraries.size() == 1 || part_.without.empty()) return;
+      Part alone = part_;
+      alone.specs = library.packages;
+      alone.without = library.without;
+      for (const PinnedFile& file : micromamba_.solve(alone)) std::erase(part_.without, file.name);
+    }
+  }
+
+  // Nothing if the earlier pins no longer go with the recipe, or would hold back a package that is new to it.
+  std::optional<Files> keeping_pins(const Files& newest) const try {
+    if (wanted_.earlier.empty()) return std::nullopt;
+    std::vector<std::string> limits;
+    std::ranges::transform(wanted_.earlier, std::back_inserter(limits), exact_spec);
+    const Files kept = solve(part_, limits);
+    const auto is_held_back = [&](const PinnedFile& file) {
+      const auto other = std::ranges::find(kept, file.name, &PinnedFile::name);
+      return part_.names(file.name) &&
+             std::ranges::count(wanted_.earlier, file.name, &PinnedFile::name) == 0 &&
+             (other == kept.end() || other->version != file.version);
+    };
+    return std::ranges::any_of(newest, is_held_back) ? std::nullopt : std::optional(kept);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::step) throw;
+    return std::nullopt;
+  }
+
   // Again, if a package came whose licence lies in another.
   Files solve(Part part, const std::vector<std::string>& limits = {}) const {
     Files files = micromamba_.solve(part, limits);
@@ -153,12 +188,18 @@ class Chooser {
   }
 
   // The solver would go back to an older release for the image's glibc, and say nothing.
-  void check_glibc(const Files& files) const {
+  void check_glibc(const Files& files, const Files& fitting) const {
     Part unlimited = part_;
     unlimited.glibc = "2.99";
     const Files newest = micromamba_.solve(unlimited);
+    const auto is_pinned = [&](const PinnedFile& file) {
+      return std::ranges::count(wanted_.earlier, file) > 0;
+    };
     for (const recipe::Library& library : wanted_.libraries) {
-      if (releases_of(library, newest) == releases_of(library, files)) continue;
+      const bool is_kept = std::ranges::all_of(files, [&](const PinnedFile& file) {
+        return !recipe::names_package(library.packages, file.name) || is_pinned(file);
+      });
+      if (is_kept || releases_of(library, newest) == releases_of(library, fitting)) continue;
       std::vector<std::string> specs;
       for (const PinnedFile& file : files) {
         if (recipe::names_package(library.packages, file.name))
@@ -184,9 +225,7 @@ class Chooser {
         if (!solution.misfit_of(library).empty()) continue;
         std::vector<std::string> specs;
         for (const PinnedFile& file : older) {
-          if (part.names(file.name) || solution.has_cxx(file.name))
-            specs.push_back(
-                fmt::format("{}={}={}", file.name, file.version, PackageName::of_file(file.file).build));
+          if (part.names(file.name) || solution.has_cxx(file.name)) specs.push_back(exact_spec(file));
         }
         return hint_to_name(library, specs);
       } catch (const Error& error) {
@@ -197,7 +236,7 @@ class Chooser {
   }
 
   const Micromamba& micromamba_;
-  const Part& part_;
+  Part part_;
   const ReadyBuilt& wanted_;
   const AssemblyContext& assembly_;
 };
