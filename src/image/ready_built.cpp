@@ -44,14 +44,25 @@ std::optional<lock::Entry> ImageBase::separate_pins(const ReadyBuilt& wanted) co
   return entry;
 }
 
-std::vector<lock::PinnedFile> ImageBase::earlier_pins(const ReadyBuilt& wanted) const {
-  const auto previous = [&](const std::string& name) {
-    return planner_.previous(definition_.entry_name(definition_.architecture, name));
-  };
-  if (const lock::Entry* entry = previous("libraries")) return entry->files;
+// Each matrix record has an entry of its own: see Planner::pin_entry. Those of the records above are taken by
+// now.
+std::vector<lock::PinnedFile> ImageBase::earlier_pins(const ReadyBuilt& wanted, const Part& part) const {
+  const std::string first = definition_.entry_name(part.architecture, part.name);
+  const lock::Entry* likeliest = nullptr;
+  std::ptrdiff_t most_shared = 0;
+  for (const auto& [name, entry] : planner_.answers().lock.entries) {
+    if (!name.starts_with(first) || planner_.pinned().entries.contains(name)) continue;
+    if (name == first) return entry.files;
+    const auto shared = std::ranges::count_if(
+        entry.files, [&](const lock::PinnedFile& file) { return part.names(file.name); });
+    if (shared > most_shared) likeliest = &entry;
+    most_shared = std::max(most_shared, shared);
+  }
+  if (likeliest != nullptr) return likeliest->files;
   std::vector<lock::PinnedFile> files;
   for (const recipe::Library& library : wanted.libraries) {
-    if (const lock::Entry* entry = previous("library-" + library.name))
+    if (const lock::Entry* entry =
+            planner_.previous(definition_.entry_name(part.architecture, "library-" + library.name)))
       files.insert(files.end(), entry->files.begin(), entry->files.end());
   }
   return files;
@@ -62,7 +73,7 @@ StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::s
       part_with(part_of(Role::library, "libraries", wanted.libraries.front().packages), wanted.libraries);
   const auto query = [&] {
     ReadyBuilt preferring = wanted;
-    preferring.earlier = earlier_pins(wanted);
+    preferring.earlier = earlier_pins(wanted, part);
     return engine::Step{.info = info("libraries-resolve", "resolve libraries"),
                         .operation = solve_libraries(planner_.services(), part, preferring)};
   };

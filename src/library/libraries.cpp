@@ -15,6 +15,34 @@ namespace {
 // It sorts before the names of input_name().
 const std::string ready_built_input = "library 000 packages";
 
+// A library that the recipe builds hides a package's of that name, in whatever form each has it.
+engine::Result gather(const engine::StepContext& context) {
+  store::Tree all = query::merge_inputs(context, query::Clash::later_wins);
+  if (!context.inputs.contains(ready_built_input)) return {.output = context.store.put_tree(all)};
+  const store::Tree packages = context.input(ready_built_input);
+  store::Tree built;
+  for (const auto& [name, digest] : context.inputs) {
+    if (name != ready_built_input) built.graft("", context.input(name));
+  }
+  for (const auto& [path, entry] : built.entries()) {
+    const fs::path file(path);
+    if (file.parent_path() != "lib" && file.parent_path() != "lib64") continue;
+    if (file.parent_path() == "lib64" && contains(path, ".so.") &&
+        packages.find("lib" + path.substr(5)) != nullptr) {
+      throw Error(
+          Fault::step,
+          fmt::format("a library was built as {}, and a package's would be loaded in its place", path),
+          "install it in $PREFIX/lib, as with -DCMAKE_INSTALL_LIBDIR=lib");
+    }
+    if (file.extension() != ".a" && file.extension() != ".so") continue;
+    for (const char* ending : {".a", ".so"}) {
+      const std::string other = "lib/" + file.stem().native() + ending;
+      if (built.find(other) == nullptr) all.erase(other);
+    }
+  }
+  return {.output = context.store.put_tree(all)};
+}
+
 wheel::LibraryOrigin::Kind kind_of(const recipe::Library& library) {
   using Kind = wheel::LibraryOrigin::Kind;
   if (library.options.network >= recipe::Network::pinned) return Kind::recipe;
@@ -155,7 +183,7 @@ std::optional<StepId> Libraries::ready_built_among(const std::set<std::string>& 
 
 std::optional<StepId> Libraries::merge(const std::set<std::string>& names, const std::string& purpose) const {
   engine::Step step{.info = factory_.shared_info("gather " + purpose, "gather " + purpose),
-                    .operation = query::merge_operation(query::Clash::later_wins)};
+                    .operation = engine::make_operation("gather libraries", {}, gather)};
   if (const std::optional<StepId> packages = ready_built_among(names))
     step.inputs[ready_built_input] = *packages;
   for (const std::string& name : names) {

@@ -22,7 +22,7 @@ bool forget_package(Lock& lock, const std::string& package) {
   };
   bool was_pinned = std::erase_if(lock.entries, [&](const auto& each) {
                       return std::ranges::any_of(each.second.files, is_it) &&
-                             !contains(each.first, " requirements") && !each.first.ends_with(" libraries");
+                             !contains(each.first, " requirements") && !contains(each.first, " libraries");
                     }) > 0;
   for (auto& [name, entry] : lock.entries) {
     if (std::erase_if(entry.files, is_it) == 0) continue;

@@ -25,6 +25,9 @@ inline const std::string files = "/build/files";
 inline const std::string caches = "/build/caches";
 inline const std::string helpers = "/build/wheelworks";
 inline const std::string home = "/build/home";
+// For LIBRARY_PATH in an assembled image. gcc tries the lib64 beside each folder there before any folder
+// itself, so /usr/local/lib would come after /usr/lib64. The lib64 beside this one leads to it.
+inline const std::string local_libraries = "/opt/local-first/lib";
 }  // namespace paths
 
 // The parts of the output of a script that runs as root.

@@ -93,8 +93,8 @@ void ScriptStep::search_local_and_prefix() {
   spec.env.erase("CPATH");
   for (const char* name : {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
     prepend_to(name, "/usr/local/include:" + paths::prefix + "/include");
-  for (const char* name : {"LIBRARY_PATH", "LD_LIBRARY_PATH"})
-    prepend_to(name, "/usr/local/lib64:/usr/local/lib");
+  prepend_to("LIBRARY_PATH", "/usr/local/lib64:/usr/local/lib:" + paths::local_libraries);
+  prepend_to("LD_LIBRARY_PATH", "/usr/local/lib64:/usr/local/lib");
   prepend_to("PKG_CONFIG_PATH",
              "/usr/local/lib64/pkgconfig:/usr/local/lib/pkgconfig:/usr/local/share/pkgconfig");
   prepend_to("CMAKE_PREFIX_PATH", "/usr/local");

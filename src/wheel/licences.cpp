@@ -18,6 +18,14 @@ bool is_gcc_runtime(const std::string& stem) {
   return runtimes.contains(stem);
 }
 
+// "/usr/share" for a library in /usr/lib64 or /usr/lib/x86_64-linux-gnu.
+fs::path share_folder_of(const BundledLibrary& library) {
+  static const RE2 in_prefix(R"((.+)/lib(?:64)?/.*)", RE2::Latin1);
+  std::string prefix = "/usr/local";
+  RE2::FullMatch(library.source.path.native(), in_prefix, &prefix);
+  return prefix + "/share";
+}
+
 // The paths and texts of the wheel's own licence files, in lower case.
 std::string own_licences(const WheelFile& wheel) {
   std::string texts;
@@ -52,8 +60,7 @@ std::string cure_for(const BundledLibrary& library) {
     default:
       return fmt::format(
           "add its licence, with its name, to the project's licence files, or install it in {}",
-          (library.source.path.parent_path().parent_path() / "share/licenses" / library_stem(library.soname))
-              .native());
+          (share_folder_of(library) / "licenses" / library_stem(library.soname)).native());
   }
 }
 
@@ -80,7 +87,7 @@ std::vector<LicenceFile> licences_in(const LibraryView& view, const fs::path& fo
 
 void complete_licences(BundledLibrary& library, const RepairOptions& options) {
   LibraryOrigin origin = library.origin();
-  const fs::path share = library.source.path.parent_path().parent_path() / "share";
+  const fs::path share = share_folder_of(library);
   std::vector<std::string> names = names_of_library(library.soname);
   if (origin.kind != LibraryOrigin::Kind::place) names.push_back(origin.name);
   for (const std::string& name : names) {

@@ -102,12 +102,12 @@ extern "C" const char *check() {
   return "no exception";
 }
 """
-ANSWER = 'extern "C" const char *check() { const char *fault = check_geos(); return fault ? fault : check_more(); }'
+ANSWER = 'extern "C" const char *check() { return check_geos() ?: check_more(); }'
 # Each library is in a folder of its own, with the .libs of its wheel.
 CHECK_ALL = """
 import ctypes, glob, sys
 for path in sys.argv[1:]:
-    library = ctypes.CDLL(glob.glob(path)[0], ctypes.RTLD_GLOBAL if "libstdc++" in path else ctypes.RTLD_LOCAL)
+    library = ctypes.CDLL(glob.glob(path)[0], ctypes.RTLD_GLOBAL if "libstdc++" in path else 0)
     if "libstdc++" not in path:
         library.check.restype = ctypes.c_char_p
         assert library.check() is None, library.check()
@@ -163,9 +163,12 @@ def test_two_wheels_work_in_one_process_under_an_old_a_usual_and_the_newest_runt
 
 
 def test_a_library_starts_the_streams_though_only_c_calls_it(project):
-    prelude = 'void *profiler(void) __asm__("_ZN4geos4util8Profiler8instanceEv");\n'
-    prelude += 'void stop(void *, void *) __asm__("_ZN4geos4util8Profiler4stopENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");\n'
-    prelude += 'static struct { char *text; long size; char own[16]; } name = {name.own, 1, "x"};'
+    prelude = """
+void *profiler(void) __asm__("_ZN4geos4util8Profiler8instanceEv");
+void stop(void *, void *)
+    __asm__("_ZN4geos4util8Profiler4stopENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");
+static struct { char *text; long size; char own[16]; } name = {name.own, 1, "x"};
+"""
     write_module(project, prelude, "(stop(profiler(), &name), 42)", "-lgeos", "src")
     test = {"run": "python -c 'import demo; demo.answer()' 2>&1 | grep 'x: no such Profile'"}
     write_recipe(

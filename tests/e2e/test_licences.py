@@ -1,12 +1,16 @@
 """Each bundled library comes with its licence text, and the SBOM names it by its own package."""
 
 import io
+import json
 import tarfile
 
 import pytest
 
+from support import stand_in_images
 from support.file_server import reply
+from support.harness import ROOT
 from support.linked_module import HOST_PYTHON, bundled, components, licences, write_module, write_recipe
+from support.workshop import run
 
 MAKE = "gcc -shared -fPIC wing.c -o libwing.so"
 WING = {"wing.c": "int wing(void) { return 42; }"}
@@ -63,7 +67,7 @@ def test_a_library_that_a_script_downloads_has_the_licence_of_its_source(site, s
     write_module(project, "int wing(void);", "wing()", f"-L{folder} -Wl,-rpath,{folder} -lwing", "src")
 
     def build(then, **options):
-        script = f"(cd /tmp; curl -sS {url} | tar -x; cd wing-1.2; {MAKE}; install -Dt {folder} libwing.so); {then}"
+        script = f"(cd /tmp; curl -sS {url} | tar -x; cd wing-1.2; {MAKE}; install -Dt {folder} *.so); {then}"
         step = {"run" if section == "prepare" else "before": script, "network": "pinned"}
         write_recipe(
             project, image="manylinux2014", tools=["cmake", "curl", "git", "wget"], **{section: step}
@@ -98,3 +102,67 @@ def test_vendored_libraries_have_their_own_texts_wherever_they_are_built_or_copi
     write_recipe(project, prepare=script, build={"before": "cp /usr/local/lib/lib{wing,tail}.so ."})
     project.build()
     assert licences(project.wheels()[0]) == {"wing": b"The terms of wing.", "c-tail": b"The terms of tail."}
+
+
+APK_DATABASE = "P:yaml\\nV:0.2.5-r2\\nL:MIT\\no:yaml\\nF:usr/lib/x86_64-linux-gnu\\nR:libyaml-0.so.2.0.9\\n"
+
+
+@pytest.mark.slow
+def test_a_pulled_images_package_manager_says_whose_a_library_is(project):
+    packages = "libyaml-dev,python3,libpython3-dev,python3-pip,mawk,sed"
+    image = {
+        "from": stand_in_images.debian_archive("with-awk", packages),
+        "pythons": {"3.11": "/usr/bin/python3"},
+    }
+    image["setup"] = [
+        "ln -s python3 /usr/bin/python",
+        "ln -s mawk /usr/bin/awk; cp /bin/true /usr/bin/apk; mkdir -p /lib/apk/db /usr/share/licenses/yaml",
+        f"printf '{APK_DATABASE}' >/lib/apk/db/installed; echo Parse. >/usr/share/licenses/yaml/LICENSE",
+    ]
+    project.write("image.yaml", json.dumps(image))
+    write_module(project, "#include <yaml.h>", "!yaml_get_version_string()", "-lyaml", "src")
+    write_recipe(project, image="image.yaml", python="3.11")
+    project.build()
+
+    named = components(project.wheels()[0])["yaml"]
+    assert (named["version"], named["licenses"]) == ("0.2.5-r2", [{"expression": "MIT"}])
+    assert licences(project.wheels()[0]) == {"yaml": b"Parse.\n"}
+
+
+RPM_SPEC = """
+Name: wing
+Version: 1.2
+Release: 3
+License: Zlib
+Summary: -
+%description
+%package libs
+Summary: -
+%description libs
+%install
+install -Dt %buildroot/TOP TOP/COPYING TOP/libwing.so.1
+%files
+%license TOP/COPYING
+%files libs
+TOP/libwing.so.1
+"""
+
+
+@pytest.mark.slow
+def test_an_rpm_has_the_texts_of_the_packages_from_its_source(tmp_path):
+    for name, text in {
+        "COPYING": "Fly.",
+        "libwing.so.1": "",
+        "wing.spec": RPM_SPEC.replace("TOP", str(tmp_path)),
+    }.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / ".rpmmacros").write_text(f"%_dbpath {tmp_path}/db")
+    here = {"env": {"HOME": str(tmp_path)}, "cwd": tmp_path}
+    run("rpmbuild", "-bb", "wing.spec", **here)
+    run("rpm", "--install", "--justdb", "--nodeps", *tmp_path.rglob("*.rpm"), **here)
+
+    run("bash", ROOT / "src/image/oci/note_packages.sh", **here)
+
+    (note,) = (tmp_path / "share/wheelworks/packages").iterdir()
+    assert "Name: wing-libs\nVersion: 1.2-3\nLicense: Zlib\n" in (note / "about").read_text()
+    assert (note / "licenses/COPYING").read_text() == "Fly."

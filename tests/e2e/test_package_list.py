@@ -16,11 +16,12 @@ for module in $MODULES; do
   if [[ $(find $PREFIX/{lib,share}/pkgconfig -name "$module.pc" 2>/dev/null || true) ]]; then
     flags+=($(pkg-config --print-errors --cflags $module)); links+=("$(pkg-config --libs $module)")
   elif [[ -e $PREFIX/lib/lib$module.so || -e $PREFIX/lib/lib$module.a ]]; then links+=(-l$module)
-  elif [[ $module == "${module,,}" && $module != percona* && ! -d $PREFIX/include/$module ]]; then failed+=" the module $module"
+  elif [[ $module == "${module,,}" && $module != percona* && ! -d $PREFIX/include/$module ]]; then
+    failed+=" the module $module"
   fi
 done
 for header in $HEADERS; do
-  folder=$(find -L $PREFIX/include -path "*/$header" | awk '{ print length, $0 }' | sort -n | sed -n '1s/^[0-9]* //p')
+  folder=$(find -L $PREFIX/include -path "*/$header" -printf '%d %p\n' | sort -n | sed -n '1s/^[0-9]* //p')
   printf '#define PCRE2_CODE_UNIT_WIDTH 8\n#include <stdio.h>\n' >use.cpp
   [[ $header != X11/* ]] || echo '#include <X11/Xlib.h>' >>use.cpp
   echo "#include <$header>" >>use.cpp

@@ -119,9 +119,10 @@ def test_a_library_without_its_data_is_refused(project):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_library_that_was_built_for_the_sandbox_is_refused(project, level):
     write_module(project, "int settings(void);", "settings()", "-lown", "src")
-    code = 'extern "C" int settings() { std::string top = FOLDER; return access((top + "/own.conf").c_str(), 0); }'
+    code = 'extern "C" int settings() { std::string top = TOP; return access((top + "/rc").c_str(), 0); }'
     script = f"""mkdir $PREFIX/lib; echo '{code}' >own.cpp
-        g++ {level} -include string -include unistd.h -DFOLDER='"'$PREFIX'"' own.cpp -shared -fPIC -o $PREFIX/lib/libown.so"""
+        g++ {level} -include string -include unistd.h -DTOP='"'$PREFIX'"' own.cpp -shared -fPIC -o libown.so
+        mv libown.so $PREFIX/lib"""
     write_recipe(project, libraries={"own": {"run": script}})
     assert "--allow sandbox-path" in project.build(expect=1).out
     project.build("--allow", "sandbox-path")
@@ -135,7 +136,7 @@ def test_a_second_version_of_a_package_is_refused(project):
         "-lown -lyaml",
         "src",
     )
-    script = "mkdir $PREFIX/lib; echo 'int own(void) { return 1; }' | gcc -xc - -shared -fPIC -o $PREFIX/lib/libown.so"
+    script = "mkdir $PREFIX/lib; echo 'int own() { return 1; }' | gcc -xc - -shared -o $PREFIX/lib/libown.so"
     write_recipe(
         project, libraries={"parser": {"package": "yaml"}, "yaml": {"run": script, "version": "0.1"}}
     )
@@ -201,11 +202,25 @@ def test_what_a_project_installs_itself_hides_what_another_package_brought(proje
     write_module(project, "#include <zstd.h>", "OWN + ZSTD_versionNumber()", "-lzstd")
     project.write("own.h", "#define OWN 40\nunsigned ZSTD_versionNumber(void);")
     project.write("own.c", "unsigned ZSTD_versionNumber(void) { return 2; }")
-    own = "cp own.h /usr/local/include/zstd.h; cd /usr/local/lib; ln -s libzstd.so.1 libzstd.so"
-    link = "gcc -shared -fPIC own.c -Wl,-soname,libzstd.so.1 -o /usr/local/lib/libzstd.so.1"
-    configure(project, before_all=f"yum install -y libcurl-devel; {link}; {own}")
+    own = "cp own.h /usr/local/include/zstd.h; gcc -fPIC -c own.c; ar rc /usr/local/lib/libzstd.a own.o"
+    configure(project, before_all=f"yum install -y libcurl-devel; {own}")
     project.build(".")
     assert answer_on_host(project) == "42"
+
+
+def test_a_library_of_the_recipe_hides_a_packages_or_is_refused(project):
+    write_module(project, "int ZSTD_versionNumber(void);", "ZSTD_versionNumber()", "-lzstd", "src")
+    make = (
+        "mkdir $PREFIX/lib{,64}; echo 'int ZSTD_versionNumber() { return 42; }' | gcc -fPIC -c -xc - -o a.o"
+    )
+
+    def build(link, **options):
+        write_recipe(project, libraries={"theirs": {"package": "zstd"}, "own": {"run": f"{make}; {link}"}})
+        return project.build(**options)
+
+    build("ar rc $PREFIX/lib/libzstd.a a.o")
+    assert answer_on_host(project) == "42"
+    assert "install it in $PREFIX/lib" in build("gcc -shared a.o -o $PREFIX/lib64/libzstd.so.1", expect=1).out
 
 
 def test_data_that_prepare_installed_must_be_in_the_wheel(project):
@@ -263,3 +278,17 @@ def test_a_python_that_a_package_brings_is_not_taken_for_the_wheels(project):
     sections = {"image": "manylinux_2_28", "python": HOST_PYTHON, "libraries": {"glib": {"package": "glib"}}}
     project.recipe(yaml.dump(sections | {"steps": {"use": step}}))
     assert project.build().total("failed") == 0
+
+
+def test_each_matrix_record_has_pins_of_its_own(project):
+    records = [
+        {"name": name, "libraries": {"a": {"package": spec}}}
+        for name, spec in [("old", "libffi=3.4"), ("new", "libffi")]
+    ]
+    project.recipe(
+        yaml.dump({"image": "manylinux_2_28", "matrix": records, "steps": {"use": {"run": "true"}}})
+    )
+    project.run("lock")
+    entries = yaml.load(project.read("wheelworks.lock"), yaml.BaseLoader)["entries"]
+    files = [file for name, entry in entries.items() if " libraries" in name for file in entry["files"]]
+    assert len({version for name, version, *_ in files if name == "libffi"}) == 2

@@ -11,6 +11,7 @@
 #include "image/conda/tool_wrappers.h"
 #include "image/embedded.h"
 #include "sandbox/root_layout.h"
+#include "script/operation.h"
 
 namespace ww::image {
 namespace {
@@ -83,6 +84,9 @@ void add_links(Tree& root) {
   // Likewise, for the headers that the official images have.
   for (const auto& [path, stand_in] : external::standard_files())
     root.add(path, TreeEntry::symlink("/build/wheelworks/" + stand_in));
+  // See script::paths::local_libraries.
+  root.add(script::paths::local_libraries.substr(1), TreeEntry::folder());
+  root.add(script::paths::local_libraries.substr(1) + "64", TreeEntry::symlink("/usr/local/lib"));
   for (const std::string folder : {"bin", "include", "lib", "lib64", "share"})
     root.add("usr/local/" + folder, TreeEntry::folder());
 }

@@ -100,7 +100,8 @@ store::Tree system_libraries_in(const store::Tree& prefix, const packaging::Plat
     pending.pop_back();
     const store::TreeEntry* entry = prefix.find(prefix.resolve("lib/" + name).value_or(""));
     if (entry == nullptr || !entry->is_file() || found.find(name) != nullptr ||
-        matches_any(name, {"libstdc++.*", "libgcc_s.*", "libatomic.*", "libz.*"}))
+        matches_any(name,
+                    {"libstdc++.*", "libgcc_s.*", "libatomic.*", "libz.*", "libexpat.*", "libg*-2.0.*"}))
       continue;
     found.add(name, *entry);
     std::ranges::move(elf::summarize(MappedFile(store.verified_path(entry->blob.digest)).bytes()).needed,

@@ -19,7 +19,8 @@ store::Tree assemble_libraries(const AssemblyContext& assembly, const store::Tre
 store::Tree link_into_root(store::Tree root, const store::Tree& prefix, const std::string& place);
 
 // Of such a prefix, the libraries that a wheel for `platform` may expect of any system and that an assembled
-// root lacks, such as libX11, with all that they load. They lie at the top of the result.
+// root lacks, such as libX11, with all that they load. They lie at the top of the result. Those that a wheel
+// bundles all the same, as glib, are left out.
 store::Tree system_libraries_in(const store::Tree& prefix, const packaging::Platform& platform,
                                 const store::Store& store);
 
