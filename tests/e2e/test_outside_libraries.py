@@ -23,7 +23,7 @@ USES = {
     "mariadb": "import mariadb; assert mariadb.mariadbapi_version",
     "mysqlclient": "import MySQLdb; assert MySQLdb.get_client_info()",
     "pcapy-ng": "import pcapy; assert pcapy.compile(1, 99, 'tcp', 1, 0).filter(bytes(99)) == 0",
-    "plyvel": "import plyvel; d = plyvel.DB('d', create_if_missing=1); d.put(b'a', b'b'); d.get(b'a')[0]",
+    "plyvel": "from plyvel import DB; d = DB('d', create_if_missing=True); d.put(b'a', b'b'); d.get(b'a')[0]",
     "pyaudio": "import pyaudio; assert pyaudio.PyAudio().get_host_api_count() >= 0",
     "pycairo": "import cairo; assert cairo.Context(cairo.ImageSurface(0, 9, 9)).text_extents('a').width",
     "pycurl": "import pycurl; assert 'OpenSSL' in pycurl.version and pycurl.Curl()",
@@ -62,4 +62,13 @@ def test_shapely_passes_its_own_suite_on_the_newest_geos(project):
     site = project.path / "site"
     run(sys.executable, "-m", "pip", "install", "--quiet", "--target", site, *project.wheels())
     run(sys.executable, "-c", "import shapely; assert shapely.geos_version >= (3, 14)", cwd=site)
-    print(run(sys.executable, "-m", "pytest", "-q", "--pyargs", "shapely.tests", cwd=site).stdout[-200:])
+    run(
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "--pyargs",
+        "shapely.tests",
+        cwd=site,
+        env={"PYTHONPATH": str(site)},
+    )

@@ -282,7 +282,7 @@ def test_a_python_that_a_package_brings_is_not_taken_for_the_wheels(project):
 
 def test_each_matrix_record_has_pins_of_its_own(project):
     records = [
-        {"name": name, "libraries": {"a": {"package": spec}}}
+        {"label": name, "libraries": {"a": {"package": spec}}}
         for name, spec in [("old", "libffi=3.4"), ("new", "libffi")]
     ]
     project.recipe(
