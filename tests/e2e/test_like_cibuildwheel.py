@@ -67,18 +67,14 @@ def compare(seed, folder, cache, peer):
         f"CIBW_MANYLINUX_{machine}_IMAGE": image,
         "CIBW_CONTAINER_ENGINE": "docker; create_args: --network=none",
     }
-
-    def run_peer(**settings):
-        return subprocess.run(
-            [sys.executable, "-m", "cibuildwheel", "--output-dir", out / "theirs"],
-            cwd=project.path,
-            env=os.environ | common | for_peer | settings,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-
-    theirs = run_peer()
+    theirs = subprocess.run(
+        [sys.executable, "-m", "cibuildwheel", "--output-dir", out / "theirs"],
+        cwd=project.path,
+        env=os.environ | common | for_peer,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
     for_us = {
         f"CIBW_MANYLINUX_{machine}_IMAGE": "manylinux2014",
         "PIP_NO_INDEX": "1",
@@ -93,16 +89,10 @@ def compare(seed, folder, cache, peer):
     if ours.code != 0:
         assert re.search(r"--allow [\w-]+", ours.text), said
         return "refused"
-    outcome = "same wheels"
-    # There, a build finds what an earlier Python's left in the project. Each of ours is as if it were alone.
-    if contents_of(out / "ours") != contents_of(out / "theirs"):
-        outcome = "same as each Python alone"
-        for wheel in list((out / "theirs").iterdir()):
-            assert run_peer(CIBW_BUILD=wheel.name.split("-")[2] + "-manylinux*").returncode == 0, said
     assert contents_of(out / "ours") == contents_of(out / "theirs") != {}, said
     our_reports, their_reports = reports_of(out, image)
     assert our_reports == their_reports and "built for" in json.dumps(our_reports), said
-    return outcome
+    return "same wheels"
 
 
 def test_a_few_generated_projects_give_cibuildwheels_wheels(tmp_path, warm_cache, peer):
