@@ -103,11 +103,7 @@ bool goes_by_times(const store::Tree& tree, const std::string& subdir, const sto
       return true;
     if (generates_c(path)) generators.insert(module_of(path));
     if (is_c_source(path)) c_sources.push_back(module_of(path));
-    if (!is_script(path, entry)) continue;
-    const std::string outer = parent_of(parent_of(path));
-    const bool is_near_top =
-        outer.empty() || outer == subdir || parent_of(path) == subdir || path.ends_with("CMakeLists.txt");
-    if (is_near_top && mentions_times(store.read_blob(entry.blob.digest))) return true;
+    if (is_script(path, entry) && mentions_times(store.read_blob(entry.blob.digest))) return true;
   }
   return tree.find(path_in(subdir, "build")) != nullptr ||
          std::ranges::any_of(c_sources,

@@ -209,7 +209,10 @@ def test_an_uncommitted_edit_is_newer_until_it_is_undone(project, src):
 def test_a_script_that_compares_times_sees_them(project, src):
     write(src, {"input": "", "product": ""})
     age(src, "product")
-    assert run_in(project, {"path": "src"}, "[ input -nt product ] && echo stale")[1] == ["stale"]
+    compare = "[ input -nt product ] && echo stale"
+    assert run_in(project, {"path": "src"}, compare)[1] == ["stale"]
+    write(src, {"tools/far/below/compare.sh": compare})
+    assert run_in(project, {"path": "src"}, "bash tools/far/below/compare.sh")[1] == ["stale"]
 
 
 def test_two_fresh_clones_give_the_same_keys_and_bytes(project, tmp_path):
