@@ -29,7 +29,14 @@ PACKAGES = {
         ["a & b", "a.invert()", "a.count()", "a.reverse()", "util.count_xor(a, b)", "util.parity(a)"],
     ),
 }
-TIMER = "import sys, timeit; print(min(timeit.repeat(sys.argv[2], sys.argv[1], number=10, repeat=20)) / 10)"
+# The best of a quarter of a second, since a busy neighbour on the core can slow a function for milliseconds.
+TIMER = """
+import sys, time, timeit
+timer, end, times = timeit.Timer(sys.argv[2], sys.argv[1]), time.monotonic() + 0.25, []
+while time.monotonic() < end:
+    times.append(timer.timeit(10) / 10)
+print(min(times))
+"""
 
 
 def unpack(folder: Path) -> Path:
