@@ -111,6 +111,8 @@ python::WheelPlan& OnImage::wheel_for(const image::Python& python) {
     if (member.python.tag() == python.tag()) break;
     const python::WheelPlan& theirs = member.on->wheel_for(member.python);
     earlier.steps.push_back(theirs.wheel().portable);
+    // Only cibuildwheel's overrides put several records in one family.
+    if (member.on != this) earlier.built_otherwise[member.python.tag()] = theirs.wheel().built;
     earlier.are_worth_waiting_for =
         earlier.are_worth_waiting_for || python::is_worth_waiting_for(theirs.request());
   }

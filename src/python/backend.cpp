@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "python/carried_files.h"
 #include "python/embedded.h"
 #include "query/trees.h"
 #include "script/left_libraries.h"
@@ -93,6 +94,8 @@ engine::Result WheelBuild::run(const engine::StepContext& context) const {
     wheels.add(script::left_folder, store::TreeEntry::folder());
     wheels.graft(script::left_folder, all.subtree(script::left_folder));
   }
+  if (const store::TreeEntry* changed = all.find(changed_by_before_file))
+    wheels.add(changed_by_before_file, *changed);
   result.output = context.store.put_tree(wheels);
   return result;
 }

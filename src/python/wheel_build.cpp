@@ -7,6 +7,7 @@
 #include "packaging/requirement.h"
 #include "pypi/package_set.h"
 #include "python/backend.h"
+#include "python/carried_files.h"
 #include "python/sdist.h"
 #include "query/trees.h"
 #include "rust/rust.h"
@@ -78,6 +79,8 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> need) {
   }
 
   script::ScriptStep build = step_in_source("build", "build wheel", plan_env());
+  if (request_.factory.variant().cibuildwheel && !request_.build.before.empty())
+    note_changes_of_before(build.spec);
   watch_build(build.spec);
   add_build(build);
   build.outfit.builds_wheel = true;

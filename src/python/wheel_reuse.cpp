@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "packaging/wheel_name.h"
+#include "python/carried_files.h"
 #include "python/installed_metadata.h"
 #include "query/trees.h"
 #include "zip/reader.h"
@@ -16,6 +17,9 @@ namespace {
 using packaging::WheelName;
 
 constexpr const char* own_input = "own wheel";
+constexpr const char* own_build_input = "own build";
+const std::string earlier_wheel_mark = "earlier wheel ";
+const std::string earlier_build_mark = "earlier build for ";
 
 // Which Python a wheel is wanted for.
 struct Wanted {
@@ -62,9 +66,15 @@ bool serves(const store::Tree& earlier, const Wanted& wanted) {
 std::optional<store::Tree> choose(const Wanted& wanted, const engine::StepContext& context) {
   std::vector<store::Tree> earlier;
   for (const auto& [name, digest] : context.inputs) {
-    if (name != own_input && serves(earlier.emplace_back(context.input(name)), wanted)) return earlier.back();
+    if (name.starts_with(earlier_wheel_mark) && serves(earlier.emplace_back(context.input(name)), wanted))
+      return earlier.back();
   }
   if (!context.inputs.contains(own_input)) return std::nullopt;
+  for (const auto& [name, digest] : context.inputs) {
+    if (!name.starts_with(earlier_build_mark)) continue;
+    refuse_carried_files(name.substr(earlier_build_mark.size()), context.input(name),
+                         context.input(own_build_input), context.store);
+  }
   store::Tree own = context.input(own_input);
   for (const store::Tree& each : earlier) {
     if (are_one_pure_wheel(each, own, wanted, context.store)) return each;
@@ -79,7 +89,7 @@ Wanted wanted_by(const WheelRequest& request) {
 engine::Step step_after(const WheelRequest& request, const EarlierWheels& earlier, engine::StepInfo info) {
   engine::Step step{.info = std::move(info), .accepts_skipped = true, .is_quick = true};
   for (const StepId wheel : earlier.steps)
-    step.inputs[fmt::format("earlier wheel {:02}", step.inputs.size() + 1)] = wheel;
+    step.inputs[fmt::format("{}{:02}", earlier_wheel_mark, step.inputs.size() + 1)] = wheel;
   // Unless the recipe says that they share a wheel, one Python's failure is no reason to stop another.
   if (!request.build.abi3) step.awaits = earlier.steps;
   return step;
@@ -119,10 +129,17 @@ StepId plan_need_for_build(const WheelRequest& request, const EarlierWheels& ear
   return need;
 }
 
-StepId plan_choice(const WheelRequest& request, const EarlierWheels& earlier, StepId own) {
+StepId plan_choice(const WheelRequest& request, const EarlierWheels& earlier, StepId own, StepId own_build) {
   const Wanted wanted = wanted_by(request);
   engine::Step step = step_after(request, earlier, request.info("choose", "choose wheel"));
   step.inputs[own_input] = own;
+  if (!request.repair.allow.contains("carried-files")) {
+    for (const auto& [python, build] : earlier.built_otherwise) {
+      step.inputs[earlier_build_mark + python] = build;
+      step.inputs[own_build_input] = own_build;
+      step.awaits.push_back(build);
+    }
+  }
   step.operation =
       engine::make_operation("choose wheel", wanted.settings(), [wanted](const engine::StepContext& context) {
         const std::optional<store::Tree> chosen = choose(wanted, context);

@@ -18,12 +18,15 @@ bool is_worth_waiting_for(const WheelRequest& request);
 struct EarlierWheels {
   std::vector<StepId> steps;
   bool are_worth_waiting_for = false;
+  // By Python, the builds that have other settings than this one, so that `before` may leave other files.
+  std::map<std::string, StepId> built_otherwise;
 };
 
 // A step that is skipped if one of `earlier` serves the request's Python, and so skips the build after it.
 StepId plan_need_for_build(const WheelRequest& request, const EarlierWheels& earlier);
 
-// A step whose output is the first of `earlier` that serves the request's Python, or else `own`.
-StepId plan_choice(const WheelRequest& request, const EarlierWheels& earlier, StepId own);
+// A step whose output is the first of `earlier` that serves the request's Python, or else `own`, which is
+// what the repair made of `own_build`.
+StepId plan_choice(const WheelRequest& request, const EarlierWheels& earlier, StepId own, StepId own_build);
 
 }  // namespace ww::python

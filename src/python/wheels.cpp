@@ -238,7 +238,8 @@ WheelPlan::WheelPlan(WheelRequest request, const EarlierWheels& earlier, wheel::
   wheel_.built = build_.plan_build(
       earlier.are_worth_waiting_for ? std::optional(plan_need_for_build(request_, earlier)) : std::nullopt);
   wheel_.repaired = Finishing(request_, wheel_.built, nightlies_).make_portable();
-  wheel_.portable = earlier.steps.empty() ? wheel_.repaired : plan_choice(request_, earlier, wheel_.repaired);
+  wheel_.portable =
+      earlier.steps.empty() ? wheel_.repaired : plan_choice(request_, earlier, wheel_.repaired, wheel_.built);
 }
 
 const PlannedWheel& WheelPlan::without_test() {

@@ -4,6 +4,7 @@ namespace ww::recipe {
 
 const std::vector<std::string>& guard_names() {
   static const std::vector<std::string> names{"abi3",
+                                              "carried-files",
                                               "cross",
                                               "empty",
                                               "executable-stack",

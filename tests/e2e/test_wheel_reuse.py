@@ -91,6 +91,31 @@ def test_overrides_do_not_keep_pythons_from_sharing_a_wheel(demo):
     assert demo.build("src", "--python=3.12,3.13").total("changed") == 0
 
 
+def test_a_file_that_cibuildwheel_would_carry_to_a_later_python_stops_that_one(demo):
+    plain = demo.read("src/pyproject.toml")
+
+    def build(for_all, for_first, *options, expect=0):
+        settings = f"""
+            [tool.cibuildwheel]
+            before-build = "{for_all}"
+            environment = {{TAGS = "cp312:cp312-cp312-linux_x86_64 cp313:cp313-cp313-linux_x86_64"}}
+            [[tool.cibuildwheel.overrides]]
+            select = "cp312-*"
+            before-build = "{for_first}"
+        """
+        demo.write("src/pyproject.toml", plain + settings)
+        return demo.build("src", "--python=3.12,3.13", *options, expect=expect)
+
+    changes = "echo 1 >'a, b.h'; rm gone.txt; echo >>tagged.py"
+    demo.write("src/gone.txt", "")
+    run = build("", changes, expect=1)
+    assert "for cp312 did to a, b.h, gone.txt" in run.out and "tagged.py" in run.out
+    assert "--allow carried-files" in run.out and "cp313-cp313" not in tags_of(demo)
+    build("", changes, "--allow=carried-files")
+    assert tags_of(demo) == ["cp312-cp312", "cp313-cp313"]
+    build("echo 2 >made.h; touch more.h", "echo 1 >made.h; python -m compileall -q .")
+
+
 def test_files_of_two_versions_are_all_withheld(demo):
     configure(demo, {}, "sed -i /demo/s/1[.]0/${{ python }}/g tagged.py")
     run = demo.build(expect=1)
