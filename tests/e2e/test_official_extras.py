@@ -1,10 +1,15 @@
 """What the official images have beside a compiler arrives when a project first uses it."""
 
+import json
+
 import pytest
 import yaml
 
+from support.indexes import CondaChannel, without_settings
 from support.linked_module import HOST_PYTHON, answer_on_host, bundled, configure, write_module
 from support.workshop import members
+
+pytest_plugins = ["support.fetching"]
 
 
 def additions(project):
@@ -50,6 +55,22 @@ def test_each_python_has_its_command(project):
     said = members(project.wheels()[0])["said.txt"].decode().splitlines()
     assert [line.split()[1].rpartition(".")[0] for line in said[:2]] == ["3.13", HOST_PYTHON]
     assert said[2].startswith("C source")
+
+
+@pytest.mark.slow
+def test_yasm_arrives_on_first_use(project, server):
+    # The package cache that these tests have run against has no yasm, so a mock channel serves one.
+    CondaChannel(server).add("yasm", "1.3.0")
+    project.use_private_cache()
+    write_module(project, "", "42", "")
+    configure(project, before_build="true")
+    project.build(".")
+
+    write_module(project, "", "42", "")
+    configure(project, before_build="yasm --version >said.txt")
+    home = project.write("../home/.condarc", json.dumps({"channel_alias": server.url})).parent
+    project.build(".", env=without_settings(home))
+    assert members(project.wheels()[0])["said.txt"] == b"yasm 1.3.0\n"
 
 
 def test_what_yum_installs_is_also_where_a_distribution_has_it(project):
