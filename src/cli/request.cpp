@@ -223,7 +223,7 @@ std::optional<remote::Address> shared_cache_address(const Arguments& arguments) 
                           .idle_timeout = timeout,
                           .ca_file = arguments.value("--ca-file").value_or("")};
   if (const auto token = host_variable("WHEELWORKS_REMOTE_CACHE_TOKEN"))
-    settings.credentials[url->origin()]["authorization"] = fmt::format("Bearer {}", trim(*token));
+    settings.credentials[{.origin = url->origin()}]["authorization"] = fmt::format("Bearer {}", trim(*token));
   return remote::Address{.url_or_folder = place, .writable = writable, .http = settings};
 }
 

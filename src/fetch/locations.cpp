@@ -40,12 +40,22 @@ bool ends_inside_host(const std::string& prefix, const std::string& url) {
          url.size() > prefix.size() && url[prefix.size()] != '/';
 }
 
-void add_prefix(std::vector<Location>& found, const Wanted& wanted, const Mirror& mirror) {
+// With the prefix ".../pub", a URL in ".../pub-old" would be looked for beside the mirror.
+bool leads_beside(const std::string& stand_in, const std::string& rest) {
+  if (stand_in.ends_with('/') || stand_in.ends_with(':')) return false;
+  // It may be a folder, or have another scheme, so only its last name is judged.
+  const std::string start = "http://mirror/" + escape_url(base_name(stand_in));
+  const std::optional<http::Url> url = http::Url::parse(start + rest);
+  return !url || !http::UrlRange::below(start).value_or(http::UrlRange{}).covers(*url);
+}
+
+void add_prefix(std::vector<Location>& found, const Wanted& wanted, const Mirror& mirror, bool for_script) {
   for (const std::string& url : wanted.urls) {
     if (!url.starts_with(mirror.place) || ends_inside_host(mirror.place, url)) continue;
+    const std::string rest = url.substr(mirror.place.size());
     for (const std::string& stand_in : mirror.urls) {
-      found.push_back(
-          {.address = stand_in + url.substr(mirror.place.size()), .mirror = http::redact(stand_in)});
+      if (for_script && leads_beside(stand_in, rest)) continue;
+      found.push_back({.address = stand_in + rest, .mirror = http::redact(stand_in)});
     }
   }
 }
@@ -57,7 +67,7 @@ std::vector<Location> locations_of(const Wanted& wanted, const Mirrors& mirrors)
   for (const Mirror& mirror : mirrors.list) {
     if (mirror.kind == Mirror::Kind::folder) add_folder(found, wanted, mirror.place);
     if (mirror.kind == Mirror::Kind::pattern) add_pattern(found, wanted, mirror.place);
-    if (mirror.kind == Mirror::Kind::prefix) add_prefix(found, wanted, mirror);
+    if (mirror.kind == Mirror::Kind::prefix) add_prefix(found, wanted, mirror, mirrors.is_for_scripts);
   }
   for (const std::string& url : wanted.urls) {
     found.push_back({.address = url, .upstream = true, .mirror = http::redact(url)});
@@ -72,6 +82,21 @@ std::vector<Location> locations_of(const Wanted& wanted, const Mirrors& mirrors)
   }
   distinct.insert(distinct.end(), weak.begin(), weak.end());
   return distinct;
+}
+
+Settings for_scripts(Settings settings) {
+  Mirrors& mirrors = settings.mirrors;
+  mirrors.is_for_scripts = true;
+  const std::set<http::UrlRange> named = mirrors.named_urls();
+  const auto logins = mirrors.credentials;
+  for (const http::UrlRange& range : named) {
+    const http::UrlRange whole{.origin = range.origin};
+    if (!logins.contains(whole)) continue;
+    if (!named.contains(whole)) mirrors.credentials.erase(whole);
+    mirrors.credentials.emplace(range, logins.at(whole));
+  }
+  settings.http.private_urls = named;
+  return settings;
 }
 
 std::string why_ruled_out(const Location& location, const Settings& settings) {

@@ -20,6 +20,10 @@ struct Location {
 // The mirrors' places, then the file's own URLs. A folder gives one place for each name it may use.
 std::vector<Location> locations_of(const Wanted& wanted, const Mirrors& mirrors);
 
+// The settings for URLs that a script chose. Of private addresses they reach only the paths that the mirrors
+// name. A login for an origin goes only to the paths that are named there, if any are.
+Settings for_scripts(Settings settings);
+
 // Why the settings forbid asking there; empty if they do not.
 std::string why_ruled_out(const Location& location, const Settings& settings);
 

@@ -66,10 +66,10 @@ void read_mirror(const yaml::Value& value, const fs::path& folder, Mirrors& mirr
 void read_credential(const yaml::Value& value, Mirrors& mirrors) {
   const yaml::Mapping fields = value.mapping({"origin", "token_env", "header", "user", "password_env"});
   const auto origin = fields.required("origin").text();
-  const auto url = http::Url::parse(origin.value_or(""));
-  if (origin && !url) fields["origin"].fail("this is not an http or https URL");
+  const auto range = http::UrlRange::below(origin.value_or(""));
+  if (origin && !range) fields["origin"].fail("this is not an http or https URL");
   const auto kind = fields.one_of({"token_env", "password_env"});
-  if (!kind || !url) return;
+  if (!kind || !range) return;
   const bool is_token = kind == "token_env";
   if (const yaml::Value stray = fields[is_token ? "user" : "header"]) {
     stray.fail(fmt::format("{} does not go with `{}`", stray.subject(), *kind));
@@ -82,11 +82,11 @@ void read_credential(const yaml::Value& value, Mirrors& mirrors) {
     fields[*kind].fail(fmt::format("the value of {} has a line break in it", variable));
   } else if (secret.empty()) {
     // A run that needs nothing from there should not fail for it.
-    mirrors.unset_variables[url->origin()] = variable;
+    mirrors.unset_variables[range->origin] = variable;
   } else if (header) {
-    mirrors.credentials[url->origin()].emplace(to_lower(*header), secret);
+    mirrors.credentials[*range].emplace(to_lower(*header), secret);
   } else {
-    mirrors.credentials[url->origin()].emplace(
+    mirrors.credentials[*range].emplace(
         "authorization", is_token ? "Bearer " + secret : http::basic_authorization(user, secret));
   }
 }
@@ -102,16 +102,16 @@ void read_document(const yaml::Document& document, const fs::path& folder, Mirro
 
 }  // namespace
 
-std::set<std::string> Mirrors::origins() const {
-  std::set<std::string> named;
-  const auto add = [&](const std::string& text) {
-    if (const auto url = http::Url::parse(text)) named.insert(url->origin());
+std::set<http::UrlRange> Mirrors::named_urls() const {
+  std::set<http::UrlRange> named;
+  const auto add = [&](const std::optional<http::UrlRange>& range) {
+    if (range) named.insert(*range);
   };
   for (const Mirror& mirror : list) {
-    add(mirror.place.substr(0, mirror.place.find('{')));
-    for (const std::string& url : mirror.urls) add(url);
+    add(mirror.kind == Mirror::Kind::pattern ? http::UrlRange::of_pattern(mirror.place)
+                                             : http::UrlRange::below(mirror.place));
+    for (const std::string& url : mirror.urls) add(http::UrlRange::below(url));
   }
-  for (const auto& [origin, headers] : credentials) named.insert(origin);
   return named;
 }
 

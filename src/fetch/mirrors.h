@@ -20,12 +20,13 @@ struct Mirror {
 
 struct Mirrors {
   std::vector<Mirror> list;
-  bool upstream = true;                                // false: never contact a recipe's own URLs
-  std::map<std::string, http::Headers> credentials;    // by origin, read from the variables that files name
-  std::map<std::string, std::string> unset_variables;  // by origin: one of those that has no value
+  bool upstream = true;                                 // false: never contact a recipe's own URLs
+  std::map<http::UrlRange, http::Headers> credentials;  // read from the variables that files name
+  std::map<std::string, std::string> unset_variables;   // by origin: one of those that has no value
+  bool is_for_scripts = false;                          // see for_scripts() in locations.h
 
-  // Of every URL that the files name, in any role.
-  std::set<std::string> origins() const;
+  // The URLs that `list` names, in any role.
+  std::set<http::UrlRange> named_urls() const;
 };
 
 // Each of `names` is a mirror file, a folder of downloads or a ready-made set; they are joined in order.

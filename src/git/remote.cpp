@@ -34,9 +34,7 @@ void configure_http(Environment& env, const http::Url& url, const http::Settings
   if (const auto ca_file = http::chosen_ca_file(settings)) env.emplace("GIT_SSL_CAINFO", *ca_file);
   http::Headers headers;
   if (!url.user.empty()) headers["authorization"] = http::basic_authorization(url.user, url.password);
-  if (const auto own = settings.credentials.find(url.origin()); own != settings.credentials.end()) {
-    headers.insert(own->second.begin(), own->second.end());
-  }
+  headers.merge(settings.credentials_for(url));
   for (const auto& [name, value] : headers)
     configure(env, "http.extraHeader", fmt::format("{}: {}", name, value));
   // git would send those headers on to wherever it is redirected.
@@ -195,7 +193,7 @@ CapturedProcess GitRemote::run(std::vector<std::string> arguments, const std::ve
   arguments.insert(arguments.end(), after_url.begin(), after_url.end());
   ProcessSpec spec = git_command(repository_, arguments, cancel_);
   if (url && spec.env) configure_http(*spec.env, *url, fetcher_.client().settings());
-  if (url && spec.env && fetcher_.settings().http.must_be_public(url->origin()) &&
+  if (url && spec.env && fetcher_.settings().http.must_be_public(*url) &&
       !confine_to_public(*spec.env, *url, cancel_)) {
     return {{.exit_code = 1}, "", fmt::format("fatal: {}\n", http::not_public_reason)};
   }

@@ -9,7 +9,6 @@
 #include <future>
 #include <thread>
 
-#include "base/process.h"
 #include "base/text.h"
 
 namespace ww::http {
@@ -47,20 +46,44 @@ bool is_public_v6(const in6_addr& address) {
   return !bytes.starts_with("\x20\x01\0\0"sv) && (static_cast<unsigned char>(bytes[0]) & 0xe0U) == 0x20;
 }
 
+std::string address_text(const sockaddr& address) {
+  const bool is_v6 = address.sa_family == AF_INET6;
+  std::array<char, NI_MAXHOST> text{};
+  ::getnameinfo(&address, is_v6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in), text.data(), text.size(), nullptr,
+                0, NI_NUMERICHOST);
+  return is_v6 ? '[' + std::string(text.data()) + ']' : text.data();
+}
+
 Lookup resolve(const std::string& host) {
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
-  Lookup lookup;
-  if (::getaddrinfo(host.c_str(), nullptr, &hints, &first) != 0) return lookup;
+  if (::getaddrinfo(host.c_str(), nullptr, &hints, &first) != 0) return {};
+  Lookup lookup{.all_public = true};
   for (const addrinfo* each = first; each != nullptr; each = each->ai_next) {
-    std::array<char, NI_MAXHOST> text{};
-    ::getnameinfo(each->ai_addr, each->ai_addrlen, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
-    lookup.addresses.push_back(each->ai_family == AF_INET6 ? '[' + std::string(text.data()) + ']'
-                                                           : text.data());
+    lookup.addresses.push_back(address_text(*each->ai_addr));
     lookup.all_public = lookup.all_public && is_public(*each->ai_addr);
   }
   ::freeaddrinfo(first);
   return lookup;
+}
+
+std::set<std::string> proxy_settings(const Environment& variables) {
+  std::set<std::string> settings;
+  for (const char* name : {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}) {
+    if (variables.contains(name) && !variables.at(name).empty()) settings.insert(variables.at(name));
+  }
+  return settings;
+}
+
+// A setting may have any scheme or none. The default ports are libcurl's.
+std::optional<Url> proxy_url(const std::string& setting) {
+  const auto parts = split_once(setting, "://");
+  std::string place(parts ? parts->second : std::string_view(setting));
+  place = place.substr(0, place.find('/'));
+  place.erase(0, place.rfind('@') + 1);
+  if (place.find(':', place.rfind(']') + 1) == std::string::npos)
+    place += to_lower(setting).starts_with("https:") ? ":443" : ":1080";
+  return Url::parse("http://" + place);
 }
 
 }  // namespace
@@ -82,18 +105,30 @@ Lookup look_up(const Url& url, const Cancellation& cancel) {
   return lookup.get();
 }
 
-std::vector<unsigned> proxy_ports() {
-  std::vector<unsigned> ports;
-  for (const char* name : {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}) {
-    const std::optional<std::string> proxy = host_variable(name);
-    if (!proxy) continue;
-    const std::string place = proxy->substr(0, proxy->find_last_not_of('/') + 1);
-    // The defaults are libcurl's.
-    const unsigned usual = place.starts_with("https:") ? 443 : 1080;
-    ports.push_back(
-        static_cast<unsigned>(parse_unsigned(place.substr(place.rfind(':') + 1)).value_or(usual)));
+const char* Lookup::refusal() const {
+  return addresses.empty() ? "its name cannot be resolved here, and no mirror file names it" : not_public_reason;
+}
+
+std::set<std::string> proxy_endpoints(const Environment& variables, const Cancellation& cancel) {
+  std::set<std::string> endpoints;
+  for (const std::string& setting : proxy_settings(variables)) {
+    const std::optional<Url> url = proxy_url(setting);
+    if (!url) continue;
+    for (const std::string& address : look_up(*url, cancel).addresses)
+      endpoints.insert(address + ':' + url->port);
   }
-  return ports;
+  return endpoints;
+}
+
+bool names_a_proxy(const Environment& variables) {
+  return !proxy_settings(variables).empty();
+}
+
+bool may_connect(const sockaddr& peer, const std::set<std::string>& proxies) {
+  if (peer.sa_family != AF_INET && peer.sa_family != AF_INET6) return false;
+  // The port lies at the same place in an IPv6 address.
+  const unsigned port = ntohs(reinterpret_cast<const sockaddr_in&>(peer).sin_port);
+  return is_public(peer) || proxies.contains(address_text(peer) + ':' + std::to_string(port));
 }
 
 }  // namespace ww::http

@@ -47,12 +47,15 @@ class Client::Pool {
 
   Answer ask(const Request& request, const std::vector<Url>& hops, const Cancellation& cancel) {
     const Url& url = hops.back();
-    const bool must_be_public = settings_.must_be_public(url.origin());
-    // Without a proxy it is the connection itself that is judged, which no second look-up can get around.
-    if (must_be_public && !proxy_ports().empty() && !look_up(url, cancel).all_public) {
-      return {.response = {.url = redact(url.without_login),
-                           .trouble = Trouble::not_public,
-                           .reason = not_public_reason}};
+    const bool must_be_public = settings_.must_be_public(url);
+    std::set<std::string> proxies;
+    if (must_be_public && needs_look_up(url)) {
+      if (const Lookup lookup = look_up(url, cancel); !lookup.all_public) {
+        return {.response = {.url = redact(url.without_login),
+                             .trouble = Trouble::not_public,
+                             .reason = lookup.refusal()}};
+      }
+      proxies = proxy_endpoints(host_environment(), cancel);
     }
     Hosts::Visit visit(hosts_, url.origin(), cancel);
     if (!visit.given_up().empty()) {
@@ -67,7 +70,8 @@ class Client::Pool {
     const Hop hop{.url = url.without_login,
                   .headers = headers_for(request, hops),
                   .ca_file = ca_file_,
-                  .must_be_public = must_be_public};
+                  .must_be_public = must_be_public,
+                  .proxies = std::move(proxies)};
     auto connection = take();
     Answer answer = exchange(*connection, request, hop, settings_, visit, cancel);
     log_debug(fmt::format("{}: {} {}", answer.response.url, answer.response.status, answer.response.reason));
@@ -79,6 +83,14 @@ class Client::Pool {
   Hosts& hosts() { return hosts_; }
 
  private:
+  // Otherwise the new connection itself is judged, which no second look-up can get around. But a proxy
+  // connects out of our sight, and a connection may still be open from a path that is allowed.
+  bool needs_look_up(const Url& url) const {
+    const auto is_on_origin = [&](const UrlRange& range) { return range.origin == url.origin(); };
+    return names_a_proxy(host_environment()) ||
+           (settings_.private_urls && std::ranges::any_of(*settings_.private_urls, is_on_origin));
+  }
+
   std::unique_ptr<Connection> take() {
     const std::scoped_lock lock(mutex_);
     if (idle_.empty()) return std::make_unique<Connection>();
@@ -97,8 +109,8 @@ class Client::Pool {
       if (login->origin() != url.origin() || (login->user.empty() && login->password.empty())) continue;
       headers.emplace("authorization", basic_authorization(login->user, login->password));
     }
-    if (const auto own = settings_.credentials.find(url.origin()); own != settings_.credentials.end()) {
-      headers.insert(own->second.begin(), own->second.end());
+    if (Headers own = settings_.credentials_for(url); !own.empty()) {
+      headers.merge(own);
     } else if (const auto login = netrc_.find(url.host); login != netrc_.end() && may_use_netrc(hops)) {
       headers.emplace("authorization", basic_authorization(login->second.user, login->second.password));
     }
@@ -113,6 +125,18 @@ class Client::Pool {
   std::mutex mutex_;
   std::vector<std::unique_ptr<Connection>> idle_;
 };
+
+bool Settings::must_be_public(const Url& url) const {
+  return private_urls &&
+         std::ranges::none_of(*private_urls, [&](const UrlRange& range) { return range.covers(url); });
+}
+
+Headers Settings::credentials_for(const Url& url) const {
+  // A range sorts after those that it lies in.
+  const auto found = std::find_if(credentials.rbegin(), credentials.rend(),
+                                  [&](const auto& each) { return each.first.covers(url); });
+  return found == credentials.rend() ? Headers{} : found->second;
+}
 
 bool Response::transient() const {
   if (trouble != Trouble::none) return trouble == Trouble::interrupted;

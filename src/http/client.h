@@ -7,6 +7,7 @@
 
 #include "base/cancellation.h"
 #include "base/file.h"
+#include "http/url_range.h"
 
 namespace ww::http {
 
@@ -18,13 +19,13 @@ struct Settings {
   Seconds idle_timeout{60};                    // the longest time without progress; total time has no limit
   double slowest_rate = 1;                     // in bytes a second; less is no progress
   fs::path ca_file;                            // when empty: SSL_CERT_FILE, CURL_CA_BUNDLE, then the system's
-  std::map<std::string, Headers> credentials;  // by Url::origin(); these come before netrc
-  // If given, all other origins must have public addresses: see addresses.h.
-  std::optional<std::set<std::string>> private_origins;
+  std::map<UrlRange, Headers> credentials;     // these come before netrc
+  // If given, all other URLs must have public addresses: see addresses.h.
+  std::optional<std::set<UrlRange>> private_urls;
 
-  bool must_be_public(const std::string& origin) const {
-    return private_origins && !private_origins->contains(origin);
-  }
+  bool must_be_public(const Url& url) const;
+  // Those of the narrowest range that has the URL.
+  Headers credentials_for(const Url& url) const;
 };
 
 // Why an exchange did not run to its end.
@@ -34,7 +35,7 @@ enum class Trouble : std::uint8_t {
   no_answer,    // the same, but the host is now given up for this run
   given_up,     // not asked, since the host did not answer earlier
   refused,      // a bad certificate, URL, redirect or proxy; another try would go the same way
-  not_public,   // see Settings::private_origins
+  not_public,   // see Settings::private_urls
 };
 
 struct Response {

@@ -1,7 +1,6 @@
 #include "http/exchange.h"
 
 #include <fmt/core.h>
-#include <netinet/in.h>
 
 #include <algorithm>
 #include <array>
@@ -138,9 +137,7 @@ class Exchange {
   }
 
   static curl_socket_t open_public_socket(void* self, curlsocktype /*purpose*/, curl_sockaddr* peer) {
-    // The port lies at the same place in an IPv6 address.
-    const unsigned port = ntohs(reinterpret_cast<const sockaddr_in&>(peer->addr).sin_port);
-    if (is_public(peer->addr) || std::ranges::count(proxy_ports(), port) > 0)
+    if (may_connect(peer->addr, static_cast<Exchange*>(self)->hop_.proxies))
       return ::socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
     static_cast<Exchange*>(self)->met_private_address_ = true;
     return CURL_SOCKET_BAD;

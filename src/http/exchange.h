@@ -22,6 +22,7 @@ struct Hop {
   Headers headers;
   std::string ca_file;  // libcurl's own when empty
   bool must_be_public = false;
+  std::set<std::string> proxies;  // as proxy_endpoints() gives them; these need not be public
 };
 
 struct Answer {

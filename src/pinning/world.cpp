@@ -2,19 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "fetch/locations.h"
+
 namespace ww::pinning {
-namespace {
-
-fetch::Settings guarded(fetch::Settings settings) {
-  settings.http.private_origins = settings.mirrors.origins();
-  return settings;
-}
-
-}  // namespace
 
 World::World(const store::Store& store, fetch::Settings settings, bool is_frozen, Limits own_limits,
              PackageIndex own_index)
-    : fetcher(store, guarded(std::move(settings))),
+    : fetcher(store, fetch::for_scripts(std::move(settings))),
       frozen(is_frozen),
       limits(own_limits),
       index(std::move(own_index)) {}

@@ -46,6 +46,39 @@ TEST_CASE("locations come in the mirror file's order, then the recipe's") {
         "https://up.example/pub/v1.tgz\n");
 }
 
+TEST_CASE("for a script, a mirror file opens the paths that it names, and its logins go only there") {
+  const TempFolder folder;
+  const Settings own{.mirrors = mirrors_from(folder, R"(mirrors:
+  - {prefix: "https://up.example/pub", urls: ["https://one.example/m", /srv/m]}
+credentials:
+  - {origin: "https://one.example", token_env: PATH}
+  - {origin: "https://two.example", token_env: PATH}
+  - {origin: "https://three.example/team/", token_env: PATH}
+)")};
+  const Settings scripts = for_scripts(own);
+  const auto is_open = [&](const char* url) { return !scripts.http.must_be_public(http::Url::parse(url).value()); };
+  const auto has_login = [](const Settings& settings, const char* url) {
+    const http::Settings client{.credentials = settings.mirrors.credentials};
+    return !client.credentials_for(http::Url::parse(url).value()).empty();
+  };
+  CHECK(is_open("https://one.example/m/a"));
+  CHECK(is_open("https://up.example/pub/a"));
+  CHECK_FALSE(is_open("https://one.example/admin"));
+  CHECK_FALSE(is_open("https://two.example/a"));
+
+  CHECK(has_login(scripts, "https://one.example/m/a"));
+  CHECK_FALSE(has_login(scripts, "https://one.example/admin"));
+  CHECK(has_login(own, "https://one.example/admin"));
+  CHECK(has_login(scripts, "https://two.example/a"));
+  CHECK(has_login(own, "https://three.example/team/a"));
+  CHECK_FALSE(has_login(own, "https://three.example/other/a"));
+
+  const Wanted beside{.urls = {"https://up.example/pub-old/a"}};
+  CHECK(addresses(beside, scripts.mirrors) == "https://up.example/pub-old/a\n");
+  CHECK(contains(addresses(beside, own.mirrors), "/srv/m-old/a\n"));
+  CHECK(contains(addresses({.urls = {"https://up.example/pub/a"}}, scripts.mirrors), "/srv/m/a\n"));
+}
+
 TEST_CASE("every fault of a mirror file is reported at once, with its place") {
   const TempFolder folder;
   const Error error = error_from([&] {
