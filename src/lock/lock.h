@@ -70,5 +70,7 @@ Lock parse_lock(const std::string& text, const std::string& name);
 Lock load_lock(const fs::path& path);
 // The same lock always gives the same text.
 std::string format_lock(const Lock& lock);
+// The same, for a file. Throws Fault::input unless the text reads back as `lock`.
+std::string format_readable_lock(const Lock& lock);
 
 }  // namespace ww::lock

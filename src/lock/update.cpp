@@ -38,7 +38,7 @@ void update_lock(const fs::path& path, const Lock& before, const Lock& after) {
   for (const auto& [name, entry] : after.entries) {
     if (!holds(before, name, entry) || !merged.entries.contains(name)) merged.entries[name] = entry;
   }
-  write_file_atomically(file, format_lock(merged));
+  write_file_atomically(file, format_readable_lock(merged));
 }
 
 }  // namespace ww::lock

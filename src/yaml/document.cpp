@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "yaml/plain_text.h"
 #include "yaml/tree_builder.h"
 
@@ -77,7 +78,13 @@ bool is_safe_unquoted(std::string_view text) {
 
 }  // namespace
 
-Document Document::parse(std::string text, std::string name, Diagnostics& diagnostics) {
+Document Document::parse(std::string text, std::string name, Diagnostics& diagnostics,
+                         std::size_t size_limit) {
+  if (text.size() > size_limit) {
+    throw_with({{std::make_shared<const SourceText>(SourceText{name, {}})},
+                "the file is larger than the limit of " + format_size(size_limit)},
+               diagnostics);
+  }
   const auto source =
       std::make_shared<const SourceText>(SourceText{std::move(name), normalise_text(std::move(text))});
   if (const auto fault = find_unreadable_text(source)) throw_with(*fault, diagnostics);
@@ -101,12 +108,12 @@ Document Document::load(const fs::path& path, Diagnostics& diagnostics) {
   return parse(read_text(path), path.string(), diagnostics);
 }
 
-std::string read_text(const fs::path& path) {
+std::string read_text(const fs::path& path, std::size_t size_limit) {
   try {
     File file = File::for_reading(path);
     std::string text;
     std::array<char, 65536> buffer{};
-    while (text.size() <= limits::file_size) {
+    while (text.size() <= size_limit) {
       const std::size_t count = file.read(buffer.data(), buffer.size());
       if (count == 0) break;
       text.append(buffer.data(), count);
@@ -131,7 +138,8 @@ std::string quote(std::string_view text) {
       quoted += letter;
     }
   }
-  return quoted + '"';
+  // The reader takes a bare no-break space for a slip of the hand.
+  return replace_all(quoted, "\xC2\xA0", "\\u00a0") + '"';
 }
 
 }  // namespace ww::yaml

@@ -39,7 +39,8 @@ class Document {
   // Faults that leave the rest readable, such as a repeated key, are added to `diagnostics`. After one that
   // does not, such as bad syntax or a passed limit, this throws all that `diagnostics` holds.
   // `name` is for messages.
-  static Document parse(std::string text, std::string name, Diagnostics& diagnostics);
+  static Document parse(std::string text, std::string name, Diagnostics& diagnostics,
+                        std::size_t size_limit = limits::file_size);
   static Document load(const fs::path& path, Diagnostics& diagnostics);
 
   Document(Document&&) noexcept = default;
@@ -56,7 +57,7 @@ class Document {
 };
 
 // Reads no more than the size limit allows. A missing or unreadable file throws Fault::input.
-std::string read_text(const fs::path& path);
+std::string read_text(const fs::path& path, std::size_t size_limit = limits::file_size);
 
 // `text` as one scalar on one line that reads back the same, also inside [] or {}. Quoted only if need be.
 std::string quote(std::string_view text);

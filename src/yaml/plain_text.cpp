@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "base/units.h"
 #include "yaml/document.h"
 
 namespace ww::yaml {
@@ -80,7 +79,6 @@ std::optional<Diagnostic> find_runaway_brackets(const std::shared_ptr<const Sour
 }  // namespace
 
 std::string normalise_text(std::string text) {
-  if (text.size() > limits::file_size) return text;
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   if (!contains(text, "\r")) return text;
   text = replace_all(text, "\r\n", "\n");
@@ -90,9 +88,6 @@ std::string normalise_text(std::string text) {
 
 std::optional<Diagnostic> find_unreadable_text(const std::shared_ptr<const SourceText>& source) {
   const std::string& text = source->content;
-  if (text.size() > limits::file_size) {
-    return Diagnostic{{source}, "the file is larger than the limit of " + format_size(limits::file_size)};
-  }
   const bool has_wide_start = text.size() > 1 && (text[0] == '\0') != (text[1] == '\0');
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || has_wide_start) {
     return Diagnostic{

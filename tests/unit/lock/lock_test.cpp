@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <random>
+
 #include "base/text.h"
 #include "support/errors.h"
 
@@ -45,6 +47,26 @@ TEST_CASE("empty and awkward text survives") {
   CHECK(parse_lock(format_lock(awkward), "demo.lock") == awkward);
   CHECK(parse_lock(format_lock({}), "demo.lock") == Lock{});
   CHECK(load_lock("tests/no-such.lock") == Lock{});
+}
+
+TEST_CASE("names in any bytes and of any length survive") {
+  const std::vector<std::string> pieces{
+      "a", " ", ":", "#", "\"", "\\", "\n", "\r", "<<", "? ", "- ", "é", "\xe9", "\xf4", "\xc2\x85", "\xc2\xa0",
+      "\xef\xbb\xbf", "\xed\xa0\x80", "\xf4\x8f\xb8\x80", std::string(1, '\0'), std::string(600, 'x')};
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    std::mt19937 random(seed);
+    std::string text;
+    for (auto count = random() % 5; count > 0; --count) text += pieces[random() % pieces.size()];
+    const Lock lock{{{text, {.asked = {text}, .facts = {{text, text}}, .files = {{text, text, text, {}}}}},
+                     {"downloads of " + text, {.asked = {text}}}}};
+    CAPTURE(seed);
+    CHECK(parse_lock(format_lock(lock), "demo.lock") == lock);
+  }
+}
+
+TEST_CASE("a lock may be larger than a recipe") {
+  const Lock large{{{"tags", {.facts = {{"all", std::string(std::size_t{9} << 20U, 'x')}}}}}};
+  CHECK(parse_lock(format_lock(large), "demo.lock") == large);
 }
 
 TEST_CASE("a lock that cannot be trusted is refused, with a way out") {

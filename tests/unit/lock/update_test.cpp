@@ -36,6 +36,17 @@ TEST_CASE("an update changes only what its run has changed") {
         pins({{"repinned", "2"}, {"theirs", "2"}, {"ours", "2"}, {"new", "1"}}));
 }
 
+TEST_CASE("a lock that could not be read again is not written") {
+  const TempFolder folder;
+  const Lock before = pins({{"a", "1"}});
+  update_lock(folder / "a.lock", {}, before);
+  Lock after = pins({{"a", "2"}, {"z", std::string(500, '2')}});
+  after.entries["odd"] = {.files = {{.file = "../outside"}}};
+  const Error error = testing::error_from([&] { update_lock(folder / "a.lock", before, after); });
+  CHECK(contains(error.message(), "with the entry odd it could not be read again"));
+  CHECK(load_lock(folder / "a.lock") == before);
+}
+
 TEST_CASE("a damaged lock can be replaced, but no other file") {
   const TempFolder folder;
   write_file(folder / "a.lock", format_lock({}) + "<<<<<<< HEAD\n");
