@@ -49,8 +49,8 @@ bool is_public_v6(const in6_addr& address) {
 std::string address_text(const sockaddr& address) {
   const bool is_v6 = address.sa_family == AF_INET6;
   std::array<char, NI_MAXHOST> text{};
-  ::getnameinfo(&address, is_v6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in), text.data(), text.size(), nullptr,
-                0, NI_NUMERICHOST);
+  ::getnameinfo(&address, is_v6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in), text.data(), text.size(),
+                nullptr, 0, NI_NUMERICHOST);
   return is_v6 ? '[' + std::string(text.data()) + ']' : text.data();
 }
 
@@ -106,7 +106,8 @@ Lookup look_up(const Url& url, const Cancellation& cancel) {
 }
 
 const char* Lookup::refusal() const {
-  return addresses.empty() ? "its name cannot be resolved here, and no mirror file names it" : not_public_reason;
+  return addresses.empty() ? "its name cannot be resolved here, and no mirror file names it"
+                           : not_public_reason;
 }
 
 std::set<std::string> proxy_endpoints(const Environment& variables, const Cancellation& cancel) {

@@ -16,10 +16,10 @@ using Headers = std::map<std::string, std::string>;
 
 struct Settings {
   Seconds connect_timeout{20};
-  Seconds idle_timeout{60};                    // the longest time without progress; total time has no limit
-  double slowest_rate = 1;                     // in bytes a second; less is no progress
-  fs::path ca_file;                            // when empty: SSL_CERT_FILE, CURL_CA_BUNDLE, then the system's
-  std::map<UrlRange, Headers> credentials;     // these come before netrc
+  Seconds idle_timeout{60};                 // the longest time without progress; total time has no limit
+  double slowest_rate = 1;                  // in bytes a second; less is no progress
+  fs::path ca_file;                         // when empty: SSL_CERT_FILE, CURL_CA_BUNDLE, then the system's
+  std::map<UrlRange, Headers> credentials;  // these come before netrc
   // If given, all other URLs must have public addresses: see addresses.h.
   std::optional<std::set<UrlRange>> private_urls;
 

@@ -10,8 +10,8 @@
 namespace ww::http {
 
 struct UrlRange {
-  std::string origin;            // as Url::origin() gives it
-  std::string path;              // a shell pattern in which `*` stops at a slash; empty for the whole origin
+  std::string origin;  // as Url::origin() gives it
+  std::string path;    // a shell pattern in which `*` stops at a slash; empty for the whole origin
   bool includes_subpaths = true;
 
   // The URL and all below it. Its last name is whole, so "/pub" has neither "/public" nor "/pub-old". Only a

@@ -25,7 +25,8 @@ bool stands_for_a_byte(const Character& character) {
 
 std::string character_for(char byte) {
   const auto value = static_cast<unsigned char>(byte);
-  return {'\xf4', '\x8f', static_cast<char>(0xb8U | (value >> 6U)), static_cast<char>(0x80U | (value & 0x3fU))};
+  return {'\xf4', '\x8f', static_cast<char>(0xb8U | (value >> 6U)),
+          static_cast<char>(0x80U | (value & 0x3fU))};
 }
 
 std::string as_scalar(std::string_view bytes) {
@@ -186,7 +187,8 @@ std::string format_readable_lock(const Lock& lock) {
   for (const auto& entry : lock.entries) {
     const Lock alone{{entry}};
     const std::string own_text = format_lock(alone);
-    blamed = std::max(blamed, {fault_of(alone, own_text).empty() ? own_text.size() : text.size(), entry.first});
+    blamed =
+        std::max(blamed, {fault_of(alone, own_text).empty() ? own_text.size() : text.size(), entry.first});
   }
   throw Error(Fault::input,
               fmt::format("with the entry {} it could not be read again, so it stays as it was\n{}",

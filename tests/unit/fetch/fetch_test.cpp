@@ -56,7 +56,9 @@ credentials:
   - {origin: "https://three.example/team/", token_env: PATH}
 )")};
   const Settings scripts = for_scripts(own);
-  const auto is_open = [&](const char* url) { return !scripts.http.must_be_public(http::Url::parse(url).value()); };
+  const auto is_open = [&](const char* url) {
+    return !scripts.http.must_be_public(http::Url::parse(url).value());
+  };
   const auto has_login = [](const Settings& settings, const char* url) {
     const http::Settings client{.credentials = settings.mirrors.credentials};
     return !client.credentials_for(http::Url::parse(url).value()).empty();

@@ -72,8 +72,8 @@ TEST_CASE("a range has the paths below it, and none beside or above") {
   for (const char* named : {"http://a.example/pub", "http://A.example:80/pub/"}) {
     for (const char* path : {"/pub", "/pub/", "/pub/a/b?c", "/pub.git/info/refs", "/pub/a..b"})
       CHECK_MESSAGE(covers(UrlRange::below(named), path), std::string(path));
-    for (const char* path : {"/", "/public", "/pub-old/a", "/a/pub", ":81/pub/a", "/pub/../a", "/pub/%2E%2e/a",
-                             "/pub/..%2fa", "/pub/..;/a", "/pub/%252e%252e/a", "/?/pub/"})
+    for (const char* path : {"/", "/public", "/pub-old/a", "/a/pub", ":81/pub/a", "/pub/../a",
+                             "/pub/%2E%2e/a", "/pub/..%2fa", "/pub/..;/a", "/pub/%252e%252e/a", "/?/pub/"})
       CHECK_FALSE_MESSAGE(covers(UrlRange::below(named), path), std::string(path));
   }
   CHECK(covers(UrlRange::below("http://a.example"), "/any/thing"));

@@ -50,9 +50,27 @@ TEST_CASE("empty and awkward text survives") {
 }
 
 TEST_CASE("names in any bytes and of any length survive") {
-  const std::vector<std::string> pieces{
-      "a", " ", ":", "#", "\"", "\\", "\n", "\r", "<<", "? ", "- ", "é", "\xe9", "\xf4", "\xc2\x85", "\xc2\xa0",
-      "\xef\xbb\xbf", "\xed\xa0\x80", "\xf4\x8f\xb8\x80", std::string(1, '\0'), std::string(600, 'x')};
+  const std::vector<std::string> pieces{"a",
+                                        " ",
+                                        ":",
+                                        "#",
+                                        "\"",
+                                        "\\",
+                                        "\n",
+                                        "\r",
+                                        "<<",
+                                        "? ",
+                                        "- ",
+                                        "é",
+                                        "\xe9",
+                                        "\xf4",
+                                        "\xc2\x85",
+                                        "\xc2\xa0",
+                                        "\xef\xbb\xbf",
+                                        "\xed\xa0\x80",
+                                        "\xf4\x8f\xb8\x80",
+                                        std::string(1, '\0'),
+                                        std::string(600, 'x')};
   for (unsigned seed = 0; seed < 500; ++seed) {
     std::mt19937 random(seed);
     std::string text;
