@@ -186,11 +186,11 @@ Rules last_resorts() {
           Role::wrapper,
           R"(CalledProcessError: |CompileError: |^error: Command .* returned|returned non-zero exit status)"
           R"(|^ERROR Backend subprocess exited)"),
+      marker(Role::wrapper, R"(^(#\d+ )?ERROR: (failed to (solve|build): |process ".*" did not complete))"),
       // These come before what they sum up.
-      cause(
-          "unknown", rank::wrapper,
-          R"(^error: failed to run custom build command|^(error: )?Failed to (prepare|build|download and))"
-          R"(|^Caused by: |^ERROR: Command failed|^process didn't exit successfully|^Process completed with)"),
+      cause("unknown", rank::wrapper,
+            R"(^error: failed to run custom build command|^(error: )?Failed to (prepare|build|download and))"
+            R"(|^ERROR: Command failed|^process didn't exit successfully|^Process completed with)"),
       cause("unknown", rank::wrapper, R"(^error: (subprocess-exited-with-error|metadata-generation-failed))"),
       cause("unknown", rank::wrapper, R"(^ERROR: Failed (building|to build) |^FAILED: )"),
       cause("test", rank::specific + 4, R"(^E {3,}\S)"),

@@ -5,6 +5,7 @@
 
 #include "base/escapes.h"
 #include "base/text.h"
+#include "diagnose/cause_chain.h"
 #include "diagnose/cures.h"
 #include "diagnose/matcher.h"
 #include "diagnose/printable.h"
@@ -29,8 +30,9 @@ struct Candidate {
   std::uint64_t line = 0;
   std::string text;
   Excerpt context;
-  std::string notes;     // the lines after it
-  bool goes_on = false;  // its text does, on the next line
+  std::string notes;           // the lines after it
+  bool goes_on = false;        // its text does, on the next line
+  std::uint64_t explains = 0;  // if it is a link of a chain of causes, the line of the chain's head
 
   int rank() const { return rule == nullptr ? 0 : rule->rank; }
 };
@@ -62,7 +64,21 @@ class Contest {
     return rule.rank > best_.rank() ||
            (rule.rank == best_.rank() && (rule.rank == rank::exception || rule.rank == rank::hunch));
   }
-  void take(Candidate candidate) { best_ = std::move(candidate); }
+  void take(Candidate candidate) { displaced_ = std::exchange(best_, std::move(candidate)); }
+  // A link takes the place of its chain's head and earlier links, so that the chain's end decides how much
+  // the chain counts. Only a specific kind is kept from them.
+  void take_link(Candidate link) {
+    const bool is_same_chain =
+        best_.rule != nullptr && (best_.line == link.explains || best_.explains == link.explains);
+    if (is_same_chain && best_.rank() >= rank::specific) {
+      if (best_.rank() >= link.rank()) link.rule = best_.rule;
+      link.notes = best_.notes;
+      best_ = std::move(link);
+      return;
+    }
+    if (is_same_chain) best_ = std::exchange(displaced_, {});
+    if (would_take(*link.rule)) take(std::move(link));
+  }
   void tool_gave_up() { fatal_ = best_.rank() >= rank::specific; }
   void build_moved_on() {
     if (!fatal_ && best_.rank() < rank::decisive) stage_succeeded();
@@ -74,7 +90,7 @@ class Contest {
     fatal_ = false;
   }
   void add_context(const std::string& line) {
-    for (Candidate* candidate : {&best_, &passed_}) {
+    for (Candidate* candidate : {&best_, &displaced_, &passed_}) {
       if (candidate->rule != nullptr && candidate->context.end_line() <= candidate->line + lines_after) {
         candidate->context.lines.push_back(line);
       }
@@ -84,12 +100,6 @@ class Contest {
   void follow(std::uint64_t line, std::string_view text, bool is_indented) {
     if (best_.rule == nullptr || line > best_.line + lines_of_notes) return;
     best_.notes.append(text.substr(0, longest_sentence)) += '\n';
-    // cargo gives each reason on the line after this.
-    if (text == "Caused by:") {
-      best_.text += ':';
-      best_.goes_on = true;
-      return;
-    }
     const bool is_paragraph = best_.rule->role == Role::heading;
     if (!std::exchange(best_.goes_on, false) || (is_paragraph && !is_indented)) return;
     best_.text.append(" ").append(text.substr(0, longest_sentence));
@@ -103,6 +113,7 @@ class Contest {
 
  private:
   Candidate best_;
+  Candidate displaced_;  // by `best_`
   Candidate passed_;
   bool fatal_ = false;
 };
@@ -181,11 +192,24 @@ class Scan {
     if (text.empty()) return;
     last_line_ = count_;
     last_text_ = text;
-    const bool is_indented =
-        line.substr(0, static_cast<std::size_t>(text.data() - line.data())).ends_with("  ");
-    contest_.follow(count_, text, is_indented);
+    const auto column = static_cast<std::size_t>(text.data() - line.data());
+    contest_.follow(count_, text, line.substr(0, column).ends_with("  "));
     if (const Rule* heading = std::exchange(heading_, nullptr)) offer(*heading, text);
-    if (const Rule* rule = matcher_.match(text)) apply(*rule, text);
+    const Rule* rule = matcher_.match(text);
+    const std::optional<std::string_view> reason = chain_.read(count_, text, column);
+    if (reason && !captured_ && (rule == nullptr || rule->rank != rank::user)) {
+      offer_link(rule_for_reason(*reason, matcher_.match(*reason)));
+    } else if (rule != nullptr) {
+      apply(*rule, text);
+    }
+  }
+
+  void offer_link(const Rule& rule) {
+    Candidate link{&rule, count_, chain_.text(), last_lines(lines_before + 1)};
+    link.goes_on = link.text.ends_with(':');
+    link.explains = chain_.head_line();
+    contest_.take_link(std::move(link));
+    if (rule.role == Role::wrapper) contest_.tool_gave_up();
   }
 
   void apply(const Rule& rule, std::string_view text) {
@@ -223,6 +247,7 @@ class Scan {
   std::string last_text_;
   const Rule* heading_ = nullptr;
   bool captured_ = false;
+  CauseChain chain_;
   Contest contest_;
   StackReader stacks_;
 };

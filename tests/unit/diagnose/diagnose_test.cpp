@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <ostream>
 #include <random>
 
@@ -68,6 +69,48 @@ TEST_CASE("what follows a fatal error is its consequence, unless it is a full di
   const std::string fatal = "make: cython: No such file or directory\nmake: *** [m.c] Error 127\n";
   CHECK(cause_of(fatal + "cc1: fatal error: m.c: No such file or directory\n").kind == "missing-command");
   CHECK(cause_of(fatal + "cp: write error: No space left on device\n").kind == "disk");
+}
+
+TEST_CASE("a chain of causes is followed to its end, in each tool's layout") {
+  for (const std::string chain : {
+           "tool failed\n  Caused by: no metadata\n  Caused by: the lid is shut\n",
+           "error: tool failed\nCaused by:\n  no metadata\n    | quoted\nCaused by:\n  the lid is shut\n",
+           "Error: tool failed\n\nCaused by:\n    0: no metadata\n       at all\n    1: the lid is shut\n",
+           "tool failed\nCaused by: no metadata\n\tat a.B.c(B.java:1)\nCaused by: the lid is shut\n",
+       }) {
+    const Cause cause = cause_of(chain + "Error: command ['tool'] returned non-zero exit\nstatus 1\n");
+    CHECK(cause.line == std::ranges::count(chain, '\n'));
+    CHECK(cause.text.ends_with("tool failed: no metadata: the lid is shut"));
+  }
+}
+
+TEST_CASE("a chain has the most specific kind of its links, and repeats no reason") {
+  const Cause manifest = cause_of("error: failed to parse manifest\n\nCaused by:\n  a bad edition\n");
+  CHECK(manifest.kind == "configure");
+  CHECK(manifest.line == 4);
+  const Cause fetch = cause_of(
+      "error: no index\n  Caused by: connect: Connection refused (os error 111)\n"
+      "  Caused by: Connection refused (os error 111)\n");
+  CHECK(fetch.kind == "network");
+  CHECK(fetch.text == "error: no index: connect: Connection refused (os error 111)");
+}
+
+TEST_CASE("a chain that ends in another program's exit gives way to that program's words") {
+  const std::string chain =
+      "tool failed\n  Caused by: no library\n  Caused by: Cargo build finished with \"exit status: 101\"\n";
+  CHECK(cause_of("error: the lid is shut\n" + chain).line == 1);
+  CHECK(cause_of(chain + "error: the lid is shut\n").line == 4);
+  CHECK(cause_of("a.c:1:1: error: x\ntool failed\n  Caused by: no library\n").text == "a.c:1:1: error: x");
+}
+
+TEST_CASE("docker's prefixes and its own last lines hide no cause, however long the step has run") {
+  const std::string end =
+      "#9 ERROR: process \"/bin/sh -c make\" did not complete successfully: exit code: 1\n"
+      "ERROR: failed to solve: process \"/bin/sh -c make\" did not complete successfully: exit code: 1\n";
+  for (const std::string prefix : {"#9 0.123 ", "#9 12.1 ", "#9 123.4 ", "123.4 "}) {
+    CHECK(cause_of(prefix + "  CMake Error: Generator: no ninja\n" + end).kind == "configure");
+    CHECK(cause_of(prefix + "cannot open the lid\n" + end).text == "cannot open the lid");
+  }
 }
 
 TEST_CASE("a progress bar's carriage returns make no lines") {
