@@ -9,8 +9,10 @@ struct Commit {
   std::string id;
   std::vector<std::string> parents;
   std::string subject;
+  std::string author;
+  std::string author_email;
 
-  std::string title() const { return id.substr(0, 12) + ' ' + subject; }
+  std::string title() const { return id.substr(0, 12) + ' ' + subject + " (" + author + ')'; }
 };
 
 // Those that lead to `later` and not to `earlier`, each before its parents. Nothing if either is unknown.

@@ -27,6 +27,7 @@ struct Trial {
   std::string title;
   std::string commit;  // empty for the source as it is now
   lock::Lock lock;
+  std::string author;  // of a commit that may be blamed
 };
 
 // Each is a child of those that it lists, and the first is the failing run's.
@@ -46,6 +47,14 @@ lock::Lock lock_of(const report::Run& run, const std::string& recipe) {
   const std::string& text = record_of(run, recipe).lock_text;
   return text.empty() ? lock::Lock{}
                       : lock::parse_lock(text, fmt::format("the lock of run {}", run.number.value_or(0)));
+}
+
+Trial trial_of(const git::Commit& commit, const lock::Lock& pins) {
+  if (commit.id.empty()) return {.title = "an uncommitted change", .lock = pins};
+  return {.title = fmt::format("commit {} ({})", commit.id.substr(0, 12), commit.subject),
+          .commit = commit.id,
+          .lock = pins,
+          .author = fmt::format("{} <{}>", commit.author, commit.author_email)};
 }
 
 class Bisector {
@@ -170,15 +179,7 @@ class Bisector {
     if (commits.empty() && !is_dirty)
       return {.finding = "the source broke it by going back to an earlier commit"};
     if (is_dirty) commits.insert(commits.begin(), {.parents = {source_.commit_in(failing_)}});
-    Lineage lineage{.trial =
-                        [&](std::size_t index) {
-                          const git::Commit& commit = commits[index];
-                          return Trial{
-                              commit.id.empty()
-                                  ? "an uncommitted change"
-                                  : fmt::format("commit {} ({})", commit.id.substr(0, 12), commit.subject),
-                              commit.id, pins};
-                        },
+    Lineage lineage{.trial = [&](std::size_t index) { return trial_of(commits[index], pins); },
                     .trial_before =
                         [&](std::size_t index) {
                           const std::vector<std::string>& parents = commits[index].parents;
@@ -220,7 +221,9 @@ class Bisector {
       return {
           .finding =
               "it is flaky, or broke before the histories parted: a second look did not bear the search out"};
-    return {true, fmt::format("{} broke it, found in {}", culprit.title, count_of(probes, "probe"))};
+    const std::string finding =
+        fmt::format("{} broke it, found in {}", culprit.title, count_of(probes, "probe"));
+    return {true, join_names({finding, culprit.author}, "; its author is ")};
   }
 
   // A search among random results ends somewhere too. So both sides run again: once, or more often if that is

@@ -17,7 +17,7 @@ class BisectSearch {
  public:
   // `parents` lists those of each candidate, which all come after it. The first candidate is bad, and
   // whatever is no candidate is good.
-  explicit BisectSearch(const std::vector<std::vector<std::size_t>>& parents);
+  explicit BisectSearch(std::vector<std::vector<std::size_t>> parents);
 
   // Nothing once no probe could tell more.
   std::optional<std::size_t> next_probe() const;
@@ -26,9 +26,12 @@ class BisectSearch {
   const std::vector<std::size_t>& suspects() const { return suspects_; }
 
  private:
-  std::size_t suspects_up_to(std::size_t candidate) const;
+  // For each suspect, how many suspects are among its ancestors and itself.
+  std::vector<std::size_t> count_ancestors() const;
+  // How many ancestors of a merge are not also those of its first parent.
+  std::size_t count_merged(std::size_t candidate) const;
 
-  std::vector<std::vector<bool>> leads_to_;  // for each candidate, its ancestors and itself
+  std::vector<std::vector<std::size_t>> parents_;  // a suspect's are all suspects
   std::vector<std::size_t> suspects_;
   std::vector<bool> is_unclear_;
 };

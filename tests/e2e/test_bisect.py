@@ -31,7 +31,7 @@ class History(Repository):
         if state is not None:
             (self.folder / self.top / "state").write_text(state)
         self.git("add", "--all")
-        self.git("commit", "--message", subject)
+        self.git("commit", "--message", subject, f"--author=Zoë of {subject} <zoe@example.org>")
         return self.git("rev-parse", "HEAD")
 
 
@@ -54,12 +54,15 @@ def test_one_of_sixty_commits_is_found_in_eight_probes(project, upstream, guilty
     culprit = {number: upstream.add(f"change {number}", state) for number, state in states.items()}[guilty]
     night = project.build("--update", expect=1)
     assert "60 commits since then" in night.out
-    assert len(night.steps["demo/cp312/build"]["trend"]["commits"]) == 60
+    commits = night.steps["demo/cp312/build"]["trend"]["commits"]
+    assert len(commits) == 60
+    assert f"{culprit[:12]} change {guilty} (Zoë of change {guilty})" in commits
     before = project.read("wheelworks.lock"), project.run("history").out, list(project.path.glob("public/*"))
 
     found = project.run("bisect")
     named = f"commit {culprit[:12]} (change {guilty}) broke it"
     assert named in found.out.splitlines()[-1]
+    assert found.out.endswith(f"its author is Zoë of change {guilty} <zoe@example.org>\n")
     assert probes_in(found) <= 8
     assert ("skipped" in found.out) == bool(stretch)
     after = project.read("wheelworks.lock"), project.run("history").out, list(project.path.glob("public/*"))
@@ -79,6 +82,7 @@ def test_a_merged_branch_after_a_forced_push_is_searched(project, upstream):
     upstream.git("merge", "side", "--message=merge")
     mail = project.build("--update", "--bisect", "--quiet", expect=1)
     assert "(side 2) broke it" in mail.out
+    assert "its author is Zoë of side 2 <zoe@example.org>" in mail.out
     assert "(side 2) broke it" in mail.steps["demo/cp312/build"]["trend"]["bisection"]
     assert len(mail.text.splitlines()) <= 40
 
