@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "cibuildwheel/shell.h"
 #include "packaging/toml.h"
@@ -32,7 +33,7 @@ bool looks_secret(const std::string& name, const std::string& value) {
 
 }  // namespace
 
-void StepEnvironment::assign(std::string_view assignments) {
+void StepEnvironment::assign(std::string_view assignments, recipe::ExpansionBudget& budget) {
   for (const std::string& word : raw_words(assignments)) {
     const auto parts = split_once(word, "=");
     if (!parts || !recipe::is_variable_name(parts->first)) {
@@ -41,13 +42,20 @@ void StepEnvironment::assign(std::string_view assignments) {
     }
     const std::string name(parts->first);
     bool is_known = std::ranges::count(secrets, name) == 0;
-    const auto value = evaluate_word(parts->second, [&](const std::string& used) {
-      if (values.contains(used) && values.at(used)) return *values.at(used);
+    std::size_t size = 0;
+    const auto look_up = [&](const std::string& used) {
+      if (const auto known = values.find(used); known != values.end() && known->second) {
+        budget.spend_on_value(size, known->second->size());
+        size += known->second->size();
+        return *known->second;
+      }
       const std::string own = used == "PWD" ? "SOURCE" : used;
       // Whether the sandbox sets a name such as CFLAGS depends on the image and the libraries.
       is_known = is_known && always_set.contains(own) && !values.contains(used);
       return "${" + own + "}";
-    });
+    };
+    const auto value = with_context(name + " in cibuildwheel's `environment`",
+                                    [&] { return evaluate_word(parts->second, look_up); });
     const auto own_text = evaluate_word(parts->second, [](const std::string&) { return std::string(); });
     const bool is_new = !values.contains(name) && !always_set.contains(name);
     values[name] = is_known ? value : std::nullopt;

@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "cibuildwheel/notes.h"
+#include "recipe/expansion_limits.h"
 
 namespace ww::cibuildwheel {
 
@@ -14,8 +15,8 @@ struct StepEnvironment {
   // The last value of each name in `env` or `exports`, where that is known without a shell.
   std::map<std::string, std::optional<std::string>> values;
 
-  // Throws Fault::input for a word that is no assignment.
-  void assign(std::string_view assignments);
+  // Throws Fault::input for a word that is no assignment, or whose value passes a limit.
+  void assign(std::string_view assignments, recipe::ExpansionBudget& budget);
   // For `environment-pass`. What looks like a credential becomes a secret, and so is never written down.
   void pass_from_host(const std::vector<std::string>& names, const Environment& host, Notes& notes);
 };

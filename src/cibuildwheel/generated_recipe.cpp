@@ -124,8 +124,8 @@ std::string write_comments(const std::vector<std::string>& notes) {
 }
 
 // Running a workflow's settings unasked would surprise, since they are often for one job of many.
-void heed_workflow(const Files& files, Order& order, Notes& notes) {
-  std::optional<Workflow> workflow = find_workflow(files, notes);
+void heed_workflow(const Files& files, Order& order, Notes& notes, recipe::ExpansionBudget& budget) {
+  std::optional<Workflow> workflow = find_workflow(files, notes, budget);
   if (!workflow) return;
   std::erase_if(workflow->settings, [&](const std::string& name) { return order.host.contains(name); });
   if (!workflow->config_file.empty() && order.config_file.empty())
@@ -189,7 +189,8 @@ GeneratedRecipe generate_recipe(Order order) {
   // A recipe that is kept says in a comment what it leaves out, and is then its author's own.
   if (order.to_keep) order.allowed.insert(recipe::guard_names().begin(), recipe::guard_names().end());
   Notes notes(order.allowed, !order.requirement.empty());
-  heed_workflow(files, order, notes);
+  recipe::ExpansionBudget budget;
+  heed_workflow(files, order, notes, budget);
   const Settings settings(files, metadata.pyproject, order.config_file, host, notes);
   const auto forced = host.find("CIBW_PROJECT_REQUIRES_PYTHON");
   const bool is_forced = forced != host.end() && !forced->second.empty();
@@ -207,7 +208,8 @@ GeneratedRecipe generate_recipe(Order order) {
                         .order = order,
                         .targets = targets,
                         .path_in_recipe = path,
-                        .notes = notes};
+                        .notes = notes,
+ .budget = budget};
   // cibuildwheel copies the whole folder, with what git ignores.
   std::vector<std::string> include;
   if (files.is_folder() && git::top_of_checkout(project)) include.emplace_back("*");

@@ -86,7 +86,7 @@ class Translator {
     StepEnvironment environment{.env = {{"CIBUILDWHEEL", "1"}}, .values = {{"CIBUILDWHEEL", "1"}}};
     environment.pass_from_host(raw_words(setting("environment-pass", Form::words)), context_.order.host,
                                context_.notes);
-    environment.assign(setting("environment", Form::assignments));
+    environment.assign(setting("environment", Form::assignments), context_.budget);
     return environment;
   }
 
@@ -321,7 +321,7 @@ class Translator {
                             : write_needs(installs, {}, network_of({judges})) + write_text("run", judges);
 
     StepEnvironment environment = environment_;
-    environment.assign(get("test-environment", Form::assignments));
+    environment.assign(get("test-environment", Form::assignments), context_.budget);
     heed_variables(environment, installs);
     // Their values are worked out in the project's folder.
     if (!environment.exports.empty()) {

@@ -4,6 +4,7 @@
 #include "cibuildwheel/generated_recipe.h"
 #include "cibuildwheel/metadata.h"
 #include "cibuildwheel/selection.h"
+#include "recipe/expansion_limits.h"
 
 namespace ww::cibuildwheel {
 
@@ -15,6 +16,7 @@ struct Context {
   const std::vector<Target>& targets;
   fs::path path_in_recipe;  // the source's
   Notes& notes;
+  recipe::ExpansionBudget& budget;
 };
 
 struct Sections {

@@ -5,8 +5,10 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "cibuildwheel/shell.h"
+#include "recipe/expansion_limits.h"
 #include "yaml/document.h"
 
 namespace ww::cibuildwheel {
@@ -157,6 +159,7 @@ packaging::Toml find_settings(const Files& files, const packaging::Toml& pyproje
 
 bool selects(std::string_view patterns, const std::string& identifier) {
   constexpr std::size_t most_patterns = 100'000;
+  recipe::ExpansionBudget budget;
   std::vector<std::string> pending = raw_words(patterns);
   for (std::size_t tried = 0; !pending.empty(); ++tried) {
     if (tried + pending.size() > most_patterns) {
@@ -172,6 +175,7 @@ bool selects(std::string_view patterns, const std::string& identifier) {
       continue;
     }
     for (const std::string& each : alternatives(pattern.substr(open + 1, close - open - 1))) {
+      with_context("the braces of a build selector", [&] { budget.spend(pattern.size()); });
       pending.push_back(pattern.substr(0, open) + each + pattern.substr(close + 1));
     }
   }

@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "cibuildwheel/files.h"
 #include "cibuildwheel/notes.h"
+#include "recipe/expansion_limits.h"
 
 namespace ww::cibuildwheel {
 
@@ -16,6 +17,7 @@ struct Workflow {
   std::string config_file;
 };
 
-std::optional<Workflow> find_workflow(const Files& files, Notes& notes);
+// Throws Fault::input if its variables pass a limit.
+std::optional<Workflow> find_workflow(const Files& files, Notes& notes, recipe::ExpansionBudget& budget);
 
 }  // namespace ww::cibuildwheel

@@ -104,7 +104,7 @@ class Loader {
   }
 
   Substitution variables_for(const Record& record) {
-    Substitution substitution(diagnostics_, spent_, record.label);
+    Substitution substitution(diagnostics_, budget_, record.label);
     for (const auto* fields : {&std::as_const(variables_), &record.variables}) {
       for (const auto& [name, value] : *fields) {
         substitution.define(name, value);
@@ -147,7 +147,7 @@ class Loader {
   yaml::Mapping top_;
   std::vector<yaml::Field> variables_;
   std::vector<Record> records_;
-  std::size_t spent_ = 0;
+  ExpansionBudget budget_;
 };
 
 std::string run_date(const LoadOptions& options, Diagnostics& diagnostics) {

@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "yaml/plain_text.h"
 
 namespace ww::recipe {
@@ -93,7 +92,7 @@ std::optional<Result> Substitution::parse(const yaml::Value& value, AllowedNames
     Result result = Result::parse(*text, lookup);
     if (complete) return result;
   } catch (const Error& error) {
-    if (spent_ > yaml::limits::expanded_text) throw;
+    if (budget_.is_spent()) throw;
     value.fail(error.message(), error.hint());
   }
   return std::nullopt;
@@ -169,12 +168,10 @@ void Substitution::report_unknown(const std::string& name, const yaml::Value& us
   diagnostics_.add(where, fmt::format("unknown variable `{}`", name), suggestion);
 }
 
-void Substitution::spend(std::size_t bytes, const yaml::Value& user) {
-  constexpr std::size_t cost_of_a_value = 32;
-  spent_ += bytes + cost_of_a_value;
-  if (spent_ <= yaml::limits::expanded_text) return;
-  user.fail("with its variables and matrix written out, the recipe passes the limit of " +
-            format_size(yaml::limits::expanded_text));
+void Substitution::spend(std::size_t bytes, const yaml::Value& user) try {
+  budget_.spend(bytes);
+} catch (const Error& error) {
+  user.fail(error.message(), error.hint());
   diagnostics_.throw_if_any();
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "recipe/condition.h"
+#include "recipe/expansion_limits.h"
 #include "yaml/reader.h"
 
 namespace ww::recipe {
@@ -20,9 +21,9 @@ bool is_built_in_variable(std::string_view name);
 
 class Substitution {
  public:
-  // `spent` sums the text made for one recipe, over all its matrix records.
-  Substitution(Diagnostics& diagnostics, std::size_t& spent, std::string record_label = {})
-      : diagnostics_(diagnostics), spent_(spent), record_label_(std::move(record_label)) {}
+  // `budget` is shared by all matrix records of the recipe.
+  Substitution(Diagnostics& diagnostics, ExpansionBudget& budget, std::string record_label = {})
+      : diagnostics_(diagnostics), budget_(budget), record_label_(std::move(record_label)) {}
 
   // Each replaces an earlier definition. A `value` may use other variables; `text` is taken as it is.
   void define(const std::string& name, const yaml::Value& value);
@@ -49,7 +50,7 @@ class Substitution {
   void spend(std::size_t bytes, const yaml::Value& user);
 
   Diagnostics& diagnostics_;
-  std::size_t& spent_;
+  ExpansionBudget& budget_;
   std::string record_label_;
   std::map<std::string, Definition> definitions_;
   std::vector<std::string> being_read_;

@@ -6,14 +6,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
+#include "recipe/expansion_limits.h"
 
 namespace ww::recipe {
-namespace {
-
-constexpr std::size_t longest_text = std::size_t{8} << 20U;
-
-}  // namespace
 
 Template Template::hole(std::string name) {
   Template result;
@@ -45,10 +40,7 @@ Template Template::parse(std::string_view text, const Lookup& lookup) {
 }
 
 void Template::append(const Template& other) {
-  if (text_.size() + other.text_.size() > longest_text) {
-    throw Error(Fault::input,
-                "with its variables filled in, this passes the limit of " + format_size(longest_text));
-  }
+  check_value_size(text_.size() + other.text_.size());
   for (const Hole& each : other.holes_) holes_.push_back({text_.size() + each.offset, each.name});
   text_ += other.text_;
 }

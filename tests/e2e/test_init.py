@@ -85,6 +85,29 @@ def test_an_environment_table_keeps_its_order(translate):
     assert recipe["build"]["env"]["PATH"] == "${SOURCE}/z:${PATH}"
 
 
+def repeating(assignment, use, times, count):
+    """Variables of which each holds the one before so many times."""
+    values = ["x" * 8] + [use.replace("OLD", f"A{number}") * times for number in range(count)]
+    return "".join(assignment.format(f"A{number}", value) for number, value in enumerate(values))
+
+
+def test_variables_that_repeat_each_other_meet_the_limits_of_a_recipe(translate, tmp_path):
+    for table in ("environment", "test-environment"):
+        head = f'test-command = "x"\n[tool.cibuildwheel.{table}]\n'
+        said = translate(head + repeating('{} = "{}"\n', "$OLD", 8, 12), expect=2)[1]
+        assert "A7 in cibuildwheel's `environment`" in said and "limit of 8" in said
+    copies = "".join(f'B{number} = "$A6"\n' for number in range(40))
+    assert "limit of 64" in translate(head + repeating('{} = "{}"\n', "$OLD", 8, 6) + copies, expect=2)[1]
+    assert "limit of 64" in translate(f'build = "{{1..999}}{"x" * 100_000}"', expect=2)[1]
+
+    workflow = tmp_path / ".github/workflows/wheels.yml"
+    workflow.parent.mkdir(parents=True)
+    variables = repeating('  {}: "{}"\n', "${{ env.OLD }}", 8, 12)
+    workflow.write_text(f"env:\n{variables}jobs: {{a: {{steps: [run: cibuildwheel]}}}}")
+    said = translate("", expect=2)[1]
+    assert "wheels.yml:9: A7" in said and "limit of 8" in said
+
+
 def test_passed_credentials_are_never_written_down(translate):
     env = {"LEVEL": "3", "API_TOKEN": "s3cret", "INDEX": "https://me:s3cret@host.example"}
     recipe, text = translate('environment-pass = ["LEVEL", "API_TOKEN", "INDEX"]', env)
