@@ -12,7 +12,7 @@ namespace ww::cibuildwheel {
 namespace {
 
 bool may_hold_settings(const fs::path& path) {
-  static const std::set<std::string> endings{".toml", ".cfg", ".txt", ".in", ".yml", ".yaml"};
+  static const std::set<std::string> endings{".toml", ".cfg", ".yml", ".yaml"};
   return endings.contains(path.extension()) || path.filename() == "setup.py" || path.filename() == "PKG-INFO";
 }
 
@@ -75,14 +75,17 @@ std::optional<std::string> Files::read(const std::string& name) const {
   return read_in_source(fs::path(subdir_) / name);
 }
 
-std::optional<std::string> Files::read_in_source(const std::string& name) const {
+bool Files::has_in_source(const std::string& name) const {
   const fs::path relative = fs::path(name).lexically_normal();
-  if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") return std::nullopt;
-  if (is_folder_) {
-    std::error_code unreadable;
-    if (!fs::is_regular_file(source_ / relative, unreadable)) return std::nullopt;
-    return yaml::read_text(source_ / relative);
-  }
+  if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") return false;
+  std::error_code unreadable;
+  return is_folder_ ? fs::is_regular_file(source_ / relative, unreadable) : !lacks(relative);
+}
+
+std::optional<std::string> Files::read_in_source(const std::string& name) const {
+  if (!has_in_source(name)) return std::nullopt;
+  const fs::path relative = fs::path(name).lexically_normal();
+  if (is_folder_) return yaml::read_text(source_ / relative);
   const auto found = archived_.find(top_ + relative.string());
   return found == archived_.end() ? std::nullopt : std::optional(found->second);
 }

@@ -23,6 +23,7 @@ class Files {
   const fs::path& source() const { return source_; }
   const std::string& subdir() const { return subdir_; }
   std::optional<std::string> read_in_source(const std::string& name) const;
+  bool has_in_source(const std::string& name) const;
   // The paths of what lies directly in a folder of the source.
   std::vector<std::string> list(const std::string& folder) const;
   // The first file or folder that `commands` would take from the project, and that its sdist lacks.

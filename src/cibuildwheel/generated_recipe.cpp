@@ -207,9 +207,8 @@ GeneratedRecipe generate_recipe(Order order) {
                         .settings = settings,
                         .order = order,
                         .targets = targets,
-                        .path_in_recipe = path,
                         .notes = notes,
- .budget = budget};
+                        .budget = budget};
   // cibuildwheel copies the whole folder, with what git ignores.
   std::vector<std::string> include;
   if (files.is_folder() && git::top_of_checkout(project)) include.emplace_back("*");

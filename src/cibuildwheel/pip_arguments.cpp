@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "cibuildwheel/shell.h"
 
 namespace ww::cibuildwheel {
 namespace {
@@ -39,7 +38,7 @@ void PipArguments::add_requirements(const std::vector<std::string>& arguments) {
         is_requirements || is_constraints || RE2::FullMatch(option, pip_option_with_value);
     if (takes_value && value.empty() && i + 1 < arguments.size()) value = arguments[++i];
     if (is_requirements) {
-      add_requirements_file(within_source(value, files_));
+      add_file("-r ", value, installs_.requirements);
     } else if (is_constraints) {
       add_constraints_file(value);
     } else if (option == "--pre") {
@@ -80,41 +79,17 @@ void PipArguments::add_requirement(const std::string& text) {
   }
 }
 
-void PipArguments::add_requirements_file(const std::string& path) {
-  if (!files_read_.insert(path).second) return;
-  const auto text = files_.read_in_source(path);
-  if (!text) ignore(path, "the project has no such file");
-  for (std::string line :
-       split_lines(replace_all(replace_all(text.value_or(""), "\r\n", "\n"), "\\\n", " "))) {
-    RE2::GlobalReplace(&line, R"((^|\s)#.*|\s--hash[= ]\S+)", "");
-    line = trim(line);
-    std::string option;
-    std::string file;
-    if (RE2::FullMatch(line, R"((-[rc]|--requirement|--constraint)[=\s]*(\S+))", &option, &file)) {
-      add_requirements({option, fs::path(path).parent_path() / file});
-    } else if (!line.empty()) {
-      add_requirements(line.starts_with('-') ? plain_words(line) : std::vector{line});
-    }
-  }
+// The recipe only names the file. pip reads it when the run is planned.
+void PipArguments::add_file(const std::string& option, const std::string& named,
+                            std::vector<std::string>& list) {
+  const std::string path = within_source(named, files_);
+  if (!files_.has_in_source(path)) return ignore(path, "the project has no such file");
+  const std::string item = option + "$SOURCE/" + path;
+  if (std::ranges::count(list, item) == 0) list.push_back(item);
 }
 
 void PipArguments::add_constraints_file(const std::string& named) {
-  const std::string path = within_source(named, files_);
-  const std::optional<std::string> text = files_.read_in_source(path);
-  if (text && files_.is_folder() && !RE2::PartialMatch(*text, R"((?m)^\s*-(?:[^-]|-[^h]))")) {
-    installs_.constraints.push_back(path);
-    return;
-  }
-  // A recipe cannot name a file in an sdist, or one with pip's options.
-  Installs listed{.is_for_build = installs_.is_for_build};
-  PipArguments reader(option_, files_, listed, notes_);
-  reader.files_read_ = files_read_;
-  reader.add_requirements_file(path);
-  std::ranges::copy(listed.constraints, std::back_inserter(installs_.constraints));
-  std::ranges::copy(listed.constraint_lines, std::back_inserter(installs_.constraint_lines));
-  std::ranges::copy_if(
-      listed.requirements, std::back_inserter(installs_.constraint_lines),
-      [](const std::string& line) { return line.find_first_of("=<>") != std::string::npos; });
+  add_file("", named, installs_.constraints);
 }
 
 void PipArguments::ignore(const std::string& what, std::string_view reason) {

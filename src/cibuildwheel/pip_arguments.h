@@ -11,7 +11,7 @@ namespace ww::cibuildwheel {
 struct Installs {
   std::vector<std::string> requirements;
   std::vector<std::string> direct_requirements;  // paths and URLs
-  std::vector<std::string> constraints;          // files, relative to the source
+  std::vector<std::string> constraints;          // files
   std::vector<std::string> constraint_lines;
   bool prereleases = false;
   std::set<std::string> extras;  // of the project itself
@@ -30,14 +30,13 @@ class PipArguments {
  private:
   void add_requirement(const std::string& text);
   std::optional<std::string> as_direct(const std::string& text) const;
-  void add_requirements_file(const std::string& path);
+  void add_file(const std::string& option, const std::string& named, std::vector<std::string>& list);
   void ignore(const std::string& what, std::string_view reason);
 
   std::string option_;
   const Files& files_;
   Installs& installs_;
   Notes& notes_;
-  std::set<std::string> files_read_;
 };
 
 }  // namespace ww::cibuildwheel

@@ -84,8 +84,10 @@ class Translator {
     };
     // Projects test this to refuse a fallback to pure Python.
     StepEnvironment environment{.env = {{"CIBUILDWHEEL", "1"}}, .values = {{"CIBUILDWHEEL", "1"}}};
-    environment.pass_from_host(raw_words(setting("environment-pass", Form::words)), context_.order.host,
-                               context_.notes);
+    std::vector<std::string> passed = raw_words(setting("environment-pass", Form::words));
+    // cibuildwheel always passes this one on.
+    if (context_.order.host.contains("SOURCE_DATE_EPOCH")) passed.emplace_back("SOURCE_DATE_EPOCH");
+    environment.pass_from_host(passed, context_.order.host, context_.notes);
     environment.assign(setting("environment", Form::assignments), context_.budget);
     return environment;
   }
@@ -162,9 +164,7 @@ class Translator {
 
   std::string write_needs(const Installs& installs, const StepEnvironment& environment,
                           const std::string& network) const {
-    std::vector<std::string> constraints;
-    for (const std::string& path : installs.constraints)
-      constraints.push_back((context_.path_in_recipe / path).lexically_normal());
+    std::vector<std::string> constraints = installs.constraints;
     std::ranges::copy(installs.constraint_lines, std::back_inserter(constraints));
     const std::optional<lock::Lock>& lock = context_.order.to_keep;
     std::vector<std::string> requirements = installs.requirements;
@@ -260,11 +260,8 @@ class Translator {
   // The wheel under test is the project, so the index's copy must not be asked for.
   void take_own_extras(Installs& installs) const {
     std::erase_if(installs.requirements, [&](const std::string& requirement) {
-      std::string name;
-      std::string extras;
-      if (!RE2::PartialMatch(requirement, R"(^([\w.-]+)\s*(?:\[(.*?)\])?)", &name, &extras)) return false;
-      if (packaging::normalize_project_name(name) != context_.metadata.name) return false;
-      for (const std::string& extra : split(extras, ',')) installs.extras.emplace(trim(extra));
+      if (packaging::required_name(requirement) != context_.metadata.name) return false;
+      for (const std::string& extra : packaging::required_extras(requirement)) installs.extras.insert(extra);
       return true;
     });
   }

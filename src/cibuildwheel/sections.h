@@ -14,7 +14,6 @@ struct Context {
   const Settings& settings;
   const Order& order;
   const std::vector<Target>& targets;
-  fs::path path_in_recipe;  // the source's
   Notes& notes;
   recipe::ExpansionBudget& budget;
 };

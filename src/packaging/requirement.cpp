@@ -6,6 +6,7 @@
 #include <functional>
 #include <set>
 #include "base/text.h"
+#include "packaging/version.h"
 
 namespace ww::packaging {
 namespace {
@@ -90,6 +91,20 @@ std::string normalize_project_name(std::string_view name) {
 std::string required_name(std::string_view requirement) {
   requirement = trim(requirement);
   return normalize_project_name(requirement.substr(0, requirement.find_first_of(" \t=<>!~;[(@")));
+}
+
+std::vector<std::string> required_extras(std::string_view requirement) {
+  std::string listed;
+  RE2::PartialMatch({requirement.data(), requirement.size()}, R"(^[^;\[]*\[([^\]]*)\])", &listed);
+  std::vector<std::string> extras;
+  for (const std::string& extra : split(listed, ',')) extras.emplace_back(trim(extra));
+  return extras;
+}
+
+bool admits(const std::string& requirement, const std::string& version) {
+  std::string specifiers;
+  RE2::PartialMatch(requirement, R"(^[^;<>=!~]*([<>=!~][^;)]*))", &specifiers);
+  return satisfies(Version::parse(version).value_or(Version{}), specifiers);
 }
 
 std::vector<std::string> with_extras(const std::vector<std::string>& requirements,

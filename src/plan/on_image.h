@@ -62,6 +62,10 @@ class OnImage : public pypi::WheelSupply {
   // Nothing if none is to be made, or not yet, or another record makes it.
   std::optional<StepId> plan_sdist();
 
+  std::optional<Source> source() const override {
+    if (!context_.project) return std::nullopt;
+    return Source{.tree = context_.project->source.tree, .is_pending = !context_.project->source.resolved};
+  }
   StepId build_sdist(const std::string& project, StepId archive, const image::Python& python) override;
   StepId build_direct(const pypi::DirectRequirement& requirement, const image::Python& python) override;
   std::optional<StepId> undecided() override { return context_.siblings.undecided(recipe_name()); }

@@ -4,10 +4,8 @@
 
 #include <functional>
 
-#include "base/process.h"
 #include "base/text.h"
 #include "lock/entries.h"
-#include "pypi/embedded.h"
 #include "query/pinned_files.h"
 #include "query/trees.h"
 #include "sandbox/certificates.h"
@@ -22,32 +20,8 @@ std::vector<std::vector<std::string>> run_index_client(const query::Services& se
                                                        const engine::StepContext& context,
                                                        const TempFolder& work,
                                                        const std::vector<std::string>& arguments) {
-  // Isolated, Python adds a folder that it is told to run to its path, but not a script's.
-  const fs::path program = make_folders(work / "program");
-  write_file(program / "__main__.py", embedded_files().at("index_client.py"));
-  for (const char* name : {"index_files.py", "pip_access.py", "resolving.py"})
-    write_file(program / name, embedded_files().at(name));
   write_file(work / "authorities.pem", sandbox::index_authorities(services.fetcher.settings().http.ca_file));
-  const fs::path python = context.store.checkout(context.inputs.at(host_python_input)) / "bin/python3";
-  std::vector<std::string> argv{python, "-I", "-B", "-u", program, work.path()};
-  argv.insert(argv.end(), arguments.begin(), arguments.end());
-  Environment env = host_environment();
-  env["TMPDIR"] = make_folders(work / "tmp");
-
-  const ProcessResult process =
-      run_process({.argv = argv, .env = env, .output = context.log, .cancel = &context.cancel});
-  context.cancel.check();
-  if (!process.succeeded()) {
-    // "kind", "message", "hint", on a line each.
-    const std::vector<std::string> lines = split_lines(read_file_if_present(work / "failure").value_or(""));
-    if (lines.size() < 3)
-      throw Error(Fault::surroundings, fmt::format("pip ended with status {}", process.exit_code),
-                  "see the step's log");
-    throw Error(lines[0] == "unreachable" ? Fault::unreachable : Fault::step, lines[1], lines[2]);
-  }
-  std::vector<std::vector<std::string>> rows;
-  for (const std::string& line : split_lines(read_file(work / "listing"))) rows.push_back(split(line, '\t'));
-  return rows;
+  return run_pip_helper("index_client.py", context, work, arguments);
 }
 
 // The files are what pip downloaded, which is then in the store. A row without a version adds to a fact.

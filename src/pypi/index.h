@@ -9,12 +9,10 @@
 #include "packaging/platform.h"
 #include "packaging/version.h"
 #include "pinning/world.h"
+#include "pypi/pip_helper.h"
 #include "query/services.h"
 
 namespace ww::pypi {
-
-// The input of each operation here: a Python with pip that runs on the host.
-inline const std::string host_python_input = pinning::pip_input;
 
 struct WheelQuery {
   packaging::Interpreter python;

@@ -1,7 +1,6 @@
 #include "pypi/own_wheels.h"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include "packaging/requirement.h"
 #include "packaging/wheel_name.h"
@@ -32,12 +31,6 @@ bool installs_on(const packaging::WheelName& name, const image::Python& python,
   const std::vector<std::string> accepted = platform.accepted_tags();
   return name.supports(python.tag()) &&
          (name.is_pure() || std::ranges::find_first_of(name.platforms, accepted) != name.platforms.end());
-}
-
-bool admits(const std::string& requirement, const std::string& version) {
-  std::string specifiers;
-  RE2::PartialMatch(requirement, R"(^[^;<>=!~]*([<>=!~][^;)]*))", &specifiers);
-  return packaging::satisfies(packaging::Version::parse(version).value_or(packaging::Version{}), specifiers);
 }
 
 }  // namespace
@@ -113,7 +106,7 @@ bool OwnWheels::add_sibling(const std::string& requirement) {
     return pass_over("the recipe of that name builds " + wheel.metadata.name);
   if (!installs_on(packaging::WheelName::parse(file), python_, factory_.image().platform()))
     return pass_over(unsuited);
-  if (!admits(requirement, wheel.metadata.version))
+  if (!packaging::admits(requirement, wheel.metadata.version))
     return pass_over(fmt::format("its version {} does not meet {}", wheel.metadata.version, requirement));
   add(wheel);
   return true;

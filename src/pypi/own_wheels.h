@@ -13,6 +13,13 @@ class WheelSupply {
  public:
   virtual ~WheelSupply() = default;
 
+  struct Source {
+    StepId tree{};
+    bool is_pending = false;  // `tree` is then the query that stands in for it
+  };
+  // What $SOURCE/ means in a requirement. Nothing if the recipe has no source.
+  virtual std::optional<Source> source() const = 0;
+
   // `archive` holds the sdist.
   virtual StepId build_sdist(const std::string& project, StepId archive, const image::Python& python) = 0;
   virtual StepId build_direct(const DirectRequirement& requirement, const image::Python& python) = 0;

@@ -21,31 +21,6 @@ engine::Step index_step(image::StepFactory& factory, const image::Python& python
           .inputs = {{host_python_input, factory.image().host_python(python)}}};
 }
 
-// Without comments, and without the hashes that would make pip demand one for every requirement.
-std::vector<std::string> read_constraints(const std::vector<fs::path>& files, Diagnostics& diagnostics) {
-  std::vector<std::string> constraints;
-  for (const fs::path& file : files) {
-    std::string text = read_file(file);
-    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-    const auto source =
-        std::make_shared<const SourceText>(SourceText{.name = fs::proximate(file), .content = text});
-    int number = 0;
-    for (const std::string& whole : split_lines(text)) {
-      ++number;
-      const std::string line(
-          trim(whole.substr(0, std::min({whole.find('#'), whole.find("--hash"), whole.find('\\')}))));
-      if (line.starts_with('-')) {
-        diagnostics.add({.source = source, .line = number, .column = 1},
-                        "a constraints file cannot hold pip options",
-                        "list each file under `constraints`, and set the index in pip's own configuration");
-      } else if (!line.empty()) {
-        constraints.push_back(line);
-      }
-    }
-  }
-  return constraints;
-}
-
 }  // namespace
 
 Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const recipe::PypiSource& source) {
@@ -71,38 +46,58 @@ Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const re
 
 PackageSet::Request request_for(std::string purpose, const recipe::Requirements& requirements,
                                 const recipe::Variables& variables, std::vector<std::string> more) {
-  for (std::string& requirement : recipe::expand(requirements.specs, variables))
-    more.push_back(std::move(requirement));
+  RequirementFiles files{.constraints = requirements.constraints,
+                         .env = recipe::expand(requirements.env, variables)};
+  for (std::string& requirement : recipe::expand(requirements.specs, variables)) {
+    if (const std::optional<std::string> path = recipe::file_of_requirement(requirement)) {
+      files.requirements.push_back(recipe::RequirementFile::at(*path, requirements.folder));
+    } else {
+      more.push_back(std::move(requirement));
+    }
+  }
   return {.purpose = std::move(purpose),
           .requirements = std::move(more),
-          .constraints = requirements.constraints,
+          .files = std::move(files),
           .constraint_lines = requirements.constraint_lines,
           .prereleases = requirements.prereleases};
 }
 
 PackageSet::PackageSet(image::StepFactory& factory, image::Python python, Request request)
     : factory_(factory), python_(std::move(python)), purpose_(request.purpose) {
-  if (request.requirements.empty()) return;
-  const std::vector<std::string> from_files =
-      read_constraints(request.constraints, factory.planner().diagnostics());
-  request.constraint_lines.insert(request.constraint_lines.begin(), from_files.begin(), from_files.end());
-  OwnWheels own(factory, python_);
-  own.pending = factory.supply().undecided();
+  if (const std::optional<StepId> pending = resolve(std::move(request))) {
+    resolved_ = false;
+    step_ = pending;
+  }
+}
+
+std::optional<StepId> PackageSet::resolve(Request request) {
+  if (request.requirements.empty() && request.files.requirements.empty()) return std::nullopt;
+  const FileContents listed =
+      request.contents ? *request.contents : read_requirement_files(factory_, python_, request.files);
+  if (listed.pending) return listed.pending;
+  std::ranges::copy(listed.requirements, std::back_inserter(request.requirements));
+  request.constraint_lines.insert(request.constraint_lines.begin(), listed.constraints.begin(),
+                                  listed.constraints.end());
+  request.prereleases = request.prereleases || listed.prereleases;
+  if (request.requirements.empty()) return std::nullopt;
+
+  OwnWheels own(factory_, python_);
+  own.warnings = listed.warnings;
+  own.pending = factory_.supply().undecided();
   if (!own.pending) {
     for (std::string& requirement : request.requirements) requirement = own.add_direct(requirement);
     for (const std::string& requirement : request.requirements) own.add_sibling(requirement);
   }
   while (!own.pending) {
-    const auto pinned = factory.planner().pin<lock::PinnedResolution>(question_for(request, own));
-    if (!pinned.answer) {
-      own.pending = pinned.query;
-    } else if (!build_what_lacks(*pinned.answer, own)) {
-      step_ = gather(*pinned.answer, own);
-      return;
-    }
+    const auto pinned = factory_.planner().pin<lock::PinnedResolution>(question_for(request, own));
+    if (!pinned.answer) return pinned.query;
+    if (const auto refusal = check_digests(factory_, python_, listed.digests, pinned.answer->files))
+      return refusal;
+    if (build_what_lacks(*pinned.answer, own)) continue;
+    step_ = gather(*pinned.answer, own);
+    return std::nullopt;
   }
-  resolved_ = false;
-  step_ = own.pending;
+  return own.pending;
 }
 
 query::Question PackageSet::question_for(const Request& request, const OwnWheels& own) const {

@@ -3,6 +3,7 @@
 
 #include "image/step_factory.h"
 #include "pypi/own_wheels.h"
+#include "pypi/requirement_files.h"
 
 namespace ww::pypi {
 
@@ -24,7 +25,8 @@ class PackageSet {
   struct Request {
     std::string purpose;  // "build", "test": it names the lock entry and the steps
     std::vector<std::string> requirements;
-    std::vector<fs::path> constraints;
+    RequirementFiles files;
+    std::optional<FileContents> contents;  // of `files`, if the caller has read them
     std::vector<std::string> constraint_lines;
     bool prereleases = false;
     const PackageSet* extends = nullptr;  // whose pins are kept where they fit
@@ -37,6 +39,8 @@ class PackageSet {
   StepId env() const;
 
  private:
+  // Returns the query that must be answered first, if there is one.
+  std::optional<StepId> resolve(Request request);
   query::Question question_for(const Request& request, const OwnWheels& own) const;
   engine::Step make_query(const Request& request, const OwnWheels& own, const std::string& entry_name) const;
   // Returns whether the answer names more to build, and so is not the last.

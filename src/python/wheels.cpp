@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "image/conda/part.h"
+#include "packaging/requirement.h"
 #include "pypi/package_set.h"
 #include "python/backend.h"
 #include "python/embedded.h"
@@ -46,15 +47,10 @@ class Finishing {
       request_.factory.planner().add(script::skipped_step(test_info));
       return std::nullopt;
     }
-    auto needed = test.run.empty() ? WheelBuildPlan::Requirements{} : build.dependencies(test.extras);
-    for (std::string& requirement : needed.list) {
-      if (request_.build.nightly)
-        requirement = wheel::follow_nightlies(requirement, request_.date, nightlies_);
-    }
+    const StepId env = env_for_test(build);
     script::ScriptStep step = test.build_tools ? request_.factory.building_step(test_info, &request_.python)
                                                : request_.factory.bare_step(test_info, &request_.python);
-    step.use_python_env(needed.pending ? *needed.pending : env_for("test", test.requirements, needed.list),
-                        true);
+    step.use_python_env(env, true);
     step.mount(wheels_input, wheel, wheels_folder);
     request_.libraries.mount_system_libraries_in(step);
     step.spec.env["PYTHONFAULTHANDLER"] = "1";
@@ -78,11 +74,53 @@ class Finishing {
     return request_.factory.planner().add(step.finish(request_.factory.planner()));
   }
 
-  StepId env_for(const std::string& purpose, const recipe::Requirements& requirements,
-                 std::vector<std::string> more = {}) const {
-    return pypi::PackageSet(request_.factory, request_.python,
-                            pypi::request_for(purpose, requirements, request_.variables, std::move(more)))
-        .env();
+  StepId env_for_test(WheelBuildPlan& build) const {
+    const recipe::Test& test = request_.test;
+    if (request_.project.pending && !test.run.empty()) return *request_.project.pending;
+    pypi::PackageSet::Request packages = pypi::request_for("test", test.requirements, request_.variables);
+    packages.files.are_for_test = true;
+    std::vector<std::string> extras = test.extras;
+    if (!packages.files.requirements.empty()) {
+      pypi::FileContents& listed = packages.contents.emplace(
+          pypi::read_requirement_files(request_.factory, request_.python, packages.files));
+      if (listed.pending) return *listed.pending;
+      take_own_extras(listed.requirements, extras);
+    }
+    auto needed = test.run.empty() ? WheelBuildPlan::Requirements{} : build.dependencies(extras);
+    if (needed.pending) return *needed.pending;
+    for (std::string& requirement : needed.list) {
+      if (request_.build.nightly)
+        requirement = wheel::follow_nightlies(requirement, request_.date, nightlies_);
+    }
+    packages.requirements.insert(packages.requirements.begin(), needed.list.begin(), needed.list.end());
+    return pypi::PackageSet(request_.factory, request_.python, std::move(packages)).env();
+  }
+
+  // A requirement file often names the project itself, as in "-e .[test]". That is the wheel under test.
+  void take_own_extras(std::vector<std::string>& requirements, std::vector<std::string>& extras) const {
+    std::erase_if(requirements, [&](const std::string& requirement) {
+      if (!is_own_project(requirement)) return false;
+      std::ranges::move(packaging::required_extras(requirement), std::back_inserter(extras));
+      return true;
+    });
+  }
+
+  bool is_own_project(const std::string& requirement) const {
+    const recipe::Recipe& recipe = request_.factory.planner().recipe();
+    const auto direct = pypi::DirectRequirement::parse(requirement, recipe.folder);
+    if (!direct) {
+      const std::string& name = request_.project.description.name;
+      return packaging::required_name(requirement) ==
+             packaging::normalize_project_name(name.empty() ? recipe.name : name);
+    }
+    const auto is_project_below = [&](const fs::path& top, const fs::path& path) {
+      return (top / request_.project.source.subdir / "").lexically_normal() ==
+             (top / path / "").lexically_normal();
+    };
+    if (direct->in_source) return is_project_below("/", *direct->in_source);
+    const auto* named = std::get_if<recipe::PathSource>(&direct->source.origin);
+    const auto* own = std::get_if<recipe::PathSource>(&request_.factory.variant().source.value().origin);
+    return named != nullptr && own != nullptr && is_project_below(own->path, named->path);
   }
 
   void install_wheel(script::ScriptStep& test) const {
@@ -130,7 +168,9 @@ class Finishing {
     script::ScriptStep step =
         request_.factory.building_step(request_.info("repair-tool", "run the repair tool"), &request_.python);
     source::work_in_source(request_.factory, step, request_.project.source);
-    step.use_python_env(env_for("repair", repair.requirements));
+    step.use_python_env(pypi::PackageSet(request_.factory, request_.python,
+                                         pypi::request_for("repair", repair.requirements, request_.variables))
+                            .env());
     step.mount(wheels_input, wheel, wheels_folder);
     request_.libraries.mount_in(step);
     step.mount(build_input, built_, paths::in + "/build");

@@ -100,9 +100,9 @@ Step read_step(ValueReader& reader, const yaml::Field& field, const yaml::Mappin
   step.run = reader.script(section.required("run"), scope);
   step.exported = reader.filled(section["export"]).boolean().value_or(false);
   step.pythons = reader.pythons(section["python"]);
-  step.requirements = reader.requirements(section, scope);
   step.image = reader.located(section["image"]);
   step.options = read_options(reader, section, scope);
+  step.requirements = reader.requirements(section, scope, step.options);
   return step;
 }
 

@@ -34,10 +34,11 @@ Prepare read_prepare(ValueReader& reader, const yaml::Value& value, AllowedNames
   if (!value.is_mapping()) return {.run = reader.script(value, scope)};
   const yaml::Mapping section =
       value.mapping(with_option_keys({"run", "reads", "requires", "constraints", "prereleases"}));
+  const StepOptions options = read_options(reader, section, scope);
   return {.run = reader.script(section.required("run"), scope),
           .reads = read_patterns(reader, section["reads"]),
-          .requirements = reader.requirements(section, scope),
-          .options = read_options(reader, section, scope)};
+          .requirements = reader.requirements(section, scope, options),
+          .options = options};
 }
 
 Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
@@ -45,7 +46,6 @@ Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames sco
       with_option_keys({"requires", "constraints", "config_settings", "before", "run", "files", "ccache",
                         "nightly", "abi3", "rust", "max_size", "prereleases", "isolated", "frontend"}));
   Build build;
-  build.requirements = reader.requirements(section, scope);
   for (const auto& [name, item] : section["config_settings"].fields()) {
     for (const yaml::Value& each : item.is_list() ? item.list() : std::vector{item})
       build.config_settings.emplace(name, reader.text(each, scope));
@@ -66,6 +66,7 @@ Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames sco
   build.rust = reader.filled(section["rust"]).boolean();
   build.max_size = reader.filled(section["max_size"]).size();
   build.options = read_options(reader, section, scope);
+  build.requirements = reader.requirements(section, scope, build.options);
   return build;
 }
 
@@ -74,14 +75,15 @@ Repair read_repair(ValueReader& reader, const yaml::Value& value, AllowedNames s
       value.mapping(with_option_keys({"exclude", "strip", "allow_isa_extensions", "allow_executable_stack",
                                       "allow", "tag", "debug", "run", "requires", "constraints"}));
   require_partner(reader, section, with_option_keys({"requires", "constraints"}), "run");
+  const StepOptions options = read_options(reader, section, scope);
   return {.exclude = reader.lines(section["exclude"]),
           .strip = reader.filled(section["strip"]).boolean().value_or(false),
           .splits_debug = reader.filled(section["debug"]).choice({"split"}).has_value(),
           .allow = read_allowed(reader, section),
           .tag = reader.located(section["tag"]),
           .run = reader.script(section["run"], scope),
-          .requirements = reader.requirements(section, scope),
-          .options = read_options(reader, section, scope)};
+          .requirements = reader.requirements(section, scope, options),
+          .options = options};
 }
 
 std::vector<Test> read_tests(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
@@ -94,11 +96,12 @@ std::vector<Test> read_tests(ValueReader& reader, const yaml::Value& value, Allo
       item.fail("this test has no `when`, so those after it would never run",
                 "each Python gets the first test whose `when` holds; put several commands in one `run`");
     }
-    tests.push_back({.requirements = reader.requirements(section, scope),
+    const StepOptions options = read_options(reader, section, scope);
+    tests.push_back({.requirements = reader.requirements(section, scope, options),
                      .extras = read_extras(reader, section["extras"]),
                      .build_tools = reader.filled(section["build_tools"]).boolean().value_or(false),
                      .run = reader.script(section.required("run"), scope),
-                     .options = read_options(reader, section, scope)});
+                     .options = options});
   }
   return tests;
 }
@@ -109,9 +112,10 @@ std::optional<Notify> read_notify(ValueReader& reader, const yaml::Value& value)
     return Notify{.run = reader.script(value, {}), .options = {.network = Network::host}};
   const yaml::Mapping section = value.mapping({"run", "requires", "constraints", "env", "when", "timeout",
                                                "idle_timeout", "retries", "secrets", "network"});
+  const StepOptions options = read_options(reader, section, {});
   Notify notify{.run = reader.script(section.required("run"), {}),
-                .requirements = reader.requirements(section, {}),
-                .options = read_options(reader, section, {})};
+                .requirements = reader.requirements(section, {}, options),
+                .options = options};
   if (!section["network"]) notify.options.network = Network::host;
   return notify;
 }
@@ -129,9 +133,10 @@ std::optional<Publish> read_publish(ValueReader& reader, const yaml::Value& valu
         {"requires", "constraints", "env", "timeout", "idle_timeout", "retries", "secrets", "network"},
         "run");
   }
+  const StepOptions options = read_options(reader, section, {});
   Publish publish{.run = reader.script(section["run"], {}),
-                  .requirements = reader.requirements(section, {}),
-                  .options = read_options(reader, section, {}),
+                  .requirements = reader.requirements(section, {}, options),
+                  .options = options,
                   .where = value.key_place()};
   if (const auto dir = reader.line(section["dir"])) publish.dir = reader.absolute(*dir);
   if (const auto keep = reader.filled(section["keep"]).number(1, most_kept))

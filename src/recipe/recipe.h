@@ -119,12 +119,27 @@ std::string package_of(const std::string& spec);
 // Whether one of them is for that package, in whatever version.
 bool names_package(const std::vector<std::string>& specs, const std::string& package);
 
+// A file in pip's format for requirements or constraints.
+struct RequirementFile {
+  fs::path path;  // absolute, or from the top of the source
+  bool is_in_source = false;
+
+  // `written` is "$SOURCE/tests.txt", or a path from `folder`.
+  static RequirementFile at(const std::string& written, const fs::path& folder);
+};
+
+// The path in an item of `requires` such as "-r tests.txt". Nothing for any other item.
+std::optional<std::string> file_of_requirement(std::string_view item);
+
 // The keys `requires`, `constraints` and `prereleases`.
 struct Requirements {
   std::vector<Template> specs;
-  std::vector<fs::path> constraints;
+  std::vector<RequirementFile> constraints;
   std::vector<std::string> constraint_lines;
   bool prereleases = false;
+  // For the files: where a path starts, and the step's variables.
+  fs::path folder;
+  std::map<std::string, Template> env;
 };
 
 struct Prepare {

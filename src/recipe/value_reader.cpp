@@ -181,20 +181,26 @@ Condition ValueReader::condition(const yaml::Value& value, AllowedNames scope) {
   return substitution_.condition(value, scope).value_or(Condition());
 }
 
-Requirements ValueReader::requirements(const yaml::Mapping& section, AllowedNames scope) {
-  Requirements result{.prereleases = filled(section["prereleases"]).boolean().value_or(false)};
+Requirements ValueReader::requirements(const yaml::Mapping& section, AllowedNames scope,
+                                       const StepOptions& options) {
+  Requirements result{.prereleases = filled(section["prereleases"]).boolean().value_or(false),
+                      .folder = folder_,
+                      .env = options.env};
   for (const yaml::Value& item : section["constraints"].list()) {
     const std::string written = item.is_scalar() ? filled(item).text().value_or("") : "";
     std::error_code absent;
-    if (written.find_first_of("=<>") != std::string::npos && !fs::exists(absolute(written), absent)) {
+    if (const RequirementFile file = RequirementFile::at(written, folder_); file.is_in_source) {
+      result.constraints.push_back(file);
+    } else if (written.find_first_of("=<>") != std::string::npos && !fs::exists(absolute(written), absent)) {
       if (const auto constraint = line(item)) result.constraint_lines.push_back(*constraint);
     } else {
-      std::ranges::move(existing_files(item), std::back_inserter(result.constraints));
+      for (const fs::path& path : existing_files(item)) result.constraints.push_back({.path = path});
     }
   }
   for (const yaml::Value& item : section["requires"].list()) {
     const auto written = item.text();
-    if (written && check_line(trim(*written), item)) {
+    if (written &&
+        check_line(file_of_requirement(trim(*written)).value_or(std::string(trim(*written))), item)) {
       result.specs.push_back(text(item.with_text(std::string(trim(*written))), scope));
     }
   }

@@ -32,8 +32,8 @@ class ValueReader {
   Template text(const yaml::Value& value, AllowedNames scope);
   Template script(const yaml::Value& value, AllowedNames scope);
   Condition condition(const yaml::Value& value, AllowedNames scope);
-  // From the keys `requires`, `constraints` and `prereleases`.
-  Requirements requirements(const yaml::Mapping& section, AllowedNames scope);
+  // From the keys `requires`, `constraints` and `prereleases`. `options` are the section's.
+  Requirements requirements(const yaml::Mapping& section, AllowedNames scope, const StepOptions& options);
 
   // Reports a name that would not be safe as a file name. `noun` is what it names.
   void check_name(const std::string& name, const Location& where, std::string_view noun);

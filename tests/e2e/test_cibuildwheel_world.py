@@ -41,6 +41,7 @@ def test_the_source_is_at_project_with_the_usual_shell_and_variables(project, co
         """
         set -e
         test "$(pwd -P)" = /project
+        test $SOURCE_DATE_EPOCH = 1700000000
         test $AUDITWHEEL_PLAT = manylinux2014_$AUDITWHEEL_ARCH
         test $CIBUILDWHEEL_BUILD_IDENTIFIER = cp312-manylinux_$AUDITWHEEL_ARCH
         """,
@@ -52,7 +53,7 @@ test-command = "cd {project} && sh check.sh && echo >result.txt"
 """)
     record = "    open('settings.txt', 'w').write(repr(config_settings))\n    module ="
     project.write("backend.py", TINY_BACKEND.replace("    module =", record))
-    project.build(".")
+    project.build(".", env={"SOURCE_DATE_EPOCH": "1700000000"})
     assert members(project.wheels()[0])["settings.txt"] == b"{'args': ['one', '/project'], 'single': 'x'}"
     assert not (project.path / "result.txt").exists()
 

@@ -118,16 +118,13 @@ def test_passed_credentials_are_never_written_down(translate):
 
 def test_pips_arguments_in_test_requires_become_declared_inputs(translate, tmp_path):
     (tmp_path / "reqs").mkdir()
-    (tmp_path / "reqs/test.txt").write_text(
-        "# tools\r\n-r more.txt\r\n-c pins.txt\r\nsix==1.* \\\r\n --hash=sha256:0\r\n"
-    )
-    (tmp_path / "reqs/more.txt").write_text('-r test.txt\nidna; python_version < "3.13"  # why\n')
-    (tmp_path / "reqs/pins.txt").write_text("idna<4\n")
-    test = translate('test-command = "x"\ntest-requires = "\'cython<4\' -r {project}/reqs/test.txt"')[0][
-        "test"
-    ]
-    assert test["requires"] == ["cython<4", 'idna; python_version < "3.13"', "six==1.*"]
-    assert test["constraints"] == ["reqs/pins.txt"]
+    for name in ("test.txt", "pins.txt"):
+        (tmp_path / "reqs" / name).write_text("six\n")
+    arguments = "'cython<4' -r {project}/reqs/test.txt --constraint=reqs/pins.txt -r absent.txt"
+    recipe, text = translate(f'test-command = "x"\ntest-requires = "{arguments}"')
+    assert recipe["test"]["requires"] == ["cython<4", "-r $SOURCE/reqs/test.txt"]
+    assert recipe["test"]["constraints"] == ["$SOURCE/reqs/pins.txt"]
+    assert "absent.txt is ignored" in text
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,7 @@ publish: {dir: out/, keep: 7, run: twine, secrets: TOKEN}
   const Download download = std::get<Download>(variant.libraries[1].source.value().origin);
   CHECK(download.file_name == "t-1.tar.gz");
   CHECK_FALSE(download.sha256);
-  CHECK(variant.build.requirements.constraints.at(0) == recipe.folder / "recipe_test.cpp");
+  CHECK(variant.build.requirements.constraints.at(0).path == recipe.folder / "recipe_test.cpp");
   CHECK(variant.build.config_settings.find("tag")->second.expand({{"python_tag", "cp39"}}) == "cp39");
   CHECK(variant.build.files.at(0).file_name == "a.zip");
   CHECK(variant.build.max_size == 2U << 20U);
