@@ -16,6 +16,9 @@
 namespace ww::store {
 namespace {
 
+// Begins the name of a folder that is being removed. If a kill leaves one, the next trim takes it.
+constexpr const char* doomed_prefix = ".wheelworks-trimmed-";
+
 // Tolerates entries that vanish or cannot be read, since builds may be running.
 std::uint64_t size_of(const fs::path& path) {
   std::error_code ignored;
@@ -85,6 +88,15 @@ std::optional<Cost> cost_of_result(const Layout& layout, const Digest& key, cons
   return cost;
 }
 
+// Nothing checks an area's folder when it is used, so the folder loses its name before it loses a file.
+// Renaming within the parent takes no room on the disk, and no right to write in the folder itself.
+void remove_at_once(const fs::path& path) {
+  const fs::path doomed = path.parent_path() / (doomed_prefix + unique_name());
+  const bool is_folder = fs::is_directory(fs::symlink_status(path));
+  if (is_folder) fs::rename(path, doomed);
+  remove_tree(is_folder ? doomed : path);
+}
+
 // Removes the items that do not fit, and returns the blobs that the rest need.
 std::set<Digest> trim_items(const Layout& layout, const TrimLimits& limits) {
   const double now = Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
@@ -92,14 +104,15 @@ std::set<Digest> trim_items(const Layout& layout, const TrimLimits& limits) {
   std::uint64_t room = limits.max_size.value_or(UINT64_MAX);
   for (const Item& item : items_by_recency(layout)) {
     std::optional<Cost> cost;
-    if (!limits.max_age || now - item.last_used <= limits.max_age->count()) {
+    const bool is_doomed = item.path.filename().native().starts_with(doomed_prefix);
+    if (!is_doomed && (!limits.max_age || now - item.last_used <= limits.max_age->count())) {
       cost = item.key ? cost_of_result(layout, *item.key, kept) : Cost{.bytes = size_of(item.path)};
     }
     if (cost && (cost->bytes <= room || now - item.last_used < limits.spared_age.count())) {
       room -= std::min(room, cost->bytes);
       kept.merge(cost->blobs);
     } else {
-      remove_tree(item.path);
+      remove_at_once(item.path);
     }
   }
   return kept;

@@ -1,7 +1,8 @@
 // Measuring, checking and trimming the cache.
 //
 // Trimming runs alone, under the exclusive lock. It removes results before the blobs that they name and
-// writes nothing, so it works on a full disk, and if it is killed the cache is still sound.
+// writes nothing, so it works on a full disk, and if it is killed the cache is still sound: each entry of an
+// area, such as a lasting cache, is whole or absent.
 #pragma once
 
 #include "store/store.h"

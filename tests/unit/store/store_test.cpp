@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include <future>
 #include <random>
 
 #include "store/results.h"
@@ -159,6 +160,28 @@ TEST_CASE("trimming keeps whole results, the most recently used first") {
   CHECK(find_result(store, Digest::of("2")));
   CHECK_FALSE(find_result(store, Digest::of("3")));
   CHECK(verify_all(store, Cancellation::never()).dropped.empty());
+}
+
+TEST_CASE("a lasting cache is whole or absent at every moment of a trim, which also clears up after a kill") {
+  constexpr std::size_t files = 1000;
+  const TempFolder folder;
+  const Layout layout(folder.path());
+  const fs::path area = Store(folder.path()).area("caches");
+  const fs::path lasting = make_folders(area / "deps");
+  for (std::size_t i = 0; i < files; ++i) write_file(lasting / std::to_string(i), "x");
+  make_folders(area / ".wheelworks-trimmed-earlier");
+
+  const FileLock alone =
+      FileLock::acquire(layout.in_use_lock(), FileLock::Mode::exclusive, Cancellation::never());
+  auto trimming = std::async(std::launch::async, [&] { trim(layout, {.max_size = 10}, alone); });
+  std::size_t seen = files;
+  while (seen == files && trimming.wait_for(Seconds(0)) != std::future_status::ready) {
+    const std::size_t listed = list_folder(lasting).size();
+    if (fs::exists(lasting)) seen = listed;
+  }
+  trimming.get();
+  CHECK(seen == files);
+  CHECK(list_folder(area).empty());
 }
 
 }  // namespace
