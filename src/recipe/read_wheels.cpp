@@ -138,7 +138,14 @@ std::optional<Publish> read_publish(ValueReader& reader, const yaml::Value& valu
                   .requirements = reader.requirements(section, {}, options),
                   .options = options,
                   .where = value.key_place()};
-  if (const auto dir = reader.line(section["dir"])) publish.dir = reader.absolute(*dir);
+  if (const auto dir = reader.line(section["dir"])) {
+    // "s3://bucket", and rsync's "host:/srv".
+    if (dir->substr(0, dir->find('/')).ends_with(':')) {
+      section["dir"].fail("`dir` takes a folder of this machine, not a URL",
+                          "write a path, or upload the files of $IN/wheels with `run`");
+    }
+    publish.dir = reader.absolute(*dir);
+  }
   if (const auto keep = reader.filled(section["keep"]).number(1, most_kept))
     publish.keep = static_cast<unsigned>(*keep);
   if (!section["network"]) publish.options.network = Network::host;
