@@ -26,7 +26,8 @@ struct StepInfo {
   bool has_shell = false;    // `wheelworks shell` can open it
   std::string emulated;      // the architecture that it tests under an emulator, if it does
   bool meets_world =
-      false;  // it asks the world or touches the host, so the same key may well end another way
+      false;             // it asks the world or touches the host, so the same key may well end another way
+  bool is_test = false;  // so its output may hold JUnit files, which count also when it fails
 };
 
 enum class Status : std::uint8_t {
@@ -47,6 +48,7 @@ struct Failure {
   int signal = 0;
   bool timed_out = false;
   std::vector<std::string> lacks;  // what the run is to add before it tries the step again
+  std::optional<Digest> output;    // what a failed test left, as a tree in the store
 };
 
 // Where in a cluster a step ran.
@@ -69,6 +71,8 @@ struct Outcome {
   std::string log;  // the path of its log; empty if it wrote none
   std::optional<Failure> failure;
   std::optional<Placement> placement;
+  // Only for a step that a date stamp reaches: a digest of all its inputs but that date.
+  std::optional<Digest> undated_key;
 };
 
 struct RecipeInfo {
@@ -84,6 +88,8 @@ struct RunStarted {
   std::vector<RecipeInfo> recipes;
   std::string report_dir;
   unsigned jobs = 1;
+  std::string date;         // the recipes', as YYYYMMDD
+  std::string working_dir;  // what the paths among the arguments are relative to
 };
 
 // Comes before the step's other events. The graph grows while the lock is resolved, so it may come again for

@@ -145,8 +145,12 @@ void Engine::Pass::collect_one() {
 }
 
 void Engine::Pass::settle(NodeId node, const Outcome& outcome, bool is_news) {
-  outcomes_[index_of(steps_[node])] = outcome;
-  if (is_news) engine_.record(step_of(node), outcome);
+  Outcome& settled = outcomes_[index_of(steps_[node])].emplace(outcome);
+  if (settled.key) {
+    settled.undated_key =
+        undated_keys_.add(steps_[node], step_of(node), [&](StepId id) { return output_of(outcomes_, id); });
+  }
+  if (is_news) engine_.record(step_of(node), settled);
   scheduler_.finish(node, lets_dependents_go_on(outcome.status));
 }
 

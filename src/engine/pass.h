@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "engine/engine.h"
+#include "engine/undated_keys.h"
 
 namespace ww::engine {
 
@@ -36,6 +37,7 @@ class Engine::Pass {
   bool met_damage_ = false;
   graph::Scheduler scheduler_;
   Outcomes outcomes_;
+  UndatedKeys undated_keys_;
   std::map<NodeId, Manifest> manifests_;  // of queued and running steps
   // Steps that wait, without a slot, for another with the same key.
   std::map<Digest, std::vector<NodeId>> twins_;

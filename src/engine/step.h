@@ -58,6 +58,7 @@ struct Step {
   bool is_slow = false;          // it runs in a cluster, if there is one and it is shareable
   bool is_quick = false;         // a forecast may run it
   bool is_forced = false;        // by --rerun
+  std::string stamped_date;      // YYYYMMDD, if all that it does is to put this date in a version
   Traits traits;                 // set by append()
 
   std::vector<StepId> needs() const;

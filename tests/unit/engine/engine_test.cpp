@@ -75,6 +75,25 @@ struct Fixture {
   Recorder seen;
 };
 
+TEST_CASE("an undated key leaves out a stamped date, and nothing else") {
+  const auto key_of_test = [](const std::string& date, const std::string& source, const std::string& script) {
+    Fixture fixture;
+    const StepId built = fixture.add("build", {}, [&](const StepContext&) { return source; }, source);
+    const StepId stamped =
+        fixture.add("stamp", {built}, [&](const StepContext&) { return source + date; }, date);
+    fixture.graph[index_of(stamped)].stamped_date = date;
+    fixture.add("test", {fixture.add("repair", {stamped}, concatenate)}, fail, script);
+    fixture.run();
+    CHECK_FALSE(fixture.outcome("build").undated_key);
+    REQUIRE(fixture.outcome("test").undated_key);
+    return fixture.outcome("test").undated_key;
+  };
+  const std::optional<Digest> key = key_of_test("20300101", "a", "core==1.dev20300101");
+  CHECK(key == key_of_test("20300102", "a", "core==1.dev20300102"));
+  CHECK(key != key_of_test("20300102", "b", "core==1.dev20300102"));
+  CHECK(key_of_test("20300101", "a", "echo 20300101") != key_of_test("20300102", "a", "echo 20300102"));
+}
+
 TEST_CASE(
     "on random graphs, threads keep to the budget, failures block only their dependents, and a second run is "
     "cached") {
