@@ -17,7 +17,9 @@ std::atomic<int>& first_signal() {
   return number;
 }
 
-Fd block_stop_signals() {
+// Blocks the stop signals, and returns where they arrive.
+Fd start_afresh() {
+  first_signal() = 0;
   sigset_t signals;
   ::sigemptyset(&signals);
   for (const int number : {SIGINT, SIGTERM, SIGUSR1}) ::sigaddset(&signals, number);
@@ -55,7 +57,7 @@ SignalWatcher::LastWords::~LastWords() {
 
 SignalWatcher::SignalWatcher(Cancellation& cancellation, int code_for_usr1)
     : code_for_usr1_(code_for_usr1),
-      thread_([this, &cancellation, source = block_stop_signals()] { watch(source, cancellation); }) {}
+      thread_([this, &cancellation, source = start_afresh()] { watch(source, cancellation); }) {}
 
 int SignalWatcher::received() {
   return first_signal();

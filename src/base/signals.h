@@ -40,7 +40,7 @@ class SignalWatcher {
   SignalWatcher& operator=(const SignalWatcher&) = delete;
   ~SignalWatcher();
 
-  // The first signal taken, or 0.
+  // The first signal that the newest watcher has taken, or 0.
   static int received();
   int exit_code() const { return received() == SIGUSR1 ? code_for_usr1_ : 128 + received(); }
   // For when Ctrl-C is meant for a program that shares our terminal.

@@ -61,7 +61,7 @@ void remember_invocation(const Arguments& arguments, const std::vector<recipe::R
 Arguments arguments_for_step(Arguments arguments) {
   const std::string step = arguments.operands.front();
   arguments.operands.erase(arguments.operands.begin());
-  if (!arguments.operands.empty()) return arguments;
+  if (!arguments.operands.empty() || arguments.has("--replay")) return arguments;
   const bool has_recipe_here = fs::exists("wheelworks.yaml");
   std::optional<std::string> note = read_file_if_present(note_for(arguments, fs::current_path()));
   if (!note && !has_recipe_here)

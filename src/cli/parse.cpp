@@ -74,7 +74,9 @@ std::string hint_for_extras(const Command& command, const CLI::App& app) {
   return fmt::format("see `wheelworks {} --help`", command.name);
 }
 
-int parse_and_run(const Command& command, const std::vector<std::string>& words) {
+}  // namespace
+
+std::optional<Arguments> parse_arguments(const Command& command, const std::vector<std::string>& words) {
   Arguments arguments{.as_typed = words};
   CLI::App app(command.summary, "wheelworks " + command.name);
   const Operands& operands = command.operands;
@@ -92,12 +94,12 @@ int parse_and_run(const Command& command, const std::vector<std::string>& words)
     app.parse(std::vector<std::string>(words.rbegin(), words.rend() - name_length));
   } catch (const CLI::CallForHelp&) {
     print(app.help());
-    return 0;
+    return std::nullopt;
   } catch (const CLI::ParseError& error) {
     throw Error(Fault::input, error.what(), hint_for_extras(command, app));
   }
 
-  if (app.count("--debug") > 0) enable_debug_log();
+  if (app.count("--debug") > 0) arguments.options["--debug"] = {};
   for (const Option& option : command.options) {
     if (app.count(option.name) > 0) {
       arguments.options[option.name] = app.get_option(option.name)->results();
@@ -105,10 +107,8 @@ int parse_and_run(const Command& command, const std::vector<std::string>& words)
       arguments.options[option.name] = {*value};
     }
   }
-  return command.run(arguments);
+  return arguments;
 }
-
-}  // namespace
 
 int dispatch(std::vector<Command> commands, const std::vector<std::string>& words) {
   // The main job first.
@@ -120,7 +120,10 @@ int dispatch(std::vector<Command> commands, const std::vector<std::string>& word
     return exit_code_for(Fault::input);
   }
   for (const Command& command : commands) {
-    if (is_named_by(command, words)) return parse_and_run(command, words);
+    if (!is_named_by(command, words)) continue;
+    const std::optional<Arguments> arguments = parse_arguments(command, words);
+    if (arguments && arguments->has("--debug")) enable_debug_log();
+    return arguments ? command.run(*arguments) : 0;
   }
   if (words.front() == "--version") {
     print(fmt::format("wheelworks {}\n", program_version()));

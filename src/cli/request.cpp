@@ -237,6 +237,10 @@ run::Request request_from(const Arguments& arguments) {
   for (const std::string& value : arguments.flag_values("--quiet")) {
     if (value != "changes") refuse("--quiet", value, "`changes` or nothing");
   }
+  for (const std::string option : {"--out", "--report-dir", "--cache-dir", "--state-dir"}) {
+    const std::string place = arguments.value(option).value_or("");
+    if (contains(place, "://")) refuse(option, http::redact(place), "a folder of this machine");
+  }
   const std::optional<remote::Address> shared = shared_cache_address(arguments);
   return {
       .as_typed = arguments.as_typed,

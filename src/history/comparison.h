@@ -17,8 +17,12 @@ using CommitLister = std::function<std::vector<std::string>(
 // Marks steps as new, still failing, flaky or fixed. One that was blocked or cancelled keeps its standing.
 void judge_steps(Database& database, report::Run& run, std::int64_t number, const RunLoader& load,
                  const CommitLister& list_commits);
-// Marks the recipes that broke, stay broken by another cause, or are fixed.
-void judge_recipes(Database& database, report::Run& run);
+// Fails each step that has now been superseded twice in a row with the same inputs, and with it the run.
+void judge_superseded_steps(Database& database, report::Run& run);
+// Marks the recipes that broke, stay broken by another cause, or are fixed, since anyone was last told.
+void judge_recipes(Database& database, report::Run& run, std::int64_t number);
+// For a run that the history cannot take: each failure counts as a break, since silence would be worse.
+void judge_recipes_without_past(report::Run& run);
 // Notes a step that was much slower than usual, a wheel that grew, and a mirror that keeps failing.
 void note_drift(Database& database, report::Run& run, std::int64_t number);
 

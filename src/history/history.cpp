@@ -44,6 +44,11 @@ std::vector<std::string> migrations() {
     CREATE TABLE recipes (
       path TEXT, name TEXT, causes TEXT NOT NULL, failed TEXT NOT NULL, untold TEXT NOT NULL,
       PRIMARY KEY (path, name)) WITHOUT ROWID;
+  )",
+          R"(
+    CREATE TABLE superseded_steps (name TEXT PRIMARY KEY, key TEXT NOT NULL) WITHOUT ROWID;
+    ALTER TABLE recipes ADD run INTEGER;
+    ALTER TABLE runs ADD has_untold_warnings INTEGER NOT NULL DEFAULT 0;
   )"};
 }
 
@@ -134,13 +139,18 @@ bool History::exists(const fs::path& state_dir) {
 std::string History::record(report::Run& run, const CommitLister& list_commits) {
   try {
     database_.execute("BEGIN IMMEDIATE");
-    database_.prepare("INSERT INTO runs (unix_millis, seconds, exit_code, result) VALUES (?, ?, ?, ?)")
-        .with(run.unix_millis, run.seconds, run.end.exit_code, run.result())
+    judge_superseded_steps(database_, run);
+    database_
+        .prepare(
+            "INSERT INTO runs (unix_millis, seconds, exit_code, result, has_untold_warnings) "
+            "VALUES (?, ?, ?, ?, ?)")
+        .with(run.unix_millis, run.seconds, run.end.exit_code, run.result(),
+              report::has_warnings(run) ? 1 : 0)
         .run();
     const std::int64_t number = database_.last_inserted();
     run.number = number;
     judge_steps(database_, run, number, [this](std::int64_t earlier) { return load(earlier); }, list_commits);
-    judge_recipes(database_, run);
+    judge_recipes(database_, run, number);
     note_drift(database_, run, number);
     std::string json = save(run, number);
     database_.execute("COMMIT");
@@ -173,9 +183,16 @@ std::string History::add_bisection(report::Run& run, const std::string& step, co
   return json;
 }
 
-void History::keep_untold(const report::RecipeRecord& recipe) {
-  database_.prepare("UPDATE recipes SET untold = ? WHERE path = ? AND name = ?")
-      .with(recipe.change, recipe.info.path, recipe.info.name)
+void History::mark_change_told(const report::Run& run, const report::RecipeRecord& recipe) {
+  // A later run has taken the change over, and tells of it itself.
+  database_.prepare("UPDATE recipes SET untold = '' WHERE path = ? AND name = ? AND run = ?")
+      .with(recipe.info.path, recipe.info.name, run.number.value())
+      .run();
+}
+
+void History::mark_warnings_told(const report::Run& run) {
+  database_.prepare("UPDATE runs SET has_untold_warnings = 0 WHERE number = ?")
+      .with(run.number.value())
       .run();
 }
 
@@ -199,12 +216,12 @@ std::string History::save(const report::Run& run, std::int64_t number) {
 
 std::vector<RunEntry> History::list(std::int64_t most) {
   Statement rows = database_.prepare(
-      "SELECT number, unix_millis, seconds, exit_code, result, recipes, summary FROM runs "
-      "ORDER BY number DESC LIMIT ?");
+      "SELECT number, unix_millis, seconds, exit_code, result, recipes, summary, has_untold_warnings "
+      "FROM runs ORDER BY number DESC LIMIT ?");
   std::vector<RunEntry> entries;
   for (rows.with(most); rows.next();) {
     entries.push_back({rows.integer(0), rows.integer(1), rows.real(2), static_cast<int>(rows.integer(3)),
-                       rows.text(4), rows.text(5), rows.text(6)});
+                       rows.text(4), rows.text(5), rows.text(6), rows.integer(7) != 0});
   }
   return entries;
 }

@@ -15,6 +15,7 @@ struct RunEntry {
   std::string result;
   std::string recipes;  // their names, separated by spaces
   std::string summary;  // its first cause, or else its first recovery
+  bool has_untold_warnings = false;
 };
 
 class History {
@@ -25,13 +26,15 @@ class History {
   static bool exists(const fs::path& state_dir);
 
   // Gives `run` its number, its trends and the notes that only the past can tell, and saves it.
-  // Returns its report.json. If it throws, `run` has no number.
+  // A superseded run becomes a failure if a step of it seems to hang. Returns its report.json. If it throws,
+  // `run` has no number.
   std::string record(report::Run& run, const CommitLister& list_commits = {});
   // Gives the step of a saved run what `bisect` found, as later reports of the same failure will. Returns the
   // run's report.json.
   std::string add_bisection(report::Run& run, const std::string& step, const std::string& finding);
-  // Has the next run report the recipe's change again, since nobody has heard of it.
-  void keep_untold(const report::RecipeRecord& recipe);
+  // Until these are called for a saved run, later runs repeat its news. So a kill at any moment hides none.
+  void mark_change_told(const report::Run& run, const report::RecipeRecord& recipe);
+  void mark_warnings_told(const report::Run& run);
 
   // Newest first.
   std::vector<RunEntry> list(std::int64_t most);

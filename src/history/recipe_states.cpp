@@ -42,11 +42,11 @@ bool is_partial(const report::Run& run) {
 
 }  // namespace
 
-void judge_recipes(Database& database, report::Run& run) {
+void judge_recipes(Database& database, report::Run& run, std::int64_t number) {
   if (run.result() != "success" && run.result() != "failure") return;
   Statement known =
       database.prepare("SELECT causes, failed, untold FROM recipes WHERE path = ? AND name = ?");
-  Statement save = database.prepare("REPLACE INTO recipes VALUES (?, ?, ?, ?, '')");
+  Statement save = database.prepare("REPLACE INTO recipes VALUES (?, ?, ?, ?, ?, ?)");
   for (report::RecipeRecord& recipe : run.recipes) {
     const RecipeState now = state_in(run, recipe.info.name);
     const bool has_past = known.with(recipe.info.path, recipe.info.name).next();
@@ -57,15 +57,23 @@ void judge_recipes(Database& database, report::Run& run) {
         std::ranges::all_of(split_lines(has_past ? known.text(1) : ""),
                             [&](const std::string& step) { return now.passed.contains(step); });
     if (causes.empty() && (now.is_blocked || (!saw_all && is_partial(run)))) continue;
+    const std::string untold = has_past ? known.text(2) : "";
     if (causes == before) {
-      recipe.change = has_past ? known.text(2) : "";
+      recipe.change = untold;
     } else if (causes.empty()) {
       recipe.change = "fixed";
     } else {
-      recipe.change = before.empty() ? "broke" : "changed";
+      recipe.change = before.empty() || untold == "broke" ? "broke" : "changed";
     }
-    save.with(recipe.info.path, recipe.info.name, causes, join({now.failed.begin(), now.failed.end()}, "\n"))
-        .run();
+    const std::string failed = join({now.failed.begin(), now.failed.end()}, "\n");
+    save.with(recipe.info.path, recipe.info.name, causes, failed, recipe.change, number).run();
+  }
+}
+
+void judge_recipes_without_past(report::Run& run) {
+  for (report::RecipeRecord& recipe : run.recipes) {
+    const bool is_broken = run.result() == "failure" && !state_in(run, recipe.info.name).causes.empty();
+    recipe.change = is_broken ? "broke" : "";
   }
 }
 

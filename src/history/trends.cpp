@@ -25,16 +25,17 @@ std::string comparable_key(const StepRecord& step) {
   const engine::Outcome& outcome = step.outcome;
   // What its inputs hold is in its key, however they were made.
   const std::string& reason = step.info.not_hermetic;
-  if (!outcome.key || outcome.rescued || step.info.meets_world ||
+  const std::optional<Digest> key = step.inputs_digest();
+  if (!key || outcome.rescued || step.info.meets_world ||
       (!reason.empty() && !reason.starts_with(engine::inherited_mark)))
     return {};
-  if (step.passed()) return outcome.key->hex();
+  if (step.passed()) return key->hex();
   if (!outcome.failure || outcome.failure->fault != Fault::step ||
       report::was_told_to_stop(*outcome.failure)) {
     return {};
   }
   const std::string kind = step.cause ? step.cause->kind : "";
-  return kind == "timeout" || kind == "oom" || kind == "disk" ? "" : outcome.key->hex();
+  return kind == "timeout" || kind == "oom" || kind == "disk" ? "" : key->hex();
 }
 
 // An upgraded package that the failure itself names is the likeliest cause.
@@ -184,6 +185,27 @@ class Judge {
 };
 
 }  // namespace
+
+void judge_superseded_steps(Database& database, report::Run& run) {
+  std::map<std::string, std::string> keys_last_time;
+  for (Statement rows = database.prepare("SELECT name, key FROM superseded_steps"); rows.next();)
+    keys_last_time[rows.text(0)] = rows.text(1);
+  bool has_hung_step = false;
+  for (StepRecord& step : run.steps) {
+    const std::string& name = step.info.name;
+    const auto last_time = keys_last_time.find(name);
+    if (last_time != keys_last_time.end() && (step.passed() || step.failed()))
+      database.prepare("DELETE FROM superseded_steps WHERE name = ?").with(name).run();
+    const std::optional<Digest> key = step.inputs_digest();
+    if (!run.superseded() || !step.was_cut_short() || !key) continue;
+    database.prepare("REPLACE INTO superseded_steps VALUES (?, ?)").with(name, key->hex()).run();
+    if (last_time == keys_last_time.end() || last_time->second != key->hex()) continue;
+    report::mark_as_hung(step, "it was superseded twice in a row with the same inputs",
+                         "it hangs, or takes longer than the time between two runs");
+    has_hung_step = true;
+  }
+  if (has_hung_step) run.end = {.exit_code = exit_code_for(Fault::step)};
+}
 
 void judge_steps(Database& database, report::Run& run, std::int64_t number, const RunLoader& load,
                  const CommitLister& list_commits) {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
 #include "archive/tarball.h"
 #include "base/error.h"
 #include "base/ownership.h"
@@ -12,14 +11,10 @@
 #include "python/wheel_reuse.h"
 #include "query/trees.h"
 #include "release/own_files.h"
-#include "release/versions.h"
 #include "wheel/output.h"
 
 namespace ww::release {
 namespace {
-
-// Hidden, because `twine upload wheelhouse/*` fails on anything but wheels and sdists.
-const fs::path debug_folder = ".debug";
 
 void deliver_file(const store::Store& store, const fs::path& folder, const std::string& name,
                   const store::Blob& blob) {
@@ -77,36 +72,10 @@ bool Destination::claim(const std::string& name, const std::string& step, const 
                   : "give the wheels different names, versions or tags, or build only one");
 }
 
-std::vector<std::string> Destination::other_versions() const {
-  std::map<std::string, std::set<std::string>> versions;
-  for (const auto& [name, claim] : claims_) {
-    if (fs::path(name).has_parent_path()) continue;
-    versions[project_and_version(name).first].insert(project_and_version(name).second);
-  }
-  std::vector<std::string> names =
-      claims_.empty() || !fs::is_directory(folder_) ? std::vector<std::string>{} : list_folder(folder_);
-  std::erase_if(names, [&](const std::string& name) {
-    if (!name.ends_with(".whl") && !name.ends_with(".tar.gz")) return true;
-    const auto [project, version] = project_and_version(name);
-    const auto delivered = versions.find(project);
-    return delivered == versions.end() || delivered->second.contains(version) ||
-           !is_delivered_file(folder_ / name);
-  });
-  return names;
-}
-
-std::vector<std::string> Destination::prune() const {
-  std::vector<std::string> names =
-      fs::is_directory(folder_) ? list_folder(folder_) : std::vector<std::string>{};
-  if (fs::is_directory(fs::symlink_status(folder_ / debug_folder))) {
-    for (const std::string& name : list_folder(folder_ / debug_folder)) names.push_back(debug_folder / name);
-  }
-  std::erase_if(names, [&](const fs::path& name) {
-    return claims_.contains(name) || is_reserved_name(name.filename().native()) ||
-           !is_delivered_file(folder_ / name);
-  });
-  for (const std::string& name : names) fs::remove(folder_ / name);
-  return names;
+std::map<std::string, Digest> Destination::delivered() const {
+  std::map<std::string, Digest> files;
+  for (const auto& [name, claim] : claims_) files[name] = claim.content;
+  return files;
 }
 
 std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* destination,

@@ -7,6 +7,10 @@
 
 namespace ww::release {
 
+// Where debugging archives go. It is hidden, because `twine upload wheelhouse/*` fails on anything but wheels
+// and sdists.
+inline constexpr const char* debug_folder = ".debug";
+
 // The output folder of one run.
 class Destination {
  public:
@@ -25,11 +29,10 @@ class Destination {
   bool claim(const std::string& name, const std::string& step, const std::string& family,
              const Digest& content);
 
-  // These two are for when the run has ended. The files that are of a project that it delivered, in another
-  // version.
-  std::vector<std::string> other_versions() const;
-  // Removes all that other runs have delivered, and returns the names.
-  std::vector<std::string> prune() const;
+  // For when the run has ended: the digests of its files, by their paths in the folder.
+  std::map<std::string, Digest> delivered() const;
+  // A file that is younger than this is of no earlier run.
+  fs::file_time_type started() const { return started_; }
 
  private:
   struct Claim {
@@ -40,6 +43,7 @@ class Destination {
 
   fs::path folder_;
   Reported reported_;
+  fs::file_time_type started_ = fs::file_time_type::clock::now();
   std::mutex mutex_;
   std::map<std::string, Claim> claims_;
 };

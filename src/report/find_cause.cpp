@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "diagnose/printable.h"
-#include "report/run.h"
 
 namespace ww::report {
 namespace {
@@ -79,6 +78,14 @@ Cause find_cause(const engine::Failure& failure, const std::string& log,
     cause.native_stack.clear();
   }
   return cause;
+}
+
+void mark_as_hung(StepRecord& step, const std::string& message, const std::string& hint) {
+  static const diagnose::Diagnoser diagnoser;
+  const engine::Failure failure{.message = message, .hint = hint, .timed_out = true};
+  step.outcome.status = engine::Status::failed;
+  step.outcome.failure = failure;
+  step.cause = find_cause(failure, step.outcome.log, diagnoser);
 }
 
 std::string loose_signature(const Cause& cause) {

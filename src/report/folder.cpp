@@ -24,6 +24,8 @@ namespace {
 
 constexpr std::string_view lock_suffix = ".used.lock";
 constexpr const char* log_folder_mark = ".wheelworks";
+// It is made when a run begins and removed when the run ends, so only a kill leaves it.
+constexpr const char* unfinished_mark = ".wheelworks-unfinished";
 constexpr const char* history_page = "history.html";
 constexpr std::string_view log_list_header = "logs 1\n";
 
@@ -81,6 +83,12 @@ std::string log_name(const fs::path& file) {
 bool is_log_of(const std::vector<std::string>& recipes, const std::string& file) {
   return std::ranges::any_of(recipes,
                              [&](const std::string& it) { return matches_glob(it + ".*.log", file); });
+}
+
+std::optional<std::int64_t> modified_millis(const fs::path& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000);
 }
 
 // A folder is ours if it has our mark, or holds nothing.
@@ -166,14 +174,21 @@ std::vector<fs::path> log_folders_in_use(const fs::path& parent) {
   return folders;
 }
 
+std::vector<fs::path> unfinished_log_folders(const fs::path& parent, std::int64_t unix_millis) {
+  const auto began = [](const fs::path& folder) { return modified_millis(folder / unfinished_mark); };
+  std::vector<fs::path> folders;
+  for (const std::string& name :
+       fs::is_directory(parent) ? list_folder(parent) : std::vector<std::string>{}) {
+    if (name.starts_with("logs") && began(parent / name) > unix_millis) folders.push_back(parent / name);
+  }
+  std::ranges::sort(folders, std::greater(), began);
+  return folders;
+}
+
 void forget_lost_logs(Run& run) {
   const std::int64_t ended = run.unix_millis + std::llround(run.seconds * 1000);
   for (StepRecord& step : run.steps) {
-    struct stat status{};
-    if (::stat(step.outcome.log.c_str(), &status) != 0 ||
-        (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000) > ended + 1) {
-      step.outcome.log.clear();
-    }
+    if (modified_millis(step.outcome.log).value_or(INT64_MAX) > ended + 1) step.outcome.log.clear();
   }
 }
 
@@ -184,6 +199,11 @@ LogFolder::LogFolder(const fs::path& parent, const std::vector<std::string>& rec
     in_use_ = FileLock::try_acquire(make_folders(path_) / log_folder_mark, FileLock::Mode::exclusive);
     if (in_use_ && !clear(recipes)) in_use_.reset();
   }
+  write_file(path_ / unfinished_mark, "");
+}
+
+LogFolder::~LogFolder() {
+  ::unlink((path_ / unfinished_mark).c_str());
 }
 
 bool LogFolder::clear(const std::vector<std::string>& recipes) const {

@@ -28,12 +28,18 @@ fs::path write_history_page(const fs::path& folder, const std::vector<Run>& runs
 void forget_lost_logs(Run& run);
 // The log folders below `parent` that runs are writing in now.
 std::vector<fs::path> log_folders_in_use(const fs::path& parent);
+// Those of the runs that began after `unix_millis` and were killed or are still going, the newest first.
+std::vector<fs::path> unfinished_log_folders(const fs::path& parent, std::int64_t unix_millis);
 
 // A folder for one run's logs, cleared of earlier ones: <parent>/logs, or logs-2 and so on while other runs
 // use that. Its mark lists the logs that are ours.
 class LogFolder {
  public:
   LogFolder(const fs::path& parent, const std::vector<std::string>& recipes);
+  LogFolder(const LogFolder&) = delete;
+  LogFolder& operator=(const LogFolder&) = delete;
+  ~LogFolder();
+
   const fs::path& path() const { return path_; }
   // Call it before writing <name>.log or <name>.attempt-N.log.
   void claim(const std::string& name) const;

@@ -259,6 +259,8 @@ Run read_run(const Json& json) {
           .arguments = json.at("arguments").get<Strings>(),
           .report_dir = text_at(json, "report_dir"),
           .jobs = json.at("jobs"),
+          .date = json.contains("date") ? text_at(json, "date") : "",
+          .working_dir = json.contains("working_dir") ? text_at(json, "working_dir") : "",
           .end = {json.at("exit_code"), json.at("signal"), read_failure(json.at("failure"))}};
   const auto digest = [](const Json& it) { return Digest::parse(text_at(it, "sha256")).value_or(Digest{}); };
   for (const Json& it : json.at("recipes")) {
@@ -294,6 +296,8 @@ std::string format_json(const Run& run) {
             {"started_unix_millis", run.unix_millis},
             {"seconds", rounded(run.seconds)},
             {"arguments", run.arguments},
+            {"working_dir", text_or_null(run.working_dir)},
+            {"date", text_or_null(run.date)},
             {"jobs", run.jobs},
             {"report_dir", run.report_dir},
             {"recap", write_recap(run)},

@@ -23,6 +23,17 @@ StepRecord delayed(StepRecord step, double seconds) {
   return step;
 }
 
+// The command that would have built them all.
+std::vector<std::string> without_shard(const std::vector<std::string>& arguments) {
+  std::vector<std::string> rest;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const bool is_value = i > 0 && arguments[i - 1] == "--shard";
+    if (!is_value && arguments[i] != "--shard" && !arguments[i].starts_with("--shard="))
+      rest.push_back(arguments[i]);
+  }
+  return rest;
+}
+
 template <class Item, class Identify>
 void add_new(std::vector<Item>& all, const std::vector<Item>& more, Identify identify) {
   for (const Item& item : more) {
@@ -50,7 +61,12 @@ void add_recipes(Run& merged, const Run& run) {
 Run merge_runs(const std::vector<Run>& runs) {
   const Run& earliest = *std::min_element(
       runs.begin(), runs.end(), [](const Run& a, const Run& b) { return a.unix_millis < b.unix_millis; });
-  Run merged{.unix_millis = earliest.unix_millis, .version = earliest.version, .jobs = 0};
+  Run merged{.unix_millis = earliest.unix_millis,
+             .version = earliest.version,
+             .arguments = without_shard(earliest.arguments),
+             .jobs = 0,
+             .date = earliest.date,
+             .working_dir = earliest.working_dir};
   std::unordered_map<std::string, std::size_t> places;
   for (const Run& run : runs) {
     const double delay = static_cast<double>(run.unix_millis - merged.unix_millis) / 1000;

@@ -68,6 +68,8 @@ void RunRecorder::apply(const engine::RunStarted& event) {
   run_.arguments = event.arguments;
   run_.report_dir = event.report_dir;
   run_.jobs = event.jobs;
+  run_.date = event.date;
+  run_.working_dir = event.working_dir;
   for (const engine::RecipeInfo& recipe : event.recipes) run_.recipes.push_back({.info = recipe});
 }
 

@@ -22,6 +22,19 @@ struct Trend {
   bool operator==(const Trend&) const = default;
 };
 
+// A case of a JUnit file that a test wrote.
+struct TestCase {
+  enum class Result : std::uint8_t { passed, failure, error, skipped };
+
+  std::string class_name;
+  std::string name;
+  double seconds = 0;
+  Result result = Result::passed;
+  std::string message;
+  std::string details;  // such as a traceback
+  std::string output;
+};
+
 struct StepRecord {
   engine::StepInfo info;
   std::vector<std::string> needs;
@@ -32,11 +45,19 @@ struct StepRecord {
   // Of its failure; or, if it passed on a retry, of the last attempt that failed.
   std::optional<diagnose::Cause> cause;
   std::optional<Trend> trend;
+  // Only junit.xml holds these: there may be many thousands, which the history would keep for every run.
+  std::vector<TestCase> test_cases;
 
   bool passed() const { return outcome.status == engine::Status::ok; }
   // Whether or not the recipe ignores it.
   bool failed() const;
   bool fails_the_run() const { return failed() && outcome.status != engine::Status::ignored; }
+  // It was running when the run was stopped.
+  bool was_cut_short() const { return started && outcome.status == engine::Status::cancelled; }
+  // The same for two runs that gave it the same inputs, but for a nightly's date.
+  std::optional<Digest> inputs_digest() const {
+    return outcome.undated_key ? outcome.undated_key : outcome.key;
+  }
   // It took time of its own, as opposed to a cache hit or a step that was never reached.
   bool ran() const { return outcome.changed || failed() || (started && !passed()); }
 };
@@ -57,6 +78,8 @@ struct Run {
   std::vector<std::string> arguments;
   std::string report_dir;
   unsigned jobs = 1;
+  std::string date;  // YYYYMMDD; earlier releases saved neither this nor the next
+  std::string working_dir;
   std::vector<RecipeRecord> recipes;
   std::vector<StepRecord> steps;
   std::vector<engine::LocationFailed> failed_locations;

@@ -87,6 +87,8 @@ std::vector<std::string> Problem::trend_lines() const {
     }
     if (!trend.bisection.empty()) {
       lines.push_back("bisect: " + trend.bisection);
+    } else if (trend.commits.size() == 1) {
+      lines.push_back("the only commit since then: " + trend.commits.front());
     } else if (trend.commits.size() > 1) {
       constexpr std::size_t most_commits = 10;
       lines.push_back(fmt::format("{} since then, of which `wheelworks bisect` finds the one:",
@@ -177,6 +179,10 @@ bool is_warning(const engine::Notice& note) {
   return note.text.starts_with("warning: ");
 }
 
+bool has_warnings(const Run& run) {
+  return std::ranges::any_of(run.notes, is_warning);
+}
+
 std::string note_line(const engine::Notice& note) {
   return note.step.empty() ? note.text : note.step + ": " + note.text;
 }
@@ -252,12 +258,27 @@ std::string headline(const Run& run) {
   return text + " failed in " + count_of(static_cast<std::uint64_t>(failed), "step");
 }
 
+std::string options_again(const Run& run, const std::vector<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names) {
+    for (const std::string& value : run.option_values(name))
+      text += ' ' + name + (value.starts_with('-') ? '=' : ' ') + shell_quote(value);
+  }
+  return text;
+}
+
 std::string shell_command(const Run& run, const StepRecord& step) {
   if (!step.info.has_shell) return {};
   // The cache remembers the rest of the command line.
-  const std::vector<std::string> cache = run.option_values("--cache-dir");
-  return "wheelworks shell " + shell_quote(step.info.name) +
-         (cache.empty() ? "" : " --cache-dir " + shell_quote(cache.back()));
+  std::string command =
+      "wheelworks shell " + shell_quote(step.info.name) + options_again(run, {"--cache-dir"});
+  if (!run.option_values("--replay").empty())
+    return command + options_again(run, {"--replay", "--state-dir"});
+  const auto is_upgrade = [](const std::string& word) { return word.starts_with("--upgrade"); };
+  if (std::ranges::none_of(run.arguments, is_upgrade)) return command;
+  // The pins of an upgrade that failed are in no lock file.
+  return command + " --replay " + (run.number ? std::to_string(*run.number) : shell_quote(run.report_dir)) +
+         options_again(run, {"--state-dir"});
 }
 
 }  // namespace ww::report

@@ -46,6 +46,7 @@ std::string list_names(const Steps& steps, std::size_t most);
 std::vector<Problem> problems(const Run& run);
 // The notes that no option and no limit may hide.
 bool is_warning(const engine::Notice& note);
+bool has_warnings(const Run& run);
 std::string note_line(const engine::Notice& note);
 // The run's own notes with the warnings first, and the steps that were fixed or flaky without a failure in
 // this run.
@@ -60,6 +61,8 @@ std::string placement_text(const StepRecord& step);
 std::string source_commit(const Run& run);
 // "Run 12 of demo failed: 3 steps failed and 2 were blocked".
 std::string headline(const Run& run);
+// " --cache-dir /srv/cache": those of these options that the run was given, for another command line.
+std::string options_again(const Run& run, const std::vector<std::string>& names);
 // Empty if the step has no shell.
 std::string shell_command(const Run& run, const StepRecord& step);
 

@@ -5,7 +5,8 @@
 
 namespace ww::run {
 
-// Returns whether all who were to be notified have been.
-bool conclude_build(const Request& request, const std::vector<recipe::Recipe>& recipes, Reporting& reporting);
+// Returns the exit code. `time_left` is that of --timeout, which bounds the bisecting but not the telling.
+int conclude_build(const Request& request, const std::vector<recipe::Recipe>& recipes, Reporting& reporting,
+                   std::optional<Seconds> time_left);
 
 }  // namespace ww::run

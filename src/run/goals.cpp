@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "base/stop_scope.h"
 #include "base/text.h"
+#include "run/prune.h"
+#include "run/replay.h"
 #include "script/operation.h"
 #include "wheel/compare.h"
 
@@ -57,19 +59,20 @@ StepId find_container_step(const query::Plan& plan, const std::string& name) {
 }  // namespace
 
 void build(Session& session, const std::optional<plan::Shard>& shard) {
+  const std::shared_ptr<const Replay>& replay = session.request().replay;
+  if (replay) {
+    for (const std::string& warning : replay_warnings(session.workload().recipes(), replay->past))
+      session.note("warning: " + warning);
+  }
   session.resolve_and_save();
-  session.run_adding([&] { return shard ? goals_of(session, *shard) : session.workload().goals(); });
-}
-
-void deal_with_old_wheels(Session& session, bool removes) {
-  if (session.cancellation().requested()) return;
-  release::Destination& out = session.workload().destination();
-  const std::vector<std::string> names = removes ? out.prune() : out.other_versions();
-  if (names.empty()) return;
-  session.note(removes ? fmt::format("removed what earlier runs left in {}: {}", out.folder().native(),
-                                     list_some(names))
-                       : fmt::format("{} also holds older wheels, which --prune removes: {}",
-                                     out.folder().native(), list_some(names)));
+  const engine::Outcomes outcomes =
+      session.run_adding([&] { return shard ? goals_of(session, *shard) : session.workload().goals(); });
+  if (!session.finish()) return;
+  if (!replay) {
+    prune_old_wheels(session, outcomes, shard.has_value());
+  } else if (const auto verdict = compare_with_past(*replay, session.workload().destination().delivered())) {
+    session.note(*verdict);
+  }
 }
 
 std::string build_twice(Session& session) {

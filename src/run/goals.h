@@ -6,11 +6,8 @@
 
 namespace ww::run {
 
-// Runs every step, or one shard's share of them.
+// Runs every step, or one shard's share of them. If all goes well, it prunes, or checks a replay.
 void build(Session& session, const std::optional<plan::Shard>& shard);
-// Names the older versions that the output folder holds of what was delivered, or removes all that earlier
-// runs delivered.
-void deal_with_old_wheels(Session& session, bool removes);
 
 // Returns a line for each product that came out the same, and throws if any did not.
 std::string build_twice(Session& session);

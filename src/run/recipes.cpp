@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "cibuildwheel/generated_recipe.h"
 #include "packaging/requirement.h"
+#include "run/replay.h"
 
 namespace ww::run {
 namespace {
@@ -77,7 +78,19 @@ std::vector<recipe::Recipe> load_recipes(const Request& request) {
   std::vector<recipe::RecipeText> texts;
   if (request.recipes.empty()) texts.push_back(recipe_for(request, default_recipe_name));
   for (const std::string& operand : request.recipes) texts.push_back(recipe_for(request, operand));
-  return recipe::parse_recipes(texts, request.load);
+  std::vector<recipe::Recipe> recipes = recipe::parse_recipes(texts, request.load);
+  if (request.replay) rewind_recipes(recipes, request.replay->past);
+  return recipes;
+}
+
+std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes) {
+  std::vector<engine::RecipeInfo> infos;
+  infos.reserve(recipes.size());
+  for (const recipe::Recipe& recipe : recipes) {
+    infos.push_back(
+        {.name = recipe.name, .path = fs::absolute(recipe.path).lexically_normal(), .digest = recipe.digest});
+  }
+  return infos;
 }
 
 std::optional<std::string> release_named_by(const std::string& operand) {

@@ -12,6 +12,8 @@ inline constexpr const char* default_recipe_name = "wheelworks.yaml";
 // it.
 std::vector<recipe::Recipe> load_recipes(const Request& request);
 
+std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes);
+
 // "lxml>=6" for the operand "pypi:lxml>=6".
 std::optional<std::string> release_named_by(const std::string& operand);
 recipe::Recipe recipe_of_release(const Request& request, const std::string& requirement,

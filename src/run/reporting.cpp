@@ -29,18 +29,19 @@ void complain(const std::string& message, const std::string& hint) {
       diagnose::printable("wheelworks: " + message + "\n" + (hint.empty() ? "" : "hint: " + hint + "\n")));
 }
 
-// Those of the run of the same recipes that came before `run`, if it got as far as showing them.
+// Those of the last run of the same recipes before `run` that got as far as showing them.
 std::set<std::string> notes_of_last_run(const fs::path& state_dir, const report::Run& run) try {
   constexpr std::int64_t most_searched = 200;
   const auto path_of = [](const report::RecipeRecord& recipe) { return recipe.info.path; };
   history::History history(state_dir);
   for (const history::RunEntry& entry : history.list(most_searched)) {
-    if (entry.number >= run.number || entry.recipes != join(run.recipe_names(), " ")) continue;
+    if (entry.number >= run.number || entry.has_untold_warnings || entry.result == "superseded" ||
+        entry.recipes != join(run.recipe_names(), " "))
+      continue;
     const std::optional<report::Run> last = history.load(entry.number);
     if (!last || !std::ranges::equal(last->recipes, run.recipes, {}, path_of, path_of)) continue;
     std::set<std::string> lines;
-    if (!last->superseded())
-      std::ranges::transform(last->notes, std::inserter(lines, lines.end()), report::note_line);
+    std::ranges::transform(last->notes, std::inserter(lines, lines.end()), report::note_line);
     return lines;
   }
   return {};
@@ -76,6 +77,8 @@ class Reporter : public Reporting {
   bool wrote_reports() const override { return !write_error_; }
   report::Run& run() override { return recorder_.run(); }
 
+  bool was_superseded() const override { return was_superseded_; }
+
   void show() override {
     std::call_once(shown_, [&] {
       print_recap(recorder_.run());
@@ -86,6 +89,8 @@ class Reporter : public Reporting {
   }
 
   void on_event(const engine::Event& event) override try {
+    // A run that is given up leaves its steps running.
+    if (has_finished_) return;
     recorder_.add(event);
     std::visit([this](const auto& body) { react(body); }, event.body);
   } catch (const std::exception&) {
@@ -128,7 +133,13 @@ class Reporter : public Reporting {
 
   void react(const engine::RunFinished& /*event*/) {
     report::Run& run = recorder_.run();
+    has_finished_ = true;
+    was_superseded_ = run.superseded();
     run.report_dir = request_.report_dir;
+    for (report::StepRecord& step : run.steps) {
+      if (run.result() == "failure" && run.end.failure && run.end.failure->timed_out && step.was_cut_short())
+        report::mark_as_hung(step, run.end.failure->message);
+    }
     if (request_.is_build) save(run);
     progress_.reset();
   }
@@ -141,8 +152,9 @@ class Reporter : public Reporting {
   void save(report::Run& run) {
     std::string json;
     try {
-      json = history::History(request_.state_dir).record(run, list_commits_);
+      if (!request_.replay) json = history::History(request_.state_dir).record(run, list_commits_);
     } catch (const std::exception&) {
+      history::judge_recipes_without_past(run);
       history_error_ = current_error();
       history_error_->add_context("this run is not in the history");
     }
@@ -186,12 +198,15 @@ class Reporter : public Reporting {
     } else {
       print_warnings(run);
     }
-    if (run.end.failure) complain(run.end.failure->message, run.end.failure->hint);
+    if (run.end.failure && (is_news(run) || run.result() != "failure"))
+      complain(run.end.failure->message, run.end.failure->hint);
   }
 
   const Request& request_;
   history::CommitLister list_commits_;
   std::once_flag shown_;
+  bool has_finished_ = false;
+  bool was_superseded_ = false;
   report::LogFolder logs_;
   report::RunRecorder recorder_;
   std::optional<report::Progress> progress_;

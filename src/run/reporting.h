@@ -15,7 +15,7 @@ report::Style output_style();
 // Whether the steps' output is shown while they run, in whole or in part.
 bool shows_output(const Request& request);
 
-// RunFinished writes the reports. No event throws.
+// RunFinished writes the reports, and is the last event that counts. No event throws.
 class Reporting : public engine::EventSink {
  public:
   // Inside the report folder for a build, and otherwise inside the cache.
@@ -23,6 +23,8 @@ class Reporting : public engine::EventSink {
   // Once the run has finished. If not, the reason has been shown.
   virtual bool wrote_reports() const = 0;
   virtual report::Run& run() = 0;
+  // Also if the history has since made a failure of it.
+  virtual bool was_superseded() const = 0;
   // Prints the recap, unless it has been printed.
   virtual void show() = 0;
 };

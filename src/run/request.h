@@ -8,6 +8,7 @@
 #include "graph/scheduler.h"
 #include "lock/lock_files.h"
 #include "release/notify.h"
+#include "report/run.h"
 #include "sandbox/select.h"
 
 namespace ww::run {
@@ -16,6 +17,12 @@ struct Cluster {
   unsigned slots = 0;  // how many jobs may be queued or running
   cluster::SlurmSettings slurm;
   cluster::NodeCommand command;
+};
+
+// A past run that is built again: see replay.h.
+struct Replay {
+  report::Run past;
+  bool wants_all_wheels = true;  // unless the command line chooses among them
 };
 
 struct Request {
@@ -55,6 +62,8 @@ struct Request {
   bool no_cache = false;
   bool fail_fast = false;
   bool prunes = false;
+  std::optional<Seconds> timeout;  // for the whole run
+  std::shared_ptr<const Replay> replay;
   std::optional<Seconds> bisect_for;
   std::optional<release::Notification> notification;  // the only thing to do, for the only recipe
   std::string group;                                  // see RunGroup

@@ -1,6 +1,7 @@
 #include "run/session.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -15,6 +16,7 @@
 #include "run/aftermath.h"
 #include "run/group.h"
 #include "run/places.h"
+#include "run/replay.h"
 #include "run/source_commits.h"
 #include "store/trim.h"
 
@@ -86,20 +88,54 @@ history::CommitLister commit_lister(Workload& workload, const Cancellation& canc
   };
 }
 
-engine::RunStarted describe_start(const Request& request, const Workload& workload) {
+engine::RunStarted describe_start(const Request& request, const std::vector<recipe::Recipe>& recipes) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   return {.unix_millis = std::chrono::duration_cast<std::chrono::milliseconds>(now).count(),
           .version = std::string(program_version()),
           .arguments = request.as_typed,
-          .recipes = workload.recipe_infos(),
+          .recipes = infos_of(recipes),
           .report_dir = request.report_dir,
-          .jobs = request.budget.cpus};
+          .jobs = request.budget.cpus,
+          .date = request.load.date,
+          .working_dir = fs::current_path()};
+}
+
+engine::RunFinished timed_out(const Request& request, const std::string& hint = {}) {
+  const std::string limit = format_duration(request.timeout.value_or(Seconds{}));
+  return {
+      .exit_code = exit_code_for(Fault::step),
+      .failure = engine::Failure{
+          .message = "the run timed out: it had not ended after " + limit, .hint = hint, .timed_out = true}};
+}
+
+// For a build whose time ran out before it could plan.
+int report_endless_wait(const Request& request, const std::vector<recipe::Recipe>& recipes) {
+  hide_places_from_git(request, recipes);
+  const std::unique_ptr<Reporting> reporting = start_reporting(request, names_of(recipes));
+  engine::EventBus events(*reporting);
+  events.emit(describe_start(request, recipes));
+  events.emit(
+      timed_out(request, "it spent that time waiting for another run of its group, or for the cache"));
+  return conclude_build(request, recipes, *reporting, Seconds{});
+}
+
+// For a build that is past its time and in a wait that cannot be cancelled. `report` may meet the same wait.
+[[noreturn]] void abandon_build(const std::function<void()>& report) {
+  const auto leave = [] { ::_exit(exit_code_for(Fault::step)); };
+  const Alarm last_resort(std::chrono::minutes(6), leave);
+  report();
+  ::_exit(exit_code_for(Fault::step));
+}
+
+bool is_upgrade(const Request& request) {
+  return request.locks.start_afresh || !request.locks.upgraded.empty();
 }
 
 }  // namespace
 
 Session::Session(const Request& request, Workload& workload, Reporting& reporting, Cancellation& cancel)
-    : workload_(workload),
+    : request_(request),
+      workload_(workload),
       cancel_(cancel),
       events_(reporting),
       remote_(open_shared_cache(
@@ -135,13 +171,10 @@ Request request_aside(Request request, const report::Run& past) {
   request.quiet = request.skips_publishing = true;
   request.only.clear();
   request.rerun.clear();
-  std::map<std::string, lock::Lock> locks;
-  for (const report::RecipeRecord& recipe : past.recipes)
-    locks[recipe.info.name] =
-        recipe.lock_text.empty() ? lock::Lock{} : lock::parse_lock(recipe.lock_text, "the run's lock");
+  request.replay.reset();
   request.locks = {.offline = request.locks.offline,
                    .all_platforms = request.locks.all_platforms,
-                   .given = std::move(locks)};
+                   .given = locks_of(past)};
   return request;
 }
 
@@ -150,7 +183,7 @@ report::Run Session::run_aside(const Request& request, std::vector<recipe::Recip
   Workload workload(request, std::move(recipes), cancel);
   const std::unique_ptr<Reporting> reporting = start_reporting(request, names_of(workload.recipes()));
   Session session(request, workload, *reporting, cancel);
-  session.events_.emit(describe_start(request, workload));
+  session.events_.emit(describe_start(request, workload.recipes()));
   session.events_.emit(session.carry_out([&](Session&) {
     session.resolve();
     session.run_adding([&] { return workload.goals(); });
@@ -161,54 +194,85 @@ report::Run Session::run_aside(const Request& request, std::vector<recipe::Recip
 int Session::run(const Request& request, const std::function<void(Session&)>& body,
                  const std::function<int(Session&, int)>& afterwards) {
   Cancellation cancel;
-  SignalWatcher signals(cancel, superseded_exit_code);
+  std::optional<SignalWatcher> signals(std::in_place, cancel, superseded_exit_code);
+  Alarm time_limit(request.timeout, [&] { cancel.request(); });
   // First what can be wrong with the input, so that a bad command supersedes no good run.
-  std::vector<recipe::Recipe> recipes = load_recipes(request);
+  const std::vector<recipe::Recipe> recipes = load_recipes(request);
   if (request.is_build) check_places(request, recipes);
   std::optional<RunGroup> group;
   CacheKeeper keeper(request, cancel);
   std::optional<Workload> workload;
   try {
     group.emplace(request, cancel);
-    workload.emplace(request, std::move(recipes), cancel);
+    workload.emplace(request, recipes, cancel);
     keeper.is_open = true;
   } catch (const Error& error) {
     if (error.fault() != Fault::cancelled) throw;
+    if (SignalWatcher::received() == 0 && time_limit.has_rung()) return report_endless_wait(request, recipes);
     if (SignalWatcher::received() == SIGUSR1) print(superseded_line());
-    return signals.exit_code();
+    return signals->exit_code();
   }
 
-  if (request.is_build) hide_places_from_git(request, workload->recipes());
+  if (request.is_build) hide_places_from_git(request, recipes);
   const std::unique_ptr<Reporting> reporting =
-      start_reporting(request, names_of(workload->recipes()), commit_lister(*workload, cancel));
+      start_reporting(request, names_of(recipes), commit_lister(*workload, cancel));
   Session session(request, *workload, *reporting, cancel);
-  session.events_.emit(describe_start(request, *workload));
+  session.time_limit_ = &time_limit;
+  session.events_.emit(describe_start(request, recipes));
   std::once_flag reported;
-  const SignalWatcher::LastWords last_words(signals, [&] {
-    std::call_once(reported, [&] {
-      session.events_.emit(
-          engine::RunFinished{.exit_code = signals.exit_code(), .signal = SignalWatcher::received()});
-    });
+  const auto report_without_pins = [&](const engine::RunFinished& end) {
+    std::call_once(reported, [&] { session.events_.emit(end); });
+  };
+  std::optional<SignalWatcher::LastWords> last_words(std::in_place, *signals, [&] {
+    report_without_pins({.exit_code = signals->exit_code(), .signal = SignalWatcher::received()});
     reporting->show();
   });
+  constexpr Seconds time_to_stop(5);
+  Alarm overdue(time_limit.time_left(time_to_stop), [&] {
+    abandon_build([&] {
+      report_without_pins(timed_out(request));
+      conclude_build(request, recipes, *reporting, Seconds{});
+    });
+  });
+
   engine::RunFinished finished = session.carry_out(body);
+  time_limit.stop();
+  overdue.stop();
+  if (time_limit.has_rung()) finished = timed_out(request);
   finished.signal = SignalWatcher::received();
-  if (finished.signal != 0) finished.exit_code = signals.exit_code();
+  if (finished.signal != 0) finished.exit_code = signals->exit_code();
   std::call_once(reported, [&] {
     session.report_pins();
     session.events_.emit(finished);
   });
-  if (request.is_build && finished.signal == 0 && !conclude_build(request, workload->recipes(), *reporting) &&
-      finished.exit_code == 0)
-    finished.exit_code = exit_code_for(Fault::step);
+  if (finished.signal != 0 && reporting->run().end.signal == 0) {
+    // The history has made a failure of a superseded run. Telling of it takes longer than a signal allows.
+    last_words.reset();
+    signals.emplace(cancel, superseded_exit_code);
+    finished = reporting->run().end;
+  }
+  if (request.is_build && finished.signal == 0)
+    finished.exit_code = conclude_build(request, workload->recipes(), *reporting, time_limit.time_left());
   reporting->show();
   if (afterwards && finished.signal == 0) {
-    signals.ignore_interrupts();
+    signals->ignore_interrupts();
     const int exit_code = afterwards(session, finished.exit_code);
-    return SignalWatcher::received() != 0 ? signals.exit_code() : exit_code;
+    return SignalWatcher::received() != 0 ? signals->exit_code() : exit_code;
   }
   return finished.exit_code == 0 && !reporting->wrote_reports() ? exit_code_for(Fault::surroundings)
                                                                 : finished.exit_code;
+}
+
+bool Session::finish() {
+  if (remote_) remote_->flush();
+  if (time_limit_ != nullptr) time_limit_->stop();
+  const bool has_succeeded = !cancel_.requested() && engine_.exit_code() == 0;
+  if (is_upgrade(request_) && has_succeeded) workload_.locks().save_additions();
+  if (is_upgrade(request_) && !has_succeeded)
+    note(
+        "the upgrade did not succeed, so the lock is as it was; the report folder has the pins that it "
+        "tried");
+  return has_succeeded;
 }
 
 bool Session::add_what_is_lacking() {
@@ -240,8 +304,8 @@ bool Session::resolve() {
 
 bool Session::resolve_and_save() {
   const bool complete = resolve();
-  saves_pins_ = true;
-  workload_.locks().save_additions();
+  saves_pins_ = !is_upgrade(request_);
+  if (saves_pins_) workload_.locks().save_additions();
   return complete;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "run/alarm.h"
 #include "run/reporting.h"
 #include "run/workload.h"
 
@@ -24,6 +25,7 @@ class Session {
   static report::Run run_aside(const Request& request, std::vector<recipe::Recipe> recipes,
                                Cancellation& cancel);
 
+  const Request& request() const { return request_; }
   Workload& workload() { return workload_; }
   const query::Plan& plan() const { return workload_.plan(); }
   const Cancellation& cancellation() const { return cancel_; }
@@ -32,6 +34,7 @@ class Session {
   // Runs the plan's queries. Returns whether all were answered.
   bool resolve();
   // The same, and adds the answers to the lock files, as run_steps() then does with what steps download.
+  // An upgrade's answers wait for finish().
   bool resolve_and_save();
   // Runs these steps of plan(), and what they need. Those that are not reached are reported too.
   engine::Outcomes run_steps(const std::vector<StepId>& goals);
@@ -41,6 +44,10 @@ class Session {
   engine::Outcomes run_steps(const engine::Graph& graph, const std::vector<StepId>& goals);
   // Runs them once more without the results of any build step, and leaves the cache's results alone.
   engine::Outcomes run_steps_again(const std::vector<StepId>& goals);
+
+  // For when the last step has run. Returns whether all went well and in time, and then saves an upgrade.
+  // --timeout can no longer make a failure of the run.
+  bool finish();
 
   // The keys of the steps with `network: pinned` that have succeeded, queries included, by recipe and name.
   const std::map<std::string, std::map<std::string, Digest>>& pinning_keys() const { return pinning_keys_; }
@@ -54,6 +61,7 @@ class Session {
   void note_lacks(const engine::StepInfo& step, const engine::Outcome& outcome);
   bool add_what_is_lacking();
 
+  const Request& request_;
   Workload& workload_;
   Cancellation& cancel_;
   engine::EventBus events_;
@@ -64,6 +72,7 @@ class Session {
   std::optional<engine::Engine> second_engine_;
   std::map<std::string, std::map<std::string, Digest>> pinning_keys_;
   bool saves_pins_ = false;
+  Alarm* time_limit_ = nullptr;
   // What is to be added to a recipe before the next try, and what is to be taken from it again.
   std::vector<std::pair<std::string, external::Lack>> lacking_;
   std::vector<std::pair<std::string, external::Lack>> needless_;

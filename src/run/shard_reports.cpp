@@ -14,32 +14,6 @@
 namespace ww::run {
 namespace {
 
-report::Run read_report_folder(const fs::path& path, const fs::path& destination) {
-  const fs::path file = fs::is_directory(path) ? path / "report.json" : path;
-  const fs::path folder = fs::absolute(file).parent_path();
-  if (!fs::is_regular_file(file)) {
-    throw Error(Fault::input, "there is no " + file.native(),
-                "give a run's number, or the --report-dir of each shard");
-  }
-  std::error_code absent;
-  if (fs::equivalent(folder, destination, absent)) {
-    throw Error(Fault::input, "the merged reports would replace those in " + folder.native(),
-                "choose another folder with --report-dir");
-  }
-  report::Run run = with_context(file.native(), [&] { return report::parse_json(read_file(file)); });
-  for (report::RecipeRecord& recipe : run.recipes) {
-    recipe.info.name = fs::path(recipe.info.name).filename();
-    recipe.lock_text = read_file_if_present(folder / report::saved_lock_name(recipe.info.name)).value_or("");
-  }
-  // The folder has moved since its agent wrote it.
-  for (report::StepRecord& step : run.steps) {
-    const fs::path there = step.outcome.log;
-    const fs::path here = folder / there.parent_path().filename() / there.filename();
-    step.outcome.log = !there.empty() && fs::is_regular_file(here) ? here : "";
-  }
-  return run;
-}
-
 std::vector<std::string> missing_shards(const std::vector<report::Run>& runs) {
   std::set<unsigned> seen;
   unsigned count = 0;
@@ -62,10 +36,39 @@ std::vector<std::string> missing_shards(const std::vector<report::Run>& runs) {
 
 }  // namespace
 
+report::Run read_report_folder(const fs::path& path) {
+  const fs::path file = fs::is_directory(path) ? path / "report.json" : path;
+  const fs::path folder = fs::absolute(file).parent_path();
+  if (!fs::is_regular_file(file)) {
+    throw Error(Fault::input, "there is no " + file.native(),
+                "give a run's number, or a folder that was the --report-dir of a build");
+  }
+  report::Run run = with_context(file.native(), [&] { return report::parse_json(read_file(file)); });
+  for (report::RecipeRecord& recipe : run.recipes) {
+    recipe.info.name = fs::path(recipe.info.name).filename();
+    recipe.lock_text = read_file_if_present(folder / report::saved_lock_name(recipe.info.name)).value_or("");
+  }
+  // The folder has moved since its agent wrote it.
+  for (report::StepRecord& step : run.steps) {
+    const fs::path there = step.outcome.log;
+    const fs::path here = folder / there.parent_path().filename() / there.filename();
+    step.outcome.log = !there.empty() && fs::is_regular_file(here) ? here : "";
+  }
+  return run;
+}
+
 report::Run merge_report_folders(const std::vector<std::string>& paths, const fs::path& destination) {
   std::vector<report::Run> runs;
   runs.reserve(paths.size());
-  for (const std::string& path : paths) runs.push_back(read_report_folder(path, destination));
+  for (const std::string& path : paths) {
+    runs.push_back(read_report_folder(path));
+    const fs::path folder = fs::is_directory(path) ? fs::path(path) : fs::absolute(path).parent_path();
+    std::error_code absent;
+    if (fs::equivalent(folder, destination, absent)) {
+      throw Error(Fault::input, "the merged reports would replace those in " + destination.native(),
+                  "choose another folder with --report-dir");
+    }
+  }
   report::Run merged = merge_shards(runs);
 
   report::check_report_folder(destination, merged.recipe_names());

@@ -59,6 +59,17 @@ std::optional<std::vector<git::Commit>> SourceCommits::between(const report::Run
                               later);
 }
 
+bool SourceCommits::has_checkout_moved_since(const report::Run& run) const {
+  if (!within_ || !repository_ || recorded_in(run).empty() || was_dirty_in(run)) return false;
+  const git::Checkout checkout(fs::path(repository_->urls.front()) / *within_, Cancellation::never());
+  return checkout.head().value_or(git::Head{}).commit != commit_in(run) || !checkout.changed_files().empty();
+}
+
+bool SourceCommits::shares_checkout_with(const SourceCommits& other) const {
+  return within_ && other.within_ && repository_ && other.repository_ &&
+         repository_->urls == other.repository_->urls;
+}
+
 void SourceCommits::set_commit(std::vector<recipe::Recipe>& recipes, const std::string& commit) const {
   recipe::Recipe& recipe = *std::ranges::find(recipes, recipe_, &recipe::Recipe::name);
   recipe::Source& source =

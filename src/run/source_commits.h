@@ -22,6 +22,9 @@ class SourceCommits {
   std::optional<std::vector<git::Commit>> between(const report::Run& before, const report::Run& after,
                                                   const fetch::Fetcher& fetcher,
                                                   const Cancellation& cancel) const;
+  // Whether it is a git checkout that the run built as committed, and that now holds something else.
+  bool has_checkout_moved_since(const report::Run& run) const;
+  bool shares_checkout_with(const SourceCommits& other) const;
   // Has the recipe build that commit. A git checkout is only read, as a repository.
   void set_commit(std::vector<recipe::Recipe>& recipes, const std::string& commit) const;
 

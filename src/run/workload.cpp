@@ -90,16 +90,6 @@ void Workload::read_releases(const RunQueries& run_queries) {
   }
 }
 
-std::vector<engine::RecipeInfo> Workload::recipe_infos() const {
-  std::vector<engine::RecipeInfo> infos;
-  infos.reserve(recipes_.size());
-  for (const recipe::Recipe& recipe : recipes_) {
-    infos.push_back(
-        {.name = recipe.name, .path = fs::absolute(recipe.path).lexically_normal(), .digest = recipe.digest});
-  }
-  return infos;
-}
-
 void Workload::replan() {
   plan_ = plan::make_plan(recipes_, locks_.answers(), options_, services_);
   for (const std::string& name : request_.rerun) {

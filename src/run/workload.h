@@ -26,7 +26,7 @@ class Workload {
   ~Workload() { closing_.emplace(Cancellation::never(), Seconds(0)); }
 
   const std::vector<recipe::Recipe>& recipes() const { return recipes_; }
-  std::vector<engine::RecipeInfo> recipe_infos() const;
+  std::vector<engine::RecipeInfo> recipe_infos() const { return infos_of(recipes_); }
   const store::Store& store() const { return store_; }
   fetch::Fetcher& fetcher() { return fetcher_; }
   const pinning::World& world() const { return world_; }

@@ -12,6 +12,7 @@ import junitparser
 import pytest
 
 from support.harness import ROOT, WHEELWORKS, wait_until
+from support.quick_nightly import news_at, notify_to
 
 pytest_plugins = ["support.nightly"]
 
@@ -93,6 +94,10 @@ def test_the_crontab_line_builds_in_silence_and_mails_a_failure(night, schedule)
 def test_the_commands_for_ci_systems_leave_the_files_that_they_publish(night, command):
     night.steps(check="true")
     night.run("lock")
+    assert "--timeout" in command
+    # A Jenkins workspace lasts from one build to the next.
+    if "JOB_NAME" in command:
+        night.write("wheelhouse/owl-0.1-py3-none-any.whl", "of an earlier build")
     tools = night.path / "tools/wheelworks/build"
     tools.mkdir(parents=True)
     (tools / "wheelworks").symlink_to(WHEELWORKS)
@@ -106,6 +111,7 @@ def test_the_commands_for_ci_systems_leave_the_files_that_they_publish(night, co
     junit = re.search("testResults: '(.*?)'", example("groovy"))[1]
     assert junitparser.JUnitXml.fromfile(str(night.path / junit)).failures == 0
     assert night.report()["run"] == 1 and night.step("owl/check")["changed"]
+    assert not night.wheels()
 
 
 def descendants(pid):
@@ -185,6 +191,37 @@ def test_supersede_ends_the_running_and_the_waiting_with_one_line_each(night):
     assert "Cancelled: owl/sleeper" in night.output("report", "1")
     assert night.report()["result"] == "superseded"
     assert "--supersede needs a group" in night.output("build", "--supersede", expect=2)
+
+
+def hang(night, service):
+    night.recipe(f"steps: {{sleeper: {{run: '{SLEEPER} # @SALT@'}}}}\n" + notify_to(service))
+
+
+def test_a_step_that_is_superseded_twice_is_told_as_broken(night, service):
+    hang(night, service)
+    log = night.reports / "logs/owl.sleeper.log"
+    runs = []
+    for _ in range(3):
+        log.unlink(missing_ok=True)
+        runs.append(night.start("build", "--group", "night", "--supersede", "--quiet=changes"))
+        night.wait_for_log("owl/sleeper", "asleep")
+    assert [run.wait(60) for run in runs[:2]] == [4, 1]
+    assert "timeout: it was superseded twice in a row" in runs[1].stdout.read()
+    assert news_at(service) == ["broke"]
+
+
+def test_a_run_that_passes_its_timeout_fails_with_reports_and_is_told(night, service):
+    hang(night, service)
+    holder = night.start("build", "--group", "night")
+    night.wait_for_log("owl/sleeper", "asleep")
+    waiting = night.run("build", "--group", "night", "--timeout", "100ms", expect=1)
+    assert "waiting for another run" in waiting.text and waiting.report["failure"]["timed_out"]
+    holder.kill()
+
+    mail = night.output("build", "--timeout", "3s", "--quiet=changes", expect=1)
+    assert "FAILED owl/sleeper\n  timeout: the run timed out" in mail and "asleep" in mail
+    assert junitparser.JUnitXml.fromfile(str(night.reports / "junit.xml")).failures >= 1
+    assert news_at(service) == ["broke", "changed"]
 
 
 def test_a_superseded_run_that_is_next_in_line_does_not_begin(night):

@@ -224,6 +224,10 @@ test-command = "pytest {project}/tests"
     assert "demo/cp312/build" in project.build(*release, "--locked", "--offline", "--no-cache").changed
     assert "demo/cp312/build" in project.run("why", "build").out
 
+    index.add_sdist("demo", "2.0")
+    (project.path / "demo.lock").unlink()
+    assert "the same bytes as in run 2" in project.build("--replay", "2", env=index.env).out
+
 
 def test_a_few_of_the_most_used_packages_match_their_published_wheels(project, tmp_path):
     project.write("mirrors.yaml", "upstream: false")

@@ -67,6 +67,29 @@ def test_a_running_step_is_followed_and_its_last_line_shown(project):
     project.finish(follower)
 
 
+def test_log_says_when_it_is_not_of_the_last_run(project):
+    steps = "steps: {a: {run: 'echo %s @SALT@; sleep %d'}, b: {needs: [a], run: 'echo later @SALT@'}}"
+    project.recipe(steps % ("yesterday", 0))
+    project.build()
+    assert project.run("log", "a").text == f"yesterday {project.salt}\n"
+    project.recipe(steps % ("today", 600))
+    build = project.start("build")
+    try:
+        project.wait_for_log("demo/a", "today")
+    finally:
+        build.kill()
+        build.communicate()
+    killed = project.run("log", "a")
+    assert killed.out == f"today {project.salt}\n" and "killed" in killed.err
+    unreached = project.run("log", "b")
+    assert unreached.out == f"later {project.salt}\n" and "an earlier one, run 1" in unreached.err
+
+    project.recipe(steps % ("tomorrow", 0))
+    project.build()
+    project.run("report", "1")
+    assert project.run("log", "a").text == f"tomorrow {project.salt}\n"
+
+
 def test_untested_wheels_are_delivered_and_not_published(project):
     project.write_extension()
     project.recipe("python: [3.12]\nsource: {path: src}\ntest: {run: 'false'}\npublish: {dir: public}\n")

@@ -59,7 +59,7 @@ def test_five_nights(night, service):
     again = night.output("report", "2", "--report-dir", "night-2")
     assert "\n".join(lines[2:6]) in again and "  log: " not in again
     assert json.loads((night.path / "night-2/report.json").read_text())["run"] == 2
-    assert lines[3] in night.output("build", "--lock", "night-2/owl.used.lock", "--python", "3.12", expect=1)
+    assert lines[3] in night.output("build", "--replay", "night-2", "--python", "3.12", expect=1)
 
 
 def test_a_crashed_test_shows_its_native_and_python_stacks(night):

@@ -80,21 +80,22 @@ def test_a_signal_stops_the_wait_for_the_history(project):
     assert project.finish(process, expect=None).report["run"] is None
 
 
-def test_a_wait_that_cannot_be_cancelled_ends_with_reports(project):
+@pytest.mark.parametrize("by_timeout", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_wait_that_cannot_be_cancelled_ends_with_reports(project, by_timeout):
     """A daemon that never answers."""
     docker = project.write(
         "bin/docker", "#!/bin/sh\necho $$ > asked.new; mv asked.new asked; exec sleep 25\n", 0o755
     )
     project.recipe("steps:\n  s: {run: 'true # @SALT@'}\n")
-    process = project.start(
-        "build", "--engine", "docker", env={"PATH": f"{docker.parent}:{os.environ['PATH']}"}
-    )
+    options = ["--engine", "docker", *["--timeout", "4s"] * by_timeout]
+    process = project.start("build", *options, env={"PATH": f"{docker.parent}:{os.environ['PATH']}"})
     wait_until((project.path / "asked").exists, "the engine to be asked")
-    process.terminate()
-    process.wait(PATIENCE)
+    if not by_timeout:
+        process.terminate()
+    process.wait(PATIENCE * (1 + by_timeout))
     os.kill(int(project.read("asked")), signal.SIGKILL)
-    run = project.finish(process, expect=128 + signal.SIGTERM)
-    assert run.report["result"] == "cancelled" and "PLAY RECAP" in run.out
+    run = project.finish(process, expect=1 if by_timeout else 128 + signal.SIGTERM)
+    assert run.report["result"] == ("failure" if by_timeout else "cancelled") and "PLAY RECAP" in run.out
 
 
 def test_a_reader_that_has_stalled_does_not_keep_a_stopped_run(project):

@@ -2,6 +2,7 @@
 
 #include "cli/last_invocation.h"
 #include "cli/options.h"
+#include "cli/past_runs.h"
 #include "cli/request.h"
 #include "run/goals.h"
 
@@ -20,18 +21,18 @@ std::optional<plan::Shard> chosen_shard(const Arguments& arguments) {
   return shard;
 }
 
-int build(const Arguments& arguments) {
+int build(Arguments arguments) {
+  run::Request request = arguments.has("--replay") ? replay_request(arguments) : request_from(arguments);
   const std::optional<plan::Shard> shard = chosen_shard(arguments);
-  run::Request request = request_from(arguments);
   request.is_build = true;
   request.locks.keeps_unused = true;
   request.prunes = arguments.has("--prune");
+  request.timeout = arguments.duration("--timeout", std::chrono::milliseconds(1));
   if (arguments.has("--bisect"))
     request.bisect_for = arguments.duration("--bisect-timeout").value_or(std::chrono::minutes(30));
   return run::Session::run(request, [&](run::Session& session) {
-    remember_invocation(arguments, session.workload().recipes());
+    if (!request.replay) remember_invocation(arguments, session.workload().recipes());
     run::build(session, shard);
-    run::deal_with_old_wheels(session, request.prunes);
   });
 }
 
@@ -48,7 +49,11 @@ Command describe_build() {
       {.name = "--no-test", .help = "Deliver wheels untested, and so publish nothing"},
       {.name = "--no-publish", .help = "Leave out the recipe's `publish`"},
       upgrade_option(),
-      {.name = "--prune", .help = "Remove from --out the wheels that earlier runs left"},
+      {.name = "--prune", .help = "After a good run, remove from --out the older wheels of its projects"},
+      {.name = "--timeout",
+       .value_name = "TIME",
+       .help = "Stop the run after this long, and report that as a failure"},
+      replay_option(),
       {.name = "--bisect", .help = "After a new failure, find the commit or package that caused it"},
       bisect_timeout_option(),
       {.name = "--shard", .value_name = "I/N", .help = "Build only the Ith of N shares of the targets"}};

@@ -31,7 +31,7 @@ constexpr const char* closing = R"(.SH EXIT STATUS
 .IP 0
 Success.
 .IP 1
-A step failed.
+A step failed, or the run timed out.
 .IP 2
 A bad command line, recipe or input file.
 .IP 3

@@ -6,36 +6,18 @@
 #include "base/ownership.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "cli/past_runs.h"
 #include "cli/request.h"
 #include "diagnose/printable.h"
-#include "history/history.h"
 #include "report/folder.h"
 #include "report/json.h"
 #include "report/recap.h"
+#include "report/summary.h"
 #include "run/reporting.h"
 #include "run/shard_reports.h"
 
 namespace ww::cli {
 namespace {
-
-// The newest, if `number` is empty.
-report::Run load_run(const Arguments& arguments, const std::string& number) {
-  const fs::path folder = state_dir(arguments);
-  std::optional<history::History> past;
-  if (history::History::exists(folder)) past.emplace(folder);
-  if (!past || past->list(1).empty()) {
-    throw Error(Fault::input, "there are no runs in " + folder.native(),
-                "use the --state-dir that the build used");
-  }
-  const std::string newest = std::to_string(past->list(1).front().number);
-  const std::string& wanted = number.empty() ? newest : number;
-  std::optional<report::Run> run = past->load(static_cast<std::int64_t>(parse_unsigned(wanted).value_or(0)));
-  if (!run) {
-    throw Error(Fault::input, fmt::format("there is no run {}; the newest is {}", wanted, newest),
-                "`wheelworks history` lists them");
-  }
-  return std::move(*run);
-}
 
 report::Run chosen_run(const Arguments& arguments) {
   const std::vector<std::string> names =
@@ -47,6 +29,18 @@ report::Run chosen_run(const Arguments& arguments) {
   for (const std::string& number : names)
     report::forget_lost_logs(runs.emplace_back(load_run(arguments, number)));
   return runs.size() == 1 ? runs.front() : run::merge_shards(runs);
+}
+
+std::string replay_command(const Arguments& arguments, const report::Run& past) {
+  std::string command = "wheelworks build --replay ";
+  // The next build replaces what is in the usual report folder.
+  if (past.number && !arguments.has("--report-dir")) {
+    command += std::to_string(*past.number);
+    if (arguments.has("--state-dir")) command += " --state-dir " + shell_quote(state_dir(arguments).native());
+  } else {
+    command += shell_quote(past.report_dir);
+  }
+  return command + report::options_again(past, {"--engine", "--engine-option"});
 }
 
 int run_report(const Arguments& arguments) {
@@ -61,11 +55,8 @@ int run_report(const Arguments& arguments) {
   ignore_in_git(folder, report::is_report);
   report::write_reports(folder, past, report::format_json(past));
   print(fmt::format("\nReports: {}\n", (folder / "index.html").native()));
-  for (const report::RecipeRecord& recipe : past.recipes) {
-    if (recipe.lock_text.empty()) continue;
-    print(fmt::format("Replay:  wheelworks build {} --lock {}\n", shell_quote(recipe.info.path),
-                      shell_quote((folder / report::saved_lock_name(recipe.info.name)).native())));
-  }
+  if (std::ranges::none_of(past.recipes, [](const auto& recipe) { return recipe.lock_text.empty(); }))
+    print(diagnose::printable("Replay:  " + replay_command(arguments, past)) + "\n");
   return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/last_invocation.h"
 #include "cli/options.h"
+#include "cli/past_runs.h"
 #include "cli/request.h"
 #include "run/goals.h"
 
@@ -15,7 +16,7 @@ int shell(const Arguments& typed) {
   };
   // The shell's own output is all that belongs on standard output.
   arguments.options["--quiet"] = {};
-  run::Request request = request_from(arguments);
+  run::Request request = arguments.has("--replay") ? replay_request(arguments) : request_from(arguments);
   request.inspected_step = typed.operands.front();
   return run::Session::run(
       request, [&](run::Session& session) { prepared = run::prepare_shell(session, request.inspected_step); },
@@ -29,7 +30,8 @@ Command describe_shell() {
           .options = joined({{{.name = "--command",
                                .value_name = "COMMAND",
                                .help = "Run this in place of a shell",
-                               .alias = "-c"}},
+                               .alias = "-c"},
+                              replay_option()},
                              session_options()}),
           .run = shell};
 }

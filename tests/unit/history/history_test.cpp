@@ -81,6 +81,50 @@ TEST_CASE_FIXTURE(Nights, "identical inputs that failed and passed are flaky, in
   CHECK(trend(night(Status::failed, "a")).state == "flaky");
 }
 
+TEST_CASE_FIXTURE(Nights, "a nightly's date hides no flake") {
+  const auto dated = [](Status status, const std::string& date) {
+    Run run = night(status, date);
+    run.steps[0].outcome.undated_key = Digest::of("the same");
+    return run;
+  };
+  record(dated(Status::failed, "monday"));
+  CHECK(trend(dated(Status::ok, "tuesday")).state == "flaky");
+}
+
+TEST_CASE_FIXTURE(Nights, "a change is repeated until it has been told") {
+  const auto tell = [&](const Run& run) { History(folder.path()).mark_change_told(run, run.recipes[0]); };
+  const auto change = [&](Run run) { return record(std::move(run)).recipes[0].change; };
+  const Run first = record(night(Status::failed, "a"));
+  CHECK(first.recipes[0].change == "broke");
+  CHECK(change(night(Status::failed, "a")) == "broke");
+  const Run third = record(night(Status::failed, "b", "crash"));
+  CHECK(third.recipes[0].change == "broke");
+  tell(third);
+  CHECK(change(night(Status::failed, "b", "crash")).empty());
+
+  CHECK(change(night(Status::ok, "c")) == "fixed");
+  tell(first);
+  CHECK(change(night(Status::ok, "c")) == "fixed");
+}
+
+TEST_CASE_FIXTURE(Nights, "a step that is superseded twice in a row with the same inputs is broken") {
+  const auto superseded = [&](const std::string& inputs) {
+    Run run = night(Status::cancelled, inputs);
+    run.steps[0].started = 0;
+    run.end.exit_code = 4;
+    return record(run);
+  };
+  CHECK(superseded("a").result() == "superseded");
+  CHECK(superseded("b").result() == "superseded");
+  record(night(Status::ok, "b"));
+  CHECK(superseded("b").result() == "superseded");
+  const Run hung = superseded("b");
+  CHECK(hung.result() == "failure");
+  CHECK(hung.steps[0].cause->kind == "timeout");
+  CHECK(hung.recipes[0].change == "broke");
+  CHECK(superseded("b").steps[0].trend->state == "still failing");
+}
+
 TEST_CASE_FIXTURE(Nights, "what the key does not cover makes nothing flaky") {
   for (const char* kind : {"timeout", "oom", "disk"}) {
     record(night(Status::ok, "a"));
