@@ -160,7 +160,8 @@ class Finishing {
   StepId stamp_nightly(StepId wheel) {
     return request_.factory.planner().add({.info = request_.info("stamp", "set nightly version"),
                                            .operation = stamp_operation(request_.date, nightlies_),
-                                           .inputs = {{wheels_input, wheel}}});
+                                           .inputs = {{wheels_input, wheel}},
+                                           .stamped_date = request_.date});
   }
 
   StepId run_own_repair(StepId wheel) {
