@@ -9,8 +9,8 @@ source: {path: ..}
 libraries:
   dependencies:
     # Later builds of RE2, and ICU, need a newer C++ runtime than the policy allows.
-    package: [cli11, fmt, libarchive, libboost-headers, libcurl, libdeflate, libsqlite, nlohmann_json, openssl,
-              re2=2022.06.01, spdlog>=1.15, tomlplusplus, yaml-cpp-static, zlib]
+    package: [cli11, expat, fmt, libarchive, libboost-headers, libcurl, libdeflate, libsqlite, nlohmann_json,
+              openssl, re2=2022.06.01, spdlog>=1.15, tomlplusplus, yaml-cpp-static, zlib]
     without: [icu]
 
 repair: {strip: true}

@@ -97,6 +97,9 @@ std::optional<engine::Result> Dispatcher::conclude(JobReport& told) {
     const auto failure = lasting_failure(told.messages, !told.placement.node.empty());
     return failure ? std::optional(engine::Result{.failure = failure}) : std::nullopt;
   }
+  // A failure stands whether or not its output arrives.
+  if (const auto& failure = told.result->failure; failure && failure->output)
+    shared_.download(*failure->output);
   if (told.result->failure || shared_.download(told.result->output)) return told.result;
   told.messages = "the remote cache did not keep its output";
   return std::nullopt;
@@ -110,7 +113,8 @@ engine::Result Dispatcher::run(const script::ScriptSpec& spec, const engine::Ste
                                       .inputs = context.inputs,
                                       .key = context.key,
                                       .cpus = context.jobs,
-                                      .last_attempt = context.last_attempt});
+                                      .last_attempt = context.last_attempt,
+                                      .is_test = context.info.is_test});
   Request request = request_for(spec, context);
   double queued = 0;
   for (int submission = 1;; ++submission) {

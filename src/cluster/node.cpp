@@ -44,7 +44,7 @@ Reply try_job(const Job& job, const Node& node, const ByteSink& log) {
   if (const auto downloads = job.inputs.find(script::downloads_input); downloads != job.inputs.end())
     replaying.mirrors.list.push_back({.place = node.store.checkout(downloads->second)});
   const pinning::World world(node.store, replaying, true, {}, {});
-  const engine::StepInfo info{.name = job.step, .recipe = job.recipe};
+  const engine::StepInfo info{.name = job.step, .recipe = job.recipe, .is_test = job.is_test};
   engine::Result result = script::run_in_sandbox(job.spec,
                                                  {.info = info,
                                                   .store = node.store,
@@ -56,7 +56,8 @@ Reply try_job(const Job& job, const Node& node, const ByteSink& log) {
                                                   .key = job.key,
                                                   .last_attempt = job.last_attempt},
                                                  node.executor, &world);
-  if (!result.failure) node.shared.upload(result.output, remote::SharedCache::Trust::nothing);
+  if (const std::optional<Digest> output = result.failure ? result.failure->output : result.output)
+    node.shared.upload(*output, remote::SharedCache::Trust::nothing);
   return result;
 }
 

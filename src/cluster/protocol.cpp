@@ -60,14 +60,14 @@ void from_json(const nlohmann::json& json, ScriptSpec& spec) {
 }  // namespace ww::script
 
 namespace ww::engine {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, fault, message, hint, exit_code, signal, timed_out)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, fault, message, hint, exit_code, signal, timed_out, output)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, output, failure, changed, rescued, warnings, reusable, cpu_seconds,
                                    peak_memory, unused)
 }  // namespace ww::engine
 
 namespace ww::cluster {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, step, recipe, spec, inputs, key, cpus, last_attempt)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, step, recipe, spec, inputs, key, cpus, last_attempt, is_test)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Arrived, node, job_id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LogPiece, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lacking, trees)

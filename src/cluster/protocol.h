@@ -17,6 +17,7 @@ struct Job {
   Digest key;
   unsigned cpus = 1;
   bool last_attempt = true;
+  bool is_test = false;
 };
 
 struct Arrived {

@@ -13,6 +13,7 @@
 #include "base/version.h"
 #include "external/additions.h"
 #include "lock/entries.h"
+#include "report/test_cases.h"
 #include "run/aftermath.h"
 #include "run/group.h"
 #include "run/places.h"
@@ -243,6 +244,8 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
   if (finished.signal != 0) finished.exit_code = signals->exit_code();
   std::call_once(reported, [&] {
     session.report_pins();
+    report::gather_test_cases(reporting->run(), workload->store(), session.remote_.get(),
+                              session.events_.mask());
     session.events_.emit(finished);
   });
   if (finished.signal != 0 && reporting->run().end.signal == 0) {

@@ -10,6 +10,7 @@
 #include "report/folder.h"
 #include "report/json.h"
 #include "report/merge.h"
+#include "report/test_cases.h"
 
 namespace ww::run {
 namespace {
@@ -48,6 +49,7 @@ report::Run read_report_folder(const fs::path& path) {
     recipe.info.name = fs::path(recipe.info.name).filename();
     recipe.lock_text = read_file_if_present(folder / report::saved_lock_name(recipe.info.name)).value_or("");
   }
+  report::restore_test_cases(run, folder);
   // The folder has moved since its agent wrote it.
   for (report::StepRecord& step : run.steps) {
     const fs::path there = step.outcome.log;

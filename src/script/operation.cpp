@@ -129,6 +129,7 @@ class Attempt {
     if (is_unstated && workspace_.looked_up_a_host()) tell_of_missing_network();
     limit_the_rest();
     if (result_.failure) {
+      if (context_.info.is_test) result_.failure->output = output_of_failure();
       workspace_.keep();
     } else if (take_output()) {
       Workspace::forget_kept(context_);
@@ -158,6 +159,14 @@ class Attempt {
         .hint = "raise `timeout`, or leave less in $OUT",
         .timed_out = true};
     return false;
+  }
+
+  // The failure itself is the one to report, so an output that cannot be stored is only logged.
+  std::optional<Digest> output_of_failure() const try {
+    return context_.store.put_tree(workspace_.take_output());
+  } catch (const Error& error) {
+    context_.log("[wheelworks: its output was not kept: " + error.message() + "]\n");
+    return std::nullopt;
   }
 
   // Only a warning until the script fails, since it may convert the file first.

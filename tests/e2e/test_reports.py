@@ -176,3 +176,31 @@ def test_chromium_blocks_nothing_of_the_page_under_jenkins_policy(night):
         server.shutdown()
     assert "&lt;script&gt;" in browser.stdout and ("/report.css", 200) in server.served
     assert "Content Security Policy" not in browser.stderr
+
+
+def test_a_tests_own_cases_join_junit_xml_when_it_fails_and_when_it_is_cached(project):
+    def own_cases(folder="wheelworks-report"):
+        suites = junitparser.JUnitXml.fromfile(str(project.path / folder / "junit.xml"))
+        (suite,) = (suite for suite in suites if suite.name == "demo/cp312/test cases")
+        return {f"{case.classname}.{case.name}": case.is_passed for case in suite}
+
+    project.write_extension()
+    project.recipe("""
+        python: [3.12]
+        source: {path: src}
+        vars: {fault: ''}
+        test:
+          run: |
+            echo '<testsuite><testcase classname="t" name="a">${{ fault }}</testcase></testsuite>' >$OUT/r.xml
+            ! grep -q failure $OUT/r.xml
+    """)
+    project.build("--set", "fault=<failure/>", expect=1)
+    assert own_cases() == {"demo.cp312.t.a": False}
+    project.run("report")
+    assert own_cases() == {"demo.cp312.t.a": False}
+    project.run("report", "wheelworks-report", "--report-dir", "merged")
+    assert own_cases("merged") == {"demo.cp312.t.a": False}
+
+    project.build()
+    assert not project.build().changed
+    assert own_cases() == {"demo.cp312.t.a": True}

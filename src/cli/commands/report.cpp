@@ -13,6 +13,7 @@
 #include "report/json.h"
 #include "report/recap.h"
 #include "report/summary.h"
+#include "report/test_cases.h"
 #include "run/reporting.h"
 #include "run/shard_reports.h"
 
@@ -48,6 +49,7 @@ int run_report(const Arguments& arguments) {
   const fs::path folder = report_dir(arguments);
   report::check_report_folder(folder, past.recipe_names());
   past.report_dir = folder;
+  report::restore_test_cases(past, folder);
   std::string text = report::format_recap(past, run::output_style());
   if (past.end.failure) text += diagnose::printable(past.end.failure->message) + "\n";
   print(text);
