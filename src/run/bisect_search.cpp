@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 namespace ww::run {
@@ -38,10 +39,10 @@ std::size_t BisectSearch::count_merged(std::size_t candidate) const {
 
 std::vector<std::size_t> BisectSearch::count_ancestors() const {
   std::vector<std::size_t> counts(parents_.size());
-  for (auto each = suspects_.rbegin(); each != suspects_.rend(); ++each) {
-    const std::vector<std::size_t>& parents = parents_[*each];
-    counts[*each] = 1 + (parents.empty() ? 0 : counts[parents.front()]);
-    if (parents.size() > 1) counts[*each] += count_merged(*each);
+  for (const std::size_t each : std::views::reverse(suspects_)) {
+    const std::vector<std::size_t>& parents = parents_[each];
+    counts[each] = 1 + (parents.empty() ? 0 : counts[parents.front()]);
+    if (parents.size() > 1) counts[each] += count_merged(each);
   }
   return counts;
 }
