@@ -1,6 +1,8 @@
 // junit.xml, in the dialect that Jenkins reads.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
