@@ -107,6 +107,15 @@ def test_a_job_has_its_steps_resources_and_its_log_comes_back(project, start, sl
 
 
 @needs_root
+def test_the_junit_file_of_a_test_that_failed_on_a_node_comes_back(project, start):
+    project.write_extension()
+    script = """echo '<testsuite><testcase name="@SALT@"/></testsuite>' >$OUT/own.xml; exit 1"""
+    project.recipe(f"python: [3.12]\nsource: {{path: src}}\ntest:\n  run: {script}\n")
+    assert "demo/cp312/test" in nodes_of(project.finish(start(), expect=1))
+    assert f'name="{project.salt}"' in project.read("wheelworks-report/junit.xml")
+
+
+@needs_root
 def test_a_node_replays_pinned_downloads_with_no_way_to_their_server(project, start):
     server = FileServer()
     server.serve("/a.txt", project.salt.encode())
