@@ -74,11 +74,14 @@ std::optional<Miss> Download::get_from(const Location& location) {
 }
 
 Download::Transfer Download::transfer(const Location& location, const http::Response* refusal) {
-  Transfer transfer{.offset = draft_.size()};
+  const bool by_url = location.key == Location::Key::url;
+  Transfer transfer{.offset = draft_.size(), .keeps_encoding = by_url && wanted_.keeps_encoding};
   http::Request request{.url = location.address, .may_leave_tls = wanted_.digest.has_value()};
+  if (by_url) request.headers = wanted_.headers;
+  if (const auto own = wanted_.logins.find(location.address); own != wanted_.logins.end())
+    request.logins = own->second;
   try {
-    if (location.key == Location::Key::url && wanted_.authorize)
-      request.headers = wanted_.authorize(location.address, refusal);
+    if (by_url && wanted_.authorize) request.headers.merge(wanted_.authorize(location.address, refusal));
   } catch (const Error& error) {
     if (error.fault() != Fault::unreachable) throw;
     return {.response = {.trouble = http::Trouble::refused, .reason = error.message()}};
@@ -86,9 +89,16 @@ Download::Transfer Download::transfer(const Location& location, const http::Resp
   request.headers["accept-encoding"] = "identity";
   if (transfer.offset > 0) request.headers["range"] = fmt::format("bytes={}-", transfer.offset);
   if (transfer.offset > 0 && !wanted_.digest) request.headers["if-range"] = draft_validator_;
-  request.accept = [&](const http::Response& response) { return begin_body(transfer, response, location); };
+  const auto is_answer = [&](const http::Response& response) {
+    answered_ = by_url && wanted_.is_answer && wanted_.is_answer({location.address, response});
+    return answered_;
+  };
+  request.follows = [&](const http::Response& response) { return !is_answer(response); };
+  request.accept = [&](const http::Response& response) {
+    return !is_answer(response) && begin_body(transfer, response, location);
+  };
   request.sink = [&](std::string_view data) { receive(data, transfer.total); };
-  request.body_limit = std::size_t{64} << 10;
+  request.body_limit = std::size_t{1} << 20;
   transfer.response = fetcher_.client().send(request, cancel_);
   return transfer;
 }
@@ -120,13 +130,11 @@ void Download::receive(std::string_view data, std::uint64_t total) {
 }
 
 std::optional<Miss> Download::judge(const Transfer& transfer) {
-  const http::Response& response = transfer.response;
-  absent_ = response.status == 404 || response.status == 410 || response.trouble == http::Trouble::given_up;
-  refusal_ = response.status / 100 == 4 && !response.transient() ? response.status : 0;
-  if (response.trouble == http::Trouble::not_public) refusal_ = 403;
+  const http::Response& response = response_ = transfer.response;
+  if (answered_) return std::nullopt;
   if (transfer.misplaced) return Miss{.reason = "sent a part of the file that was not asked for"};
   if (!response.ok() || draft_.size() < transfer.total) return judge_failure(transfer);
-  if (wanted_.digest ? accept_pinned(response) : accept_unpinned(response)) return std::nullopt;
+  if (wanted_.digest ? accept_pinned(response) : accept_unpinned(transfer)) return std::nullopt;
 
   if (draft_.size() == 0) {
     draft_.clear();
@@ -180,12 +188,12 @@ bool Download::accept_pinned(const http::Response& response) {
   return true;
 }
 
-bool Download::accept_unpinned(const http::Response& response) {
+bool Download::accept_unpinned(const Transfer& transfer) {
   const std::string name = to_lower(wanted_.file);
   const bool is_stray_page =
       draft_.looks_like_web_page() && !name.ends_with(".html") && !name.ends_with(".htm");
   if (!wanted_.may_be_anything && (draft_.size() == 0 || is_stray_page)) return false;
-  if (is_gzip_encoded(response)) {
+  if (is_gzip_encoded(transfer.response) && !transfer.keeps_encoding) {
     PartialDownload plain(fetcher_.store());
     const bool should_stay_gzip = name.ends_with(".gz") || name.ends_with(".tgz");
     if (draft_.gunzip_into(plain, fetcher_.settings().unpack_limits.bytes, cancel_) &&

@@ -22,10 +22,13 @@ class Download {
   bool saw_other_bytes() const { return saw_other_bytes_; }
   // Whether that is why a call threw.
   bool was_too_large() const { return too_large_; }
-  // Of the last response.
-  bool was_absent() const { return absent_; }
-  // Its status, if that is a 4xx which another try would not change. Otherwise 0.
-  int refusal() const { return refusal_; }
+  // The last one.
+  const http::Response& response() const { return response_; }
+  bool was_absent() const {
+    return http::means_not_found(response_.status) || response_.trouble == http::Trouble::given_up;
+  }
+  // Whether Wanted::is_answer took it.
+  bool was_answered() const { return answered_; }
 
  private:
   struct Transfer {
@@ -33,6 +36,7 @@ class Download {
     std::uint64_t offset = 0;  // where the draft ended before
     std::uint64_t total = 0;   // 0 when unknown
     bool misplaced = false;    // it sent a part that we did not ask for
+    bool keeps_encoding = false;
   };
 
   Transfer transfer(const Location& location, const http::Response* refusal);
@@ -41,7 +45,7 @@ class Download {
   std::optional<Miss> judge(const Transfer& transfer);
   Miss judge_failure(const Transfer& transfer);
   bool accept_pinned(const http::Response& response);
-  bool accept_unpinned(const http::Response& response);
+  bool accept_unpinned(const Transfer& transfer);
   Miss wrong_digest();
 
   const Fetcher& fetcher_;
@@ -55,8 +59,8 @@ class Download {
   std::chrono::steady_clock::time_point last_report_;
   store::Blob blob_;
   bool saw_other_bytes_ = false;
-  bool absent_ = false;
-  int refusal_ = 0;
+  http::Response response_;
+  bool answered_ = false;
   bool too_large_ = false;
 };
 

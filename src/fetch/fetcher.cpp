@@ -61,7 +61,9 @@ class Search {
     return Fetched{.blob = download_.blob(),
                    .downloaded = true,
                    .rescued = fallback_.rescued(),
-                   .by_name = last_key_ == Location::Key::name};
+                   .by_name = last_key_ == Location::Key::name,
+                   .is_file = !download_.was_answered(),
+                   .source = source_};
   }
 
   Shortfall failure(const KnownUrls& known_urls) const {
@@ -69,7 +71,8 @@ class Search {
     return {.error = {Fault::unreachable,
                       fmt::format("cannot fetch {}{}{}", wanted_.file, pin, fallback_.reasons()),
                       hint(known_urls)},
-            .status = failed_otherwise_ ? 0 : status_,
+            .last = last_,
+            .is_absent = http::means_not_found(last_.response.status) && in_doubt_.empty(),
             .saw_other_bytes = download_.saw_other_bytes(),
             .is_too_large = download_.was_too_large()};
   }
@@ -81,10 +84,13 @@ class Search {
       listed_folders_.insert(location.mirror);
       fallback_.add(location.address, [this, &location] {
         last_key_ = location.key;
+        source_ = {};
+        in_doubt_.insert(location.address);
         return download_.copy_from(location.address);
       });
     } else if (location.key != Location::Key::digest && listed_folders_.insert(location.mirror).second) {
       const bool exists = fs::exists(location.mirror, error);
+      if (!exists) in_doubt_.insert(location.mirror);
       fallback_.add_ruled_out(location.mirror, exists ? "not in this folder" : "no such folder");
     }
   }
@@ -98,12 +104,22 @@ class Search {
     fallback_.add(shown, [this, &location] {
       last_key_ = location.key;
       std::optional<Miss> miss = download_.get_from(location);
-      if (download_.refusal() == 0) failed_otherwise_ = true;
-      if (location.key == Location::Key::url) status_ = download_.refusal();
+      note_response(location);
       // A package without URLs has an index behind it, so a mirror need not hold it.
       if (miss && wanted_.urls.empty() && download_.was_absent()) miss->kind = Miss::Kind::unremarkable;
       return miss;
     });
+  }
+
+  void note_response(const Location& location) {
+    const http::Response& response = download_.response();
+    in_doubt_.insert(location.address);
+    if (http::means_not_found(response.status)) in_doubt_.erase(location.address);
+    source_ = {};
+    if (location.key != Location::Key::url) return;
+    source_ = {.place = location.address, .response = response};
+    const auto is_own = [&](const std::string& place) { return std::ranges::count(wanted_.urls, place) > 0; };
+    if (is_own(source_.place) || !is_own(last_.place)) last_ = source_;
   }
 
   std::string hint(const KnownUrls& known_urls) const {
@@ -130,8 +146,9 @@ class Search {
   Fallback fallback_;
   std::set<std::string> listed_folders_;
   Location::Key last_key_ = Location::Key::url;
-  int status_ = 0;
-  bool failed_otherwise_ = false;
+  PlaceResponse source_;            // of the latest try
+  PlaceResponse last_;              // for the Shortfall
+  std::set<std::string> in_doubt_;  // places that may have the file, although they did not give it
 };
 
 }  // namespace

@@ -25,6 +25,12 @@ struct Settings {
 // response, and the request is made once more.
 using Authorizer = std::function<http::Headers(const std::string& url, const http::Response* refusal)>;
 
+// The last response of a place that knows a file by its URL.
+struct PlaceResponse {
+  std::string place;  // the URL that was asked; empty if there was none
+  http::Response response;
+};
+
 struct Wanted {
   std::string file;  // for messages; its last part is the name that mirrors know it by
   std::vector<std::string> urls;
@@ -37,6 +43,13 @@ struct Wanted {
   std::vector<std::string> earlier_urls;  // as url_identity() gives them
   bool may_be_anything = false;  // without a digest, a web page or an empty answer is otherwise no file
   std::optional<std::uint64_t> max_size;
+
+  // The rest is for a request that is made on a script's behalf.
+  http::Headers headers;                        // for each place that knows the file by its URL
+  std::map<std::string, http::Headers> logins;  // by one of `urls`: headers that no other place gets
+  bool keeps_encoding = false;                  // what such a place sends is not decompressed
+  // Whether a redirect or a 2xx is itself the answer. It is then neither followed nor stored.
+  std::function<bool(const PlaceResponse&)> is_answer;
 };
 
 // Any may be empty. `location` never holds credentials.
@@ -51,13 +64,15 @@ struct Fetched {
   bool downloaded = false;  // the cache did not have it
   bool rescued = false;     // a location failed before one gave it
   bool by_name = false;     // it came from a place that knows only its name
+  bool is_file = true;      // otherwise Wanted::is_answer took the response, and there is no blob
+  PlaceResponse source;     // of the place that gave it
 };
 
 // Why no place gave a file.
 struct Shortfall {
   Error error;
-  int status =
-      0;  // the 4xx of the last place that knows the file by its URL, unless some place failed otherwise
+  PlaceResponse last;      // of the file's own URL, if that was asked
+  bool is_absent = false;  // that is a 404 or 410, and no other place failed in another way
   bool saw_other_bytes = false;
   bool is_too_large = false;  // for Wanted::max_size
 };

@@ -104,6 +104,7 @@ class Client::Pool {
     const Url& url = hops.back();
     const Url& first = hops.front();
     Headers headers = request.headers;
+    if (url.origin() == first.origin()) headers.insert(request.logins.begin(), request.logins.end());
     if (url.origin() != first.origin()) headers.erase("authorization");
     for (const Url* login : {&url, &first}) {
       if (login->origin() != url.origin() || (login->user.empty() && login->password.empty())) continue;
@@ -151,8 +152,7 @@ std::string Response::header(const std::string& name) const {
 Seconds Response::retry_after() const {
   const std::string value = header("retry-after");
   if (const auto seconds = parse_unsigned(value)) return Seconds(static_cast<double>(*seconds));
-  const std::time_t date = curl_getdate(value.c_str(), nullptr);
-  return Seconds(date < 0 ? 0 : std::max(0.0, std::difftime(date, std::time(nullptr))));
+  return Seconds(std::max(0.0, std::difftime(parse_date(value).value_or(0), std::time(nullptr))));
 }
 
 Client::Client(Settings settings)
@@ -175,9 +175,9 @@ Response Client::send(const Request& request, const Cancellation& cancel) const 
     }
     hops.push_back(*url);
     Answer answer = pool_->ask(request, hops, cancel);
-    if (answer.redirect.empty()) {
-      Response& response = answer.response;
-      response.redirected = hops.size() > 1;
+    Response& response = answer.response;
+    response.redirected = hops.size() > 1;
+    if (answer.redirect.empty() || (request.follows && !request.follows(response))) {
       if (response.redirected && !response.ok()) response.reason += ", after a redirect to " + response.url;
       return std::move(response);
     }
@@ -190,6 +190,11 @@ std::optional<std::string> chosen_ca_file(const Settings& settings) {
   if (!settings.ca_file.empty()) return settings.ca_file.string();
   if (auto file = host_variable("SSL_CERT_FILE")) return file;
   return host_variable("CURL_CA_BUNDLE");
+}
+
+std::optional<std::time_t> parse_date(const std::string& text) {
+  const std::time_t date = curl_getdate(text.c_str(), nullptr);
+  return date < 0 ? std::nullopt : std::optional(date);
 }
 
 std::string basic_authorization(std::string_view user, std::string_view password) {

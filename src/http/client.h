@@ -1,6 +1,7 @@
 // One HTTP request, with its redirects. It knows nothing of retries, mirrors or digests.
 #pragma once
 
+#include <ctime>
 #include <map>
 #include <memory>
 #include <set>
@@ -56,6 +57,10 @@ struct Response {
   Seconds retry_after() const;
 };
 
+inline bool means_not_found(int status) {
+  return status == 404 || status == 410;
+}
+
 // What a PUT sends.
 struct Upload {
   // Fills a buffer, and returns 0 only at the end.
@@ -71,7 +76,10 @@ struct Request {
   Method method = Method::get;
   std::string url;
   Headers headers;  // an "authorization" among them goes only to the origin of `url`
+  Headers logins;   // more headers that go only there
   Upload upload;
+  // Sees a redirect. Returning false makes that the response.
+  std::function<bool(const Response&)> follows;
   // Sees a 2xx response before its body. Returning false ends the transfer there, which is no trouble.
   std::function<bool(const Response&)> accept;
   ByteSink sink;  // takes the body of a 2xx response, undecoded
@@ -105,6 +113,8 @@ class Client {
 
 // The certificates that the user chose to trust, by setting or by variable.
 std::optional<std::string> chosen_ca_file(const Settings& settings);
+// The time that a header such as Last-Modified gives.
+std::optional<std::time_t> parse_date(const std::string& text);
 // The value of an "authorization" header.
 std::string basic_authorization(std::string_view user, std::string_view password);
 

@@ -12,6 +12,8 @@
 namespace ww::http {
 namespace {
 
+constexpr std::string_view ascii_punctuation = R"(!"#$%&'()*+,/:;<=>?@[\]^`{|})";
+
 std::string part_of(CURLU* url, CURLUPart part, unsigned flags = 0) {
   char* text = nullptr;
   if (curl_url_get(url, part, &text, flags) != CURLUE_OK) return {};
@@ -23,7 +25,9 @@ bool is_control(char c) {
   return static_cast<unsigned char>(c) < ' ' || c == '\x7f';
 }
 
-std::string unescape(std::string_view text) {
+}  // namespace
+
+std::string unescape_url(std::string_view text) {
   std::string plain;
   for (std::size_t i = 0; i < text.size(); ++i) {
     unsigned char byte = 0;
@@ -38,8 +42,6 @@ std::string unescape(std::string_view text) {
   }
   return plain;
 }
-
-}  // namespace
 
 std::optional<Url> Url::parse(const std::string& text) {
   const std::unique_ptr<CURLU, void (*)(CURLU*)> handle(curl_url(), curl_url_cleanup);
@@ -62,6 +64,22 @@ std::string Url::origin() const {
   return fmt::format("{}://{}:{}", scheme, host, port);
 }
 
+std::string Url::canonical() const {
+  const std::string rest = without_login.substr(without_login.find('/', scheme.size() + 3));
+  const bool is_default = port == (scheme == "https" ? "443" : "80");
+  return fmt::format("{}://{}{}{}", scheme, host, is_default ? "" : ':' + port,
+                     escape_url(rest.substr(0, rest.find('#')), ascii_punctuation));
+}
+
+std::optional<Url> resolve_url(const std::string& base, const std::string& reference) {
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> handle(curl_url(), curl_url_cleanup);
+  if (!handle) throw std::bad_alloc();
+  for (const std::string& text : {base, replace_all(reference, " ", "%20")}) {
+    if (curl_url_set(handle.get(), CURLUPART_URL, text.c_str(), 0) != CURLUE_OK) return std::nullopt;
+  }
+  return Url::parse(part_of(handle.get(), CURLUPART_URL));
+}
+
 std::string redact(std::string_view url) {
   const auto parts = split_once(url, "://");
   if (!parts) return std::string(url);
@@ -75,7 +93,7 @@ std::string redact(std::string_view url) {
 
 std::string file_name_of(std::string_view url) {
   const std::string_view path = url.substr(0, url.find_first_of("?#"));
-  std::string name = unescape(path.substr(path.rfind('/') + 1));
+  std::string name = unescape_url(path.substr(path.rfind('/') + 1));
   if (name == "." || name == ".." || contains(name, "/")) return {};
   if (std::any_of(name.begin(), name.end(), is_control)) return {};
   return name;

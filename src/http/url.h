@@ -19,7 +19,14 @@ struct Url {
   static std::optional<Url> parse(const std::string& text);
   // "https://example.org:443". Credentials belong to one of these.
   std::string origin() const;
+  // `without_login`, the same however a client spelt it: in ASCII, with no default port or fragment.
+  std::string canonical() const;
 };
+
+// The URL that `reference`, such as a Location header, means on the page at `base`.
+std::optional<Url> resolve_url(const std::string& base, const std::string& reference);
+// Undoes percent-encoding.
+std::string unescape_url(std::string_view text);
 
 // The URL without its user, password, query and fragment, any of which may hold a secret.
 std::string redact(std::string_view url);

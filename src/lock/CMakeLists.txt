@@ -1,1 +1,1 @@
-ww_library(lock USES recipe)
+ww_library(lock USES http recipe)

@@ -4,6 +4,9 @@
 #include <array>
 
 #include "base/text.h"
+#include "http/client.h"
+#include "http/url.h"
+#include "lock/entries.h"
 
 namespace ww::lock {
 namespace {
@@ -20,6 +23,12 @@ std::string list_of(const std::string& step) {
   if (const auto plus = name.rfind('+'); plus != std::string::npos && parse_unsigned(name.substr(plus + 1)))
     name.erase(plus);
   return std::string(list_mark) + name;
+}
+
+// Older releases pinned outages and refusals, and did not record the request.
+bool is_pinned_fault(const Entry& entry) {
+  const int status = PinnedResponse::status_of(entry);
+  return status == 0 || (entry.asked.empty() && status != 200 && !PinnedRefusal::is(entry));
 }
 
 }  // namespace
@@ -40,21 +49,81 @@ std::string DownloadName::text() const {
 std::optional<std::string> DownloadName::url() const {
   if (kind == Kind::package || kind == Kind::listing || contains(subject, "?") || contains(subject, "***"))
     return std::nullopt;
-  return subject.substr(0, subject.find(' '));
+  return url_identity();
+}
+
+bool PinnedRefusal::is(const Entry& entry) {
+  return http::means_not_found(PinnedResponse::status_of(entry));
 }
 
 PinnedRefusal PinnedRefusal::from(const Entry& entry) {
-  const std::uint64_t status = parse_unsigned(entry.facts.at("status")).value_or(0);
-  return {.status = status / 100 == 4 ? static_cast<int>(status) : 404, .is_servers_own = status / 100 == 4};
+  return {.status = PinnedResponse::status_of(entry)};
 }
 
 Entry PinnedRefusal::entry() const {
   return {.facts = {{"status", is_servers_own ? std::to_string(status) : "no answer"}}};
 }
 
-DownloadPins::DownloadPins(const Lock& lock, bool learn) : learns_(learn || says_to_learn(lock)) {
+int PinnedResponse::status_of(const Entry& entry) {
+  const auto fact = entry.facts.find("status");
+  const std::uint64_t status = fact == entry.facts.end() ? 200 : parse_unsigned(fact->second).value_or(0);
+  return status >= 200 && status < 600 ? static_cast<int>(status) : 0;
+}
+
+PinnedResponse PinnedResponse::from(const Entry& entry) {
+  PinnedResponse response{.asked = entry.asked, .status = status_of(entry)};
+  if (!entry.files.empty()) response.file = PinnedArchive::from(entry).file;
+  for (const auto& [name, fact] : entry.facts) {
+    if (name == "page") {
+      response.page = Digest::parse(fact);
+    } else if (name == "leads_to") {
+      response.leads_to = http::unescape_url(fact);
+    } else if (name == "reached_from") {
+      response.reached_from = split(fact, ' ');
+    } else if (name != "status") {
+      response.headers[name] = http::unescape_url(fact);
+    }
+  }
+  return response;
+}
+
+Entry PinnedResponse::entry() const {
+  // A server may send any bytes, and a lock is UTF-8.
+  const auto as_text = [](const std::string& bytes) {
+    return escape_url(bytes, R"( !"#$&'()*+,/:;<=>?@[\]^`{|})");
+  };
+  Entry entry{.asked = asked};
+  for (const auto& [name, value] : headers) entry.facts[name] = as_text(value);
+  if (status != 200) entry.facts["status"] = std::to_string(status);
+  if (page) entry.facts["page"] = page->hex();
+  if (!leads_to.empty()) entry.facts["leads_to"] = as_text(leads_to);
+  if (!reached_from.empty()) entry.facts["reached_from"] = join(reached_from, " ");
+  if (file) entry.files = {*file};
+  return entry;
+}
+
+Lock scripts_url_pins(const Lock& lock) {
+  Lock kept;
   for (const auto& [name, entry] : lock.entries) {
-    if (name.starts_with(list_mark) || DownloadName::parse(name)) all_.entries[name] = entry;
+    const std::optional<DownloadName> download = DownloadName::parse(name);
+    const bool is_of_url = download && download->kind == DownloadName::Kind::file;
+    if (name == learned_entry || (is_of_url && !PinnedRefusal::is(entry) && !is_pinned_fault(entry)))
+      kept.entries[name] = entry;
+  }
+  for (const auto& [name, entry] : lock.entries) {
+    if (!name.starts_with(list_mark)) continue;
+    for (const std::string& listed : entry.asked) {
+      if (kept.entries.contains(listed)) kept.entries[name].asked.push_back(listed);
+    }
+  }
+  return kept;
+}
+
+DownloadPins::DownloadPins(const Lock& lock, bool learn)
+    : learns_(learn || says_to_learn(lock)), may_renew_indexes_(learn) {
+  for (const auto& [name, entry] : lock.entries) {
+    if (name.starts_with(list_mark) || (DownloadName::parse(name) && !is_pinned_fault(entry)))
+      all_.entries[name] = entry;
     if (contains(name, " requirements")) requirements_.entries[name] = entry;
   }
 }
@@ -95,6 +164,17 @@ void DownloadPins::add(const std::string& name, const Entry& entry) {
   const std::scoped_lock guard(mutex_);
   all_.entries[name] = entry;
   used_.insert(name);
+  proposed_.erase(name);
+}
+
+void DownloadPins::propose(const std::string& name, const Entry& entry) {
+  const std::scoped_lock guard(mutex_);
+  if (all_.entries.emplace(name, entry).second) proposed_.insert(name);
+}
+
+bool DownloadPins::withdraw(const std::string& name) {
+  const std::scoped_lock guard(mutex_);
+  return proposed_.erase(name) > 0 && all_.entries.erase(name) > 0;
 }
 
 void DownloadPins::add_to_step(const std::string& step, const Lock& pins) {
@@ -104,9 +184,19 @@ void DownloadPins::add_to_step(const std::string& step, const Lock& pins) {
   for (const auto& pin : pins.entries) {
     // A refusal never displaces the file that another step got meanwhile.
     all_.entries.insert(pin);
+    proposed_.erase(pin.first);
     names.insert(pin.first);
   }
   list.assign(names.begin(), names.end());
+}
+
+void DownloadPins::renew_step(const std::string& step, const Lock& pins) {
+  {
+    const std::scoped_lock guard(mutex_);
+    all_.entries[list_of(step)].asked.clear();
+    for (const auto& [name, entry] : pins.entries) all_.entries[name] = entry;
+  }
+  add_to_step(step, pins);
 }
 
 void DownloadPins::drop(const std::map<std::string, std::vector<std::string>>& unused) {
@@ -131,10 +221,17 @@ Lock DownloadPins::used() const {
     const Entry& entry = lock.entries[name] = all_.entries.at(name);
     if (!name.starts_with(list_mark)) continue;
     for (const std::string& listed : entry.asked) {
-      if (const auto found = all_.entries.find(listed); found != all_.entries.end())
-        lock.entries.insert(*found);
+      const auto found = all_.entries.find(listed);
+      if (found != all_.entries.end() && !proposed_.contains(listed)) lock.entries.insert(*found);
     }
   }
+  return lock;
+}
+
+Lock DownloadPins::all() const {
+  const std::scoped_lock guard(mutex_);
+  Lock lock = all_;
+  for (const std::string& name : proposed_) lock.entries.erase(name);
   return lock;
 }
 

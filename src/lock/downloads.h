@@ -1,6 +1,6 @@
 // The pins of what scripts download for themselves, which are learned while steps run and not by queries.
 //
-// Each thing has one entry, shared by the recipe's steps, and never changed. Each step has one more that
+// Each thing has one entry, shared by the recipe's steps, and seldom changed. Each step has one more that
 // lists the things it asked for. So a step's key holds its own pins alone, and one step's news rebuilds no
 // other.
 #pragma once
@@ -23,33 +23,59 @@ struct DownloadName {
   };
 
   Kind kind = Kind::file;
-  std::string subject;
+  std::string subject;  // a file's is its URL, then a space and more if the request has headers that count
 
   static std::optional<DownloadName> parse(const std::string& name);
   std::string text() const;
+  // Of a file, repository or commit: the URL as the lock has it, with no query or secret.
+  std::string url_identity() const { return subject.substr(0, subject.find(' ')); }
   // The URL of a file, repository or commit. Nothing if a part was left out of it, as a query is.
   std::optional<std::string> url() const;
 };
 
-// In place of a thing that could not be had, so that a tool's own fallback takes the same path again.
+// A definite "not found", so that a tool's own fallback takes the same path again.
 struct PinnedRefusal {
   int status = 404;
   bool is_servers_own = true;  // otherwise no place answered
 
-  static bool is(const Entry& entry) { return entry.facts.contains("status"); }
+  static bool is(const Entry& entry);
   static PinnedRefusal from(const Entry& entry);
+  Entry entry() const;
+};
+
+// What a server answered to a request for a URL: a file, a redirect, a challenge to log in, or "not found".
+struct PinnedResponse {
+  // The request: "GET", then the headers that count. It is empty in older locks, which know only the bytes.
+  std::vector<std::string> asked;
+  int status = 200;
+  std::map<std::string, std::string> headers;
+  std::optional<PinnedFile> file;
+  // What else came with an answer that is no file. It differs from one time to the next and may hold a
+  // signature, so only caches and mirrors keep it. See pinning/upstream.h.
+  std::optional<Digest> page;
+  std::string leads_to;                   // for a redirect whose Location is in the page: that URL's identity
+  std::vector<std::string> reached_from;  // the URLs that redirected here, nearest first
+
+  bool is_redirect() const { return status / 100 == 3; }
+  bool is_challenge() const { return status == 401; }
+
+  // For an entry of any kind. It is 0 if that is no status.
+  static int status_of(const Entry& entry);
+  static PinnedResponse from(const Entry& entry);
   Entry entry() const;
 };
 
 // One recipe's. Safe from several threads.
 class DownloadPins {
  public:
-  // Takes what is its own from `lock`.
+  // Takes what is its own from `lock`. `learn` is whether this run has --learn.
   explicit DownloadPins(const Lock& lock = {}, bool learn = false);
 
   // Whether --learn was given, in this run or an earlier one.
   bool learns() const { return learns_; }
   static bool says_to_learn(const Lock& lock);
+  // Whether it was given in this run.
+  bool may_renew_indexes() const { return may_renew_indexes_; }
 
   // What a step asked for. Nothing if it has never succeeded. `step` is its name in the graph.
   std::optional<Lock> of_step(const std::string& step);
@@ -58,19 +84,34 @@ class DownloadPins {
   std::optional<Entry> find(const std::string& name) const;
 
   void add(const std::string& name, const Entry& entry);
+  // For an answer that may prove to be part of a fault. Other steps find it, so that all see the same, but it
+  // enters the lock only once it is added.
+  void propose(const std::string& name, const Entry& entry);
+  // Returns whether it was only proposed.
+  bool withdraw(const std::string& name);
   void add_to_step(const std::string& step, const Lock& pins);
+  // These become all the step's pins, and displace the entries of their names.
+  void renew_step(const std::string& step, const Lock& pins);
   // By step, the names that it no longer asks for.
   void drop(const std::map<std::string, std::vector<std::string>>& unused);
 
   // The entries of the steps that of_step() was asked about, and all new ones.
   Lock used() const;
+  // Also those that the run has not come to.
+  Lock all() const;
 
  private:
   bool learns_;
+  bool may_renew_indexes_;
   mutable std::mutex mutex_;
   Lock all_;
   Lock requirements_;
   std::set<std::string> used_;
+  std::set<std::string> proposed_;
 };
+
+// The part of `lock` that says what scripts got for URLs, with the lists of their steps and what --learn
+// allowed. It has no package, repository or "not found".
+Lock scripts_url_pins(const Lock& lock);
 
 }  // namespace ww::lock

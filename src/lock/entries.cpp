@@ -25,6 +25,11 @@ PinnedResolution PinnedResolution::from(const Entry& entry) {
       .files = entry.files, .own = split_fact(entry, own_fact), .siblings = split_fact(entry, siblings_fact)};
 }
 
+bool PinnedArchive::is_of_url(const Entry& entry) {
+  return entry.asked.size() > 1 && entry.asked[0].starts_with("file ") &&
+         entry.asked[1].starts_with(url_mark);
+}
+
 PinnedArchive PinnedArchive::from(const Entry& entry) {
   if (entry.files.size() != 1) throw_incomplete();
   return {.file = entry.files.front(), .published_modules = split_fact(entry, modules_fact)};

@@ -27,10 +27,12 @@ struct PinnedResolution {
 // A download or an sdist.
 struct PinnedArchive {
   static constexpr const char* modules_fact = "published_modules";
+  static constexpr std::string_view url_mark = "url ";  // starts each line of `asked` that has a recipe's URL
 
   PinnedFile file;
   std::vector<std::string> published_modules;  // the compiled ones of its makers' wheel, if that was asked
 
+  static bool is_of_url(const Entry& entry);
   static PinnedArchive from(const Entry& entry);
 };
 

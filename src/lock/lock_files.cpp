@@ -22,10 +22,11 @@ bool forget_package(Lock& lock, const std::string& package) {
   };
   bool was_pinned = std::erase_if(lock.entries, [&](const auto& each) {
                       return std::ranges::any_of(each.second.files, is_it) &&
+                             !is_pinned_by_url(each.first, each.second) &&
                              !contains(each.first, " requirements") && !contains(each.first, " libraries");
                     }) > 0;
   for (auto& [name, entry] : lock.entries) {
-    if (std::erase_if(entry.files, is_it) == 0) continue;
+    if (is_pinned_by_url(name, entry) || std::erase_if(entry.files, is_it) == 0) continue;
     entry.asked.clear();
     was_pinned = true;
   }
@@ -56,7 +57,8 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
     } else {
       file.saved = load_lock(file.path);
     }
-    Lock& lock = answers_[recipe.name].lock = policy_.start_afresh ? Lock{} : file.saved;
+    Lock& lock = answers_[recipe.name].lock =
+        policy_.start_afresh ? kept_by_upgrade(file.forgotten.value_or(file.saved)) : file.saved;
     for (const std::string& package : policy_.upgraded) {
       if (forget_package(lock, package)) unknown.erase(package);
     }
@@ -66,9 +68,7 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
         const std::optional<DownloadName> name = DownloadName::parse(entry.first);
         return PinnedCommit::is(entry.second) || (name && name->kind == DownloadName::Kind::repository);
       });
-    // What the user allowed is no pin, so it outlasts --upgrade.
-    const bool learn = policy_.learn || DownloadPins::says_to_learn(file.forgotten.value_or(file.saved));
-    answers_[recipe.name].downloads = std::make_shared<DownloadPins>(lock, learn);
+    answers_[recipe.name].downloads = std::make_shared<DownloadPins>(lock, policy_.learn);
     take_additions(file.forgotten.value_or(file.saved), answers_[recipe.name]);
   }
   if (!unknown.empty()) {

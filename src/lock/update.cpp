@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/ownership.h"
 #include "base/text.h"
+#include "lock/downloads.h"
+#include "lock/entries.h"
 
 namespace ww::lock {
 namespace {
@@ -26,6 +28,19 @@ Lock load_lock_to_replace(const fs::path& path) {
   if (std::optional<Lock> lock = load_if_sound(path)) return std::move(*lock);
   require_own(fs::weakly_canonical(path), is_lock_file, "--lock");
   return {};
+}
+
+bool is_pinned_by_url(const std::string& name, const Entry& entry) {
+  const std::optional<DownloadName> download = DownloadName::parse(name);
+  return download ? download->kind == DownloadName::Kind::file : PinnedArchive::is_of_url(entry);
+}
+
+Lock kept_by_upgrade(const Lock& lock) {
+  Lock kept = scripts_url_pins(lock);
+  for (const auto& pin : lock.entries) {
+    if (PinnedArchive::is_of_url(pin.second)) kept.entries.insert(pin);
+  }
+  return kept;
 }
 
 void update_lock(const fs::path& path, const Lock& before, const Lock& after) {

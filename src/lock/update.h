@@ -15,4 +15,9 @@ Lock load_lock_to_replace(const fs::path& path);
 // since `before` was read stays, unless `after` gives that same entry a new value.
 void update_lock(const fs::path& path, const Lock& before, const Lock& after);
 
+// Whether the entry says what a URL gave, to a recipe or to a script.
+bool is_pinned_by_url(const std::string& name, const Entry& entry);
+// What --upgrade starts from. A URL has no newer version: other bytes there are an accident or an attack.
+Lock kept_by_upgrade(const Lock& lock);
+
 }  // namespace ww::lock

@@ -1,2 +1,3 @@
 find_package(ZLIB REQUIRED)
-ww_library(pinning USES git proxy query wheel PRIVATE ZLIB::ZLIB)
+find_package(nlohmann_json REQUIRED)
+ww_library(pinning USES git proxy query wheel PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -2,9 +2,9 @@
 
 #include "base/parallel.h"
 #include "lock/entries.h"
-#include "pinning/files.h"
 #include "pinning/packages.h"
 #include "pinning/repositories.h"
+#include "pinning/upstream.h"
 #include "query/pinned_files.h"
 
 namespace ww::pinning {
@@ -16,12 +16,28 @@ struct Brought {
   std::optional<Error> miss;
 };
 
+Brought bring_response(const World& world, const lock::DownloadName& name, const lock::PinnedResponse& pinned,
+                       const fetch::Observer& observer, const Cancellation& cancel) {
+  const Trail trail = trail_in_lock(name, pinned);
+  if (pinned.file) {
+    return {.path = pinned.file->sha256.hex(),
+            .fetched = fetch_pinned_file(world, name, wanted_again(trail, *pinned.file), observer, cancel)};
+  }
+  // Most scripts do as well without a page.
+  if (!pinned.page || !find_page(world, trail, pinned, SecretMask(), cancel)) return {};
+  const std::uint64_t size = world.fetcher.store().blob_size(*pinned.page).value_or(0);
+  return {.path = pinned.page->hex(), .fetched = {.blob = {.digest = *pinned.page, .size = size}}};
+}
+
 Brought bring(const World& world, const std::string& text, const lock::Entry& entry,
               const engine::StepContext& context) {
   using Kind = lock::DownloadName::Kind;
   const std::optional<lock::DownloadName> name = lock::DownloadName::parse(text);
-  if (!name || name->kind == Kind::listing || lock::PinnedRefusal::is(entry)) return {};
+  if (!name || name->kind == Kind::listing) return {};
   const fetch::Observer observer = query::observe_download(context);
+  if (name->kind == Kind::file)
+    return bring_response(world, *name, lock::PinnedResponse::from(entry), observer, context.cancel);
+  if (lock::PinnedRefusal::is(entry)) return {};
   if (name->kind == Kind::repository || name->kind == Kind::commit) {
     const git::Pack pack = pack_of(world.fetcher, *name, entry, name->url());
     const bool was_cached = pack.cached_file().has_value();
@@ -30,12 +46,7 @@ Brought bring(const World& world, const std::string& text, const lock::Entry& en
             .fetched = {.blob = pack.cached_file().value_or(store::Blob{}), .downloaded = !was_cached}};
   }
   const lock::PinnedFile file = lock::PinnedArchive::from(entry).file;
-  fetch::Wanted wanted{.file = file.file, .digest = file.sha256};
-  if (const std::optional<std::string> url = name->url()) wanted.urls = {*url};
-  return {.path = file.sha256.hex(),
-          .fetched = name->kind == Kind::package
-                         ? fetch_pinned_package(world, context, file, observer)
-                         : fetch_pinned_file(world, *name, wanted, observer, context.cancel)};
+  return {.path = file.sha256.hex(), .fetched = fetch_pinned_package(world, context, file, observer)};
 }
 
 }  // namespace

@@ -1,15 +1,52 @@
-// Plain downloads: a URL is pinned by the digest of its file, or by its refusal.
+// Answers one attempt's plain requests for URLs from their pins, and has new ones learned.
 #pragma once
 
 #include "pinning/recording.h"
+#include "pinning/upstream.h"
 
 namespace ww::pinning {
 
-proxy::Reply answer_for_file(Recording& recording, const proxy::Request& request, const Cancellation& cancel);
+// answer() is safe from several threads.
+class Files {
+ public:
+  explicit Files(Recording& recording) : recording_(recording) {}
 
-// Brings a pinned file into the store. Without `wanted.urls`, only the mirrors can have it.
-fetch::Fetched fetch_pinned_file(const World& world, const lock::DownloadName& name,
-                                 const fetch::Wanted& wanted, const fetch::Observer& observer,
-                                 const Cancellation& cancel);
+  proxy::Reply answer(const proxy::Request& request, const Cancellation& cancel);
+
+  // Where a redirect's query is lost, its digest stands in. That does for a script that follows it, and so
+  // this fails the step if it has ended without doing so.
+  void check_stand_ins() const;
+  // Whether a package manager asked for a package that its server does not have.
+  bool missed_package() const { return missed_package_; }
+  // The URLs of the package managers' indexes that it asked for, if one of them is no longer what is pinned.
+  std::set<std::string> replaced_indexes(const Cancellation& cancel) const;
+
+ private:
+  // A redirect that the script was given.
+  struct Redirect {
+    std::string identity;  // of the URL that it leads to
+    bool is_stand_in = false;
+    bool was_followed = false;
+    Trail trail;
+  };
+
+  Trail trail_of(const proxy::Request& request);
+  lock::Entry pin(const Trail& trail, bool& is_new, const Cancellation& cancel);
+  lock::Entry learn(const Trail& trail, const Cancellation& cancel);
+  [[noreturn]] void throw_fault(const Trail& trail, const fetch::Shortfall& shortfall) const;
+  bool honours_range(const Trail& trail, const lock::PinnedResponse& pinned, const std::string& range,
+                     const Cancellation& cancel);
+  proxy::Reply head_of(const lock::PinnedResponse& pinned) const;
+  proxy::Reply serve_file(const Trail& trail, const lock::PinnedResponse& pinned, http::Headers asked,
+                          const Cancellation& cancel);
+  proxy::Reply serve_page(const proxy::Request& request, const Trail& trail,
+                          const lock::PinnedResponse& pinned, const Cancellation& cancel);
+
+  Recording& recording_;
+  std::mutex mutex_;
+  std::map<std::string, Redirect> redirects_;  // by where they lead, decoded, since clients respell a URL
+  std::map<Digest, Trail> indexes_;
+  std::atomic<bool> missed_package_ = false;
+};
 
 }  // namespace ww::pinning

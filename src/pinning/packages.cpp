@@ -3,14 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "lock/entries.h"
 #include "packaging/requirement.h"
+#include "proxy/file_reply.h"
 #include "proxy/sandbox_setup.h"
 
 namespace ww::pinning {
 namespace {
+
+constexpr const char* upload_time_fact = "upload_time";
+constexpr const char* json_page_type = "application/vnd.pypi.simple.v1+json";
 
 std::string package_entry(const std::string& file) {
   return lock::DownloadName{.kind = lock::DownloadName::Kind::package, .subject = file}.text();
@@ -30,6 +35,39 @@ bool is_plain_name(const std::string& name, std::string_view punctuation) {
   };
   return !name.empty() && name.size() < 256 && is_alphanumeric(name[0]) &&
          std::ranges::all_of(name, is_allowed);
+}
+
+std::string link_to(const std::string& project, const ListedFile& file) {
+  return fmt::format("/simple/{}/{}", project, escape_url(file.file));
+}
+
+proxy::Reply html_page(const std::string& project, const std::vector<ListedFile>& files) {
+  std::string html = "<!DOCTYPE html>\n<html><body>\n";
+  for (const ListedFile& each : files) {
+    html += fmt::format("<a href=\"{}\"", link_to(project, each));
+    if (!each.requires_python.empty())
+      html += fmt::format(" data-requires-python=\"{}\"", escape_markup(each.requires_python));
+    if (!each.upload_time.empty())
+      html += fmt::format(" data-upload-time=\"{}\"", escape_markup(each.upload_time));
+    html += fmt::format("{}>{}</a>\n", each.is_yanked ? " data-yanked=\"\"" : "", escape_markup(each.file));
+  }
+  return proxy::Reply::text(200, html + "</body></html>\n", "text/html");
+}
+
+// pip reads upload times only in this form (PEP 691 and 700).
+proxy::Reply json_page(const std::string& project, const std::vector<ListedFile>& files) {
+  using nlohmann::json;
+  json page{{"meta", {{"api-version", "1.0"}}}, {"name", project}, {"files", json::array()}};
+  for (const ListedFile& each : files) {
+    json file{{"filename", each.file},
+              {"url", link_to(project, each)},
+              {"hashes", json::object()},
+              {"yanked", each.is_yanked}};
+    if (!each.requires_python.empty()) file["requires-python"] = each.requires_python;
+    if (!each.upload_time.empty()) file["upload-time"] = each.upload_time;
+    page["files"].push_back(std::move(file));
+  }
+  return proxy::Reply::text(200, page.dump(), json_page_type);
 }
 
 }  // namespace
@@ -58,7 +96,7 @@ std::optional<proxy::Reply> Packages::answer(const proxy::Request& request, cons
       const std::scoped_lock guard(mutex_);
       ++(path.size() == 2 ? requests_[project].pages : requests_[project].files);
     }
-    if (path.size() == 2) return page(project, cancel);
+    if (path.size() == 2) return page(project, request, cancel);
     if (const std::string name = http::file_name_of(url); path.size() == 3 && is_plain_name(name, "-_.+!"))
       return file(project, name, cancel);
   }
@@ -69,8 +107,10 @@ std::vector<ListedFile> Packages::pinned_files(const std::string& project) const
   std::vector<ListedFile> files;
   for (const auto& [name, entry] : recording_.offered().entries) {
     for (const lock::PinnedFile& pinned : entry.files) {
-      if (pinned.name == project && name == package_entry(pinned.file))
-        files.push_back({.version = pinned.version, .file = pinned.file});
+      if (pinned.name != project || name != package_entry(pinned.file)) continue;
+      files.push_back({.version = pinned.version,
+                       .file = pinned.file,
+                       .upload_time = lock::join_fact(lock::split_fact(entry, upload_time_fact))});
     }
   }
   return files;
@@ -101,15 +141,29 @@ std::vector<ListedFile> Packages::list(const std::string& project, const Cancell
   return listed_[project] = std::move(files);
 }
 
-proxy::Reply Packages::page(const std::string& project, const Cancellation& cancel) {
-  std::string html = "<!DOCTYPE html>\n<html><body>\n";
-  for (const ListedFile& each : list(project, cancel)) {
-    html += fmt::format("<a href=\"/simple/{}/{}\"", project, escape_url(each.file));
-    if (!each.requires_python.empty())
-      html += fmt::format(" data-requires-python=\"{}\"", escape_markup(each.requires_python));
-    html += fmt::format("{}>{}</a>\n", each.is_yanked ? " data-yanked=\"\"" : "", escape_markup(each.file));
+proxy::Reply Packages::page(const std::string& project, const proxy::Request& request,
+                            const Cancellation& cancel) {
+  const auto accept = request.headers.find("accept");
+  const bool takes_json = accept != request.headers.end() && contains(accept->second, json_page_type);
+  return (takes_json ? json_page : html_page)(project, list(project, cancel));
+}
+
+lock::PinnedFile Packages::download(const std::string& project, const ListedFile& listed,
+                                    const engine::StepContext& context) {
+  const std::vector<lock::PinnedFile>& preferred = recording_.pins().preferred;
+  if (const auto known = std::ranges::find(preferred, listed.file, &lock::PinnedFile::file);
+      known != preferred.end())
+    return *known;
+  lock::PinnedFile pinned{.name = project, .version = listed.version, .file = listed.file};
+  try {
+    pinned.sha256 = recording_.world().index.download(context, pinned);
+  } catch (const Error& error) {
+    // A script has no other place for a package, and this says more than its installer would.
+    if (error.fault() == Fault::unreachable) recording_.fail(error);
+    throw;
   }
-  return proxy::Reply::text(200, html + "</body></html>\n", "text/html");
+  recording_.charge(context.store.blob_size(pinned.sha256).value_or(0), listed.file);
+  return pinned;
 }
 
 proxy::Reply Packages::file(const std::string& project, const std::string& name, const Cancellation& cancel) {
@@ -117,22 +171,17 @@ proxy::Reply Packages::file(const std::string& project, const std::string& name,
   const auto listed = std::ranges::find(files, name, &ListedFile::file);
   if (listed == files.end()) return Recording::serve(lock::PinnedRefusal{});
   const engine::StepContext context = recording_.context_for(cancel);
-  const lock::Entry entry =
-      recording_.pin({.kind = lock::DownloadName::Kind::package, .subject = name}, cancel, [&] {
-        const std::vector<lock::PinnedFile>& preferred = recording_.pins().preferred;
-        if (const auto known = std::ranges::find(preferred, name, &lock::PinnedFile::file);
-            known != preferred.end())
-          return lock::Entry{.files = {*known}};
-        lock::PinnedFile pinned{.name = project, .version = listed->version, .file = name};
-        pinned.sha256 = recording_.world().index.download(context, pinned);
-        recording_.charge(context.store.blob_size(pinned.sha256).value_or(0), name);
-        return lock::Entry{.files = {pinned}};
-      });
-  if (lock::PinnedRefusal::is(entry)) return Recording::serve(lock::PinnedRefusal::from(entry));
+  const lock::DownloadName pin{.kind = lock::DownloadName::Kind::package, .subject = name};
+  lock::Entry entry = recording_.pin(
+      pin, cancel, [&] { return lock::Entry{.files = {download(project, *listed, context)}}; });
+  // Also for a pin from the time before they were kept, once a script has missed it.
+  if (!listed->upload_time.empty() && entry.facts.emplace(upload_time_fact, listed->upload_time).second)
+    recording_.amend(pin, entry);
   const fetch::Fetched fetched = fetch_pinned_package(
       recording_.world(), context, lock::PinnedArchive::from(entry).file, recording_.observer());
   if (fetched.rescued) recording_.note_rescue();
-  return recording_.serve(fetched.blob, name);
+  return proxy::reply_with_file({.content_type = "application/octet-stream"}, recording_.open(fetched.blob),
+                                {});
 }
 
 std::set<std::string> Packages::untaken() const {

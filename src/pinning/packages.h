@@ -36,7 +36,9 @@ class Packages {
 
   std::vector<ListedFile> list(const std::string& project, const Cancellation& cancel);
   std::vector<ListedFile> pinned_files(const std::string& project) const;
-  proxy::Reply page(const std::string& project, const Cancellation& cancel);
+  proxy::Reply page(const std::string& project, const proxy::Request& request, const Cancellation& cancel);
+  lock::PinnedFile download(const std::string& project, const ListedFile& listed,
+                            const engine::StepContext& context);
   proxy::Reply file(const std::string& project, const std::string& name, const Cancellation& cancel);
 
   Recording& recording_;

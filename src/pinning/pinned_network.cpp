@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "pinning/files.h"
+#include "pinning/package_managers.h"
 #include "proxy/sandbox_setup.h"
 #include "proxy/server.h"
 
@@ -14,23 +14,27 @@ proxy::Reply PinnedNetwork::answer(const proxy::Request& request, const Cancella
     if (recording_.pins().only_packages) {
       const std::optional<proxy::Reply> reply =
           request.is_post ? std::nullopt : packages_.answer(request, cancel);
-      return reply.value_or(
-          proxy::Reply::text(403, "wheelworks: this step reaches only the package index\n"));
+      return reply ? *reply : recording_.refuse(403, "this step reaches only the package index");
     }
     if (std::optional<proxy::Reply> reply = repositories_.answer(request, cancel)) return *reply;
     if (request.is_post) {
-      recording_.note("only reading requests pass, not POST " +
-                      recording_.identity_of(request.url.without_login));
-      return proxy::Reply::text(405, "wheelworks: only reading requests pass\n");
+      return recording_.refuse(
+          405, "only reading requests pass, not POST " + recording_.identity_of(request.url.without_login));
     }
     if (std::optional<proxy::Reply> reply = packages_.answer(request, cancel)) return *reply;
-    return answer_for_file(recording_, request, cancel);
+    return files_.answer(request, cancel);
+  } catch (const LoginChallenge& challenge) {
+    proxy::Reply reply = proxy::Reply::text(401, "");
+    reply.headers["www-authenticate"] = challenge.header();
+    return reply;
+  } catch (const DownloadFault& fault) {
+    return proxy::Reply::failed(fault.status(), "no place gave this; the step's log says why");
   } catch (const std::exception&) {
     const Error error = current_error();
     if (error.fault() == Fault::cancelled) throw;
     recording_.fail(error);
     // The reasons may name the user's mirrors and paths, which are none of the step's business.
-    return proxy::Reply::text(403, "wheelworks: refused; the step's failure says why\n");
+    return proxy::Reply::failed(403, "refused; the step's failure says why");
   }
 }
 
@@ -54,10 +58,11 @@ ProcessResult PinnedNetwork::with_proxy(sandbox::Command command, sandbox::RunCo
   ProcessResult process;
   {
     const proxy::Server server(folder, std::bind_front(&PinnedNetwork::answer, this),
-                               [this](const std::string& reason) { recording_.note(reason); });
+                               [this](const std::string& reason) { recording_.note_refusal(reason); });
     process = start(command, control, folder);
   }
   control.cancel->check();
+  files_.check_stand_ins();
   recording_.throw_if_failed();
   return process;
 }
@@ -94,13 +99,43 @@ std::set<std::string> PinnedNetwork::outgrown_projects(const engine::Result& res
   return found_no_solution_ && may_try ? packages_.shown_from_pins() : std::set<std::string>{};
 }
 
-engine::Result run_with_pins(const World& world, const StepPins& pins, const engine::StepContext& context,
-                             const Environment& secrets, sandbox::Executor& executor,
-                             const std::function<engine::Result(sandbox::Executor&)>& attempt) {
+namespace {
+
+using Attempt = std::function<engine::Result(sandbox::Executor&)>;
+
+// The package managers' indexes of which a step's pins are stale.
+struct StaleIndexes {
+  std::set<std::string> urls;
+};
+
+// Whether the attempt may have gone wrong for a package that its repository has dropped or added.
+bool may_be_stale(const PinnedNetwork& network, const engine::Result& result) {
+  return result.failure ? !result.failure->timed_out : network.files().missed_package();
+}
+
+std::variant<engine::Result, StaleIndexes> run_attempts(const World& world, const StepPins& pins,
+                                                        const engine::StepContext& context,
+                                                        const Environment& secrets,
+                                                        sandbox::Executor& executor, const Attempt& attempt) {
   for (std::set<std::string> reopened;;) {
     Recording recording(world, pins, context, secrets);
     PinnedNetwork network(executor, recording, reopened);
-    engine::Result result = attempt(network);
+    const auto stale_indexes = [&] {
+      const bool may_renew = pins.of_recipe->may_renew_indexes() && world.may_ask();
+      return StaleIndexes{may_renew ? network.files().replaced_indexes(context.cancel)
+                                    : std::set<std::string>{}};
+    };
+    engine::Result result;
+    try {
+      result = attempt(network);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::unreachable) throw;
+      if (StaleIndexes stale = stale_indexes(); !stale.urls.empty()) return stale;
+      throw;
+    }
+    if (may_be_stale(network, result)) {
+      if (StaleIndexes stale = stale_indexes(); !stale.urls.empty()) return stale;
+    }
     std::set<std::string> outgrown = network.outgrown_projects(result);
     if (outgrown.empty()) {
       // A run that may ask the index could have got further.
@@ -115,6 +150,34 @@ engine::Result run_with_pins(const World& world, const StepPins& pins, const eng
                          .subject = *outgrown.begin() + " in a version that the script accepts"});
     reopened.merge(outgrown);
   }
+}
+
+}  // namespace
+
+engine::Result run_with_pins(const World& world, const StepPins& pins, const engine::StepContext& context,
+                             const Environment& secrets, sandbox::Executor& executor,
+                             const Attempt& attempt) {
+  const auto first = run_attempts(world, pins, context, secrets, executor, attempt);
+  const auto* stale = std::get_if<StaleIndexes>(&first);
+  if (stale == nullptr) return std::get<engine::Result>(first);
+
+  context.log("\n[wheelworks: a package manager's index has been replaced; pinning its packages afresh]\n");
+  // On a copy, so that the old pins stay unless the step does well with the new ones.
+  StepPins afresh = pins;
+  afresh.offered = without_repositories(pins.offered, stale->urls);
+  afresh.of_recipe =
+      std::make_shared<lock::DownloadPins>(without_repositories(pins.of_recipe->all(), stale->urls));
+  auto result = std::get<engine::Result>(run_attempts(world, afresh, context, secrets, executor, attempt));
+  if (result.failure) return result;
+  lock::Lock renewed = afresh.offered;
+  for (const auto& [name, setting] : result.found)
+    renewed.entries[name] = afresh.of_recipe->find(name).value_or(lock::Entry{});
+  pins.of_recipe->renew_step(context.info.name, renewed);
+  result.unused.clear();
+  for (const auto& [name, entry] : pins.offered.entries) {
+    if (!renewed.entries.contains(name)) result.unused.push_back(name);
+  }
+  return result;
 }
 
 }  // namespace ww::pinning

@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "base/units.h"
-#include "fetch/locations.h"
 #include "query/pinned_files.h"
 #include "wheel/finding.h"
 
@@ -25,21 +26,11 @@ std::string describe(const DownloadName& name) {
   }
 }
 
-// From the bytes alone, since a mirror's copy has no headers. pip reads a page only if it is called one.
-std::string content_type_of(const fs::path& path, const std::string& file) {
-  std::string start(512, '\0');
-  start.resize(File::for_reading(path).read(start.data(), start.size()));
-  start = to_lower(trim(start));
-  if (start.starts_with('<') && (contains(start, "html") || contains(start, "<a "))) return "text/html";
-  return file.ends_with(".json") || start.starts_with("{\"") ? "application/json"
-                                                             : "application/octet-stream";
-}
-
 }  // namespace
 
 Recording::Recording(const World& world, const StepPins& pins, const engine::StepContext& context,
-                     Environment secrets)
-    : world_(world), pins_(pins), context_(context), secrets_(std::move(secrets)) {
+                     const Environment& secrets)
+    : world_(world), pins_(pins), context_(context), mask_(secrets) {
   const fetch::Observer plain = query::observe_download(context);
   observer_ = {
       .progress = plain.progress,
@@ -55,16 +46,6 @@ engine::StepContext Recording::context_for(const Cancellation& cancel) const {
           .cancel = cancel,
           .log = [](std::string_view) {},
           .emit = context_.emit};
-}
-
-std::string Recording::identity_of(const std::string& url) const {
-  std::string identity = fetch::url_identity(url);
-  for (const auto& [name, value] : secrets_) {
-    for (const std::string& spelling : {value, escape_url(value), escape_url(value, "/"), to_lower(value)}) {
-      if (spelling.size() >= 4) identity = replace_all(identity, spelling, "***" + name + "***");
-    }
-  }
-  return identity;
 }
 
 std::optional<lock::Entry> Recording::find(const std::string& name) {
@@ -87,16 +68,56 @@ lock::Entry Recording::pin(const DownloadName& name, const Cancellation& cancel,
     const FileLock turn = context_.store.lock(Digest::of(text), cancel);
     if (std::optional<lock::Entry> known = find(text)) return *known;
     const lock::Entry entry = learn();
-    // A refusal is kept only if the step does well without the thing. Otherwise an outage would last for
-    // ever.
-    if (!lock::PinnedRefusal::is(entry)) pins_.of_recipe->add(text, entry);
-    use(text, entry);
+    if (lock::PinnedResponse::status_of(entry) == 0) throw Error(Fault::unreachable, "no place answered");
+    keep(text, entry);
     return entry;
-  } catch (const Error& error) {
-    // The script has ended without it, as it must in a replay.
-    if (error.fault() == Fault::cancelled) use(text, lock::PinnedRefusal{.is_servers_own = false}.entry());
+  } catch (const LoginChallenge&) {
+    const std::scoped_lock guard(mutex_);
+    challenged_.insert(name.url_identity());
     throw;
+  } catch (const DownloadFault& fault) {
+    note(fault.message());
+    note_fault(fault.first_url().empty() ? describe(name) : fault.first_url());
+    throw;
+  } catch (const Error& error) {
+    if (error.fault() != Fault::unreachable && error.fault() != Fault::cancelled) throw;
+    // If it was cancelled, the script has ended without it.
+    note_fault(describe(name));
+    if (error.fault() == Fault::cancelled) throw;
+    note(error.message());
+    throw DownloadFault(error);
   }
+}
+
+// A file is the recipe's at once. Any other answer may be a server's way of being down, so it waits for the
+// step to end well.
+void Recording::keep(const std::string& name, const lock::Entry& entry) {
+  const int status = lock::PinnedResponse::status_of(entry);
+  if (status / 100 == 2) pins_.of_recipe->add(name, entry);
+  if (status / 100 == 3) pins_.of_recipe->propose(name, entry);
+  use(name, entry);
+}
+
+bool Recording::is_pinned(const std::string& name) const {
+  return pins_.offered.entries.contains(name) || pins_.of_recipe->find(name);
+}
+
+void Recording::confirm(const DownloadName& redirect) {
+  const std::scoped_lock guard(mutex_);
+  const auto found = used_.entries.find(redirect.text());
+  if (found == used_.entries.end() || pins_.offered.entries.contains(found->first)) return;
+  pins_.of_recipe->add(found->first, found->second);
+}
+
+void Recording::amend(const DownloadName& name, const lock::Entry& entry) {
+  const std::scoped_lock guard(mutex_);
+  pins_.of_recipe->add(name.text(), used_.entries[name.text()] = entry);
+}
+
+// So that the next try asks again, be it the client's or the step's.
+void Recording::withdraw_redirects() {
+  const std::scoped_lock guard(mutex_);
+  std::erase_if(used_.entries, [&](const auto& pin) { return pins_.of_recipe->withdraw(pin.first); });
 }
 
 void Recording::admit_new(const DownloadName& name) const {
@@ -139,30 +160,42 @@ void Recording::throw_too_large(const std::string& subject) const {
               "raise --download-limit if it needs them all");
 }
 
-proxy::Reply Recording::serve(const store::Blob& blob, const std::string& file) {
+std::shared_ptr<File> Recording::open(const store::Blob& blob) {
   const store::Store& store = context_.store;
-  const fs::path path = store.layout().blob(blob.digest);
   // Opened first, since the check removes a damaged one. The step's result waits for the check.
-  const auto opened = std::make_shared<File>(File::for_reading(path));
-  proxy::Reply reply{.content_type = content_type_of(path, file),
-                     .size = opened->size(),
-                     .body = [opened](const ByteSink& sink) { opened->read_into(sink); }};
+  auto opened = std::make_shared<File>(File::for_reading(store.layout().blob(blob.digest)));
   // A thread is worth it only for a large file.
   const std::launch when = blob.size > (8U << 20U) ? std::launch::async : std::launch::deferred;
   const std::scoped_lock guard(mutex_);
   if (!checks_.contains(blob.digest))
     checks_[blob.digest] =
         std::async(when, [&store, digest = blob.digest] { return store.verified_path(digest); });
-  return reply;
+  return opened;
 }
 
 proxy::Reply Recording::serve(const lock::PinnedRefusal& refusal) {
-  // Never a 5xx: the fetcher has retried already, and a client would do so again.
-  return proxy::Reply::text(refusal.status, "wheelworks: no place has this; the step's log says why\n");
+  return proxy::Reply::text(refusal.status, "");
 }
 
 void Recording::note(const std::string& text) const {
   context_.log(fmt::format("[wheelworks: {}]\n", replace_all(text, "\n ", ";")));
+}
+
+void Recording::note_fault(const std::string& subject) {
+  withdraw_redirects();
+  const std::scoped_lock guard(mutex_);
+  faults_.insert(subject);
+}
+
+void Recording::note_refusal(const std::string& reason) {
+  note(reason);
+  const std::scoped_lock guard(mutex_);
+  refusals_.insert(mask_.hide(reason));
+}
+
+proxy::Reply Recording::refuse(int status, const std::string& reason) {
+  note_refusal(reason);
+  return proxy::Reply::failed(status, reason);
 }
 
 void Recording::fail(const Error& error) {
@@ -175,47 +208,77 @@ void Recording::throw_if_failed() {
   if (failure_) throw Error(*failure_);
 }
 
-void Recording::conclude(engine::Result& result) {
-  std::vector<std::string> refused;
-  std::vector<std::string> unanswered;
-  std::set<std::string> files_given;
+void Recording::note_unmet_challenges() {
+  std::set<std::string> answered;
   for (const auto& [name, entry] : used_.entries) {
-    if (!lock::PinnedRefusal::is(entry))
-      files_given.insert(http::file_name_of(DownloadName::parse(name).value_or(DownloadName{}).subject));
+    const std::string url = DownloadName::parse(name).value_or(DownloadName{}).url_identity();
+    (lock::PinnedResponse::status_of(entry) == 401 ? challenged_ : answered).insert(url);
   }
+  std::ranges::set_difference(challenged_, answered, std::inserter(faults_, faults_.end()));
+}
+
+// A script that has the file from a later try, or from another of its own mirrors, lacks nothing.
+std::vector<std::string> Recording::not_made_up_for() const {
+  std::set<std::string> given;
+  for (const auto& [text, entry] : used_.entries) {
+    if (lock::PinnedResponse::status_of(entry) / 100 != 2) continue;
+    const DownloadName name = DownloadName::parse(text).value_or(DownloadName{});
+    given.insert({describe(name), name.url_identity(), http::file_name_of(name.url_identity())});
+    for (const lock::PinnedFile& file : entry.files) given.insert(file.file);
+  }
+  given.erase("");
+  std::vector<std::string> lacking;
+  for (const std::string& subject : faults_) {
+    const std::string file = http::file_name_of(DownloadName{.subject = subject}.url_identity());
+    if (!given.contains(subject) && !given.contains(file)) lacking.push_back(subject);
+  }
+  return lacking;
+}
+
+void Recording::explain_failure(engine::Failure& failure) const {
+  std::vector<std::string> missed(faults_.begin(), faults_.end());
   for (const auto& [name, entry] : used_.entries) {
     if (!lock::PinnedRefusal::is(entry)) continue;
-    const std::string subject = describe(DownloadName::parse(name).value_or(DownloadName{}));
-    refused.push_back(
-        subject + (pins_.of_recipe->find(name) ? " (as the lock says; delete its entry to ask again)" : ""));
-    // A script that has the file from another of its own mirrors lacks nothing.
-    if (!lock::PinnedRefusal::from(entry).is_servers_own &&
-        !files_given.contains(http::file_name_of(subject)))
-      unanswered.push_back(subject);
+    missed.push_back(describe(DownloadName::parse(name).value_or(DownloadName{})) +
+                     (is_pinned(name) ? " (as the lock says; delete its entry to ask again)" : ""));
   }
-  if (result.failure) {
-    if (!refused.empty() && result.failure->hint.empty())
-      result.failure->hint =
-          "it could not download " + list_some(refused) + "; --mirrors can name another place";
-    return;
+  if (!failure.hint.empty()) return;
+  if (!missed.empty()) {
+    failure.hint = "it could not download " + list_some(missed) + "; --mirrors can name another place";
+  } else if (!refusals_.empty()) {
+    failure.hint = "a request was refused: " + *refusals_.begin();
   }
-  if (!unanswered.empty() && pins_.needs_all) {
+}
+
+void Recording::conclude(engine::Result& result) {
+  note_unmet_challenges();
+  if (result.failure) return explain_failure(*result.failure);
+  const std::vector<std::string> lacking = not_made_up_for();
+  if (!lacking.empty() && pins_.needs_all) {
     result.failure = {
-        .message = fmt::format("it went on without {}, which no place gave", list_some(unanswered)),
-        .hint = wheel::accept_hint("missing-download",
-                                   "name a mirror that has it, and delete any entry for it from the lock")};
+        .message = fmt::format("it went on without {}, which no place gave", list_some(lacking)),
+        .hint = wheel::accept_hint("missing-download", "try again later, or name a mirror that has it")};
     return;
   }
-  if (!unanswered.empty()) {
-    result.warnings.push_back(
-        fmt::format("it went on without {}, which no place gave, and the lock repeats that (delete the entry "
-                    "to ask again)",
-                    list_some(unanswered)));
+  if (!lacking.empty()) {
+    result.warnings.push_back(fmt::format(
+        "it went on without {}, which no place gave, so its result is not kept", list_some(lacking)));
+  }
+  if (!faults_.empty() || !refusals_.empty()) {
+    note("a request failed, so the next run does this step again");
+    result.reusable = false;
+  }
+  if (!faults_.empty()) {
+    withdraw_redirects();
+    std::erase_if(used_.entries, [&](const auto& pin) {
+      return lock::PinnedResponse::status_of(pin.second) / 100 != 2 && !is_pinned(pin.first);
+    });
   }
   result.rescued = result.rescued || rescued_;
   result.found = as_settings(used_);
+  // After a fault, the script may have passed over what it usually asks for.
   for (const auto& [name, entry] : pins_.offered.entries) {
-    if (!used_.entries.contains(name)) result.unused.push_back(name);
+    if (!used_.entries.contains(name) && faults_.empty()) result.unused.push_back(name);
   }
   // An empty list tells `fetch` that a build has no downloads. It runs no test to find that out.
   if (!used_.entries.empty() || !pins_.only_packages || pins_.needs_all)

@@ -18,6 +18,7 @@ struct ListedFile {
   std::string file;
   std::string requires_python;
   bool is_yanked = false;
+  std::string upload_time;  // as the index gives it; empty if it does not
 };
 
 // The user's own, asked by pip on the host. Both take the step's input `pip_input`.

@@ -55,13 +55,20 @@ std::optional<http::Url> parse_safe_url(const std::string& text) {
   return contains(plain, "/../") ? std::nullopt : url;
 }
 
-// The same URL however the client spelt it: it names the port in CONNECT, and seldom in a plain request.
-void drop_default_port(http::Url& url) {
-  const std::string start = fmt::format("{}://{}", url.scheme, url.host);
-  std::string rest = url.without_login.substr(url.without_login.find('/', url.scheme.size() + 3));
-  rest = rest.substr(0, rest.find('#'));
-  const bool is_default = url.port == (url.scheme == "https" ? "443" : "80");
-  url.without_login = start + (is_default ? "" : ':' + url.port) + rest;
+// What a lock or a request says must not be able to add a line to a reply's head.
+std::string on_one_line(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+  return text;
+}
+
+// "Content-Range" for "content-range", which a script's grep may count on.
+std::string header_line(std::string name, const std::string& value) {
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    if (at == 0 || name[at - 1] == '-') name[at] = static_cast<char>(std::toupper(name[at] & 0xff));
+  }
+  return on_one_line(
+             fmt::format("{}: {}", name == "Etag" ? "ETag" : replace_all(name, "Www", "WWW"), value)) +
+         "\r\n";
 }
 
 class Conversation {
@@ -77,7 +84,9 @@ class Conversation {
         open_tunnel(*raw);
         return;
       }
-      send(answer(*raw), *raw);
+      const Reply reply = answer(*raw);
+      raw->keeps_alive = raw->keeps_alive && reply.failure.empty();
+      send(reply, *raw);
       if (!raw->keeps_alive) return;
     }
   }
@@ -102,7 +111,7 @@ class Conversation {
 
   Reply refuse(int status, const std::string& reason) const {
     refused_(reason);
-    return Reply::text(status, fmt::format("wheelworks: {}\n", reason));
+    return Reply::failed(status, reason);
   }
 
   Reply answer(RawRequest& raw) const {
@@ -112,7 +121,7 @@ class Conversation {
     std::optional<http::Url> url =
         parse_safe_url(raw.target.starts_with('/') ? server + raw.target.substr(1) : raw.target);
     if (!url) return refuse(400, "a request names no http or https URL, or has `..` in its path");
-    drop_default_port(*url);
+    url->without_login = url->canonical();
     if (raw.method != "GET" && raw.method != "HEAD" && raw.method != "POST")
       return refuse(405, fmt::format("only reading requests pass, not {} {}", raw.method,
                                      http::redact(url->without_login)));
@@ -127,16 +136,20 @@ class Conversation {
     return reply.get();
   }
 
-  // No header says when or from where, so a replay looks just like the first time.
+  // Nothing here depends on the time or the place, so a replay looks just like the first time.
   void send(const Reply& reply, const RawRequest& raw) const {
+    const bool has_body = reply.status != 204 && reply.status != 304;
     const bool in_chunks = !reply.size && raw.is_http_1_1;
-    std::string head = fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\n", reply.status,
-                                   reply.status == 200 ? "OK" : "Not Served", reply.content_type);
-    if (reply.size) head += fmt::format("Content-Length: {}\r\n", *reply.size);
+    std::string head = fmt::format(
+        "HTTP/1.1 {} {}\r\n", reply.status,
+        reply.failure.empty() ? status_phrase(reply.status) : on_one_line("wheelworks: " + reply.failure));
+    if (!reply.content_type.empty()) head += header_line("content-type", reply.content_type);
+    for (const auto& [name, value] : reply.headers) head += header_line(name, value);
+    if (reply.size && has_body) head += fmt::format("Content-Length: {}\r\n", *reply.size);
     if (in_chunks) head += "Transfer-Encoding: chunked\r\n";
     if (!raw.keeps_alive) head += "Connection: close\r\n";
     write(head + "\r\n");
-    if (raw.method == "HEAD") return;
+    if (raw.method == "HEAD" || !has_body) return;
     reply.body([&](std::string_view piece) {
       if (piece.empty()) return;
       if (in_chunks) write(fmt::format("{:x}\r\n", piece.size()));
@@ -166,6 +179,10 @@ Reply Reply::text(int status, std::string text, std::string content_type) {
           .content_type = std::move(content_type),
           .size = size,
           .body = [text = std::move(text)](const ByteSink& sink) { sink(text); }};
+}
+
+Reply Reply::failed(int status, const std::string& reason) {
+  return {.status = status, .size = 1, .body = [](const ByteSink&) {}, .failure = reason};
 }
 
 void converse(Stream& stream, const Handler& handler,

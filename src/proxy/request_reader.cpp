@@ -46,9 +46,16 @@ std::optional<RawRequest> read_request(Stream& stream, std::string& unread) {
                      .is_http_1_1 = message.version() == 11,
                      .keeps_alive = message.version() == 11 && message.keep_alive(),
                      .body = std::move(message.body())};
-  for (const auto& field : message)
-    request.headers[to_lower(text_of(field.name_string()))] = text_of(field.value());
+  for (const auto& field : message) {
+    const std::string name = to_lower(text_of(field.name_string()));
+    std::string& value = request.headers[name];
+    value = join_names({value, text_of(field.value())}, name == "cookie" ? "; " : ", ");
+  }
   return request;
+}
+
+std::string status_phrase(int status) {
+  return text_of(beast::http::obsolete_reason(beast::http::int_to_status(static_cast<unsigned>(status))));
 }
 
 }  // namespace ww::proxy

@@ -19,4 +19,7 @@ struct RawRequest {
 // Nothing if the stream ends first. `unread` holds what came after the last request, before and after.
 std::optional<RawRequest> read_request(Stream& stream, std::string& unread);
 
+// "Not Found" for 404.
+std::string status_phrase(int status);
+
 }  // namespace ww::proxy

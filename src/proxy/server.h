@@ -5,6 +5,7 @@
 #pragma once
 
 #include <list>
+#include <semaphore>
 #include <thread>
 
 #include "proxy/handler.h"
@@ -26,21 +27,24 @@ class Server {
   ~Server();
 
  private:
-  struct Connection {
-    Fd socket;
-    std::atomic<bool> is_over = false;
-    std::jthread thread;
-  };
+  class Connection;
+
+  // Each may download, which takes several descriptors.
+  static constexpr std::ptrdiff_t most_answers_at_once = 64;
 
   void serve();
   void take_listener();
+  bool has_room() const;
+  Connection* longest_idle();
   void accept_client();
+  Reply answer(const Request& request, const Connection& connection);
 
-  Handler handler_;
+  Answer answer_;
   Refused refused_;
   Fd doorway_;
   Fd listener_;
   Cancellation stop_;
+  std::counting_semaphore<most_answers_at_once> answers_left_{most_answers_at_once};
   std::list<Connection> connections_;
   std::jthread thread_;
 };

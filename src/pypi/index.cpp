@@ -64,7 +64,8 @@ pinning::PackageIndex users_index(const query::Services& services) {
       files.push_back({.version = row.at(0),
                        .file = row.at(1),
                        .requires_python = row.at(2),
-                       .is_yanked = row.at(3) == "True"});
+                       .is_yanked = row.at(3) == "True",
+                       .upload_time = row.at(4)});
     }
     return files;
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pinning/fetch_ahead.h"
+#include "pinning/file_request.h"
 
 namespace ww::run {
 namespace {
@@ -19,15 +20,16 @@ lock::DownloadPins& pins_of(Session& session, const std::string& recipe) {
   return *session.workload().locks().answers().at(recipe).downloads;
 }
 
-// A lock keeps no URL's query, so for such a file only the step knows where to look.
+// A lock keeps no URL's query and no login, so for such a file only the step knows how to ask.
 bool must_run_to_fetch(Session& session, const engine::StepInfo& step) {
   const std::optional<lock::Lock> pins = pins_of(session, step.recipe).of_step(step.name);
   return !pins || std::ranges::any_of(pins->entries, [&](const auto& pin) {
     const std::optional<lock::DownloadName> name = lock::DownloadName::parse(pin.first);
-    const std::vector<lock::PinnedFile>& files = pin.second.files;
-    const fetch::Fetcher& fetcher = session.workload().fetcher();
-    return name && name->kind == lock::DownloadName::Kind::file && !name->url() && !files.empty() &&
-           !fetcher.find(files[0].file, files[0].sha256, {}, session.cancellation());
+    if (!name || name->kind != lock::DownloadName::Kind::file) return false;
+    const lock::PinnedResponse pinned = lock::PinnedResponse::from(pin.second);
+    return pinned.file && !pinning::can_ask_again(*name, pinned) &&
+           !session.workload().fetcher().find(pinned.file->file, pinned.file->sha256, {},
+                                              session.cancellation());
   });
 }
 

@@ -5,6 +5,7 @@
 #include "fetch/export.h"
 #include "git/remote.h"
 #include "pinning/repositories.h"
+#include "pinning/upstream.h"
 #include "run/downloads.h"
 #include "source/git_source.h"
 #include "source/remote_source.h"
@@ -50,21 +51,43 @@ void add_urls(PinnedInput& input, const lock::Entry& entry, const Origins& origi
   }
 }
 
+using Inputs = std::map<std::pair<std::string, Digest>, PinnedInput>;
+
+void add_response(Inputs& found, const lock::DownloadName& name, const lock::PinnedResponse& pinned,
+                  const store::Store& store) {
+  if (pinned.file) {
+    const fetch::Wanted again = pinning::wanted_again(pinning::trail_in_lock(name, pinned), *pinned.file);
+    fetch::Wanted& wanted = found[{again.file, pinned.file->sha256}].wanted;
+    wanted.file = again.file;
+    wanted.digest = again.digest;
+    wanted.urls.insert(wanted.urls.end(), again.urls.begin(), again.urls.end());
+    wanted.headers.insert(again.headers.begin(), again.headers.end());
+  }
+  if (pinned.page && store.blob_size(*pinned.page)) {
+    const std::string file = pinning::page_file_name(*pinned.page);
+    found[{file, *pinned.page}] = {.wanted = {.file = file, .digest = pinned.page}, .is_page = true};
+  }
+}
+
 std::vector<PinnedInput> pinned_inputs(Workload& workload) {
-  std::map<std::pair<std::string, Digest>, PinnedInput> found;
+  Inputs found;
   for (const recipe::Recipe& recipe : workload.recipes()) {
     const Origins origins = origins_of(recipe);
     for (const auto& [name, entry] : workload.locks().used(recipe.name).entries) {
       const std::optional<lock::DownloadName> download = lock::DownloadName::parse(name);
+      if (download && download->kind == lock::DownloadName::Kind::file) {
+        add_response(found, *download, lock::PinnedResponse::from(entry), workload.store());
+        continue;
+      }
       const std::optional<std::string> url = download ? download->url() : std::nullopt;
       for (const lock::PinnedFile& file : entry.files) {
         PinnedInput& input = found[{file.file, file.sha256}];
         input.wanted.file = file.file;
         input.wanted.digest = file.sha256;
         add_urls(input, entry, origins);
-        if (url) input.wanted.urls.push_back(*url);
       }
-      if (!download || lock::PinnedRefusal::is(entry) || entry.facts.empty()) continue;
+      if (!download || download->kind == lock::DownloadName::Kind::package) continue;
+      if (lock::PinnedRefusal::is(entry) || entry.facts.empty()) continue;
       const git::Pack pack = pinning::pack_of(workload.fetcher(), *download, entry, url);
       PinnedInput& input = found[{pack.file_name(), {}}];
       input = {.wanted = {.file = pack.file_name()}, .commit = pack.head(), .pack = pack.cached_file()};
@@ -82,7 +105,8 @@ std::vector<PinnedInput> pinned_inputs(Workload& workload) {
 std::vector<Availability> check_availability(Session& session) {
   constexpr unsigned files_at_once = 4;
   const fetch::Fetcher& fetcher = session.workload().fetcher();
-  const std::vector<PinnedInput> inputs = pinned_inputs(session.workload());
+  std::vector<PinnedInput> inputs = pinned_inputs(session.workload());
+  std::erase_if(inputs, std::mem_fn(&PinnedInput::is_page));
   std::vector<Availability> findings(inputs.size());
   parallel_for(inputs.size(), files_at_once, [&](std::size_t index) {
     const PinnedInput& input = inputs[index];

@@ -13,7 +13,8 @@ struct PinnedInput {
   std::vector<std::string> repositories;  // for the snapshot of `commit`
   std::string commit;
   std::optional<store::Blob>
-      pack;  // the cache's, of a repository that a script clones; no lock has its digest
+      pack;              // the cache's, of a repository that a script clones; no lock has its digest
+  bool is_page = false;  // of a redirect or a "not found": worth exporting, but no server need keep it
 
   bool is_package() const { return wanted.urls.empty() && repositories.empty(); }
 };

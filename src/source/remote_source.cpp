@@ -16,7 +16,7 @@ namespace {
 
 using Operation = std::shared_ptr<const engine::Operation>;
 
-constexpr std::string_view url_mark = "url ";
+constexpr std::string_view url_mark = lock::PinnedArchive::url_mark;
 
 StepId add_unpacking(query::Planner& planner, const std::string& label, Operation operation, StepId archive) {
   return planner.add({.info = info_for(planner, "unpack", label),
@@ -33,6 +33,14 @@ std::set<std::string> pinned_urls(const lock::Entry* entry, const std::optional<
     if (line.starts_with(url_mark)) urls.insert(line.substr(url_mark.size()));
   }
   return urls;
+}
+
+// What the lock pinned by itself for the first URL, which a change to the spare ones leaves as it is.
+std::optional<Digest> digest_of_first_url(const lock::Entry* entry, const recipe::Download& download) {
+  const bool holds = entry != nullptr && entry->files.size() == 1 && lock::PinnedArchive::is_of_url(*entry) &&
+                     entry->asked[1] == download_question(download)[1] &&
+                     entry->asked.back().starts_with(url_mark);
+  return holds ? std::optional(entry->files.front().sha256) : std::nullopt;
 }
 
 }  // namespace
@@ -53,9 +61,11 @@ PlannedSource plan_download(query::Planner& planner, const std::string& label,
   const std::set<std::string> earlier = pinned_urls(planner.previous(label), download.sha256);
   // A digest in the recipe needs no download to be pinned, unless the lock knows it under other URLs.
   const auto preset = [&]() -> std::optional<lock::Entry> {
-    if (!download.sha256 || (!earlier.empty() && !fetch::mean_the_same_file(download.urls, earlier)))
+    const std::optional<Digest> digest =
+        download.sha256 ? download.sha256 : digest_of_first_url(planner.previous(label), download);
+    if (!digest || (!earlier.empty() && !fetch::mean_the_same_file(download.urls, earlier)))
       return std::nullopt;
-    return download_entry(download.file_name, *download.sha256);
+    return download_entry(download.file_name, *digest);
   };
   const auto query = [&] {
     fetch::Wanted anew = wanted;

@@ -107,6 +107,19 @@ def test_a_redirector_that_gives_a_web_page_is_asked_once_more(job, server, data
     assert job.files() == {"f": data}
 
 
+def test_upgrade_takes_other_bytes_only_for_another_url(job, server, data):
+    source = {"url": server.serve("/1.1/f", data)}
+    job.build(source)
+    server.serve("/1.1/f", b"replaced")
+    job.run("lock", source, "--upgrade")
+    job.build(source, "--upgrade")
+    job.build({"url": [source["url"], server.url + "/spare/f"]}, "--upgrade")
+    assert job.files() == {"f": data}
+    assert "no such package" in job.build(source, "--upgrade=f", expect=2).err
+    job.build({"url": server.serve("/1.2/f", b"newer")}, "--upgrade")
+    assert job.files() == {"f": b"newer"}
+
+
 def test_a_web_page_is_never_pinned(job, server):
     run = job.run("lock", {"url": server.serve("/f.tar.gz", PAGE)}, expect=3)
     assert "got a web page" in run.text

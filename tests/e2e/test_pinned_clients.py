@@ -22,13 +22,6 @@ PYTHON = "import shutil, urllib.request; shutil.copyfileobj(urllib.request.urlop
 UNPACK = "; tar -xf a --strip-components=1 -C $OUT"
 
 
-def replays(site, *options):
-    """Whether the step gives the same with no network and no question to any server."""
-    output, asked = site.output(), len(site.server.requests)
-    site.build("--locked", "--offline", "--no-cache", *options)
-    return site.output() == output and len(site.server.requests) == asked
-
-
 @pytest.mark.parametrize(
     "script",
     [
@@ -47,7 +40,7 @@ def test_a_plain_download(site, script):
     site.recipe(f"export URL={url}\n{script}", each="python")
     site.build()
     assert (site.output(), list(site.pins())) == (content, [url])
-    assert replays(site)
+    assert site.replays()
 
 
 def test_a_python_that_checks_certificates_strictly(site):
@@ -91,7 +84,7 @@ def test_a_meson_wrap_with_its_fallback_url_and_the_cause_without_a_network(site
     site.recipe(script, **step)
     site.build()
     assert site.output() == content
-    assert replays(site)
+    assert site.replays()
 
 
 @pytest.fixture
@@ -130,7 +123,7 @@ def test_cargo_with_a_registry_and_a_git_dependency(git_site, repositories):
     site.recipe(script, {"tools": ["rust"]}, source={"path": "src"})
     site.build()
     assert site.output() == b"42"
-    assert replays(site)
+    assert site.replays()
 
 
 @pytest.mark.parametrize("protocol", [0, 2])
@@ -161,7 +154,7 @@ def test_a_clone_with_its_submodules_is_pinned_by_commit(git_site, repositories,
 
     pinned = site.output()
     outer.commit({"version": b"moved on"})
-    assert replays(site)
+    assert site.replays()
     site.build("--update")
     assert site.output().startswith(b"moved on")
     assert site.output() != pinned
@@ -252,7 +245,7 @@ def test_an_installer_gets_the_users_index_and_its_files_are_pinned_as_packages(
 
     index.add("top", "2.0", "below")
     index.add("below", "1.5")
-    assert replays(site)
+    assert site.replays()
     site.forget_downloads()
     site.build("--locked", "--no-cache", env=index.env)
     assert site.output() == b"1.0 1.0"
@@ -263,3 +256,17 @@ def test_an_installer_gets_the_users_index_and_its_files_are_pinned_as_packages(
     assert "top-1.0" not in site.lock()
     assert "demo/cp312/get" not in site.build("--locked").changed
     assert site.output() == b"2.0 1.0"
+
+
+@pytest.mark.parametrize(
+    "installer", ["python -m pip install --uploaded-prior-to", "uv pip install --exclude-newer"]
+)
+def test_the_index_has_upload_times_also_in_a_replay(site, installer):
+    index = Index(site)
+    index.add("top", "1.0", attributes='data-upload-time="2024-01-01T00:00:00.5Z"')
+    index.add("top", "2.0", attributes='data-upload-time="2025-01-01T00:00:00Z"')
+    script = f"{installer} 2024-06-01T00:00:00Z --target . top; cut -c-15 top.py >$OUT/file"
+    site.recipe(script, {"tools": ["uv"] if "uv " in installer else TOOLS}, each="python")
+    site.build(env=index.env)
+    assert site.output() == b"VERSION = '1.0'\n"
+    assert site.replays()

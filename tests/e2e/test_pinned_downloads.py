@@ -66,12 +66,10 @@ def test_a_later_mirror_rescues_the_step(site):
     assert "/first/a.bin" in run.text
 
 
-@pytest.mark.parametrize("first", [f"{SITE}/a.bin", "https://unknown.example.org/a.bin"])
-def test_a_refusal_is_replayed_so_that_the_fallback_is_taken_again(site, first):
+def test_not_found_is_replayed_so_that_the_fallback_is_taken_again(site):
     content = unique()
-    site.recipe(f"{get(first)} || {get(site.serve('/b.bin', content))}")
-    run = site.build()
-    assert ("went on without" in run.text) == ("unknown" in first)
+    site.recipe(f"{get(f'{SITE}/a.bin')} || {get(site.serve('/b.bin', content))}")
+    assert "went on without" not in site.build().text
     site.serve("/a.bin", b"has come back")
     site.build("--locked", "--no-cache")
     assert site.output() == content
@@ -101,9 +99,10 @@ def test_other_bytes_name_the_url_and_how_to_pin_afresh(site):
     site.build()
     site.forget_downloads()
     site.serve("/a.bin", b"tampered")
-    text = " ".join(site.build("--no-cache", expect=3).text.split())
-    assert f"{url} gives other bytes than the lock pins" in text
-    assert "lock --upgrade" in text
+    for options in [(), ("--upgrade",), ("--learn",)]:
+        text = " ".join(site.build("--no-cache", *options, expect=3).text.split())
+        assert f"{url} gives other bytes than the lock pins" in text
+        assert f'delete the entry "download {url}"' in text
 
 
 def test_a_damaged_copy_in_the_cache_is_fetched_again(site):
@@ -189,12 +188,13 @@ def test_a_client_outlasts_a_download_that_takes_longer_than_its_patience(site):
 
 def test_pages_and_empty_files_are_files_but_not_under_an_archives_name(site):
     page = b"<!DOCTYPE html><html>" + unique().hex().encode()
+    html = reply(200, page, {"Content-Type": "text/html"})
     listing, empty, archive = (
-        site.serve(*each) for each in [("/", page), ("/e.txt", b""), ("/a.tar.gz", page)]
+        site.serve(*each) for each in [("/", html), ("/e.txt", b""), ("/a.tar.gz", page)]
     )
     site.recipe(f"curl -fsS -w '%{{content_type}}' {listing} {empty} >$OUT/file; ! curl -f {archive}")
     site.build()
-    assert site.output() == page + b"text/htmlapplication/octet-stream"
+    assert site.output() == page + b"text/html"
 
 
 FETCHING_BACKEND = """

@@ -74,7 +74,7 @@ def test_loopback_is_refused_by_address_name_and_redirect_unless_a_mirror_file_n
     ]
     site.mirrors([{"prefix": named.url, "urls": [named.url]}], upstream=True)
     site.recipe(
-        "".join(map(status_of, [*urls, named.serve("/here", b"named")]))
+        "".join(status_of(url, "-L") for url in [*urls, named.serve("/here", b"named")])
         + f"no_proxy= NO_PROXY= git ls-remote {private.url}/r.git || echo no clone >>$OUT/file"
     )
     site.build(env={"no_proxy": "*"})
@@ -160,12 +160,29 @@ def test_malformed_requests_get_an_error_and_harm_nothing(site):
         r"POST http://example.org/ HTTP/1.1\r\nContent-Length: 99999999999\r\n\r\n",
         r"POST http://example.org/ HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n",
     ]
-    idle = "for n in $(seq 40); do exec {fd}<>/dev/tcp/127.0.0.1/${http_proxy##*:}; done\n"
     asks = "".join(f"ask '{request}' | sed -n 1p >>$OUT/said\n" for request in bad)
-    site.recipe(ASK + idle + asks + status_of(site.serve("/a.bin", b"file")))
+    site.recipe(ASK + asks + status_of(site.serve("/a.bin", b"file")))
     site.build()
     assert [line.split()[1] for line in site.output("said").splitlines()] == [b"400"] * len(bad)
     assert site.output() == b"200 "
+
+
+def test_idle_connections_stall_nobody_even_if_there_are_more_than_descriptors(site):
+    url = site.serve("/a.bin", b"file")
+    script = f"""python <<'END'
+import http.client, os, resource, socket
+resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
+port = int(os.environ["http_proxy"].rpartition(":")[2])
+silent = [socket.create_connection(("127.0.0.1", port)) for _ in range(300)]
+pool = [http.client.HTTPConnection("127.0.0.1", port, timeout=30) for _ in range(100)]
+with open(os.environ["OUT"] + "/file", "wb") as out:
+    for connection in pool * 2:
+        connection.request("GET", "{url}")
+        out.write(connection.getresponse().read())
+END"""
+    site.recipe(script, each="python")
+    site.build(prefix=["prlimit", "--nofile=256:1024"])
+    assert site.output() == b"file" * 200
 
 
 def test_a_scripts_own_server_is_still_reached_directly(site):

@@ -1,9 +1,11 @@
-// Whatever a client sends, the proxy answers in HTTP or not at all, and passes on only tame URLs.
+// Whatever a client sends, the proxy answers in HTTP or not at all, passes on only tame URLs, and
+// sends as much of a file as it says.
 #include <cstdint>
 #include <cstdlib>
 
 #include "base/text.h"
 #include "proxy/conversation.h"
+#include "proxy/file_reply.h"
 
 namespace {
 
@@ -35,6 +37,22 @@ class Replayed : public proxy::Stream {
   bool is_first_ = true;
 };
 
+proxy::Reply checked_file_reply(const http::Headers& asked) {
+  static const auto file = std::make_shared<File>(File::in_memory("0123456789"));
+  proxy::Reply reply = proxy::reply_with_file(
+      {.headers = {{"etag", "\"v1\""}, {"last-modified", "Mon, 01 Jan 2024 00:00:00 GMT"}}}, file, asked);
+  std::string body;
+  reply.body([&](std::string_view piece) { body += piece; });
+  expect(reply.size == body.size() && (reply.status != 200 || body.size() == file->size()));
+  return reply;
+}
+
+// As if the server had sent it.
+void check_location(const std::string& url, const std::string& location) {
+  const std::optional<http::Url> target = http::resolve_url(url, location);
+  if (target) expect(http::unescape_url(target->canonical()).starts_with(target->scheme + "://"));
+}
+
 proxy::Reply check(const proxy::Request& request) {
   const std::string& url = request.url.without_login;
   const auto again = http::Url::parse(url);
@@ -44,7 +62,8 @@ proxy::Reply check(const proxy::Request& request) {
   for (const auto& [name, value] : request.headers)
     expect(value.find_first_of(std::string_view("\0\r\n", 3)) == std::string::npos);
   if (request.is_post) return {.body = [body = request.body](const ByteSink& sink) { sink(body); }};
-  return proxy::Reply::text(200, url);
+  if (request.headers.contains("location")) check_location(url, request.headers.at("location"));
+  return checked_file_reply(request.headers);
 }
 
 }  // namespace

@@ -54,12 +54,16 @@ def zip_seeds(folder: Path) -> None:
 
 
 def proxy_seeds(folder: Path) -> None:
+    get = "GET http://example.org/a HTTP/1.1\r\n"
     post = "POST http://example.org/r.git/git-upload-pack HTTP/1.1\r\nHost: example.org\r\n"
     conversations = {
         "get": "GET http://u:p@example.org:81/a/%2e./b?c=d#e HTTP/1.1\r\nAuthorization: Basic eA==\r\n\r\n",
         "two": "HEAD http://[::1]/ HTTP/1.1\r\nHost: x\r\n\r\nGET https://example.org/../a HTTP/1.0\r\n\r\n",
         "sized": post + "Expect: 100-continue\r\nContent-Length: 4\r\n\r\n0000",
         "chunked": post + "Transfer-Encoding: chunked\r\n\r\n4;x=y\r\n0000\r\n0\r\nTrailer: z\r\n\r\n",
+        "ranges": get + 'Range: bytes=0-3, -2, 7-\r\nIf-Range: "v1"\r\nLocation: ../b?c#d\r\n\r\n',
+        "tags": get + 'If-None-Match: "v0", W/"v1"\r\n\r\n',
+        "date": get + "If-Modified-Since: Mon, 01 Jan 2024 00:00:00 GMT\r\n\r\n",
         "tunnel": "CONNECT example.org:80 HTTP/1.1\r\n\r\nGET /a HTTP/1.1\r\nHost: example.org\r\n\r\n",
         "tls": "CONNECT example.org:443 HTTP/1.1\r\n\r\n\x16\x03\x01\x00\x05\x01\x00\x00\x01\x03",
     }

@@ -25,6 +25,12 @@ class Site:
     def mirrors(self, mirrors, **keys):
         self.project.write("mirrors.yaml", json.dumps({"mirrors": mirrors, "upstream": False} | keys))
 
+    def open_own_url(self):
+        """Lets scripts ask `server` by its own URL too, as they must to send it a login."""
+        self.mirrors(
+            [{"prefix": f"{url}/", "urls": [f"{self.server.url}/"]} for url in (SITE, self.server.url)]
+        )
+
     def serve(self, path, *replies):
         self.server.serve(path, *replies)
         return SITE + path
@@ -64,10 +70,17 @@ class Site:
         entries = yaml.load(self.lock(), yaml.BaseLoader)["entries"]
         return {name[len("download ") :]: entry for name, entry in entries.items() if name[:9] == "download "}
 
+    def replays(self, *options):
+        """Whether the step gives the same with no network and no question to any server."""
+        output, asked = self.output(), len(self.server.requests)
+        self.build("--locked", "--offline", "--no-cache", *options)
+        return self.output() == output and len(self.server.requests) == asked
+
     def forget_downloads(self):
         """Drops what was pinned from the cache, which other tests share."""
         for entry in self.pins().values():
-            for *_, digest in entry.get("files", []):
+            page = entry.get("facts", {}).get("page")
+            for digest in [file[3] for file in entry.get("files", [])] + ([page] if page else []):
                 (self.project.cache / "v1/blobs" / digest[:2] / digest).unlink(missing_ok=True)
 
 

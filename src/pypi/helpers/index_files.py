@@ -129,7 +129,29 @@ def find_sdist(request: argparse.Namespace, index: Index) -> Listing:
     raise PipError(f"the index has no sdist for '{requirement}'", hint)
 
 
+def note_upload_times() -> dict[str, str]:
+    """By file name, filled as pip reads pages. pip itself keeps only some of them, and only of late."""
+    times: dict[str, str] = {}
+    links = pip_module("_internal.models.link").Link
+
+    def listen(reader: str, field: str) -> None:
+        read = getattr(links, reader)
+
+        def read_and_note(fields: dict[str, Any], *arguments: Any, **options: Any) -> Any:
+            link = read(fields, *arguments, **options)
+            if link and re.fullmatch(r"[\w:.+-]+", str(fields.get(field) or ""), re.ASCII):
+                times[link.filename] = str(fields[field])
+            return link
+
+        setattr(links, reader, read_and_note)
+
+    listen("from_json", "upload-time")
+    listen("from_element", "data-upload-time")
+    return times
+
+
 def list_files(request: argparse.Namespace, index: Index) -> Listing:
+    times = note_upload_times()
     found = {each.link.filename: each for each in index.candidates(request.require[0])}
     return [
         (
@@ -137,6 +159,7 @@ def list_files(request: argparse.Namespace, index: Index) -> Listing:
             name,
             " ".join((each.link.requires_python or "").split()),
             str(each.link.is_yanked),
+            times.get(name, ""),
         )
         for name, each in sorted(found.items())
         if name.isprintable()

@@ -1,0 +1,221 @@
+"""`network: pinned`: a script gets what the server would have given, no fault is pinned, and a pin holds."""
+
+import base64
+import json
+import re
+
+import pytest
+
+from support.file_server import cut, drip, guarded, redirect, reply
+from support.pinned import SITE
+from support.sources import sha256, unique
+
+
+def test_redirects_names_and_types_are_the_servers(site):
+    content = unique().hex().encode()
+    latest = site.serve("/latest", redirect("/tag/v1.2.3"))
+    site.serve("/tag/v1.2.3", reply(200, content))
+    query = site.serve("/query", reply(301, b"moved", {"Location": f"/get?version={site.project.salt}"}))
+    fields = {
+        "Content-Disposition": 'attachment; filename="dep-1.2.bin"',
+        "Content-Type": "application/x-dep",
+    }
+    named = site.serve("/named", reply(200, content, fields))
+    site.recipe(f"""{{
+        curl -fsSL -o /dev/null -w '%{{url_effective}}\\n' {latest}
+        curl -sSI {latest} | tr -d '\\r' | grep ^Location
+        curl -sS -w ' %{{http_code}} %{{redirect_url}}\\n' {query}
+        curl -fsSOJ -w '%{{content_type}}\\n' {named}; cat dep-1.2.bin
+    }} >$OUT/file""")
+    site.build()
+    assert site.output().decode().splitlines() == [
+        f"{SITE}/tag/v1.2.3",
+        "Location: /tag/v1.2.3",
+        f"moved 301 {SITE}/get?version={site.project.salt}",
+        "application/x-dep",
+        content.decode(),
+    ]
+    assert site.project.salt not in site.lock()
+    assert site.replays()
+
+    first = site.output()
+    site.forget_downloads()
+    site.build("--locked", "--no-cache")
+    assert site.output() == first
+    site.forget_downloads()
+    site.serve("/query", redirect("/get?version=2"))
+    assert "whose query no place has any more" in " ".join(site.build("--no-cache", expect=3).text.split())
+
+
+def test_a_signed_redirect_is_pinned_once_and_outlasts_its_signature(site, tmp_path):
+    content, signatures = unique(), []
+
+    def sign(handler):
+        signatures.append(unique().hex())
+        redirect(f"/blobs/7?signature={signatures[-1]}")(handler)
+
+    def check(handler):
+        reply(*((200, content) if handler.path.endswith(signatures[-1]) else (403,)))(handler)
+
+    url = site.serve("/dep-1.0.bin", sign)
+    site.serve("/blobs/7", check)
+    site.steps({name: {"run": f"curl -fsSL {url} -o $OUT/file # {name}"} for name in ("get", "other")})
+    site.build()
+    assert (len(site.server.requests), len(site.pins())) == (2, 2)
+    assert signatures[0] not in site.lock()
+    pinned = site.lock()
+
+    site.forget_downloads()
+    site.run("fetch", "--locked")
+    site.forget_downloads()
+    assert site.build("--no-cache").total("rescued") == 0
+    assert (site.output(), site.lock()) == (content, pinned)
+
+    site.forget_downloads()
+    (tmp_path / "mirror").mkdir()
+    (tmp_path / "mirror/dep-1.0.bin").write_bytes(content)
+    assert site.replays("--mirrors", tmp_path / "mirror")
+
+
+def test_a_login_after_a_challenge_replays_and_an_unmet_challenge_is_a_fault(site):
+    content, password = unique(), unique().hex()
+    login = "Basic " + base64.b64encode(f"me:{password}".encode()).decode()
+    challenge = reply(401, b"who are you?", {"WWW-Authenticate": 'Basic realm="files"'})
+    url = site.server.serve(
+        "/a.bin", lambda h: (reply(200, content) if h.headers["Authorization"] == login else challenge)(h)
+    )
+    site.open_own_url()
+    script = f"export no_proxy= NO_PROXY=; curl -fsS --anyauth -u me:$WORD {url} >$OUT/file || true"
+    site.recipe(f"{script}; wget -qO- --user me --password $WORD {url} >>$OUT/file || true", secrets=["WORD"])
+    assert "went on without" in site.build(env={"WORD": "wrong"}).text
+    assert site.pins() == {}
+
+    site.build(env={"WORD": password})
+    assert site.output() == content * 2
+    assert password not in site.lock()
+    assert login not in site.lock()
+    site.build("--locked", "--offline", "--no-cache", env={"WORD": "rotated"})
+    assert site.output() == content * 2
+
+
+def test_every_fault_is_a_failure_even_without_curls_fail_and_none_is_kept(site):
+    content = unique()
+    faults = [cut(content, 4), guarded("X", "y", None), *(reply(s, b"sorry") for s in (400, 403, 429, 503))]
+    urls = [site.serve(f"/{number}.bin", fault) for number, fault in enumerate(faults)]
+    urls += [site.serve("/away.bin", redirect(urls[-1])), "https://unknown.example.org/a.bin"]
+    site.recipe(
+        "".join(f"curl -sSL -w '%{{http_code}}' {url} >>$OUT/file || echo ! >>$OUT/file\n" for url in urls)
+    )
+    assert "went on without" in site.build("--download-retries", "0").text
+    assert site.output() == b"502!\n401!\n400!\n403!\n429!\n503!\n503!\n502!\n"
+    assert site.pins() == {}
+
+    site.server.routes.clear()
+    site.server.otherwise = reply(200, content)
+    site.mirrors([{"prefix": "https://", "urls": [f"{site.server.url}/"]}])
+    site.build()
+    assert site.output() == (content + b"200") * len(urls)
+    assert "demo/get" not in site.build().changed
+
+
+def test_not_found_is_definite_only_if_no_other_place_failed(site):
+    site.server.serve("/first/a.bin", reply(403))
+    stand_ins = [f"{site.server.url}/{name}/" for name in ("first", "second")]
+    site.mirrors([{"prefix": f"{SITE}/", "urls": stand_ins}])
+    site.recipe(f"curl -s -w '%{{http_code}}' {SITE}/a.bin >$OUT/file || true")
+    site.build()
+    assert (site.output(), site.pins()) == (b"502", {})
+
+
+@pytest.mark.parametrize("ask", ["curl -sS -d x", "curl -sS -X PUT", "curl -sS --max-time 0.5"])
+def test_a_result_is_not_kept_after_our_own_refusal_or_a_clients_impatience(site, ask):
+    url = site.serve("/a.bin", drip(unique(), 1, 1))
+    # The second request waits for the download that the first began.
+    site.recipe(f"{ask} {url} >$OUT/file || echo failed >>$OUT/file; curl -sS {url} >/dev/null")
+    site.build()
+    assert site.output() == b"failed\n"
+    assert "demo/get" in site.build().changed
+
+
+def test_a_full_disk_fails_the_step_whatever_its_script_does(site):
+    content = unique(3_000_000)
+    site.recipe(f"curl -sS {site.serve('/a.bin', content)} | sha256sum >$OUT/file || true")
+    assert "File too large" in site.build(prefix=["prlimit", "--fsize=2000000"], expect=3).text
+    site.build()
+    assert sha256(content) in site.output().decode()
+
+
+def test_an_older_locks_pins_hold_and_its_faults_are_asked_again(site):
+    content, token = unique(), unique().hex()
+    file, down = site.serve("/a.bin", content), site.serve("/down.bin", b"back")
+    script = f'curl -fsS -H "Accept: a/b" "{file}?key=$TOKEN" >$OUT/file'
+    site.recipe("true")
+    site.run("lock")
+    site.recipe(script, secrets=["TOKEN"])
+    name = f"download {file}?{sha256(f'key={token}'.encode())[:12]}"
+    entries = {
+        name: {"asked": [], "files": [["a.bin", "", "a.bin", sha256(content)]]},
+        f"download {down}": {"asked": [], "facts": {"status": "no answer"}},
+        "downloads of get": {"asked": [name, f"download {down}"]},
+    }
+    lines = "".join(f"  {json.dumps(key)}: {json.dumps(entry)}\n" for key, entry in entries.items())
+    site.project.write("wheelworks.lock", site.lock().replace("downloads of get", "unused") + lines)
+    site.build("--locked", env={"TOKEN": token})
+    assert site.output() == content
+
+    site.serve("/a.bin", b"other bytes")
+    site.recipe(f"{script}; curl -fsS {down} >>$OUT/file", secrets=["TOKEN"])
+    for value in (token, "rotated"):
+        site.build("--no-cache", env={"TOKEN": value})
+        assert site.output() == content + b"back"
+
+
+def test_a_rotated_secret_in_a_query_keeps_its_pin(site):
+    content = unique()
+    site.recipe(f'curl -fsS "{site.serve("/a.bin", content)}?key=$TOKEN" -o $OUT/file', secrets=["TOKEN"])
+    site.build(env={"TOKEN": "first-token"})
+    site.forget_downloads()
+    site.serve("/a.bin", b"other bytes")
+    assert (
+        "other bytes than the lock pins" in site.build("--no-cache", env={"TOKEN": "second"}, expect=3).text
+    )
+    site.serve("/a.bin", content)
+    site.build("--no-cache", "--locked", env={"TOKEN": "second"})
+    assert site.server.requests[-1].path == "/a.bin?key=second"
+
+
+@pytest.mark.parametrize(
+    ("index", "kind", "is_cached"), [("APKINDEX.tar.gz", "apk", False), ("repodata/repomd.xml", "rpm", True)]
+)
+def test_learn_pins_a_step_afresh_whose_index_was_replaced_in_place(site, index, kind, is_cached):
+    def publish():
+        package = f"tool-{unique().hex()}.{kind}"
+        site.server.routes.clear()
+        site.serve(f"/main/{index}", package.encode())
+        site.serve(f"/main/{package}", package.encode() * 2)
+        site.serve("/main/other.bin", unique())
+        return package
+
+    old = publish()
+    get = f"curl -fsS {SITE}/main"
+    script = f"{get}/other.bin -O; {get}/$({get}/{index}) >$OUT/file"
+    site.recipe(script)
+    site.build()
+    other = site.pins()[f"{SITE}/main/other.bin"]
+    new = publish()
+    for name in [old] if is_cached else [old, index]:
+        digest = site.pins()[f"{SITE}/main/{name}"]["files"][0][3]
+        (site.project.cache / "v1/blobs" / digest[:2] / digest).unlink()
+    assert re.search(r"with\s+--learn", site.build("--no-cache", expect=3).text)
+
+    pinned = site.pins()
+    site.recipe(f"{script}; false")
+    site.build("--learn", expect=1)
+    assert site.pins() == pinned
+
+    site.recipe(script)
+    site.build("--learn", "--no-cache")
+    assert site.output() == new.encode() * 2
+    assert site.pins()[f"{SITE}/main/other.bin"] == other
+    assert "demo/get" not in site.build("--locked").changed
+    site.run("fetch", "--locked")
