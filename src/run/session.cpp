@@ -109,8 +109,11 @@ engine::RunFinished timed_out(const Request& request, const std::string& hint = 
           .message = "the run timed out: it had not ended after " + limit, .hint = hint, .timed_out = true}};
 }
 
-// For a build whose time ran out before it could plan.
-int report_endless_wait(const Request& request, const std::vector<recipe::Recipe>& recipes) {
+// For a run that a signal or --timeout has stopped before it could plan. Returns the exit code.
+int end_while_waiting(const Request& request, const std::vector<recipe::Recipe>& recipes,
+                      const SignalWatcher& signals) {
+  if (SignalWatcher::received() == SIGUSR1) print(superseded_line());
+  if (SignalWatcher::received() != 0) return signals.exit_code();
   hide_places_from_git(request, recipes);
   const std::unique_ptr<Reporting> reporting = start_reporting(request, names_of(recipes));
   engine::EventBus events(*reporting);
@@ -209,9 +212,7 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
     keeper.is_open = true;
   } catch (const Error& error) {
     if (error.fault() != Fault::cancelled) throw;
-    if (SignalWatcher::received() == 0 && time_limit.has_rung()) return report_endless_wait(request, recipes);
-    if (SignalWatcher::received() == SIGUSR1) print(superseded_line());
-    return signals->exit_code();
+    return end_while_waiting(request, recipes, *signals);
   }
 
   if (request.is_build) hide_places_from_git(request, recipes);
@@ -272,9 +273,7 @@ bool Session::finish() {
   const bool has_succeeded = !cancel_.requested() && engine_.exit_code() == 0;
   if (is_upgrade(request_) && has_succeeded) workload_.locks().save_additions();
   if (is_upgrade(request_) && !has_succeeded)
-    note(
-        "the upgrade did not succeed, so the lock is as it was; the report folder has the pins that it "
-        "tried");
+    note("the upgrade failed, so the lock is as it was; the report folder has the pins that it tried");
   return has_succeeded;
 }
 

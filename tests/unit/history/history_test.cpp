@@ -163,6 +163,18 @@ TEST_CASE_FIXTURE(Nights, "a mirror that failed in three recent runs is noted") 
   CHECK(notes(on_day(32)) == "https://m.example.org keeps failing: in 3 runs since run 2");
 }
 
+TEST_CASE_FIXTURE(Nights, "a history of version 2 keeps its runs, and the news that it still owes") {
+  record(night(Status::failed, "a"));
+  Database(folder / "history.sqlite", Seconds(1))
+      .execute(
+          "DROP TABLE superseded_steps; ALTER TABLE recipes DROP run; "
+          "ALTER TABLE runs DROP has_untold_warnings; PRAGMA user_version = 2");
+  const Run next = record(night(Status::failed, "a"));
+  CHECK(next.recipes[0].change == "broke");
+  CHECK(next.steps[0].trend->failing_since == 1);
+  CHECK(History(folder.path()).load(1)->recipes[0].lock_text == "a");
+}
+
 TEST_CASE("migrations keep the data, apply all or none, and leave a later schema alone") {
   const TempFolder folder;
   const auto open = [&](const std::vector<std::string>& scripts) {
