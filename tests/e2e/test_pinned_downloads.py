@@ -55,11 +55,10 @@ def test_a_result_is_not_used_once_the_lock_has_lost_its_pins(site, tools_lock):
 
 def test_a_later_mirror_rescues_the_step(site):
     content = unique()
-    site.server.serve("/second/a.bin", redirect("/moved"))
-    site.server.serve("/moved", reply(503), content)
-    site.mirrors(
-        [{"prefix": f"{SITE}/", "urls": [f"{site.server.url}/{name}/" for name in ("first", "second")]}]
-    )
+    site.server.serve("/second/a.bin", redirect("/storage/1"))
+    site.server.serve("/storage/1", reply(503), content)
+    *stand_ins, storage = (f"{site.server.url}/{name}/" for name in ("first", "second", "storage"))
+    site.mirrors([{"prefix": f"{SITE}/", "urls": stand_ins}, {"prefix": storage, "urls": [storage]}])
     site.recipe(get(f"{SITE}/a.bin"))
     run = site.build()
     assert (site.output(), run.total("rescued")) == (content, 1)
