@@ -53,7 +53,7 @@ bool names_an_archive(const std::string& file) {
 }
 
 std::string own_name_of(const FileRequest& request) {
-  const std::string name = http::file_name_of(request.name.url_identity());
+  std::string name = http::file_name_of(request.name.url_identity());
   for (std::string_view rest = name; !rest.empty(); rest.remove_prefix(first_character(rest).length)) {
     if (first_character(rest).length == 0) return escape_url(name, "*");
   }

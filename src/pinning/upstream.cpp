@@ -105,7 +105,7 @@ bool is_challenge_for(const FileRequest& request, const fetch::PlaceResponse& la
 
 std::optional<std::string> location_for_script(const fetch::Mirrors& mirrors, const std::string& url,
                                                const fetch::PlaceResponse& from) {
-  const std::string location = from.response.header("location");
+  std::string location = from.response.header("location");
   if (from.response.status / 100 != 3 || from.response.redirected || location.empty()) return std::nullopt;
   const std::optional<http::Url> place = http::Url::parse(from.place);
   if (place && place->canonical() == url) return location;
