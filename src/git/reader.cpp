@@ -97,6 +97,21 @@ void read_objects(const Reader& git, const std::vector<std::string>& ids, const 
   if (reader.finished() < ids.size()) git.fail("it lacks the object " + ids[reader.finished()]);
 }
 
+std::set<std::string> lacking_objects(const Reader& git, const std::set<std::string>& ids) {
+  std::set<std::string> lacking;
+  if (ids.empty()) return lacking;
+  for (const std::string& line : split_lines(git.read({"cat-file", "--batch-check"}, as_lines(ids)))) {
+    if (line.ends_with(" missing")) lacking.insert(line.substr(0, line.find(' ')));
+  }
+  return lacking;
+}
+
+std::string as_lines(const std::set<std::string>& ids) {
+  std::string text;
+  for (const std::string& id : ids) text += id + '\n';
+  return text;
+}
+
 ProcessSpec git_process(const std::vector<std::string>& arguments, const Cancellation& cancel) {
   const auto git = find_program("git");
   if (!git)

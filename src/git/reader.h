@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,11 @@ struct ObjectSink {
 
 // Streams the objects in the order of `ids`.
 void read_objects(const Reader& git, const std::vector<std::string>& ids, const ObjectSink& sink);
+
+// Those of `ids` that the repository does not have.
+std::set<std::string> lacking_objects(const Reader& git, const std::set<std::string>& ids);
+// As git reads them from its input.
+std::string as_lines(const std::set<std::string>& ids);
 
 // How git is always started: with no prompt and no network, and without the variables by which a git hook
 // points at its own repository.

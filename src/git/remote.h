@@ -1,10 +1,13 @@
-// Running the host's git against one remote: its environment, its credentials, and why it failed.
+// Running the host's git against one remote: its environment, its credentials, and where it may connect.
 #pragma once
 
 #include "base/process.h"
 #include "fetch/availability.h"
 #include "fetch/fallback.h"
 #include "fetch/locations.h"
+#include "git/failure.h"
+#include "git/reader.h"
+#include "git/refs.h"
 
 namespace ww::git {
 
@@ -13,7 +16,7 @@ namespace ww::git {
 ProcessSpec git_command(const fs::path& repository, const std::vector<std::string>& arguments,
                         const Cancellation& cancel);
 
-// Makes an empty bare repository in `folder`.
+// Makes an empty bare repository in `folder`, with SHA-1 ids and refs in files whatever the user's defaults.
 void init_repository(const fs::path& folder, const Cancellation& cancel);
 
 bool is_local_repository(const std::string& url);
@@ -26,32 +29,40 @@ std::vector<fetch::Holding> check_commit_holders(const fetch::Fetcher& fetcher,
                                                  const std::vector<std::string>& urls,
                                                  const std::string& commit, const Cancellation& cancel);
 
+// A fetch must follow a listing, which is what finds out where the remote has moved.
 class GitRemote {
  public:
-  GitRemote(const fetch::Fetcher& fetcher, fs::path repository, std::string url, const Cancellation& cancel)
-      : fetcher_(fetcher), repository_(std::move(repository)), url_(std::move(url)), cancel_(cancel) {}
+  // `authorization` is the value of that header, or empty.
+  GitRemote(const fetch::Fetcher& fetcher, fs::path repository, std::string url, const Cancellation& cancel,
+            std::string authorization = {});
 
-  // Sets `found` to whether a branch or tag matches `ref`. This is also the quick test of a host.
-  std::optional<fetch::Miss> look_for(const std::string& ref, bool& found) const;
-  // Sets `head` to the full name of the default branch, or else to an id. It stays empty if there is none.
-  std::optional<fetch::Miss> find_head(std::string& head) const;
+  // Lists the refs that match `pattern` as `git ls-remote` takes it, or all if that is empty. This is also
+  // the quick test of a host.
+  std::optional<fetch::Miss> list(const std::string& pattern, Refs& refs);
   // Also makes the repository's tags the same as the remote's.
-  std::optional<fetch::Miss> fetch(const std::string& refspec) const;
-
+  std::optional<fetch::Miss> fetch(const std::string& refspec);
   // Fetches that one commit, so the repository should be empty.
-  std::optional<fetch::Miss> check_commit(const std::string& commit) const;
+  std::optional<fetch::Miss> check_commit(const std::string& commit);
+
+  // Of the last miss. After a success it is `absent`: whatever the caller still lacks is not there.
+  Cause cause() const { return cause_; }
 
  private:
-  std::optional<fetch::Miss> list(std::vector<std::string> arguments, const std::string& ref,
-                                  std::string& lines) const;
-  CapturedProcess run(std::vector<std::string> arguments, const std::vector<std::string>& after_url,
-                      Seconds patience) const;
-  fetch::Miss explain(const CapturedProcess& failed) const;
+  std::optional<fetch::Miss> list_here(const std::string& pattern, Refs& refs);
+  std::optional<fetch::Miss> follow_redirect(fetch::Miss otherwise);
+  std::optional<fetch::Miss> run_fetch(const Arguments& options, const Arguments& refspecs);
+  CapturedProcess run(Arguments arguments, const Arguments& after_url, Seconds patience) const;
+  void configure_http(Environment& env, const http::Url& url) const;
+  std::string confine_to_public(Environment& env, const http::Url& url) const;
+  std::optional<fetch::Miss> judge(const CapturedProcess& done);
 
   const fetch::Fetcher& fetcher_;
   fs::path repository_;
-  std::string url_;
+  const std::string given_url_;
+  std::string url_;            // where the given one leads
+  std::string authorization_;  // for the origin of the given URL
   const Cancellation& cancel_;
+  Cause cause_ = Cause::fault;
 };
 
 }  // namespace ww::git

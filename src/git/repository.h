@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "fetch/fallback.h"
 #include "git/reader.h"
+#include "git/refs.h"
 
 namespace ww::git {
 
@@ -12,17 +13,26 @@ class GitRemote;
 // Other threads and runs wait for as long as this object lives.
 class GitRepository : public Reader {
  public:
-  // `urls` all lead to the same project. Prefix mirrors are tried before them.
+  // `urls` all lead to the same project. Prefix mirrors are tried before them. `authorization` is the value
+  // of that header for the first.
   GitRepository(const fetch::Fetcher& fetcher, std::vector<std::string> urls, const fetch::Observer& observer,
-                const Cancellation& cancel);
+                const Cancellation& cancel, std::string authorization = {});
 
-  // Both throw Fault::unreachable, listing every location with its reason.
+  // These five throw Unavailable (git/failure.h), listing every location with its reason.
   // The commit that a branch, tag or commit id means now, fetched with its history and the tags.
   std::string resolve(const std::string& ref);
   // Fetches the commit unless it is here.
   void require(const std::string& commit);
-  // Fetches every branch and tag, and gives their ids by full name. "HEAD" has a full name or an id.
-  std::map<std::string, std::string> fetch_all();
+  // Fetches every branch and tag, and lists them with HEAD and the text of the tags most likely to move.
+  Refs fetch_all();
+  // Fetches as many of them as it can before it throws.
+  void fetch_objects(const std::set<std::string>& ids);
+  // As other_refs_matching() picks them. It fetches nothing.
+  Refs list_other_refs(const std::string& pattern);
+
+  const fs::path& folder() const { return folder_; }
+  // Calls fail() if it has one of these objects without all that this leads to.
+  void check_for_damage(std::set<std::string> ids) const;
 
   std::int64_t commit_time(const std::string& commit) const;
   // "v1.2-3-g0123abcde", from the nearest tag with a digit in it; "0.0" stands in if there is none. Unlike
@@ -41,13 +51,14 @@ class GitRepository : public Reader {
   void prepare() const;
   std::optional<std::string> commit_named(const std::string& name) const;
   void try_places(const std::string& what,
-                  const std::function<std::optional<fetch::Miss>(const GitRemote&)>& attempt);
+                  const std::function<std::optional<fetch::Miss>(GitRemote&)>& attempt);
+  Refs tag_texts() const;
   std::string fetch(const std::string& ref);
-  std::optional<fetch::Miss> fetch_from(const GitRemote& remote, const std::string& ref,
-                                        std::string& commit) const;
+  std::optional<fetch::Miss> fetch_from(GitRemote& remote, const std::string& ref, std::string& commit) const;
 
   const fetch::Fetcher& fetcher_;
   std::vector<std::string> urls_;
+  std::string authorization_;
   const fetch::Observer& observer_;
   const Cancellation& cancel_;
   fs::path folder_;

@@ -61,7 +61,7 @@ PinnedRefusal PinnedRefusal::from(const Entry& entry) {
 }
 
 Entry PinnedRefusal::entry() const {
-  return {.facts = {{"status", is_servers_own ? std::to_string(status) : "no answer"}}};
+  return {.facts = {{"status", std::to_string(status)}}};
 }
 
 int PinnedResponse::status_of(const Entry& entry) {

@@ -16,7 +16,7 @@ namespace ww::lock {
 struct DownloadName {
   enum class Kind : std::uint8_t {
     file,        // of a URL
-    repository,  // the branches and tags at a URL
+    repository,  // the branches and tags at a URL, or with "<URL> <pattern>" its other refs
     commit,      // "<URL> <id>": one that none of those leads to
     package,     // a file of the user's package index
     listing,     // a project there, of which the step is shown only its pinned files
@@ -36,7 +36,6 @@ struct DownloadName {
 // A definite "not found", so that a tool's own fallback takes the same path again.
 struct PinnedRefusal {
   int status = 404;
-  bool is_servers_own = true;  // otherwise no place answered
 
   static bool is(const Entry& entry);
   static PinnedRefusal from(const Entry& entry);

@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "lock/entries.h"
 #include "pinning/packages.h"
-#include "pinning/repositories.h"
+#include "pinning/pinned_repository.h"
 #include "pinning/upstream.h"
 #include "query/pinned_files.h"
 
@@ -39,11 +39,12 @@ Brought bring(const World& world, const std::string& text, const lock::Entry& en
     return bring_response(world, *name, lock::PinnedResponse::from(entry), observer, context.cancel);
   if (lock::PinnedRefusal::is(entry)) return {};
   if (name->kind == Kind::repository || name->kind == Kind::commit) {
-    const git::Pack pack = pack_of(world.fetcher, *name, entry, name->url());
-    const bool was_cached = pack.cached_file().has_value();
-    pack.obtain(observer, context.cancel);
-    return {.path = pack.file_name(),
-            .fetched = {.blob = pack.cached_file().value_or(store::Blob{}), .downloaded = !was_cached}};
+    const std::optional<git::Pack> pack = pack_of(world.fetcher, *name, entry, name->url());
+    if (!pack) return {};
+    const bool was_cached = pack->cached_file().has_value();
+    pack->obtain(observer, context.cancel);
+    return {.path = pack->file_name(),
+            .fetched = {.blob = pack->cached_file().value_or(store::Blob{}), .downloaded = !was_cached}};
   }
   const lock::PinnedFile file = lock::PinnedArchive::from(entry).file;
   return {.path = file.sha256.hex(), .fetched = fetch_pinned_package(world, context, file, observer)};

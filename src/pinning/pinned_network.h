@@ -26,7 +26,10 @@ class PinnedNetwork : public sandbox::Executor {
 
   // The projects whose pins may no longer suit the script, which can go on after an installer has failed.
   std::set<std::string> outgrown_projects(const engine::Result& result) const;
-  void pin_idle_requests() { packages_.pin_idle_requests(); }
+  void pin_idle_requests() {
+    packages_.pin_idle_requests();
+    repositories_.conclude();
+  }
   const Files& files() const { return files_; }
   bool found_no_solution() const { return found_no_solution_; }
 

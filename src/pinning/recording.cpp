@@ -68,7 +68,6 @@ lock::Entry Recording::pin(const DownloadName& name, const Cancellation& cancel,
     const FileLock turn = context_.store.lock(Digest::of(text), cancel);
     if (std::optional<lock::Entry> known = find(text)) return *known;
     const lock::Entry entry = learn();
-    if (lock::PinnedResponse::status_of(entry) == 0) throw Error(Fault::unreachable, "no place answered");
     keep(text, entry);
     return entry;
   } catch (const LoginChallenge&) {

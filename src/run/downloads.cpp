@@ -4,6 +4,7 @@
 
 #include "pinning/fetch_ahead.h"
 #include "pinning/file_request.h"
+#include "pinning/pinned_repository.h"
 
 namespace ww::run {
 namespace {
@@ -25,7 +26,10 @@ bool must_run_to_fetch(Session& session, const engine::StepInfo& step) {
   const std::optional<lock::Lock> pins = pins_of(session, step.recipe).of_step(step.name);
   return !pins || std::ranges::any_of(pins->entries, [&](const auto& pin) {
     const std::optional<lock::DownloadName> name = lock::DownloadName::parse(pin.first);
-    if (!name || name->kind != lock::DownloadName::Kind::file) return false;
+    if (!name) return false;
+    if (name->kind != lock::DownloadName::Kind::file)
+      return pinning::only_script_can_clone(session.workload().fetcher(), *name, pin.second,
+                                            session.cancellation());
     const lock::PinnedResponse pinned = lock::PinnedResponse::from(pin.second);
     return pinned.file && !pinning::can_ask_again(*name, pinned) &&
            !session.workload().fetcher().find(pinned.file->file, pinned.file->sha256, {},

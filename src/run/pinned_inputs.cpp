@@ -4,7 +4,7 @@
 #include "base/stop_scope.h"
 #include "fetch/export.h"
 #include "git/remote.h"
-#include "pinning/repositories.h"
+#include "pinning/pinned_repository.h"
 #include "pinning/upstream.h"
 #include "run/downloads.h"
 #include "source/git_source.h"
@@ -86,11 +86,10 @@ std::vector<PinnedInput> pinned_inputs(Workload& workload) {
         input.wanted.digest = file.sha256;
         add_urls(input, entry, origins);
       }
-      if (!download || download->kind == lock::DownloadName::Kind::package) continue;
-      if (lock::PinnedRefusal::is(entry) || entry.facts.empty()) continue;
-      const git::Pack pack = pinning::pack_of(workload.fetcher(), *download, entry, url);
-      PinnedInput& input = found[{pack.file_name(), {}}];
-      input = {.wanted = {.file = pack.file_name()}, .commit = pack.head(), .pack = pack.cached_file()};
+      const auto pack = download ? pinning::pack_of(workload.fetcher(), *download, entry, url) : std::nullopt;
+      if (!pack) continue;
+      PinnedInput& input = found[{pack->file_name(), {}}];
+      input = {.wanted = {.file = pack->file_name()}, .commit = pack->head(), .pack = pack->cached_file()};
       if (url) input.repositories = {*url};
     }
   }
