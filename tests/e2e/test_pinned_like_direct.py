@@ -7,10 +7,12 @@ import re
 
 import pytest
 
-from support.file_server import FileServer, cut, raw, reply, reset
+from support.file_server import FileServer, cut, git_backend, raw, reply, reset
 from support.pinned import SITE
+from support.sources import Repository
 
 CASES = 24
+CLONES = 4
 LOGIN = "Basic " + base64.b64encode(b"me:sesame").decode()
 FAULTS = [
     *(reply(status, b"sorry") for status in (401, 403, 429, 500, 503)),
@@ -41,7 +43,8 @@ CLIENTS = {
 }
 HEADER_OPTION = {"curl": "-H ", "wget": "--header ", "urllib": ""}
 SCRIPT = f"""
-export no_proxy= NO_PROXY=
+export no_proxy= NO_PROXY= GIT_TERMINAL_PROMPT=0
+git config --global credential.helper '!echo username=me; echo password=sesame; :'
 cat >get.py <<'END'{URLLIB}END
 try() {{
   mkdir case; cd case
@@ -86,7 +89,7 @@ def after_a_challenge(answer):
     return lambda handler: (answer if handler.headers["Authorization"] == LOGIN else challenge)(handler)
 
 
-def make_case(dice, server, folder):
+def make_download(dice, server, folder):
     """Serves a chain of redirects and its end. Returns the command, and the paths that it may come to."""
     client = dice.choice(list(CLIENTS))
     # Only the server itself is sent a script's login.
@@ -111,6 +114,28 @@ def make_case(dice, server, folder):
     return f"try {CLIENTS[client]} {words}\n", paths[:1] if "not following" in client else paths
 
 
+def make_clone(dice, server, folder, root):
+    """The same for a repository, which may have moved."""
+    repository = Repository(root / folder[1:] / "new.git")
+    repository.commit({"file": dice.randbytes(300)})
+    repository.git("tag", "v1")
+    repository.commit({"file": dice.randbytes(300)})
+    base = dice.choice(["$BASE", "$OWN"])
+    backend = git_backend(root)
+    paths = [f"{folder}/new.git/info/refs", f"{folder}/new.git/git-upload-pack"]
+    needs_login = base == "$OWN" and dice.random() < 0.5
+    for path in paths:
+        server.serve(path, after_a_challenge(backend) if needs_login else backend)
+    name = dice.choice(["new.git", "old.git"])
+    if name == "old.git":
+        moved = {"Location": f"{paths[0]}?service=git-upload-pack"}
+        paths.append(f"{folder}/old.git/info/refs")
+        server.serve(paths[-1], reply(dice.choice([301, 302]), b"", moved))
+    options = dice.choice(["", "--depth 1", "--branch v1"])
+    protocol = dice.choice([0, 2])
+    return f"try git -c protocol.version={protocol} clone -q {options} {base}{folder}/{name} clone\n", paths
+
+
 @pytest.fixture
 def server():
     made = FileServer()
@@ -119,9 +144,11 @@ def server():
 
 
 @pytest.mark.parametrize("seed", [0, 1, *(pytest.param(s, marks=pytest.mark.slow) for s in range(2, 40))])
-def test_clients_end_alike_or_fail_and_after_the_faults_all_is_right(site, server, seed):
+def test_clients_end_alike_or_fail_and_after_the_faults_all_is_right(site, server, tmp_path, seed):
     dice = random.Random(seed)
-    cases = [make_case(dice, server, f"/{site.project.salt}/{number}") for number in range(CASES)]
+    folders = [f"/{site.project.salt}/{number}" for number in range(CASES)]
+    cases = [make_clone(dice, server, folder, tmp_path) for folder in folders[:CLONES]]
+    cases += [make_download(dice, server, folder) for folder in folders[CLONES:]]
     script = SCRIPT + "".join(command for command, _ in cases)
     site.mirrors([{"prefix": f"{url}/", "urls": [f"{server.url}/"]} for url in (SITE, server.url)])
 
@@ -133,6 +160,7 @@ def test_clients_end_alike_or_fail_and_after_the_faults_all_is_right(site, serve
     straight = endings()
     site.recipe(script, each="python", env={"OWN": server.url, "BASE": SITE})
     assert len(straight) == CASES
+    assert all(ending.startswith("ok") for ending in straight[:CLONES])
     assert sum(ending.startswith("ok") for ending in straight) > CASES // 2
 
     healthy = dict(server.routes)
