@@ -66,10 +66,10 @@ lock::PinnedResponse pin_of_file(const World& world, const Trail& trail, const s
   }
   // A 206 ended a download that was resumed.
   if (response.status != 206) pinned.status = response.status;
-  keep_headers(
-      pinned, response,
-      {"accept-ranges", "content-disposition", "content-encoding", "content-type", "etag", "last-modified"},
-      mask);
+  keep_headers(pinned, response,
+               {"accept-ranges", "content-disposition", "content-encoding", "content-type", "etag",
+                "last-modified", "link"},
+               mask);
   return pinned;
 }
 

@@ -19,12 +19,14 @@ def test_redirects_names_and_types_are_the_servers(site):
     fields = {
         "Content-Disposition": 'attachment; filename="dep-1.2.bin"',
         "Content-Type": "application/x-dep",
+        "Link": '</named?page=2>; rel="next"',
     }
     named = site.serve("/named", reply(200, content, fields))
     site.recipe(f"""{{
         curl -fsSL -o /dev/null -w '%{{url_effective}}\\n' {latest}
         curl -sSI {latest} | tr -d '\\r' | grep ^Location
         curl -sS -w ' %{{http_code}} %{{redirect_url}}\\n' {query}
+        curl -sSI {named} | tr -d '\\r' | grep ^Link
         curl -fsSOJ -w '%{{content_type}}\\n' {named}; cat dep-1.2.bin
     }} >$OUT/file""")
     site.build()
@@ -32,6 +34,7 @@ def test_redirects_names_and_types_are_the_servers(site):
         f"{SITE}/tag/v1.2.3",
         "Location: /tag/v1.2.3",
         f"moved 301 {SITE}/get?version={site.project.salt}",
+        'Link: </named?page=2>; rel="next"',
         "application/x-dep",
         content.decode(),
     ]
