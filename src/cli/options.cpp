@@ -142,7 +142,7 @@ Operands recipe_operands() {
 
 Option upgrade_option() {
   return {.name = "--upgrade",
-          .help = "Forget every pin, and take the newest versions; or, as --upgrade=NAME, of that package"};
+          .help = "Take the newest version of everything; or, as --upgrade=NAME, of that package"};
 }
 
 Option bisect_timeout_option() {

@@ -42,6 +42,11 @@ std::optional<DownloadName> DownloadName::parse(const std::string& name) {
   return std::nullopt;
 }
 
+bool DownloadName::is(const std::string& name, Kind kind) {
+  const std::optional<DownloadName> parsed = parse(name);
+  return parsed && parsed->kind == kind;
+}
+
 std::string DownloadName::text() const {
   return std::string(kind_marks.at(static_cast<std::size_t>(kind))) + subject;
 }
@@ -105,8 +110,7 @@ Entry PinnedResponse::entry() const {
 Lock scripts_url_pins(const Lock& lock) {
   Lock kept;
   for (const auto& [name, entry] : lock.entries) {
-    const std::optional<DownloadName> download = DownloadName::parse(name);
-    const bool is_of_url = download && download->kind == DownloadName::Kind::file;
+    const bool is_of_url = DownloadName::is(name, DownloadName::Kind::file);
     if (name == learned_entry || (is_of_url && !PinnedRefusal::is(entry) && !is_pinned_fault(entry)))
       kept.entries[name] = entry;
   }
@@ -116,7 +120,16 @@ Lock scripts_url_pins(const Lock& lock) {
       if (kept.entries.contains(listed)) kept.entries[name].asked.push_back(listed);
     }
   }
+  for (const auto& pin : lock.entries) {
+    if (DownloadName::is(pin.first, DownloadName::Kind::package)) kept.entries.insert(pin);
+  }
   return kept;
+}
+
+void remove_from_steps(Lock& lock, const std::string& download) {
+  for (auto& [name, entry] : lock.entries) {
+    if (name.starts_with(list_mark)) std::erase(entry.asked, download);
+  }
 }
 
 DownloadPins::DownloadPins(const Lock& lock, bool learn)

@@ -26,6 +26,7 @@ struct DownloadName {
   std::string subject;  // a file's is its URL, then a space and more if the request has headers that count
 
   static std::optional<DownloadName> parse(const std::string& name);
+  static bool is(const std::string& name, Kind kind);
   std::string text() const;
   // Of a file, repository or commit: the URL as the lock has it, with no query or secret.
   std::string url_identity() const { return subject.substr(0, subject.find(' ')); }
@@ -110,7 +111,11 @@ class DownloadPins {
 };
 
 // The part of `lock` that says what scripts got for URLs, with the lists of their steps and what --learn
-// allowed. It has no package, repository or "not found".
+// allowed. It has no repository or "not found". Its packages are on no step's list, so a step chooses afresh,
+// and gets the same bytes if it chooses the same file.
 Lock scripts_url_pins(const Lock& lock);
+
+// Takes this entry's name off the list of each step. The entry stays.
+void remove_from_steps(Lock& lock, const std::string& download);
 
 }  // namespace ww::lock

@@ -20,15 +20,18 @@ bool forget_package(Lock& lock, const std::string& package) {
   const auto is_it = [&](const PinnedFile& file) {
     return packaging::normalize_project_name(file.name) == packaging::normalize_project_name(package);
   };
-  bool was_pinned = std::erase_if(lock.entries, [&](const auto& each) {
-                      return std::ranges::any_of(each.second.files, is_it) &&
-                             !is_pinned_by_url(each.first, each.second) &&
-                             !contains(each.first, " requirements") && !contains(each.first, " libraries");
-                    }) > 0;
-  for (auto& [name, entry] : lock.entries) {
-    if (is_pinned_by_url(name, entry) || std::erase_if(entry.files, is_it) == 0) continue;
-    entry.asked.clear();
+  bool was_pinned = false;
+  for (const auto& [name, entry] : Lock(lock).entries) {
+    if (is_pinned_by_url(name, entry) || std::ranges::none_of(entry.files, is_it)) continue;
     was_pinned = true;
+    if (DownloadName::is(name, DownloadName::Kind::package)) {
+      remove_from_steps(lock, name);
+    } else if (contains(name, " requirements") || contains(name, " libraries")) {
+      std::erase_if(lock.entries[name].files, is_it);
+      lock.entries[name].asked.clear();
+    } else {
+      lock.entries.erase(name);
+    }
   }
   return was_pinned;
 }
@@ -65,8 +68,8 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
     answers_[recipe.name].is_frozen = policy_.frozen;
     if (policy_.follow_refs)
       std::erase_if(lock.entries, [](const auto& entry) {
-        const std::optional<DownloadName> name = DownloadName::parse(entry.first);
-        return PinnedCommit::is(entry.second) || (name && name->kind == DownloadName::Kind::repository);
+        return PinnedCommit::is(entry.second) ||
+               DownloadName::is(entry.first, DownloadName::Kind::repository);
       });
     answers_[recipe.name].downloads = std::make_shared<DownloadPins>(lock, policy_.learn);
     take_additions(file.forgotten.value_or(file.saved), answers_[recipe.name]);
@@ -101,7 +104,9 @@ void LockFiles::note_use(const std::string& recipe, const Lock& pinned, std::vec
   for (const auto& [name, entry] : pinned.entries) {
     file.used.entries[name] = entry;
     const auto saved = file.saved.entries.find(name);
-    if (saved == file.saved.entries.end() || saved->second != entry) lacking.push_back(name);
+    if (saved != file.saved.entries.end() && saved->second == entry) continue;
+    refuse_replaced_packages(file.forgotten ? *file.forgotten : file.saved, entry);
+    lacking.push_back(name);
   }
   if (!policy_.frozen || lacking.empty()) return;
   const std::string problem =

@@ -1,5 +1,9 @@
 #include "lock/update.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/ownership.h"
 #include "base/text.h"
@@ -41,6 +45,24 @@ Lock kept_by_upgrade(const Lock& lock) {
     if (PinnedArchive::is_of_url(pin.second)) kept.entries.insert(pin);
   }
   return kept;
+}
+
+void refuse_replaced_packages(const Lock& before, const Entry& entry) {
+  // What a URL or a commit gave is checked against those.
+  if (PinnedArchive::is_of_url(entry) || PinnedCommit::is(entry)) return;
+  for (const PinnedFile& file : entry.files) {
+    const auto is_replaced = [&](const PinnedFile& old) {
+      return !old.version.empty() && old.file == file.file && old.sha256 != file.sha256;
+    };
+    std::vector<std::string> holders;
+    for (const auto& [name, old] : before.entries) {
+      if (std::ranges::any_of(old.files, is_replaced)) holders.push_back('"' + name + '"');
+    }
+    if (holders.empty()) continue;
+    throw Error(Fault::unreachable,
+                fmt::format("the index now has other bytes for {} than the lock pins", file.file),
+                "if you trust the new file, delete from the lock: " + join(holders, ", "));
+  }
 }
 
 void update_lock(const fs::path& path, const Lock& before, const Lock& after) {

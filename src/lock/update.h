@@ -19,5 +19,7 @@ void update_lock(const fs::path& path, const Lock& before, const Lock& after);
 bool is_pinned_by_url(const std::string& name, const Entry& entry);
 // What --upgrade starts from. A URL has no newer version: other bytes there are an accident or an attack.
 Lock kept_by_upgrade(const Lock& lock);
+// Throws if `entry` pins a package's file that `before` has with other bytes. An index never changes one.
+void refuse_replaced_packages(const Lock& before, const Entry& entry);
 
 }  // namespace ww::lock

@@ -64,6 +64,26 @@ def test_what_before_build_installs_is_pinned_and_stays_out_of_the_isolated_buil
     assert "tee" not in project.read("wheelworks.lock")
 
 
+@pytest.mark.parametrize(
+    "keys", ["requires: [wing], run: 'true'", "network: packages, run: pip download wing"]
+)
+def test_upgrade_takes_a_new_release_but_no_other_bytes_for_an_old_one(project, index, keys):
+    project.use_private_cache()
+    project.recipe(f"python: [3.12]\nsteps:\n  use: {{each: python, {keys}}}\n")
+    project.build(env=index.env)
+    lock = project.read("wheelworks.lock")
+    index.server.serve("/files/wing-2.0-py3-none-any.whl", index.wheel_of("wing", "2.0"))
+    for option in ["--upgrade", "--upgrade=wing"]:
+        run = project.build(option, env=index.env, expect=None)
+        # The cache may still have the pinned bytes.
+        assert run.code == 0 or "other bytes for wing-2.0" in run.text
+        assert project.read("wheelworks.lock") == lock
+
+    index.add_wheel("wing", "3.0")
+    project.build("--upgrade=wing", env=index.env)
+    assert "wing-3.0" in project.read("wheelworks.lock")
+
+
 def test_without_isolation_the_build_has_only_what_before_build_installed(project, configure, index):
     configure(
         'before-build = "pip install --user tee"\nbuild-frontend = "pip; args: --no-build-isolation"',

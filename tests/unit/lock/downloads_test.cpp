@@ -79,11 +79,11 @@ TEST_CASE("--upgrade keeps what URLs gave, and forgets what has versions") {
   Lock kept{.entries = {{"source", {.asked = {"file a.tar", "url https://example.org/a.tar"}}},
                         {"learned", {}},
                         {first_url, {}},
+                        {package, {}},
                         {"downloads of get", {.asked = {first_url}}}}};
   Lock lock = kept;
   lock.entries.merge(pins_named(second_url).entries);
-  for (const std::string& name : {package, std::string("download git https://example.org/r")})
-    lock.entries[name] = {};
+  lock.entries["download git https://example.org/r"] = {};
   lock.entries["cp312 build requirements"] = {.asked = {"six"}};
   lock.entries["downloads of get"].asked = {first_url, second_url, package};
   lock.entries["downloads of install"].asked = {package};
