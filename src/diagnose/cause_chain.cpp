@@ -16,12 +16,28 @@ std::optional<std::string_view> without_number(std::string_view text) {
   return parts && parse_unsigned(parts->first) ? std::optional(parts->second) : std::nullopt;
 }
 
+bool is_java_frame(std::string_view text) {
+  return (text.starts_with("at ") && contains(text, "(")) || text.starts_with("... ");
+}
+
+bool tells_of_error(std::string_view text) {
+  static const RE2 error(R"((?i)error|fatal|fail|^Exception in thread)", pattern_options());
+  return RE2::PartialMatch({text.data(), text.size()}, error);
+}
+
+// A warning may go on for a second line: a sentence of cargo's, or the exception that Java logs with it.
+bool is_warning(const std::string& head, const std::string& before) {
+  static const RE2 warning(R"(^(\S+ )?\[?(?:[Ww]arning:|WARN(?:ING)?\b))", pattern_options());
+  return RE2::PartialMatch(head, warning) || (RE2::PartialMatch(before, warning) && !tells_of_error(head));
+}
+
 }  // namespace
 
 std::optional<std::string_view> CauseChain::read(std::uint64_t line, std::string_view text,
                                                  std::size_t column) {
   const Expected expected = std::exchange(expected_, Expected::anything);
   if (text.starts_with(link_start)) {
+    if (!column_ && !parts_.empty()) explains_warning_ = is_warning(parts_.front(), before_head_);
     column_ = column;
     if (text != link_start) return add(trim(text.substr(link_start.size())));
     expected_ = Expected::reason;
@@ -32,13 +48,18 @@ std::optional<std::string_view> CauseChain::read(std::uint64_t line, std::string
     return add(*reason);
   }
   if (expected == Expected::reason) return add(text);
-  if (column_ && column > *column_) {
+  const bool is_within = column_ && column > *column_ && !(explains_warning_ && tells_of_error(text));
+  if (is_java_frame(text) || is_within) {
     expected_ = expected;
     return std::nullopt;
   }
   column_.reset();
+  explains_warning_ = false;
+  const bool follows_head = parts_.size() == 1 && line == head_line_ + 1;
   head_line_ = line;
   parts_.resize(1);
+  before_head_.swap(parts_.front());
+  if (!follows_head) before_head_.clear();
   parts_.front() = text.substr(0, longest_part);
   return std::nullopt;
 }

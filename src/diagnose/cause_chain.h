@@ -16,6 +16,8 @@ class CauseChain {
 
   // The line of the error that the chain explains.
   std::uint64_t head_line() const { return head_line_; }
+  // Whether that is only a warning, whose reasons explain no failure.
+  bool explains_warning() const { return explains_warning_; }
   // That error and its reasons so far. A long chain loses its start.
   std::string text() const;
 
@@ -25,6 +27,8 @@ class CauseChain {
   enum class Expected : std::uint8_t { anything, reason, numbered_reason };
 
   std::uint64_t head_line_ = 0;
+  std::string before_head_;  // the line right above it
+  bool explains_warning_ = false;
   std::deque<std::string> parts_;
   std::optional<std::size_t> column_;  // of the last "Caused by"; lines further right belong to its reason
   Expected expected_ = Expected::anything;

@@ -198,7 +198,7 @@ class Scan {
     const Rule* rule = matcher_.match(text);
     const std::optional<std::string_view> reason = chain_.read(count_, text, column);
     if (reason && !captured_ && (rule == nullptr || rule->rank != rank::user)) {
-      offer_link(rule_for_reason(*reason, matcher_.match(*reason)));
+      if (!chain_.explains_warning()) offer_link(rule_for_reason(*reason, matcher_.match(*reason)));
     } else if (rule != nullptr) {
       apply(*rule, text);
     }

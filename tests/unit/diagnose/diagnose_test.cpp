@@ -95,6 +95,24 @@ TEST_CASE("a chain has the most specific kind of its links, and repeats no reaso
   CHECK(fetch.text == "error: no index: connect: Connection refused (os error 111)");
 }
 
+TEST_CASE("the chain of a warning is no cause") {
+  for (const std::string chain : {
+           "warning: failed to save\nThis may cost time.\n\nCaused by:\n  the disk is shy\n",
+           "warning: no cache\n\nCaused by:\n  no folder\n\nCaused by:\n  Permission denied (os error 13)\n",
+           "WARN Hooks: one failed\n\tat a.B.c(B.java:1)\nCaused by: a.Woken: y\n",
+       }) {
+    CHECK(cause_of(chain + "the tables differ\n").text == "the tables differ");
+    CHECK(cause_of("ValueError: 41\n" + chain).line == 1);
+    CHECK(cause_of(chain + "error: no lid\n  Caused by: it is shut\n").text == "error: no lid: it is shut");
+  }
+  CHECK(cause_of("warning: old\ntool failed\n  Caused by: no lid\nbye\n").text == "tool failed: no lid");
+}
+
+TEST_CASE("a Java chain starts with its exception, and not with a frame") {
+  CHECK(cause_of("a.Outer: x\n\tat a.B.c(B.java:1)\nCaused by: a.Inner: y\n\t... 3 more\n").text ==
+        "a.Outer: x: a.Inner: y");
+}
+
 TEST_CASE("a chain that ends in another program's exit gives way to that program's words") {
   const std::string chain =
       "tool failed\n  Caused by: no library\n  Caused by: Cargo build finished with \"exit status: 101\"\n";
