@@ -75,9 +75,10 @@ void add_own_case(Suite& suite, const StepRecord& step, const TestCase& test) {
   std::string inner;
   if (test.result == skipped) {
     inner = outcome("skipped", suite.skipped, test.message);
-  } else if (test.result != passed && step.outcome.status == Status::ignored) {
+  } else if (test.result != passed && (step.outcome.status == Status::ignored || step.outcome.rescued)) {
     // What does not fail the run must not turn a CI system's job red either.
-    inner = outcome("skipped", suite.skipped, "failed and ignored: " + test.message);
+    inner = outcome("skipped", suite.skipped,
+                    (step.outcome.rescued ? "failed and rescued: " : "failed and ignored: ") + test.message);
   } else if (test.result == failure) {
     inner = outcome("failure", suite.failures, test.message);
   } else if (test.result == error) {

@@ -54,6 +54,12 @@ TEST_CASE("the failed cases of an ignored test count as skipped") {
                  R"(tests="3" failures="0" errors="0" skipped="2")"));
 }
 
+TEST_CASE("so do those of a rescued test") {
+  Run run = run_of_test(engine::Status::ok, {{"a.xml", runners_file}});
+  run.steps[0].outcome.rescued = true;
+  CHECK(contains(format_junit(run), R"(tests="3" failures="0" errors="0" skipped="2")"));
+}
+
 TEST_CASE("a damaged file gives a warning, and other XML is passed over") {
   const Run run =
       run_of_test(engine::Status::ok,
