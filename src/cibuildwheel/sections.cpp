@@ -261,6 +261,8 @@ class Translator {
   void take_own_extras(Installs& installs) const {
     std::erase_if(installs.requirements, [&](const std::string& requirement) {
       if (packaging::required_name(requirement) != context_.metadata.name) return false;
+      // A marker is judged for each target, when its test is planned.
+      if (contains(requirement, ";")) return false;
       for (const std::string& extra : packaging::required_extras(requirement)) installs.extras.insert(extra);
       return true;
     });

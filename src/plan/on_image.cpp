@@ -6,6 +6,26 @@
 #include "rust/rust.h"
 
 namespace ww::plan {
+namespace {
+
+// Its output holds that file of the source alone, under its own name.
+std::shared_ptr<const engine::Operation> take_packed_operation(const std::string& path) {
+  return engine::make_operation(
+      "take packed file", {{"path", path}}, [path](const engine::StepContext& context) {
+        const store::Tree source = context.input("source");
+        const std::optional<std::string> resolved = source.resolve(path);
+        const store::TreeEntry* entry = resolved ? source.find(*resolved) : nullptr;
+        if (entry == nullptr || !entry->is_file()) {
+          throw Error(Fault::step, fmt::format("the requirement $SOURCE/{} does not exist", path),
+                      "if git ignores the file, name it in `source.include`");
+        }
+        store::Tree taken;
+        taken.add(fs::path(path).filename(), store::TreeEntry::file(entry->blob));
+        return engine::Result{.output = context.store.put_tree(taken), .changed = false};
+      });
+}
+
+}  // namespace
 
 std::string OnImage::release_origin() const {
   const python::Project& project = context_.project.value();
@@ -152,22 +172,34 @@ StepId OnImage::build_sdist(const std::string& project, StepId archive, const im
   return build_requirement(project, {.tree = source::plan_unpack(context_.planner, label, archive)}, python);
 }
 
-StepId OnImage::build_direct(const pypi::DirectRequirement& requirement, const image::Python& python) {
+StepId OnImage::build_direct(const pypi::DirectRequirement& requirement, const image::Python& python,
+                             const std::optional<Source>& own_source) {
   const std::string& name = requirement.label;
   const engine::StepInfo info = factory_.shared_info("take " + name, "take the source of " + name);
   const auto refuse = [&](const std::string& message, const std::string& hint) {
     return context_.planner.add({.info = info, .operation = query::failing_operation(message, hint)});
   };
   if (requirement.in_source) {
-    if (!context_.project || requirement.is_wheel)
-      return refuse(fmt::format("$SOURCE/{} is no folder of a top-level `source`", *requirement.in_source),
+    const std::string& path = *requirement.in_source;
+    const std::optional<Source> whole = own_source ? own_source : source();
+    if (!whole)
+      return refuse(fmt::format("$SOURCE/{}: the recipe has no top-level `source`", path),
                     "name it by a path from the recipe");
-    const source::PlannedSource& whole = context_.project->source;
-    if (!whole.resolved) return whole.tree;
-    const StepId folder = context_.planner.add({.info = info,
-                                                .operation = query::subtree_operation(*requirement.in_source),
-                                                .inputs = {{"source", whole.tree}}});
-    return build_requirement(name, {.tree = folder}, python);
+    if (whole->is_pending) return whole->tree;
+    if (path.empty()) {
+      // With its history, from which the project may take its version.
+      source::PlannedSource top =
+          own_source ? source::PlannedSource{.tree = whole->tree} : context_.project.value().source;
+      top.subdir.clear();
+      return build_requirement(name, top, python);
+    }
+    const bool is_packed = requirement.is_wheel || requirement.is_archive;
+    const StepId taken = context_.planner.add(
+        {.info = info,
+         .operation = is_packed ? take_packed_operation(path) : query::subtree_operation(path),
+         .inputs = {{"source", whole->tree}}});
+    if (requirement.is_wheel) return taken;
+    return is_packed ? build_sdist(name, taken, python) : build_requirement(name, {.tree = taken}, python);
   }
   const auto* local = std::get_if<recipe::PathSource>(&requirement.source.origin);
   if (local != nullptr && !fs::exists(local->path))

@@ -67,7 +67,8 @@ class OnImage : public pypi::WheelSupply {
     return Source{.tree = context_.project->source.tree, .is_pending = !context_.project->source.resolved};
   }
   StepId build_sdist(const std::string& project, StepId archive, const image::Python& python) override;
-  StepId build_direct(const pypi::DirectRequirement& requirement, const image::Python& python) override;
+  StepId build_direct(const pypi::DirectRequirement& requirement, const image::Python& python,
+                      const std::optional<Source>& own_source) override;
   std::optional<StepId> undecided() override { return context_.siblings.undecided(recipe_name()); }
   std::set<std::string> sibling_projects() const override {
     return context_.siblings.projects(recipe_name());

@@ -42,10 +42,10 @@ void UserSteps::add_instance(const recipe::Step& step, image::StepFactory& facto
   script::ScriptStep script = factory.building_step(info, python);
   if (step.source) source::work_in_source(factory, script, source);
   if (python != nullptr && !step.requirements.specs.empty()) {
-    script.use_python_env(
-        pypi::PackageSet(factory, *python,
-                         pypi::request_for(step.name + " step", step.requirements, variables))
-            .env());
+    pypi::PackageSet::Request request = pypi::request_for(step.name + " step", step.requirements, variables);
+    if (step.source)
+      request.files.source = pypi::WheelSupply::Source{.tree = source.tree, .is_pending = !source.resolved};
+    script.use_python_env(pypi::PackageSet(factory, *python, std::move(request)).env());
   }
   libraries.mount_in(script);
   for (const std::string& need : step.needs) mount_need(script, need, own);

@@ -59,11 +59,15 @@ std::optional<DirectRequirement> DirectRequirement::parse(const std::string& tex
                          .file_name = fs::path(place.substr(0, place.find('?'))).filename()};
   } else if (place.starts_with('$')) {
     found.in_source = local_path(place.substr(place.find('/') + 1), "");
+    if (found.in_source == ".") found.in_source = "";
   } else {
     found.source.origin = recipe::PathSource{local_path(place, folder)};
   }
-  const fs::path name = fs::path(local_path(place.substr(0, place.find('?')), "/")).filename();
+  const fs::path name = found.in_source == ""
+                            ? "source"
+                            : fs::path(local_path(place.substr(0, place.find('?')), "/")).filename();
   found.is_wheel = name.extension() == ".whl";
+  found.is_archive = RE2::PartialMatch(name.native(), R"(\.(zip|tar|t[gbx]z|tar\.(gz|bz2|xz))$)");
   for (const std::string& each :
        {fragment_field(fragment, "egg"), found.source.subdir, name.stem().native(), std::string("local")}) {
     if (found.label.empty()) found.label = packaging::required_name(fs::path(each).filename().native());

@@ -35,6 +35,9 @@ std::vector<FileLine> lines_in(const lock::Entry& answer) {
                                                            {"requirement file", requirement_file},
                                                            {"constraint file", constraint_file},
                                                            {"prereleases", prereleases},
+                                                           {"require hashes", require_hashes},
+                                                           {"only binary", only_binary},
+                                                           {"unchecked hash", unchecked_hash},
                                                            {"option", option},
                                                            {"fault", fault}};
   std::vector<FileLine> lines;
@@ -84,8 +87,9 @@ std::string read_from_host(const fs::path& path, const std::string& subject) {
 }  // namespace
 
 FileLines read_file_lines(image::StepFactory& factory, const image::Python& python,
-                          const recipe::RequirementFile& file, const Environment& env,
+                          const recipe::RequirementFile& file, const RequirementFiles& files,
                           const std::string& named_at) {
+  const Environment& env = files.env;
   query::Planner& planner = factory.planner();
   const std::string subject = join_names({named_at, shown_name(file)}, ": ");
   const auto info = [&](const std::string& verb) {
@@ -97,7 +101,7 @@ FileLines read_file_lines(image::StepFactory& factory, const image::Python& pyth
   // A file of the host stays out of the store, since its options may hold a password.
   std::optional<std::string> content;
   if (file.is_in_source) {
-    const std::optional<WheelSupply::Source> source = factory.supply().source();
+    const std::optional<WheelSupply::Source> source = files.source ? files.source : factory.supply().source();
     if (!source) {
       return {.pending =
                   refuse_requirements(factory, python, subject + ": the recipe has no top-level `source`",

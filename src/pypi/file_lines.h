@@ -4,6 +4,7 @@
 #pragma once
 
 #include "image/step_factory.h"
+#include "pypi/requirement_files.h"
 
 namespace ww::pypi {
 
@@ -14,8 +15,11 @@ struct FileLine {
     requirement_file,  // -r, with a path from this file's folder
     constraint_file,   // -c, likewise
     prereleases,
-    option,  // the name of one that wheelworks cannot honour
-    fault,   // `detail` says what to do
+    require_hashes,
+    only_binary,     // a project's name, or ":all:"
+    unchecked_hash,  // why it cannot be checked; `detail` says what to do
+    option,          // the name of one that wheelworks cannot honour
+    fault,           // `detail` says what to do
   };
 
   std::string number;  // "0" if it is about the whole file
@@ -29,9 +33,10 @@ struct FileLines {
   std::optional<StepId> pending;  // the query that must be answered before they are known
 };
 
-// `env` has the values for ${NAME}. `named_at` is empty, or the line that names the file: "base.txt:3".
+// `file` is one of `files`, or named in one. `named_at` is empty, or the line that names the file:
+// "base.txt:3".
 FileLines read_file_lines(image::StepFactory& factory, const image::Python& python,
-                          const recipe::RequirementFile& file, const Environment& env,
+                          const recipe::RequirementFile& file, const RequirementFiles& files,
                           const std::string& named_at);
 
 // As a message shows it.

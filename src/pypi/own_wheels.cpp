@@ -4,6 +4,7 @@
 
 #include "packaging/requirement.h"
 #include "packaging/wheel_name.h"
+#include "pypi/markers.h"
 #include "query/trees.h"
 #include "wheel/wheel_file.h"
 
@@ -61,12 +62,16 @@ void OwnWheels::add(const OwnWheel& wheel) {
     requirement = add_direct(requirement);
     add_sibling(requirement);
   }
+  std::erase(place->second.metadata.requires_dist, "");
 }
 
 std::string OwnWheels::add_direct(const std::string& requirement) {
   const auto direct = DirectRequirement::parse(requirement, factory_.planner().recipe().folder);
   if (!direct) return requirement;
-  OwnWheel wheel{.step = factory_.supply().build_direct(*direct, python_)};
+  const MarkerVerdict marker = judge_marker(factory_, python_, direct->marker);
+  if (marker.pending) pending = marker.pending;
+  if (!marker.holds) return {};
+  OwnWheel wheel{.step = factory_.supply().build_direct(*direct, python_, own_source_)};
   const std::string file = read(direct->label, wheel);
   if (file.empty()) return direct->label;
   if (!installs_on(packaging::WheelName::parse(file), python_, factory_.image().platform())) {

@@ -22,7 +22,9 @@ class WheelSupply {
 
   // `archive` holds the sdist.
   virtual StepId build_sdist(const std::string& project, StepId archive, const image::Python& python) = 0;
-  virtual StepId build_direct(const DirectRequirement& requirement, const image::Python& python) = 0;
+  // `own_source` is what $SOURCE/ means in place of source().
+  virtual StepId build_direct(const DirectRequirement& requirement, const image::Python& python,
+                              const std::optional<Source>& own_source) = 0;
 
   // A query that must be answered before it is known what the run's other recipes build.
   virtual std::optional<StepId> undecided() = 0;
@@ -40,9 +42,11 @@ struct OwnWheel {
 // yet.
 class OwnWheels {
  public:
-  OwnWheels(image::StepFactory& factory, const image::Python& python) : factory_(factory), python_(python) {}
+  OwnWheels(image::StepFactory& factory, const image::Python& python,
+            std::optional<WheelSupply::Source> own_source)
+      : factory_(factory), python_(python), own_source_(own_source) {}
 
-  // Returns the requirement in terms of a project's name.
+  // Returns the requirement in terms of a project's name. It is empty if the marker of a place does not hold.
   std::string add_direct(const std::string& requirement);
   void add_sdist(const std::string& project, StepId archive);
   // If another recipe builds what it asks for. Returns whether that is new here.
@@ -60,6 +64,7 @@ class OwnWheels {
 
   image::StepFactory& factory_;
   const image::Python& python_;
+  std::optional<WheelSupply::Source> own_source_;
 };
 
 }  // namespace ww::pypi

@@ -8,6 +8,7 @@
 #include "lock/platforms.h"
 #include "packaging/requirement.h"
 #include "pypi/embedded.h"
+#include "pypi/file_lines.h"
 #include "pypi/index.h"
 #include "query/trees.h"
 
@@ -72,26 +73,32 @@ PackageSet::PackageSet(image::StepFactory& factory, image::Python python, Reques
 
 std::optional<StepId> PackageSet::resolve(Request request) {
   if (request.requirements.empty() && request.files.requirements.empty()) return std::nullopt;
-  const FileContents listed =
+  FileContents listed =
       request.contents ? *request.contents : read_requirement_files(factory_, python_, request.files);
   if (listed.pending) return listed.pending;
+  // To pip one --hash means --require-hashes. That says nothing of what comes from outside the file.
+  if (request.requirements.empty() && request.files.requirements.size() == 1 && !listed.digests.empty() &&
+      listed.hashes_required_at.empty())
+    listed.hashes_required_at = shown_name(request.files.requirements.front());
   std::ranges::copy(listed.requirements, std::back_inserter(request.requirements));
   request.constraint_lines.insert(request.constraint_lines.begin(), listed.constraints.begin(),
                                   listed.constraints.end());
   request.prereleases = request.prereleases || listed.prereleases;
   if (request.requirements.empty()) return std::nullopt;
 
-  OwnWheels own(factory_, python_);
+  OwnWheels own(factory_, python_, request.files.source);
   own.warnings = listed.warnings;
   own.pending = factory_.supply().undecided();
   if (!own.pending) {
     for (std::string& requirement : request.requirements) requirement = own.add_direct(requirement);
+    std::erase(request.requirements, "");
+    if (request.requirements.empty()) return own.pending;
     for (const std::string& requirement : request.requirements) own.add_sibling(requirement);
   }
   while (!own.pending) {
     const auto pinned = factory_.planner().pin<lock::PinnedResolution>(question_for(request, own));
     if (!pinned.answer) return pinned.query;
-    if (const auto refusal = check_digests(factory_, python_, listed.digests, pinned.answer->files))
+    if (const auto refusal = check_pinned_files(factory_, python_, listed, pinned.answer->files))
       return refusal;
     if (build_what_lacks(*pinned.answer, own)) continue;
     step_ = gather(*pinned.answer, own);

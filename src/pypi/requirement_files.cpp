@@ -30,7 +30,7 @@ class FileWalk {
           "remove this line");
     }
     if (!seen_.emplace(name, is_constraints).second) return;
-    const FileLines found = read_file_lines(factory_, python_, file, files_.env, named_at);
+    const FileLines found = read_file_lines(factory_, python_, file, files_, named_at);
     if (!contents.pending) contents.pending = found.pending;
     being_read_.push_back(name);
     for (const FileLine& line : found.lines)
@@ -63,6 +63,15 @@ class FileWalk {
       case FileLine::Kind::prereleases:
         contents.prereleases = true;
         return;
+      case FileLine::Kind::require_hashes:
+        contents.hashes_required_at = place;
+        return;
+      case FileLine::Kind::only_binary:
+        contents.only_binary.emplace(line.text, place);
+        return;
+      case FileLine::Kind::unchecked_hash:
+        if (factory_.variant().repair.allow.contains(guard)) return;
+        return refuse(place, line.text, wheel::accept_hint(guard, line.detail));
       case FileLine::Kind::option:
         return ignore_option(line.text, place);
       case FileLine::Kind::fault:
@@ -113,18 +122,27 @@ FileContents read_requirement_files(image::StepFactory& factory, const image::Py
   return std::move(walk.contents);
 }
 
-std::optional<StepId> check_digests(image::StepFactory& factory, const image::Python& python,
-                                    const std::vector<ListedDigests>& digests,
-                                    const std::vector<lock::PinnedFile>& pinned) {
+std::optional<StepId> check_pinned_files(image::StepFactory& factory, const image::Python& python,
+                                         const FileContents& listed,
+                                         const std::vector<lock::PinnedFile>& pinned) {
   if (factory.variant().repair.allow.contains(guard)) return std::nullopt;
   // Lines for other versions are those that a marker has ruled out.
   std::multimap<std::string, const ListedDigests*> by_project;
-  for (const ListedDigests& each : digests)
+  for (const ListedDigests& each : listed.digests)
     by_project.emplace(packaging::required_name(each.requirement), &each);
   for (const lock::PinnedFile& file : pinned) {
-    std::string place;
+    const std::string project = packaging::normalize_project_name(file.name);
+    for (const std::string& name : {project, std::string(":all:")}) {
+      const auto option = listed.only_binary.find(name);
+      if (option == listed.only_binary.end() || file.file.ends_with(".whl")) continue;
+      return refuse_requirements(
+          factory, python,
+          fmt::format("{}: --only-binary forbids building {}, and no wheel fits", option->second, file.file),
+          wheel::accept_hint(guard, "ask for a version that has a wheel"));
+    }
+    std::string place = listed.hashes_required_at;
     bool is_listed = false;
-    const auto [first, last] = by_project.equal_range(packaging::normalize_project_name(file.name));
+    const auto [first, last] = by_project.equal_range(project);
     for (auto each = first; each != last; ++each) {
       if (!packaging::admits(each->second->requirement, file.version)) continue;
       place = each->second->place;

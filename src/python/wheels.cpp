@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "image/conda/part.h"
 #include "packaging/requirement.h"
+#include "pypi/markers.h"
 #include "pypi/package_set.h"
 #include "python/backend.h"
 #include "python/embedded.h"
@@ -84,7 +85,10 @@ class Finishing {
       pypi::FileContents& listed = packages.contents.emplace(
           pypi::read_requirement_files(request_.factory, request_.python, packages.files));
       if (listed.pending) return *listed.pending;
-      take_own_extras(listed.requirements, extras);
+      if (const auto pending = take_own_extras(listed.requirements, extras)) return *pending;
+    }
+    if (request_.factory.variant().cibuildwheel) {
+      if (const auto pending = take_own_extras(packages.requirements, extras)) return *pending;
     }
     auto needed = test.run.empty() ? WheelBuildPlan::Requirements{} : build.dependencies(extras);
     if (needed.pending) return *needed.pending;
@@ -97,12 +101,19 @@ class Finishing {
   }
 
   // A requirement file often names the project itself, as in "-e .[test]". That is the wheel under test.
-  void take_own_extras(std::vector<std::string>& requirements, std::vector<std::string>& extras) const {
+  // Returns the query that must be answered first, if there is one.
+  std::optional<StepId> take_own_extras(std::vector<std::string>& requirements,
+                                        std::vector<std::string>& extras) const {
+    std::optional<StepId> pending;
     std::erase_if(requirements, [&](const std::string& requirement) {
       if (!is_own_project(requirement)) return false;
-      std::ranges::move(packaging::required_extras(requirement), std::back_inserter(extras));
+      const pypi::MarkerVerdict marker = pypi::judge_marker(request_.factory, request_.python, requirement);
+      if (marker.pending) pending = marker.pending;
+      if (marker.holds)
+        std::ranges::move(packaging::required_extras(requirement), std::back_inserter(extras));
       return true;
     });
+    return pending;
   }
 
   bool is_own_project(const std::string& requirement) const {

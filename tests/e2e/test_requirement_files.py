@@ -76,6 +76,8 @@ def test_files_are_read_as_pip_reads_them_and_only_when_they_change(project, ind
         (b"-c https://me:s3cret@host.invalid/more.txt\n", "cannot be pinned"),
         (b"a==${HOME}\n", "the variable HOME is not set"),
         (b"-i https://me:s3cret@host.invalid/\n", "--index-url is not honoured"),
+        (b"a==1 --hash=sha512:00\n", "pins.txt:1: a --hash of sha512 cannot be checked"),
+        (b"a @ file:a.whl --hash=sha256:00\n", "pins.txt:1: a --hash cannot be checked for a path"),
     ],
 )
 def test_a_fault_is_named_with_its_place(project, index, content, said):
@@ -95,18 +97,65 @@ def test_a_hash_must_be_that_of_the_pinned_file(project, index):
     project.run("lock", env=index.env)
     assert pins(project) == {"sealed 1.0"}
 
+    index.add_wheel("loose", "1.0")
+    project.write("pins.txt", f"{project.read('pins.txt')}\nloose==1.0")
+    assert "pins.txt: no --hash is that of loose-1.0" in project.run("lock", env=index.env, expect=2).text
+    project.write("pins.txt", "--require-hashes\nloose==1.0")
+    assert "pins.txt:1: no --hash is that of loose-1.0" in project.run("lock", env=index.env, expect=2).text
+
+
+def test_a_steps_own_source_gives_its_files_and_each_kind_of_path(project, index):
+    index.add_wheel("tool", "1.0")
+    index.add_wheel("tool", "2.0")
+    project.write("src/req.txt", "tool==2.0")
+    for folder, name in [("docs", "local"), ("packed-1.0", "packed")]:
+        wheel = project.write(f"{folder}/{name}-1.0-py3-none-any.whl", "")
+        wheel.write_bytes(PackageIndex.wheel_of(name, "1.0"))
+        project.write(f"{folder}/pyproject.toml", TINY_PYPROJECT.replace("demo", name))
+        project.write(f"{folder}/backend.py", COPYING_BACKEND.replace("local", name))
+    project.write("docs/vendor/kept-1.0-py3-none-any.whl", "").write_bytes(
+        PackageIndex.wheel_of("kept", "1.0")
+    )
+    with tarfile.open(project.path / "docs/vendor/packed-1.0.tar.gz", "w:gz") as sdist:
+        sdist.add(project.path / "packed-1.0", "packed-1.0")
+    lines = [
+        "tool==1.0",
+        "-e .",
+        "./vendor/kept-1.0-py3-none-any.whl ; python_version == '3.12'",
+        "vendor/packed-1.0.tar.gz",
+        "./absent ; sys_platform == 'win32'",
+    ]
+    project.write("docs/req.txt", "\n".join(lines))
+    project.recipe("""
+        python: [3.12]
+        source: {path: src}
+        steps:
+          look:
+            each: python
+            source: {path: docs}
+            requires: [-r $SOURCE/req.txt]
+            run: python -c 'import kept, local, packed, tool'
+    """)
+    project.build("--only", "look", env=index.env)
+    assert pins(project) == {"tool 1.0"}
+
+    index.add("packed", "packed-1.0.tar.gz", (project.path / "docs/vendor/packed-1.0.tar.gz").read_bytes())
+    project.write("docs/req.txt", "--only-binary :all:\npacked")
+    said = project.run("lock", env=index.env, expect=2).text
+    assert "req.txt:1: --only-binary forbids building packed-1.0.tar.gz" in said
+
 
 def test_a_projects_files_come_from_its_source_and_may_name_the_project(project, index):
     for name, version in [("tool", "1.0"), ("tool", "2.0"), ("plot", "1.0")]:
         index.add_wheel(name, version)
     project.write_extension(".")
-    extra = "Version: 1.0\\nRequires-Dist: plot; extra == 'test'\\n"
+    extra = "Version: 1.0\\nRequires-Dist: plot; extra == 'test'\\nRequires-Dist: absent; extra == 'win'\\n"
     project.write("backend.py", project.read("backend.py").replace('Version: 1.0\\n"', extra + '"', 1))
     settings = """
 [tool.cibuildwheel]
 build = "cp312-manylinux*"
 manylinux-x86_64-image = "manylinux2014"
-test-requires = "-r {project}/ci/test.list"
+test-requires = ["-r", "{project}/ci/test.list", "demo[win]; os_name == 'nt'"]
 test-command = "python -c 'import demo, local, plot, tool'"
 """
     project.write("pyproject.toml", TINY_PYPROJECT + settings)
@@ -115,6 +164,7 @@ test-command = "python -c 'import demo, local, plot, tool'"
     project.write("plugin/pyproject.toml", TINY_PYPROJECT.replace("demo", "local"))
     project.write("plugin/backend.py", COPYING_BACKEND)
     lines = f"-e .[test]\ntool\n-c pins.list\n--no-index # {project.salt}\nlocal @ file:plugin"
+    lines += "\n.[win] ; sys_platform == 'win32'"
     (project.path / "ci/test.list").write_bytes(lines.encode("utf-16"))
     assert "--no-index is not honoured" in project.build(".", env=index.env).text
     assert pins(project) == {"tool 1.0", "plot 1.0"}

@@ -23,8 +23,8 @@ constructors = pip_module("_internal.req.constructors")
 requirements = pip_module("_vendor.packaging.requirements")
 
 # By the names under which pip keeps them. These options have rows of their own, or choose no other package.
-UNREMARKABLE = {"requirements", "constraints", "editables", "hashes", "pre"}
-UNREMARKABLE |= {"prefer_binary", "require_hashes", "no_require_hashes", "trusted_hosts", "features_enabled"}
+UNREMARKABLE = {"requirements", "constraints", "editables", "hashes", "pre", "require_hashes"}
+UNREMARKABLE |= {"prefer_binary", "no_require_hashes", "trusted_hosts", "features_enabled"}
 
 
 class LineError(Exception):
@@ -49,17 +49,33 @@ def local_path(place: str) -> str | None:
     return place if is_path and not constructors.is_url(place) else None
 
 
-def requirement_row(text: str, hashes: list[str]) -> Row:
+def requirement_rows(text: str, hashes: dict[str, list[str]]) -> Iterator[Row]:
+    """`hashes` are those of its --hash options, by algorithm."""
     named, _, marker = text.partition("; " if constructors.is_url(text) else ";")
     parts = re.fullmatch(r"(?:[\w.-]+\s*(\[[^]]*\])?\s*@\s*)?(.*?)(\[[^]]*\])?", named.strip(), re.DOTALL)
-    if parts and (path := local_path(parts[2])):
-        return "path", path, (parts[1] or parts[3] or "") + (f";{marker}" if marker else "")
+    place = parts[2] if parts else ""
+    digests = {(algorithm, digest) for algorithm, each in hashes.items() for digest in each}
+    digests.update(re.findall(r"[#&](md5|sha\d+)=([^&]*)", place))
+    sha256 = sorted(digest for algorithm, digest in digests if algorithm == "sha256")
+    if parts and (path := local_path(place)):
+        if digests:
+            yield "unchecked hash", "a --hash cannot be checked for a path", "remove it"
+        yield "path", path, (parts[1] or parts[3] or "") + (f";{marker}" if marker else "")
+        return
     if not constructors.is_url(text):
         try:
             requirements.Requirement(text)
         except requirements.InvalidRequirement as error:
             raise LineError(f"{text!r} is not a requirement", "write it as in 'name>=1.0'") from error
-    return "requirement", text, " ".join(hashes)
+    if digests and not sha256:
+        yield "unchecked hash", f"a --hash of {min(digests)[0]} cannot be checked", "give that of sha256"
+    elif digests and constructors.is_url(place):
+        # A download takes its digest from the URL's fragment.
+        if not place.startswith("http") or len(sha256) > 1 or not re.fullmatch("[0-9a-f]{64}", sha256[0]):
+            yield "unchecked hash", "this --hash cannot be checked for a URL", "give one sha256, of a file"
+        elif f"sha256={sha256[0]}" not in place:
+            text = text.replace(place, f"{place}{'&' if '#' in place else '#'}sha256={sha256[0]}", 1)
+    yield "requirement", text, " ".join(sha256)
 
 
 def changed_options(options: Any, defaults: Any) -> list[str]:
@@ -68,7 +84,6 @@ def changed_options(options: Any, defaults: Any) -> list[str]:
     for factory in req_file.SUPPORTED_OPTIONS + req_file.SUPPORTED_OPTIONS_REQ:
         option = factory()
         if option.dest == "format_control":
-            # pip is only ever asked for wheels first, so --only-binary changes nothing.
             names[option.dest] = ["--no-binary"] if options.format_control.no_binary else []
         elif option.dest not in UNREMARKABLE and vars(options)[option.dest] != vars(defaults)[option.dest]:
             names.setdefault(option.dest, []).append(option.get_opt_string())
@@ -79,8 +94,7 @@ def rows_of(line: Any, defaults: Any) -> Iterator[Row]:
     """As pip's handle_line() and its following of -r and -c would take the line."""
     options = line.opts
     if line.requirement is not None:
-        hashes = (options.hashes or {}).get("sha256", [])
-        yield requirement_row(without_variables(line.requirement.strip()), hashes)
+        yield from requirement_rows(without_variables(line.requirement.strip()), options.hashes or {})
         if options.config_settings:
             yield "option", "--config-settings"
     elif options.requirements or options.constraints:
@@ -93,6 +107,9 @@ def rows_of(line: Any, defaults: Any) -> Iterator[Row]:
     else:
         if options.pre:
             yield ("prereleases",)
+        if options.require_hashes:
+            yield ("require hashes",)
+        yield from (("only binary", name) for name in sorted(options.format_control.only_binary))
         yield from (("option", name) for name in changed_options(options, defaults))
 
 
