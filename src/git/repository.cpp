@@ -125,10 +125,25 @@ void GitRepository::try_places(const std::string& what,
 
 Refs GitRepository::fetch_all() {
   Refs head;
-  try_places("", [&](GitRemote& remote) {
-    std::optional<fetch::Miss> miss = remote.list("HEAD", head);
-    return miss ? miss : remote.fetch(all_branches);
-  });
+  bool met_shallow_place = false;
+  try {
+    try_places("", [&](GitRemote& remote) -> std::optional<fetch::Miss> {
+      if (auto miss = remote.list("HEAD", head)) return miss;
+      // A fetch does not deepen what another place left.
+      if (fs::exists(folder_ / "shallow")) {
+        remove_tree(folder_);
+        prepare();
+      }
+      if (auto miss = remote.fetch(all_branches)) return miss;
+      if (!fs::exists(folder_ / "shallow")) return std::nullopt;
+      met_shallow_place = true;
+      return fetch::Miss{.reason =
+                             "it is shallow; run `git fetch --unshallow` there, or name another mirror"};
+    });
+  } catch (const Unavailable& error) {
+    if (!met_shallow_place || error.cause() != Cause::absent) throw;
+    throw Unavailable(Cause::fault, error.message(), error.hint());
+  }
   Refs refs = tag_texts();
   for (const auto& [name, id] : parse_refs(read({"ls-remote", folder_}))) {
     const auto branch = split_once(name, "refs/remotes/origin/");

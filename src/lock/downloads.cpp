@@ -75,6 +75,10 @@ int PinnedResponse::status_of(const Entry& entry) {
   return status >= 200 && status < 600 ? static_cast<int>(status) : 0;
 }
 
+bool PinnedResponse::is_web_page() const {
+  return file && headers.contains("content-type") && contains(to_lower(headers.at("content-type")), "html");
+}
+
 PinnedResponse PinnedResponse::from(const Entry& entry) {
   PinnedResponse response{.asked = entry.asked, .status = status_of(entry)};
   if (!entry.files.empty()) response.file = PinnedArchive::from(entry).file;
@@ -85,6 +89,8 @@ PinnedResponse PinnedResponse::from(const Entry& entry) {
       response.leads_to = http::unescape_url(fact);
     } else if (name == "reached_from") {
       response.reached_from = split(fact, ' ');
+    } else if (name == "secret_places") {
+      response.secret_places = split(fact, ' ');
     } else if (name != "status") {
       response.headers[name] = http::unescape_url(fact);
     }
@@ -103,6 +109,7 @@ Entry PinnedResponse::entry() const {
   if (page) entry.facts["page"] = page->hex();
   if (!leads_to.empty()) entry.facts["leads_to"] = as_text(leads_to);
   if (!reached_from.empty()) entry.facts["reached_from"] = join(reached_from, " ");
+  if (!secret_places.empty()) entry.facts["secret_places"] = join(secret_places, " ");
   if (file) entry.files = {*file};
   return entry;
 }

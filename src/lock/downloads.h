@@ -55,9 +55,12 @@ struct PinnedResponse {
   std::optional<Digest> page;
   std::string leads_to;                   // for a redirect whose Location is in the page: that URL's identity
   std::vector<std::string> reached_from;  // the URLs that redirected here, nearest first
+  std::vector<std::string> secret_places;  // where the file repeats a secret; see pinning/secret_mask.h
 
   bool is_redirect() const { return status / 100 == 3; }
   bool is_challenge() const { return status == 401; }
+  // It may be a server's way to ask for a login, or to say that it is down.
+  bool is_web_page() const;
 
   // For an entry of any kind. It is 0 if that is no status.
   static int status_of(const Entry& entry);

@@ -78,7 +78,8 @@ lock::Entry Files::learn(const Trail& trail, const Cancellation& cancel) {
                                                     subject, response.file->file)});
   }
   // They led to a file, so they were no part of a fault.
-  for (std::size_t hop = 1; hop < trail.size(); ++hop) recording_.confirm(trail[hop].name);
+  for (std::size_t hop = 1; hop < trail.size() && !response.is_web_page(); ++hop)
+    recording_.confirm(trail[hop].name);
   return response.entry();
 }
 
@@ -143,6 +144,9 @@ proxy::Reply Files::serve_file(const Trail& trail, const lock::PinnedResponse& p
   const fetch::Fetched fetched = fetch_pinned_file(
       recording_.world(), name, wanted_again(trail, *pinned.file), recording_.observer(), cancel);
   if (fetched.rescued) recording_.note_rescue();
+  if (!pinned.secret_places.empty())
+    recording_.hide_earlier_secrets(pinned.secret_places, fetched.blob.digest);
+  for (const FileRequest& request : trail) recording_.note_given(request.name.url_identity());
   if (asked.contains("range") && !honours_range(trail, pinned, asked.at("range"), cancel))
     asked.erase("range");
   const std::shared_ptr<File> file = recording_.open(fetched.blob);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/text.h"
 #include "git/failure.h"
@@ -57,6 +58,8 @@ proxy::Reply PinnedRepository::answer(const std::optional<std::string>& body, bo
   if (!open(cancel)) return Recording::serve(lock::PinnedRefusal{});
   if (!body && !version_2) greet_old_client(cancel);
   const auto request = git::UploadRequest::parse(body.value_or(""));
+  if (request.only_lists_branches()) show(std::exchange(left_out_, {}));
+  if (!request.wanted_ids.empty()) may_have_listed_ = false;
   for (const std::string& pattern : request.other_ref_patterns(shown_)) show_other_refs(pattern, cancel);
   if (!version_2) pin_unasked_refs(request.wanted_ids, cancel);
   provide(request.wanted_ids, cancel);
@@ -71,6 +74,7 @@ proxy::Reply PinnedRepository::answer(const std::optional<std::string>& body, bo
 }
 
 void PinnedRepository::conclude() {
+  refuse_short_listing();
   if (has_idle_greeting_) pin_all_unasked_refs(Cancellation::never());
   for (const auto& [subject, challenge] : unmet_challenges_) {
     if (challenge.is_for_a_pin) throw Error(Fault::unreachable, subject + ": " + challenge.reason, gone_hint);
@@ -181,8 +185,8 @@ bool PinnedRepository::open(const Cancellation& cancel) {
     if (!gone_.contains(id)) continue;
     if (is_bare_ && name.starts_with("refs/tags/")) throw gone_error({id});
     if (!name.starts_with("refs/heads/") || name == head || is_offered(name)) continue;
-    recording_.note(fmt::format("{} is shown without {}, which no place has any more", identity_, name));
-    shown_.erase(name);
+    recording_.note(fmt::format("{} is cloned without {}, which no place has any more", identity_, name));
+    left_out_.insert(shown_.extract(name));
   }
   served_.set_refs(shown_);
   is_open_ = true;
@@ -205,9 +209,20 @@ void PinnedRepository::show_other_refs(const std::string& pattern, const Cancell
   if (!lock::PinnedRefusal::is(entry)) show(entry.facts);
 }
 
+// Only afterwards does it show that a client of the old protocol came for the list alone.
+void PinnedRepository::refuse_short_listing() const {
+  if (!may_have_listed_ || left_out_.empty()) return;
+  throw Error(Fault::unreachable,
+              fmt::format("{}: the script lists the branches, but no place has {} any more", identity_,
+                          left_out_.begin()->first),
+              gone_hint);
+}
+
 // Before version 2, which cargo's libgit2 lacks, a client does not say which names it looks for. A forge may
 // have a hundred thousand, so the first run shows them all and pins those that are fetched.
 void PinnedRepository::greet_old_client(const Cancellation& cancel) {
+  refuse_short_listing();
+  may_have_listed_ = true;
   if (has_idle_greeting_) pin_all_unasked_refs(cancel);
   const std::string start = name_of().text() + ' ';
   for (const auto& [name, entry] : recording_.offered().entries) {

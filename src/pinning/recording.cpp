@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "pinning/package_managers.h"
 #include "query/pinned_files.h"
 #include "wheel/finding.h"
 
@@ -28,6 +29,16 @@ std::string describe(const DownloadName& name) {
 
 }  // namespace
 
+bool is_same_on_another_host(const std::string& one, const std::string& other) {
+  const std::optional<http::Url> first = http::Url::parse(one);
+  const std::optional<http::Url> second = http::Url::parse(other);
+  if (!first || !second || first->origin() == second->origin() || contains(one + other, "?")) return false;
+  const std::string file = http::file_name_of(one);
+  const bool has_version = matches_glob("*[0-9]*.*", file);
+  return file == http::file_name_of(other) &&
+         (has_version || file.ends_with(".git") || is_package_index(file));
+}
+
 Recording::Recording(const World& world, const StepPins& pins, const engine::StepContext& context,
                      const Environment& secrets)
     : world_(world), pins_(pins), context_(context), mask_(secrets) {
@@ -37,6 +48,29 @@ Recording::Recording(const World& world, const StepPins& pins, const engine::Ste
       .failed = [this, plain](const std::string& file, const std::string& place, const std::string& why) {
         plain.failed(file, identity_of(place), why);
       }};
+  if (secrets.empty()) return;
+  for (const auto& [text, entry] : pins.offered.entries) {
+    std::optional<DownloadName> name = DownloadName::parse(text);
+    if (!name || !name->subject.starts_with("http")) continue;
+    const std::size_t end = std::min(name->subject.find_first_of("? "), name->subject.size());
+    name->subject.replace(0, end, mask_.identity_of(mask_.reveal(name->subject.substr(0, end))));
+    if (!pins.offered.entries.contains(name->text())) unmasked_names_[name->text()] = text;
+  }
+}
+
+Recording::~Recording() {
+  for (const auto& pin : used_.entries) pins_.of_recipe->withdraw(pin.first);
+}
+
+SecretMask Recording::mask() const {
+  const std::scoped_lock guard(mask_mutex_);
+  return mask_;
+}
+
+void Recording::hide_earlier_secrets(const std::vector<std::string>& places, const Digest& file) {
+  const std::string bytes = context_.store.read_blob(file);
+  const std::scoped_lock guard(mask_mutex_);
+  mask_.add_earlier_values(places, bytes);
 }
 
 engine::StepContext Recording::context_for(const Cancellation& cancel) const {
@@ -63,6 +97,11 @@ lock::Entry Recording::pin(const DownloadName& name, const Cancellation& cancel,
                            const std::function<lock::Entry()>& learn) {
   const std::string text = name.text();
   if (std::optional<lock::Entry> known = find(text)) return *known;
+  if (const auto unmasked = unmasked_names_.find(text); unmasked != unmasked_names_.end()) {
+    const lock::Entry& entry = pins_.offered.entries.at(unmasked->second);
+    use(world_.may_ask() ? text : unmasked->second, entry);
+    return entry;
+  }
   admit_new(name);
   try {
     const FileLock turn = context_.store.lock(Digest::of(text), cancel);
@@ -88,12 +127,16 @@ lock::Entry Recording::pin(const DownloadName& name, const Cancellation& cancel,
   }
 }
 
-// A file is the recipe's at once. Any other answer may be a server's way of being down, so it waits for the
-// step to end well.
+// A file is the recipe's at once. Any other answer, a web page too, may be a server's way of being down, so
+// it waits for the step to end well.
 void Recording::keep(const std::string& name, const lock::Entry& entry) {
   const int status = lock::PinnedResponse::status_of(entry);
-  if (status / 100 == 2) pins_.of_recipe->add(name, entry);
-  if (status / 100 == 3) pins_.of_recipe->propose(name, entry);
+  if (status / 100 == 3 ||
+      (DownloadName::is(name, DownloadName::Kind::file) && lock::PinnedResponse::from(entry).is_web_page())) {
+    pins_.of_recipe->propose(name, entry);
+  } else if (status / 100 == 2) {
+    pins_.of_recipe->add(name, entry);
+  }
   use(name, entry);
 }
 
@@ -116,7 +159,9 @@ void Recording::amend(const DownloadName& name, const lock::Entry& entry) {
 // So that the next try asks again, be it the client's or the step's.
 void Recording::withdraw_redirects() {
   const std::scoped_lock guard(mutex_);
-  std::erase_if(used_.entries, [&](const auto& pin) { return pins_.of_recipe->withdraw(pin.first); });
+  std::erase_if(used_.entries, [&](const auto& pin) {
+    return lock::PinnedResponse::status_of(pin.second) / 100 == 3 && pins_.of_recipe->withdraw(pin.first);
+  });
 }
 
 void Recording::admit_new(const DownloadName& name) const {
@@ -180,6 +225,11 @@ void Recording::note(const std::string& text) const {
   context_.log(fmt::format("[wheelworks: {}]\n", replace_all(text, "\n ", ";")));
 }
 
+void Recording::note_given(const std::string& url_identity) {
+  const std::scoped_lock guard(mutex_);
+  given_.insert(url_identity);
+}
+
 void Recording::note_fault(const std::string& subject) {
   withdraw_redirects();
   const std::scoped_lock guard(mutex_);
@@ -189,7 +239,7 @@ void Recording::note_fault(const std::string& subject) {
 void Recording::note_refusal(const std::string& reason) {
   note(reason);
   const std::scoped_lock guard(mutex_);
-  refusals_.insert(mask_.hide(reason));
+  refusals_.insert(mask().hide(reason));
 }
 
 proxy::Reply Recording::refuse(int status, const std::string& reason) {
@@ -218,18 +268,17 @@ void Recording::note_unmet_challenges() {
 
 // A script that has the file from a later try, or from another of its own mirrors, lacks nothing.
 std::vector<std::string> Recording::not_made_up_for() const {
-  std::set<std::string> given;
+  std::set<std::string> given = given_;
   for (const auto& [text, entry] : used_.entries) {
     if (lock::PinnedResponse::status_of(entry) / 100 != 2) continue;
     const DownloadName name = DownloadName::parse(text).value_or(DownloadName{});
-    given.insert({describe(name), name.url_identity(), http::file_name_of(name.url_identity())});
-    for (const lock::PinnedFile& file : entry.files) given.insert(file.file);
+    given.insert({describe(name), name.url_identity()});
   }
-  given.erase("");
   std::vector<std::string> lacking;
   for (const std::string& subject : faults_) {
-    const std::string file = http::file_name_of(DownloadName{.subject = subject}.url_identity());
-    if (!given.contains(subject) && !given.contains(file)) lacking.push_back(subject);
+    const std::string url = DownloadName{.subject = subject}.url_identity();
+    const auto is_copy = [&](const std::string& other) { return is_same_on_another_host(url, other); };
+    if (!given.contains(subject) && std::ranges::none_of(given, is_copy)) lacking.push_back(subject);
   }
   return lacking;
 }

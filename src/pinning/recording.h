@@ -41,6 +41,10 @@ class LoginChallenge : public Error {
   std::string header_;
 };
 
+// Whether two URLs are taken for one download on two mirrors. A name alone says too little: de/words.txt is
+// not en/words.txt.
+bool is_same_on_another_host(const std::string& one, const std::string& other);
+
 // Safe from several threads.
 class Recording {
  public:
@@ -49,7 +53,7 @@ class Recording {
             const Environment& secrets);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
-  ~Recording() { withdraw_redirects(); }
+  ~Recording();
 
   const World& world() const { return world_; }
   const StepPins& pins() const { return pins_; }
@@ -59,8 +63,10 @@ class Recording {
   // It also notices that a later place saved a download.
   const fetch::Observer& observer() const { return observer_; }
 
-  const SecretMask& mask() const { return mask_; }
-  std::string identity_of(const std::string& url) const { return mask_.identity_of(url); }
+  SecretMask mask() const;
+  // See SecretMask::add_earlier_values().
+  void hide_earlier_secrets(const std::vector<std::string>& places, const Digest& file);
+  std::string identity_of(const std::string& url) const { return mask().identity_of(url); }
 
   // The entry of this name, or else what `learn` makes. Steps that want the same thing take turns. If
   // `learn` throws Fault::unreachable, this notes a fault and throws a DownloadFault. A LoginChallenge
@@ -86,6 +92,8 @@ class Recording {
   static proxy::Reply serve(const lock::PinnedRefusal& refusal);
 
   void note(const std::string& text) const;
+  // The script got a file from this URL, or by its redirects.
+  void note_given(const std::string& url_identity);
   // Each of these three keeps the result out of the cache. The first is for a download that the script did
   // not get, and the others for a request that we do not pass on.
   void note_fault(const std::string& subject);
@@ -111,12 +119,16 @@ class Recording {
   const World& world_;
   const StepPins& pins_;
   const engine::StepContext& context_;
+  mutable std::mutex mask_mutex_;
   SecretMask mask_;
+  // Of offered pins that spell out a part of a secret, by the names that hide it.
+  std::map<std::string, std::string> unmasked_names_;
   fetch::Observer observer_;
   std::atomic<bool> rescued_ = false;
   mutable std::mutex mutex_;
   lock::Lock used_;
   std::set<std::string> challenged_;  // identities of URLs
+  std::set<std::string> given_;       // likewise
   std::set<std::string> faults_;
   std::set<std::string> refusals_;
   std::uint64_t new_count_ = 0;

@@ -10,6 +10,9 @@
 namespace ww::pinning {
 namespace {
 
+// A larger file is not searched for links that hold a secret.
+constexpr std::uint64_t largest_page = std::uint64_t{32} << 20U;
+
 // What a mirror's URLs start with, and what the URLs that they stand in for start with.
 struct Renaming {
   std::string stand_in;
@@ -59,8 +62,13 @@ lock::PinnedResponse pin_of_file(const World& world, const Trail& trail, const s
   for (std::size_t hop = 1; hop < trail.size(); ++hop) {
     if (const std::optional<std::string> url = trail[hop].name.url()) pinned.reached_from.push_back(*url);
   }
+  const fs::path path = world.fetcher.store().layout().blob(fetched.blob.digest);
+  // In a file that anybody can fetch, a secret's place would give it away.
+  const bool is_private = std::ranges::any_of(trail, [&](const FileRequest& request) {
+    return !request.logins.empty() || mask.hide(request.url) != request.url;
+  });
+  if (is_private && fetched.blob.size <= largest_page) pinned.secret_places = mask.places_in(read_file(path));
   if (fetched.source.place.empty()) {
-    const fs::path path = world.fetcher.store().layout().blob(fetched.blob.digest);
     pinned.headers = {{"content-type", guess_content_type(path, file)}, {"accept-ranges", "bytes"}};
     return pinned;
   }
@@ -87,7 +95,9 @@ lock::PinnedResponse pin_of_page(const World& world, const FileRequest& request,
     page.location = location;
     pinned.leads_to = mask.identity_of(target ? target->canonical() : location);
   } else if (!location.empty()) {
-    pinned.headers["location"] = mask.hide_exactly(location);
+    // A secret that is a URL is known only with its host.
+    const std::string whole = target && location.starts_with('/') ? target->canonical() : location;
+    pinned.headers["location"] = mask.hide_exactly(mask.hide(whole).starts_with("***") ? whole : location);
   }
   if (!page.location.empty() || !page.body.empty())
     pinned.page = world.fetcher.store().put_bytes(mask.hide_exactly(page.location + '\n' + page.body)).digest;

@@ -90,7 +90,13 @@ void replace_system_bundles(sandbox::Command& command, const fs::path& folder, c
   for (const std::string& bundle : system_bundles(root))
     command.mounts.push_back({.source = folder / "authority.pem", .target = '/' + bundle});
   // Bazel clears Java's variables, and may bring a Java of its own.
-  run_before(command, fmt::format(R"(echo 'startup --host_jvm_args={}' >>"$HOME/.bazelrc")", java_trust));
+  const std::string bazel =
+      fmt::format(R"(echo 'startup --host_jvm_args={}' >>"$HOME/.bazelrc")", java_trust);
+  // Otherwise curl shows the proxy's "200" before the server's status. Before 7.54 it lacks the option.
+  const std::string curl =
+      "if curl --suppress-connect-headers --help >/dev/null 2>&1; "
+      R"(then echo suppress-connect-headers >>"$HOME/.curlrc"; fi)";
+  run_before(command, bazel + " && " + curl);
 }
 
 void extend_system_bundles(sandbox::Command& command, const store::Tree& root) {

@@ -154,6 +154,37 @@ def test_a_replay_never_goes_on_without_what_the_script_got(site, forge, used):
     assert f"no place has {used} at" in site.build("--locked", "--no-cache", expect=3).text
 
 
+@pytest.mark.parametrize("protocol", [0, 2])
+def test_a_listing_never_lacks_a_branch_that_is_gone(site, forge, protocol):
+    lib = forge.add("lib.git")
+    aside(lib, "refs/heads/topic", b"topic\n")
+    site.recipe(f"git -c protocol.version={protocol} ls-remote --heads {lib.url} >$OUT/file")
+    site.build()
+    lib.git("update-ref", "-d", "refs/heads/topic")
+    prune(lib)
+    forge.forget(lib.url)
+    if protocol == 0:
+        assert "lists the branches" in site.build("--locked", "--no-cache", expect=3).text
+    else:
+        site.build("--locked", "--no-cache")
+        assert b"refs/heads/topic" in site.output()
+
+
+def test_a_shallow_place_is_passed_over(site, forge):
+    lib = forge.add("lib.git")
+    lib.commit({"file": b"later\n"})
+    lib.git("clone", "--bare", "--depth=1", lib.folder.as_uri(), str(forge.folder / "shallow/lib.git"))
+    site.recipe(f"git clone {lib.url} lib; git -C lib rev-list --count HEAD >$OUT/file")
+    places = [f"{site.server.url}/shallow/", f"{site.server.url}/"]
+    site.mirrors([{"prefix": f"{forge.url}/", "urls": places[:1]}])
+    site.build(expect=1)
+    assert "it is shallow" in site.project.log("demo/get")
+    assert not site.pins()
+    site.mirrors([{"prefix": f"{forge.url}/", "urls": places}])
+    site.build()
+    assert site.output() == b"2\n"
+
+
 def test_a_lock_with_branches_and_tags_alone_still_replays(site, forge):
     lib = forge.add("lib.git")
     site.recipe(f"git ls-remote {lib.url} >$OUT/file")

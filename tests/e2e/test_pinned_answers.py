@@ -26,6 +26,7 @@ def test_redirects_names_and_types_are_the_servers(site):
         curl -fsSL -o /dev/null -w '%{{url_effective}}\\n' {latest}
         curl -sSI {latest} | tr -d '\\r' | grep ^Location
         curl -sS -w ' %{{http_code}} %{{redirect_url}}\\n' {query}
+        curl -sSI {SITE}/absent | head -1 | tr -d '\\r'
         curl -sSI {named} | tr -d '\\r' | grep ^Link
         curl -fsSOJ -w '%{{content_type}}\\n' {named}; cat dep-1.2.bin
     }} >$OUT/file""")
@@ -34,6 +35,7 @@ def test_redirects_names_and_types_are_the_servers(site):
         f"{SITE}/tag/v1.2.3",
         "Location: /tag/v1.2.3",
         f"moved 301 {SITE}/get?version={site.project.salt}",
+        "HTTP/1.1 404 Not Found",
         'Link: </named?page=2>; rel="next"',
         "application/x-dep",
         content.decode(),
@@ -185,6 +187,51 @@ def test_a_rotated_secret_in_a_query_keeps_its_pin(site):
     site.serve("/a.bin", content)
     site.build("--no-cache", "--locked", env={"TOKEN": "second"})
     assert site.server.requests[-1].path == "/a.bin?key=second"
+
+
+def test_a_pinned_page_may_link_with_a_secret_that_has_been_rotated(site):
+    content, old = unique(), unique().hex()
+    page = site.serve("/list", site.serve(f"/{old}/a.bin", content).encode())
+    site.recipe(f'curl -fsS -o $OUT/file "$(curl -fsS {page}?key=$TOKEN)"', secrets=["TOKEN"])
+    site.build(env={"TOKEN": old})
+    site.serve(f"/{old}/a.bin", b"other bytes")
+    site.build("--no-cache", env={"TOKEN": "rotated"})
+    assert site.output() == content
+    assert old not in site.lock()
+
+
+def test_a_url_that_becomes_a_secret_keeps_its_pin_and_leaves_the_lock(site):
+    content, key = unique(), unique().hex()
+    url = site.serve(f"/{key}/a.bin", content)
+    site.recipe(f"curl -fsS {url} -o $OUT/file")
+    site.build()
+    site.serve(f"/{key}/a.bin", b"other bytes")
+    site.serve(f"/{key}/latest", redirect(f"/{key}/a.bin"))
+    site.recipe("curl -fsSL $URL -o $OUT/file", secrets=["URL"])
+    env = {"URL": f"{SITE}:443/{key}/latest"}
+    site.run("lock", env=env)
+    site.build("--locked", env=env)
+    assert site.output() == content
+    assert key not in site.lock()
+
+
+def test_a_sign_in_page_that_fails_the_step_is_not_pinned(site):
+    page = reply(200, b"<html>Sign in</html>", {"Content-Type": "text/html"})
+    paths = ("/redirected.sh", "/direct.sh")
+    urls = site.serve(paths[0], redirect(site.serve("/sign_in", page))), site.serve(paths[1], page)
+    site.recipe(f"curl -fsSL {' '.join(urls)} >script; sh script >$OUT/file")
+    site.build(expect=1)
+    for path in paths:
+        site.serve(path, b"echo ok\n")
+    site.build()
+    assert site.output() == b"ok\nok\n"
+
+
+def test_a_fault_is_made_up_for_by_a_later_try_but_not_by_a_namesake(site):
+    english, german = site.serve("/en/words.txt", unique()), site.serve("/de/words.txt", reply(503))
+    moved = site.serve("/moved", redirect(site.serve("/blob", reply(503), unique())))
+    site.recipe(f"for url in {german} {english} {moved} {moved}; do curl -fsL $url || true; done >$OUT/file")
+    assert f"without {german}, which" in " ".join(site.build("--download-retries", "0").text.split())
 
 
 @pytest.mark.parametrize(

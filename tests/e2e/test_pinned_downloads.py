@@ -180,8 +180,10 @@ def test_a_client_outlasts_a_download_that_takes_longer_than_its_patience(site):
     content = unique(1000)
     url = site.serve("/slow.bin", drip(content, 11, 1))
     fetch = f"sys.stdout.buffer.write(urllib.request.urlopen('{url}', timeout=10).read())"
-    site.recipe(f'python -c "import sys, urllib.request; {fetch}" >$OUT/file', each="python")
+    script = f'curl -sI {url} >$OUT/head & python -c "import sys, urllib.request; {fetch}" >$OUT/file; wait'
+    site.recipe(script, each="python")
     site.build()
+    assert site.output("head").startswith(b"HTTP/1.1 200 OK")
     assert site.output() == content
 
 

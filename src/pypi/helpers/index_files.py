@@ -153,6 +153,9 @@ def note_upload_times() -> dict[str, str]:
 def list_files(request: argparse.Namespace, index: Index) -> Listing:
     times = note_upload_times()
     found = {each.link.filename: each for each in index.candidates(request.require[0])}
+    # A script's choice from a part of the list would be pinned. Some indexes say 403 for what they lack.
+    failures = re.findall(r"Could not fetch URL \S+: (?!4(?:03|04|10) ).*", index.log)
+    blame_index("\n".join(failures), f"cannot list all files of {request.require[0]}")
     return [
         (
             str(each.version),

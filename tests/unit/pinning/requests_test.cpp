@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "pinning/package_managers.h"
+#include "pinning/recording.h"
 #include "pinning/upstream.h"
 
 namespace ww::pinning {
@@ -31,6 +32,33 @@ TEST_CASE("a URL is the same whatever its secret's value, however that is spelt"
 TEST_CASE("a new secret is revealed as the old one was spelt") {
   CHECK(mask_of("new/one").reveal(mask_of("old/one").hide_exactly("old/one?a=old%2Fone")) ==
         "new/one?a=new%2Fone");
+}
+
+TEST_CASE("a secret is hidden whole, though another lies within it or within its mark") {
+  const SecretMask mask(Environment{{"ACCOUNT", "acme"}, {"TOKEN", "acme-9f8e"}, {"WORD", "TOKEN"}});
+  CHECK(mask.hide("/acme/acme-9f8e/") == "/***ACCOUNT***/***TOKEN***/");
+  CHECK(mask_of("token\n").hide("/token/") == "/***TOKEN***/");
+}
+
+TEST_CASE("a secret URL is hidden as it reaches the proxy, and so are its folders") {
+  for (const char* secret : {"https://me:pw@example.org/key/a", "https://EXAMPLE.org:443/key/a\n"}) {
+    const SecretMask mask = mask_of(secret);
+    CHECK(mask.identity_of("https://example.org/key/a") == "secret://***TOKEN***");
+    CHECK(mask.identity_of("https://example.org/key/b") == "secret://***TOKEN-1***b");
+    CHECK(mask.identity_of(url) == url);
+    CHECK(mask_of("https://example.org/new/a").reveal(mask.hide_exactly("https://example.org/key/b")) ==
+          "https://example.org/new/b");
+  }
+  CHECK(mask_of("https://me:pw@example.org").identity_of(url) == url);
+}
+
+TEST_CASE("only the same release on another host makes up for a download") {
+  CHECK(is_same_on_another_host("https://a.test/z-1.3.tar.gz", "https://b.test/old/z-1.3.tar.gz"));
+  CHECK(is_same_on_another_host("https://a.test/z.git", "https://b.test/z.git"));
+  CHECK(is_same_on_another_host("https://a.test/repodata/repomd.xml", "https://b.test/repodata/repomd.xml"));
+  CHECK_FALSE(is_same_on_another_host("https://a.test/arm/z-1.3.tar.gz", "https://a.test/x86/z-1.3.tar.gz"));
+  CHECK_FALSE(is_same_on_another_host("https://de.test/words.txt", "https://en.test/words.txt"));
+  CHECK_FALSE(is_same_on_another_host("https://a.test/v1.php?1", "https://b.test/v1.php?2"));
 }
 
 TEST_CASE("a request is named by the headers that may choose the answer") {
