@@ -23,7 +23,8 @@ done
 for header in $HEADERS; do
   folder=$(find -L $PREFIX/include -path "*/$header" -printf '%d %p\n' | sort -n | sed -n '1s/^[0-9]* //p')
   printf '#define PCRE2_CODE_UNIT_WIDTH 8\n#include <stdio.h>\n' >use.cpp
-  [[ $header != X11/* ]] || echo '#include <X11/Xlib.h>' >>use.cpp
+  # ICE and SM stand below Xlib, and their -devel packages do not bring it.
+  [[ $header != X11/* || $header == X11/@(ICE|SM)/* ]] || echo '#include <X11/Xlib.h>' >>use.cpp
   echo "#include <$header>" >>use.cpp
   g++ -std=gnu++20 -fsyntax-only "${flags[@]}" -I${folder%"$header"} use.cpp || failed+=" $header"
 done
