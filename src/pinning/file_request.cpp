@@ -30,8 +30,15 @@ constexpr std::array not_passed_on{"accept-encoding",
                                    "transfer-encoding",
                                    "upgrade"};
 // They change with the client's version or with each request, and do not say which file is meant.
-constexpr std::array not_in_name{"amz-sdk-*",  "date",       "npm-session", "referer",     "traceparent",
-                                 "tracestate", "user-agent", "x-amz-date",  "x-request-id"};
+constexpr std::array not_in_name{"*correlation-id", "*idempotency-key",
+                                 "*invocation-id",  "*nonce",
+                                 "*request-id",     "*trace*",
+                                 "amz-sdk-*",       "b3",
+                                 "baggage",         "date",
+                                 "npm-session",     "referer",
+                                 "user-agent",      "x-amz-date",
+                                 "x-b3-*",          "x-datadog-*",
+                                 "x-goog-date",     "x-ms-date"};
 // The lock has only a digest of any other header's value, which may be a token.
 constexpr std::array written_out{"accept", "accept-language", "cargo-protocol", "content-type",
                                  "x-github-api-version"};

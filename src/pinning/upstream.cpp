@@ -158,7 +158,7 @@ std::optional<Page> find_page(const World& world, const Trail& trail, const lock
     return world.fetcher.find(page_file_name(*pinned.page), *pinned.page, {}, cancel).has_value();
   };
   if (!is_had()) {
-    if (pinned.leads_to.empty() || trail.front().url.empty()) return std::nullopt;
+    if (trail.front().url.empty()) return std::nullopt;
     ask_upstream(world, trail, mask, 0, {}, cancel);
     if (!world.fetcher.store().blob_size(*pinned.page)) return std::nullopt;
   }

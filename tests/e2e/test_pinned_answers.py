@@ -13,7 +13,7 @@ from support.sources import sha256, unique
 
 def test_redirects_names_and_types_are_the_servers(site):
     content = unique().hex().encode()
-    latest = site.serve("/latest", redirect("/tag/v1.2.3"))
+    latest = site.serve("/latest", reply(302, content + b"\n", {"Location": "/tag/v1.2.3"}))
     site.serve("/tag/v1.2.3", reply(200, content))
     query = site.serve("/query", reply(301, b"moved", {"Location": f"/get?version={site.project.salt}"}))
     fields = {
@@ -24,6 +24,7 @@ def test_redirects_names_and_types_are_the_servers(site):
     named = site.serve("/named", reply(200, content, fields))
     site.recipe(f"""{{
         curl -fsSL -o /dev/null -w '%{{url_effective}}\\n' {latest}
+        curl -sS {latest}
         curl -sSI {latest} | tr -d '\\r' | grep ^Location
         curl -sS -w ' %{{http_code}} %{{redirect_url}}\\n' {query}
         curl -sSI {SITE}/absent | head -1 | tr -d '\\r'
@@ -33,6 +34,7 @@ def test_redirects_names_and_types_are_the_servers(site):
     site.build()
     assert site.output().decode().splitlines() == [
         f"{SITE}/tag/v1.2.3",
+        content.decode(),
         "Location: /tag/v1.2.3",
         f"moved 301 {SITE}/get?version={site.project.salt}",
         "HTTP/1.1 404 Not Found",

@@ -70,6 +70,8 @@ TEST_CASE("a request is named by the headers that may choose the answer") {
         request_with({{"authorization", "Basic 2"}}).name.subject);
   CHECK(request_with({{"private-token", "first-token"}}).name.subject ==
         request_with({{"private-token", "second-token"}}, "second-token").name.subject);
+  for (const char* fresh : {"x-amzn-trace-id", "traceparent", "x-ms-client-request-id", "x-correlation-id"})
+    CHECK(request_with({{fresh, "1"}}).name.subject == url);
   CHECK(request_with({{"accept", "a/b"}}).name.url() == url);
 }
 
