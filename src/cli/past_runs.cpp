@@ -64,7 +64,8 @@ void complete_from(const report::Run& past, Arguments& arguments) {
   }
   const std::string day = before.value("--date").value_or(format_utc(past.unix_millis / 1000, "%Y%m%d"));
   arguments.options["--date"] = {past.date.empty() ? day : past.date};
-  // The last night's reports stay.
+  // The last night's reports and wheels stay.
+  arguments.options.try_emplace("--out", std::vector<std::string>{"wheelworks-replay/wheelhouse"});
   arguments.options.try_emplace("--report-dir", std::vector<std::string>{"wheelworks-replay"});
 }
 

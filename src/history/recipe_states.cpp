@@ -19,7 +19,6 @@ struct RecipeState {
 
 RecipeState state_in(const report::Run& run, const std::string& recipe) {
   RecipeState state;
-  if (run.end.failure) state.causes.insert(report::loose_signature({.text = run.end.failure->message}));
   for (const report::StepRecord& step : run.steps) {
     if (step.info.recipe != recipe) continue;
     state.is_blocked = state.is_blocked || step.outcome.status == engine::Status::blocked ||
@@ -29,6 +28,11 @@ RecipeState state_in(const report::Run& run, const std::string& recipe) {
     state.failed.insert(step.info.name);
     state.causes.insert(report::loose_signature(step.cause.value_or(diagnose::Cause{})));
   }
+  if (!run.end.failure) return state;
+  const bool has_passed = !state.passed.empty() && state.failed.empty() && !state.is_blocked;
+  const bool has_another_hung = has_passed && run.end.failure->timed_out &&
+                                std::ranges::any_of(run.steps, &report::StepRecord::fails_the_run);
+  if (!has_another_hung) state.causes.insert(report::loose_signature({.text = run.end.failure->message}));
   return state;
 }
 
@@ -56,7 +60,7 @@ void judge_recipes(Database& database, report::Run& run, std::int64_t number) {
     const bool saw_all =
         std::ranges::all_of(split_lines(has_past ? known.text(1) : ""),
                             [&](const std::string& step) { return now.passed.contains(step); });
-    if (causes.empty() && (now.is_blocked || (!saw_all && is_partial(run)))) continue;
+    if (causes.empty() && (now.is_blocked || (!saw_all && (is_partial(run) || run.end.failure)))) continue;
     const std::string untold = has_past ? known.text(2) : "";
     if (causes == before) {
       recipe.change = untold;

@@ -2,6 +2,8 @@
 // `notify`.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "recipe/sections.h"
 
 namespace ww::recipe {
@@ -116,6 +118,16 @@ std::optional<Notify> read_notify(ValueReader& reader, const yaml::Value& value)
   Notify notify{.run = reader.script(section.required("run"), {}),
                 .requirements = reader.requirements(section, {}, options),
                 .options = options};
+  const auto refuse_source = [&](const char* key) {
+    section[key].fail("`notify` has no $SOURCE, since it must also tell of a source that cannot be had",
+                      "name the file by a path from the recipe");
+  };
+  const auto names_source = [](const Template& spec) {
+    return RequirementFile::at(file_of_requirement(spec.text()).value_or(spec.text()), {}).is_in_source;
+  };
+  if (std::ranges::any_of(notify.requirements.specs, names_source)) refuse_source("requires");
+  if (std::ranges::any_of(notify.requirements.constraints, &RequirementFile::is_in_source))
+    refuse_source("constraints");
   if (!section["network"]) notify.options.network = Network::host;
   return notify;
 }
@@ -139,10 +151,13 @@ std::optional<Publish> read_publish(ValueReader& reader, const yaml::Value& valu
                   .options = options,
                   .where = value.key_place()};
   if (const auto dir = reader.line(section["dir"])) {
-    // "s3://bucket", and rsync's "host:/srv".
-    if (dir->substr(0, dir->find('/')).ends_with(':')) {
+    // "s3://bucket", and rsync's "host:/srv" or "user@host:wheels".
+    if (dir->find(':') < dir->find('/')) {
       section["dir"].fail("`dir` takes a folder of this machine, not a URL",
                           "write a path, or upload the files of $IN/wheels with `run`");
+    } else if (dir->starts_with('~') || dir->find('$') != std::string::npos) {
+      section["dir"].fail("no shell expands `~` or `$` in `dir`",
+                          "write the whole path, or take it from one of `vars` that --set gives");
     }
     publish.dir = reader.absolute(*dir);
   }

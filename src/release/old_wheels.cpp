@@ -1,8 +1,9 @@
 #include "release/old_wheels.h"
 
-#include <algorithm>
+#include <map>
 
 #include "base/text.h"
+#include "packaging/version.h"
 #include "release/versions.h"
 
 namespace ww::release {
@@ -25,32 +26,47 @@ Slot slot_of(const std::string& path) {
   return slot;
 }
 
+// A local label such as "cpu" names a flavour, and says nothing of age. A number that opens it does: in
+// "1.0+5.g1a2b3c4" it counts commits.
+std::optional<packaging::Version> age_of(const std::string& path) {
+  auto version = packaging::Version::parse(project_and_version(fs::path(path).filename()).second);
+  if (!version) return std::nullopt;
+  const std::string count = version->local.substr(0, version->local.find('.'));
+  version->local = parse_unsigned(count) ? count : "";
+  return version;
+}
+
 }  // namespace
 
-OldWheels choose_old_wheels(const std::set<std::string>& delivered, const std::vector<std::string>& present,
-                            bool is_partial) {
-  std::set<Slot> filled;
-  std::set<std::string> projects;
-  for (const std::string& path : delivered) projects.insert(filled.insert(slot_of(path)).first->project);
+OldWheels choose_old_wheels(const std::set<std::string>& delivered, const std::vector<std::string>& present) {
+  std::map<std::string, std::vector<std::pair<Slot, packaging::Version>>> new_by_project;
+  for (const std::string& path : delivered) {
+    const Slot slot = slot_of(path);
+    if (const auto age = age_of(path)) new_by_project[slot.project].emplace_back(slot, *age);
+  }
 
   OldWheels old;
-  std::set<std::string> unfinished_projects;
   for (const std::string& path : present) {
+    const std::optional<packaging::Version> age = age_of(path);
+    if (!age || delivered.contains(path)) continue;
     const Slot slot = slot_of(path);
-    if (delivered.contains(path) || !projects.contains(slot.project)) continue;
-    if (filled.contains(slot) || (!is_partial && !slot.tags.empty())) {
+    bool is_older = false;
+    bool is_replaced = false;
+    for (const auto& [new_slot, new_age] : new_by_project[slot.project]) {
+      if (new_age <= *age) continue;
+      is_older = true;
+      is_replaced = is_replaced || new_slot == slot;
+    }
+    if (is_replaced) {
       old.replaced.push_back(path);
-    } else if (path.ends_with(".whl")) {
+    } else if (is_older && path.ends_with(".whl")) {
       old.unmatched.push_back(path);
-      unfinished_projects.insert(slot.project);
     }
   }
-  std::erase_if(old.replaced,
-                [&](const std::string& path) { return unfinished_projects.contains(slot_of(path).project); });
   return old;
 }
 
-OldWheels find_old_wheels(const Destination& destination, bool is_partial,
+OldWheels find_old_wheels(const Destination& destination,
                           const std::function<bool(const fs::path&)>& is_input) {
   const fs::path& folder = destination.folder();
   std::set<std::string> delivered;
@@ -73,7 +89,7 @@ OldWheels find_old_wheels(const Destination& destination, bool is_partial,
            fs::last_write_time(folder / path, gone) > destination.started() ||
            !is_delivered_file(folder / path) || is_input(folder / path);
   });
-  return choose_old_wheels(delivered, present, is_partial);
+  return choose_old_wheels(delivered, present);
 }
 
 }  // namespace ww::release

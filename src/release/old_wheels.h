@@ -10,17 +10,15 @@ namespace ww::release {
 // Paths relative to the output folder.
 struct OldWheels {
   std::vector<std::string> replaced;   // with their sdists and debugging archives
-  std::vector<std::string> unmatched;  // the wheels for which a partial run has made none with the same tags
+  std::vector<std::string> unmatched;  // older wheels for which the run has made none with the same tags
 };
 
-// Looks among `present` for the files of the projects whose wheels are among `delivered`. A run that built
-// only a part of its recipes replaces a project's files only if it has a new wheel for each old one: the rest
-// may be another shard's, or the last good ones.
-OldWheels choose_old_wheels(const std::set<std::string>& delivered, const std::vector<std::string>& present,
-                            bool is_partial);
+// Looks among `present` for the files that `delivered` replaces: those with the project and the tags of a new
+// file, and a lower version. Any other may be another job's, or the last good one of its kind.
+OldWheels choose_old_wheels(const std::set<std::string>& delivered, const std::vector<std::string>& present);
 
 // The same for what earlier runs have delivered to the folder, less the files that `is_input` holds back.
-OldWheels find_old_wheels(const Destination& destination, bool is_partial,
+OldWheels find_old_wheels(const Destination& destination,
                           const std::function<bool(const fs::path&)>& is_input);
 
 }  // namespace ww::release

@@ -19,30 +19,6 @@
 namespace ww::run {
 namespace {
 
-void bisect_new_failure(Request request, report::Run& run, std::optional<Seconds> time_left) try {
-  if (!request.bisect_for || run.result() != "failure" || (time_left && *time_left <= Seconds{})) return;
-  request.bisect_for = std::min(*request.bisect_for, time_left.value_or(Seconds::max()));
-  // The run that met it first may have been killed before it had a finding.
-  const auto is_untold = [&](const report::StepRecord& step) {
-    return std::ranges::any_of(run.recipes, [&](const report::RecipeRecord& recipe) {
-      return recipe.info.name == step.info.recipe && recipe.change == "broke";
-    });
-  };
-  const auto step = std::ranges::find_if(run.steps, [&](const report::StepRecord& each) {
-    if (!each.fails_the_run() || !each.trend || !each.trend->last_good_run || each.info.meets_world)
-      return false;
-    return each.trend->state == "new" ||
-           (each.trend->state == "still failing" && each.trend->bisection.empty() && is_untold(each));
-  });
-  if (step == run.steps.end()) return;
-  const std::string finding = bisect(request, run, *step).finding;
-  report::write_reports(request.report_dir, run,
-                        history::History(request.state_dir).add_bisection(run, step->info.name, finding));
-} catch (const std::exception&) {
-  // The failure itself must still be shown.
-  run.notes.push_back({.text = "it was not bisected: " + current_error().message()});
-}
-
 // So that nothing that has just failed is needed for telling of it.
 recipe::Recipe only_for_notifying(recipe::Recipe recipe) {
   const recipe::Variant whole = recipe.variants.front();
@@ -94,11 +70,32 @@ void note_in_history(const Request& request, const report::Run& run,
 
 }  // namespace
 
-int conclude_build(const Request& request, const std::vector<recipe::Recipe>& recipes, Reporting& reporting,
-                   std::optional<Seconds> time_left) {
+void bisect_new_failure(Request request, report::Run& run, std::optional<Seconds> time_left) try {
+  if (!request.bisect_for || run.result() != "failure" || (time_left && *time_left <= Seconds{})) return;
+  request.bisect_for = std::min(*request.bisect_for, time_left.value_or(Seconds::max()));
+  // The run that met it first may have been killed before it had a finding.
+  const auto is_untold = [&](const report::StepRecord& step) {
+    return std::ranges::any_of(run.recipes, [&](const report::RecipeRecord& recipe) {
+      return recipe.info.name == step.info.recipe && recipe.change == "broke";
+    });
+  };
+  const auto step = std::ranges::find_if(run.steps, [&](const report::StepRecord& each) {
+    if (!each.fails_the_run() || !each.trend || !each.trend->last_good_run || each.info.meets_world)
+      return false;
+    return each.trend->state == "new" ||
+           (each.trend->state == "still failing" && each.trend->bisection.empty() && is_untold(each));
+  });
+  if (step == run.steps.end()) return;
+  const std::string finding = bisect(request, run, *step).finding;
+  report::write_reports(request.report_dir, run,
+                        history::History(request.state_dir).add_bisection(run, step->info.name, finding));
+} catch (const std::exception&) {
+  // The failure itself must still be shown.
+  run.notes.push_back({.text = "it was not bisected: " + current_error().message()});
+}
+
+int conclude_build(const Request& request, const std::vector<recipe::Recipe>& recipes, Reporting& reporting) {
   report::Run& run = reporting.run();
-  // A newer run is waiting for one that was superseded, and a probe of a step that hangs would hang too.
-  if (!reporting.was_superseded()) bisect_new_failure(request, run, time_left);
   reporting.show();
   // Nobody reads the output of a job that is being aborted.
   const bool was_shown =

@@ -5,8 +5,10 @@
 
 namespace ww::run {
 
-// Returns the exit code. `time_left` is that of --timeout, which bounds the bisecting but not the telling.
-int conclude_build(const Request& request, const std::vector<recipe::Recipe>& recipes, Reporting& reporting,
-                   std::optional<Seconds> time_left);
+// With --bisect, adds to `run` and its reports what caused a new failure. `time_left` is that of --timeout.
+void bisect_new_failure(Request request, report::Run& run, std::optional<Seconds> time_left);
+
+// Shows the recap and tells people. Returns the exit code.
+int conclude_build(const Request& request, const std::vector<recipe::Recipe>& recipes, Reporting& reporting);
 
 }  // namespace ww::run

@@ -30,6 +30,15 @@ std::vector<StepId> goals_of(Session& session, plan::Shard shard) {
   return share.goals;
 }
 
+void warn_of_fresh_pins(Session& session, const report::Run& past) {
+  for (const recipe::Recipe& recipe : session.workload().recipes()) {
+    const auto names = fresh_pins(past, recipe.name, session.workload().locks().used(recipe.name));
+    if (names.empty()) continue;
+    session.note(fmt::format("warning: the replayed run had not pinned these of {}, so they are today's: {}",
+                             recipe.name, list_some(names)));
+  }
+}
+
 // The steps at which two builds parted: the same inputs gave different outputs.
 std::vector<std::string> culprits(const engine::Graph& graph, const engine::Outcomes& first,
                                   const engine::Outcomes& second) {
@@ -61,12 +70,13 @@ StepId find_container_step(const query::Plan& plan, const std::string& name) {
 void build(Session& session, const std::optional<plan::Shard>& shard) {
   const std::shared_ptr<const Replay>& replay = session.request().replay;
   if (replay) {
-    for (const std::string& warning : replay_warnings(session.workload().recipes(), replay->past))
+    for (const std::string& warning : replay_warnings(session.workload().recipes(), session.request()))
       session.note("warning: " + warning);
   }
   session.resolve_and_save();
   const engine::Outcomes outcomes =
       session.run_adding([&] { return shard ? goals_of(session, *shard) : session.workload().goals(); });
+  if (replay) warn_of_fresh_pins(session, replay->past);
   if (!session.finish()) return;
   if (!replay) {
     prune_old_wheels(session, outcomes, shard.has_value());

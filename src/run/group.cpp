@@ -73,6 +73,10 @@ RunGroup::RunGroup(const Request& request, const Cancellation& cancel) {
 
 RunGroup::~RunGroup() = default;
 
+void RunGroup::refuse_superseding() {
+  watcher_.reset();
+}
+
 std::string superseded_line() {
   return "wheelworks: this run was superseded by a newer one of its group\n";
 }

@@ -22,6 +22,9 @@ class RunGroup {
   RunGroup& operator=(const RunGroup&) = delete;
   ~RunGroup();
 
+  // From now on, a newer run waits for this one to end.
+  void refuse_superseding();
+
  private:
   class TicketWatcher;
   std::optional<FileLock> lock_;

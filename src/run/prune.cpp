@@ -13,16 +13,25 @@ namespace ww::run {
 namespace {
 
 // Whether the recipes may have wheels that this run did not come to.
-bool is_partial_build(Session& session, const engine::Outcomes& outcomes) {
+bool is_partial_build(Session& session) {
   const Request& request = session.request();
-  const auto was_ignored = [](const auto& each) { return each && each->status == engine::Status::ignored; };
   const auto is_set = [](const char* variable) { return host_variable(variable).has_value(); };
   const auto is_generated = [](const recipe::Recipe& recipe) { return recipe.variants.front().cibuildwheel; };
   const bool is_chosen_by_variables =
       std::ranges::any_of(session.workload().recipes(), is_generated) &&
       std::ranges::any_of(std::array{"CIBW_BUILD", "CIBW_SKIP", "CIBW_ARCHS", "CIBW_ARCHS_LINUX"}, is_set);
   return !request.only.empty() || !request.pythons.empty() || !request.architectures.empty() ||
-         is_chosen_by_variables || std::ranges::any_of(outcomes, was_ignored);
+         is_chosen_by_variables;
+}
+
+// Only a whole, good run has met all of the recipes' inputs, and has wheels that are as good as the old ones.
+std::optional<std::string> why_not_to_prune(Session& session, const engine::Outcomes& outcomes,
+                                            bool is_shard) {
+  const auto was_ignored = [](const auto& each) { return each && each->status == engine::Status::ignored; };
+  if (session.request().skips_tests) return "--no-test leaves the new wheels untested";
+  if (is_shard || is_partial_build(session)) return "this run built only a part";
+  if (std::ranges::any_of(outcomes, was_ignored)) return "a failure was ignored";
+  return std::nullopt;
 }
 
 // Every file that came into the run from outside: as a source, a download or a package. It does not matter
@@ -64,8 +73,8 @@ class RunInputs {
 
 void prune_old_wheels(Session& session, const engine::Outcomes& outcomes, bool is_shard) {
   const Request& request = session.request();
-  if (request.skips_tests) {
-    if (request.prunes) session.note("nothing is pruned, because --no-test leaves the new wheels untested");
+  if (const std::optional<std::string> reason = why_not_to_prune(session, outcomes, is_shard)) {
+    if (request.prunes) session.note("nothing is pruned, because " + *reason);
     return;
   }
   const StopScope scope(session.cancellation());
@@ -75,12 +84,10 @@ void prune_old_wheels(Session& session, const engine::Outcomes& outcomes, bool i
     return inputs->include(file);
   };
   const fs::path& folder = session.workload().destination().folder();
-  const release::OldWheels old = release::find_old_wheels(
-      session.workload().destination(), is_shard || is_partial_build(session, outcomes), is_input);
+  const release::OldWheels old = release::find_old_wheels(session.workload().destination(), is_input);
   if (request.prunes && !old.unmatched.empty()) {
-    session.note(
-        fmt::format("old wheels stay in {}, because this run built only a part and replaces none of: {}",
-                    folder.native(), list_some(old.unmatched)));
+    session.note(fmt::format("old wheels stay in {}, because this run has made none with their tags: {}",
+                             folder.native(), list_some(old.unmatched)));
   }
   if (old.replaced.empty()) return;
   if (!request.prunes) {

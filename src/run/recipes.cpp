@@ -79,7 +79,7 @@ std::vector<recipe::Recipe> load_recipes(const Request& request) {
   if (request.recipes.empty()) texts.push_back(recipe_for(request, default_recipe_name));
   for (const std::string& operand : request.recipes) texts.push_back(recipe_for(request, operand));
   std::vector<recipe::Recipe> recipes = recipe::parse_recipes(texts, request.load);
-  if (request.replay) rewind_recipes(recipes, request.replay->past);
+  if (request.replay) rewind_recipes(recipes, request);
   return recipes;
 }
 

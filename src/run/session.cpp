@@ -120,7 +120,7 @@ int end_while_waiting(const Request& request, const std::vector<recipe::Recipe>&
   events.emit(describe_start(request, recipes));
   events.emit(
       timed_out(request, "it spent that time waiting for another run of its group, or for the cache"));
-  return conclude_build(request, recipes, *reporting, Seconds{});
+  return conclude_build(request, recipes, *reporting);
 }
 
 // For a build that is past its time and in a wait that cannot be cancelled. `report` may meet the same wait.
@@ -233,7 +233,7 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
   Alarm overdue(time_limit.time_left(time_to_stop), [&] {
     abandon_build([&] {
       report_without_pins(timed_out(request));
-      conclude_build(request, recipes, *reporting, Seconds{});
+      conclude_build(request, recipes, *reporting);
     });
   });
 
@@ -249,14 +249,24 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
                               session.events_.mask());
     session.events_.emit(finished);
   });
-  if (finished.signal != 0 && reporting->run().end.signal == 0) {
-    // The history has made a failure of a superseded run. Telling of it takes longer than a signal allows.
+  // Telling people takes longer than a signal allows.
+  const auto forget_signal = [&] {
     last_words.reset();
     signals.emplace(cancel, superseded_exit_code);
+  };
+  if (finished.signal != 0 && reporting->run().end.signal == 0) {
+    // The history has made a failure of a superseded run.
+    forget_signal();
     finished = reporting->run().end;
   }
-  if (request.is_build && finished.signal == 0)
-    finished.exit_code = conclude_build(request, workload->recipes(), *reporting, time_limit.time_left());
+  if (request.is_build && finished.signal == 0) {
+    // A newer run is waiting for one that was superseded, and a probe of a step that hangs would hang too.
+    if (!reporting->was_superseded()) bisect_new_failure(request, reporting->run(), time_limit.time_left());
+    // A newer run ends the bisection, but waits for the telling. Otherwise frequent runs would never tell.
+    group->refuse_superseding();
+    if (SignalWatcher::received() == SIGUSR1) forget_signal();
+    finished.exit_code = conclude_build(request, workload->recipes(), *reporting);
+  }
   reporting->show();
   if (afterwards && finished.signal == 0) {
     signals->ignore_interrupts();

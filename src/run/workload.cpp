@@ -7,6 +7,7 @@
 #include "pypi/index.h"
 #include "query/trees.h"
 #include "run/places.h"
+#include "run/replay.h"
 
 namespace ww::run {
 
@@ -120,7 +121,11 @@ void Workload::resolve(const RunQueries& run_queries) {
     if (queries.empty()) return;
     std::vector<StepId> steps;
     steps.reserve(queries.size());
-    for (const query::Query& query : queries) steps.push_back(query.step);
+    for (const query::Query& query : queries) {
+      if (request_.replay && query.for_lock)
+        refuse_other_pin(request_.replay->past, query.recipe, query.entry);
+      steps.push_back(query.step);
+    }
     const std::vector<std::optional<Digest>> outputs = run_queries(plan_, steps);
     learned = false;
     for (std::size_t i = 0; i < queries.size(); ++i) {

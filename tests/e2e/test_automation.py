@@ -12,7 +12,7 @@ import junitparser
 import pytest
 
 from support.harness import ROOT, WHEELWORKS, wait_until
-from support.quick_nightly import news_at, notify_to
+from support.quick_nightly import QUICK_NIGHTLY, news_at, notify_to, write_quick_nightly
 
 pytest_plugins = ["support.nightly"]
 
@@ -210,6 +210,20 @@ def test_a_step_that_is_superseded_twice_is_told_as_broken(night, service):
     assert news_at(service) == ["broke"]
 
 
+def test_a_run_that_is_superseded_while_it_bisects_tells_first(night, service):
+    recipe = QUICK_NIGHTLY.replace("cat state;", "grep -q error state || sleep 600; cat state;")
+    repository = write_quick_nightly(night, recipe + notify_to(service))
+    night.build()
+    for state in (b"slow", b"error: broken"):
+        repository.commit({"state": state})
+    bisecting = night.start("build", "--bisect", "--group", "night")
+    wait_until(lambda: night.report()["result"] == "failure", "the failure")
+    night.write("next.yaml", "name: next\nsteps: {one: {run: 'true', when: false}}")
+    night.build("next.yaml", "--group", "night", "--supersede")
+    assert bisecting.wait(60) == 1
+    assert news_at(service) == ["broke"]
+
+
 def test_a_run_that_passes_its_timeout_fails_with_reports_and_is_told(night, service):
     hang(night, service)
     holder = night.start("build", "--group", "night")
@@ -226,6 +240,11 @@ def test_a_run_that_passes_its_timeout_fails_with_reports_and_is_told(night, ser
     assert "FAILED owl/sleeper\n  timeout: the run timed out" in mail and "asleep" in mail
     assert junitparser.JUnitXml.fromfile(str(night.reports / "junit.xml")).failures >= 1
     assert news_at(service)[:2] == ["broke", "changed"]
+
+    night.write("good.yaml", "name: good\nsteps: {one: {run: 'true'}}")
+    night.build("good.yaml")
+    both = night.build("good.yaml", "wheelworks.yaml", "--timeout", limit, expect=1)
+    assert not both.report["recipes"][0]["change"]
 
 
 def test_a_superseded_run_that_is_next_in_line_does_not_begin(night):

@@ -89,6 +89,10 @@ def test_log_says_when_it_is_not_of_the_last_run(project):
     project.run("report", "1")
     assert project.run("log", "a").text == f"tomorrow {project.salt}\n"
 
+    project.recipe(steps % ("elsewhere", 0))
+    project.build("--report-dir", "other")
+    assert project.run("log", "a").text == f"elsewhere {project.salt}\n"
+
 
 def test_untested_wheels_are_delivered_and_not_published(project):
     project.write_extension()

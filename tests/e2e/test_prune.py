@@ -24,8 +24,12 @@ def test_only_a_good_run_prunes_and_only_what_the_note_has_named(project):
     project.write("src/state", "")
     project.build("--date", "20300103", "--prune", "--only", "build")
     assert "nothing is pruned" in project.build("--date", "20300103", "--prune", "--no-test").out
+    quarantined = '{run: "false", quarantine: {reason: flaky}}'
+    project.recipe(QUICK_NIGHTLY.replace('{run: "true", when: false}', quarantined))
+    assert "a failure was ignored" in project.build("--date", "20300103", "--prune").out
     assert len(versions(project)) == 4
 
+    project.recipe(QUICK_NIGHTLY)
     project.build("--date", "20300104", "--prune")
     assert versions(project) == ["0.9", "1.0.dev20300104"]
     assert versions(project, "heron") == ["1.0.dev20300101"]
@@ -37,6 +41,7 @@ def test_an_input_of_the_run_stays(project):
     project.build("--date", "20300102")
     baseline = project.wheels()[0].relative_to(project.path)
     project.recipe(QUICK_NIGHTLY + f"steps: {{compare: {{source: {{path: {baseline}}}, run: 'true'}}}}")
+    project.build("--date", "20300103", "--prune", "--only", "deliver")
     project.build("--date", "20300103", "--prune")
     assert versions(project) == ["1.0.dev20300101", "1.0.dev20300103"]
 
@@ -52,7 +57,7 @@ def test_a_shard_or_one_python_leaves_the_others_wheels(project):
     for shard in ("1/2", "2/2"):
         project.build("--date", "20300101", "--prune", "--shard", shard)
     assert len(project.wheels()) == 2
-    assert "old wheels stay" in project.build("--date", "20300102", "--prune", "--python", "3.12").out
+    assert "built only a part" in project.build("--date", "20300102", "--prune", "--python", "3.12").out
     assert len(project.wheels()) == 3
     project.build("--date", "20300102", "--prune")
     assert versions(project) == ["1.0.dev20300102"] * 2

@@ -5,7 +5,9 @@ import shlex
 
 import pytest
 
+from support.indexes import PackageIndex
 from support.quick_nightly import QUICK_NIGHTLY, news_at, notify_to, quick_source, write_quick_nightly
+from support.sources import Repository
 
 pytest_plugins = ["support.fetching"]
 
@@ -31,13 +33,18 @@ def test_an_old_night_gives_its_bytes_and_changes_nothing(project, server, sourc
     commands = [replay_command(project, "1", "--report-dir", "night 1"), replay_command(project, "1")]
 
     def records():
-        folders = [project.path / "public", project.path / "wheelworks-report", project.state]
+        folders = [project.path / "public", project.path / "wheelworks-report", project.state, wheel.parent]
         return [*map(contents, folders), project.read("wheelworks.lock"), news_at(server)]
 
     before = records()
-    for number, command in enumerate(commands):
-        assert "the same bytes as in run 1" in project.run(*command, "--out", f"again-{number}").out
-        assert (project.path / f"again-{number}" / wheel.name).read_bytes() == wheel.read_bytes()
+    for command, out in zip(
+        [commands[0], [*commands[1], "--out", "again"]],
+        ["wheelworks-replay/wheelhouse", "again"],
+        strict=True,
+    ):
+        recap = project.run(*command).out
+        assert "the same bytes as in run 1" in recap and "warning" not in recap
+        assert (project.path / out / wheel.name).read_bytes() == wheel.read_bytes()
     assert records() == before
 
 
@@ -54,3 +61,58 @@ def test_a_replay_that_cannot_give_those_bytes_fails(project):
     assert "itself a replay" in project.build("--replay", "wheelworks-replay", expect=2).err
     project.recipe("name: other" + QUICK_NIGHTLY)
     assert "run 1 built demo, and not other" in project.build("--replay", "1", expect=2).err
+
+
+def test_the_nights_pins_bind(project, server, tmp_path):
+    project.use_private_cache()
+    index = PackageIndex(server, tmp_path)
+    for version in ("1.0", "2.0"):
+        index.add_wheel("plumage", version)
+    step = "{each: python, requires: [plumage], constraints: [pins.txt], run: 'false'}"
+    project.recipe(f"python: [3.12]\nsteps: {{check: {step}}}")
+    project.write("pins.txt", "# none")
+    project.build(env=index.env, expect=1)
+    project.write("pins.txt", "plumage<2")
+    assert (
+        "no longer asks for what run 1 pinned" in project.build("--replay", "1", env=index.env, expect=2).err
+    )
+
+    project.write("pins.txt", "plumage>2")
+    assert project.build(env=index.env, expect=None).report["result"] == "failure"
+    index.add_wheel("plumage", "3.0")
+    assert "so they are today's" in project.build("--replay", "2", env=index.env, expect=1).out
+
+
+def test_a_step_with_the_network_runs_only_when_it_is_named(project, server):
+    upload = notify_to(server).removeprefix("notify: ").replace("$CHANGE", "upload").strip()
+    project.recipe(f"steps: {{upload: {{network: true, cache: false, run: {upload}}}}}")
+    project.build()
+    assert "`upload` is skipped" in project.build("--replay", "1").out
+    assert news_at(server) == ["upload"]
+    project.build("--replay", "1", "--rerun", "upload")
+    assert news_at(server) == ["upload"] * 2
+
+
+def test_a_checkout_is_not_rewound_without_its_included_files(project):
+    recipe = QUICK_NIGHTLY.replace("{path: src}", "{path: src, include: [made]}")
+    repository = write_quick_nightly(project, recipe)
+    repository.commit({".gitignore": b"made"})
+    project.write("src/made", "by a tool")
+    project.build()
+    assert "the same bytes" in project.build("--replay", "1").out
+    repository.commit(quick_source())
+    assert "takes files that no commit holds" in project.build("--replay", "1", expect=2).err
+
+
+def test_a_project_without_a_recipe_is_rewound_unless_its_settings_have_changed(project):
+    project.write_extension()
+    settings = (
+        project.read("src/pyproject.toml") + '[tool.cibuildwheel]\nmanylinux-x86_64-image = "manylinux2014"\n'
+    )
+    repository = Repository(project.path / "src")
+    repository.commit({"pyproject.toml": settings.encode()})
+    project.build("src", "--python", "3.12")
+    repository.commit({"later": b""})
+    assert "the same bytes" in project.build("--replay", "1").out
+    repository.commit({"pyproject.toml": (settings + 'before-build = "true"').encode()})
+    assert "settings have changed" in project.build("--replay", "1", expect=2).err

@@ -94,13 +94,16 @@ def test_a_failed_upgrade_leaves_the_lock_and_its_shell_has_the_tried_pins(proje
 def test_a_flake_is_a_flake_although_the_wheels_have_new_dates(project):
     # No key holds $JOBS. The test also installs another recipe's nightly.
     flaky = "{requires: [core], run: 'test $JOBS -gt 1'}"
-    write_quick_nightly(project, QUICK_NIGHTLY.replace('{run: "true", when: false}', flaky))
+    later = "steps: {later: {needs: [wheels], run: 'test $JOBS -gt 2 # @SALT@'}}"
+    write_quick_nightly(project, QUICK_NIGHTLY.replace('{run: "true", when: false}', flaky) + later)
     Repository(project.path / "core").commit(quick_source("core"))
     core = QUICK_NIGHTLY.replace("src", "core").replace("public", "other")
     project.write("core.yaml", "name: core\nimage: manylinux2014" + core)
     project.build("wheelworks.yaml", "core.yaml", "--date", "20300101", "-j1", expect=1)
-    night = project.build("wheelworks.yaml", "core.yaml", "--date", "20300102", "-j64")
+    night = project.build("wheelworks.yaml", "core.yaml", "--date", "20300102", "-j2", expect=1)
     assert night.steps["demo/cp312/test"]["trend"]["state"] == "flaky"
+    night = project.build("wheelworks.yaml", "core.yaml", "--date", "20300103", "-j64")
+    assert night.steps["demo/later"]["trend"]["state"] == "flaky"
 
 
 def test_the_history_is_filtered_and_drawn(project):

@@ -26,6 +26,11 @@ std::vector<report::StepRecord> steps_named(report::Run run, const std::string& 
   return run.steps;
 }
 
+bool share_a_recipe(const report::Run& one, const report::Run& other) {
+  const auto path_of = [](const report::RecipeRecord& recipe) { return recipe.info.path; };
+  return std::ranges::find_first_of(one.recipes, other.recipes, {}, path_of, path_of) != one.recipes.end();
+}
+
 struct Search {
   std::int64_t newest_start = 0;  // of the runs that have a report, in Unix milliseconds
   report::Run run;                // the newest that came to the steps
@@ -53,7 +58,9 @@ Search find_steps(const Arguments& arguments, const std::string& name) {
       if (!search.steps.empty() && entry.unix_millis <= search.run.unix_millis) break;
       const report::Run run = past.load(entry.number).value_or(report::Run());
       // A part of a name would fit any other project's step.
-      if (!last || run.report_dir == last->report_dir) consider(run);
+      if (!last || run.report_dir == last->report_dir ||
+          (!arguments.has("--report-dir") && share_a_recipe(run, *last)))
+        consider(run);
     }
   } catch (const Error&) {
     // A history that cannot be read has taken no newer run either.

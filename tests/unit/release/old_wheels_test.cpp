@@ -12,23 +12,32 @@ const std::string old_312 = "My.Owl-1.0-cp312-cp312-linux_x86_64.whl";
 const std::string old_313 = "my_owl-1.0-cp313-cp313-linux_x86_64.whl";
 const std::string old_debug = ".debug/my_owl-1.0-cp312-cp312-linux_x86_64.debug.tgz";
 
-TEST_CASE("a whole run replaces all wheels of its projects, and of no other") {
+TEST_CASE("a wheel replaces the older ones of its project that have its tags") {
   const Names present{new_312, old_312, old_313, old_debug, "heron-1.0-cp312-cp312-linux_x86_64.whl"};
-  CHECK(choose_old_wheels({new_312}, present, false).replaced == Names{old_312, old_313, old_debug});
-  CHECK(choose_old_wheels({}, present, false).replaced.empty());
+  const OldWheels old = choose_old_wheels({new_312}, present);
+  CHECK(old.replaced == Names{old_312, old_debug});
+  CHECK(old.unmatched == Names{old_313});
+  CHECK(choose_old_wheels({}, present).replaced.empty());
 }
 
-TEST_CASE("a partial run replaces a project's wheels only if it has a new one for each") {
-  CHECK(choose_old_wheels({new_312}, {old_312, old_debug}, true).replaced == Names{old_312, old_debug});
-  const OldWheels old = choose_old_wheels({new_312}, {old_312, old_313, old_debug}, true);
-  CHECK(old.replaced.empty());
-  CHECK(old.unmatched == Names{old_313});
+TEST_CASE("only a lower version is older") {
+  const auto replaces = [](const std::string& one, const std::string& other) {
+    return !choose_old_wheels({"owl-" + one + "-py3-none-any.whl"}, {"owl-" + other + "-py3-none-any.whl"})
+                .replaced.empty();
+  };
+  CHECK(replaces("1.10", "1.9"));
+  CHECK(replaces("1.0.dev2+gabc", "1.0.dev1+gdef"));
+  CHECK(replaces("1.0+10.gabc", "1.0+9.gdef"));
+  CHECK_FALSE(replaces("1.0.dev1", "1.0.dev2"));
+  CHECK_FALSE(replaces("1.0+cuda", "1.0+cpu"));
+  CHECK_FALSE(replaces("1.0+cpu", "1.0"));
+  CHECK_FALSE(replaces("1.0", "unreadable"));
 }
 
 TEST_CASE("only an sdist replaces an sdist") {
   const Names present{"my-owl-1.0.tar.gz"};
-  CHECK(choose_old_wheels({new_312}, present, false).replaced.empty());
-  CHECK(choose_old_wheels({new_312, "my_owl-2.0.tar.gz"}, present, false).replaced == present);
+  CHECK(choose_old_wheels({new_312}, present).replaced.empty());
+  CHECK(choose_old_wheels({new_312, "my_owl-2.0.tar.gz"}, present).replaced == present);
 }
 
 }  // namespace

@@ -1,0 +1,4 @@
+name: demo
+python: [3.12]
+source: {pypi: demo}
+publish: {dir: "deploy@files:wheels"}
