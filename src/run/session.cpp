@@ -131,6 +131,26 @@ int end_while_waiting(const Request& request, const std::vector<recipe::Recipe>&
   ::_exit(exit_code_for(Fault::step));
 }
 
+// Bisects and tells people, unless a signal has stopped the build. Returns how it ends. Telling takes longer
+// than a signal allows, so a run that was superseded calls `forget_signal` first.
+engine::RunFinished end_build(const Request& request, const std::vector<recipe::Recipe>& recipes,
+                              Reporting& reporting, engine::RunFinished finished, RunGroup& group,
+                              const Alarm& time_limit, const std::function<void()>& forget_signal) {
+  if (finished.signal != 0) {
+    if (reporting.run().end.signal != 0) return finished;
+    // The history has made a failure of a superseded run.
+    forget_signal();
+    finished = reporting.run().end;
+  }
+  // A newer run is waiting for one that was superseded, and a probe of a step that hangs would hang too.
+  if (!reporting.was_superseded()) bisect_new_failure(request, reporting.run(), time_limit.time_left());
+  // A newer run ends the bisection, but waits for the telling. Otherwise frequent runs would never tell.
+  group.refuse_superseding();
+  if (SignalWatcher::received() == SIGUSR1) forget_signal();
+  finished.exit_code = conclude_build(request, recipes, reporting);
+  return finished;
+}
+
 bool is_upgrade(const Request& request) {
   return request.locks.start_afresh || !request.locks.upgraded.empty();
 }
@@ -249,24 +269,13 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
                               session.events_.mask());
     session.events_.emit(finished);
   });
-  // Telling people takes longer than a signal allows.
   const auto forget_signal = [&] {
     last_words.reset();
     signals.emplace(cancel, superseded_exit_code);
   };
-  if (finished.signal != 0 && reporting->run().end.signal == 0) {
-    // The history has made a failure of a superseded run.
-    forget_signal();
-    finished = reporting->run().end;
-  }
-  if (request.is_build && finished.signal == 0) {
-    // A newer run is waiting for one that was superseded, and a probe of a step that hangs would hang too.
-    if (!reporting->was_superseded()) bisect_new_failure(request, reporting->run(), time_limit.time_left());
-    // A newer run ends the bisection, but waits for the telling. Otherwise frequent runs would never tell.
-    group->refuse_superseding();
-    if (SignalWatcher::received() == SIGUSR1) forget_signal();
-    finished.exit_code = conclude_build(request, workload->recipes(), *reporting);
-  }
+  if (request.is_build)
+    finished =
+        end_build(request, workload->recipes(), *reporting, finished, *group, time_limit, forget_signal);
   reporting->show();
   if (afterwards && finished.signal == 0) {
     signals->ignore_interrupts();
