@@ -48,9 +48,11 @@ Lock kept_by_upgrade(const Lock& lock) {
 }
 
 void refuse_replaced_packages(const Lock& before, const Entry& entry) {
-  // What a URL or a commit gave is checked against those.
-  if (PinnedArchive::is_of_url(entry) || PinnedCommit::is(entry)) return;
+  // Another URL may give another file under the same name.
+  if (PinnedArchive::is_of_url(entry)) return;
   for (const PinnedFile& file : entry.files) {
+    // A commit's files and history are packed here, and differ with the recipe's options.
+    if (file.file.ends_with(".tar")) continue;
     const auto is_replaced = [&](const PinnedFile& old) {
       return !old.version.empty() && old.file == file.file && old.sha256 != file.sha256;
     };
