@@ -46,7 +46,7 @@ if(WHEELWORKS_TESTS)
   add_subdirectory(tests/support)
 endif()
 
-file(GLOB folders CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+file(GLOB folders CONFIGURE_DEPENDS src/*/*/CMakeLists.txt)
 foreach(folder IN LISTS folders)
   cmake_path(GET folder PARENT_PATH folder)
   add_subdirectory(${folder})

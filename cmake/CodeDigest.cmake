@@ -7,8 +7,8 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
 endif()
 file(GLOB_RECURSE code ${watch} RELATIVE ${top} ${top}/src/*)
 list(FILTER code INCLUDE REGEX "\\.(cpp|h|c|inc|py|sh|txt)$")
-# Nothing that makes an output can include these: see the layers in docs/architecture.md.
-list(FILTER code EXCLUDE REGEX "^src/(cli|run)/")
+# Nothing that makes an output can include these: scripts/check_layers.py sees to that.
+list(FILTER code EXCLUDE REGEX "^src/(app|reporting)/")
 list(TRANSFORM code PREPEND ${top}/)
 
 if(CMAKE_SCRIPT_MODE_FILE)
@@ -18,7 +18,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
   endforeach()
   string(SHA256 digest "${digests}")
   string(SUBSTRING ${digest} 0 20 digest)
-  file(WRITE ${output} "#include \"base/version.h\"\n"
+  file(WRITE ${output} "#include \"core/base/version.h\"\n"
     "std::string_view ww::code_version() { return \"${version}+${digest}\"; }\n")
 else()
   set(output ${CMAKE_CURRENT_BINARY_DIR}/code_version.cpp)

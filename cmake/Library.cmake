@@ -1,8 +1,8 @@
 # ww_library(NAME [USES folder...] [PRIVATE third-party-target...] [EMBED glob...])
 #
-# Makes src/NAME the library ww_NAME, and tests/unit/NAME its test program test_NAME.
+# Makes the calling folder, src/LAYER/NAME, the library ww_NAME, and tests/unit/NAME its test program test_NAME.
 # Files matching EMBED (relative to the project) are compiled in, so the program needs no data folder:
-# "NAME/embedded.h" declares ww::NAME::embedded_files().
+# "LAYER/NAME/embedded.h" declares ww::NAME::embedded_files().
 function(ww_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE;EMBED")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -38,7 +38,8 @@ function(ww_embed name files)
   endforeach()
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.h.in ${generated}/${name}/embedded.h @ONLY)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.h.in ${generated}/${folder}/embedded.h @ONLY)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${generated}/embedded.cpp @ONLY)
   target_sources(ww_${name} PRIVATE ${generated}/embedded.cpp)
   target_include_directories(ww_${name} PUBLIC ${generated})
@@ -56,7 +57,7 @@ function(ww_embed_program name program)
   set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedBytes.cmake)
   file(GLOB included helpers/*.inc)
   add_custom_command(OUTPUT ${binary}.cpp VERBATIM
-    DEPENDS ${source} ${script} ${included} ${PROJECT_SOURCE_DIR}/src/base/system_call.inc
+    DEPENDS ${source} ${script} ${included} ${PROJECT_SOURCE_DIR}/src/core/base/system_call.inc
     COMMAND ${CMAKE_CXX_COMPILER} -x c -std=gnu11 -Wall -O2 -s ${linking} -nostdlib -ffreestanding
             -fno-stack-protector -I${PROJECT_SOURCE_DIR}/src -o ${binary} ${source}
     COMMAND ${CMAKE_COMMAND} -Dbinary=${binary} -Dspace=ww::${name} -Dfunction=${program}_program -P ${script})

@@ -301,7 +301,7 @@ def test_a_warning_of_the_repair_comes_also_from_a_shared_cache(project, tmp_pat
 
 
 def test_the_stable_abi_table_is_cpythons():
-    rows = [line.split() for line in (ROOT / "src/wheel/stable_abi.txt").read_text().splitlines()]
+    rows = [line.split() for line in (ROOT / "src/formats/wheel/stable_abi.txt").read_text().splitlines()]
     ours = {symbol: row[0] for row in rows if row and row[0] != "#" for symbol in row[1:]}
     elsewhere = ("MS_WINDOWS", "USE_STACKCHECK", "Py_REF_DEBUG")
     items = [*abi3info.FUNCTIONS.values(), *abi3info.DATAS.values()]

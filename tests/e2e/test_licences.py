@@ -161,7 +161,7 @@ def test_an_rpm_has_the_texts_of_the_packages_from_its_source(tmp_path):
     run("rpmbuild", "-bb", "wing.spec", **here)
     run("rpm", "--install", "--justdb", "--nodeps", *tmp_path.rglob("*.rpm"), **here)
 
-    run("bash", ROOT / "src/image/oci/note_packages.sh", **here)
+    run("bash", ROOT / "src/steps/image/oci/note_packages.sh", **here)
 
     (note,) = (tmp_path / "share/wheelworks/packages").iterdir()
     assert "Name: wing-libs\nVersion: 1.2-3\nLicense: Zlib\n" in (note / "about").read_text()

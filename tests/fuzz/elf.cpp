@@ -1,9 +1,9 @@
 // Any bytes either give a clear error or can be read, stripped and edited; an edit then reads back as asked.
 #include <cstdlib>
 
-#include "base/error.h"
-#include "elf/edit.h"
-#include "elf/strip.h"
+#include "core/base/error.h"
+#include "formats/elf/edit.h"
+#include "formats/elf/strip.h"
 
 namespace {
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "base/text.h"
-#include "proxy/conversation.h"
-#include "proxy/file_reply.h"
+#include "core/base/text.h"
+#include "exec/proxy/conversation.h"
+#include "exec/proxy/file_reply.h"
 
 namespace {
 

@@ -4,10 +4,10 @@
 #include <cstdlib>
 #include <deque>
 
-#include "base/error.h"
-#include "base/folder.h"
-#include "zip/deflate.h"
-#include "zip/writer.h"
+#include "core/base/error.h"
+#include "core/base/folder.h"
+#include "formats/zip/deflate.h"
+#include "formats/zip/writer.h"
 
 namespace {
 

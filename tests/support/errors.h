@@ -4,7 +4,7 @@
 
 #include <ostream>
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace ww::testing {
 

@@ -1,9 +1,9 @@
-// Lets test_packaging.py put questions to src/packaging: one a line, with tabs between its words.
+// Lets test_packaging.py put questions to src/formats/packaging: one a line, with tabs between its words.
 #include <iostream>
 
-#include "base/text.h"
-#include "packaging/requirement.h"
-#include "packaging/version.h"
+#include "core/base/text.h"
+#include "formats/packaging/requirement.h"
+#include "formats/packaging/version.h"
 
 namespace {
 

@@ -1,13 +1,13 @@
 #include <csignal>
 
-#include "base/diagnostic.h"
-#include "base/file_lock.h"
-#include "base/folder.h"
-#include "base/host.h"
-#include "base/parallel.h"
-#include "base/process.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "core/base/diagnostic.h"
+#include "core/base/file_lock.h"
+#include "core/base/folder.h"
+#include "core/base/host.h"
+#include "core/base/parallel.h"
+#include "core/base/process.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
 #include "support/errors.h"
 
 namespace ww {

@@ -1,12 +1,12 @@
-#include "base/stop_scope.h"
+#include "core/base/stop_scope.h"
 
 #include <doctest/doctest.h>
 
 #include <thread>
 
-#include "base/folder.h"
-#include "base/ownership.h"
-#include "base/parallel.h"
+#include "core/base/folder.h"
+#include "core/base/ownership.h"
+#include "core/base/parallel.h"
 #include "support/errors.h"
 
 namespace ww {

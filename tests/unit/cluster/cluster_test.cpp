@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "base/text.h"
-#include "cluster/protocol.h"
-#include "cluster/slurm.h"
+#include "core/base/text.h"
+#include "exec/cluster/protocol.h"
+#include "exec/cluster/slurm.h"
 
 namespace ww::cluster {
 namespace {

@@ -4,9 +4,9 @@
 #include <ostream>
 #include <random>
 
-#include "base/folder.h"
-#include "diagnose/diagnoser.h"
-#include "diagnose/printable.h"
+#include "core/base/folder.h"
+#include "reporting/diagnose/diagnoser.h"
+#include "reporting/diagnose/printable.h"
 
 namespace ww::diagnose {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <random>
 
-#include "base/text.h"
-#include "elf/edit.h"
-#include "elf/strip.h"
-#include "elf/tables.h"
+#include "core/base/text.h"
+#include "formats/elf/edit.h"
+#include "formats/elf/strip.h"
+#include "formats/elf/tables.h"
 #include "support/errors.h"
 
 using namespace ww;

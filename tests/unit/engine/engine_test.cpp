@@ -1,11 +1,11 @@
-#include "engine/engine.h"
+#include "core/engine/engine.h"
 
 #include <algorithm>
 #include <atomic>
 #include <future>
 #include <random>
 
-#include "engine/step_log.h"
+#include "core/engine/step_log.h"
 #include "support/errors.h"
 
 namespace ww::engine {

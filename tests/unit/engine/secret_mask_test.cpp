@@ -1,10 +1,10 @@
-#include "engine/secret_mask.h"
+#include "core/engine/secret_mask.h"
 
 #include <doctest/doctest.h>
 
 #include <random>
 
-#include "base/text.h"
+#include "core/base/text.h"
 
 namespace ww::engine {
 namespace {

@@ -1,9 +1,9 @@
 // Mirror files, the order of locations, and the rules of retrying. Nothing here opens a socket.
-#include "archive/tar_writer.h"
-#include "base/text.h"
-#include "fetch/fallback.h"
-#include "fetch/locations.h"
-#include "http/url.h"
+#include "core/base/text.h"
+#include "formats/archive/tar_writer.h"
+#include "net/fetch/fallback.h"
+#include "net/fetch/locations.h"
+#include "net/http/url.h"
 #include "support/errors.h"
 
 namespace ww::fetch {

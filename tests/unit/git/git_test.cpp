@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "archive/tar_writer.h"
-#include "base/text.h"
-#include "git/commit_archive.h"
-#include "git/failure.h"
-#include "git/repository.h"
-#include "git/upload_request.h"
+#include "core/base/text.h"
+#include "formats/archive/tar_writer.h"
+#include "net/git/commit_archive.h"
+#include "net/git/failure.h"
+#include "net/git/repository.h"
+#include "net/git/upload_request.h"
 #include "support/errors.h"
 
 namespace ww::git {

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "graph/scheduler.h"
+#include "core/graph/scheduler.h"
 
 namespace ww::graph {
 

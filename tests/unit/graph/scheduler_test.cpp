@@ -1,4 +1,4 @@
-#include "graph/scheduler.h"
+#include "core/graph/scheduler.h"
 
 #include <doctest/doctest.h>
 

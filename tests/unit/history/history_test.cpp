@@ -1,10 +1,10 @@
-#include "history/history.h"
+#include "reporting/history/history.h"
 
 #include <doctest/doctest.h>
 
-#include "base/folder.h"
-#include "base/text.h"
-#include "history/comparison.h"
+#include "core/base/folder.h"
+#include "core/base/text.h"
+#include "reporting/history/comparison.h"
 #include "support/errors.h"
 
 namespace ww::history {

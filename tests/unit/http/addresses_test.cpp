@@ -1,10 +1,10 @@
 // Hosts are numbers or no valid names, so nothing here asks a name server or opens a connection.
-#include "http/addresses.h"
+#include "net/http/addresses.h"
 
 #include <arpa/inet.h>
 #include <doctest/doctest.h>
 
-#include "http/url_range.h"
+#include "net/http/url_range.h"
 
 namespace {
 

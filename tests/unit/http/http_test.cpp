@@ -3,11 +3,11 @@
 
 #include <ostream>
 
-#include "base/units.h"
-#include "http/client.h"
-#include "http/hosts.h"
-#include "http/netrc.h"
-#include "http/url.h"
+#include "core/base/units.h"
+#include "net/http/client.h"
+#include "net/http/hosts.h"
+#include "net/http/netrc.h"
+#include "net/http/url.h"
 
 namespace ww::http {
 namespace {

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-#include "image/conda/bytecode.h"
-#include "image/conda/install.h"
-#include "image/conda/package.h"
-#include "image/definition.h"
-#include "image/oci/manifest.h"
-#include "image/oci/registry_login.h"
+#include "core/base/text.h"
+#include "steps/image/conda/bytecode.h"
+#include "steps/image/conda/install.h"
+#include "steps/image/conda/package.h"
+#include "steps/image/definition.h"
+#include "steps/image/oci/manifest.h"
+#include "steps/image/oci/registry_login.h"
 #include "support/errors.h"
 
 namespace ww::image {

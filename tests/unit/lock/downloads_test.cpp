@@ -1,8 +1,8 @@
-#include "lock/downloads.h"
+#include "model/lock/downloads.h"
 
 #include <doctest/doctest.h>
 
-#include "lock/update.h"
+#include "model/lock/update.h"
 
 namespace {
 

@@ -1,10 +1,10 @@
-#include "lock/lock.h"
+#include "model/lock/lock.h"
 
 #include <doctest/doctest.h>
 
 #include <random>
 
-#include "base/text.h"
+#include "core/base/text.h"
 #include "support/errors.h"
 
 namespace ww::lock {

@@ -1,10 +1,10 @@
-#include "lock/update.h"
+#include "model/lock/update.h"
 
 #include <doctest/doctest.h>
 
-#include "base/folder.h"
-#include "base/parallel.h"
-#include "base/text.h"
+#include "core/base/folder.h"
+#include "core/base/parallel.h"
+#include "core/base/text.h"
 #include "support/errors.h"
 
 namespace ww::lock {

@@ -1,7 +1,7 @@
-#include "base/text.h"
-#include "packaging/platform.h"
-#include "packaging/requirement.h"
-#include "packaging/version.h"
+#include "core/base/text.h"
+#include "formats/packaging/platform.h"
+#include "formats/packaging/requirement.h"
+#include "formats/packaging/version.h"
 #include "support/errors.h"
 
 namespace ww::packaging {

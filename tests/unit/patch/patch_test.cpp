@@ -3,9 +3,9 @@
 
 #include <random>
 
-#include "base/process.h"
-#include "base/text.h"
-#include "patch/apply.h"
+#include "core/base/process.h"
+#include "core/base/text.h"
+#include "formats/patch/apply.h"
 #include "support/errors.h"
 
 namespace ww::patch {

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <random>
 
-#include "base/folder.h"
-#include "base/process.h"
-#include "base/text.h"
-#include "engine/manifest.h"
-#include "fetch/fetcher.h"
-#include "lock/entries.h"
-#include "plan/make_plan.h"
-#include "python/description.h"
-#include "release/deliver.h"
+#include "core/base/folder.h"
+#include "core/base/process.h"
+#include "core/base/text.h"
+#include "core/engine/manifest.h"
+#include "model/lock/entries.h"
+#include "net/fetch/fetcher.h"
+#include "steps/plan/make_plan.h"
+#include "steps/python/description.h"
+#include "steps/release/deliver.h"
 
 namespace ww::plan {
 namespace {
@@ -45,18 +45,18 @@ class Planning {
     for (const char* name : {"a", "b"}) make_folders(folder_ / name);
   }
 
-  const query::Plan& of(const std::string& text) {
+  const planner::Plan& of(const std::string& text) {
     return of({.path = folder_ / "demo.yaml", .text = text}, {});
   }
 
-  const query::Plan& of(const recipe::RecipeText& text, const lock::Lock& lock) {
+  const planner::Plan& of(const recipe::RecipeText& text, const lock::Lock& lock) {
     recipes_ = recipe::parse_recipes({text}, {.date = "20260101"});
     std::map<std::string, lock::Answers> answers{
         {recipes_.front().name, {.lock = lock, .downloads = std::make_shared<lock::DownloadPins>(lock)}}};
     local_sources_ = source::LocalSources(source::OwnFiles{});
     const PlanOptions options{.local_sources = local_sources_, .destination = &destination_};
     do {
-      for (const query::Query& query : plan_.ready_queries()) {
+      for (const planner::Query& query : plan_.ready_queries()) {
         lock::Answers& known = answers.at(query.recipe);
         lock::Entry& entry = (query.for_lock ? known.lock : known.for_this_run).entries[query.entry];
         entry = made_up_answer(plan_.graph[index_of(query.step)]);
@@ -71,22 +71,22 @@ class Planning {
   TempFolder folder_;
   store::Store store_{folder_ / "cache"};
   fetch::Fetcher fetcher_{store_, {}};
-  query::Services services_{.fetcher = fetcher_};
+  planner::Services services_{.fetcher = fetcher_};
   release::Destination destination_{folder_ / "out"};
   source::LocalSources local_sources_{source::OwnFiles{}};
   std::vector<recipe::Recipe> recipes_;
-  query::Plan plan_;
+  planner::Plan plan_;
 };
 
 // As if each step's output were its key.
-std::vector<Digest> keys_of(const query::Plan& plan) {
+std::vector<Digest> keys_of(const planner::Plan& plan) {
   std::vector<Digest> keys;
   for (const engine::Step& step : plan.graph)
     keys.push_back(engine::manifest_of(step, [&](StepId input) { return keys[index_of(input)]; }).key());
   return keys;
 }
 
-const engine::Step& step_named(const query::Plan& plan, const std::string& name) {
+const engine::Step& step_named(const planner::Plan& plan, const std::string& name) {
   return plan.graph[index_of(plan.by_name.at(name))];
 }
 
@@ -143,7 +143,7 @@ struct Generated {
 };
 
 void for_many_recipes(unsigned count,
-                      const std::function<void(const Generated&, const query::Plan&)>& check) {
+                      const std::function<void(const Generated&, const planner::Plan&)>& check) {
   for (unsigned seed = 0; seed < count; ++seed) {
     const Generated generated(seed);
     INFO(generated.text);
@@ -154,7 +154,7 @@ void for_many_recipes(unsigned count,
 }  // namespace
 
 TEST_CASE("no wheel is delivered or published without its test") {
-  for_many_recipes(12, [](const Generated& generated, const query::Plan& plan) {
+  for_many_recipes(12, [](const Generated& generated, const planner::Plan& plan) {
     const std::vector<StepId> before_publishing =
         engine::closure_of(plan.graph, {plan.by_name.at("demo/upload")});
     int deliveries = 0;
@@ -176,7 +176,7 @@ TEST_CASE("no wheel is delivered or published without its test") {
 }
 
 TEST_CASE("a secret anywhere upstream means never shared, and the network never hermetic") {
-  for_many_recipes(12, [](const Generated& generated, const query::Plan& plan) {
+  for_many_recipes(12, [](const Generated& generated, const planner::Plan& plan) {
     std::vector<bool> tainted;
     for (const engine::Step& step : plan.graph) {
       bool has_secret = !step.skip && std::ranges::any_of(generated.with_secret, [&](const std::string& end) {
@@ -195,7 +195,7 @@ TEST_CASE("a secret anywhere upstream means never shared, and the network never 
 }
 
 TEST_CASE("changing any one setting changes a key") {
-  for_many_recipes(1, [](const Generated& generated, const query::Plan& plan) {
+  for_many_recipes(1, [](const Generated& generated, const planner::Plan& plan) {
     const std::vector<Digest> keys = keys_of(plan);
     CHECK(keys_of(Planning().of(generated.filled())) == keys);
     for (std::ptrdiff_t setting = 0; setting < std::ranges::count(generated.text, '@'); ++setting) {
@@ -208,7 +208,7 @@ TEST_CASE("changing any one setting changes a key") {
 TEST_CASE("a library and a step of one name keep their own sources") {
   for (const char* kind : {"path", "git"}) {
     Planning planning;
-    const query::Plan& plan =
+    const planner::Plan& plan =
         planning.of(fmt::format("name: demo\nlibraries: {{x: {{source: {{{0}: a}}, run: r}}}}\nsteps: {{x: "
                                 "{{source: {{{0}: b}}, run: r}}}}",
                                 kind));
@@ -225,7 +225,7 @@ TEST_CASE("each shipped recipe ends in deliveries") {
     if (!name.ends_with(".yaml")) continue;
     Planning planning;
     const fs::path path = "recipes/" + name;
-    const query::Plan& plan =
+    const planner::Plan& plan =
         planning.of(recipe::read_recipe(path), lock::load_lock(recipe::lock_path_for(path)));
     CHECK(std::ranges::count(plan.graph, "deliver", kind_of) > 0);
     for (const auto& [step_name, id] : plan.by_name) {

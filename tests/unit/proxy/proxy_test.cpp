@@ -1,9 +1,9 @@
 // What a client reads, byte for byte. Nothing here opens a socket.
 #include <doctest/doctest.h>
 
-#include "base/text.h"
-#include "proxy/conversation.h"
-#include "proxy/file_reply.h"
+#include "core/base/text.h"
+#include "exec/proxy/conversation.h"
+#include "exec/proxy/file_reply.h"
 
 namespace ww::proxy {
 namespace {

@@ -1,4 +1,4 @@
-#include "python/description.h"
+#include "steps/python/description.h"
 #include "support/errors.h"
 
 namespace ww::python {

@@ -1,4 +1,4 @@
-#include "python/wheel_reuse.h"
+#include "steps/python/wheel_reuse.h"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "recipe/recipe.h"
+#include "model/recipe/recipe.h"
 
 #include <doctest/doctest.h>
 #include <fmt/core.h>
@@ -6,9 +6,9 @@
 #include <random>
 #include <set>
 
-#include "base/folder.h"
-#include "base/process.h"
-#include "base/text.h"
+#include "core/base/folder.h"
+#include "core/base/process.h"
+#include "core/base/text.h"
 #include "support/errors.h"
 
 namespace ww::recipe {

@@ -1,4 +1,4 @@
-#include "release/old_wheels.h"
+#include "steps/release/old_wheels.h"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "release/versions.h"
+#include "steps/release/versions.h"
 
 #include "support/errors.h"
 

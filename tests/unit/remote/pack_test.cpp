@@ -1,11 +1,11 @@
-#include "remote/pack.h"
+#include "net/remote/pack.h"
 
 #include <doctest/doctest.h>
 
 #include <algorithm>
 #include <set>
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace ww::remote {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <ostream>
 
-#include "base/folder.h"
-#include "base/text.h"
-#include "report/formats.h"
-#include "report/junit_reader.h"
-#include "report/test_cases.h"
+#include "core/base/folder.h"
+#include "core/base/text.h"
+#include "reporting/report/formats.h"
+#include "reporting/report/junit_reader.h"
+#include "reporting/report/test_cases.h"
 
 namespace ww::report {
 namespace {

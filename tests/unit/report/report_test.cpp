@@ -5,14 +5,14 @@
 #include <ctime>
 #include <ostream>
 
-#include "base/folder.h"
-#include "base/text.h"
-#include "report/find_cause.h"
-#include "report/folder.h"
-#include "report/formats.h"
-#include "report/json.h"
-#include "report/recap.h"
-#include "report/summary.h"
+#include "core/base/folder.h"
+#include "core/base/text.h"
+#include "reporting/report/find_cause.h"
+#include "reporting/report/folder.h"
+#include "reporting/report/formats.h"
+#include "reporting/report/json.h"
+#include "reporting/report/recap.h"
+#include "reporting/report/summary.h"
 
 namespace ww::report {
 namespace {

@@ -1,4 +1,4 @@
-#include "run/bisect_search.h"
+#include "app/run/bisect_search.h"
 
 #include <doctest/doctest.h>
 

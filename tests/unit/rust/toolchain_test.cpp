@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
-#include "base/folder.h"
-#include "rust/toolchain.h"
+#include "core/base/folder.h"
+#include "steps/rust/toolchain.h"
 
 using namespace ww;
 using namespace ww::rust;

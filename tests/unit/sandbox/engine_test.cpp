@@ -1,11 +1,11 @@
 #include <doctest/doctest.h>
 #include <unistd.h>
 
-#include "base/folder.h"
-#include "base/text.h"
-#include "sandbox/container_options.h"
-#include "sandbox/cures.h"
-#include "sandbox/volumes.h"
+#include "core/base/folder.h"
+#include "core/base/text.h"
+#include "exec/sandbox/container_options.h"
+#include "exec/sandbox/cures.h"
+#include "exec/sandbox/volumes.h"
 
 namespace ww::sandbox {
 namespace {

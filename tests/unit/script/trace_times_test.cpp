@@ -1,4 +1,4 @@
-#include "script/trace_times.h"
+#include "exec/script/trace_times.h"
 
 #include <doctest/doctest.h>
 

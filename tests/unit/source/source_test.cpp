@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 
-#include "base/folder.h"
-#include "source/file_times.h"
-#include "source/patterns.h"
+#include "core/base/folder.h"
+#include "steps/source/file_times.h"
+#include "steps/source/patterns.h"
 
 namespace ww::source {
 namespace {

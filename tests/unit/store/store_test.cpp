@@ -3,8 +3,8 @@
 #include <future>
 #include <random>
 
-#include "store/results.h"
-#include "store/trim.h"
+#include "core/store/results.h"
+#include "core/store/trim.h"
 #include "support/errors.h"
 
 namespace ww::store {

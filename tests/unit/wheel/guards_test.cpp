@@ -1,9 +1,9 @@
 #include <doctest/doctest.h>
 
-#include "wheel/lfs.h"
-#include "wheel/metadata_checks.h"
-#include "wheel/nightly.h"
-#include "wheel/target.h"
+#include "formats/wheel/lfs.h"
+#include "formats/wheel/metadata_checks.h"
+#include "formats/wheel/nightly.h"
+#include "formats/wheel/target.h"
 
 using namespace ww;
 using namespace ww::wheel;

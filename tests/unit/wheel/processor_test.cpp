@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "wheel/processor.h"
+#include "formats/wheel/processor.h"
 
 namespace ww::wheel {
 namespace {

@@ -1,14 +1,14 @@
 #include <doctest/doctest.h>
 
-#include "base/folder.h"
-#include "packaging/metadata.h"
-#include "packaging/requirement.h"
+#include "core/base/folder.h"
+#include "formats/packaging/metadata.h"
+#include "formats/packaging/requirement.h"
+#include "formats/wheel/install_path.h"
+#include "formats/wheel/library_view.h"
+#include "formats/wheel/record.h"
+#include "formats/wheel/repair.h"
+#include "formats/wheel/wheel_file.h"
 #include "support/errors.h"
-#include "wheel/install_path.h"
-#include "wheel/library_view.h"
-#include "wheel/record.h"
-#include "wheel/repair.h"
-#include "wheel/wheel_file.h"
 
 using namespace ww;
 using namespace ww::wheel;

@@ -3,9 +3,9 @@
 
 #include <random>
 
-#include "base/text.h"
+#include "core/base/text.h"
+#include "formats/yaml/reader.h"
 #include "support/errors.h"
-#include "yaml/reader.h"
 
 namespace ww::yaml {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <random>
 
-#include "base/folder.h"
-#include "base/process.h"
-#include "base/text.h"
+#include "core/base/folder.h"
+#include "core/base/process.h"
+#include "core/base/text.h"
+#include "formats/zip/deflate.h"
+#include "formats/zip/writer.h"
 #include "support/errors.h"
-#include "zip/deflate.h"
-#include "zip/writer.h"
 
 using namespace ww;
 using namespace ww::zip;

@@ -1,0 +1,20 @@
+// What a project declares about itself, read without running any of its code.
+#pragma once
+
+#include "app/cibuildwheel/files.h"
+#include "formats/packaging/toml.h"
+
+namespace ww::cibuildwheel {
+
+struct Metadata {
+  std::string name;  // normalised, and so fit for a recipe
+  std::string requires_python;
+  packaging::Toml pyproject;
+};
+
+Metadata read_metadata(const Files& files);
+
+// The requirements of one of [dependency-groups], with those of the groups it includes.
+std::vector<std::string> dependency_group(const packaging::Toml& pyproject, const std::string& name);
+
+}  // namespace ww::cibuildwheel

@@ -1,0 +1,130 @@
+#include "app/cibuildwheel/shell.h"
+
+#include <fmt/core.h>
+
+#include "core/base/text.h"
+#include "model/recipe/template.h"
+
+namespace ww::cibuildwheel {
+namespace {
+
+constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyz_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+
+// Follows quotes and substitutions through a script, a character at a time.
+class Nesting {
+ public:
+  // Whether a separator here would count as one.
+  bool is_plain() const { return closers_.empty() && !escaped_; }
+  char innermost() const { return closers_.empty() ? '\0' : closers_.back(); }
+
+  void pass(char letter) {
+    const char before = std::exchange(previous_, letter);
+    if (std::exchange(escaped_, false)) {
+      previous_ = '\\';
+    } else if (letter == innermost()) {
+      closers_.pop_back();
+    } else if (innermost() != '\'' && innermost() != '\n') {
+      open(before, letter);
+    }
+  }
+
+ private:
+  void open(char before, char letter) {
+    const bool in_quotes = innermost() == '"';
+    escaped_ = letter == '\\';
+    if (letter == '"' || letter == '`' || (letter == '\'' && !in_quotes)) closers_ += letter;
+    if (letter == '(' && (before == '$' || !in_quotes)) closers_ += ')';
+    if (letter == '{' && before == '$') closers_ += '}';
+    if (letter == '#' && closers_.empty() && (before == ' ' || before == '\n')) closers_ += '\n';
+  }
+
+  std::string closers_;
+  char previous_ = '\n';
+  bool escaped_ = false;
+};
+
+// Takes "NAME", "{NAME}" or "(pwd)" from the front of `rest`, which follows a $.
+std::optional<std::string> take_variable(std::string_view& rest, const VariableLookup& lookup) {
+  if (rest.starts_with("(pwd)")) {
+    rest.remove_prefix(5);
+    return lookup("PWD");
+  }
+  if (rest.starts_with('(')) return std::nullopt;
+  const std::size_t braces = rest.starts_with('{') ? 1 : 0;
+  const std::string name(rest.substr(braces, rest.find_first_not_of(name_letters, braces) - braces));
+  if (braces == 0 && name.empty()) return "$";
+  if (!recipe::is_variable_name(name) || (braces == 1 && !rest.substr(name.size() + 1).starts_with('}')))
+    return std::nullopt;
+  rest.remove_prefix(name.size() + 2 * braces);
+  return lookup(name);
+}
+
+// Without a lookup, $ and ` are plain characters.
+std::optional<std::string> unquote(std::string_view word, const VariableLookup* lookup) {
+  std::string value;
+  char quote = '\0';
+  while (!word.empty()) {
+    const char letter = word.front();
+    word.remove_prefix(1);
+    const bool is_live = quote != '\'';
+    if (letter == quote || (quote == '\0' && (letter == '\'' || letter == '"'))) {
+      quote = letter == quote ? '\0' : letter;
+    } else if (is_live && letter == '\\' && !word.empty() &&
+               (quote == '\0' || contains("$`\"\\\n", word.substr(0, 1)))) {
+      if (word.front() != '\n') value += word.front();
+      word.remove_prefix(1);
+    } else if (is_live && lookup != nullptr && (letter == '$' || letter == '`')) {
+      const auto expanded = letter == '$' ? take_variable(word, *lookup) : std::nullopt;
+      if (!expanded) return std::nullopt;
+      value += *expanded;
+    } else {
+      value += letter;
+    }
+  }
+  return quote == '\0' ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> raw_words(std::string_view text) {
+  std::vector<std::string> words{""};
+  Nesting nesting;
+  for (const char letter : text) {
+    const bool was_plain = nesting.is_plain();
+    const bool in_comment = nesting.innermost() == '\n';
+    nesting.pass(letter);
+    if (in_comment || nesting.innermost() == '\n' || (was_plain && contains(" \t\r\n", {&letter, 1}))) {
+      words.emplace_back();
+    } else {
+      words.back() += letter;
+    }
+  }
+  std::erase_if(words, [](const std::string& word) { return word.empty() || word == "\\\n"; });
+  return words;
+}
+
+std::optional<std::string> evaluate_word(std::string_view word, const VariableLookup& lookup) {
+  return unquote(word, &lookup);
+}
+
+std::vector<std::string> plain_words(std::string_view text) {
+  std::vector<std::string> words = raw_words(text);
+  for (std::string& word : words) word = unquote(word, nullptr).value_or(word);
+  return words;
+}
+
+std::vector<std::string> split_fields(std::string_view text) {
+  std::vector<std::string> fields{""};
+  Nesting nesting;
+  for (const char letter : text) {
+    if (nesting.is_plain() && letter == ';') {
+      fields.emplace_back();
+    } else {
+      fields.back() += letter;
+    }
+    nesting.pass(letter);
+  }
+  return fields;
+}
+
+}  // namespace ww::cibuildwheel

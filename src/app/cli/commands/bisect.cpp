@@ -1,0 +1,80 @@
+// `wheelworks bisect`: what broke the last run.
+#include "app/run/bisect.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/cli/last_invocation.h"
+#include "app/cli/options.h"
+#include "app/cli/request.h"
+#include "app/run/places.h"
+#include "app/run/recipes.h"
+#include "core/base/log.h"
+#include "core/base/signals.h"
+#include "reporting/diagnose/printable.h"
+#include "reporting/history/history.h"
+
+namespace ww::cli {
+namespace {
+
+std::optional<report::Run> last_run_of(const run::Request& request) {
+  constexpr std::int64_t most_runs = 1000;
+  if (!history::History::exists(request.state_dir)) return std::nullopt;
+  const std::string names = join(run::names_of(run::load_recipes(request)), " ");
+  history::History past(request.state_dir);
+  for (const history::RunEntry& entry : past.list(most_runs)) {
+    if (entry.recipes == names && (entry.result == "success" || entry.result == "failure"))
+      return past.load(entry.number);
+  }
+  return std::nullopt;
+}
+
+int run_bisect(const Arguments& typed) {
+  Arguments arguments = typed;
+  if (arguments.operands.empty()) arguments.operands.emplace_back();
+  const std::string name = arguments.operands.front();
+  arguments = arguments_for_step(arguments);
+  std::optional<report::Run> failing = last_run_of(request_from(arguments));
+  if (!failing)
+    throw Error(Fault::input, "the history has no run of these recipes",
+                "use the --state-dir that the build used");
+  const report::StepRecord* step = run::step_to_bisect(*failing, name);
+  if (step == nullptr) {
+    print(fmt::format("{} in run {}, the last one\n",
+                      name.empty() ? "No step failed" : name + " did not fail", failing->number.value_or(0)));
+    return 1;
+  }
+  if (const std::vector<std::string> mirrors = failing->option_values("--mirrors"); !mirrors.empty())
+    arguments.options.try_emplace("--mirrors", mirrors);
+  run::Request request = request_from(arguments);
+  request.bisect_for = arguments.duration("--bisect-timeout");
+
+  Cancellation cancel;
+  const SignalWatcher signals(cancel);
+  try {
+    const run::Bisection result = run::bisect(request, *failing, *step);
+    if (step->trend)
+      history::History(request.state_dir).add_bisection(*failing, step->info.name, result.finding);
+    print(diagnose::printable(fmt::format("{}: {}\n", step->info.name, result.finding)));
+    return result.has_culprit ? 0 : 1;
+  } catch (const Error& error) {
+    if (error.fault() != Fault::cancelled) throw;
+    return signals.exit_code();
+  }
+}
+
+Command describe_bisect() {
+  Operands operands = step_operands();
+  operands.least = 0;
+  return {.name = "bisect",
+          .summary = "Find the commit or package that broke the last run",
+          .operands = operands,
+          .options = joined({{bisect_timeout_option()}, session_options(), remote_cache_options()}),
+          .run = run_bisect};
+}
+
+const Registration bisect_registration(describe_bisect);
+
+}  // namespace
+}  // namespace ww::cli

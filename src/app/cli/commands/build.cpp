@@ -1,0 +1,70 @@
+#include <fmt/core.h>
+
+#include "app/cli/last_invocation.h"
+#include "app/cli/options.h"
+#include "app/cli/past_runs.h"
+#include "app/cli/request.h"
+#include "app/run/goals.h"
+
+namespace ww::cli {
+namespace {
+
+std::optional<plan::Shard> chosen_shard(const Arguments& arguments) {
+  const std::optional<std::string> text = arguments.value("--shard");
+  if (text && arguments.has("--only"))
+    throw Error(Fault::input, "--shard and --only both choose what is built", "leave one out");
+  const std::optional<plan::Shard> shard = text ? plan::Shard::parse(*text) : std::nullopt;
+  if (text && !shard) {
+    throw Error(Fault::input, fmt::format("--shard {}: not a shard", *text),
+                "write I/N, where I is from 1 to N: 1/3, 2/3 and 3/3");
+  }
+  return shard;
+}
+
+int build(Arguments arguments) {
+  run::Request request = arguments.has("--replay") ? replay_request(arguments) : request_from(arguments);
+  const std::optional<plan::Shard> shard = chosen_shard(arguments);
+  request.is_build = true;
+  request.locks.keeps_unused = true;
+  request.prunes = arguments.has("--prune");
+  request.timeout = arguments.duration("--timeout", std::chrono::milliseconds(1));
+  if (arguments.has("--bisect"))
+    request.bisect_for = arguments.duration("--bisect-timeout").value_or(std::chrono::minutes(30));
+  return run::Session::run(request, [&](run::Session& session) {
+    if (!request.replay) remember_invocation(arguments, session.workload().recipes());
+    run::build(session, shard);
+  });
+}
+
+Command describe_build() {
+  const std::vector<Option> own{
+      {.name = "--only",
+       .value_name = "STEP",
+       .help = "Run only this step and what it needs",
+       .repeatable = true},
+      {.name = "--rerun",
+       .value_name = "STEP",
+       .help = "Run this step although it is cached",
+       .repeatable = true},
+      {.name = "--no-test", .help = "Deliver wheels untested, and so publish nothing"},
+      {.name = "--no-publish", .help = "Leave out the recipe's `publish`"},
+      upgrade_option(),
+      {.name = "--prune", .help = "After a good run, remove from --out the older wheels of its projects"},
+      {.name = "--timeout",
+       .value_name = "TIME",
+       .help = "Stop the run after this long, and report that as a failure"},
+      replay_option(),
+      {.name = "--bisect", .help = "After a new failure, find the commit or package that caused it"},
+      bisect_timeout_option(),
+      {.name = "--shard", .value_name = "I/N", .help = "Build only the Ith of N shares of the targets"}};
+  return {.name = "build",
+          .summary = "Build, repair and test wheels, and run a recipe's other steps",
+          .operands = recipe_operands(),
+          .options = joined({session_options(), own, remote_cache_options(), cluster_options()}),
+          .run = build};
+}
+
+const Registration build_registration(describe_build);
+
+}  // namespace
+}  // namespace ww::cli

@@ -1,0 +1,67 @@
+// `wheelworks completion`: a completion script for bash, made from the commands' own descriptions.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "app/cli/command.h"
+#include "core/base/text.h"
+
+namespace ww::cli {
+namespace {
+
+// With no reply, `-o default` has bash complete file names.
+constexpr const char* script = R"sh(# Completion for wheelworks. Printed by `wheelworks completion`.
+_wheelworks() {
+  local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words=
+  # Bash makes three words of --option=value.
+  if [[ $current == = ]]; then current=; fi
+  if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
+  case "${COMP_WORDS[*]:1:COMP_CWORD-1}" in
+@CASES@  esac
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}
+complete -o default -F _wheelworks wheelworks
+)sh";
+
+std::string case_for(const Command& command) {
+  std::vector<std::string> names{"--help", "--debug"};
+  std::string values;
+  for (const Option& option : command.options) {
+    names.push_back(option.name);
+    if (option.value_name.empty()) continue;
+    values += fmt::format("        {}) words={} ;;\n",
+                          option.alias.empty() ? option.name : option.name + " | " + option.alias,
+                          shell_quote(join(option.choices, " ")));
+  }
+  return fmt::format(
+      "    '{0}' | '{0} '*)\n      case $previous in\n{1}"
+      "        *) if [[ $current == -* ]]; then words='{2}'; fi ;;\n      esac\n      ;;\n",
+      command.name, values, join(names, " "));
+}
+
+int run_completion(const Arguments& /*arguments*/) {
+  std::map<std::string, std::set<std::string>> next_words{{"", {"--help", "--version"}}};
+  std::map<std::string, std::string> command_cases;
+  for (const Command& command : registered_commands()) {
+    const std::vector<std::string> words = split(command.name, ' ');
+    next_words[""].insert(words.front());
+    if (words.size() > 1) next_words[words.front()].insert(words.back());
+    command_cases[command.name] = case_for(command);
+  }
+  std::string cases;
+  for (const auto& [typed, words] : next_words) {
+    cases += fmt::format("    '{}') words='{}' ;;\n", typed, join({words.begin(), words.end()}, " "));
+  }
+  for (const auto& [name, text] : command_cases) cases += text;
+  print(replace_all(script, "@CASES@", cases));
+  return 0;
+}
+
+Command describe_completion() {
+  return {.name = "completion", .summary = "Print a completion script for bash", .run = run_completion};
+}
+
+const Registration completion_registration(describe_completion);
+
+}  // namespace
+}  // namespace ww::cli

@@ -1,0 +1,23 @@
+#include "app/cli/options.h"
+#include "app/cli/request.h"
+#include "app/run/downloads.h"
+
+namespace ww::cli {
+namespace {
+
+int fetch_inputs(const Arguments& arguments) {
+  return run::Session::run(request_from(arguments), run::fetch_inputs);
+}
+
+Command describe_fetch() {
+  return {.name = "fetch",
+          .summary = "Download every input, so that `build --offline` works",
+          .operands = recipe_operands(),
+          .options = session_options(),
+          .run = fetch_inputs};
+}
+
+const Registration fetch_registration(describe_fetch);
+
+}  // namespace
+}  // namespace ww::cli

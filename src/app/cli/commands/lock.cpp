@@ -1,0 +1,40 @@
+#include "app/cli/options.h"
+#include "app/cli/request.h"
+#include "app/run/downloads.h"
+
+namespace ww::cli {
+namespace {
+
+int lock(const Arguments& arguments) {
+  const bool sees_whole_recipe =
+      !arguments.has("--python") && !arguments.has("--set") && !arguments.has("--arch");
+  for (const std::string option : {"--python", "--arch"}) {
+    if (arguments.has("--upgrade") && arguments.flag_values("--upgrade").empty() && arguments.has(option))
+      throw Error(Fault::input, "--upgrade rewrites the whole lock, so it cannot take " + option);
+  }
+  return run::Session::run(request_from(arguments), [&](run::Session& session) {
+    const bool complete = session.resolve() && run::pin_downloads(session);
+    lock::LockFiles& locks = session.workload().locks();
+    if (complete && sees_whole_recipe) {
+      locks.save_used_only();
+    } else if (complete || !arguments.has("--upgrade")) {
+      // An upgrade that fails halfway leaves the old lock, which is whole.
+      locks.save_additions();
+    }
+  });
+}
+
+Command describe_lock() {
+  std::vector<Option> options = session_options();
+  options.push_back(upgrade_option());
+  return {.name = "lock",
+          .summary = "Pin every input by digest, and drop pins that are no longer used",
+          .operands = recipe_operands(),
+          .options = options,
+          .run = lock};
+}
+
+const Registration lock_registration(describe_lock);
+
+}  // namespace
+}  // namespace ww::cli

@@ -1,0 +1,27 @@
+#include "app/cli/options.h"
+#include "app/cli/request.h"
+#include "app/run/goals.h"
+
+namespace ww::cli {
+namespace {
+
+int verify(const Arguments& arguments) {
+  std::string verdict;
+  const int exit_code = run::Session::run(
+      request_from(arguments), [&](run::Session& session) { verdict = run::build_twice(session); });
+  if (!arguments.has("--quiet")) print(verdict);
+  return exit_code;
+}
+
+Command describe_verify() {
+  return {.name = "verify",
+          .summary = "Build again without cached results, and name whatever differs",
+          .operands = recipe_operands(),
+          .options = session_options(),
+          .run = verify};
+}
+
+const Registration verify_registration(describe_verify);
+
+}  // namespace
+}  // namespace ww::cli

@@ -1,0 +1,274 @@
+#include "app/cli/options.h"
+
+#include <algorithm>
+#include "core/base/host.h"
+#include "core/base/text.h"
+#include "exec/sandbox/select.h"
+
+namespace ww::cli {
+
+std::vector<Option> joined(std::initializer_list<std::vector<Option>> groups) {
+  std::vector<Option> all;
+  for (const std::vector<Option>& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+Option cache_dir_option() {
+  return {.name = "--cache-dir",
+          .value_name = "DIR",
+          .help = "The cache, which may be deleted at any time (default: ~/.cache/wheelworks)",
+          .variable = "WHEELWORKS_CACHE"};
+}
+
+Option state_dir_option() {
+  return {.name = "--state-dir",
+          .value_name = "DIR",
+          .help = "The history of runs (default: ~/.local/state/wheelworks)",
+          .variable = "WHEELWORKS_STATE"};
+}
+
+Option report_dir_option() {
+  return {.name = "--report-dir",
+          .value_name = "DIR",
+          .help = "Where reports and logs go (default: wheelworks-report)"};
+}
+
+Option rules_option() {
+  return {.name = "--rules",
+          .value_name = "FILE",
+          .help = "Your own rules for finding the cause in a log",
+          .variable = "WHEELWORKS_RULES"};
+}
+
+std::vector<Option> engine_options() {
+  std::vector<std::string> engines = sandbox::engine_names();
+  engines.insert(engines.begin(), "auto");
+  return {{.name = "--engine",
+           .value_name = "NAME",
+           .help = "The sandbox (default: the first that works)",
+           .variable = "WHEELWORKS_ENGINE",
+           .choices = engines},
+          {.name = "--engine-option",
+           .value_name = "WORD",
+           .help = "One more argument for that engine",
+           .repeatable = true}};
+}
+
+Option ca_file_option() {
+  return {.name = "--ca-file",
+          .value_name = "FILE",
+          .help = "The certificates to trust (default: SSL_CERT_FILE, CURL_CA_BUNDLE, or the system's)"};
+}
+
+std::vector<Option> fetch_options() {
+  return {
+      {.name = "--mirrors",
+       .value_name = "FILE",
+       .help = "A mirror file, a folder of downloads or a ready-made set, tried before the recipe's URLs",
+       .variable = "WHEELWORKS_MIRRORS",
+       .repeatable = true},
+      {.name = "--offline", .help = "Read only the cache and folder mirrors"},
+      {.name = "--connect-timeout",
+       .value_name = "TIME",
+       .help = "Give up a host that takes longer to connect (default: 20s)"},
+      {.name = "--stall-timeout",
+       .value_name = "TIME",
+       .help = "Give up a transfer that makes no progress for this long (default: 60s)"},
+      {.name = "--download-retries",
+       .value_name = "N",
+       .help = "Further tries of a URL whose failure may pass (default: 4)"},
+      ca_file_option(),
+      {.name = "--unpack-limit",
+       .value_name = "SIZE",
+       .help = "Refuse an archive that expands to more (default: 16G)"},
+      {.name = "--download-limit",
+       .value_name = "SIZE",
+       .help = "The most that a step with `network: pinned` may newly download (default: 16G)"},
+      {.name = "--download-count",
+       .value_name = "N",
+       .help = "The same, as a number of pins (default: 5000)"},
+  };
+}
+
+std::vector<Option> remote_cache_options() {
+  return {
+      {.name = "--remote-cache",
+       .value_name = "URL",
+       .help = "An HTTP cache or a folder with the results of other machines",
+       .variable = "WHEELWORKS_REMOTE_CACHE"},
+      {.name = "--remote-cache-write", .help = "Also upload this run's results to it"},
+      {.name = "--remote-cache-timeout",
+       .value_name = "TIME",
+       .help = "Go on without it once it is silent, or under 16 KiB/s, for this long (default: 10s)"},
+  };
+}
+
+std::vector<Option> cluster_options() {
+  const auto by_architecture = [](std::string name, const std::string& value_name, std::string help) {
+    return Option{.name = std::move(name),
+                  .value_name = "[ARCH=]" + value_name,
+                  .help = std::move(help),
+                  .repeatable = true};
+  };
+  return {{.name = "--cluster",
+           .value_name = "KIND",
+           .help = "Run builds, tests and the recipe's steps as jobs of a cluster",
+           .choices = {"slurm"}},
+          {.name = "--cluster-jobs",
+           .value_name = "N",
+           .help = "The most jobs that are queued or running (default: 32)"},
+          by_architecture("--cluster-partition", "NAME", "The jobs' partition"),
+          by_architecture("--cluster-account", "NAME", "The account that they are charged to"),
+          by_architecture("--cluster-program", "PATH",
+                          "wheelworks on the nodes (default: the same path as here)"),
+          node_cache_option(),
+          {.name = "--cluster-option",
+           .value_name = "WORD",
+           .help = "One more argument for srun",
+           .repeatable = true}};
+}
+
+Option node_cache_option() {
+  return {.name = "--cluster-cache",
+          .value_name = "DIR",
+          .help = "Each node keeps its cache in DIR/<node> (default: /var/tmp/wheelworks-<uid>)"};
+}
+
+Operands recipe_operands() {
+  return {.name = "RECIPE",
+          .help = "Recipe files, project folders, sdists or pypi:NAME (default: ./wheelworks.yaml)",
+          .most = -1};
+}
+
+Option upgrade_option() {
+  return {.name = "--upgrade",
+          .help = "Take the newest version of everything; or, as --upgrade=NAME, of that package"};
+}
+
+Option bisect_timeout_option() {
+  return {.name = "--bisect-timeout",
+          .value_name = "TIME",
+          .help = "Stop bisecting after this long (default, for `build`: 30m)"};
+}
+
+Option arch_option() {
+  return {.name = "--arch",
+          .value_name = "LIST",
+          .help = "Only these architectures, such as x86_64,aarch64",
+          .repeatable = true};
+}
+
+std::vector<Option> project_options() {
+  return {{.name = "--config-file",
+           .value_name = "FILE",
+           .help = "The cibuildwheel settings of a project with no recipe"},
+          arch_option(),
+          {.name = "--all-platforms",
+           .help = "Every Linux build that those settings select, not only the host's manylinux"},
+          {.name = "--system-packages",
+           .value_name = "FILE",
+           .help = "More conda-forge packages that stand in for system packages",
+           .variable = "WHEELWORKS_SYSTEM_PACKAGES",
+           .repeatable = true}};
+}
+
+std::vector<Option> workload_options() {
+  const std::vector<Option> options{
+      {.name = "--out", .value_name = "DIR", .help = "Where wheels and exports go (default: wheelhouse)"},
+      {.name = "--python",
+       .value_name = "LIST",
+       .help = "Only these Pythons, such as 3.12,3.13 or cp312",
+       .repeatable = true},
+      {.name = "--sdist", .help = "Also make the sdist, and check that it builds the same wheel"},
+      {.name = "--allow",
+       .value_name = "GUARDS",
+       .help = "Accept what these guards would stop, as `repair.allow` does",
+       .repeatable = true},
+      {.name = "--set",
+       .value_name = "NAME=VALUE",
+       .help = "Override a variable of the recipe",
+       .repeatable = true},
+      {.name = "--date", .value_name = "YYYYMMDD", .help = "The run's date (default: today, in UTC)"},
+      {.name = "--lock", .value_name = "FILE", .help = "The lock (default: the recipe's name, with .lock)"},
+      {.name = "--locked", .help = "Refuse to run if the lock lacks anything"},
+      {.name = "--update", .help = "Follow git branches and tags to where they now point"},
+      {.name = "--allow-empty", .help = "Succeed if a project's cibuildwheel settings select no build"},
+      {.name = "--learn",
+       .help =
+           "Pin what scripts download, and add the libraries and tools that they lack; the lock keeps it"},
+      cache_dir_option()};
+  return joined(
+      {options,
+       project_options(),
+       engine_options(),
+       fetch_options(),
+       {report_dir_option(),
+        state_dir_option(),
+        {.name = "--quiet",
+         .help = "Print only warnings and failures; or, as --quiet=changes, only what is new or fixed",
+         .alias = "-q"},
+        rules_option()}});
+}
+
+std::vector<Option> session_options() {
+  const std::vector<Option> options{
+      {.name = "--jobs",
+       .value_name = "N",
+       .help = "How many cores to keep busy (default: all usable)",
+       .alias = "-j"},
+      {.name = "--memory",
+       .value_name = "SIZE",
+       .help = "The budget for steps' `memory` (default: all usable)"},
+      {.name = "--no-cache", .help = "Run steps again; downloads and images are kept"},
+      {.name = "--cache-limit",
+       .value_name = "SIZE",
+       .help = "Trim the cache after a run that leaves it larger, or `none` (default: 30G)",
+       .variable = "WHEELWORKS_CACHE_LIMIT"},
+      {.name = "--verbose", .help = "Show the steps' output as it comes", .alias = "-v"},
+      {.name = "--fail-fast", .help = "Stop everything at the first failure"}};
+  return joined(
+      {options,
+       workload_options(),
+       {{.name = "--group", .value_name = "NAME", .help = "Wait until no other run of this group is going"},
+        {.name = "--supersede", .help = "Cancel the group's older runs instead of waiting for them"}}});
+}
+
+Option exclude_option() {
+  return {.name = "--exclude",
+          .value_name = "PATTERN",
+          .help = "A library that users install themselves, such as 'libcuda.so.*'",
+          .repeatable = true};
+}
+
+Option isa_option() {
+  return {.name = "--allow-isa-extensions", .help = "Accept files that need x86-64-v2 or later"};
+}
+
+Option wheel_threads_option() {
+  return {.name = "--jobs",
+          .value_name = "N",
+          .help = "Threads to use (default: all usable cores)",
+          .alias = "-j"};
+}
+
+unsigned wheel_threads(const Arguments& arguments) {
+  constexpr std::uint64_t most = 1024;
+  return static_cast<unsigned>(std::min(arguments.number("--jobs", 1).value_or(usable_cores()), most));
+}
+
+int for_each_wheel(const Arguments& arguments, const std::function<int(const std::string&)>& action) {
+  int worst = 0;
+  for (const std::string& wheel : arguments.operands) {
+    try {
+      worst = std::max(worst, action(wheel));
+    } catch (const std::exception&) {
+      const Error error = current_error();
+      print_error("wheelworks: " + error.message() + '\n');
+      if (!error.hint().empty()) print_error("hint: " + error.hint() + '\n');
+      worst = std::max(worst, exit_code_for(error.fault()));
+    }
+  }
+  return worst;
+}
+
+}  // namespace ww::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/cli/command.h"
+
+namespace ww::cli {
+
+// `words` begin with the command's name. Nothing if they ask for help, which has then been printed.
+std::optional<Arguments> parse_arguments(const Command& command, const std::vector<std::string>& words);
+
+// Parses the command line and runs the command that it names. Returns the exit code.
+int dispatch(std::vector<Command> commands, const std::vector<std::string>& words);
+
+}  // namespace ww::cli

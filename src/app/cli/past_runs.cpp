@@ -1,0 +1,120 @@
+#include "app/cli/past_runs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "app/cli/parse.h"
+#include "app/cli/request.h"
+#include "app/run/replay.h"
+#include "app/run/shard_reports.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "reporting/history/history.h"
+
+namespace ww::cli {
+namespace {
+
+// The options that a replay takes from the past run, unless it is given its own. --engine-option is not among
+// them, since a report must not be able to open the sandbox.
+constexpr std::array choosing_options{"--python", "--arch", "--only", "--shard"};
+constexpr std::array plain_options{"--set",         "--allow",   "--all-platforms",
+                                   "--allow-empty", "--no-test", "--sdist"};
+constexpr std::array path_options{"--config-file", "--system-packages", "--mirrors"};
+
+Arguments command_line_of(const report::Run& past) {
+  const std::vector<Command> commands = registered_commands();
+  const Command& build = *std::ranges::find(commands, "build", &Command::name);
+  // The merged reports of earlier releases have none.
+  if (past.arguments.empty()) return {};
+  Arguments arguments = with_context("the replayed run's command line", [&] {
+    return parse_arguments(build, past.arguments).value_or(Arguments{});
+  });
+  if (arguments.has("--replay")) {
+    throw Error(Fault::input, "that run was itself a replay",
+                "replay " + arguments.value("--replay").value_or("") + " in its place");
+  }
+  return arguments;
+}
+
+// The same files from the current folder. What is not there, as on another machine, stays as it was typed.
+std::vector<std::string> located_from(const fs::path& folder, std::vector<std::string> paths) {
+  for (std::string& path : paths) {
+    std::error_code absent;
+    if (fs::exists(folder / path, absent)) path = (folder / path).lexically_normal();
+  }
+  return paths;
+}
+
+void complete_from(const report::Run& past, Arguments& arguments) {
+  const Arguments before = command_line_of(past);
+  const auto inherit = [&](const char* name, const std::vector<std::string>& values) {
+    if (before.has(name)) arguments.options.try_emplace(name, values);
+  };
+  for (const char* name : choosing_options) inherit(name, before.values(name));
+  for (const char* name : plain_options) inherit(name, before.values(name));
+  for (const char* name : path_options) inherit(name, located_from(past.working_dir, before.values(name)));
+
+  if (arguments.operands.empty()) arguments.operands = located_from(past.working_dir, before.operands);
+  if (arguments.operands.empty() && !past.recipes.empty()) {
+    const fs::path folder = fs::path(past.recipes.front().info.path).parent_path();
+    std::error_code absent;
+    if (fs::is_directory(folder, absent)) arguments.operands = {folder};
+  }
+  const std::string day = before.value("--date").value_or(format_utc(past.unix_millis / 1000, "%Y%m%d"));
+  arguments.options["--date"] = {past.date.empty() ? day : past.date};
+  // The last night's reports and wheels stay.
+  arguments.options.try_emplace("--out", std::vector<std::string>{"wheelworks-replay/wheelhouse"});
+  arguments.options.try_emplace("--report-dir", std::vector<std::string>{"wheelworks-replay"});
+}
+
+}  // namespace
+
+report::Run load_run(const Arguments& arguments, const std::string& number) {
+  const fs::path folder = state_dir(arguments);
+  std::optional<history::History> past;
+  if (history::History::exists(folder)) past.emplace(folder);
+  if (!past || past->list(1).empty()) {
+    throw Error(Fault::input, "there are no runs in " + folder.native(),
+                "use the --state-dir that the build used");
+  }
+  const std::string newest = std::to_string(past->list(1).front().number);
+  const std::string& wanted = number.empty() ? newest : number;
+  std::optional<report::Run> run = past->load(static_cast<std::int64_t>(parse_unsigned(wanted).value_or(0)));
+  if (!run) {
+    throw Error(Fault::input, fmt::format("there is no run {}; the newest is {}", wanted, newest),
+                "`wheelworks history` lists them");
+  }
+  return std::move(*run);
+}
+
+Option replay_option() {
+  return {.name = "--replay",
+          .value_name = "RUN",
+          .help = "Take the recipes, pins and date of this past run: its number, or its report folder"};
+}
+
+run::Request replay_request(Arguments& arguments) {
+  for (const std::string name :
+       {"--update", "--upgrade", "--lock", "--date", "--set", "--prune", "--bisect", "--supersede"}) {
+    if (arguments.has(name))
+      throw Error(Fault::input, "--replay only repeats a past run, so it cannot take " + name,
+                  "leave one out");
+  }
+  const std::string name = arguments.value("--replay").value_or("");
+  run::Replay replay{.past =
+                         parse_unsigned(name) ? load_run(arguments, name) : run::read_report_folder(name)};
+  replay.wants_all_wheels =
+      (arguments.operands.empty() || arguments.operands.size() == replay.past.recipes.size()) &&
+      std::ranges::none_of(choosing_options, [&](const char* option) { return arguments.has(option); });
+  complete_from(replay.past, arguments);
+
+  run::Request request = request_from(arguments);
+  request.skips_publishing = true;
+  request.locks.given = run::locks_of(replay.past);
+  request.replay = std::make_shared<const run::Replay>(std::move(replay));
+  return request;
+}
+
+}  // namespace ww::cli

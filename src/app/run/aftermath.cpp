@@ -1,0 +1,124 @@
+#include "app/run/aftermath.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "app/run/bisect.h"
+#include "app/run/deadline.h"
+#include "app/run/session.h"
+#include "core/base/log.h"
+#include "reporting/diagnose/printable.h"
+#include "reporting/history/history.h"
+#include "reporting/report/folder.h"
+#include "reporting/report/json.h"
+#include "reporting/report/recap.h"
+#include "reporting/report/summary.h"
+
+namespace ww::run {
+namespace {
+
+// So that nothing that has just failed is needed for telling of it.
+recipe::Recipe only_for_notifying(recipe::Recipe recipe) {
+  const recipe::Variant whole = recipe.variants.front();
+  recipe.variants = {{.label = whole.label,
+                      .images = whole.images,
+                      .pythons = whole.pythons,
+                      .architectures = whole.architectures,
+                      .tools = whole.tools}};
+  recipe.publish.reset();
+  return recipe;
+}
+
+// Returns why it failed.
+std::optional<std::string> notify(const Request& build, const recipe::Recipe& recipe, const report::Run& run,
+                                  const report::RecipeRecord& record) try {
+  Deadline deadline(std::nullopt);
+  Cancellation& cancel = deadline.cancellation();
+  Request request = request_aside(build, run);
+  request.recipes.clear();
+  request.pythons.clear();
+  request.architectures.clear();
+  // A run that was given up has saved no pins.
+  if (record.lock_text.empty()) {
+    request.locks.given.value()[recipe.name] =
+        lock::load_lock(build.locks.path.value_or(recipe::lock_path_for(recipe.path)));
+  }
+  std::string summary = report::format_mail(run, {});
+  if (run.end.failure) summary += diagnose::printable("\n" + run.end.failure->message + "\n");
+  request.notification = {
+      .change = record.change, .summary = summary, .report_json = report::format_json(run)};
+  const report::Run telling = Session::run_aside(request, {only_for_notifying(recipe)}, cancel);
+  if (telling.end.exit_code == 0 && !cancel.requested()) return std::nullopt;
+  const report::StepRecord* failed = step_to_bisect(telling, "");
+  if (failed == nullptr)
+    return telling.end.failure.value_or(engine::Failure{.message = "it was stopped"}).message;
+  return join_names({failed->cause.value_or(diagnose::Cause{}).text, failed->outcome.log}, "\nlog: ");
+} catch (const std::exception&) {
+  return current_error().message();
+}
+
+void note_in_history(const Request& request, const report::Run& run,
+                     const std::function<void(history::History&)>& mark) try {
+  if (!run.number) return;
+  history::History past(request.state_dir);
+  mark(past);
+} catch (const Error& error) {
+  print_error(fmt::format("wheelworks: the next run will repeat this news: {}\n", error.message()));
+}
+
+}  // namespace
+
+void bisect_new_failure(Request request, report::Run& run, std::optional<Seconds> time_left) try {
+  if (!request.bisect_for || run.result() != "failure" || (time_left && *time_left <= Seconds{})) return;
+  request.bisect_for = std::min(*request.bisect_for, time_left.value_or(Seconds::max()));
+  // The run that met it first may have been killed before it had a finding.
+  const auto is_untold = [&](const report::StepRecord& step) {
+    return std::ranges::any_of(run.recipes, [&](const report::RecipeRecord& recipe) {
+      return recipe.info.name == step.info.recipe && recipe.change == "broke";
+    });
+  };
+  const auto step = std::ranges::find_if(run.steps, [&](const report::StepRecord& each) {
+    if (!each.fails_the_run() || !each.trend || !each.trend->last_good_run || each.info.meets_world)
+      return false;
+    return each.trend->state == "new" ||
+           (each.trend->state == "still failing" && each.trend->bisection.empty() && is_untold(each));
+  });
+  if (step == run.steps.end()) return;
+  const std::string finding = bisect(request, run, *step).finding;
+  report::write_reports(request.report_dir, run,
+                        history::History(request.state_dir).add_bisection(run, step->info.name, finding));
+} catch (const std::exception&) {
+  // The failure itself must still be shown.
+  run.notes.push_back({.text = "it was not bisected: " + current_error().message()});
+}
+
+int conclude_build(const Request& request, const std::vector<recipe::Recipe>& recipes, Reporting& reporting) {
+  report::Run& run = reporting.run();
+  reporting.show();
+  // Nobody reads the output of a job that is being aborted.
+  const bool was_shown =
+      std::ferror(stdout) == 0 && std::ferror(stderr) == 0 && SignalWatcher::received() == 0;
+  if (was_shown && report::has_warnings(run))
+    note_in_history(request, run, [&](history::History& past) { past.mark_warnings_told(run); });
+
+  int exit_code = run.end.exit_code;
+  for (const report::RecipeRecord& record : run.recipes) {
+    if (record.change.empty()) continue;
+    const recipe::Recipe& recipe = *std::ranges::find(recipes, record.info.name, &recipe::Recipe::name);
+    const bool notifies = recipe.notify && recipe.notify->options.when.holds({});
+    const std::optional<std::string> fault = notifies ? notify(request, recipe, run, record) : std::nullopt;
+    if (fault) {
+      print_error(diagnose::printable(
+          fmt::format("wheelworks: {}'s `notify` failed, and the next run will try it again: {}\n",
+                      recipe.name, *fault)));
+      if (exit_code == 0) exit_code = exit_code_for(Fault::step);
+    } else if (notifies || was_shown) {
+      note_in_history(request, run, [&](history::History& past) { past.mark_change_told(run, record); });
+    }
+  }
+  return exit_code;
+}
+
+}  // namespace ww::run

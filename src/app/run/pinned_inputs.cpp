@@ -1,0 +1,141 @@
+#include "app/run/pinned_inputs.h"
+
+#include "app/run/downloads.h"
+#include "core/base/parallel.h"
+#include "core/base/stop_scope.h"
+#include "exec/downloads/pinned_repository.h"
+#include "exec/downloads/upstream.h"
+#include "net/fetch/export.h"
+#include "net/git/remote.h"
+#include "steps/source/git_source.h"
+#include "steps/source/remote_source.h"
+
+namespace ww::run {
+namespace {
+
+struct Origins {
+  std::vector<recipe::Download> downloads;
+  std::vector<recipe::GitSource> repositories;
+
+  void add(const std::optional<recipe::Source>& source) {
+    if (!source) return;
+    if (const auto* download = std::get_if<recipe::Download>(&source->origin)) downloads.push_back(*download);
+    if (const auto* git = std::get_if<recipe::GitSource>(&source->origin)) repositories.push_back(*git);
+  }
+};
+
+Origins origins_of(const recipe::Recipe& recipe) {
+  Origins origins;
+  for (const recipe::Variant& variant : recipe.variants) {
+    origins.add(variant.source);
+    for (const recipe::Library& library : variant.libraries) origins.add(library.source);
+    for (const recipe::Step& step : variant.steps) origins.add(step.source);
+    origins.downloads.insert(origins.downloads.end(), variant.build.files.begin(), variant.build.files.end());
+  }
+  return origins;
+}
+
+void add_urls(PinnedInput& input, const lock::Entry& entry, const Origins& origins) {
+  for (const recipe::Download& download : origins.downloads) {
+    if (source::download_question(download) != entry.asked) continue;
+    input.wanted.urls.insert(input.wanted.urls.end(), download.urls.begin(), download.urls.end());
+  }
+  for (const recipe::GitSource& git : origins.repositories) {
+    const std::vector<std::string> question = source::git_question(git);
+    if (entry.asked.size() < question.size() ||
+        !std::equal(question.begin(), question.end(), entry.asked.begin()))
+      continue;
+    input.repositories.insert(input.repositories.end(), git.urls.begin(), git.urls.end());
+    input.commit = lock::PinnedCommit::is(entry) ? lock::PinnedCommit::from(entry).id
+                                                 : lock::PinnedHistory::from(entry).commit;
+  }
+}
+
+using Inputs = std::map<std::pair<std::string, Digest>, PinnedInput>;
+
+void add_response(Inputs& found, const lock::DownloadName& name, const lock::PinnedResponse& pinned,
+                  const store::Store& store) {
+  if (pinned.file) {
+    const fetch::Wanted again = downloads::wanted_again(downloads::trail_in_lock(name, pinned), *pinned.file);
+    fetch::Wanted& wanted = found[{again.file, pinned.file->sha256}].wanted;
+    wanted.file = again.file;
+    wanted.digest = again.digest;
+    wanted.urls.insert(wanted.urls.end(), again.urls.begin(), again.urls.end());
+    wanted.headers.insert(again.headers.begin(), again.headers.end());
+  }
+  if (pinned.page && store.blob_size(*pinned.page)) {
+    const std::string file = downloads::page_file_name(*pinned.page);
+    found[{file, *pinned.page}] = {.wanted = {.file = file, .digest = pinned.page}, .is_page = true};
+  }
+}
+
+std::vector<PinnedInput> pinned_inputs(Workload& workload) {
+  Inputs found;
+  for (const recipe::Recipe& recipe : workload.recipes()) {
+    const Origins origins = origins_of(recipe);
+    for (const auto& [name, entry] : workload.locks().used(recipe.name).entries) {
+      const std::optional<lock::DownloadName> download = lock::DownloadName::parse(name);
+      if (download && download->kind == lock::DownloadName::Kind::file) {
+        add_response(found, *download, lock::PinnedResponse::from(entry), workload.store());
+        continue;
+      }
+      const std::optional<std::string> url = download ? download->url() : std::nullopt;
+      for (const lock::PinnedFile& file : entry.files) {
+        PinnedInput& input = found[{file.file, file.sha256}];
+        input.wanted.file = file.file;
+        input.wanted.digest = file.sha256;
+        add_urls(input, entry, origins);
+      }
+      const auto pack =
+          download ? downloads::pack_of(workload.fetcher(), *download, entry, url) : std::nullopt;
+      if (!pack) continue;
+      PinnedInput& input = found[{pack->file_name(), {}}];
+      input = {.wanted = {.file = pack->file_name()}, .commit = pack->head(), .pack = pack->cached_file()};
+      if (url) input.repositories = {*url};
+    }
+  }
+  std::vector<PinnedInput> inputs;
+  inputs.reserve(found.size());
+  for (auto& [key, input] : found) inputs.push_back(std::move(input));
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<Availability> check_availability(Session& session) {
+  constexpr unsigned files_at_once = 4;
+  const fetch::Fetcher& fetcher = session.workload().fetcher();
+  std::vector<PinnedInput> inputs = pinned_inputs(session.workload());
+  std::erase_if(inputs, std::mem_fn(&PinnedInput::is_page));
+  std::vector<Availability> findings(inputs.size());
+  parallel_for(inputs.size(), files_at_once, [&](std::size_t index) {
+    const PinnedInput& input = inputs[index];
+    findings[index] = {.input = input,
+                       .holdings = fetch::check_file(fetcher, input.wanted, session.cancellation())};
+    for (fetch::Holding& holding :
+         git::check_commit_holders(fetcher, input.repositories, input.commit, session.cancellation())) {
+      findings[index].holdings.push_back(std::move(holding));
+    }
+  });
+  return findings;
+}
+
+void export_mirror(Session& session, const fs::path& folder, ExportTally& tally) {
+  const store::Store& store = session.workload().store();
+  fetch_inputs(session);
+  const StopScope scope(session.cancellation());
+  for (const PinnedInput& input : pinned_inputs(session.workload())) {
+    session.cancellation().check();
+    const Digest digest = input.wanted.digest.value_or(input.pack.value_or(store::Blob{}).digest);
+    const auto size = store.blob_size(digest);
+    if (!size) {
+      tally.missing.push_back(input.wanted.file);
+      continue;
+    }
+    if (fetch::export_file(store, input.wanted.file, digest, folder)) ++tally.written;
+    ++tally.files;
+    tally.bytes += *size;
+  }
+}
+
+}  // namespace ww::run

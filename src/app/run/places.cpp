@@ -1,0 +1,147 @@
+#include "app/run/places.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/log.h"
+#include "core/base/ownership.h"
+#include "formats/wheel/output.h"
+#include "reporting/history/history.h"
+#include "reporting/report/folder.h"
+#include "steps/release/export.h"
+#include "steps/release/own_files.h"
+#include "steps/release/publish.h"
+
+namespace ww::run {
+namespace {
+
+std::vector<const recipe::Step*> exported_steps(const std::vector<recipe::Recipe>& recipes) {
+  std::vector<const recipe::Step*> steps;
+  for (const recipe::Recipe& recipe : recipes) {
+    for (const recipe::Variant& variant : recipe.variants) {
+      for (const recipe::Step& step : variant.steps) {
+        if (step.exported) steps.push_back(&step);
+      }
+    }
+  }
+  return steps;
+}
+
+// What a run says that it wrote below `folder`.
+store::Tree reported_files(const report::Run& run, const fs::path& folder) {
+  const fs::path here = fs::current_path();
+  const std::string prefix = (here / folder / "").lexically_normal();
+  store::Tree files;
+  for (const engine::FileDelivered& file : run.files) {
+    const std::string path = (here / file.path).lexically_normal();
+    if (path.starts_with(prefix))
+      files.add(path.substr(prefix.size()),
+                store::TreeEntry::file({.digest = file.digest, .size = file.size}));
+  }
+  return files;
+}
+
+std::vector<store::Tree> ever_reported(const Request& request, const fs::path& folder) {
+  constexpr std::int64_t most_runs = 200;
+  std::vector<store::Tree> records;
+  const auto add = [&](const std::optional<report::Run>& run) {
+    store::Tree files = run ? reported_files(*run, folder) : store::Tree();
+    if (std::ranges::count(records, files) == 0) records.push_back(std::move(files));
+  };
+  try {
+    add(report::last_report(request.report_dir));
+    if (!history::History::exists(request.state_dir)) return records;
+    history::History past(request.state_dir);
+    for (const history::RunEntry& entry : past.list(most_runs)) add(past.load(entry.number));
+  } catch (const Error& error) {
+    if (error.fault() == Fault::cancelled) throw;
+    log_debug(error.message());
+  }
+  return records;
+}
+
+// For the entries of a folder that does not ignore itself yet, such as one from an earlier release.
+Proof is_output(const Request& request, const std::vector<recipe::Recipe>& recipes) {
+  return [&request, steps = exported_steps(recipes)](const fs::path& path) {
+    if (report::is_report(path) || release::is_delivered_file(path)) return true;
+    if (std::ranges::count(steps, path.filename().native(), &recipe::Step::name) == 0 ||
+        !fs::is_directory(path))
+      return false;
+    const report::Run last = report::last_report(request.report_dir).value_or(report::Run());
+    std::vector<store::Tree> records{reported_files(last, path)};
+    for (const store::Tree& ledger : release::read_ledgers(path.parent_path()))
+      records.push_back(ledger.subtree(path.filename()));
+    release::FolderView view(path);
+    return view.is_all_in(view.own_part(records), "");
+  };
+}
+
+}  // namespace
+
+std::vector<std::string> names_of(const std::vector<recipe::Recipe>& recipes) {
+  std::vector<std::string> names;
+  names.reserve(recipes.size());
+  for (const recipe::Recipe& recipe : recipes) names.push_back(recipe.name);
+  return names;
+}
+
+void check_places(const Request& request, const std::vector<recipe::Recipe>& recipes) {
+  require_room_for_folder(request.out_dir, "--out");
+  for (const recipe::Step* step : exported_steps(recipes)) {
+    if (step->options.when.is_always()) require_room_for_folder(request.out_dir / step->name, "--out");
+  }
+  report::check_report_folder(request.report_dir, names_of(recipes));
+  history::History::check_folder(request.state_dir);
+  for (const recipe::Recipe& recipe : recipes) {
+    if (recipe.publish && recipe.publish->dir && recipe.publish->options.when.holds({}))
+      release::check_publish_folder(*recipe.publish->dir, recipe.name);
+  }
+}
+
+void hide_places_from_git(const Request& request, const std::vector<recipe::Recipe>& recipes) {
+  const Proof proof = is_output(request, recipes);
+  // First, since it often lies in the output folder, and then counts as ours there.
+  ignore_in_git(request.report_dir, proof);
+  if (fs::exists(request.out_dir)) ignore_in_git(request.out_dir, proof);
+}
+
+source::OwnFiles own_files(const Request& request, const std::vector<recipe::Recipe>& recipes) {
+  // The run's own log, if the shell sends it to a file in the source.
+  source::OwnFiles own{.files = {"/proc/self/fd/1", "/proc/self/fd/2"}};
+  const Proof proof = is_output(request, recipes);
+  const auto add = [&](const fs::path& folder, std::vector<std::string> patterns) -> source::OutputFolder& {
+    return own.folders.emplace_back(source::OutputFolder{.path = fs::absolute(folder),
+                                                         .is_dedicated = is_dedicated(folder, proof),
+                                                         .patterns = std::move(patterns)});
+  };
+  source::OutputFolder& out = add(request.out_dir, {"/*.whl", "/*.debug.tgz", "/.debug/"});
+  for (const std::string& name :
+       out.is_dedicated || !fs::is_directory(out.path) ? std::vector<std::string>{} : list_folder(out.path)) {
+    if (name.ends_with(".tar.gz") && release::is_delivered_file(out.path / name)) out.files.insert(name);
+  }
+  for (const store::Tree& ledger :
+       out.is_dedicated ? std::vector<store::Tree>{} : release::read_ledgers(out.path)) {
+    for (const auto& [path, entry] : ledger.entries()) {
+      if (!entry.is_folder()) out.files.insert(path);
+    }
+  }
+  add(request.report_dir, report::report_patterns());
+  add(request.cache_dir, {"/v1"});
+  add(request.state_dir,
+      {"/history.sqlite", "/history.sqlite-journal", "/groups/*.ticket", "/groups/*.lock"});
+  if (request.locks.path) own.files.push_back(fs::absolute(*request.locks.path));
+  for (const recipe::Recipe& recipe : recipes) {
+    // An edit of the recipe reaches the keys of the steps that it concerns; it is no edit of the source.
+    own.files.insert(own.files.end(),
+                     {fs::absolute(recipe.path), fs::absolute(recipe::lock_path_for(recipe.path))});
+    if (recipe.publish && recipe.publish->dir) add(*recipe.publish->dir, release::published_patterns());
+  }
+  return own;
+}
+
+release::Destination destination_for(const Request& request) {
+  return release::Destination(request.out_dir,
+                              [&request](const fs::path& folder) { return ever_reported(request, folder); });
+}
+
+}  // namespace ww::run

@@ -1,0 +1,121 @@
+#include "app/run/recipes.h"
+
+#include <fmt/core.h>
+
+#include "app/cibuildwheel/generated_recipe.h"
+#include "app/run/replay.h"
+#include "core/base/error.h"
+#include "core/base/log.h"
+#include "formats/packaging/requirement.h"
+
+namespace ww::run {
+namespace {
+
+recipe::RecipeText generate(const Request& request, const fs::path& project, const fs::path& path,
+                            const std::string& requirement) {
+  const cibuildwheel::GeneratedRecipe draft =
+      cibuildwheel::generate_recipe({.project = project,
+                                     .recipe_folder = fs::is_directory(project) ? project : ".",
+                                     .host = host_environment(),
+                                     .catalog = *request.catalog,
+                                     .config_file = request.config_file,
+                                     .requirement = requirement,
+                                     .allowed = request.load.allowed,
+                                     .allows_empty = request.allows_empty,
+                                     .architectures = request.architectures,
+                                     .all_platforms = request.locks.all_platforms});
+  for (const std::string& note : draft.notes) {
+    const bool is_warning = draft.warnings.contains(note);
+    if (is_warning || !request.quiet)
+      print_error(fmt::format("{}: {}: {}\n", is_warning ? "warning" : "note", draft.name, note));
+  }
+  return {path, draft.text};
+}
+
+fs::path path_of_release(const std::string& requirement) {
+  return packaging::required_name(requirement) + ".yaml";
+}
+
+recipe::RecipeText read_own(const Request& request, const fs::path& path) {
+  if (!request.config_file.empty() || request.locks.all_platforms) {
+    const std::string option = request.locks.all_platforms ? "--all-platforms" : "--config-file";
+    throw Error(
+        Fault::input, fmt::format("{} is for a project with no recipe, and {} is one", option, path.native()),
+        fmt::format("leave it out, or write the recipe anew with `wheelworks init --force {}`", option));
+  }
+  return recipe::read_recipe(path);
+}
+
+recipe::RecipeText recipe_for(const Request& request, const fs::path& operand) {
+  if (const std::optional<std::string> requirement = release_named_by(operand))
+    return {path_of_release(*requirement), cibuildwheel::recipe_before_sdist(*requirement)};
+  std::error_code unreachable;
+  const bool is_folder = fs::is_directory(operand, unreachable);
+  const fs::path own_recipe = (operand / default_recipe_name).lexically_normal();
+  if (is_folder && fs::exists(fs::symlink_status(own_recipe, unreachable)))
+    return read_own(request, own_recipe);
+  if (operand == default_recipe_name && !fs::exists(fs::symlink_status(operand, unreachable))) {
+    if (!request.config_file.empty() || request.locks.all_platforms) return recipe_for(request, ".");
+    throw Error(Fault::input, fmt::format("there is no {} in this folder", default_recipe_name),
+                cibuildwheel::is_project(".")
+                    ? "give `.` to go by the project's own settings, or write a recipe with `wheelworks init`"
+                    : "name a recipe, a Python project's folder or an sdist");
+  }
+  const bool is_yaml = !is_folder && (operand.extension() == ".yaml" || operand.extension() == ".yml");
+  if (is_yaml || !cibuildwheel::is_project(operand)) {
+    if (!is_folder) return read_own(request, operand);
+    throw Error(Fault::input,
+                fmt::format("{} holds no {}, pyproject.toml or setup.py",
+                            fs::weakly_canonical(operand).string(), default_recipe_name),
+                "name a recipe, a Python project's folder or an sdist");
+  }
+  return generate(request, operand, recipe_path_for(operand), "");
+}
+
+}  // namespace
+
+std::vector<recipe::Recipe> load_recipes(const Request& request) {
+  std::vector<recipe::RecipeText> texts;
+  if (request.recipes.empty()) texts.push_back(recipe_for(request, default_recipe_name));
+  for (const std::string& operand : request.recipes) texts.push_back(recipe_for(request, operand));
+  std::vector<recipe::Recipe> recipes = recipe::parse_recipes(texts, request.load);
+  if (request.replay) rewind_recipes(recipes, request);
+  return recipes;
+}
+
+std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes) {
+  std::vector<engine::RecipeInfo> infos;
+  infos.reserve(recipes.size());
+  for (const recipe::Recipe& recipe : recipes) {
+    infos.push_back(
+        {.name = recipe.name, .path = fs::absolute(recipe.path).lexically_normal(), .digest = recipe.digest});
+  }
+  return infos;
+}
+
+std::optional<std::string> release_named_by(const std::string& operand) {
+  constexpr std::string_view scheme = "pypi:";
+  std::error_code absent;
+  if (!operand.starts_with(scheme) || fs::exists(operand, absent)) return std::nullopt;
+  std::string requirement = operand.substr(scheme.size());
+  if (packaging::required_name(requirement).empty())
+    throw Error(Fault::input, fmt::format("'{}' names no package", operand),
+                "write pypi:lxml, or 'pypi:lxml==6.0.2'");
+  return requirement;
+}
+
+recipe::Recipe recipe_of_release(const Request& request, const std::string& requirement,
+                                 const fs::path& sdist) {
+  const recipe::RecipeText text = generate(request, sdist, path_of_release(requirement), requirement);
+  // It has no variables, so --set is for the run's other recipes.
+  recipe::LoadOptions options = request.load;
+  std::erase_if(options.set, [](const auto& variable) { return variable.first != "date"; });
+  return recipe::parse_recipes({text}, options).front();
+}
+
+fs::path recipe_path_for(const fs::path& project) {
+  return fs::is_directory(project) ? (project / default_recipe_name).lexically_normal()
+                                   : fs::path(project.filename().string() + ".yaml");
+}
+
+}  // namespace ww::run

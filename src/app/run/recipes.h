@@ -1,0 +1,26 @@
+// From a request's operands to recipes: files as they are, and the rest made from a project's own settings.
+#pragma once
+
+#include "app/run/request.h"
+
+namespace ww::run {
+
+inline constexpr const char* default_recipe_name = "wheelworks.yaml";
+
+// Throws Fault::input with every fault of every recipe. Unless the request is quiet, standard error gets the
+// settings that are not honoured. A release's recipe is only a stand-in, until recipe_of_release() replaces
+// it.
+std::vector<recipe::Recipe> load_recipes(const Request& request);
+
+std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes);
+
+// "lxml>=6" for the operand "pypi:lxml>=6".
+std::optional<std::string> release_named_by(const std::string& operand);
+recipe::Recipe recipe_of_release(const Request& request, const std::string& requirement,
+                                 const fs::path& sdist);
+
+// For a project's folder or an sdist, the path that its recipe goes by. It names no file, but places the
+// lock: in the folder, or for an sdist in the current one.
+fs::path recipe_path_for(const fs::path& project);
+
+}  // namespace ww::run

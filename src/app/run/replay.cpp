@@ -1,0 +1,174 @@
+#include "app/run/replay.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/run/source_commits.h"
+#include "core/base/text.h"
+#include "model/lock/entries.h"
+
+namespace ww::run {
+namespace {
+
+std::string title_of(const report::Run& past) {
+  return past.number ? fmt::format("run {}", *past.number) : "the replayed run";
+}
+
+const report::RecipeRecord& record_in(const report::Run& past, const recipe::Recipe& recipe) {
+  const auto found =
+      std::ranges::find(past.recipes, recipe.name, [](const auto& each) { return each.info.name; });
+  if (found != past.recipes.end()) return *found;
+  throw Error(
+      Fault::input,
+      fmt::format("{} built {}, and not {}", title_of(past), join(past.recipe_names(), ", "), recipe.name),
+      "name that run's recipes after `build`");
+}
+
+// Nothing says whether a step with the network uploads, and what it downloads is not pinned.
+bool is_left_out(const recipe::Step& step, const Request& request) {
+  const auto names_it = [&](const std::string& name) { return fs::path(name).filename() == step.name; };
+  return request.is_build && step.options.network == recipe::Network::host &&
+         std::ranges::none_of(request.rerun, names_it);
+}
+
+// For a checkout that has moved on, and of which only the commit can be had.
+void require_commit_to_suffice(const recipe::Recipe& recipe, const report::Run& past,
+                               const std::string& commit) {
+  const auto refuse = [&](const char* reason) {
+    throw Error(Fault::input,
+                fmt::format("{} cannot be replayed from this checkout of {}: {}", title_of(past), recipe.name,
+                            reason),
+                fmt::format("check out {}, and replay it there", commit));
+  };
+  // "*" names no file that the build needs, and every project without a recipe has it.
+  const auto is_specific = [](const std::string& pattern) { return pattern != "*" && pattern != "**"; };
+  const auto includes_files = [&](const recipe::Variant& each) {
+    return each.source && std::ranges::any_of(each.source->include, is_specific);
+  };
+  if (std::ranges::any_of(recipe.variants, includes_files))
+    refuse("`source.include` takes files that no commit holds");
+  // A project with no recipe gets one from the settings in its work tree.
+  if (!fs::exists(recipe.path) && record_in(past, recipe).info.digest != recipe.digest)
+    refuse("the project's settings have changed");
+}
+
+}  // namespace
+
+std::map<std::string, lock::Lock> locks_of(const report::Run& past) {
+  std::map<std::string, lock::Lock> locks;
+  for (const report::RecipeRecord& recipe : past.recipes) {
+    locks[recipe.info.name] =
+        recipe.lock_text.empty() ? lock::Lock{} : lock::parse_lock(recipe.lock_text, "the run's lock");
+  }
+  return locks;
+}
+
+void rewind_recipes(std::vector<recipe::Recipe>& recipes, const Request& request) {
+  const report::Run& past = request.replay->past;
+  for (recipe::Recipe& recipe : recipes) {
+    if (record_in(past, recipe).lock_text.empty()) {
+      throw Error(Fault::input, fmt::format("the lock of {} in {} is missing", recipe.name, title_of(past)),
+                  "a run that was stopped may have saved none; otherwise, give its whole report folder");
+    }
+    std::vector<SourceCommits> sources;
+    for (recipe::Variant& variant : recipe.variants) {
+      for (recipe::Step& step : variant.steps) {
+        if (is_left_out(step, request)) step.options.when = recipe::Condition::parse("false", {});
+      }
+      sources.emplace_back(
+          recipes,
+          engine::StepInfo{.name = fmt::format("{}/{}/", recipe.name, variant.label), .recipe = recipe.name});
+    }
+    // A run records the commit of the first record's checkout.
+    const SourceCommits& first = sources.front();
+    if (!first.has_checkout_moved_since(past)) continue;
+    require_commit_to_suffice(recipe, past, first.commit_in(past));
+    for (const SourceCommits& source : sources) {
+      if (source.shares_checkout_with(first)) source.set_commit(recipes, first.commit_in(past));
+    }
+  }
+}
+
+void refuse_other_pin(const report::Run& past, const std::string& recipe, const std::string& entry) {
+  if (!locks_of(past).at(recipe).entries.contains(entry)) return;
+  throw Error(Fault::input,
+              fmt::format("{} no longer asks for what {} pinned as `{}`", recipe, title_of(past), entry),
+              "bring back the recipe, and its requirement and constraint files, as they were then");
+}
+
+std::vector<std::string> replay_warnings(const std::vector<recipe::Recipe>& recipes, const Request& request) {
+  const report::Run& past = request.replay->past;
+  std::vector<std::string> warnings;
+  for (const recipe::Recipe& recipe : recipes) {
+    std::set<std::string> left_out;
+    for (const recipe::Variant& variant : recipe.variants) {
+      for (const recipe::Step& step : variant.steps) {
+        if (is_left_out(step, request)) left_out.insert(step.name);
+      }
+    }
+    for (const std::string& step : left_out) {
+      warnings.push_back(fmt::format(
+          "{0}'s step `{1}` is skipped, since with `network: true` it could publish; --rerun {1} runs it",
+          recipe.name, step));
+    }
+    if (record_in(past, recipe).info.digest != recipe.digest)
+      warnings.push_back(fmt::format("the recipe of {} has changed since {}", recipe.name, title_of(past)));
+    if (SourceCommits(recipes, {.recipe = recipe.name}).was_dirty_in(past)) {
+      warnings.push_back(
+          fmt::format("{} built uncommitted changes of {}, so its files are taken as they are now",
+                      title_of(past), recipe.name));
+    }
+  }
+  return warnings;
+}
+
+std::vector<std::string> fresh_pins(const report::Run& past, const std::string& recipe,
+                                    const lock::Lock& used) {
+  const lock::Lock pinned = locks_of(past).at(recipe);
+  std::vector<std::string> names;
+  for (const auto& [name, entry] : used.entries) {
+    // A rewound checkout has these, and the run's own commit.
+    if (lock::PinnedCommit::is(entry) || lock::PinnedHistory::is(entry)) continue;
+    if (!pinned.entries.contains(name)) names.push_back(name);
+  }
+  return names;
+}
+
+std::optional<std::string> compare_with_past(const Replay& replay,
+                                             const std::map<std::string, Digest>& delivered) {
+  std::map<std::string, Digest> unseen;
+  for (const engine::FileDelivered& file : replay.past.files) {
+    // An exported file may be a wheel too, and is no delivery.
+    const bool is_delivery = file.step.ends_with("/deliver");
+    if (is_delivery && file.path.ends_with(".whl")) unseen[fs::path(file.path).filename()] = file.digest;
+  }
+  std::size_t same = 0;
+  std::vector<std::string> differences;
+  for (const auto& [name, digest] : delivered) {
+    if (!name.ends_with(".whl")) continue;
+    const auto before = unseen.extract(name);
+    if (before && before.mapped() == digest) {
+      ++same;
+    } else if (before) {
+      differences.push_back(name + " has other bytes");
+    } else if (replay.past.end.exit_code == 0) {
+      differences.push_back(name + " is new");
+    }
+  }
+  for (const auto& [name, digest] : unseen) {
+    if (replay.wants_all_wheels) differences.push_back(name + " is missing");
+  }
+  if (!differences.empty()) {
+    throw Error(
+        Fault::step,
+        fmt::format("the wheels are not those of {}: {}", title_of(replay.past), list_some(differences)),
+        "take the recipe, the local files, the tags and the wheelworks of that time; `wheelworks verify` "
+        "shows "
+        "whether the build is reproducible");
+  }
+  if (same == 0) return std::nullopt;
+  return fmt::format("the same bytes as in {}: {}", title_of(replay.past), count_of(same, "wheel"));
+}
+
+}  // namespace ww::run

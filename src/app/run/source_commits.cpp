@@ -1,0 +1,84 @@
+#include "app/run/source_commits.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "net/git/checkout.h"
+#include "net/git/repository.h"
+
+namespace ww::run {
+
+SourceCommits::SourceCommits(const std::vector<recipe::Recipe>& recipes, const engine::StepInfo& step)
+    : recipe_(step.recipe) {
+  const auto recipe = std::ranges::find(recipes, step.recipe, &recipe::Recipe::name);
+  if (recipe == recipes.end()) return;
+  const recipe::Variant* variant = nullptr;
+  for (const recipe::Variant& each : recipe->variants) {
+    const std::string start = recipe_ + '/' + each.label;
+    const bool fits = step.name.starts_with(start + '-') || step.name.starts_with(start + '/');
+    if (fits && (variant == nullptr || each.label.size() > variant->label.size())) variant = &each;
+  }
+  if (variant == nullptr) variant = &recipe->variants.front();
+  label_ = variant->label;
+  if (!variant->source) return;
+  if (const auto* git = std::get_if<recipe::GitSource>(&variant->source->origin)) {
+    repository_ = *git;
+    entry_ = join_names({label_, "source"}, " ");
+  }
+  const auto* local = std::get_if<recipe::PathSource>(&variant->source->origin);
+  if (local == nullptr || !fs::is_directory(local->path)) return;
+  if (const std::optional<fs::path> top = git::top_of_checkout_tracking(local->path)) {
+    repository_ = {.urls = {top->native()}};
+    const fs::path folder = fs::canonical(local->path).lexically_relative(*top);
+    within_ = folder == "." ? "" : folder.native();
+  }
+}
+
+std::string SourceCommits::recorded_in(const report::Run& run) const {
+  for (const report::RecipeRecord& recipe : run.recipes) {
+    const auto pin = recipe.pins.find((within_ ? "source" : entry_) + ": commit");
+    if (repository_ && recipe.info.name == recipe_ && pin != recipe.pins.end()) return pin->second;
+  }
+  return {};
+}
+
+std::string SourceCommits::commit_in(const report::Run& run) const {
+  return replace_all(recorded_in(run), "-dirty", "");
+}
+
+std::optional<std::vector<git::Commit>> SourceCommits::between(const report::Run& before,
+                                                               const report::Run& after,
+                                                               const fetch::Fetcher& fetcher,
+                                                               const Cancellation& cancel) const {
+  const std::string earlier = commit_in(before);
+  const std::string later = commit_in(after);
+  if (!repository_ || earlier.empty() || later.empty() || earlier == later) return std::vector<git::Commit>{};
+  if (within_) return git::commits_between(git::Checkout(repository_->urls.front(), cancel), earlier, later);
+  const fetch::Observer unheard;
+  return git::commits_between(git::GitRepository(fetcher, repository_->urls, unheard, cancel), earlier,
+                              later);
+}
+
+bool SourceCommits::has_checkout_moved_since(const report::Run& run) const {
+  if (!within_ || !repository_ || recorded_in(run).empty() || was_dirty_in(run)) return false;
+  const git::Checkout checkout(fs::path(repository_->urls.front()) / *within_, Cancellation::never());
+  return checkout.head().value_or(git::Head{}).commit != commit_in(run) || !checkout.changed_files().empty();
+}
+
+bool SourceCommits::shares_checkout_with(const SourceCommits& other) const {
+  return within_ && other.within_ && repository_ && other.repository_ &&
+         repository_->urls == other.repository_->urls;
+}
+
+void SourceCommits::set_commit(std::vector<recipe::Recipe>& recipes, const std::string& commit) const {
+  recipe::Recipe& recipe = *std::ranges::find(recipes, recipe_, &recipe::Recipe::name);
+  recipe::Source& source =
+      std::ranges::find(recipe.variants, label_, &recipe::Variant::label)->source.value();
+  recipe::GitSource at = repository_.value();
+  at.ref = commit;
+  source.origin = at;
+  source.within = within_.value_or("");
+  source.include.clear();
+}
+
+}  // namespace ww::run

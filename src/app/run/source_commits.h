@@ -1,0 +1,41 @@
+// The commits of the source that a step was built from, whether the recipe names a repository or a git
+// checkout.
+#pragma once
+
+#include "model/recipe/recipe.h"
+#include "net/fetch/fetcher.h"
+#include "net/git/commit_range.h"
+#include "reporting/report/run.h"
+
+namespace ww::run {
+
+class SourceCommits {
+ public:
+  SourceCommits(const std::vector<recipe::Recipe>& recipes, const engine::StepInfo& step);
+
+  // The name of its entry in the lock, if it is a repository.
+  const std::string& entry() const { return entry_; }
+  // Empty if the run recorded none.
+  std::string commit_in(const report::Run& run) const;
+  bool was_dirty_in(const report::Run& run) const { return recorded_in(run).ends_with("-dirty"); }
+  // Empty if they are the same, and nothing if the repository no longer knows them.
+  std::optional<std::vector<git::Commit>> between(const report::Run& before, const report::Run& after,
+                                                  const fetch::Fetcher& fetcher,
+                                                  const Cancellation& cancel) const;
+  // Whether it is a git checkout that the run built as committed, and that now holds something else.
+  bool has_checkout_moved_since(const report::Run& run) const;
+  bool shares_checkout_with(const SourceCommits& other) const;
+  // Has the recipe build that commit. A git checkout is only read, as a repository.
+  void set_commit(std::vector<recipe::Recipe>& recipes, const std::string& commit) const;
+
+ private:
+  std::string recorded_in(const report::Run& run) const;
+
+  std::string recipe_;
+  std::string label_;
+  std::string entry_;
+  std::optional<recipe::GitSource> repository_;
+  std::optional<std::string> within_;  // the source's folder, in a git checkout
+};
+
+}  // namespace ww::run

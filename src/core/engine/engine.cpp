@@ -1,0 +1,114 @@
+#include "core/engine/engine.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/engine/pass.h"
+#include "core/store/results.h"
+#include "core/store/trim.h"
+
+namespace ww::engine {
+namespace {
+
+bool is_failure(Status status) {
+  return status == Status::failed || status == Status::unreachable;
+}
+
+}  // namespace
+
+std::optional<Digest> output_of(const Outcomes& outcomes, StepId step) {
+  const std::optional<Outcome>& outcome = outcomes[index_of(step)];
+  return outcome ? outcome->output : std::nullopt;
+}
+
+Engine::Engine(const store::Store& store, EventBus& events, Cancellation& cancel, EngineSettings settings)
+    : store_(store),
+      events_(events),
+      cancel_(cancel),
+      settings_(std::move(settings)),
+      worker_(store, events, cancel, settings_.worker),
+      journal_(store, settings_.recipes) {}
+
+Outcomes Engine::run(const Graph& graph, const std::vector<StepId>& goals) {
+  const std::vector<StepId> steps = closure_of(graph, goals);
+  announce(graph, steps);
+  events_.add_secrets(secret_names(graph));
+  // Starting over is simpler than rewinding, and safer: if the entry comes out differently the second time,
+  // all that used the old one runs again too, so no wheel is delivered on another's test.
+  for (int repeats_left = 2;; --repeats_left) {
+    // The output of a step whose failure is ignored.
+    store_.put_tree({});
+    Pass pass(*this, graph, steps, repeats_left > 0);
+    Outcomes outcomes = pass.run();
+    journal_.save();
+    if (!pass.met_damage()) return outcomes;
+    if (const RemoteCache* remote = settings_.worker.remote; remote == nullptr || !remote->met_gap()) {
+      events_.emit(
+          Notice{.text = "a cache entry was damaged; checking the cache and making again what was lost"});
+    }
+    store::verify_blobs(store_, cancel_);
+  }
+}
+
+void Engine::announce(const Graph& graph, const std::vector<StepId>& steps) {
+  for (const StepId id : steps) {
+    const Step& step = graph[index_of(id)];
+    std::vector<std::string> needs;
+    for (const StepId need : step.needs()) needs.push_back(graph[index_of(need)].info.name);
+    for (const StepId other : step.awaits) {
+      if (std::ranges::binary_search(steps, other)) needs.push_back(graph[index_of(other)].info.name);
+    }
+    const auto [known, is_new] = announced_.try_emplace(step.info.name, needs);
+    if (!is_new && known->second == needs) continue;
+    known->second = needs;
+    events_.emit(StepPlanned{.step = step.info, .needs = std::move(needs)});
+  }
+}
+
+void Engine::record(const Step& step, const Outcome& outcome) {
+  finished_[step.info.name] = outcome;
+  journal_.record(step.info, outcome);
+  RemoteCache* remote = settings_.worker.remote;
+  // Only what the local cache itself has kept: not a rescued result, say.
+  if (remote != nullptr && step.traits.shareable && outcome.key && outcome.output &&
+      store::read_result(store_.layout(), *outcome.key) == outcome.output) {
+    remote->offer(*outcome.key, *outcome.output, outcome.changed);
+  }
+  if (outcome.output) {
+    for (const std::string& warning : store_.read_warnings(*outcome.output))
+      events_.emit(Notice{.step = step.info.name, .text = "warning: " + warning});
+  }
+  events_.emit(StepFinished{.step = step.info.name, .outcome = outcome});
+  const bool is_final = !outcome.failure || outcome.failure->lacks.empty();
+  if (settings_.fail_fast && is_failure(outcome.status) && is_final) cancel_.request();
+}
+
+void Engine::report_unreached(const Graph& graph, const std::vector<StepId>& goals) {
+  const std::vector<StepId> steps = closure_of(graph, goals);
+  announce(graph, steps);
+  for (const StepId id : steps) {
+    const Step& step = graph[index_of(id)];
+    if (finished_.contains(step.info.name)) continue;
+    const std::vector<StepId> needs = step.needs();
+    const bool blocked = std::any_of(needs.begin(), needs.end(), [&](StepId need) {
+      const Status status = finished_.at(graph[index_of(need)].info.name).status;
+      return is_failure(status) || status == Status::blocked;
+    });
+    record(step, {.status = blocked ? Status::blocked : Status::cancelled});
+  }
+}
+
+int Engine::exit_code() const {
+  std::set<Fault> faults;
+  for (const auto& [name, outcome] : finished_) {
+    if (is_failure(outcome.status) && outcome.failure) faults.insert(outcome.failure->fault);
+  }
+  // A broken machine makes steps fail, so it comes first. A dead mirror must not hide a real failure.
+  for (const Fault fault :
+       {Fault::surroundings, Fault::damaged_cache, Fault::step, Fault::input, Fault::unreachable}) {
+    if (faults.contains(fault)) return exit_code_for(fault);
+  }
+  return 0;
+}
+
+}  // namespace ww::engine

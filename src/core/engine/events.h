@@ -1,0 +1,182 @@
+// All that the outside learns about a run. Reports are folds over these, so an old run can be shown again.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/base/digest.h"
+#include "core/base/error.h"
+
+namespace ww::engine {
+
+// Begins `not_hermetic` if the step itself is hermetic, and only what it is built from is not.
+inline constexpr std::string_view inherited_mark = "through an input: ";
+
+struct StepInfo {
+  std::string name;          // unique in the run, without spaces: "demo/cp312/build"
+  std::string recipe;        // "demo"
+  std::string target;        // "cp312"; empty for a step that the recipe's targets share
+  std::string title;         // "build wheel"
+  std::string not_hermetic;  // why its key may not cover all it sees ("network"); empty if it does
+  std::string quarantine;    // the recipe's reason for ignoring its failure, if it gives one
+  bool has_shell = false;    // `wheelworks shell` can open it
+  std::string emulated;      // the architecture that it tests under an emulator, if it does
+  bool meets_world =
+      false;             // it asks the world or touches the host, so the same key may well end another way
+  bool is_test = false;  // so its output may hold JUnit files, which count also when it fails
+};
+
+enum class Status : std::uint8_t {
+  ok,
+  ignored,  // failed, but the recipe said to go on
+  skipped,  // `when` was false, here or in a step that it needs
+  failed,
+  unreachable,
+  blocked,  // a step that it needs failed
+  cancelled,
+};
+
+struct Failure {
+  Fault fault = Fault::step;
+  std::string message;  // "the script exited with status 1"; may have several lines
+  std::string hint;
+  int exit_code = 0;  // of its script; 0 when wheelworks itself found the fault, so `message` is the cause
+  int signal = 0;
+  bool timed_out = false;
+  std::vector<std::string> lacks;  // what the run is to add before it tries the step again
+  std::optional<Digest> output;    // what a failed test left, as a tree in the store
+};
+
+// Where in a cluster a step ran.
+struct Placement {
+  std::string node;
+  std::string job;
+  double queued_seconds = 0;  // a part of the step's time
+};
+
+struct Outcome {
+  Status status = Status::ok;
+  bool changed = false;       // it really ran, as opposed to a cache hit
+  bool rescued = false;       // a `rescue` script or a later location saved it
+  int attempts = 0;           // more than 1 after retries
+  std::optional<Digest> key;  // the digest of all its inputs, once they exist
+  std::optional<Digest> output;
+  double seconds = 0;
+  double cpu_seconds = 0;
+  std::uint64_t peak_memory = 0;
+  std::string log;  // the path of its log; empty if it wrote none
+  std::optional<Failure> failure;
+  std::optional<Placement> placement;
+  // Only for a step that a date stamp reaches: a digest of all its inputs but that date.
+  std::optional<Digest> undated_key;
+};
+
+struct RecipeInfo {
+  std::string name;
+  std::string path;  // absolute
+  Digest digest;
+};
+
+struct RunStarted {
+  std::int64_t unix_millis = 0;
+  std::string version;
+  std::vector<std::string> arguments;  // the command line, after the program's name
+  std::vector<RecipeInfo> recipes;
+  std::string report_dir;
+  unsigned jobs = 1;
+  std::string date;         // the recipes', as YYYYMMDD
+  std::string working_dir;  // what the paths among the arguments are relative to
+};
+
+// Comes before the step's other events. The graph grows while the lock is resolved, so it may come again for
+// the same name, and then replaces the earlier one.
+struct StepPlanned {
+  StepInfo step;
+  std::vector<std::string> needs;
+};
+
+// Only for a step that is not answered from the cache.
+struct StepStarted {
+  std::string step;
+};
+
+struct StepProgress {
+  std::string step;
+  std::uint64_t done = 0;   // bytes
+  std::uint64_t total = 0;  // 0 when unknown
+};
+
+// A piece of its log, for a run that shows them.
+struct StepOutput {
+  std::string step;
+  std::string text;
+};
+
+// The step will be tried again.
+struct AttemptFailed {
+  std::string step;
+  Failure failure;
+  std::string log;  // of that attempt alone
+};
+
+// May come again for a step that had to be made again; the last one counts.
+struct StepFinished {
+  std::string step;
+  Outcome outcome;
+};
+
+// One place did not give a file. That is a cause of failure only if the step ends unreachable.
+struct LocationFailed {
+  std::string step;
+  std::string file;
+  std::string location;  // without credentials
+  std::string reason;
+};
+
+struct Notice {
+  std::string step;  // empty when it is about the run
+  std::string text;
+};
+
+// What a recipe was built from, for telling what changed between two runs.
+struct InputsPinned {
+  std::string recipe;
+  std::string lock_text;
+  std::map<std::string, std::string>
+      pins;  // "source: commit" -> "4f2a...", "cp312 build: setuptools" -> "80.9.0"
+};
+
+struct FileDelivered {
+  std::string step;
+  std::string path;
+  std::uint64_t size = 0;
+  Digest digest;
+};
+
+struct RunFinished {
+  int exit_code = 0;
+  int signal = 0;
+  std::optional<Failure> failure;  // one that belongs to no step
+};
+
+using EventBody =
+    std::variant<RunStarted, StepPlanned, StepStarted, StepProgress, StepOutput, AttemptFailed, StepFinished,
+                 LocationFailed, Notice, InputsPinned, FileDelivered, RunFinished>;
+
+struct Event {
+  double at = 0;  // seconds since the run started
+  EventBody body;
+};
+
+// Called by one thread at a time, though not always the same one.
+class EventSink {
+ public:
+  virtual ~EventSink() = default;
+  virtual void on_event(const Event& event) = 0;
+};
+
+}  // namespace ww::engine

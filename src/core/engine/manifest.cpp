@@ -1,0 +1,65 @@
+#include "core/engine/manifest.h"
+
+#include <fmt/core.h>
+
+#include "core/base/text.h"
+#include "core/base/version.h"
+
+namespace ww::engine {
+namespace {
+
+constexpr std::string_view header = "wheelworks manifest 1\n";
+
+// The lengths keep one field from passing for two.
+void append_field(std::string& text, char kind, const std::string& label, const std::string& value) {
+  text += fmt::format("{} {} {}\n", kind, label.size(), value.size());
+  text.append(label).append("=").append(value).append("\n");
+}
+
+bool take_field(std::string_view& text, Manifest& manifest) {
+  const auto lines = split_once(text, "\n");
+  const std::vector<std::string> head = split(lines ? lines->first : "", ' ');
+  if (!lines || head.size() != 3) return false;
+  const std::size_t label_size = parse_unsigned(head[1]).value_or(0);
+  const std::size_t value_size = parse_unsigned(head[2]).value_or(0);
+  if (lines->second.size() < label_size + value_size + 2) return false;
+  const std::string label(lines->second.substr(0, label_size));
+  const std::string_view value = lines->second.substr(label_size + 1, value_size);
+  if (head[0] == "i") {
+    manifest.inputs[label] = Digest::parse(value).value_or(Digest{});
+  } else {
+    manifest.settings[label] = value;
+  }
+  text = lines->second.substr(label_size + value_size + 2);
+  return true;
+}
+
+}  // namespace
+
+std::string Manifest::text() const {
+  std::string text(header);
+  for (const auto& [label, value] : settings) append_field(text, 's', label, value);
+  for (const auto& [name, tree] : inputs) append_field(text, 'i', name, tree.hex());
+  return text;
+}
+
+std::optional<Manifest> Manifest::load(const store::Store& store, const Digest& key) {
+  const std::string whole = read_file_if_present(store.layout().blob(key)).value_or("");
+  if (Digest::of(whole) != key || !whole.starts_with(header)) return std::nullopt;
+  Manifest manifest;
+  for (std::string_view rest = std::string_view(whole).substr(header.size()); !rest.empty();) {
+    if (!take_field(rest, manifest)) return std::nullopt;
+  }
+  return manifest;
+}
+
+Manifest manifest_of(const Step& step, const std::function<std::optional<Digest>(StepId)>& output_of) {
+  Manifest manifest{.settings = step.operation->settings()};
+  manifest.settings["wheelworks version"] = code_version();
+  for (const auto& [name, producer] : step.inputs) {
+    if (const std::optional<Digest> output = output_of(producer)) manifest.inputs[name] = *output;
+  }
+  return manifest;
+}
+
+}  // namespace ww::engine

@@ -1,0 +1,82 @@
+// What a step does: it turns input trees into one output tree.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/base/cancellation.h"
+#include "core/engine/effects.h"
+#include "core/engine/events.h"
+#include "core/graph/scheduler.h"
+#include "core/store/store.h"
+
+namespace ww::engine {
+
+// Everything but its input trees that decides an operation's output, as labelled values. It is hashed into
+// the key, and compared by `why`. It never holds a host path, a secret or the job count.
+using Settings = std::map<std::string, std::string>;
+// Trees, by the name under which the step asked for them.
+using Inputs = std::map<std::string, Digest>;
+
+// How the steps that a step watches have ended, by their names.
+using Statuses = std::map<std::string, Status>;
+
+enum class CacheUse : std::uint8_t {
+  normal,
+  refresh,  // build steps run again, and replace their results
+  bypass,   // build steps run again, and leave their results alone
+};
+
+struct StepContext {
+  const StepInfo& info;
+  const store::Store& store;
+  const Inputs& inputs;
+  const Cancellation& cancel;
+  unsigned jobs = 1;                    // how many cores it may keep busy
+  ByteSink log;                         // safe from several threads
+  std::function<void(EventBody)> emit;  // safe from several threads
+  Digest key;
+  bool last_attempt = true;
+  bool elsewhere = false;    // it is to run in the cluster, so the files of its inputs may not be here
+  std::uint64_t memory = 0;  // what the step asked for
+  CacheUse cache_use = CacheUse::normal;  // with `bypass`, it must not see what is in lasting caches
+  graph::Budget budget;                   // of the whole run
+  bool is_elastic = false;                // it may use all of that, if it shares it fairly
+  Statuses watched;
+
+  store::Tree input(const std::string& name) const { return store.read_tree(inputs.at(name)); }
+};
+
+struct Result {
+  Digest output;                   // a tree in the store; meaningless with a failure
+  std::optional<Failure> failure;  // a failed script is a value; any other fault is thrown
+  bool changed = true;             // false if it found its work already done
+  bool rescued = false;
+  bool skipped = false;               // it declined: there is no output, and what needs it is skipped
+  std::vector<std::string> warnings;  // shown in every run that uses the output, also from a cache
+  bool reusable = true;               // false keeps this result out of the cache
+  double cpu_seconds = 0;             // of the processes that it started
+  std::uint64_t peak_memory = 0;
+  std::optional<Placement> placement;
+  // For an operation that learns by running what it depends on, as a compiler's depfile tells ninja. The
+  // result is recorded as if settings() had held `found`, which the next plan's must. It also holds without
+  // `unused`.
+  Settings found;
+  std::vector<std::string> unused;
+};
+
+class Operation {
+ public:
+  virtual ~Operation() = default;
+  virtual Settings settings() const = 0;
+  virtual Effects effects() const = 0;
+  // May depend only on settings() and the inputs.
+  virtual Result run(const StepContext& context) const = 0;
+};
+
+// An operation that runs in this process. `kind` names it: "unpack".
+std::shared_ptr<const Operation> make_operation(std::string kind, Settings settings,
+                                                std::function<Result(const StepContext&)> run,
+                                                Effects effects = {});
+
+}  // namespace ww::engine

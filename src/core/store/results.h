@@ -1,0 +1,19 @@
+// The map from a step's key to the tree that it gave.
+#pragma once
+
+#include "core/store/store.h"
+
+namespace ww::store {
+
+// A damaged record, or one whose tree is gone, is a miss. A hit counts as a use, for trimming.
+std::optional<Digest> find_result(const Store& store, const Digest& key);
+// The tree must already be stored, and so must the step's log if it has one.
+void record_result(const Store& store, const Digest& key, const Digest& output,
+                   const std::optional<Digest>& log = {});
+// The blob of that log.
+std::optional<Digest> read_log_of(const Layout& layout, const Digest& key);
+
+// What the record says, without looking at the tree or marking it as used.
+std::optional<Digest> read_result(const Layout& layout, const Digest& key);
+
+}  // namespace ww::store

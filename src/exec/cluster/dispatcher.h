@@ -1,0 +1,42 @@
+// The run's side of the work: inputs go up to the shared cache, a job is submitted, its output comes down.
+#pragma once
+
+#include "exec/cluster/protocol.h"
+#include "exec/cluster/slurm.h"
+#include "net/remote/shared_cache.h"
+
+namespace ww::cluster {
+
+struct NodeCommand {
+  PerArchitecture program;
+  std::vector<std::string> arguments;
+};
+
+class Dispatcher {
+ public:
+  Dispatcher(SlurmSettings settings, NodeCommand command, remote::SharedCache& shared)
+      : slurm_(std::move(settings)), command_(std::move(command)), shared_(shared) {}
+
+  // What the cluster loses is submitted again, which does not count against the step's `retries`.
+  // Safe from several threads.
+  engine::Result run(const script::ScriptSpec& spec, const engine::StepContext& context);
+
+ private:
+  // All that one submission told.
+  struct JobReport {
+    engine::Placement placement;
+    std::optional<Lacking> lacking;
+    std::optional<engine::Result> result;
+    std::string messages;
+  };
+
+  Request request_for(const script::ScriptSpec& spec, const engine::StepContext& context) const;
+  JobReport submit(const Request& request, const std::string& job, const engine::StepContext& context);
+  std::optional<engine::Result> conclude(JobReport& told);
+
+  Slurm slurm_;
+  NodeCommand command_;
+  remote::SharedCache& shared_;
+};
+
+}  // namespace ww::cluster

@@ -1,0 +1,60 @@
+// What a run and a node say to each other, a line at a time: one Job goes out, and Replies come back.
+// Both ends must be the same version of wheelworks, so this is no stored format.
+#pragma once
+
+#include <variant>
+
+#include "exec/script/operation.h"
+
+namespace ww::cluster {
+
+// One attempt at a script step. The files of its inputs are in the shared cache.
+struct Job {
+  std::string step;
+  std::string recipe;
+  script::ScriptSpec spec;
+  engine::Inputs inputs;
+  Digest key;
+  unsigned cpus = 1;
+  bool last_attempt = true;
+  bool is_test = false;
+};
+
+struct Arrived {
+  std::string node;
+  std::string job_id;
+};
+
+struct LogPiece {
+  std::string bytes;
+};
+
+// The shared cache could not give these inputs whole.
+struct Lacking {
+  std::vector<Digest> trees;
+};
+
+using Reply = std::variant<Arrived, LogPiece, Lacking, engine::Result>;
+
+std::string format_job(const Job& job);
+// Throws Fault::surroundings for a job from another version.
+Job parse_job(std::string_view line);
+
+std::string format_reply(const Reply& reply);
+
+class ReplyReader {
+ public:
+  // `on_other` gets the lines that are no replies, such as those of a site's task prolog.
+  ReplyReader(std::function<void(Reply)> on_reply, ByteSink on_other)
+      : on_reply_(std::move(on_reply)), on_other_(std::move(on_other)) {}
+
+  // An unfinished last line is held back, so a node that dies in mid-reply has said nothing.
+  void feed(std::string_view piece);
+
+ private:
+  std::function<void(Reply)> on_reply_;
+  ByteSink on_other_;
+  std::string held_;
+};
+
+}  // namespace ww::cluster

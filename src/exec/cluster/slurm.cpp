@@ -1,0 +1,169 @@
+#include "exec/cluster/slurm.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cmath>
+#include <thread>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+namespace ww::cluster {
+namespace {
+
+constexpr std::chrono::milliseconds between_submissions{50};
+constexpr std::size_t most_message_bytes = std::size_t{64} << 10U;
+
+// A pipe that is fed from a thread, since it may be smaller than the input, and then held open.
+class HeldInput {
+ public:
+  explicit HeldInput(std::string_view input) {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("create", "a pipe");
+    reader_ = Fd(ends[0]);
+    writer_ = Fd(ends[1]);
+    feeder_ = std::jthread([input, fd = writer_.get()]() mutable {
+      while (!input.empty()) {
+        const ssize_t count = ::write(fd, input.data(), input.size());
+        if (count < 0 && errno != EINTR) return;
+        if (count > 0) input.remove_prefix(static_cast<std::size_t>(count));
+      }
+    });
+  }
+
+  int reader() const { return reader_.get(); }
+
+ private:
+  Fd writer_;
+  std::jthread feeder_;
+  Fd reader_;  // closed first, which frees a feeder that nobody reads from
+};
+
+// Inside a job, such as a Jenkins agent's, srun would start steps of that job, with that job's shape.
+void leave_enclosing_job(Environment& env) {
+  if (!env.contains("SLURM_JOB_ID")) return;
+  std::erase_if(env, [](const auto& variable) {
+    const std::string& name = variable.first;
+    return name.starts_with("SLURM_") && !name.starts_with("SLURM_CONF") && name != "SLURM_JWT";
+  });
+}
+
+Error never_started(const Request& request, const Queue::Pending& pending) {
+  const bool is_time = contains(pending.reason, "Time") || contains(pending.reason, "Wall");
+  return {
+      Fault::unreachable,
+      fmt::format("Slurm can never start the job in partition {}: {}", pending.partitions, pending.reason),
+      is_time && request.time_limit
+          ? fmt::format("it asks for {}, transfers included; lower the step's `timeout`, or choose another "
+                        "--cluster-partition",
+                        format_duration(*request.time_limit))
+          : "check the step's `cpus`, `memory` and `timeout`, and the --cluster options"};
+}
+
+}  // namespace
+
+std::string PerArchitecture::of(const std::string& architecture) const {
+  for (const std::string& key : {architecture, std::string()}) {
+    if (const auto found = values.find(key); found != values.end()) return found->second;
+  }
+  return {};
+}
+
+std::vector<std::string> srun_command(const SlurmSettings& settings, const Request& request) {
+  constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
+  std::vector<std::string> argv{"srun", "--nodes=1", "--ntasks=1", "--chdir=/", "--export=ALL", "--mpi=none"};
+  const auto add = [&](std::string_view option, const std::string& value) {
+    if (!value.empty()) argv.push_back(fmt::format("{}={}", option, value));
+  };
+  add("--job-name", request.name);
+  add("--cpus-per-task", std::to_string(request.cpus));
+  if (request.memory != 0) add("--mem", fmt::format("{}M", (request.memory + mebibyte - 1) / mebibyte));
+  if (request.time_limit) add("--time", fmt::format("{:.0f}", std::ceil(request.time_limit->count() / 60)));
+  add("--partition", settings.partition.of(request.architecture));
+  add("--account", settings.account.of(request.architecture));
+  add("--exclude", join(request.avoided_nodes, ","));
+  argv.insert(argv.end(), settings.options.begin(), settings.options.end());
+  argv.insert(argv.end(), request.argv.begin(), request.argv.end());
+  return argv;
+}
+
+JobLoss job_loss_in(std::string_view messages) {
+  // In this order, because Slurm also calls a job that it ends for any of the other reasons cancelled.
+  constexpr std::array<std::pair<std::string_view, JobLoss>, 13> signs{
+      {{"due to time limit", JobLoss::time_limit},
+       {"exceeded its time limit", JobLoss::time_limit},
+       {"out of memory", JobLoss::out_of_memory},
+       {"oom-kill", JobLoss::out_of_memory},
+       {"memory limit", JobLoss::out_of_memory},
+       {"due to preemption", JobLoss::preempted},
+       {"node failure", JobLoss::node_failed},
+       {"failed on node", JobLoss::node_failed},
+       {"failed to boot", JobLoss::node_failed},
+       {"cancelled at", JobLoss::cancelled},
+       {"has been cancelled", JobLoss::cancelled},
+       {"has been revoked", JobLoss::cancelled},
+       {"force terminated", JobLoss::cancelled}}};
+  const std::string text = to_lower(messages);
+  for (const auto& [sign, mishap] : signs) {
+    if (contains(text, sign)) return mishap;
+  }
+  return JobLoss::unknown;
+}
+
+std::string failed_node_in(std::string_view messages) {
+  for (const std::string_view lead : {"Node failure on ", "failed on node "}) {
+    if (const auto parts = split_once(messages, lead))
+      return std::string(parts->second.substr(0, parts->second.find_first_of(": \n")));
+  }
+  return {};
+}
+
+Slurm::Slurm(SlurmSettings settings) : settings_(std::move(settings)), queue_(settings_.env) {
+  if (!find_program("srun")) {
+    throw Error(Fault::surroundings, "--cluster slurm needs srun, which is not on PATH",
+                "run it on a host that can submit jobs");
+  }
+  leave_enclosing_job(settings_.env);
+}
+
+void Slurm::wait_for_turn(const Cancellation& cancel) {
+  const auto now = std::chrono::steady_clock::now();
+  std::unique_lock lock(mutex_);
+  const auto turn = std::max(now, next_turn_);
+  next_turn_ = turn + between_submissions;
+  lock.unlock();
+  if (turn > now) cancel.wait_for(turn - now);
+  cancel.check();
+}
+
+std::string Slurm::run(const Request& request, std::string_view input, const ByteSink& output,
+                       const QueueWatcher::Tell& tell_of_wait, const Cancellation& cancel) {
+  Environment env = settings_.env;
+  for (const std::string& name : settings_.secret_names()) env.erase(name);
+  wait_for_turn(cancel);
+  const HeldInput held(input);
+  QueueWatcher watcher(queue_, tell_of_wait);
+  std::string messages;
+  const auto keep = [&](std::string_view piece) {
+    messages += piece;
+    watcher.hear(messages);
+    if (messages.size() > most_message_bytes) messages.erase(0, messages.size() - most_message_bytes);
+  };
+  // Told to stop, srun gives up its job, whether that is queued or running.
+  run_process({.argv = srun_command(settings_, request),
+               .env = env,
+               .output = output,
+               .error_output = keep,
+               .fds = {{STDIN_FILENO, held.reader()}},
+               .grace = std::chrono::seconds(10),
+               .cancel = &cancel});
+  cancel.check();
+  if (const auto hopeless = watcher.finish(); hopeless) throw never_started(request, *hopeless);
+  return messages;
+}
+
+}  // namespace ww::cluster

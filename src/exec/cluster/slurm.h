@@ -1,0 +1,71 @@
+// Running one command as a Slurm job.
+//
+// Each job is one `srun`, which streams its output and is told when the job starts or its node fails. So
+// only a job that waits is polled, and a lost node's log is still here.
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "core/base/process.h"
+#include "exec/cluster/queue.h"
+
+namespace ww::cluster {
+
+// A setting that may differ by architecture. The key "" holds the value for all others.
+struct PerArchitecture {
+  std::map<std::string, std::string> values;
+
+  // Empty if there is none.
+  std::string of(const std::string& architecture) const;
+};
+
+struct SlurmSettings {
+  PerArchitecture partition;
+  PerArchitecture account;
+  std::vector<std::string> options;  // more words for srun
+  Environment env;
+  std::function<std::set<std::string>()>
+      secret_names;  // to leave out of `env`; more are learnt as the plan grows
+};
+
+struct Request {
+  std::string name;
+  std::string architecture;
+  unsigned cpus = 1;
+  std::uint64_t memory = 0;  // the partition's default when 0
+  std::optional<Seconds> time_limit;
+  std::vector<std::string> avoided_nodes;
+  std::vector<std::string> argv;
+};
+
+std::vector<std::string> srun_command(const SlurmSettings& settings, const Request& request);
+
+// Why a job ended without finishing its work.
+enum class JobLoss : std::uint8_t { unknown, node_failed, preempted, time_limit, out_of_memory, cancelled };
+
+JobLoss job_loss_in(std::string_view messages);
+// The node that srun's messages blame, or nothing.
+std::string failed_node_in(std::string_view messages);
+
+class Slurm {
+ public:
+  // Throws Fault::surroundings if there is no srun.
+  explicit Slurm(SlurmSettings settings);
+
+  // The job reads `input`, and sees the end of its standard input only when this process is gone.
+  // Returns what srun and the job wrote to standard error. Safe from several threads.
+  // Throws Fault::unreachable for a job that can never start.
+  std::string run(const Request& request, std::string_view input, const ByteSink& output,
+                  const QueueWatcher::Tell& tell_of_wait, const Cancellation& cancel);
+
+ private:
+  void wait_for_turn(const Cancellation& cancel);
+
+  SlurmSettings settings_;
+  Queue queue_;
+  std::mutex mutex_;
+  std::chrono::steady_clock::time_point next_turn_;
+};
+
+}  // namespace ww::cluster

@@ -1,0 +1,218 @@
+#include "exec/downloads/files.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "exec/downloads/package_managers.h"
+#include "exec/proxy/file_reply.h"
+#include "net/fetch/locations.h"
+
+namespace ww::downloads {
+namespace {
+
+// A client gives up on a loop of redirects after 50 at most.
+constexpr std::size_t longest_trail = 50;
+
+std::string file_name_in(const FileRequest& request) {
+  return http::file_name_of(request.name.url_identity());
+}
+
+}  // namespace
+
+Trail Files::trail_of(const proxy::Request& request) {
+  const std::string& url = request.url.without_login;
+  const std::scoped_lock guard(mutex_);
+  const auto found = redirects_.find(http::unescape_url(url));
+  if (found == redirects_.end())
+    return {FileRequest::from(request, recording_.identity_of(url), recording_.mask())};
+  Redirect& redirect = found->second;
+  redirect.was_followed = true;
+  Trail trail{FileRequest::from(request, redirect.identity, recording_.mask())};
+  if (redirect.is_stand_in) trail.front().url.clear();
+  trail.insert(trail.end(), redirect.trail.begin(), redirect.trail.end());
+  trail.resize(std::min(trail.size(), longest_trail));
+  return trail;
+}
+
+void Files::throw_fault(const Trail& trail, const fetch::Shortfall& shortfall) const {
+  const http::Response& response = shortfall.last.response;
+  int status = response.status >= 400 && !http::means_not_found(response.status) ? response.status : 502;
+  if (response.trouble == http::Trouble::not_public) status = 403;
+  if (trail.size() > 1 && recording_.offered().entries.contains(trail[1].name.text())) {
+    recording_.note(
+        fmt::format("a pinned redirect leads there; to ask for that again, delete the entry \"{}\"",
+                    trail[1].name.text()));
+  }
+  throw DownloadFault(shortfall.error, status, trail.back().name.url_identity());
+}
+
+lock::Entry Files::learn(const Trail& trail, const Cancellation& cancel) {
+  const std::string& subject = trail.front().name.subject;
+  if (trail.front().url.empty()) {
+    throw Error(Fault::input, fmt::format("the lock pins a redirect to {}, but not what is there", subject),
+                fmt::format("delete the entry \"{}\" from the lock", trail.at(1).name.text()));
+  }
+  const auto outcome = ask_upstream(recording_.world(), trail, recording_.mask(), recording_.bytes_left(),
+                                    recording_.observer(), cancel);
+  if (const auto* shortfall = std::get_if<fetch::Shortfall>(&outcome)) {
+    if (shortfall->is_too_large) recording_.throw_too_large(subject);
+    throw_fault(trail, *shortfall);
+  }
+  const auto& [response, fetched] = std::get<Learned>(outcome);
+  if (fetched.rescued) recording_.note_rescue();
+  if (!response.file) {
+    recording_.note(fmt::format("{}: HTTP {}", subject, response.status));
+    if (http::means_not_found(response.status) && is_system_package(file_name_in(trail.back())))
+      missed_package_ = true;
+    return response.entry();
+  }
+  recording_.charge(fetched.blob.size, subject);
+  recording_.note(fmt::format("pinned {} ({})", subject, format_size(fetched.blob.size)));
+  if (fetched.by_name) {
+    const engine::StepContext context = recording_.context_for(cancel);
+    context.emit(engine::Notice{.step = context.info.name,
+                                .text = fmt::format("{} was pinned from a mirror that knows only the name {}",
+                                                    subject, response.file->file)});
+  }
+  // They led to a file, so they were no part of a fault.
+  for (std::size_t hop = 1; hop < trail.size() && !response.is_web_page(); ++hop)
+    recording_.confirm(trail[hop].name);
+  return response.entry();
+}
+
+lock::Entry Files::pin(const Trail& trail, bool& is_new, const Cancellation& cancel) {
+  const FileRequest& request = trail.front();
+  // Older locks name a request by its URL alone, and by a digest of its query with the secrets in it.
+  const lock::DownloadName old_name{.subject = recording_.mask().hide(fetch::url_identity(request.url))};
+  const auto& offered = recording_.offered().entries;
+  const auto old = offered.find(old_name.text());
+  const bool has_old_pin =
+      old != offered.end() && old->second.asked.empty() && !offered.contains(request.name.text());
+  const bool keeps_old_name = has_old_pin && !recording_.world().may_ask();
+  return recording_.pin(keeps_old_name ? old_name : request.name, cancel, [&] {
+    is_new = !has_old_pin;
+    return has_old_pin ? old->second : learn(trail, cancel);
+  });
+}
+
+// The whole file is pinned, and ranges are cut from it. Only the server can say whether it would have.
+bool Files::honours_range(const Trail& trail, const lock::PinnedResponse& pinned, const std::string& range,
+                          const Cancellation& cancel) {
+  const auto offer = pinned.headers.find("accept-ranges");
+  if (pinned.asked.empty() || (offer != pinned.headers.end() && offer->second == "bytes")) return true;
+  const lock::DownloadName name{
+      .subject = fmt::format("{} in part ({})", trail.front().name.subject, Digest::of(range).short_hex())};
+  const lock::Entry entry = recording_.pin(name, cancel, [&] {
+    fetch::Wanted wanted = wanted_again(trail, pinned.file.value_or(lock::PinnedFile{}));
+    wanted.digest.reset();
+    wanted.max_size = 0;
+    wanted.headers["range"] = range;
+    wanted.is_answer = [](const fetch::PlaceResponse& from) { return from.response.status / 100 == 2; };
+    const auto outcome = recording_.world().fetcher.try_fetch(wanted, {}, cancel);
+    const auto* shortfall = std::get_if<fetch::Shortfall>(&outcome);
+    // A folder has no say, and so is not asked for its bytes.
+    if (shortfall != nullptr && !shortfall->is_too_large && shortfall->last.response.status != 416)
+      throw_fault(trail, *shortfall);
+    const bool sent_all =
+        shortfall == nullptr && std::get<fetch::Fetched>(outcome).source.response.status == 200;
+    return lock::PinnedResponse{.asked = {"GET", "range"}, .status = sent_all ? 200 : 206}.entry();
+  });
+  return lock::PinnedResponse::status_of(entry) == 206;
+}
+
+proxy::Reply Files::head_of(const lock::PinnedResponse& pinned) const {
+  proxy::Reply reply{.status = pinned.status, .content_type = ""};
+  for (const auto& [name, value] : pinned.headers)
+    (name == "content-type" ? reply.content_type : reply.headers[name]) = recording_.mask().reveal(value);
+  return reply;
+}
+
+proxy::Reply Files::serve_file(const Trail& trail, const lock::PinnedResponse& pinned, http::Headers asked,
+                               const Cancellation& cancel) {
+  const lock::DownloadName& name = trail.front().name;
+  if (!pinned.file) {
+    throw Error(Fault::input, fmt::format("the lock's entry '{}' is incomplete", name.text()),
+                "remove that entry from the lock, and run `wheelworks lock`");
+  }
+  if (is_package_index(file_name_in(trail.back()))) {
+    const std::scoped_lock guard(mutex_);
+    indexes_[pinned.file->sha256] = trail;
+  }
+  const fetch::Fetched fetched = fetch_pinned_file(
+      recording_.world(), name, wanted_again(trail, *pinned.file), recording_.observer(), cancel);
+  if (fetched.rescued) recording_.note_rescue();
+  if (!pinned.secret_places.empty())
+    recording_.hide_earlier_secrets(pinned.secret_places, fetched.blob.digest);
+  for (const FileRequest& request : trail) recording_.note_given(request.name.url_identity());
+  if (asked.contains("range") && !honours_range(trail, pinned, asked.at("range"), cancel))
+    asked.erase("range");
+  const std::shared_ptr<File> file = recording_.open(fetched.blob);
+  proxy::Reply head = head_of(pinned);
+  if (pinned.asked.empty()) head.content_type = guess_content_type(file->name(), pinned.file->file);
+  return proxy::reply_with_file(std::move(head), file, asked);
+}
+
+proxy::Reply Files::serve_page(const proxy::Request& request, const Trail& trail,
+                               const lock::PinnedResponse& pinned, const Cancellation& cancel) {
+  const std::optional<Page> page = find_page(recording_.world(), trail, pinned, recording_.mask(), cancel);
+  proxy::Reply head = head_of(pinned);
+  if (!pinned.leads_to.empty())
+    head.headers["location"] = page ? page->location : recording_.mask().reveal(pinned.leads_to);
+  const std::optional<http::Url> target =
+      pinned.is_redirect() ? http::resolve_url(request.url.without_login, head.headers["location"])
+                           : std::nullopt;
+  if (target) {
+    const std::scoped_lock guard(mutex_);
+    Redirect& redirect = redirects_[http::unescape_url(target->canonical())];
+    redirect.identity =
+        pinned.leads_to.empty() ? recording_.identity_of(target->canonical()) : pinned.leads_to;
+    redirect.is_stand_in = !page && contains(pinned.leads_to, "?");
+    redirect.trail = trail;
+  }
+  return proxy::reply_with_file(std::move(head),
+                                std::make_shared<File>(File::in_memory(page ? page->body : "")), {});
+}
+
+proxy::Reply Files::answer(const proxy::Request& request, const Cancellation& cancel) {
+  const Trail trail = trail_of(request);
+  const FileRequest& asked = trail.front();
+  bool is_new = false;
+  const lock::Entry entry = pin(trail, is_new, cancel);
+  const lock::PinnedResponse pinned = with_context("the lock's entry '" + asked.name.text() + "'",
+                                                   [&] { return lock::PinnedResponse::from(entry); });
+  proxy::Reply reply = pinned.status / 100 == 2 ? serve_file(trail, pinned, request.headers, cancel)
+                                                : serve_page(request, trail, pinned, cancel);
+  // A replay answers at once, so the script would take another path.
+  if (is_new) reply.abandoned = [this, subject = asked.name.subject] { recording_.note_fault(subject); };
+  return reply;
+}
+
+void Files::check_stand_ins() const {
+  for (const auto& [target, redirect] : redirects_) {
+    if (!redirect.is_stand_in || redirect.was_followed) continue;
+    const lock::DownloadName& name = redirect.trail.front().name;
+    recording_.fail(Error(
+        Fault::unreachable,
+        fmt::format("the script reads the redirect of {}, whose query no place has any more", name.subject),
+        fmt::format("name a mirror made by `mirrors export`, or delete the entry \"{}\" from the lock",
+                    name.text())));
+  }
+}
+
+std::set<std::string> Files::replaced_indexes(const Cancellation& cancel) const {
+  std::set<std::string> urls;
+  bool is_any_replaced = false;
+  for (const auto& [digest, trail] : indexes_) {
+    for (const FileRequest& request : trail) urls.insert(request.name.url_identity());
+    if (is_any_replaced) continue;
+    const auto today = recording_.world().fetcher.try_fetch(wanted_for({trail.back()}), {}, cancel);
+    const auto* fetched = std::get_if<fetch::Fetched>(&today);
+    is_any_replaced = fetched != nullptr && fetched->blob.digest != digest;
+  }
+  return is_any_replaced ? urls : std::set<std::string>{};
+}
+
+}  // namespace ww::downloads

@@ -1,0 +1,52 @@
+// Answers one attempt's plain requests for URLs from their pins, and has new ones learned.
+#pragma once
+
+#include "exec/downloads/recording.h"
+#include "exec/downloads/upstream.h"
+
+namespace ww::downloads {
+
+// answer() is safe from several threads.
+class Files {
+ public:
+  explicit Files(Recording& recording) : recording_(recording) {}
+
+  proxy::Reply answer(const proxy::Request& request, const Cancellation& cancel);
+
+  // Where a redirect's query is lost, its digest stands in. That does for a script that follows it, and so
+  // this fails the step if it has ended without doing so.
+  void check_stand_ins() const;
+  // Whether a package manager asked for a package that its server does not have.
+  bool missed_package() const { return missed_package_; }
+  // The URLs of the package managers' indexes that it asked for, if one of them is no longer what is pinned.
+  std::set<std::string> replaced_indexes(const Cancellation& cancel) const;
+
+ private:
+  // A redirect that the script was given.
+  struct Redirect {
+    std::string identity;  // of the URL that it leads to
+    bool is_stand_in = false;
+    bool was_followed = false;
+    Trail trail;
+  };
+
+  Trail trail_of(const proxy::Request& request);
+  lock::Entry pin(const Trail& trail, bool& is_new, const Cancellation& cancel);
+  lock::Entry learn(const Trail& trail, const Cancellation& cancel);
+  [[noreturn]] void throw_fault(const Trail& trail, const fetch::Shortfall& shortfall) const;
+  bool honours_range(const Trail& trail, const lock::PinnedResponse& pinned, const std::string& range,
+                     const Cancellation& cancel);
+  proxy::Reply head_of(const lock::PinnedResponse& pinned) const;
+  proxy::Reply serve_file(const Trail& trail, const lock::PinnedResponse& pinned, http::Headers asked,
+                          const Cancellation& cancel);
+  proxy::Reply serve_page(const proxy::Request& request, const Trail& trail,
+                          const lock::PinnedResponse& pinned, const Cancellation& cancel);
+
+  Recording& recording_;
+  std::mutex mutex_;
+  std::map<std::string, Redirect> redirects_;  // by where they lead, decoded, since clients respell a URL
+  std::map<Digest, Trail> indexes_;
+  std::atomic<bool> missed_package_ = false;
+};
+
+}  // namespace ww::downloads

@@ -1,0 +1,213 @@
+#include "exec/downloads/upstream.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "exec/downloads/package_managers.h"
+
+namespace ww::downloads {
+namespace {
+
+// A larger file is not searched for links that hold a secret.
+constexpr std::uint64_t largest_page = std::uint64_t{32} << 20U;
+
+// What a mirror's URLs start with, and what the URLs that they stand in for start with.
+struct Renaming {
+  std::string stand_in;
+  std::string prefix;
+};
+
+// Those for `url` come first, since one mirror may stand in for several servers.
+std::vector<Renaming> renamings_of(const fetch::Mirrors& mirrors, const std::string& url) {
+  std::vector<Renaming> found;
+  for (const fetch::Mirror& mirror : mirrors.list) {
+    for (const std::string& stand_in : mirror.urls) {
+      const std::string plain = http::redact(stand_in);
+      if (plain != mirror.place) found.push_back({.stand_in = plain, .prefix = mirror.place});
+    }
+  }
+  std::ranges::stable_partition(found, [&](const Renaming& each) { return url.starts_with(each.prefix); });
+  return found;
+}
+
+// The URL by which a script would know `target`. Nothing if no mirror file tells.
+std::optional<std::string> public_name_of(const http::Url& target, const std::vector<Renaming>& renamings) {
+  const std::string& text = target.without_login;
+  const auto lies_under = [&](const std::string& start) {
+    const std::optional<http::Url> parsed = http::Url::parse(start);
+    return parsed && parsed->origin() == target.origin() && text.starts_with(start);
+  };
+  for (const Renaming& each : renamings) {
+    if (lies_under(each.stand_in)) return each.prefix + text.substr(each.stand_in.size());
+  }
+  const bool is_mirrored = std::ranges::any_of(renamings, lies_under, &Renaming::prefix);
+  return is_mirrored ? std::optional(text) : std::nullopt;
+}
+
+void keep_headers(lock::PinnedResponse& pinned, const http::Response& response,
+                  std::initializer_list<const char*> names, const SecretMask& mask) {
+  for (const char* name : names) {
+    if (response.headers.contains(name)) pinned.headers[name] = mask.hide_exactly(response.header(name));
+  }
+}
+
+lock::PinnedResponse pin_of_file(const World& world, const Trail& trail, const std::string& file,
+                                 const fetch::Fetched& fetched, const SecretMask& mask) {
+  const http::Response& response = fetched.source.response;
+  lock::PinnedResponse pinned{
+      .asked = trail.front().asked,
+      .file = lock::PinnedFile{.name = file, .file = file, .sha256 = fetched.blob.digest}};
+  for (std::size_t hop = 1; hop < trail.size(); ++hop) {
+    if (const std::optional<std::string> url = trail[hop].name.url()) pinned.reached_from.push_back(*url);
+  }
+  const fs::path path = world.fetcher.store().layout().blob(fetched.blob.digest);
+  // In a file that anybody can fetch, a secret's place would give it away.
+  const bool is_private = std::ranges::any_of(trail, [&](const FileRequest& request) {
+    return !request.logins.empty() || mask.hide(request.url) != request.url;
+  });
+  if (is_private && fetched.blob.size <= largest_page) pinned.secret_places = mask.places_in(read_file(path));
+  if (fetched.source.place.empty()) {
+    pinned.headers = {{"content-type", guess_content_type(path, file)}, {"accept-ranges", "bytes"}};
+    return pinned;
+  }
+  // A 206 ended a download that was resumed.
+  if (response.status != 206) pinned.status = response.status;
+  keep_headers(pinned, response,
+               {"accept-ranges", "content-disposition", "content-encoding", "content-type", "etag",
+                "last-modified", "link"},
+               mask);
+  return pinned;
+}
+
+// For a redirect to `location`, a challenge or "not found".
+lock::PinnedResponse pin_of_page(const World& world, const FileRequest& request,
+                                 const http::Response& response, const std::string& location,
+                                 const SecretMask& mask) {
+  lock::PinnedResponse pinned{.asked = request.asked, .status = response.status};
+  keep_headers(pinned, response, {"content-type"}, mask);
+  if (pinned.is_challenge()) keep_headers(pinned, response, {"www-authenticate"}, mask);
+  Page page{.body = response.body};
+  const std::optional<http::Url> target = http::resolve_url(request.url, location);
+  const bool has_login = target && !(target->user + target->password).empty();
+  if (location.find_first_of("?#") != std::string::npos || has_login) {
+    page.location = location;
+    pinned.leads_to = mask.identity_of(target ? target->canonical() : location);
+  } else if (!location.empty()) {
+    // A secret that is a URL is known only with its host.
+    const std::string whole = target && location.starts_with('/') ? target->canonical() : location;
+    pinned.headers["location"] = mask.hide_exactly(mask.hide(whole).starts_with("***") ? whole : location);
+  }
+  if (!page.location.empty() || !page.body.empty())
+    pinned.page = world.fetcher.store().put_bytes(mask.hide_exactly(page.location + '\n' + page.body)).digest;
+  return pinned;
+}
+
+// A mirror's challenge is for the user's login, and not for the script's.
+bool is_challenge_for(const FileRequest& request, const fetch::PlaceResponse& last) {
+  const http::Response& response = last.response;
+  return response.status == 401 && response.headers.contains("www-authenticate") &&
+         last.place == request.url && !response.redirected && !request.logins.contains("authorization");
+}
+
+}  // namespace
+
+std::optional<std::string> location_for_script(const fetch::Mirrors& mirrors, const std::string& url,
+                                               const fetch::PlaceResponse& from) {
+  std::string location = from.response.header("location");
+  if (from.response.status / 100 != 3 || from.response.redirected || location.empty()) return std::nullopt;
+  const std::optional<http::Url> place = http::Url::parse(from.place);
+  if (place && place->canonical() == url) return location;
+  const std::optional<http::Url> target = http::resolve_url(from.place, location);
+  const std::optional<std::string> known_as =
+      target ? public_name_of(*target, renamings_of(mirrors, url)) : std::nullopt;
+  // One mirror may send us on to another, or back to the server.
+  if (!known_as || http::redact(*known_as) == http::redact(url)) return std::nullopt;
+  const std::optional<http::Url> as_spelt = http::resolve_url(url, location);
+  return as_spelt && as_spelt->without_login == known_as ? location : known_as;
+}
+
+std::variant<Learned, fetch::Shortfall> ask_upstream(const World& world, const Trail& trail,
+                                                     const SecretMask& mask, std::uint64_t max_size,
+                                                     const fetch::Observer& observer,
+                                                     const Cancellation& cancel) {
+  const FileRequest& request = trail.front();
+  const auto location_in = [&](const fetch::PlaceResponse& from) {
+    return location_for_script(world.fetcher.settings().mirrors, request.url, from);
+  };
+  fetch::Wanted wanted = wanted_for(trail);
+  wanted.max_size = max_size;
+  wanted.is_answer = [&](const fetch::PlaceResponse& from) { return location_in(from).has_value(); };
+  const auto outcome = world.fetcher.try_fetch(wanted, observer, cancel);
+  if (const auto* shortfall = std::get_if<fetch::Shortfall>(&outcome)) {
+    if (shortfall->is_too_large || !(shortfall->is_absent || is_challenge_for(request, shortfall->last)))
+      return *shortfall;
+    return Learned{.response = pin_of_page(world, request, shortfall->last.response, "", mask)};
+  }
+  const auto& fetched = std::get<fetch::Fetched>(outcome);
+  if (fetched.is_file) return Learned{pin_of_file(world, trail, wanted.file, fetched, mask), fetched};
+  const std::string location = location_in(fetched.source).value_or("");
+  return Learned{pin_of_page(world, request, fetched.source.response, location, mask), fetched};
+}
+
+std::optional<Page> find_page(const World& world, const Trail& trail, const lock::PinnedResponse& pinned,
+                              const SecretMask& mask, const Cancellation& cancel) {
+  if (!pinned.page) return Page{};
+  const auto is_had = [&] {
+    return world.fetcher.find(page_file_name(*pinned.page), *pinned.page, {}, cancel).has_value();
+  };
+  if (!is_had()) {
+    if (trail.front().url.empty()) return std::nullopt;
+    ask_upstream(world, trail, mask, 0, {}, cancel);
+    if (!world.fetcher.store().blob_size(*pinned.page)) return std::nullopt;
+  }
+  const std::string text = mask.reveal(world.fetcher.store().read_blob(*pinned.page));
+  const std::size_t end = text.find('\n');
+  return Page{.location = text.substr(0, end), .body = text.substr(end + 1)};
+}
+
+std::string page_file_name(const Digest& page) {
+  return page.short_hex() + ".page";
+}
+
+fetch::Fetched fetch_pinned_file(const World& world, const lock::DownloadName& name,
+                                 const fetch::Wanted& wanted, const fetch::Observer& observer,
+                                 const Cancellation& cancel) {
+  // Whoever reads it checks it.
+  const Digest digest = wanted.digest.value_or(Digest{});
+  if (const auto size = world.fetcher.store().blob_size(digest))
+    return {.blob = {.digest = digest, .size = *size}};
+  const auto outcome = world.fetcher.try_fetch(wanted, observer, cancel);
+  const auto* shortfall = std::get_if<fetch::Shortfall>(&outcome);
+  if (shortfall == nullptr) return std::get<fetch::Fetched>(outcome);
+  const Error& error = shortfall->error;
+  std::string hint = error.hint();
+  if (is_package_index(wanted.file) || (is_system_package(wanted.file) && shortfall->is_absent)) {
+    hint =
+        "a package manager's repository changes in place: name a mirror that has the old files, or build "
+        "with --learn to pin this step's packages afresh";
+  } else if (shortfall->saw_other_bytes) {
+    hint = fmt::format(
+        "name a mirror that has the old file; or, if you trust the new one, delete the entry \"{}\" from the "
+        "lock",
+        name.text());
+  } else if (wanted.urls.empty()) {
+    hint =
+        "the lock keeps no URL's query or secret, so only its step can ask for it: run "
+        "`wheelworks build --no-cache`, or name a mirror";
+  }
+  const char* trouble = shortfall->saw_other_bytes ? " gives other bytes than the lock pins" : "";
+  throw Error(Fault::unreachable, fmt::format("{}{}: {}", name.subject, trouble, error.message()), hint);
+}
+
+std::string guess_content_type(const fs::path& path, const std::string& file) {
+  std::string start(512, '\0');
+  start.resize(File::for_reading(path).read(start.data(), start.size()));
+  start = to_lower(trim(start));
+  if (start.starts_with('<') && (contains(start, "html") || contains(start, "<a "))) return "text/html";
+  return file.ends_with(".json") || start.starts_with("{\"") ? "application/json"
+                                                             : "application/octet-stream";
+}
+
+}  // namespace ww::downloads

@@ -1,0 +1,46 @@
+// Asks a URL's server, or a mirror in its place, and makes a pin of the answer. It follows no redirect that
+// the script could have seen, so each hop has a pin of its own.
+#pragma once
+
+#include "exec/downloads/file_request.h"
+#include "exec/downloads/world.h"
+
+namespace ww::downloads {
+
+// The part of an answer that the lock cannot hold. A Location's query is often a signature.
+struct Page {
+  std::string location;  // empty if the lock has it
+  std::string body;
+};
+
+struct Learned {
+  lock::PinnedResponse response;
+  fetch::Fetched fetched;
+};
+
+// Files and pages are left in the store. A Shortfall is a fault, since "not found" is an answer.
+std::variant<Learned, fetch::Shortfall> ask_upstream(const World& world, const Trail& trail,
+                                                     const SecretMask& mask, std::uint64_t max_size,
+                                                     const fetch::Observer& observer,
+                                                     const Cancellation& cancel);
+
+// From the cache, a mirror, or for a redirect from a server that still says the same. Nothing if it is lost.
+std::optional<Page> find_page(const World& world, const Trail& trail, const lock::PinnedResponse& pinned,
+                              const SecretMask& mask, const Cancellation& cancel);
+// What mirrors call it.
+std::string page_file_name(const Digest& page);
+
+// Brings a pinned file into the store. Without `wanted.urls`, only the mirrors can have it.
+fetch::Fetched fetch_pinned_file(const World& world, const lock::DownloadName& name,
+                                 const fetch::Wanted& wanted, const fetch::Observer& observer,
+                                 const Cancellation& cancel);
+
+// The Location that a script gets for a redirect that `from.place` gave when asked for `url`. Nothing if that
+// is a mirror's own affair, such as the way to its storage.
+std::optional<std::string> location_for_script(const fetch::Mirrors& mirrors, const std::string& url,
+                                               const fetch::PlaceResponse& from);
+
+// For a file that came with no headers, from its bytes. pip reads a page only if it is called one.
+std::string guess_content_type(const fs::path& path, const std::string& file);
+
+}  // namespace ww::downloads

@@ -1,0 +1,1 @@
+ww_library(planner USES catalog engine fetch sandbox)

@@ -1,0 +1,27 @@
+// What all operations that download have in common.
+#pragma once
+
+#include "exec/planner/services.h"
+#include "model/lock/lock.h"
+#include "net/fetch/fetcher.h"
+
+namespace ww::planner {
+
+// Passes a download's progress and failed locations on as the step's events and log. It refers to `context`.
+fetch::Observer observe_download(const engine::StepContext& context);
+
+// The result whose output holds one fetched file.
+engine::Result downloaded_file(const store::Store& store, const std::string& name,
+                               const fetch::Fetched& fetched);
+
+// Throws Fault::unreachable, beginning with `what`, if the run is --offline.
+void refuse_if_offline(const Services& services, const std::string& what);
+
+// Brings these files into the store through a package manager. It gets them all at once, being slow to start.
+using PackageClient = std::function<void(const engine::StepContext&, const std::vector<lock::PinnedFile>&)>;
+// Its output holds the files by name. They come from the cache, the user's mirrors, or else the client.
+std::shared_ptr<const engine::Operation> fetch_pinned_operation(const Services& services, std::string kind,
+                                                                std::vector<lock::PinnedFile> files,
+                                                                PackageClient client);
+
+}  // namespace ww::planner

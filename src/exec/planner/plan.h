@@ -1,0 +1,44 @@
+// The graph for a set of recipes, as far as their locks allow it to be known.
+#pragma once
+
+#include <set>
+
+#include "core/engine/step.h"
+#include "model/lock/lock.h"
+
+namespace ww {
+using engine::StepId;
+}
+
+namespace ww::planner {
+
+// A step whose answer the planner needs before it can plan the rest.
+struct Query {
+  StepId step{};
+  std::string recipe;
+  std::string entry;
+  std::vector<std::string> asked;
+  bool for_lock = true;  // otherwise the answer holds for this run alone
+};
+
+struct Plan {
+  engine::Graph graph;
+  std::map<std::string, StepId> by_name;
+  std::vector<Query> queries;
+  std::map<std::string, lock::Lock> pinned;  // by recipe: the lock entries that the graph uses
+  std::vector<StepId> products;              // the steps whose outputs are delivered
+  std::vector<StepId> indivisible;           // the targets that each of these needs stay in one shard
+  bool awaits_siblings = false;              // some requirements wait to learn what another recipe builds
+
+  // The queries that can run now: those that need no other query. If each of `goals` names steps already,
+  // only those that they need.
+  std::vector<Query> ready_queries(const std::vector<std::string>& goals = {}) const;
+  // The steps with this name, or whose names end in it: "cp312/build" and "build" find "demo/cp312/build".
+  std::vector<StepId> matching(const std::string& name) const;
+  // The same, but throws Fault::input if there is none.
+  std::vector<StepId> find(const std::string& name) const;
+  // The steps that bring pinned files into the store.
+  std::vector<StepId> downloads() const;
+};
+
+}  // namespace ww::planner

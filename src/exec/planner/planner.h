@@ -1,0 +1,99 @@
+// Adds one recipe's steps to the graph, and answers its questions from the lock.
+//
+// Planning runs nothing. Where the lock has no answer, the plan gets a query step in its place. The run
+// then runs the queries, writes their answers into the lock and plans again, until none is left.
+#pragma once
+
+#include "core/base/error.h"
+#include "exec/planner/plan.h"
+#include "exec/planner/services.h"
+#include "model/lock/downloads.h"
+#include "model/lock/entries.h"
+#include "model/recipe/recipe.h"
+
+namespace ww::planner {
+
+// Either an answer, or the step that is to find it: let that stand in for the steps that cannot be planned
+// yet.
+template <class Answer>
+struct Answered {
+  std::optional<Answer> answer;
+  StepId query{};
+};
+
+// For the world outside. The lock's entry of this name holds for as long as `asked` is the same.
+struct Question {
+  std::string name;
+  std::vector<std::string> asked;
+  std::function<engine::Step()> make_query;  // its output must come from answer()
+  // An answer that needs no query, such as one that comes with the program.
+  std::function<std::optional<lock::Entry>()> preset;
+  // If the lock lacks `name`, an entry whose name holds this answers too, if it was asked the same. Names
+  // begin with a matrix record's label, which may hang on the platforms chosen; and older ones name no
+  // platform.
+  std::string subject;
+};
+
+class Planner {
+ public:
+  Planner(Plan& plan, const Services& services, const recipe::Recipe& recipe, const lock::Answers& answers,
+          Diagnostics& diagnostics)
+      : plan_(plan), services_(services), recipe_(recipe), answers_(answers), diagnostics_(diagnostics) {}
+
+  const Services& services() const { return services_; }
+  const recipe::Recipe& recipe() const { return recipe_; }
+  const lock::Answers& answers() const { return answers_; }
+  Diagnostics& diagnostics() const { return diagnostics_; }
+
+  // Names a step "<recipe>/<target>/<name>", or "<recipe>/<name>" without a target.
+  engine::StepInfo info(const std::string& target, const std::string& name, std::string title) const;
+  const engine::StepInfo& info_of(StepId step) const { return plan_.graph[index_of(step)].info; }
+
+  // A step with the name and the identity of an earlier one is not added again. One with only its name is
+  // renamed.
+  StepId add(engine::Step step);
+
+  // `Answer` is a type of lock/entries.h.
+  template <class Answer>
+  Answered<Answer> pin(const Question& question) {
+    const Answered<lock::Entry> found = pin_entry(question);
+    if (!found.answer) return {.query = found.query};
+    return {with_context("the lock's entry '" + question.name + "'",
+                         [&] { return Answer::from(*found.answer); })};
+  }
+
+  // For what follows from a step's inputs, such as a backend's requirements. The cache keeps it, and no lock.
+  Answered<lock::Entry> ask(engine::Step query);
+
+  // The lock's entry, whatever was asked for it.
+  const lock::Entry* previous(const std::string& name) const;
+  // The name of the lock's entry that answers it.
+  std::optional<std::string> answering_entry(const Question& question) const;
+  // The entries that pin() has returned so far.
+  const lock::Lock& pinned() const { return plan_.pinned[recipe_.name]; }
+
+  // What scripts download for themselves. Unlike all else here, these grow while steps run.
+  const std::shared_ptr<lock::DownloadPins>& downloads() const { return answers_.downloads; }
+  recipe::Network network_for(recipe::Network stated) const {
+    const bool is_open = stated == recipe::Network::unstated || stated == recipe::Network::packages;
+    return is_open && downloads()->learns() ? recipe::Network::pinned : stated;
+  }
+
+  void mark_product(StepId step) { plan_.products.push_back(step); }
+  void mark_indivisible(StepId step) { plan_.indivisible.push_back(step); }
+
+ private:
+  // A key before the fact: it has the identities of the inputs where the key will have their contents.
+  Digest identity_of(const engine::Step& step);
+  Answered<lock::Entry> pin_entry(Question question);
+  StepId add_query(Query query, const std::function<engine::Step()>& make_query);
+
+  Plan& plan_;
+  const Services& services_;
+  const recipe::Recipe& recipe_;
+  const lock::Answers& answers_;
+  Diagnostics& diagnostics_;
+  std::map<StepId, Digest> identities_;
+};
+
+}  // namespace ww::planner

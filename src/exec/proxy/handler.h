@@ -1,0 +1,35 @@
+// What the proxy asks of whoever answers its requests. The proxy itself never connects to anything.
+#pragma once
+
+#include "net/http/client.h"
+#include "net/http/url.h"
+
+namespace ww::proxy {
+
+// A GET, which a HEAD is passed on as, or a POST.
+struct Request {
+  bool is_post = false;
+  http::Url url;  // its path has no "." or ".." part in any spelling
+  http::Headers headers;
+  std::string body;
+};
+
+struct Reply {
+  int status = 200;
+  std::string content_type = "text/plain";  // none if empty
+  http::Headers headers;
+  std::optional<std::uint64_t> size;          // if it is known beforehand
+  std::function<void(const ByteSink&)> body;  // the sink throws once the client has gone
+  std::function<void()> abandoned;            // is told if the client did not wait for the reply
+  std::string failure;                        // see failed()
+
+  static Reply text(int status, std::string text, std::string content_type = "text/plain");
+  // The status, with `reason` as its phrase, and then a cut transfer. So even a client that heeds no status,
+  // such as curl without --fail, fails and saves nothing.
+  static Reply failed(int status, const std::string& reason);
+};
+
+// Called from several threads, and may take long.
+using Handler = std::function<Reply(const Request&)>;
+
+}  // namespace ww::proxy

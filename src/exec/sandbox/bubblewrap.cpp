@@ -1,0 +1,192 @@
+#include "exec/sandbox/bubblewrap.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "exec/sandbox/cpuinfo.h"
+#include "exec/sandbox/cures.h"
+#include "exec/sandbox/emulation.h"
+#include "exec/sandbox/launch.h"
+#include "exec/sandbox/ownership_filter.h"
+#include "exec/sandbox/root_layout.h"
+
+namespace ww::sandbox {
+namespace {
+
+constexpr int options_fd = 3;
+constexpr int status_fd = 4;
+constexpr int filter_fd = 5;
+constexpr int lifeline_fd = 6;
+constexpr int certificates_fd = 7;
+constexpr int cpuinfo_fd = 8;
+
+enum class User : std::uint8_t { builder, root };
+
+std::vector<std::string> isolation_options(const Command& command, bool interactive) {
+  // With its own process 1, bubblewrap would exit without waiting for it, and so lose the times.
+  std::vector<std::string> options{"--unshare-all", "--unshare-user", "--die-with-parent", "--as-pid-1"};
+  append(options, {"--cap-drop", "ALL", "--hostname", host_name});
+  if (command.network) options.emplace_back("--share-net");
+  // Or a script's `kill 0` would reach bubblewrap itself.
+  if (!interactive) options.emplace_back("--new-session");
+  return options;
+}
+
+std::vector<std::string> user_options(User user) {
+  if (user == User::builder) return {"--uid", std::to_string(user_id), "--gid", std::to_string(user_id)};
+  std::vector<std::string> options{"--uid", "0", "--gid", "0", "--seccomp", std::to_string(filter_fd)};
+  // Enough for a package manager, and none that could change a mount.
+  for (const char* right :
+       {"CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_SETFCAP", "CAP_SYS_CHROOT"}) {
+    append(options, {"--cap-add", right});
+  }
+  return options;
+}
+
+std::vector<std::string> mount_options(const Command& command, User user) {
+  std::vector<std::string> options{user == User::root ? "--bind" : "--ro-bind", command.root, "/"};
+  append(options, {"--proc", "/proc", "--dev", "/dev"});
+  if (!emulated_cpuinfo(command.architecture).empty())
+    append(options, {"--ro-bind-data", std::to_string(cpuinfo_fd), cpuinfo_file});
+  for (const Mount& mount : command.mounts) {
+    append(options, {mount.writable ? "--bind" : "--ro-bind", mount.source, mount.target});
+  }
+  if (command.network) {
+    append(options, {"--ro-bind-try", resolver_file, resolver_file, "--ro-bind-try", hosts_file, hosts_file});
+  }
+  if (!command.certificates.empty())
+    append(options, {"--ro-bind-data", std::to_string(certificates_fd), certificates_file});
+  return options;
+}
+
+// For --args, which keeps them off the command line.
+std::string packed(const std::vector<std::string>& options) {
+  std::string bytes;
+  for (const std::string& option : options) {
+    if (option.find('\0') != std::string::npos) throw Error(Fault::step, "a variable holds a NUL character");
+    bytes.append(option).push_back('\0');
+  }
+  return bytes;
+}
+
+// The number after "key": in bubblewrap's status lines.
+std::optional<std::uint64_t> status_field(const Fd& status, std::string_view key) {
+  std::array<char, 4096> buffer{};
+  if (::pread(status.get(), buffer.data(), buffer.size() - 1, 0) <= 0) return std::nullopt;
+  const auto parts = split_once(buffer.data(), fmt::format("\"{}\": ", key));
+  if (!parts) return std::nullopt;
+  return parse_unsigned(parts->second.substr(0, parts->second.find_first_not_of("0123456789")));
+}
+
+// Once bubblewrap is killed, the kernel ends the sandbox in its own time. Its folders are not ours to
+// remove before that.
+void await_exit(std::uint64_t pid) {
+  const Fd process = watch_for_exit(static_cast<pid_t>(pid));
+  pollfd exited{.fd = process.get(), .events = POLLIN};
+  if (process) ::poll(&exited, 1, 2000);
+}
+
+// --die-with-parent misses a parent that died while bubblewrap was starting. So the sandbox first writes to a
+// pipe that only we hold open, and gives up if it cannot.
+struct Lifeline {
+  Lifeline() {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("create", "a pipe");
+    ours = Fd(ends[0]);
+    theirs = Fd(ends[1]);
+  }
+
+  static std::string check() { return fmt::format("echo >&{0} || exit; exec {0}>&-; ", lifeline_fd); }
+
+  Fd ours;
+  Fd theirs;
+};
+
+class Bubblewrap : public Executor {
+ public:
+  Bubblewrap(fs::path program, std::vector<std::string> options, const store::Store& store)
+      : program_(std::move(program)), extra_options_(std::move(options)), store_(store) {}
+
+  std::string name() const override { return "bwrap"; }
+
+  ProcessResult run(const Command& command, const RunControl& control) override {
+    return run_as(User::builder, command, control);
+  }
+
+  ChangedRoot change_root(const Command& command, const RunControl& control) override {
+    const TempFolder scratch = store_.temp_folder();
+    Command in_copy = command;
+    in_copy.root = scratch / "root";
+    store_.copy_tree(store_.read_tree(command.root_digest), in_copy.root);
+    ChangedRoot changed{.process = run_as(User::root, in_copy, control)};
+    if (changed.process.succeeded()) changed.root = store_.ingest_folder(in_copy.root);
+    return changed;
+  }
+
+ private:
+  ProcessResult run_as(User user, const Command& command, const RunControl& control) const {
+    const Fd options = memory_file(packed(all_options(user, command, control.interactive)));
+    const Fd status = memory_file("");
+    const Fd filter = user == User::root ? memory_file(pretend_ownership_filter()) : Fd();
+    const Fd certificates = command.certificates.empty() ? Fd() : memory_file(command.certificates);
+    const std::string processors = emulated_cpuinfo(command.architecture);
+    const Fd cpuinfo = processors.empty() ? Fd() : memory_file(processors);
+    const Lifeline lifeline;
+    OutputHead head(control.output);
+    ProcessSpec spec = controlled_process(arguments(command), control, head);
+    spec.env = Environment();
+    spec.fds = {{options_fd, options.get()}, {status_fd, status.get()}, {lifeline_fd, lifeline.theirs.get()}};
+    if (filter) spec.fds[filter_fd] = filter.get();
+    if (certificates) spec.fds[certificates_fd] = certificates.get();
+    if (cpuinfo) spec.fds[cpuinfo_fd] = cpuinfo.get();
+
+    ProcessResult result = run_process(spec);
+    if (status_field(status, "exit-code")) {
+      decode_signal(result);
+    } else if (result.signal != 0 || result.ending != ProcessResult::Ending::by_itself) {
+      if (const auto pid = status_field(status, "child-pid")) await_exit(*pid);
+    } else {
+      throw start_failure(name(), head.text());
+    }
+    return result;
+  }
+
+  std::vector<std::string> all_options(User user, const Command& command, bool interactive) const {
+    std::vector<std::string> options = isolation_options(command, interactive);
+    append(options, user_options(user));
+    append(options, mount_options(command, user));
+    for (const auto& [name, value] : full_environment(command, certificates_file)) {
+      append(options, {"--setenv", name, value});
+    }
+    append(options, {"--chdir", command.cwd, "--json-status-fd", std::to_string(status_fd)});
+    append(options, extra_options_);
+    return options;
+  }
+
+  std::vector<std::string> arguments(const Command& command) const {
+    std::vector<std::string> argv = emulation_prefix(command.architecture);
+    append(argv, {program_, "--args", std::to_string(options_fd)});
+    append(argv, {"/bin/sh", "-c", fmt::format("{}{}{}", Lifeline::check(), fix_limits, run_as_child), "sh"});
+    append(argv, command.argv);
+    return argv;
+  }
+
+  fs::path program_;
+  std::vector<std::string> extra_options_;
+  const store::Store& store_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_bubblewrap(fs::path program, std::vector<std::string> options,
+                                          const store::Store& store) {
+  return std::make_unique<Bubblewrap>(std::move(program), std::move(options), store);
+}
+
+}  // namespace ww::sandbox

@@ -1,0 +1,15 @@
+// Why an engine did not start a sandbox, and what to do about it.
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/file.h"
+
+namespace ww::sandbox {
+
+// `complaint` is what the engine printed. The kernel's settings are read below `system`.
+std::string cure_for(const std::string& engine, std::string_view complaint, const fs::path& system = "/");
+
+// Of Fault::unreachable, with the cure as its hint.
+Error start_failure(const std::string& engine, std::string_view complaint);
+
+}  // namespace ww::sandbox

@@ -1,0 +1,63 @@
+#include "exec/sandbox/launch.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "core/base/error.h"
+#include "exec/sandbox/certificates.h"
+
+namespace ww::sandbox {
+
+// Old programs close every possible descriptor, which takes hours under a limit of a billion.
+constexpr std::string_view fix_limits =
+    "umask 022; { ulimit -Sn 4096; ulimit -Ss 8192; ulimit -Sc 0; } 2>&-; ";
+
+constexpr std::string_view run_as_child =
+    R"("$@"; status=$?; )"
+    R"({ while read -r table _ unheard _; do case $table$unheard in Udp:[1-9]*) true >/tmp/.looked-up; esac; done )"
+    R"(</proc/net/snmp; } 2>&-; exit $status)";
+
+Environment full_environment(const Command& command, const std::string& certificates) {
+  Environment env = command.secrets;
+  env.insert(command.env.begin(), command.env.end());
+  if (!command.certificates.empty()) name_certificates(env, certificates);
+  return env;
+}
+
+void decode_signal(ProcessResult& result) {
+  const int number = result.exit_code - 128;
+  if (number >= 1 && number <= SIGSYS) result.signal = number;
+}
+
+ByteSink OutputHead::sink() {
+  return [this](std::string_view piece) {
+    constexpr std::size_t kept = 2048;
+    text_ += piece.substr(0, kept - text_.size());
+    if (next_) next_(piece);
+  };
+}
+
+ProcessSpec controlled_process(std::vector<std::string> argv, const RunControl& control, OutputHead& head) {
+  return {.argv = std::move(argv),
+          .output = control.interactive ? ByteSink() : head.sink(),
+          .interactive = control.interactive,
+          .timeout = control.timeout,
+          .idle_timeout = control.idle_timeout,
+          .cancel = control.cancel};
+}
+
+Fd memory_file(std::string_view content) {
+  Fd file(::memfd_create("wheelworks", MFD_CLOEXEC));
+  if (!file || ::pwrite(file.get(), content.data(), content.size(), 0) != std::ssize(content)) {
+    throw_errno("create", "a file in memory");
+  }
+  return file;
+}
+
+void append(std::vector<std::string>& words, const std::vector<std::string>& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+}  // namespace ww::sandbox

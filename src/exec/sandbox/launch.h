@@ -1,0 +1,44 @@
+// How a command starts and ends inside a sandbox, whichever engine made that.
+#pragma once
+
+#include "exec/sandbox/executor.h"
+
+namespace ww::sandbox {
+
+// Shell commands that give every step the same umask and limits.
+extern const std::string_view fix_limits;
+
+// Shell commands for process 1, which run "$@". The shell stays as its parent: it reaps orphans, passes
+// their use of resources upwards, and takes every other process along when it exits. It also leaves
+// lookup_mark.
+extern const std::string_view run_as_child;
+
+// The command's variables and secrets, and those that name its certificates, which the sandbox has at
+// `certificates`.
+Environment full_environment(const Command& command, const std::string& certificates);
+
+// Process 1 can report a signal only as a shell does, by exiting with 128 + its number.
+void decode_signal(ProcessResult& result);
+
+// Passes output on, and remembers how it began: when a sandbox does not start, that says why.
+class OutputHead {
+ public:
+  explicit OutputHead(const ByteSink& next) : next_(next) {}
+
+  ByteSink sink();
+  const std::string& text() const { return text_; }
+
+ private:
+  const ByteSink& next_;
+  std::string text_;
+};
+
+// A process that heeds `control`, with its output going to `head`.
+ProcessSpec controlled_process(std::vector<std::string> argv, const RunControl& control, OutputHead& head);
+
+// A file in memory that holds `content`, to hand to a child.
+Fd memory_file(std::string_view content);
+
+void append(std::vector<std::string>& words, const std::vector<std::string>& more);
+
+}  // namespace ww::sandbox

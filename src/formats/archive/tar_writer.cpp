@@ -1,0 +1,79 @@
+#include "formats/archive/tar_writer.h"
+
+#include <fmt/core.h>
+
+#include "core/base/error.h"
+
+namespace ww::archive {
+namespace {
+
+constexpr std::size_t tar_block_size = 512;
+constexpr std::size_t name_size = 100;
+constexpr std::uint64_t largest_file = 077777777777;
+
+}  // namespace
+
+void TarWriter::add_folder(const std::string& path) {
+  add_entry('5', path + '/', "", 0, 0755);
+}
+
+void TarWriter::add_symlink(const std::string& path, const std::string& target) {
+  add_entry('2', path, target, 0, 0777);
+}
+
+void TarWriter::begin_file(const std::string& path, std::uint64_t size, bool executable) {
+  if (size > largest_file) throw Error(Fault::step, fmt::format("{} is 8 GiB or larger", path));
+  add_entry('0', path, "", size, executable ? 0755 : 0644);
+}
+
+void TarWriter::write(std::string_view data) {
+  sink_(data);
+  written_ += data.size();
+}
+
+void TarWriter::finish() {
+  pad();
+  write(std::string(2 * tar_block_size, '\0'));
+}
+
+// GNU tar's format, in which a long name is the content of an entry before its own.
+void TarWriter::add_entry(char type, const std::string& path, const std::string& target, std::uint64_t size,
+                          unsigned mode) {
+  const auto add_long = [&](char long_type, const std::string& text) {
+    if (text.size() < name_size) return;
+    add_header(long_type, "././@LongLink", "", text.size() + 1, 0644);
+    write(text + '\0');
+  };
+  add_long('K', target);
+  add_long('L', path);
+  add_header(type, path, target, size, mode);
+}
+
+void TarWriter::add_header(char type, const std::string& path, const std::string& target, std::uint64_t size,
+                           unsigned mode) {
+  std::string header(tar_block_size, '\0');
+  const auto put = [&](std::size_t offset, const std::string& text) {
+    header.replace(offset, text.size(), text);
+  };
+  put(0, path.substr(0, name_size));
+  put(100, fmt::format("{:07o}", mode));
+  put(108, "0000000");  // owner
+  put(116, "0000000");  // group
+  put(124, fmt::format("{:011o}", size));
+  put(136, fmt::format("{:011o}", time_));
+  put(148, "        ");  // the checksum, while it is summed
+  put(156, {type});
+  put(157, target.substr(0, name_size));
+  put(257, "ustar  ");
+  unsigned sum = 0;
+  for (const char byte : header) sum += static_cast<unsigned char>(byte);
+  put(148, fmt::format("{:06o}", sum) + '\0');
+  pad();
+  write(header);
+}
+
+void TarWriter::pad() {
+  write(std::string((tar_block_size - (written_ % tar_block_size)) % tar_block_size, '\0'));
+}
+
+}  // namespace ww::archive

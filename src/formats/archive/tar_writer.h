@@ -1,0 +1,32 @@
+// Writes a tar whose bytes depend on nothing but its entries. Locks hold digests of these, so the layout
+// must never change; that is why it is not left to a library's version.
+#pragma once
+
+#include "core/base/file.h"
+
+namespace ww::archive {
+
+class TarWriter {
+ public:
+  explicit TarWriter(ByteSink sink, std::int64_t time = 0) : sink_(std::move(sink)), time_(time) {}
+
+  void add_folder(const std::string& path);
+  void add_symlink(const std::string& path, const std::string& target);
+  // Exactly `size` bytes must follow through write().
+  void begin_file(const std::string& path, std::uint64_t size, bool executable);
+  void write(std::string_view data);
+  void finish();
+
+ private:
+  void add_entry(char type, const std::string& path, const std::string& target, std::uint64_t size,
+                 unsigned mode);
+  void add_header(char type, const std::string& path, const std::string& target, std::uint64_t size,
+                  unsigned mode);
+  void pad();
+
+  ByteSink sink_;
+  std::int64_t time_;
+  std::uint64_t written_ = 0;
+};
+
+}  // namespace ww::archive

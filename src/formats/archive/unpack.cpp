@@ -1,0 +1,78 @@
+#include "formats/archive/unpack.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/error.h"
+
+namespace ww::archive {
+namespace {
+
+using store::Tree;
+using store::TreeEntry;
+
+void check_parents(const Tree& tree, std::string_view path) {
+  // The nearest parent that exists decides, since all above it are folders.
+  for (auto end = path.rfind('/'); end != std::string_view::npos; end = path.rfind('/', end - 1)) {
+    const TreeEntry* parent = tree.find(path.substr(0, end));
+    if (parent == nullptr) continue;
+    if (parent->is_folder()) return;
+    throw Error(Fault::step, fmt::format("the path '{}' leads through the {} '{}'", path,
+                                         parent->is_symlink() ? "symlink" : "file", path.substr(0, end)));
+  }
+}
+
+TreeEntry linked_entry(const Tree& tree, const Entry& link) {
+  const TreeEntry* shared = tree.find(link.target);
+  if (shared == nullptr || shared->is_folder()) {
+    throw Error(Fault::step, fmt::format("'{}' is a hard link to '{}', which is not a file of the archive",
+                                         link.path, link.target));
+  }
+  return *shared;
+}
+
+TreeEntry take_entry(const Entry& entry, Reader& reader, const Tree& tree, const store::Store& store) {
+  switch (entry.kind) {
+    case Entry::Kind::file:
+      return TreeEntry::file(reader.store_content(store), entry.executable);
+    case Entry::Kind::folder:
+      return TreeEntry::folder();
+    case Entry::Kind::symlink:
+      return TreeEntry::symlink(entry.target);
+    case Entry::Kind::hard_link:
+      return linked_entry(tree, entry);
+    case Entry::Kind::special:
+      break;
+  }
+  throw Error(Fault::step, fmt::format("'{}' is a device, pipe or socket", entry.path));
+}
+
+}  // namespace
+
+Tree unpack(const fs::path& file, const store::Store& store, const Limits& limits,
+            const Cancellation& cancel) {
+  Tree tree;
+  Reader reader(file, limits, cancel);
+  while (const auto entry = reader.next()) {
+    if (entry->path.empty() && entry->kind == Entry::Kind::folder) continue;
+    if (entry->path.empty()) throw Error(Fault::step, "an entry has no name");
+    if (entry->absolute) throw Error(Fault::step, fmt::format("the path '/{}' is absolute", entry->path));
+    check_parents(tree, entry->path);
+    tree.add(entry->path, take_entry(*entry, reader, tree, store));
+  }
+  return tree;
+}
+
+Tree strip_top_folder(Tree tree) {
+  if (tree.empty()) return tree;
+  const auto& [top, entry] = *tree.entries().begin();
+  const std::string inside = top + '/';
+  const auto is_inside = [&](const auto& other) { return other.first.starts_with(inside); };
+  if (entry.is_folder() && std::all_of(std::next(tree.entries().begin()), tree.entries().end(), is_inside)) {
+    return tree.subtree(top);
+  }
+  return tree;
+}
+
+}  // namespace ww::archive

@@ -1,0 +1,33 @@
+// Faults of a wheel that have no bearing on its platform tag.
+#pragma once
+
+#include "formats/wheel/contents.h"
+#include "formats/wheel/finding.h"
+#include "formats/wheel/repair.h"
+
+namespace ww::wheel {
+
+// Native code under the tag "any", or in .data/purelib.
+Findings check_purity(const WheelName& name, const std::vector<Binary>& binaries);
+
+// `for_libraries` is how grave it is in a file that is loaded into another program.
+Findings check_stacks(const std::vector<Binary>& binaries, Severity for_libraries);
+
+// Symbols of Python that an abi3 wheel's oldest Python does not promise.
+Findings check_stable_abi(const WheelName& name, const std::vector<Binary>& binaries);
+
+// What a backend makes when it finds no project: a wheel with no name, or with nothing to install.
+Findings check_substance(const WheelFile& wheel);
+
+// Two releases of one package, or of one library. Objects that pass from one to the other crash it.
+Findings check_releases(const std::vector<BundledLibrary>& libraries);
+
+Findings check_search_paths(const std::vector<Binary>& binaries);
+Findings check_excludes(const std::vector<Binary>& binaries, const std::vector<std::string>& patterns);
+Findings check_copies(const std::vector<Binary>& binaries);
+Findings check_record(const WheelFile& wheel, const Contents& contents);
+
+// RECORD, or a signature of it. RECORD holds no digest of these.
+bool is_record_file(const WheelFile& wheel, const std::string& member);
+
+}  // namespace ww::wheel

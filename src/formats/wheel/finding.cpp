@@ -1,0 +1,20 @@
+#include "formats/wheel/finding.h"
+
+#include <fmt/core.h>
+
+namespace ww::wheel {
+
+std::string accept_hint(std::string_view kind, std::string_view cure) {
+  return fmt::format("{0}, or accept it with `--allow {1}` (in a recipe, `repair: {{allow: [{1}]}}`)", cure,
+                     kind);
+}
+
+void append(Findings& findings, Findings more) {
+  for (Finding& finding : more) findings.push_back(std::move(finding));
+}
+
+void drop_allowed(Findings& findings, const std::set<std::string>& kinds) {
+  std::erase_if(findings, [&](const Finding& finding) { return kinds.contains(std::string(finding.kind)); });
+}
+
+}  // namespace ww::wheel

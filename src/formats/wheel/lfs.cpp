@@ -1,0 +1,45 @@
+#include "formats/wheel/lfs.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace ww::wheel {
+namespace {
+
+// The format's own limit.
+constexpr std::size_t largest_pointer = 1024;
+
+}  // namespace
+
+bool is_lfs_pointer(std::string_view content) {
+  if (content.size() > largest_pointer || !content.starts_with("version ")) return false;
+  static const RE2 form(R"(version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n(?:ext-.*\n)*)"
+                        R"(oid sha256:[0-9a-f]{64}\r?\nsize \d+\s*)");
+  return RE2::FullMatch(std::string(content), form);
+}
+
+Findings check_lfs_pointers(const std::vector<std::string>& pointers, Severity severity) {
+  if (pointers.empty()) return {};
+  return {{.kind = "lfs-pointer",
+           .severity = severity,
+           .file = pointers.front(),
+           .message = "it holds Git LFS pointers in place of their files: " + list_some(pointers),
+           .hint = accept_hint("lfs-pointer", "build from a git checkout after `git lfs pull`")}};
+}
+
+void refuse_lfs_pointers(const store::Tree& files, const store::Store& store, std::string_view what) {
+  std::vector<std::string> pointers;
+  for (const auto& [path, entry] : files.entries()) {
+    if (entry.is_file() && entry.blob.size <= largest_pointer &&
+        is_lfs_pointer(store.read_blob(entry.blob.digest)))
+      pointers.push_back(path);
+  }
+  const Findings findings = check_lfs_pointers(pointers, Severity::error);
+  if (findings.empty()) return;
+  throw Error(Fault::step, fmt::format("{}: {}", what, findings.front().message), findings.front().hint);
+}
+
+}  // namespace ww::wheel

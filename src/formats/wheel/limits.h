@@ -1,0 +1,31 @@
+// What keeps a wheel's files from running on older systems. Each symbol is looked at once, not once a level.
+#pragma once
+
+#include "formats/wheel/contents.h"
+#include "formats/wheel/finding.h"
+#include "formats/wheel/policy.h"
+
+namespace ww::wheel {
+
+struct Limit {
+  std::size_t level = 0;  // the first that allows it; past the last if none does
+  Finding finding;
+
+  // `minor` may lie between two levels, or beyond the last.
+  bool rules_out(const Policy& policy, unsigned minor) const;
+};
+
+struct Allowances {
+  std::vector<std::string> exclude;
+  bool isa_extensions = false;
+};
+
+// The worst come first. What even the oldest level allows is left out.
+std::vector<Limit> find_limits(const std::vector<Binary>& binaries, const Policy& policy,
+                               const Allowances& allowances);
+
+inline std::size_t best_level(const std::vector<Limit>& limits) {
+  return limits.empty() ? 0 : limits.front().level;
+}
+
+}  // namespace ww::wheel

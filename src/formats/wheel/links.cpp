@@ -1,0 +1,83 @@
+#include "formats/wheel/links.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+
+namespace ww::wheel {
+
+Links::Links(const std::vector<Binary>& binaries) {
+  for (const Binary& binary : binaries) {
+    const InstallPath place = InstallPath::of(binary.member);
+    const InstallPath folder = place.folder();
+    by_name_.emplace(place.file_name(), std::pair(folder, &binary));
+    needed_by_any_.insert(binary.elf.needed.begin(), binary.elf.needed.end());
+    auto& order = search_order_[&binary];
+    for (const std::string& entry : binary.elf.search_path) {
+      const auto searched = folder.follow(entry);
+      if (!searched) continue;
+      order.emplace(*searched, order.size());
+      searched_by_any_.insert(*searched);
+    }
+  }
+}
+
+const Binary* Links::direct(const Binary& from, const std::string& needed) const {
+  const auto [first, last] = by_name_.equal_range(base_name(needed));
+  if (contains(needed, "/")) {
+    const auto place = InstallPath::of(from.member).folder().follow(needed);
+    const auto found = std::find_if(
+        first, last, [&](const auto& item) { return place && item.second.first == place->folder(); });
+    return found == last ? nullptr : found->second.second;
+  }
+  const auto& order = search_order_.at(&from);
+  const Binary* best = nullptr;
+  std::size_t best_rank = order.size();
+  for (auto item = first; item != last; ++item) {
+    const auto rank = order.find(item->second.first);
+    if (rank == order.end() || rank->second >= best_rank) continue;
+    best = item->second.second;
+    best_rank = rank->second;
+  }
+  return best;
+}
+
+const Binary* Links::reachable(const Binary& from, const std::string& needed) const {
+  if (const Binary* found = direct(from, needed)) return found;
+  if (!needed_by_any_.contains(base_name(from.member))) return nullptr;
+  const auto [first, last] = by_name_.equal_range(needed);
+  const auto found = std::find_if(
+      first, last, [&](const auto& item) { return searched_by_any_.contains(item.second.first); });
+  return found == last ? nullptr : found->second.second;
+}
+
+const Binary* Links::only_one_named(const std::string& needed) const {
+  const auto [first, last] = by_name_.equal_range(base_name(needed));
+  return first != last && std::next(first) == last ? first->second.second : nullptr;
+}
+
+bool is_excluded(const std::string& library, const std::vector<std::string>& patterns) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return matches_glob(pattern, library) || matches_glob(pattern, base_name(library));
+  });
+}
+
+std::string base_name(const std::string& needed) {
+  return needed.substr(needed.rfind('/') + 1);
+}
+
+std::string library_stem(const std::string& file_name) {
+  static const RE2 version(R"((-\d+)?\..*)", RE2::Latin1);
+  std::string stem = base_name(file_name);
+  RE2::Replace(&stem, version, "");
+  return stem;
+}
+
+std::vector<std::string> names_of_library(const std::string& file_name) {
+  const std::string stem = to_lower(library_stem(file_name));
+  return stem.starts_with("lib") && stem.size() > 3 ? std::vector{stem, stem.substr(3)} : std::vector{stem};
+}
+
+}  // namespace ww::wheel

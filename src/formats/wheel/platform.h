@@ -1,0 +1,25 @@
+// What an ELF file shows of the system that it is for.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "formats/elf/summary.h"
+#include "formats/packaging/platform.h"
+
+namespace ww::wheel {
+
+using packaging::level_name;
+using packaging::Libc;
+using packaging::Platform;
+
+// The C library that a file is bound to, if it shows.
+std::optional<Libc> libc_of(const elf::Summary& file);
+
+// The dynamic loader is there on every system, and is never judged or bundled.
+bool is_loader(std::string_view library);
+bool is_libpython(std::string_view library);
+
+}  // namespace ww::wheel

@@ -1,0 +1,250 @@
+#include "formats/wheel/repair.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/folder.h"
+#include "core/base/ownership.h"
+#include "core/base/text.h"
+#include "formats/packaging/metadata.h"
+#include "formats/wheel/checks.h"
+#include "formats/wheel/debian_packages.h"
+#include "formats/wheel/lfs.h"
+#include "formats/wheel/licences.h"
+#include "formats/wheel/limits.h"
+#include "formats/wheel/metadata_checks.h"
+#include "formats/wheel/module_names.h"
+#include "formats/wheel/package_notes.h"
+#include "formats/wheel/processor.h"
+#include "formats/wheel/rewrite_binaries.h"
+#include "formats/wheel/sbom.h"
+#include "formats/wheel/target.h"
+
+namespace ww::wheel {
+namespace {
+
+constexpr std::size_t most_errors_shown = 10;
+
+// Everything is decided, and judged, before a byte is written.
+struct Decision {
+  std::vector<std::string> platforms{"any"};
+  std::string tag = "any";
+  Bundle bundle;
+  Findings findings;
+};
+
+// The first line holds the first cause.
+void throw_if_errors(const Findings& findings, std::string_view lead_in = {}) {
+  std::vector<std::string> messages;
+  std::vector<std::string> hints;
+  std::size_t count = 0;
+  for (const Finding& finding : findings) {
+    if (finding.severity != Severity::error || ++count > most_errors_shown) continue;
+    messages.push_back(finding.message);
+    if (std::ranges::count(hints, finding.hint) == 0) hints.push_back(finding.hint);
+  }
+  if (count == 0) return;
+  if (count > most_errors_shown) messages.push_back(fmt::format("and {} more", count - most_errors_shown));
+  throw Error(Fault::step, std::string(lead_in) + join(messages, "\n  "), join(hints, "\n  "));
+}
+
+Findings check_built_wheel(const WheelFile& wheel, const Bundle& bundle, const RepairOptions& options) {
+  Findings findings = check_substance(wheel);
+  append(findings, check_version(wheel.name()));
+  if (options.is_delivered) {
+    append(findings, check_upload(wheel));
+    append(findings, check_licences(wheel, bundle.libraries()));
+  }
+  const std::vector<std::string>& folders = options.sandbox_folders;
+  if (!options.libraries.list(folders.front()).empty())
+    append(findings, check_python_files(wheel, folders.front()));
+  for (const PlannedBinary& binary : bundle.binaries) {
+    options.cancel->check();
+    binary.read(wheel, [&](std::string_view bytes) {
+      append(findings, check_sandbox_paths(binary.before, bytes, folders, binary.redirected));
+      append(findings, check_data(binary.before, bytes, {"/usr/local"}, {}, options.libraries, wheel));
+      if (binary.redirected.empty()) return;
+      append(findings, check_data(binary.before, bytes, folders, options.rules_for(binary.bundled->origin()),
+                                  options.libraries, wheel));
+    });
+  }
+  return findings;
+}
+
+// The finder knows only the mount that a library lay in, and the package that a note names for its path.
+void find_origins(Bundle& bundle, const RepairOptions& options) {
+  std::vector<BundledLibrary*> libraries;
+  for (PlannedBinary& binary : bundle.binaries) {
+    if (binary.bundled) libraries.push_back(&*binary.bundled);
+  }
+  attribute_to_debian_packages(options.libraries, libraries);
+  for (BundledLibrary* library : libraries) {
+    if (library->origin().kind == LibraryOrigin::Kind::place) {
+      if (auto source = source_of(options.libraries, library->soname)) library->source.provenance = source;
+    }
+    complete_licences(*library, options);
+  }
+}
+
+std::optional<Platform> wanted_platform(const RepairOptions& options) {
+  if (options.policy.empty()) return std::nullopt;
+  if (is_known_policy(options.policy)) return Platform::parse(options.policy);
+  throw Error(Fault::input, fmt::format("{} is not a manylinux or musllinux level", options.policy),
+              "`wheelworks policies` lists them");
+}
+
+// Returns the index of the level that was asked for.
+std::optional<std::size_t> check_target(const Policy& policy, const std::optional<Platform>& wanted,
+                                        const RepairOptions& options) {
+  for (const std::string& expected : {options.architecture, wanted ? wanted->architecture : ""}) {
+    if (expected.empty() || expected == policy.architecture) continue;
+    throw Error(Fault::step, fmt::format("it is for {}, not for {}", policy.architecture, expected));
+  }
+  const auto level = wanted ? policy.find_level(wanted->minor) : std::nullopt;
+  if (level || (!wanted && !policy.levels.empty())) return level;
+  throw Error(
+      Fault::input,
+      fmt::format("{} does not exist for {}", wanted ? options.policy : "musllinux", policy.architecture),
+      "`wheelworks policies` lists the levels");
+}
+
+void choose_tags(const Policy& policy, std::optional<std::size_t> wanted, const std::vector<Binary>& repaired,
+                 const RepairOptions& options, Decision& decision) {
+  const std::size_t loosest = wanted.value_or(policy.levels.size() - 1);
+  const std::vector<Limit> limits = find_limits(
+      repaired, policy, {.exclude = options.exclude, .isa_extensions = options.allow_isa_extensions});
+  Findings broken;
+  for (const Limit& limit : limits) {
+    if (limit.level <= loosest) break;
+    broken.push_back(limit.finding);
+    broken.back().severity = Severity::error;
+  }
+  throw_if_errors(broken, wanted ? fmt::format("it breaks the policy of {}: ", policy.levels[*wanted].name)
+                                 : "it breaks the policy of every level: ");
+
+  // musl has no symbol versions, so nothing in a file shows that an older one would do.
+  const bool stays = policy.libc == Libc::musl || (wanted && options.only_policy_tag);
+  const std::size_t best = stays ? loosest : best_level(limits);
+  decision.tag = policy.tag(best);
+  decision.platforms = policy.spellings(best);
+  for (const std::string& tag : policy.spellings(wanted.value_or(best))) decision.platforms.push_back(tag);
+}
+
+Decision decide_for_platform(const WheelFile& wheel, std::vector<Binary> binaries,
+                             const RepairOptions& options) {
+  const WheelName& name = wheel.name();
+  const std::optional<Platform> wanted = wanted_platform(options);
+  const Libc libc = (wanted ? wanted->libc : std::nullopt).value_or(libc_of(name, binaries));
+  const Policy policy = Policy::of(libc, architecture_of(name, binaries));
+  const std::optional<std::size_t> level = check_target(policy, wanted, options);
+
+  Decision decision{.findings = set_aside_foreign(binaries, policy.architecture, libc, options.source_files)};
+  Findings& findings = decision.findings;
+  append(findings, check_purity(name, binaries));
+  append(findings, check_module_names(wheel, binaries, options.python));
+  drop_allowed(findings, options.allow);
+  throw_if_errors(findings);
+  if (binaries.empty()) {
+    findings.push_back(
+        {.kind = "no-native-code",
+         .severity = options.sandbox_folders.empty() ? Severity::warning : Severity::error,
+         .message = "it is tagged for a platform, but holds no native code",
+         .hint =
+             accept_hint("no-native-code", "look in the build's log for an optional extension that failed")});
+  }
+  drop_allowed(findings, options.allow);
+
+  decision.bundle =
+      plan_bundle(wheel, binaries, policy, level ? policy.levels[*level] : policy.levels.back(), options);
+  append(findings, decision.bundle.findings);
+  throw_if_errors(findings);
+  find_origins(decision.bundle, options);
+  append(findings, check_releases(decision.bundle.libraries()));
+  std::vector<Binary> repaired;
+  for (const PlannedBinary& binary : decision.bundle.binaries) repaired.push_back(binary.after());
+  choose_tags(policy, level, repaired, options, decision);
+  append(findings,
+         check_stacks(repaired, options.allow_executable_stack ? Severity::warning : Severity::error));
+  append(findings, check_stable_abi(name, repaired));
+  if (!options.allow_isa_extensions) append(findings, check_processor(repaired));
+  append(findings, check_excludes(repaired, options.exclude));
+  append(findings, check_copies(repaired));
+  return decision;
+}
+
+Decision decide(const WheelFile& wheel, std::vector<Binary> binaries, const RepairOptions& options) {
+  const WheelName& name = wheel.name();
+  if (!options.python.empty() && !name.supports(options.python)) {
+    throw Error(Fault::step, fmt::format("its tags do not admit {}, for which it was built", options.python),
+                "check that the build uses $PYTHON, and leaves no wheel of an earlier build");
+  }
+  if (!name.is_pure()) return decide_for_platform(wheel, std::move(binaries), options);
+  std::erase_if(binaries, [](const Binary& binary) {
+    return binary.elf.architecture == nullptr && !binary.is_extension();
+  });
+  return {.findings = check_purity(name, binaries)};
+}
+
+std::string rewritten_wheel_info(const WheelFile& wheel, const WheelName& name, const Bundle& bundle) {
+  const std::string text = packaging::with_field(wheel.read_info("WHEEL"), "Tag", name.expanded_tags());
+  // The new RPATHs hold only if the wheel's root is installed beside its platlib.
+  const auto is_edited = [](const PlannedBinary& binary) { return !binary.edit.empty(); };
+  return std::ranges::any_of(bundle.binaries, is_edited)
+             ? packaging::with_field(text, "Root-Is-Purelib", {"false"})
+             : text;
+}
+
+RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const RepairOptions& options) {
+  Contents contents = read_contents(wheel, options.threads, *options.cancel);
+  read_origins(wheel, contents.binaries);
+  Decision decision = decide(wheel, std::move(contents.binaries), options);
+  append(decision.findings, check_lfs_pointers(contents.lfs_pointers, Severity::error));
+  if (!options.sandbox_folders.empty())
+    append(decision.findings, check_built_wheel(wheel, decision.bundle, options));
+  drop_allowed(decision.findings, options.allow);
+  throw_if_errors(decision.findings);
+
+  WheelName name = wheel.name();
+  name.platforms = decision.platforms;
+  RepairResult result{.path = out_dir / name.file_name(), .tag = decision.tag};
+  if (std::ranges::count(options.earlier_outputs, result.path) > 0) {
+    throw Error(Fault::step, fmt::format("another wheel was already repaired to {}", result.path.native()),
+                "give only one of them, or repair them into different folders");
+  }
+  require_room_for_folder(out_dir, "--out");
+  require_own(result.path, is_our_wheel, "--out");
+  for (const Finding& finding : decision.findings) {
+    result.warnings.push_back(fmt::format("{} ({})", finding.message, finding.hint));
+  }
+  result.bundled = decision.bundle.libraries();
+
+  Output output(wheel, contents);
+  put_binaries(wheel, decision.bundle, options.strip, output);
+  for (auto& [member, text] : describe_bundle(wheel, result.bundled))
+    output.put_text(member, std::move(text));
+  output.put_text(wheel.info_path("WHEEL"), rewritten_wheel_info(wheel, name, decision.bundle));
+  make_folders(out_dir);
+  output.write(result.path,
+               {.file_time = options.file_time, .threads = options.threads, .cancel = options.cancel});
+  return result;
+}
+
+}  // namespace
+
+RepairResult repair(const fs::path& wheel, const fs::path& out_dir, const RepairOptions& options) {
+  return with_context(wheel.filename().native(),
+                      [&] { return repair_file(WheelFile(wheel), out_dir, options); });
+}
+
+bool is_known_policy(std::string_view policy) {
+  const auto platform = Platform::parse(policy);
+  if (!platform || !platform->libc) return false;
+  // Every level exists for x86_64.
+  const std::string architecture = platform->architecture.empty() ? "x86_64" : platform->architecture;
+  return elf::find_architecture(architecture) != nullptr &&
+         Policy::of(*platform->libc, architecture).find_level(platform->minor).has_value();
+}
+
+}  // namespace ww::wheel

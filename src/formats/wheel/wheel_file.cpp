@@ -1,0 +1,68 @@
+#include "formats/wheel/wheel_file.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/error.h"
+#include "core/base/units.h"
+
+namespace ww::wheel {
+namespace {
+
+constexpr std::string_view rebuild_hint = "build the wheel again with a standard build backend";
+
+fs::path existing_file(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_regular_file(path, error)) return path;
+  throw Error(Fault::input,
+              fmt::format("cannot read {}: {}", path.native(), error ? error.message() : "not a file"));
+}
+
+std::string find_dist_info(const std::vector<zip::Member>& members) {
+  std::set<std::string> folders;
+  for (const zip::Member& member : members) {
+    const std::string top = member.name.substr(0, member.name.find('/'));
+    if (top != member.name && top.ends_with(".dist-info")) folders.insert(top);
+  }
+  if (folders.size() == 1) return *folders.begin();
+  throw Error(Fault::input, fmt::format("it has {} .dist-info folders, and a wheel has one", folders.size()),
+              std::string(rebuild_hint));
+}
+
+}  // namespace
+
+WheelFile::WheelFile(const fs::path& path)
+    : name_(WheelName::parse(existing_file(path).filename().native())),
+      file_(path),
+      members_(zip::read_members(file_.bytes())),
+      dist_info_(find_dist_info(members_)) {
+  for (const std::string_view required : {"METADATA", "WHEEL"}) read_info(required);
+}
+
+const zip::Member* WheelFile::find(std::string_view member) const {
+  const auto found = std::ranges::lower_bound(members_, member, {}, &zip::Member::name);
+  return found != members_.end() && found->name == member ? &*found : nullptr;
+}
+
+std::size_t WheelFile::index_of(const zip::Member& member) const {
+  return static_cast<std::size_t>(&member - members_.data());
+}
+
+std::string WheelFile::info_path(std::string_view file) const {
+  return fmt::format("{}/{}", dist_info_, file);
+}
+
+std::string WheelFile::read_info(std::string_view file) const {
+  const zip::Member* member = find(info_path(file));
+  if (member == nullptr) throw Error(Fault::input, "it lacks " + info_path(file), std::string(rebuild_hint));
+  if (member->size > zip::Buffer::largest_in_memory) {
+    throw Error(Fault::input,
+                fmt::format("{} is {}, which is too large", member->name, format_size(member->size)),
+                std::string(rebuild_hint));
+  }
+  return std::string(member->read().view());
+}
+
+}  // namespace ww::wheel

@@ -1,0 +1,33 @@
+// An open wheel: its name, its members, and its .dist-info folder.
+#pragma once
+
+#include "formats/packaging/wheel_name.h"
+#include "formats/zip/reader.h"
+
+namespace ww::wheel {
+
+using packaging::WheelName;
+
+class WheelFile {
+ public:
+  // Throws Fault::input for anything that is not a wheel.
+  explicit WheelFile(const fs::path& path);
+
+  const WheelName& name() const { return name_; }
+  // Sorted by name.
+  const std::vector<zip::Member>& members() const { return members_; }
+  const zip::Member* find(std::string_view member) const;
+  std::size_t index_of(const zip::Member& member) const;
+
+  // "demo-1.0.dist-info/RECORD", given "RECORD".
+  std::string info_path(std::string_view file) const;
+  std::string read_info(std::string_view file) const;
+
+ private:
+  WheelName name_;
+  MappedFile file_;
+  std::vector<zip::Member> members_;
+  std::string dist_info_;
+};
+
+}  // namespace ww::wheel

@@ -1,0 +1,65 @@
+// A strict YAML loader. Scalars stay text, every node knows its place, and nothing is dropped silently.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "core/base/diagnostic.h"
+#include "core/base/file.h"
+
+namespace ww::yaml {
+
+namespace limits {
+inline constexpr std::size_t file_size = std::size_t{8} << 20U;
+inline constexpr std::size_t depth = 64;
+// Both count an alias as all that it stands for.
+inline constexpr std::size_t nodes = 2'000'000;
+inline constexpr std::size_t expanded_text = std::size_t{64} << 20U;
+}  // namespace limits
+
+struct Node {
+  enum class Kind : std::uint8_t { null, scalar, list, mapping };
+  struct Entry {
+    const Node* key;  // a scalar
+    const Node* value;
+  };
+
+  Kind kind = Kind::null;
+  std::string text;  // of a null: "null" or "~" if it was spelt out
+  std::vector<const Node*> items;
+  std::vector<Entry> entries;  // in the file's order, with `<<` merged in and no key twice
+  Location where;
+};
+
+// Owns the nodes of one file.
+class Document {
+ public:
+  // Faults that leave the rest readable, such as a repeated key, are added to `diagnostics`. After one that
+  // does not, such as bad syntax or a passed limit, this throws all that `diagnostics` holds.
+  // `name` is for messages.
+  static Document parse(std::string text, std::string name, Diagnostics& diagnostics,
+                        std::size_t size_limit = limits::file_size);
+  static Document load(const fs::path& path, Diagnostics& diagnostics);
+
+  Document(Document&&) noexcept = default;
+  Document& operator=(Document&&) noexcept = default;
+
+  // Of Kind::null for an empty file.
+  const Node& root() const { return *root_; }
+
+ private:
+  Document() = default;
+
+  std::deque<Node> nodes_;
+  const Node* root_ = nullptr;
+};
+
+// Reads no more than the size limit allows. A missing or unreadable file throws Fault::input.
+std::string read_text(const fs::path& path, std::size_t size_limit = limits::file_size);
+
+// `text` as one scalar on one line that reads back the same, also inside [] or {}. Quoted only if need be.
+std::string quote(std::string_view text);
+
+}  // namespace ww::yaml

@@ -1,1 +1,0 @@
-ww_library(library USES source)

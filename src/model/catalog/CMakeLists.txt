@@ -1,0 +1,1 @@
+ww_library(catalog USES lock wheel EMBED packages/*.yaml)

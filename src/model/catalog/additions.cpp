@@ -1,0 +1,92 @@
+#include "model/catalog/additions.h"
+
+#include <fmt/core.h>
+
+#include "core/base/error.h"
+#include "core/base/host.h"
+#include "core/base/text.h"
+#include "model/lock/entries.h"
+#include "model/recipe/value_reader.h"
+
+namespace ww::catalog {
+namespace {
+
+constexpr std::string_view without_mark = "without ";
+
+std::string fact_for(const Package& package) {
+  return (package.is_tool ? "tool " : "library ") + package.name;
+}
+
+}  // namespace
+
+std::string entry_for_commands(const std::string& prepare, const std::string& before,
+                               const std::string& architecture) {
+  return fmt::format("{} by commands {} on {}", lock::added_entry,
+                     Digest::of(prepare + '\0' + before).short_hex(),
+                     architecture.empty() ? host_architecture() : architecture);
+}
+
+std::string entry_for_commands(const recipe::Variant& variant) {
+  return entry_for_commands(variant.prepare.run.text(), variant.build.before.text(),
+                            variant.architectures.size() == 1 ? variant.architectures.front().text : "");
+}
+
+std::vector<Package> additions_in(const lock::Lock& lock, const std::string& entry_name) {
+  if (!lock.entries.contains(entry_name)) return {};
+  const lock::Entry& entry = lock.entries.at(entry_name);
+  std::vector<Package> packages;
+  for (const auto& [fact, value] : entry.facts) {
+    const auto [kind, name] = split_once(fact, " ").value_or(std::pair("", ""));
+    Package package{.name = std::string(name), .is_tool = kind == "tool"};
+    for (const std::string& item : lock::split_fact(entry, fact)) {
+      if (item.starts_with(without_mark)) {
+        package.without.push_back(item.substr(without_mark.size()));
+      } else {
+        package.specs.push_back(item);
+      }
+    }
+    if ((kind != "tool" && kind != "library") || package.specs.empty() ||
+        name.find_first_not_of(recipe::name_letters) != std::string::npos) {
+      throw Error(Fault::input, fmt::format("the lock's entry '{}' has the fact '{}'", entry_name, fact),
+                  "delete that line, and the package is added again if it is needed");
+    }
+    packages.push_back(std::move(package));
+  }
+  return packages;
+}
+
+Package Lack::package_in(const Catalog& catalog) const {
+  const Listing* listing = catalog.by_name(package);
+  return listing != nullptr && listing->package.is_tool == is_tool ? listing->package
+                                                                   : Package::named(package, is_tool);
+}
+
+Lack Lack::parse(const std::string& text) {
+  const std::vector<std::string> fields = split(text, '\n');
+  return {.package = fields.at(0),
+          .is_tool = fields.at(1) == "tool",
+          .is_guess = fields.at(2) == "guess",
+          .entry = fields.at(3),
+          .missed = fields.at(4),
+          .all_missed = split(fields.at(5), ' ')};
+}
+
+std::string Lack::text() const {
+  return join({package, is_tool ? "tool" : "library", is_guess ? "guess" : "request", entry, missed,
+               join(all_missed, " ")},
+              "\n");
+}
+
+void record_addition(lock::Lock& lock, const std::string& entry_name, const Package& package) {
+  lock::Entry& entry = lock.entries[entry_name];
+  entry.asked = {"as needed"};
+  std::vector<std::string> items = package.specs;
+  for (const std::string& name : package.without) items.push_back(std::string(without_mark) + name);
+  entry.facts[fact_for(package)] = lock::join_fact(items);
+}
+
+void forget_addition(lock::Lock& lock, const std::string& entry_name, const Package& package) {
+  lock.entries[entry_name].facts.erase(fact_for(package));
+}
+
+}  // namespace ww::catalog

@@ -1,0 +1,199 @@
+#include "model/lock/lock.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "formats/yaml/reader.h"
+
+namespace ww::lock {
+namespace {
+
+constexpr std::uint64_t format_version = 1;
+// More than a recipe's, since a lock holds what the world says, such as all the tags of a repository.
+constexpr std::size_t size_limit = yaml::limits::expanded_text;
+
+// YAML holds only Unicode, but a branch or a file may be named in any bytes. A byte that cannot stand for
+// itself is written as one of 256 characters for private use: 0xE9 as U+10FEE9.
+constexpr char32_t first_byte_character = 0x10fe00;
+
+bool stands_for_a_byte(const Character& character) {
+  return character.code >= first_byte_character && character.code <= first_byte_character + 0xff;
+}
+
+std::string character_for(char byte) {
+  const auto value = static_cast<unsigned char>(byte);
+  return {'\xf4', '\x8f', static_cast<char>(0xb8U | (value >> 6U)),
+          static_cast<char>(0x80U | (value & 0x3fU))};
+}
+
+std::string as_scalar(std::string_view bytes) {
+  // As a key it would merge mappings, even in quotes.
+  if (bytes == "<<") return yaml::quote(character_for('<') + '<');
+  std::string text;
+  while (!bytes.empty()) {
+    const Character next = first_character(bytes);
+    const bool is_plain = next.code != 0 && !stands_for_a_byte(next);
+    text += is_plain ? std::string(bytes.substr(0, next.length)) : character_for(bytes.front());
+    bytes.remove_prefix(is_plain ? next.length : 1);
+  }
+  return yaml::quote(text);
+}
+
+std::string as_bytes(std::string_view text) {
+  if (!contains(text, "\xf4")) return std::string(text);
+  std::string bytes;
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    const std::size_t length = std::max<std::size_t>(next.length, 1);
+    bytes += stands_for_a_byte(next) ? std::string(1, static_cast<char>(next.code & 0xffU))
+                                     : std::string(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return bytes;
+}
+
+std::string read_bytes(const yaml::Value& value) {
+  return as_bytes(value.text().value_or(""));
+}
+
+// With its indentation and its colon. YAML has a form of its own for a key of more than 1024 characters.
+std::string as_key(std::string_view indent, std::string_view name) {
+  constexpr std::size_t longest_plain_key = 1000;
+  const std::string key = as_scalar(name);
+  if (key.size() <= longest_plain_key) return fmt::format("{}{}:", indent, key);
+  return fmt::format("{0}? {1}\n{0}:", indent, key);
+}
+
+std::optional<PinnedFile> read_pinned_file(const yaml::Value& value) {
+  const std::vector<yaml::Value> parts = value.list();
+  if (parts.size() != 4) {
+    value.fail("a pinned file is [name, version, file, sha256]");
+    return std::nullopt;
+  }
+  PinnedFile pinned{.name = read_bytes(parts[0]),
+                    .version = read_bytes(parts[1]),
+                    .file = read_bytes(parts[2]),
+                    .sha256 = parts[3].digest().value_or(Digest{})};
+  if (pinned.file.starts_with('/') || contains("/" + pinned.file + "/", "/../")) {
+    parts[2].fail("a pinned file's name cannot lead out of its folder");
+  }
+  return pinned;
+}
+
+Entry read_entry(const yaml::Value& value) {
+  const yaml::Mapping section = value.mapping({"asked", "facts", "files"});
+  Entry entry;
+  for (const yaml::Value& word : section.required("asked").list()) entry.asked.push_back(read_bytes(word));
+  for (const auto& [name, fact] : section["facts"].fields()) entry.facts[as_bytes(name)] = read_bytes(fact);
+  for (const yaml::Value& item : section["files"].list()) {
+    if (auto pinned = read_pinned_file(item)) entry.files.push_back(std::move(*pinned));
+  }
+  return entry;
+}
+
+// Read before all else, since a later format may have keys that we would call faults.
+std::optional<std::uint64_t> stated_format(const yaml::Document& document) {
+  for (const auto& [key, value] : document.root().entries) {
+    if (key->text == "format") return parse_unsigned(value->text);
+  }
+  return std::nullopt;
+}
+
+Lock read_lock(const yaml::Document& document, Diagnostics& diagnostics) {
+  const yaml::Mapping top = yaml::Value(document, diagnostics).mapping({"format", "entries"});
+  top.required("format").number(1, format_version);
+  Lock lock;
+  for (const auto& [name, value] : top.required("entries").fields())
+    lock.entries[as_bytes(name)] = read_entry(value);
+  diagnostics.throw_if_any();
+  return lock;
+}
+
+std::string bracketed(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted;
+  quoted.reserve(words.size());
+  for (const std::string& word : words) quoted.push_back(as_scalar(word));
+  return "[" + join(quoted, ", ") + "]";
+}
+
+std::string format_entry(const std::string& name, const Entry& entry) {
+  // A step's downloads stand on a line each, which git can merge.
+  const bool is_list =
+      entry.facts.empty() && entry.files.empty() && !entry.asked.empty() && name.starts_with("downloads of ");
+  std::string text =
+      fmt::format("{}\n    asked:{}\n", as_key("  ", name), is_list ? "" : " " + bracketed(entry.asked));
+  for (const std::string& line : is_list ? entry.asked : std::vector<std::string>{})
+    text += fmt::format("      - {}\n", as_scalar(line));
+  if (!entry.facts.empty()) text += "    facts:\n";
+  for (const auto& [key, fact] : entry.facts)
+    text += fmt::format("{} {}\n", as_key("      ", key), as_scalar(fact));
+  if (!entry.files.empty()) text += "    files:\n";
+  for (const PinnedFile& each : entry.files) {
+    text += fmt::format("      - {}\n", bracketed({each.name, each.version, each.file, each.sha256.hex()}));
+  }
+  return text;
+}
+
+}  // namespace
+
+Lock parse_lock(const std::string& text, const std::string& name) {
+  std::uint64_t format = 0;
+  try {
+    Diagnostics diagnostics;
+    const auto document = yaml::Document::parse(text, name, diagnostics, size_limit);
+    format = stated_format(document).value_or(0);
+    if (format <= format_version) return read_lock(document, diagnostics);
+  } catch (const Error& error) {
+    throw Error(Fault::input, error.message(),
+                fmt::format("restore {} from version control, or delete it and run `wheelworks lock`", name));
+  }
+  throw Error(Fault::input,
+              fmt::format("{} is in lock format {}, and this wheelworks reads format {}", name, format,
+                          format_version),
+              "upgrade wheelworks, or delete the lock and run `wheelworks lock` to pin everything afresh");
+}
+
+Lock load_lock(const fs::path& path) {
+  std::error_code failure;
+  if (!fs::exists(path, failure) && !failure) return {};
+  return parse_lock(yaml::read_text(path, size_limit), path.string());
+}
+
+std::string format_lock(const Lock& lock) {
+  std::string text = fmt::format(
+      "# Written by wheelworks; commit it. Each file is [name, version, file, sha256].\nformat: "
+      "{}\nentries:{}\n",
+      format_version, lock.entries.empty() ? " {}" : "");
+  for (const auto& [name, entry] : lock.entries) text += format_entry(name, entry);
+  return text;
+}
+
+std::string format_readable_lock(const Lock& lock) {
+  const auto fault_of = [](const Lock& part, const std::string& text) -> std::string {
+    try {
+      return parse_lock(text, "the new text") == part ? "" : "it would be read as another";
+    } catch (const Error& error) {
+      return error.message();
+    }
+  };
+  std::string text = format_lock(lock);
+  const std::string fault = fault_of(lock, text);
+  if (fault.empty()) return text;
+  // The entry to blame is one that fails alone, or else the largest.
+  std::pair<std::size_t, std::string> blamed;
+  for (const auto& entry : lock.entries) {
+    const Lock alone{{entry}};
+    const std::string own_text = format_lock(alone);
+    blamed =
+        std::max(blamed, {fault_of(alone, own_text).empty() ? own_text.size() : text.size(), entry.first});
+  }
+  throw Error(Fault::input,
+              fmt::format("with the entry {} it could not be read again, so it stays as it was\n{}",
+                          as_scalar(blamed.second), fault),
+              "change the recipe or the script so that it does not ask for that");
+}
+
+}  // namespace ww::lock

@@ -1,0 +1,77 @@
+// The lock: every answer that the outside world gave, by name. It holds no index or channel host.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/base/digest.h"
+#include "core/base/file.h"
+
+namespace ww::lock {
+
+struct PinnedFile {
+  std::string name;  // the package's
+  std::string version;
+  std::string file;  // "setuptools-80.9.0-py3-none-any.whl", "linux-64/make-4.4.1-hb9d3cd8_2.conda"
+  Digest sha256;
+
+  bool operator==(const PinnedFile&) const = default;
+};
+
+// A question and its answer. It holds for as long as the recipe asks the same.
+struct Entry {
+  std::vector<std::string> asked;
+  std::map<std::string, std::string> facts;  // entries.h gives them their meaning
+  std::vector<PinnedFile> files;
+
+  bool operator==(const Entry&) const = default;
+};
+
+struct Lock {
+  std::map<std::string, Entry> entries;  // "source", "cp312 build", "image manylinux2014 toolchain"
+
+  bool operator==(const Lock&) const = default;
+};
+
+class DownloadPins;
+
+// What a run may add to a recipe's `libraries` and `tools`.
+enum class Adding : std::uint8_t {
+  nothing,
+  what_is_asked_for,  // by name, of a package manager or as a tool of the official images
+  anything,
+};
+
+// The name of the entry that holds what runs have added, and the start of others: see
+// model/catalog/additions.h.
+inline const std::string added_entry = "added";
+
+// What one recipe's questions have been answered with so far.
+struct Answers {
+  Lock lock;
+  Lock for_this_run;
+  std::shared_ptr<DownloadPins> downloads;
+  Adding adding = Adding::nothing;
+  bool is_frozen = false;
+  Lock additions;  // the entries whose names start so
+  std::set<std::string> additions_in_use;
+  // Steps for which something was added on a guess, and that have not succeeded since. Until they do, the
+  // lock's file stays as it is.
+  std::set<std::string> unmended_steps;
+};
+
+// `name` is for messages. Throws Fault::input for a damaged lock, or one in a later format.
+Lock parse_lock(const std::string& text, const std::string& name);
+// A missing file is an empty lock.
+Lock load_lock(const fs::path& path);
+// The same lock always gives the same text.
+std::string format_lock(const Lock& lock);
+// The same, for a file. Throws Fault::input unless the text reads back as `lock`.
+std::string format_readable_lock(const Lock& lock);
+
+}  // namespace ww::lock

@@ -1,0 +1,120 @@
+#include "model/recipe/matrix.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/text.h"
+#include "model/recipe/value_reader.h"
+
+namespace ww::recipe {
+namespace {
+
+// A label comes from the text as written, so --set never renames a record's steps or lock entries.
+std::vector<std::string> label_words(const std::vector<yaml::Field>& fields) {
+  std::vector<std::string> words;
+  for (const auto& [name, value] : fields) {
+    std::vector<std::string> parts;
+    for (const yaml::Value& item : value.list()) {
+      if (item.is_scalar()) parts.push_back(item.text().value_or(""));
+    }
+    if (name == "label") return {join(parts, "-")};
+    words.push_back(join(parts, "-"));
+  }
+  return words;
+}
+
+std::string make_label(std::vector<std::string> words, std::size_t count) {
+  words.resize(std::min(count, words.size()));
+  std::string label = join(words, "-").substr(0, limits::name_length);
+  std::replace_if(
+      label.begin(), label.end(), [](char letter) { return !contains(name_letters, {&letter, 1}); }, '_');
+  if (label.find_first_of(".+-") == 0) label[0] = '_';
+  return label;
+}
+
+// Uses as few of the leading values as tell all the records apart.
+void assign_labels(std::vector<Record>& records, const std::vector<std::vector<std::string>>& words,
+                   Diagnostics& diagnostics) {
+  constexpr std::size_t most_words = 8;
+  std::vector<const Record*> unclear;
+  for (std::size_t count = 1; count <= most_words; ++count) {
+    std::set<std::string> taken{""};
+    unclear.clear();
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      records[i].label = make_label(words[i], count);
+      if (!taken.insert(records[i].label).second) unclear.push_back(&records[i]);
+    }
+    if (unclear.empty()) return;
+  }
+  for (const Record* record : unclear) {
+    diagnostics.add(record->where,
+                    record->label.empty()
+                        ? "this matrix record has no value to be named after"
+                        : fmt::format("two matrix records would be called `{}`", record->label),
+                    "give it a `label` of its own");
+  }
+}
+
+Record read_record(const yaml::Value& item, Diagnostics& diagnostics) {
+  static const std::set<std::string> sections{"python", "image", "tools",   "libraries", "build",
+                                              "repair", "test",  "prepare", "arch"};
+  Record record{.where = item.where()};
+  for (const yaml::Field& field : item.fields()) {
+    if (sections.contains(field.name)) {
+      record.sections.emplace(field.name, field.value);
+    } else {
+      record.variables.push_back(field);
+    }
+  }
+  record.variables = declared_variables(std::move(record.variables), diagnostics);
+  return record;
+}
+
+}  // namespace
+
+std::vector<yaml::Field> declared_variables(std::vector<yaml::Field> fields, Diagnostics& diagnostics) {
+  std::erase_if(fields, [&](const yaml::Field& field) {
+    if (is_built_in_variable(field.name)) {
+      diagnostics.add(field.value.key_place(), fmt::format("`{}` is a built-in variable", field.name),
+                      "choose another name");
+    } else if (!is_variable_name(field.name)) {
+      diagnostics.add(field.value.key_place(),
+                      fmt::format("`{}` cannot be the name of a variable", field.name),
+                      "use letters, digits and _, with no digit first");
+    } else {
+      return false;
+    }
+    return true;
+  });
+  return fields;
+}
+
+std::vector<Record> read_matrix(const yaml::Value& matrix, Diagnostics& diagnostics) {
+  if (!matrix) return {Record{}};
+  const std::vector<yaml::Value> items = matrix.list();
+  if (!matrix.is_list() || items.empty()) {
+    matrix.fail("`matrix` takes a list of records",
+                "write one line for each, such as `- {version: 2.1, python: [3.12]}`");
+  } else if (items.size() > limits::matrix_records) {
+    matrix.fail(
+        fmt::format("`matrix` has {} records; the limit is {}", items.size(), limits::matrix_records));
+    diagnostics.throw_if_any();
+  }
+  std::vector<Record> records;
+  std::vector<std::vector<std::string>> words;
+  for (const yaml::Value& item : items) {
+    if (item.is_scalar() || item.is_list()) {
+      item.fail("a matrix record is a mapping of variables", "write it as `{name: value}`");
+      continue;
+    }
+    records.push_back(read_record(item, diagnostics));
+    words.push_back(label_words(item.fields()));
+  }
+  assign_labels(records, words, diagnostics);
+  if (records.empty()) records.emplace_back();
+  return records;
+}
+
+}  // namespace ww::recipe

@@ -1,0 +1,128 @@
+// The keys that every kind of step takes.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/recipe/sections.h"
+
+namespace ww::recipe {
+namespace {
+
+std::map<std::string, Template> read_env(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
+  std::map<std::string, Template> env;
+  for (const auto& [name, item] : value.fields()) {
+    if (!is_variable_name(name)) {
+      reader.diagnostics().add(item.key_place(),
+                               fmt::format("`{}` cannot be the name of an environment variable", name),
+                               "write `NAME: value`, with letters, digits and _ in the name");
+      continue;
+    }
+    env.emplace(name, reader.text(item, scope));
+  }
+  return env;
+}
+
+std::vector<std::string> sorted_set(std::vector<std::string> names) {
+  std::sort(names.begin(), names.end());
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+std::vector<std::string> read_secrets(ValueReader& reader, const yaml::Value& value,
+                                      const std::map<std::string, Template>& env) {
+  std::vector<std::string> names;
+  for (const yaml::Value& item : value.list()) {
+    const auto name = reader.line(item);
+    if (!name) continue;
+    if (!is_variable_name(*name)) {
+      item.fail("`secrets` takes the names of host variables", "write the bare name, with no $ and no value");
+    } else if (env.contains(*name)) {
+      item.fail(fmt::format("`{}` is both a secret and in `env`", *name), "remove one of them");
+    }
+    names.push_back(*name);
+  }
+  return sorted_set(std::move(names));
+}
+
+std::vector<std::string> read_caches(ValueReader& reader, const yaml::Value& value) {
+  std::vector<std::string> names;
+  for (const yaml::Value& item : value.list()) {
+    const auto name = reader.line(item);
+    if (!name) continue;
+    reader.check_name(*name, item.where(), "cache");
+    names.push_back(*name);
+  }
+  return sorted_set(std::move(names));
+}
+
+std::optional<Seconds> read_timeout(ValueReader& reader, const yaml::Value& value) {
+  constexpr std::chrono::days longest(365);
+  const auto timeout = reader.filled(value).duration();
+  if (timeout && (*timeout <= Seconds::zero() || *timeout > longest)) {
+    value.fail(value.subject() + " must be above zero and at most 365d", "for no limit, remove it");
+  }
+  return timeout;
+}
+
+std::optional<Quarantine> read_quarantine(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
+  if (!value) return std::nullopt;
+  const yaml::Mapping section = value.mapping({"reason", "when"});
+  return Quarantine{.reason = reader.line(section.required("reason")).value_or(""),
+                    .when = reader.condition(section["when"], scope)};
+}
+
+}  // namespace
+
+void require_partner(ValueReader& reader, const yaml::Mapping& section, const Keys& keys,
+                     std::string_view partner) {
+  if (section[partner]) return;
+  for (const std::string_view key : keys) {
+    if (!section[key]) continue;
+    reader.diagnostics().add(
+        section[key].key_place(),
+        fmt::format("`{}` in {} has no effect without `{}`", key, section.value().subject(), partner),
+        fmt::format("add `{}`, or remove `{}`", partner, key));
+  }
+}
+
+Network read_network(const yaml::Value& value) {
+  const std::optional<std::string> word = value.text();
+  if (!word) return Network::unstated;
+  if (const std::optional<bool> is_on = yaml::parse_boolean(*word))
+    return *is_on ? Network::host : Network::off;
+  if (*word == "packages") return Network::packages;
+  if (*word != "pinned")
+    value.fail(fmt::format("`network` takes true, false, pinned or packages, not '{}'", *word));
+  return Network::pinned;
+}
+
+Keys with_option_keys(Keys keys) {
+  keys.insert(keys.end(), {"env", "when", "timeout", "idle_timeout", "retries", "ignore_errors", "quarantine",
+                           "rescue", "always", "network", "secrets", "caches", "cpus", "memory", "cache"});
+  return keys;
+}
+
+StepOptions read_options(ValueReader& reader, const yaml::Mapping& section, AllowedNames scope) {
+  constexpr std::uint64_t most_retries = 100;
+  constexpr std::uint64_t most_cpus = 4096;
+  StepOptions options;
+  options.env = read_env(reader, section["env"], scope);
+  options.when = reader.condition(section["when"], scope);
+  options.timeout = read_timeout(reader, section["timeout"]);
+  options.idle_timeout = read_timeout(reader, section["idle_timeout"]);
+  options.retries = static_cast<int>(reader.filled(section["retries"]).number(0, most_retries).value_or(0));
+  options.ignore_errors = reader.filled(section["ignore_errors"]).boolean().value_or(false);
+  options.quarantine = read_quarantine(reader, section["quarantine"], scope);
+  options.rescue = reader.script(section["rescue"], scope);
+  options.always = reader.script(section["always"], scope);
+  options.network = read_network(reader.filled(section["network"]));
+  options.secrets = read_secrets(reader, section["secrets"], options.env);
+  options.caches = read_caches(reader, section["caches"]);
+  if (const auto cpus = reader.filled(section["cpus"]).number(1, most_cpus))
+    options.cpus = static_cast<unsigned>(*cpus);
+  options.memory = reader.filled(section["memory"]).size();
+  options.cache = reader.filled(section["cache"]).boolean().value_or(true);
+  return options;
+}
+
+}  // namespace ww::recipe

@@ -1,0 +1,258 @@
+// The top level of a recipe, read once for each matrix record.
+#include "model/recipe/recipe.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "model/recipe/matrix.h"
+#include "model/recipe/sections.h"
+
+namespace ww::recipe {
+namespace {
+
+constexpr const char* default_image = "manylinux_2_28";
+
+// A key that starts with `x-` is the user's own, to hold anchors.
+Keys top_keys(const yaml::Node& root) {
+  Keys keys{"name",    "image",     "python",       "tools",  "vars",  "matrix",
+            "source",  "libraries", "build",        "repair", "test",  "steps",
+            "publish", "prepare",   "cibuildwheel", "arch",   "sdist", "notify"};
+  constexpr std::size_t most_keys = 100;
+  for (const yaml::Node::Entry& entry : root.entries) {
+    if (entry.key->text.starts_with("x-") && keys.size() < most_keys) keys.emplace_back(entry.key->text);
+  }
+  return keys;
+}
+
+class Loader {
+ public:
+  Loader(const yaml::Document& document, Recipe& recipe, const LoadOptions& options, Diagnostics& diagnostics)
+      : recipe_(recipe),
+        options_(options),
+        diagnostics_(diagnostics),
+        top_(yaml::Value(document, diagnostics).mapping(top_keys(document.root()))),
+        variables_(declared_variables(top_["vars"].fields(), diagnostics)),
+        records_(read_matrix(top_["matrix"], diagnostics)) {}
+
+  void load() {
+    check_outline();
+    check_step_count();
+    Substitution substitution = variables_for({});
+    substitution.define("name", top_["name"]);
+    ValueReader reader(substitution, diagnostics_, recipe_.folder);
+    if (const auto name = reader.line(top_.required("name"))) {
+      reader.check_name(*name, top_["name"].where(), "recipe");
+      recipe_.name = *name;
+    }
+    substitution.set("name", recipe_.name);
+    recipe_.publish = read_publish(reader, top_["publish"]);
+    recipe_.notify = read_notify(reader, top_["notify"]);
+    recipe_.makes_sdist = reader.filled(top_["sdist"]).boolean().value_or(false);
+    for (const Record& record : records_) {
+      recipe_.variants.push_back(read_variant(record));
+      if (yaml::has_plenty(diagnostics_)) break;
+    }
+  }
+
+  Location name_place() const { return top_["name"].where(); }
+
+  void add_declared_names(std::set<std::string>& names) const {
+    for (const yaml::Field& field : variables_) names.insert(field.name);
+    for (const Record& record : records_) {
+      for (const yaml::Field& field : record.variables) names.insert(field.name);
+    }
+  }
+
+ private:
+  yaml::Value section(const Record& record, const std::string& key) const {
+    const auto own = record.sections.find(key);
+    return own != record.sections.end() ? own->second : top_[key];
+  }
+
+  void check_outline() {
+    if (top_["source"]) return;
+    const bool is_misspelt = top_.can_lack("source");
+    bool explained = is_misspelt || top_.can_lack("steps");
+    for (const Record& record : records_) {
+      for (const char* key : {"build", "repair", "test", "sdist"}) {
+        if (!section(record, key) || is_misspelt) continue;
+        diagnostics_.add(section(record, key).key_place(),
+                         fmt::format("`{}` is for wheels, and there is no `source` to make them from", key),
+                         "add a top-level `source`, such as {path: .}");
+        explained = true;
+      }
+    }
+    const yaml::Value steps = top_["steps"];
+    if (!explained && !steps.is_scalar() && !steps.is_list() && steps.fields().empty()) {
+      top_.value().fail("the recipe has nothing to build", "add a `source` to make wheels from, or `steps`");
+    }
+  }
+
+  void check_step_count() {
+    std::size_t count = top_["steps"].fields().size() * records_.size();
+    for (const Record& record : records_) count += section(record, "libraries").fields().size();
+    if (count <= limits::steps) return;
+    diagnostics_.add(top_["steps"] ? top_["steps"].key_place() : top_.value().where(),
+                     fmt::format("the recipe has {} steps and libraries{}; the limit is {}", count,
+                                 records_.size() > 1 ? " over its matrix" : "", limits::steps),
+                     "split it into several recipes");
+    diagnostics_.throw_if_any();
+  }
+
+  Substitution variables_for(const Record& record) {
+    Substitution substitution(diagnostics_, budget_, record.label);
+    for (const auto* fields : {&std::as_const(variables_), &record.variables}) {
+      for (const auto& [name, value] : *fields) {
+        substitution.define(name, value);
+        if (const auto given = options_.set.find(name); given != options_.set.end())
+          substitution.set(name, given->second);
+      }
+    }
+    substitution.set("name", recipe_.name);
+    substitution.set("date", recipe_.date);
+    return substitution;
+  }
+
+  Variant read_variant(const Record& record) {
+    Substitution substitution = variables_for(record);
+    substitution.check_definitions();
+    ValueReader reader(substitution, diagnostics_, recipe_.folder);
+    Variant variant{.label = record.label,
+                    .images = reader.images(section(record, "image")),
+                    .pythons = reader.pythons(section(record, "python")),
+                    .architectures = reader.architectures(section(record, "arch"))};
+    if (variant.images.empty()) variant.images.push_back({default_image, top_.value().where()});
+    variant.tools = reader.lines(section(record, "tools"));
+    variant.source = read_source(reader, top_["source"], {});
+
+    const AllowedNames shared = with_commit_of(variant.source, {.image = true});
+    const AllowedNames per_python = with_commit_of(variant.source, {.python = true, .image = true});
+    variant.libraries = read_libraries(reader, section(record, "libraries"), shared);
+    variant.cibuildwheel = reader.filled(top_["cibuildwheel"]).boolean().value_or(false);
+    variant.prepare = read_prepare(reader, section(record, "prepare"), shared);
+    variant.build = read_build(reader, section(record, "build"), per_python);
+    variant.repair = read_repair(reader, section(record, "repair"), per_python);
+    variant.tests = read_tests(reader, section(record, "test"), per_python);
+    variant.steps = read_steps(reader, top_["steps"], shared, variant.source || top_.can_lack("source"));
+    return variant;
+  }
+
+  Recipe& recipe_;
+  const LoadOptions& options_;
+  Diagnostics& diagnostics_;
+  yaml::Mapping top_;
+  std::vector<yaml::Field> variables_;
+  std::vector<Record> records_;
+  ExpansionBudget budget_;
+};
+
+std::string run_date(const LoadOptions& options, Diagnostics& diagnostics) {
+  const auto given = options.set.find("date");
+  if (given == options.set.end()) return options.date;
+  const auto number = parse_unsigned(given->second).value_or(0);
+  const std::chrono::year_month_day day{std::chrono::year(static_cast<int>(number / 10000 % 10000)),
+                                        std::chrono::month(static_cast<unsigned>(number / 100 % 100)),
+                                        std::chrono::day(static_cast<unsigned>(number % 100))};
+  if (given->second.size() != 8 || !day.ok()) {
+    diagnostics.add({}, fmt::format("--set date={} is not a date", given->second), "write it as YYYYMMDD");
+  }
+  return given->second;
+}
+
+void check_set_names(const Variables& set, const std::set<std::string>& declared, Diagnostics& diagnostics) {
+  for (const auto& [name, value] : set) {
+    if (declared.contains(name) || name == "date") continue;
+    if (is_built_in_variable(name)) {
+      diagnostics.add(
+          {}, fmt::format("--set cannot change the built-in variable `{}`", name),
+          name == variable::python ? "choose Pythons with --python" : "declare one of your own under `vars`");
+    } else {
+      diagnostics.add({}, fmt::format("--set names `{}`, which is not declared under `vars`", name),
+                      yaml::suggest(name, {declared.begin(), declared.end()}, "declared variables"));
+    }
+  }
+}
+
+// What the recipes of one run must agree on.
+struct Company {
+  std::map<std::string, std::string> files_by_name;
+  std::set<std::string> declared;
+};
+
+Recipe parse_recipe(const RecipeText& file, const LoadOptions& options, Company& company,
+                    Diagnostics& diagnostics) {
+  Recipe recipe{.path = file.path,
+                .folder = fs::weakly_canonical(fs::absolute(file.path).parent_path()),
+                .digest = Digest::of(file.text),
+                .date = run_date(options, diagnostics)};
+  const auto document = yaml::Document::parse(file.text, file.path, diagnostics);
+  if (document.root().kind != yaml::Node::Kind::mapping) {
+    diagnostics.add(
+        document.root().where,
+        document.root().kind == yaml::Node::Kind::null ? "the recipe is empty" : "this is not a recipe",
+        "a recipe has lines such as `name: demo` and `source: {path: .}`; `wheelworks init` writes one");
+    diagnostics.throw_if_any();
+  }
+  Loader loader(document, recipe, options, diagnostics);
+  loader.load();
+  loader.add_declared_names(company.declared);
+  for (Variant& variant : recipe.variants)
+    variant.repair.allow.insert(options.allowed.begin(), options.allowed.end());
+  const auto [first, is_new] = company.files_by_name.emplace(recipe.name, file.path);
+  if (!is_new && !recipe.name.empty()) {
+    diagnostics.add(loader.name_place(), fmt::format("{} is also called `{}`", first->second, recipe.name),
+                    "recipes that are built together need distinct names");
+  }
+  return recipe;
+}
+
+}  // namespace
+
+std::string package_of(const std::string& spec) {
+  return to_lower(spec.substr(0, spec.find_first_of(" =<>!~")));
+}
+
+bool names_package(const std::vector<std::string>& specs, const std::string& package) {
+  return std::ranges::count(specs, package, package_of) > 0;
+}
+
+Test Variant::test_for(const Variables& variables) const {
+  for (const Test& test : tests) {
+    if (&test == &tests.back() || test.options.when.holds(variables)) return test;
+  }
+  return {};
+}
+
+RecipeText read_recipe(const fs::path& path) {
+  return {path, yaml::read_text(path)};
+}
+
+std::vector<Recipe> parse_recipes(const std::vector<RecipeText>& texts, const LoadOptions& options) {
+  Diagnostics diagnostics;
+  Company company;
+  std::vector<Recipe> recipes;
+  for (const RecipeText& file : texts) {
+    const std::size_t faults_before = diagnostics.all().size();
+    try {
+      recipes.push_back(parse_recipe(file, options, company, diagnostics));
+    } catch (const Error&) {
+      // A fault that ends one file is among the diagnostics, and the next file may have its own.
+      if (diagnostics.all().size() == faults_before) throw;
+    }
+  }
+  if (recipes.size() == texts.size()) check_set_names(options.set, company.declared, diagnostics);
+  diagnostics.throw_if_any();
+  return recipes;
+}
+
+fs::path lock_path_for(const fs::path& recipe_path) {
+  fs::path lock = recipe_path;
+  if (lock.extension() == ".yaml" || lock.extension() == ".yml") return lock.replace_extension(".lock");
+  return lock += ".lock";
+}
+
+}  // namespace ww::recipe

@@ -1,0 +1,52 @@
+// Reads the kinds of value that recipes hold, with variables filled in.
+//
+// As with yaml::Value, an absent or wrong value reads as nullopt or empty, and a wrong one is reported.
+#pragma once
+
+#include "model/recipe/recipe.h"
+#include "model/recipe/substitution.h"
+
+namespace ww::recipe {
+
+class ValueReader {
+ public:
+  ValueReader(Substitution& substitution, Diagnostics& diagnostics, fs::path folder)
+      : substitution_(substitution), diagnostics_(diagnostics), folder_(std::move(folder)) {}
+
+  Diagnostics& diagnostics() { return diagnostics_; }
+
+  // For yaml::Value's own readers, as in filled(value).boolean().
+  yaml::Value filled(const yaml::Value& value);
+  // Not empty, on one line, and not such that a program would take it for an option.
+  std::optional<std::string> line(const yaml::Value& value);
+  std::vector<std::string> lines(const yaml::Value& value);
+  std::optional<Located> located(const yaml::Value& value);
+  std::vector<Located> images(const yaml::Value& value);
+  std::vector<Located> pythons(const yaml::Value& value);
+  std::vector<Located> architectures(const yaml::Value& value);
+
+  fs::path absolute(const std::string& path) const;
+  std::optional<fs::path> existing_path(const yaml::Value& value);
+  std::vector<fs::path> existing_files(const yaml::Value& value);
+
+  Template text(const yaml::Value& value, AllowedNames scope);
+  Template script(const yaml::Value& value, AllowedNames scope);
+  Condition condition(const yaml::Value& value, AllowedNames scope);
+  // From the keys `requires`, `constraints` and `prereleases`. `options` are the section's.
+  Requirements requirements(const yaml::Mapping& section, AllowedNames scope, const StepOptions& options);
+
+  // Reports a name that would not be safe as a file name. `noun` is what it names.
+  void check_name(const std::string& name, const Location& where, std::string_view noun);
+
+ private:
+  std::vector<Located> without_repeats(std::vector<Located> items);
+
+  Substitution& substitution_;
+  Diagnostics& diagnostics_;
+  fs::path folder_;
+};
+
+inline constexpr std::string_view name_letters =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-";
+
+}  // namespace ww::recipe

@@ -1,0 +1,55 @@
+#include "net/fetch/availability.h"
+
+#include <algorithm>
+
+#include "net/fetch/download.h"
+#include "net/http/url.h"
+
+namespace ww::fetch {
+namespace {
+
+// A folder has several names for a file, and one answer.
+Holding& answer_for(std::vector<Holding>& holdings, const std::string& folder) {
+  const auto found = std::find_if(holdings.begin(), holdings.end(),
+                                  [&](const Holding& holding) { return holding.place == folder; });
+  if (found != holdings.end()) return *found;
+  return holdings.emplace_back(Holding{.place = folder, .reason = "not in this folder"});
+}
+
+}  // namespace
+
+Holding ask_place(const std::string& place, const Fallback::Try& attempt, int retries,
+                  const Cancellation& cancel) {
+  Holding holding{.place = place};
+  const Observer observer{.failed = [&](const std::string&, const std::string&, const std::string& reason) {
+    holding.reason = reason;
+  }};
+  Fallback fallback(place, retries, observer, cancel);
+  fallback.add(place, attempt);
+  holding.has_it = fallback.run();
+  return holding;
+}
+
+std::vector<Holding> check_file(const Fetcher& fetcher, const Wanted& wanted, const Cancellation& cancel) {
+  const Settings& settings = fetcher.settings();
+  const Observer silent;
+  std::vector<Holding> holdings;
+  for (const Location& location : locations_of(wanted, settings.mirrors)) {
+    if (!why_ruled_out(location, settings).empty()) continue;
+    Download download(fetcher, wanted, silent, cancel);
+    if (!location.is_local()) {
+      holdings.push_back(ask_place(
+          http::redact(location.address), [&] { return download.get_from(location); }, settings.retries,
+          cancel));
+      continue;
+    }
+    Holding& holding = answer_for(holdings, location.mirror);
+    std::error_code ignored;
+    if (!holding.has_it && fs::is_regular_file(location.address, ignored)) {
+      holding = ask_place(location.mirror, [&] { return download.copy_from(location.address); }, 0, cancel);
+    }
+  }
+  return holdings;
+}
+
+}  // namespace ww::fetch

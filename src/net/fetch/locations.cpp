@@ -1,0 +1,118 @@
+#include "net/fetch/locations.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "net/http/url.h"
+
+namespace ww::fetch {
+namespace {
+
+using Key = Location::Key;
+
+void add_folder(std::vector<Location>& found, const Wanted& wanted, const std::string& folder) {
+  const auto add = [&](const std::string& name, Key key) {
+    found.push_back({.address = fs::path(folder) / name, .key = key, .mirror = folder});
+  };
+  if (wanted.digest) {
+    add("sha256/" + wanted.digest->hex(), Key::digest);
+    add(wanted.digest->hex(), Key::digest);
+  }
+  add(base_name(wanted.file), Key::name);
+  for (const std::string& url : wanted.urls) {
+    if (const std::string name = http::file_name_of(url); !name.empty()) add(name, Key::name);
+  }
+}
+
+void add_pattern(std::vector<Location>& found, const Wanted& wanted, const std::string& pattern) {
+  const bool by_digest = contains(pattern, "{sha256}");
+  if (by_digest && !wanted.digest) return;
+  std::string url = replace_all(pattern, "{filename}", escape_url(base_name(wanted.file)));
+  if (wanted.digest) url = replace_all(url, "{sha256}", wanted.digest->hex());
+  found.push_back(
+      {.address = url, .key = by_digest ? Key::digest : Key::name, .mirror = http::redact(pattern)});
+}
+
+// "https://example.org" is no prefix of "https://example.org.test/", which would lead beside the mirror.
+bool ends_inside_host(const std::string& prefix, const std::string& url) {
+  const auto parts = split_once(prefix, "://");
+  return parts && !parts->second.empty() && parts->second.find_first_of("/:") == std::string_view::npos &&
+         url.size() > prefix.size() && url[prefix.size()] != '/';
+}
+
+// With the prefix ".../pub", a URL in ".../pub-old" would be looked for beside the mirror.
+bool leads_beside(const std::string& stand_in, const std::string& rest) {
+  if (stand_in.ends_with('/') || stand_in.ends_with(':')) return false;
+  // It may be a folder, or have another scheme, so only its last name is judged.
+  const std::string start = "http://mirror/" + escape_url(base_name(stand_in));
+  const std::optional<http::Url> url = http::Url::parse(start + rest);
+  return !url || !http::UrlRange::below(start).value_or(http::UrlRange{}).covers(*url);
+}
+
+void add_prefix(std::vector<Location>& found, const Wanted& wanted, const Mirror& mirror, bool for_script) {
+  for (const std::string& url : wanted.urls) {
+    if (!url.starts_with(mirror.place) || ends_inside_host(mirror.place, url)) continue;
+    const std::string rest = url.substr(mirror.place.size());
+    for (const std::string& stand_in : mirror.urls) {
+      if (for_script && leads_beside(stand_in, rest)) continue;
+      found.push_back({.address = stand_in + rest, .mirror = http::redact(stand_in)});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Location> locations_of(const Wanted& wanted, const Mirrors& mirrors) {
+  std::vector<Location> found;
+  for (const Mirror& mirror : mirrors.list) {
+    if (mirror.kind == Mirror::Kind::folder) add_folder(found, wanted, mirror.place);
+    if (mirror.kind == Mirror::Kind::pattern) add_pattern(found, wanted, mirror.place);
+    if (mirror.kind == Mirror::Kind::prefix) add_prefix(found, wanted, mirror, mirrors.is_for_scripts);
+  }
+  for (const std::string& url : wanted.urls) {
+    found.push_back({.address = url, .upstream = true, .mirror = http::redact(url)});
+  }
+  std::vector<Location> distinct;
+  std::vector<Location> weak;
+  for (Location& location : found) {
+    // With no digest to check against, a name like "v1.0.tar.gz" is the weakest evidence.
+    std::vector<Location>& group = wanted.digest || location.key == Key::url ? distinct : weak;
+    const auto is_same = [&](const Location& other) { return other.address == location.address; };
+    if (std::none_of(group.begin(), group.end(), is_same)) group.push_back(std::move(location));
+  }
+  distinct.insert(distinct.end(), weak.begin(), weak.end());
+  return distinct;
+}
+
+Settings for_scripts(Settings settings) {
+  Mirrors& mirrors = settings.mirrors;
+  mirrors.is_for_scripts = true;
+  const std::set<http::UrlRange> named = mirrors.named_urls();
+  const auto logins = mirrors.credentials;
+  for (const http::UrlRange& range : named) {
+    const http::UrlRange whole{.origin = range.origin};
+    if (!logins.contains(whole)) continue;
+    if (!named.contains(whole)) mirrors.credentials.erase(whole);
+    mirrors.credentials.emplace(range, logins.at(whole));
+  }
+  settings.http.private_urls = named;
+  return settings;
+}
+
+std::string why_ruled_out(const Location& location, const Settings& settings) {
+  if (location.is_local() || location.address.starts_with("file://")) return {};
+  if (settings.offline) return "not asked, because of --offline";
+  if (location.upstream && !settings.mirrors.upstream) return "not asked, because of `upstream: false`";
+  return {};
+}
+
+std::string base_name(const std::string& file) {
+  return file.substr(file.rfind('/') + 1);
+}
+
+std::string url_identity(const std::string& url) {
+  const auto parts = split_once(std::string_view(url).substr(0, url.find('#')), "?");
+  return http::redact(url) + (parts ? "?" + Digest::of(parts->second).short_hex() : "");
+}
+
+}  // namespace ww::fetch

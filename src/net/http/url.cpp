@@ -1,0 +1,102 @@
+#include "net/http/url.h"
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <memory>
+
+#include "core/base/text.h"
+
+namespace ww::http {
+namespace {
+
+constexpr std::string_view ascii_punctuation = R"(!"#$%&'()*+,/:;<=>?@[\]^`{|})";
+
+std::string part_of(CURLU* url, CURLUPart part, unsigned flags = 0) {
+  char* text = nullptr;
+  if (curl_url_get(url, part, &text, flags) != CURLUE_OK) return {};
+  const std::unique_ptr<char, void (*)(void*)> owner(text, curl_free);
+  return text;
+}
+
+bool is_control(char c) {
+  return static_cast<unsigned char>(c) < ' ' || c == '\x7f';
+}
+
+}  // namespace
+
+std::string unescape_url(std::string_view text) {
+  std::string plain;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    unsigned char byte = 0;
+    const std::string digits(text.substr(i + 1, 2));
+    const char* first = digits.c_str();
+    if (text[i] == '%' && std::from_chars(first, first + digits.size(), byte, 16).ptr == first + 2) {
+      plain += static_cast<char>(byte);
+      i += 2;
+    } else {
+      plain += text[i];
+    }
+  }
+  return plain;
+}
+
+std::optional<Url> Url::parse(const std::string& text) {
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> handle(curl_url(), curl_url_cleanup);
+  if (!handle) throw std::bad_alloc();
+  const std::string spelt = replace_all(text, " ", "%20");
+  if (curl_url_set(handle.get(), CURLUPART_URL, spelt.c_str(), 0) != CURLUE_OK) return std::nullopt;
+  Url url{.scheme = to_lower(part_of(handle.get(), CURLUPART_SCHEME)),
+          .host = to_lower(part_of(handle.get(), CURLUPART_HOST)),
+          .port = part_of(handle.get(), CURLUPART_PORT, CURLU_DEFAULT_PORT),
+          .user = part_of(handle.get(), CURLUPART_USER, CURLU_URLDECODE),
+          .password = part_of(handle.get(), CURLUPART_PASSWORD, CURLU_URLDECODE)};
+  if (url.scheme != "http" && url.scheme != "https") return std::nullopt;
+  curl_url_set(handle.get(), CURLUPART_USER, nullptr, 0);
+  curl_url_set(handle.get(), CURLUPART_PASSWORD, nullptr, 0);
+  url.without_login = part_of(handle.get(), CURLUPART_URL);
+  return url;
+}
+
+std::string Url::origin() const {
+  return fmt::format("{}://{}:{}", scheme, host, port);
+}
+
+std::string Url::canonical() const {
+  const std::string rest = without_login.substr(without_login.find('/', scheme.size() + 3));
+  const bool is_default = port == (scheme == "https" ? "443" : "80");
+  return fmt::format("{}://{}{}{}", scheme, host, is_default ? "" : ':' + port,
+                     escape_url(rest.substr(0, rest.find('#')), ascii_punctuation));
+}
+
+std::optional<Url> resolve_url(const std::string& base, const std::string& reference) {
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> handle(curl_url(), curl_url_cleanup);
+  if (!handle) throw std::bad_alloc();
+  for (const std::string& text : {base, replace_all(reference, " ", "%20")}) {
+    if (curl_url_set(handle.get(), CURLUPART_URL, text.c_str(), 0) != CURLUE_OK) return std::nullopt;
+  }
+  return Url::parse(part_of(handle.get(), CURLUPART_URL));
+}
+
+std::string redact(std::string_view url) {
+  const auto parts = split_once(url, "://");
+  if (!parts) return std::string(url);
+  std::string_view rest = parts->second;
+  const auto login_end = rest.substr(0, rest.find('/')).rfind('@');
+  if (login_end != std::string_view::npos) rest.remove_prefix(login_end + 1);
+  std::string shown = fmt::format("{}://{}", parts->first, rest.substr(0, rest.find_first_of("?#")));
+  std::replace_if(shown.begin(), shown.end(), is_control, '?');
+  return shown;
+}
+
+std::string file_name_of(std::string_view url) {
+  const std::string_view path = url.substr(0, url.find_first_of("?#"));
+  std::string name = unescape_url(path.substr(path.rfind('/') + 1));
+  if (name == "." || name == ".." || contains(name, "/")) return {};
+  if (std::any_of(name.begin(), name.end(), is_control)) return {};
+  return name;
+}
+
+}  // namespace ww::http

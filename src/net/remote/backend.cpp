@@ -1,0 +1,121 @@
+#include "net/remote/backend.h"
+#include "core/base/error.h"
+#include "core/base/folder.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+namespace ww::remote {
+namespace {
+
+class FolderBackend : public Backend {
+ public:
+  FolderBackend(fs::path folder, const Cancellation& cancel) : folder_(std::move(folder)), cancel_(cancel) {}
+
+  bool get(const std::string& name, const ByteSink& sink) override {
+    std::optional<File> file = File::for_reading_if_present(folder_ / name);
+    if (file) copy(*file, sink);
+    if (!file && !fs::is_directory(folder_)) throw Error(Fault::unreachable, "there is no such folder");
+    return file.has_value();
+  }
+
+  bool has(const std::string& name, std::uint64_t size) override {
+    std::error_code ignored;
+    return fs::file_size(folder_ / name, ignored) == size;
+  }
+
+  // Not synced: readers check every entry, and has() notices one that a crash left short.
+  void put(const std::string& name, const http::Upload& content) override {
+    const fs::path target = folder_ / name;
+    const fs::path draft = make_folders(target.parent_path()) / (".draft-" + unique_name());
+    try {
+      File written = File::for_writing(draft);
+      const http::Upload::Reader read = content.open();
+      std::string buffer(std::size_t{256} << 10U, '\0');
+      while (const std::size_t count = read(buffer.data(), buffer.size())) {
+        cancel_.check();
+        written.write({buffer.data(), count});
+      }
+      written.close();
+      fs::rename(draft, target);
+    } catch (const std::exception&) {
+      std::error_code ignored;
+      fs::remove(draft, ignored);
+      throw;
+    }
+  }
+
+ private:
+  void copy(File& file, const ByteSink& sink) const {
+    file.read_into([&](std::string_view piece) {
+      cancel_.check();
+      sink(piece);
+    });
+  }
+
+  fs::path folder_;
+  const Cancellation& cancel_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> folder_backend(fs::path folder, const Cancellation& cancel) {
+  return std::make_unique<FolderBackend>(std::move(folder), cancel);
+}
+
+namespace {
+
+using Method = http::Request::Method;
+
+// In bytes a second. At this rate a compiler takes hours to arrive, so building is quicker.
+constexpr double slowest_rate = 16 << 10;
+
+class HttpBackend : public Backend {
+ public:
+  HttpBackend(std::string url, http::Settings settings, const Cancellation& cancel)
+      : url_(url.ends_with('/') ? std::move(url) : url + '/'),
+        client_(std::move(settings)),
+        cancel_(cancel) {}
+
+  bool get(const std::string& name, const ByteSink& sink) override {
+    return send({.url = url_ + name, .sink = sink}).ok();
+  }
+
+  bool has(const std::string& name, std::uint64_t size) override {
+    const http::Response response = send({.method = Method::head, .url = url_ + name});
+    return response.ok() && parse_unsigned(response.header("content-length")).value_or(size) == size;
+  }
+
+  void put(const std::string& name, const http::Upload& content) override {
+    send({.method = Method::put, .url = url_ + name, .upload = content});
+  }
+
+ private:
+  http::Response send(const http::Request& request) const {
+    const auto started = std::chrono::steady_clock::now();
+    http::Response response = client_.send(request, cancel_);
+    const bool was_slow = std::chrono::steady_clock::now() - started > client_.settings().idle_timeout;
+    // A kept connection may close just as it is used. Nothing has reached the sink yet.
+    if (response.transient() && response.status / 100 != 2) response = client_.send(request, cancel_);
+    const bool is_absent = response.status == 404 && request.method != Method::put;
+    // Otherwise an error page that drips would cost the timeout for every miss.
+    if (is_absent && was_slow) {
+      throw Error(Fault::unreachable,
+                  "no whole answer within " + format_duration(client_.settings().idle_timeout));
+    }
+    if (!response.ok() && !is_absent) throw Error(Fault::unreachable, response.reason);
+    return response;
+  }
+
+  std::string url_;
+  http::Client client_;
+  const Cancellation& cancel_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> http_backend(std::string url, http::Settings settings, const Cancellation& cancel) {
+  settings.slowest_rate = slowest_rate;
+  return std::make_unique<HttpBackend>(std::move(url), std::move(settings), cancel);
+}
+
+}  // namespace ww::remote

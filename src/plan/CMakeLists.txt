@@ -1,1 +1,0 @@
-ww_library(plan USES prepare release)

@@ -1,1 +1,0 @@
-ww_library(prepare USES library)

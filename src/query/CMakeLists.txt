@@ -1,1 +1,0 @@
-ww_library(query USES external fetch sandbox)

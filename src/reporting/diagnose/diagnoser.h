@@ -1,0 +1,29 @@
+// Finds the root cause in a build log, in one pass and in bounded memory.
+#pragma once
+
+#include <memory>
+
+#include "reporting/diagnose/cause.h"
+#include "reporting/diagnose/rules.h"
+
+namespace ww::diagnose {
+
+class Matcher;
+
+class Diagnoser {
+ public:
+  // Compiles every pattern, so make one only when something has failed.
+  explicit Diagnoser(Rules user_rules = {});
+  Diagnoser(const Diagnoser&) = delete;
+  Diagnoser& operator=(const Diagnoser&) = delete;
+  ~Diagnoser();
+
+  // Where no rule fits, the cause is the last line that is not blank.
+  Cause read(File& log) const;
+  Cause read(std::string_view log) const;
+
+ private:
+  std::unique_ptr<const Matcher> matcher_;
+};
+
+}  // namespace ww::diagnose

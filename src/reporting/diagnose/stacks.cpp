@@ -1,0 +1,55 @@
+#include "reporting/diagnose/stacks.h"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "core/base/text.h"
+#include "reporting/diagnose/printable.h"
+
+namespace ww::diagnose {
+namespace {
+
+constexpr std::size_t most_frames = 10;
+
+std::string demangle(const std::string& word) {
+  if (!word.starts_with("_Z")) return word;
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(word.c_str(), nullptr, nullptr, nullptr), std::free);
+  return name ? name.get() : word;
+}
+
+// Every test is called through the same dozens of frames.
+bool is_test_runner(std::string_view frame) {
+  return contains(frame, "/_pytest/") || contains(frame, "/pluggy/") || contains(frame, "/unittest/");
+}
+
+}  // namespace
+
+void StackReader::read(std::string_view line) {
+  in_python_ = in_python_ && line.starts_with("File ");
+  in_native_ = in_native_ && line.starts_with('#');
+  if (in_python_) {
+    if (python_.size() < most_frames && !is_test_runner(line)) python_.push_back(printable(line));
+  } else if (in_native_) {
+    if (native_.size() < most_frames) native_.push_back(printable(line));
+  } else if (line.ends_with("(most recent call first):")) {
+    in_native_ = line.starts_with("Native stack ");
+    in_python_ = line.starts_with("Current thread ") || line.starts_with("Stack ");
+    if (in_native_) native_.clear();
+    if (in_python_) python_.clear();
+  }
+}
+
+std::vector<std::string> StackReader::native() const {
+  std::vector<std::string> frames;
+  for (const std::string& frame : native_) {
+    std::vector<std::string> words = split(frame, ' ');
+    for (std::string& word : words) word = demangle(word);
+    frames.push_back(join(words, " "));
+  }
+  return frames;
+}
+
+}  // namespace ww::diagnose

@@ -1,0 +1,111 @@
+#include "reporting/report/find_cause.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "core/base/text.h"
+#include "reporting/diagnose/printable.h"
+
+namespace ww::report {
+namespace {
+
+using diagnose::Cause;
+
+Cause read_log(const std::string& log, const diagnose::Diagnoser& diagnoser) {
+  try {
+    File file = File::for_reading(log);
+    return diagnoser.read(file);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+// Keeps what the log showed as evidence.
+void overrule(Cause& cause, std::string kind, std::string_view text) {
+  cause.kind = std::move(kind);
+  cause.text = diagnose::printable(trim(text));
+  cause.line = 0;
+  cause.context = {};
+  cause.hint.clear();
+  const auto is_repeated = [&](const std::string& line) { return contains(cause.text, line); };
+  if (std::all_of(cause.tail.lines.begin(), cause.tail.lines.end(), is_repeated)) cause.tail = {};
+}
+
+bool is_crash(int signal) {
+  return signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
+}
+
+// For a fault that wheelworks found itself.
+std::string kind_of_message(const engine::Failure& failure, const Cause& from_log,
+                            const diagnose::Diagnoser& diagnoser) {
+  static const RE2 sandbox(R"(sandbox|bwrap|bubblewrap|docker|podman)");
+  std::string kind = diagnoser.read(failure.message).kind;
+  if (kind == "disk" || kind == "oom") return kind;
+  if (failure.fault == Fault::unreachable && !RE2::PartialMatch(failure.message, sandbox)) return "network";
+  if (failure.fault == Fault::step && contains(failure.message, ".whl")) return "policy";
+  return kind == "unknown" ? from_log.kind : kind;
+}
+
+}  // namespace
+
+Cause find_cause(const engine::Failure& failure, const std::string& log,
+                 const diagnose::Diagnoser& diagnoser) {
+  Cause cause = read_log(log, diagnoser);
+  const int signal = fatal_signal(failure);
+  const bool exhausted = cause.kind == "oom" || cause.kind == "disk";
+  if (failure.timed_out) {
+    overrule(cause, "timeout", failure.message);
+  } else if (failure.message.ends_with(" failed to build") && cause.kind != "unknown") {
+    // The script went on after a fault, which only its log shows.
+    cause.text = diagnose::printable(failure.message) + ": " + cause.text;
+    cause.line = 0;
+  } else if (failure.exit_code == 0 && signal == 0) {
+    overrule(cause, kind_of_message(failure, cause, diagnoser), failure.message);
+  } else if (signal == SIGKILL && !exhausted) {
+    overrule(cause, "oom", "killed by SIGKILL, which is how the kernel ends a process when memory runs out");
+  } else if (is_crash(signal) && !exhausted && cause.kind != "crash") {
+    overrule(cause, "crash", std::string("the script died of a signal: ") + ::strsignal(signal));
+  } else if (cause.text.empty() || was_told_to_stop(failure)) {
+    overrule(cause, "unknown", failure.message);
+  }
+  cause.hint = join_names({diagnose::printable(failure.hint), cause.hint}, "; ");
+  if (cause.kind != "crash") {
+    // They are of a process that a test crashed on purpose.
+    cause.python_stack.clear();
+    cause.native_stack.clear();
+  }
+  return cause;
+}
+
+void mark_as_hung(StepRecord& step, const std::string& message, const std::string& hint) {
+  static const diagnose::Diagnoser diagnoser;
+  const engine::Failure failure{.message = message, .hint = hint, .timed_out = true};
+  step.outcome.status = engine::Status::failed;
+  step.outcome.failure = failure;
+  step.cause = find_cause(failure, step.outcome.log, diagnoser);
+}
+
+std::string loose_signature(const Cause& cause) {
+  std::string text = signature(cause);
+  RE2::GlobalReplace(&text, R"(\b[0-9a-f]{8,}\b|\b\d[\d.]*)", "#");
+  return text;
+}
+
+std::string signature(const Cause& cause) {
+  static const RE2 varying(
+      R"(cp3\d+t?|cpython-3\d+t?|[Pp]ython ?3\.\d+(\.\d+)?t?|0x[0-9a-f]+|/tmp/[\w.-]+|: +\d+ |\d+\.\d+s\b)");
+  std::string text = cause.text;
+  RE2::GlobalReplace(&text, varying, "*");
+  // Every crash has the same first line.
+  if (!cause.python_stack.empty()) {
+    std::string frame = cause.python_stack.front();
+    RE2::GlobalReplace(&frame, varying, "*");
+    text += frame;
+  }
+  return cause.kind + ": " + text;
+}
+
+}  // namespace ww::report

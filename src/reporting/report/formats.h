@@ -1,0 +1,23 @@
+// The reports for other programs and for browsers.
+#pragma once
+
+#include "reporting/report/run.h"
+
+namespace ww::report {
+
+// One suite for each line of the recap, and one case for each step.
+std::string format_junit(const Run& run);
+// Chrome's trace event format, which Perfetto opens.
+std::string format_trace(const Run& run);
+// Needs report.css beside it: Jenkins forbids scripts and inline styles.
+std::string format_html(const Run& run);
+// The same holds for this one, a grid of targets by runs. The oldest run comes first.
+std::string format_history_html(const std::vector<Run>& runs);
+
+// Printable text that stays text inside an XML or HTML element or attribute.
+std::string markup_text(std::string_view text);
+// An element of such text. `css_class` may be empty.
+std::string element(std::string_view tag, std::string_view css_class, std::string_view text);
+std::string html_page(std::string_view title, const std::string& head, const std::string& content);
+
+}  // namespace ww::report

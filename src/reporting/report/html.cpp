@@ -1,0 +1,221 @@
+// index.html. Whatever comes from a log or a recipe passes through markup_text().
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/base/cancellation.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "reporting/diagnose/printable.h"
+#include "reporting/report/folder.h"
+#include "reporting/report/formats.h"
+#include "reporting/report/summary.h"
+
+namespace ww::report {
+namespace {
+
+using engine::Status;
+
+std::string link(std::string_view relative_path, std::string_view text) {
+  return fmt::format(R"(<a href="{}">{}</a>)", escape_url(relative_path, "/"), markup_text(text));
+}
+
+std::string log_link(const Run& run, const StepRecord& step) {
+  const std::string& log = step.outcome.log;
+  if (!log.starts_with(run.report_dir + "/")) return {};
+  return link(log.substr(run.report_dir.size() + 1), "log");
+}
+
+std::string duration(double seconds) {
+  return format_duration(Seconds(seconds));
+}
+
+std::string_view state_of(const StepRecord& step) {
+  return step.passed() && !step.outcome.changed ? "cached" : status_name(step.outcome.status);
+}
+
+std::string table(std::initializer_list<std::string_view> headings, const std::string& rows) {
+  std::string text = "<table><tr>";
+  for (const std::string_view heading : headings) text += element("th", "", heading);
+  return text + "</tr>\n" + rows + "</table>\n";
+}
+
+std::string html_section(std::string_view title, const std::string& content) {
+  return content.empty() ? "" : "<section>" + element("h2", "", title) + "\n" + content + "</section>\n";
+}
+
+std::string header(const Run& run) {
+  std::string links = link("report.json", "report.json") + " " + link("junit.xml", "junit.xml") + " " +
+                      link("trace.json", "trace.json");
+  for (const RecipeRecord& recipe : run.recipes) {
+    const std::string lock = saved_lock_name(recipe.info.name);
+    if (!recipe.lock_text.empty()) links += " " + link(lock, lock);
+  }
+  return fmt::format(
+      "<header class=\"{}\">{}<p>{} &middot; {} &middot; {} &middot; wheelworks "
+      "{}</p><nav>{}</nav></header>\n",
+      run.result(), element("h1", "", headline(run)),
+      format_utc(run.unix_millis / 1000, "%Y-%m-%d %H:%M:%S UTC"), duration(run.seconds),
+      count_of(run.steps.size(), "step"), markup_text(run.version), links);
+}
+
+std::string problem_card(const Run& run, const Problem& problem) {
+  const StepRecord& first = problem.first();
+  const diagnose::Cause& cause = problem.cause();
+  std::string text = fmt::format("<article class=\"{}\"><h3>{} {}</h3>\n<p class=\"cause\">{} {}</p>\n",
+                                 to_lower(problem.label()), element("span", "label", problem.label()),
+                                 markup_text(list_names(problem.steps, 12)),
+                                 element("span", "kind", cause.kind), markup_text(cause.text));
+  if (problem.label() == "QUARANTINED")
+    text += element("p", "trend", "quarantined: " + first.info.quarantine);
+  const std::vector<std::string> trend = problem.trend_lines();
+  if (!trend.empty()) text += element("p", "trend", join(trend, "\n"));
+  std::string evidence;
+  for (const std::string& line : split_lines(diagnose::format_evidence(cause, ""))) {
+    evidence += (line.starts_with('>') ? element("mark", "", line) : markup_text(line)) + "\n";
+  }
+  if (!evidence.empty()) text += "<pre>" + evidence + "</pre>";
+  if (!cause.hint.empty()) text += element("p", "", "hint: " + cause.hint);
+  const std::string shell = first.info.has_shell ? element("code", "", shell_command(run, first)) : "";
+  return text + "<p>" + log_link(run, first) + " " + shell + "</p></article>\n";
+}
+
+std::string causes(const Run& run) {
+  std::string text;
+  if (run.end.failure) {
+    text = "<article class=\"failed\">" +
+           element("pre", "", run.end.failure->message + "\n" + run.end.failure->hint) + "</article>\n";
+  }
+  for (const Problem& problem : problems(run)) text += problem_card(run, problem);
+  return text;
+}
+
+std::string recap(const Run& run) {
+  std::string rows;
+  for (const auto& [host, tally] : tally_by_host(run)) {
+    rows += "<tr>" + element("td", "", host);
+    for (const auto& [column, count] : tally.columns()) {
+      rows += element("td", count == 0 ? "zero" : column, std::to_string(count));
+    }
+    rows += "</tr>\n";
+  }
+  if (rows.empty()) return {};
+  return table({"", "ok", "changed", "unreachable", "failed", "skipped", "rescued", "ignored"}, rows);
+}
+
+// The longest steps that ran, in the order of their starts.
+Steps timeline_steps(const Run& run) {
+  constexpr std::size_t most = 150;
+  Steps steps;
+  for (const StepRecord& step : run.steps) {
+    if (step.started && step.ran()) steps.push_back(&step);
+  }
+  std::stable_sort(steps.begin(), steps.end(),
+                   [](auto* a, auto* b) { return a->outcome.seconds > b->outcome.seconds; });
+  steps.resize(std::min(steps.size(), most));
+  std::stable_sort(steps.begin(), steps.end(), [](auto* a, auto* b) { return a->started < b->started; });
+  return steps;
+}
+
+std::string timeline(const Run& run) {
+  constexpr double left = 290;
+  constexpr double width = 650;
+  constexpr std::size_t row_height = 20;
+  const Steps steps = timeline_steps(run);
+  if (steps.empty()) return {};
+  const Steps path = critical_path(run);
+  const double scale = width / std::max(run.seconds, 1e-3);
+  const std::size_t height = (steps.size() + 1) * row_height;
+  std::string text =
+      fmt::format(R"(<svg viewBox="0 0 1000 {}" role="img" aria-label="Timeline">)", height + 4);
+  for (int tick = 0; tick <= 5; ++tick) {
+    text += fmt::format(
+        R"(<line x1="{0}" x2="{0}" y1="16" y2="{1}"/><text class="tick" x="{0}" y="11">{2}</text>)",
+        left + (width * tick / 5), height + 4, duration(run.seconds * tick / 5));
+  }
+  std::size_t y = 0;
+  for (const StepRecord* step : steps) {
+    y += row_height;
+    const double start = step->started.value_or(0);
+    const double length = std::max(1.5, (step->finished.value_or(run.seconds) - start) * scale);
+    const bool critical = std::find(path.begin(), path.end(), step) != path.end();
+    text += fmt::format(
+        "\n"
+        R"(<g class="{}{}">{}<text class="name" x="{}" y="{}">{}</text>)"
+        R"(<rect x="{:.1f}" y="{}" width="{:.1f}" height="14" rx="2"/><text x="{:.1f}" y="{}">{}</text></g>)",
+        state_of(*step), critical ? " critical" : "", element("title", "", step->info.name), left - 10,
+        y + 13, markup_text(diagnose::shorten(diagnose::printable(step->info.name), 42)),
+        left + (start * scale), y + 2, length, left + (start * scale) + length + 5, y + 13,
+        duration(step->outcome.seconds));
+  }
+  return text +
+         "</svg>\n<p class=\"legend\">Bold steps are on the critical path. Cache hits are left out.</p>\n";
+}
+
+std::string files(const Run& run) {
+  std::string rows;
+  for (const engine::FileDelivered& file : run.files) {
+    rows += "<tr>" + element("td", "", fs::path(file.path).filename().native()) +
+            element("td", "size", format_size(file.size)) + element("td", "digest", file.digest.hex()) +
+            "</tr>\n";
+  }
+  return rows.empty() ? "" : table({"file", "size", "SHA-256"}, rows);
+}
+
+std::string mirrors(const Run& run) {
+  std::string rows;
+  for (const engine::LocationFailed& failed : run.failed_locations) {
+    rows += "<tr>" + element("td", "", failed.location) + element("td", "", failed.reason) +
+            element("td", "", failed.step) + "</tr>\n";
+  }
+  return rows.empty() ? "" : table({"location", "reason", "step"}, rows);
+}
+
+std::string bullets(const std::vector<std::string>& lines) {
+  std::string items;
+  for (const std::string& line : lines) items += element("li", "", line) + "\n";
+  return items.empty() ? "" : "<ul>" + items + "</ul>\n";
+}
+
+std::string all_steps(const Run& run) {
+  std::string rows;
+  for (const StepRecord& step : run.steps) {
+    const engine::Outcome& outcome = step.outcome;
+    const bool measured = outcome.peak_memory > 0;
+    rows += fmt::format(
+        "<tr><td>{0}</td><td "
+        "class=\"{1}\">{1}</td><td>{2}</td><td>{3}</td><td>{4}</td><td>{5}</td><td>{6}</td></tr>\n",
+        markup_text(step.info.name), state_of(step), step.ran() ? duration(outcome.seconds) : "",
+        measured ? duration(outcome.cpu_seconds) : "", measured ? format_size(outcome.peak_memory) : "",
+        markup_text(step.info.not_hermetic), log_link(run, step));
+  }
+  if (rows.empty()) return {};
+  return "<details><summary>All steps</summary>\n" +
+         table({"step", "status", "time", "CPU", "peak memory", "not hermetic", ""}, rows) + "</details>\n";
+}
+
+}  // namespace
+
+std::string element(std::string_view tag, std::string_view css_class, std::string_view text) {
+  if (css_class.empty()) return fmt::format("<{0}>{1}</{0}>", tag, markup_text(text));
+  return fmt::format(R"(<{0} class="{1}">{2}</{0}>)", tag, css_class, markup_text(text));
+}
+
+std::string html_page(std::string_view title, const std::string& head, const std::string& content) {
+  return "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
+         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">" +
+         element("title", "", title) + "<link rel=\"stylesheet\" href=\"report.css\"></head>\n<body>\n" +
+         head + "<main>\n" + content + "</main></body></html>\n";
+}
+
+std::string format_html(const Run& run) {
+  return html_page(headline(run), header(run),
+                   html_section("Causes", causes(run)) + html_section("Notes", bullets(note_lines(run))) +
+                       html_section("Recap", recap(run)) + html_section("Timeline", timeline(run)) +
+                       html_section("Wheels and exports", files(run)) +
+                       html_section("Mirrors that failed", mirrors(run)) +
+                       html_section("Cluster", bullets(cluster_lines(run))) + all_steps(run));
+}
+
+}  // namespace ww::report

@@ -1,0 +1,129 @@
+#include "reporting/report/run.h"
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+namespace ww::report {
+
+using engine::Status;
+
+bool StepRecord::failed() const {
+  return outcome.status == Status::failed || outcome.status == Status::unreachable ||
+         outcome.status == Status::ignored;
+}
+
+std::vector<std::string> Run::recipe_names() const {
+  std::vector<std::string> names;
+  names.reserve(recipes.size());
+  for (const RecipeRecord& recipe : recipes) names.push_back(recipe.info.name);
+  return names;
+}
+
+std::string_view Run::result() const {
+  if (superseded()) return "superseded";
+  if (end.exit_code > 128) return "cancelled";
+  return end.exit_code == 0 ? "success" : "failure";
+}
+
+std::vector<std::string> Run::option_values(const std::string& name) const {
+  std::vector<std::string> values;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (i > 0 && arguments[i - 1] == name) values.push_back(arguments[i]);
+    if (arguments[i].starts_with(name + "=")) values.push_back(arguments[i].substr(name.size() + 1));
+  }
+  return values;
+}
+
+std::string_view status_name(Status status) {
+  constexpr std::array<std::string_view, 7> names{"ok",          "ignored", "skipped",  "failed",
+                                                  "unreachable", "blocked", "cancelled"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+int fatal_signal(const engine::Failure& failure) {
+  if (failure.signal != 0) return failure.signal;
+  return failure.exit_code > 128 && failure.exit_code < 128 + 32 ? failure.exit_code - 128 : 0;
+}
+
+bool was_told_to_stop(const engine::Failure& failure) {
+  const int signal = fatal_signal(failure);
+  return !failure.timed_out && (signal == SIGTERM || signal == SIGINT || signal == SIGHUP);
+}
+
+void RunRecorder::add(const engine::Event& event) {
+  run_.seconds = std::max(run_.seconds, event.at);
+  std::visit([this](const auto& body) { apply(body); }, event.body);
+}
+
+StepRecord& RunRecorder::step(const std::string& name) {
+  const auto [place, added] = places_.try_emplace(name, run_.steps.size());
+  if (added) run_.steps.push_back({.info = {.name = name, .recipe = name, .title = name}});
+  return run_.steps[place->second];
+}
+
+void RunRecorder::apply(const engine::RunStarted& event) {
+  run_.unix_millis = event.unix_millis;
+  run_.version = event.version;
+  run_.arguments = event.arguments;
+  run_.report_dir = event.report_dir;
+  run_.jobs = event.jobs;
+  run_.date = event.date;
+  run_.working_dir = event.working_dir;
+  for (const engine::RecipeInfo& recipe : event.recipes) run_.recipes.push_back({.info = recipe});
+}
+
+void RunRecorder::apply(const engine::StepPlanned& event) {
+  StepRecord& record = step(event.step.name);
+  record.info = event.step;
+  record.needs = event.needs;
+  if (!record.finished) record.planned = run_.seconds;
+}
+
+void RunRecorder::apply(const engine::StepFinished& event) {
+  StepRecord& record = step(event.step);
+  // A step that ran while the lock was resolved is a cache hit in the final graph, but it did run.
+  const bool repeated = record.passed() && event.outcome.status == Status::ok && !event.outcome.changed &&
+                        event.outcome.key == record.outcome.key;
+  if (repeated) return;
+  record.outcome = event.outcome;
+  record.finished = run_.seconds;
+}
+
+// `verify` runs a step twice, and it says the same again.
+void RunRecorder::apply(const engine::Notice& event) {
+  if (noted_.emplace(event.step, event.text).second) run_.notes.push_back(event);
+}
+
+void RunRecorder::apply(const engine::InputsPinned& event) {
+  for (RecipeRecord& recipe : run_.recipes) {
+    if (recipe.info.name != event.recipe) continue;
+    recipe.lock_text = event.lock_text;
+    recipe.pins = event.pins;
+  }
+}
+
+void RunRecorder::apply(const engine::RunFinished& event) {
+  run_.end = event;
+  const bool stopped = run_.superseded() || event.exit_code > 128;
+  if (stopped && event.failure && event.failure->fault == Fault::cancelled) run_.end.failure.reset();
+  if (!stopped)
+    std::erase_if(run_.steps, [](const StepRecord& step) { return !step.started && !step.finished; });
+  places_.clear();
+  for (StepRecord& record : run_.steps) {
+    // Jenkins stops the children first, so a step may die of the signal before the run hears of it.
+    if (stopped && record.failed() && record.outcome.failure && was_told_to_stop(*record.outcome.failure)) {
+      record.outcome.status = Status::cancelled;
+    }
+    if (record.passed() && (record.outcome.attempts < 2 || record.outcome.rescued)) record.cause.reset();
+    if (record.passed() && record.cause) {
+      record.trend = {.state = "flaky",
+                      .detail = ": it failed, and then passed on a retry with the same inputs"};
+    }
+    if (record.outcome.status != Status::cancelled) continue;
+    record.outcome.failure.reset();
+    record.cause.reset();
+  }
+}
+
+}  // namespace ww::report

@@ -1,0 +1,131 @@
+// A run as the fold of its events. Every report is a function of this one value.
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "core/engine/events.h"
+#include "reporting/diagnose/cause.h"
+
+namespace ww::report {
+
+// How a step's result compares with earlier runs.
+struct Trend {
+  std::string state;  // "new", "still failing", "flaky" or "fixed"
+  std::string detail;
+  std::optional<std::int64_t> last_good_run;
+  std::optional<std::int64_t> failing_since;
+  std::vector<std::string> changes;  // since the last good run
+  std::vector<std::string> commits;  // of the source since then, the newest first
+  std::string bisection;             // what `bisect` has found of this failure
+
+  bool operator==(const Trend&) const = default;
+};
+
+// A case of a JUnit file that a test wrote.
+struct TestCase {
+  enum class Result : std::uint8_t { passed, failure, error, skipped };
+
+  std::string class_name;
+  std::string name;
+  double seconds = 0;
+  Result result = Result::passed;
+  std::string message;
+  std::string details;  // such as a traceback
+  std::string output;
+};
+
+struct StepRecord {
+  engine::StepInfo info;
+  std::vector<std::string> needs;
+  double planned = 0;             // seconds into the run; later for a step that waited on the lock
+  std::optional<double> started;  // absent for a cache hit
+  std::optional<double> finished;
+  engine::Outcome outcome{.status = engine::Status::cancelled};
+  // Of its failure; or, if it passed on a retry, of the last attempt that failed.
+  std::optional<diagnose::Cause> cause;
+  std::optional<Trend> trend;
+  // Only junit.xml holds these: there may be many thousands, which the history would keep for every run.
+  std::vector<TestCase> test_cases;
+
+  bool passed() const { return outcome.status == engine::Status::ok; }
+  // Whether or not the recipe ignores it.
+  bool failed() const;
+  bool fails_the_run() const { return failed() && outcome.status != engine::Status::ignored; }
+  // It was running when the run was stopped.
+  bool was_cut_short() const { return started && outcome.status == engine::Status::cancelled; }
+  // The same for two runs that gave it the same inputs, but for a nightly's date.
+  std::optional<Digest> inputs_digest() const {
+    return outcome.undated_key ? outcome.undated_key : outcome.key;
+  }
+  // It took time of its own, as opposed to a cache hit or a step that was never reached.
+  bool ran() const { return outcome.changed || failed() || (started && !passed()); }
+};
+
+struct RecipeRecord {
+  engine::RecipeInfo info;
+  std::string lock_text;
+  std::map<std::string, std::string> pins;
+  std::string
+      change;  // of its state in this run: "broke", "changed" (still broken, by another cause) or "fixed"
+};
+
+struct Run {
+  std::optional<std::int64_t> number;  // in the history
+  std::int64_t unix_millis = 0;
+  double seconds = 0;
+  std::string version;
+  std::vector<std::string> arguments;
+  std::string report_dir;
+  unsigned jobs = 1;
+  std::string date;  // YYYYMMDD; earlier releases saved neither this nor the next
+  std::string working_dir;
+  std::vector<RecipeRecord> recipes;
+  std::vector<StepRecord> steps;
+  std::vector<engine::LocationFailed> failed_locations;
+  std::vector<engine::Notice> notes;
+  std::vector<engine::FileDelivered> files;
+  engine::RunFinished end;
+
+  bool superseded() const { return end.exit_code == 4; }
+  std::vector<std::string> recipe_names() const;
+  // "success", "failure", "cancelled" or "superseded".
+  std::string_view result() const;
+  // What the command line gave for an option, such as "--set".
+  std::vector<std::string> option_values(const std::string& name) const;
+};
+
+std::string_view status_name(engine::Status status);
+
+// The signal that ended a script or its last command, or 0.
+int fatal_signal(const engine::Failure& failure);
+// Whether someone told the script to stop, as opposed to a fault of its own.
+bool was_told_to_stop(const engine::Failure& failure);
+
+class RunRecorder {
+ public:
+  void add(const engine::Event& event);
+  // Adds the step if it is unknown. Valid until the next call.
+  StepRecord& step(const std::string& name);
+  Run& run() { return run_; }
+
+ private:
+  void apply(const engine::RunStarted& event);
+  void apply(const engine::StepPlanned& event);
+  void apply(const engine::StepStarted& event) { step(event.step).started = run_.seconds; }
+  void apply(const engine::StepProgress& /*event*/) {}
+  void apply(const engine::StepOutput& /*event*/) {}
+  void apply(const engine::AttemptFailed& /*event*/) {}
+  void apply(const engine::StepFinished& event);
+  void apply(const engine::LocationFailed& event) { run_.failed_locations.push_back(event); }
+  void apply(const engine::Notice& event);
+  void apply(const engine::InputsPinned& event);
+  void apply(const engine::FileDelivered& event) { run_.files.push_back(event); }
+  void apply(const engine::RunFinished& event);
+
+  Run run_;
+  std::unordered_map<std::string, std::size_t> places_;
+  std::set<std::pair<std::string, std::string>> noted_;
+};
+
+}  // namespace ww::report

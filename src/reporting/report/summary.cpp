@@ -1,0 +1,284 @@
+#include "reporting/report/summary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <ranges>
+#include "core/base/text.h"
+#include "reporting/report/find_cause.h"
+
+namespace ww::report {
+namespace {
+
+using engine::Status;
+
+bool fails_the_run(const StepRecord& step) {
+  return step.failed() && step.outcome.status != Status::ignored;
+}
+
+std::string_view label_of(const StepRecord& step) {
+  if (step.passed()) return "RETRIED";
+  if (step.outcome.status == Status::ignored) return step.info.quarantine.empty() ? "IGNORED" : "QUARANTINED";
+  return step.outcome.status == Status::unreachable ? "UNREACHABLE" : "FAILED";
+}
+
+std::vector<std::pair<Trend, Steps>> by_trend(const Steps& steps) {
+  std::vector<std::pair<Trend, Steps>> groups;
+  for (const StepRecord* step : steps) {
+    if (!step->trend) continue;
+    const Trend& trend = *step->trend;
+    auto group =
+        std::find_if(groups.begin(), groups.end(), [&](const auto& it) { return it.first == trend; });
+    if (group == groups.end()) group = groups.insert(group, {trend, {}});
+    group->second.push_back(step);
+  }
+  return groups;
+}
+
+struct Chain {
+  const StepRecord* last = nullptr;
+  const Chain* before = nullptr;
+  double seconds = 0;
+};
+
+double seconds_of(const Chain* chain) {
+  return chain == nullptr ? 0 : chain->seconds;
+}
+
+// So each comes after all that it needs.
+Steps in_order_of_finishing(const Run& run) {
+  Steps order;
+  for (const StepRecord& step : run.steps) {
+    if (step.finished) order.push_back(&step);
+  }
+  std::stable_sort(order.begin(), order.end(), [](auto* a, auto* b) { return a->finished < b->finished; });
+  return order;
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string_view, unsigned>> Tally::columns() const {
+  return {{"ok", ok},           {"changed", changed}, {"unreachable", unreachable}, {"failed", failed},
+          {"skipped", skipped}, {"rescued", rescued}, {"ignored", ignored}};
+}
+
+const diagnose::Cause& Problem::cause() const {
+  static const diagnose::Cause none;
+  const std::optional<diagnose::Cause>& cause = first().cause;
+  return cause ? *cause : none;
+}
+
+std::string_view Problem::label() const {
+  return label_of(first());
+}
+
+std::vector<std::string> Problem::trend_lines() const {
+  constexpr std::size_t most_changes = 6;
+  std::vector<std::string> lines;
+  for (const auto& [trend, members] : by_trend(steps)) {
+    const std::string which = members.size() == steps.size() ? "" : " (" + list_names(members, 3) + ")";
+    lines.push_back(trend.state + trend.detail + which);
+    for (std::size_t i = 0; i < std::min(trend.changes.size(), most_changes); ++i) {
+      lines.push_back("  " + trend.changes[i]);
+    }
+    if (trend.changes.size() > most_changes) {
+      lines.push_back(fmt::format("  and {} more, in report.json", trend.changes.size() - most_changes));
+    }
+    if (!trend.bisection.empty()) {
+      lines.push_back("bisect: " + trend.bisection);
+    } else if (trend.commits.size() == 1) {
+      lines.push_back("the only commit since then: " + trend.commits.front());
+    } else if (trend.commits.size() > 1) {
+      constexpr std::size_t most_commits = 10;
+      lines.push_back(fmt::format("{} since then, of which `wheelworks bisect` finds the one:",
+                                  count_of(trend.commits.size(), "commit")));
+      for (const std::string& commit : trend.commits | std::views::take(most_commits))
+        lines.push_back("  " + commit);
+      if (trend.commits.size() > most_commits) lines.emplace_back("  and more, in report.json");
+    }
+  }
+  return lines;
+}
+
+std::string host_of(const engine::StepInfo& step) {
+  return step.target.empty() ? step.recipe : step.recipe + "/" + step.target;
+}
+
+std::map<std::string, Tally> tally_by_host(const Run& run) {
+  std::map<std::string, Tally> hosts;
+  for (const StepRecord& step : run.steps) {
+    Tally& tally = hosts[host_of(step.info)];
+    const Status status = step.outcome.status;
+    const bool ok = status == Status::ok || status == Status::ignored;
+    tally.ok += ok ? 1 : 0;
+    tally.changed += ok && step.outcome.changed ? 1 : 0;
+    tally.unreachable += status == Status::unreachable ? 1 : 0;
+    tally.failed += status == Status::failed ? 1 : 0;
+    tally.skipped += status == Status::skipped ? 1 : 0;
+    tally.rescued += ok && step.outcome.rescued ? 1 : 0;
+    tally.ignored += status == Status::ignored ? 1 : 0;
+  }
+  return hosts;
+}
+
+Steps critical_path(const Run& run) {
+  std::unordered_map<std::string_view, Chain> chains;
+  std::map<double, const Chain*> longest_by;  // of those that had ended by that time
+  const Chain* longest = nullptr;
+  for (const StepRecord* step : in_order_of_finishing(run)) {
+    // It also waited for the queries whose answers it was planned from.
+    const auto later = longest_by.lower_bound(step->planned);
+    const Chain* before = later == longest_by.begin() ? nullptr : std::prev(later)->second;
+    for (const std::string& need : step->needs) {
+      const auto found = chains.find(need);
+      if (found != chains.end() && seconds_of(&found->second) > seconds_of(before)) before = &found->second;
+    }
+    const Chain chain{step, before, seconds_of(before) + (step->ran() ? step->outcome.seconds : 0)};
+    const Chain& added = chains.emplace(step->info.name, chain).first->second;
+    if (added.seconds > seconds_of(longest)) longest = longest_by[*step->finished] = &added;
+  }
+  Steps path;
+  for (; longest != nullptr; longest = longest->before) {
+    if (longest->last->ran()) path.push_back(longest->last);
+  }
+  return {path.rbegin(), path.rend()};
+}
+
+Steps steps_with(const Run& run, Status status) {
+  Steps found;
+  for (const StepRecord& step : run.steps) {
+    if (step.outcome.status == status) found.push_back(&step);
+  }
+  return found;
+}
+
+std::string list_names(const Steps& steps, std::size_t most) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < std::min(steps.size(), most); ++i) names.push_back(steps[i]->info.name);
+  return join(names, ", ") + (steps.size() > most ? fmt::format(" and {} more", steps.size() - most) : "");
+}
+
+std::vector<Problem> problems(const Run& run) {
+  std::vector<Problem> found;
+  std::unordered_map<std::string, std::size_t> places;
+  for (const StepRecord& step : run.steps) {
+    if (!step.cause || !(step.failed() || step.passed())) continue;
+    const std::string key =
+        fmt::format("{}\n{}\n{}", label_of(step), step.info.quarantine, signature(*step.cause));
+    const auto [place, added] = places.try_emplace(key, found.size());
+    if (added) found.emplace_back();
+    found[place->second].steps.push_back(&step);
+  }
+  std::stable_partition(found.begin(), found.end(),
+                        [](const Problem& it) { return fails_the_run(it.first()); });
+  return found;
+}
+
+bool is_warning(const engine::Notice& note) {
+  return note.text.starts_with("warning: ");
+}
+
+bool has_warnings(const Run& run) {
+  return std::ranges::any_of(run.notes, is_warning);
+}
+
+std::string note_line(const engine::Notice& note) {
+  return note.step.empty() ? note.text : note.step + ": " + note.text;
+}
+
+std::vector<std::string> note_lines(const Run& run) {
+  Steps recovered;
+  std::map<std::string, Steps> not_hermetic;
+  std::map<std::string, Steps> emulated;
+  for (const StepRecord& step : run.steps) {
+    if (step.trend && !step.cause) recovered.push_back(&step);
+    if (step.passed() && !step.info.not_hermetic.empty())
+      not_hermetic[step.info.not_hermetic].push_back(&step);
+    if ((step.passed() || step.failed()) && !step.info.emulated.empty())
+      emulated[step.info.emulated].push_back(&step);
+  }
+  std::vector<std::string> lines;
+  for (const engine::Notice& note : run.notes) {
+    if (is_warning(note)) lines.push_back(note_line(note));
+  }
+  for (const auto& [trend, steps] : by_trend(recovered)) {
+    lines.push_back(fmt::format("{}: {}{}", list_names(steps, 4), trend.state, trend.detail));
+  }
+  for (const engine::Notice& note : run.notes) {
+    if (!is_warning(note)) lines.push_back(note_line(note));
+  }
+  for (const auto& [architecture, steps] : emulated)
+    lines.push_back(
+        fmt::format("{}: emulated, and not run on a real {}", list_names(steps, 4), architecture));
+  for (const auto& [reason, steps] : not_hermetic) {
+    lines.push_back(fmt::format("{}: not hermetic ({})", list_names(steps, 4), reason));
+  }
+  return lines;
+}
+
+std::string source_commit(const Run& run) {
+  for (const RecipeRecord& recipe : run.recipes) {
+    if (const auto own = recipe.pins.find("source: commit"); own != recipe.pins.end()) return own->second;
+    for (const auto& [name, value] : recipe.pins) {
+      if (name.ends_with("source: commit")) return value;
+    }
+  }
+  return {};
+}
+
+std::string placement_text(const StepRecord& step) {
+  const std::optional<engine::Placement>& place = step.outcome.placement;
+  if (!place) return {};
+  return fmt::format("{} (job {}), queued {:.2f}s", place->node, place->job, place->queued_seconds);
+}
+
+std::vector<std::string> cluster_lines(const Run& run) {
+  Steps placed;
+  for (const StepRecord& step : run.steps) {
+    if (step.outcome.placement) placed.push_back(&step);
+  }
+  std::stable_sort(placed.begin(), placed.end(),
+                   [](auto* a, auto* b) { return a->outcome.seconds > b->outcome.seconds; });
+  std::vector<std::string> lines;
+  for (const StepRecord* step : placed) lines.push_back(step->info.name + ": " + placement_text(*step));
+  return lines;
+}
+
+std::string headline(const Run& run) {
+  const std::vector<std::string> names = run.recipe_names();
+  std::string text = run.number ? fmt::format("Run {}", *run.number) : "The run";
+  if (!names.empty()) text += " of " + join(names, ", ");
+  if (run.superseded()) return text + " was superseded by a newer run";
+  if (run.end.exit_code > 128)
+    return text + fmt::format(" was stopped by signal {}", run.end.exit_code - 128);
+  if (run.end.exit_code == 0) return text + " succeeded";
+  const auto failed = std::count_if(run.steps.begin(), run.steps.end(), fails_the_run);
+  if (failed == 0) return text + " failed";
+  return text + " failed in " + count_of(static_cast<std::uint64_t>(failed), "step");
+}
+
+std::string options_again(const Run& run, const std::vector<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names) {
+    for (const std::string& value : run.option_values(name))
+      text += ' ' + name + (value.starts_with('-') ? '=' : ' ') + shell_quote(value);
+  }
+  return text;
+}
+
+std::string shell_command(const Run& run, const StepRecord& step) {
+  if (!step.info.has_shell) return {};
+  // The cache remembers the rest of the command line.
+  std::string command =
+      "wheelworks shell " + shell_quote(step.info.name) + options_again(run, {"--cache-dir"});
+  if (!run.option_values("--replay").empty())
+    return command + options_again(run, {"--replay", "--state-dir"});
+  const auto is_upgrade = [](const std::string& word) { return word.starts_with("--upgrade"); };
+  if (std::ranges::none_of(run.arguments, is_upgrade)) return command;
+  // The pins of an upgrade that failed are in no lock file.
+  return command + " --replay " + (run.number ? std::to_string(*run.number) : shell_quote(run.report_dir)) +
+         options_again(run, {"--state-dir"});
+}
+
+}  // namespace ww::report

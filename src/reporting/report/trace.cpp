@@ -1,0 +1,45 @@
+// trace.json: a slice for each step that was started, in as few lanes as keep them from overlapping.
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "reporting/report/formats.h"
+#include "reporting/report/summary.h"
+
+namespace ww::report {
+
+std::string format_trace(const Run& run) {
+  Steps steps;
+  for (const StepRecord& step : run.steps) {
+    if (step.started) steps.push_back(&step);
+  }
+  std::stable_sort(steps.begin(), steps.end(), [](auto* a, auto* b) { return a->started < b->started; });
+
+  using Json = nlohmann::ordered_json;
+  Json events =
+      Json::array({{{"ph", "M"}, {"pid", 1}, {"name", "process_name"}, {"args", {{"name", "wheelworks"}}}}});
+  std::vector<long long> lane_ends;
+  for (const StepRecord* step : steps) {
+    const long long start = std::llround(step->started.value_or(0) * 1e6);
+    const long long end = std::max(start, std::llround(step->finished.value_or(run.seconds) * 1e6));
+    auto lane = std::find_if(lane_ends.begin(), lane_ends.end(), [&](long long it) { return it <= start; });
+    if (lane == lane_ends.end()) lane = lane_ends.insert(lane, 0);
+    *lane = end;
+    events.push_back({{"ph", "X"},
+                      {"pid", 1},
+                      {"tid", lane - lane_ends.begin() + 1},
+                      {"ts", start},
+                      {"dur", end - start},
+                      {"name", step->info.name},
+                      {"cat", step->info.recipe},
+                      {"args",
+                       {{"status", status_name(step->outcome.status)},
+                        {"cpu_seconds", step->outcome.cpu_seconds},
+                        {"peak_memory", step->outcome.peak_memory}}}});
+  }
+  return Json{{"displayTimeUnit", "ms"}, {"traceEvents", events}}.dump(-1, ' ', false,
+                                                                       Json::error_handler_t::replace) +
+         "\n";
+}
+
+}  // namespace ww::report

@@ -1,0 +1,7 @@
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+ww_library(image
+  USES script wheel
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::re2
+  EMBED containers/*.yaml containers/*.lock src/steps/image/*/*.py src/steps/image/conda/*.txt src/steps/image/*/*.sh)
+ww_embed_program(image other_uname SHARED)

@@ -1,0 +1,33 @@
+// The trees of an assembled image, each made from a tree of package files. docs/images.md has the layout.
+#pragma once
+
+#include "formats/packaging/platform.h"
+#include "steps/image/assembly_context.h"
+#include "steps/image/conda/cxx_runtime.h"
+#include "steps/image/conda/part.h"
+
+namespace ww::image {
+
+// glibc with its headers, the libraries that the policy allows, and the shell tools. `host_system` is empty
+// unless those are for another architecture than the rest.
+store::Tree assemble_root(const AssemblyContext& assembly, const packaging::Platform& platform,
+                          const store::Tree& system, const store::Tree& shell, const store::Tree& host_system,
+                          const std::vector<std::string>& mount_points);
+
+// For paths::toolchain. It compiles against the root that it is mounted in.
+store::Tree assemble_toolchain(const AssemblyContext& assembly, const store::Tree& packages,
+                               const TargetSystem& system);
+
+// Runs the Python once, in `root`, to compile its modules.
+store::Tree assemble_python(const AssemblyContext& assembly, const Part& part, const store::Tree& packages,
+                            const std::string& prefix, const Digest& root);
+
+// For paths::tools. Only the packages that the part names keep their headers.
+store::Tree assemble_tools(const AssemblyContext& assembly, const Part& part, const store::Tree& packages);
+
+// For paths::git: enough of git to read a repository.
+store::Tree assemble_git(const AssemblyContext& assembly, const store::Tree& packages);
+
+store::Tree assemble_ccache(const AssemblyContext& assembly, const store::Tree& packages);
+
+}  // namespace ww::image

@@ -1,0 +1,157 @@
+// The root is laid out like any Linux system, so that build systems find libc where they look for it.
+#include <fmt/core.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "exec/needs/stand_ins.h"
+#include "exec/sandbox/root_layout.h"
+#include "exec/script/operation.h"
+#include "steps/image/conda/assemble.h"
+#include "steps/image/conda/cross.h"
+#include "steps/image/conda/install.h"
+#include "steps/image/conda/locale_archive.h"
+#include "steps/image/conda/tool_wrappers.h"
+#include "steps/image/embedded.h"
+
+namespace ww::image {
+namespace {
+
+using store::Tree;
+using store::TreeEntry;
+
+bool wanted_of_system(const std::string& package, const std::string& path) {
+  if (matches_any(package, {"sysroot_*", "kernel-headers_*"})) {
+    return matches_any(path, {"*/sysroot/lib64/*", "*/sysroot/usr/lib64/*", "*/sysroot/usr/include/*",
+                              "*/sysroot/usr/bin/*", "*/sysroot/sbin/ldconfig", "*/i18n/charmaps/UTF-8*",
+                              "*/i18n/locales/i18n", "*/i18n/locales/translit_*", "*/i18n/locales/POSIX"}) &&
+           !matches_any(path, {"*/rtkaio/*", "*/audit/*"});
+  }
+  // Of the compiler's libraries, only those that a wheel may expect of any system, and only for loading.
+  if (matches_any(package, {"libgcc*", "libstdcxx*"})) {
+    return matches_any(path, {"lib/libgcc_s.so.*", "lib/libstdc++.so.*", "lib/libatomic.so.*"});
+  }
+  return !path.ends_with(".a");
+}
+
+bool wanted_of_shell(const std::string& package, const std::string& path) {
+  if (matches_any(path, {"share/terminfo/*"})) {
+    return matches_any(
+        path, {"*/ansi", "*/dumb", "*/linux", "*/vt???", "*/xterm", "*/screen", "*/tmux", "*/*-256color"});
+  }
+  if (package == "ncurses" && path.starts_with("bin/")) return matches_any(path, {"bin/clear", "bin/tput"});
+  return !is_for_linking(path) && !matches_any(path, {"lib/bash/*", "lib/libquadmath*", "lib/libitm*"});
+}
+
+void add_system(Tree& root, const Tree& system) {
+  for (const auto& [path, entry] : system.entries()) {
+    if (entry.is_folder()) continue;
+    if (const auto parts = split_once(path, "/sysroot/")) {
+      root.add(std::string(parts->second), entry);
+    } else {
+      root.add(path.starts_with("lib/") ? "usr/lib64" + path.substr(3) : "usr/" + path, entry);
+    }
+  }
+  if (root.find("lib64/libc.so.6") == nullptr) {
+    throw Error(Fault::step, "the image's `system` has no glibc",
+                "add a package such as sysroot_{platform}=2.28");
+  }
+}
+
+// The tools keep a prefix of their own, which is not on PATH, so that no build finds their libraries.
+void add_shell(Tree& root, const Tree& shell) {
+  if (shell.find("bin/bash") == nullptr)
+    throw Error(Fault::step, "the image's `shell` has no bash", "add it");
+  root.graft(paths::shell.substr(1), shell);
+  const Tree programs = shell.subtree("bin");
+  for (const auto& [name, entry] : programs.entries()) {
+    const std::string link = "usr/bin/" + name;
+    if (contains(name, "/") || root.find(link) != nullptr) continue;
+    root.add(link, TreeEntry::symlink("../.." + paths::shell + "/bin/" + name));
+  }
+}
+
+void add_links(Tree& root) {
+  for (const auto& [path, target] : {std::pair("bin", "usr/bin"),
+                                     {"lib", "lib64"},
+                                     {"usr/lib", "lib64"},
+                                     {"usr/bin/sh", "bash"},
+                                     // Scripts look for it there. It dangles in a step with no stand-ins.
+                                     {"usr/bin/yum", "../../build/wheelworks/stand-ins/yum"},
+                                     {"var/tmp", "../tmp"},
+                                     {"root", "build/home"}}) {
+    root.add(path, TreeEntry::symlink(target));
+  }
+  // Likewise, for the headers that the official images have.
+  for (const auto& [path, stand_in] : needs::standard_files())
+    root.add(path, TreeEntry::symlink("/build/wheelworks/" + stand_in));
+  // See script::paths::local_libraries.
+  root.add(script::paths::local_libraries.substr(1), TreeEntry::folder());
+  root.add(script::paths::local_libraries.substr(1) + "64", TreeEntry::symlink("/usr/local/lib"));
+  for (const std::string folder : {"bin", "include", "lib", "lib64", "share"})
+    root.add("usr/local/" + folder, TreeEntry::folder());
+}
+
+void keep_one_locale(Tree& root, const store::Store& store) {
+  const std::string folder = "usr/lib64/locale/";
+  for (const char* name : {"locale-archive", "locale-archive.tmpl"}) {
+    const TreeEntry* archive = root.find(folder + name);
+    if (archive == nullptr || !archive->is_file()) continue;
+    const MappedFile file(store.verified_path(archive->blob.digest));
+    root.graft(folder + "en_US.utf8", extract_locale(file.bytes(), "en_US.utf8", store));
+    root.erase(folder + name);
+  }
+}
+
+void add_settings(Tree& root, const packaging::Platform& platform, const store::Store& store) {
+  const bool is_old = platform.minor < 28;
+  const std::map<std::string, std::string> files{
+      {"nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\nprotocols: files\nservices: files\n"},
+      {"protocols", std::string(embedded_files().at("protocols.txt"))},
+      {"services", std::string(embedded_files().at("services.txt"))},
+      // auditwheel looks there too, so it finds what yum installed whatever LD_LIBRARY_PATH says.
+      {"ld.so.conf",
+       "include /etc/ld.so.conf.d/*.conf\n/usr/local/lib64\n/usr/local/lib\n/build/prefix/lib\n"},
+      // Scripts go by the ID of the official image, whose glibc this is.
+      {"redhat-release", is_old ? "CentOS Linux release 7\n" : "AlmaLinux release 8\n"},
+      {"os-release", fmt::format("NAME=wheelworks\nID={}\nID_LIKE=\"rhel centos fedora\"\nVERSION_ID={}\n"
+                                 "PRETTY_NAME=\"wheelworks {}\"\n",
+                                 is_old ? "centos" : "almalinux", is_old ? 7 : 8, platform.level())}};
+  for (const auto& [name, text] : files) root.add("etc/" + name, TreeEntry::file(store.put_bytes(text)));
+  root.add("etc/ld.so.conf.d", TreeEntry::folder());
+}
+
+// The loader's cache and the locale can only be made by the image's own programs.
+void finish(Tree& root, const AssemblyContext& assembly, const std::string& architecture) {
+  const TempFolder draft = assembly.store.temp_folder();
+  assembly.store.copy_tree(root, draft / "root");
+  const Tree made =
+      assembly.run({.root = draft / "root",
+                    .root_digest = assembly.store.put_tree(root),
+                    .architecture = architecture,
+                    .argv = {"bash", "-c", std::string(embedded_files().at("finish_root.sh"))}});
+  root.graft("", made);
+  root.erase("usr/share/i18n");
+}
+
+}  // namespace
+
+Tree assemble_root(const AssemblyContext& assembly, const packaging::Platform& platform, const Tree& system,
+                   const Tree& shell, const Tree& host_system, const std::vector<std::string>& mount_points) {
+  Tree root;
+  add_system(root, install_packages(assembly, system, "/usr", wanted_of_system));
+  add_shell(root, install_packages(assembly, shell, paths::shell, wanted_of_shell));
+  add_links(root);
+  root.add("usr/bin/uname", embedded_script("uname.sh", assembly.store));
+  if (!host_system.empty()) {
+    add_host_libraries(root, install_packages(assembly, host_system, "/usr", wanted_of_system));
+    disguise_machine(root, platform.architecture, assembly.store);
+  }
+  keep_one_locale(root, assembly.store);
+  add_settings(root, platform, assembly.store);
+  sandbox::prepare_root(root, assembly.store);
+  finish(root, assembly, platform.architecture);
+  for (const std::string& folder : mount_points) root.add(folder.substr(1), TreeEntry::folder());
+  return root;
+}
+
+}  // namespace ww::image

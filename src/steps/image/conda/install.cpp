@@ -1,0 +1,239 @@
+#include "steps/image/conda/install.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/base/text.h"
+#include "formats/elf/linking.h"
+#include "formats/elf/strip.h"
+#include "formats/elf/summary.h"
+#include "formats/elf/tables.h"
+#include "formats/wheel/package_notes.h"
+#include "steps/image/conda/package.h"
+#include "steps/image/conda/part.h"
+
+namespace ww::image {
+namespace {
+
+using store::TreeEntry;
+
+bool is_never_read(const std::string& path) {
+  return matches_any(path, {"share/man/*", "man/*", "share/info/*", "share/doc/*", "doc/*", "share/gtk-doc/*",
+                            "share/locale/*", "etc/conda/*", "bin/.*", "*.opt-[12].pyc"});
+}
+
+void merge(store::Tree& tree, const std::string& path, const TreeEntry& entry) {
+  if (!entry.is_folder()) tree.add(real_place(tree, path), entry);
+}
+
+void add_entry_point(store::Tree& tree, const std::string& entry_point, const std::string& prefix,
+                     const store::Store& store) {
+  const auto named = split_once(entry_point, "=");
+  const auto callable = named ? split_once(named->second, ":") : std::nullopt;
+  if (!named || !callable) throw Error(Fault::step, fmt::format("'{}' is not an entry point", entry_point));
+  const std::string_view function = trim(callable->second);
+  const std::string script = fmt::format(
+      "#!{}/bin/python\nimport sys\nfrom {} import {}\nif __name__ == '__main__':\n    sys.exit({}())\n",
+      prefix, trim(callable->first), function.substr(0, function.find('.')), function);
+  tree.add(fmt::format("bin/{}", trim(named->first)), TreeEntry::file(store.put_bytes(script), true));
+}
+
+void place_python_package(store::Tree& tree, const UnpackedPackage& package, const std::string& prefix,
+                          const store::Store& store) {
+  const std::optional<std::string> library = standard_library(tree);
+  if (!library) return;
+  for (const auto& [path, entry] : package.files.entries()) {
+    constexpr std::string_view scripts = "python-scripts/";
+    if (path.starts_with("site-packages/")) {
+      merge(tree, *library + '/' + path, entry);
+    } else {
+      merge(tree, path.starts_with(scripts) ? "bin/" + path.substr(scripts.size()) : path, entry);
+    }
+  }
+  for (const std::string& entry_point : package.entry_points)
+    add_entry_point(tree, entry_point, prefix, store);
+}
+
+// For a package with shared libraries, what a repair needs in order to say where they came from.
+wheel::PackageNote note_on(const UnpackedPackage& package, const std::string& file, const Digest& digest) {
+  const PackageName name = PackageName::of_file(file);
+  wheel::PackageNote note{
+      .origin = {.kind = wheel::LibraryOrigin::Kind::ready_built,
+                 .name = name.name,
+                 .version = name.version,
+                 .sha256 = digest.hex(),
+                 .licence = package.licence,
+                 .package_url = fmt::format("pkg:conda/{}@{}?build={}&channel=conda-forge", name.name,
+                                            escape_url(name.version, "!"), name.build)}};
+  for (const auto& [path, text] : package.licences) note.origin.licences.push_back({path, text});
+  for (const auto& [path, entry] : package.files.entries()) {
+    if (entry.is_file() && matches_any(path, {"lib*/*.so", "lib*/*.so.*", "*/lib/lib*.so*"}))
+      note.files.push_back(path);
+  }
+  return note;
+}
+
+// Of the packages that one source gives, often only one has the texts. SQLite has none, and needs none.
+void complete_licences(wheel::LibraryOrigin& origin, const std::vector<wheel::PackageNote>& others) {
+  for (const wheel::PackageNote& other : others) {
+    if (origin.licences.empty() && other.origin.version == origin.version &&
+        other.origin.licence == origin.licence)
+      origin.licences = other.origin.licences;
+  }
+  if (origin.licences.empty() &&
+      matches_any(to_lower(origin.licence), {"blessing", "unlicense", "cc0-1.0", "*public?domain*"})) {
+    origin.licences = {
+        {"NOTICE", fmt::format("{} is in the public domain ({}).\n", origin.name, origin.licence)}};
+  }
+}
+
+store::Tree combine(const std::vector<UnpackedPackage>& packages, const std::string& prefix,
+                    const store::Store& store) {
+  store::Tree tree;
+  for (const UnpackedPackage& package : packages) {
+    if (package.for_any_python) continue;
+    for (const auto& [path, entry] : package.files.entries()) merge(tree, path, entry);
+  }
+  for (const UnpackedPackage& package : packages) {
+    if (package.for_any_python) place_python_package(tree, package, prefix, store);
+  }
+  return tree;
+}
+
+// For each package, its unwanted lib/*.so. These are mostly for the linker, but some programs load them.
+using Doubtful = std::vector<std::vector<std::string>>;
+
+std::vector<std::string> libraries_loaded_by(const store::Blob& blob, const store::Store& store) {
+  const MappedFile file(store.verified_path(blob.digest));
+  try {
+    return elf::summarize(file.bytes()).needed;
+  } catch (const Error&) {
+    return {};  // a script, or anything else that the loader would not take
+  }
+}
+
+void drop_unless_loaded(store::Tree& tree, const Doubtful& doubtful, const store::Store& store) {
+  std::set<std::string> unloaded;
+  for (const std::vector<std::string>& paths : doubtful) unloaded.insert(paths.begin(), paths.end());
+  for (const auto& [path, entry] : tree.entries()) {
+    if (entry.kind != TreeEntry::Kind::executable && !(entry.is_file() && contains(path, ".so"))) continue;
+    for (const std::string& name : libraries_loaded_by(entry.blob, store)) unloaded.erase("lib/" + name);
+  }
+  for (const std::string& path : unloaded) tree.erase(path);
+}
+
+}  // namespace
+
+void drop_debugging(const AssemblyContext& assembly, store::Tree& tree) {
+  std::vector<std::pair<std::string, TreeEntry>> files;
+  for (const auto& [path, entry] : tree.entries()) {
+    if (entry.is_file() && matches_any(path, {"*.a", "*.o", "*.so", "*.so.*"}))
+      files.emplace_back(path, entry);
+  }
+  parallel_for(files.size(), assembly.threads, [&](std::size_t index) {
+    assembly.cancel.check();
+    store::Blob& blob = files[index].second.blob;
+    std::string bytes = assembly.store.read_blob(blob.digest);
+    try {
+      if (!elf::has_magic(bytes) || !elf::Header::parse(bytes).is_loadable()) {
+        elf::exclude_debugging(bytes);
+      } else if (elf::has_debugging_sections(elf::Tables(bytes))) {
+        bytes = elf::strip(bytes).to_string();
+      }
+    } catch (const Error&) {
+      return;  // whatever uses it will say that it is damaged
+    }
+    blob = assembly.store.put_bytes(bytes);
+  });
+  for (const auto& [path, entry] : files) tree.add(path, entry);
+}
+
+std::string real_place(const store::Tree& tree, const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  if (slash == std::string::npos) return path;
+  const TreeEntry* parent = tree.find(std::string_view(path).substr(0, slash));
+  if (parent != nullptr && parent->is_folder()) return path;
+  const fs::path whole(path);
+  fs::path reached;
+  for (const fs::path& part : whole.parent_path()) {
+    reached = tree.resolve((reached / part).native()).value_or(reached / part);
+  }
+  return reached / whole.filename();
+}
+
+bool matches_any(const std::string& path, std::initializer_list<const char*> patterns) {
+  return std::ranges::any_of(patterns,
+                             [&](const char* pattern) { return ::fnmatch(pattern, path.c_str(), 0) == 0; });
+}
+
+bool is_for_linking(const std::string& path) {
+  if (path == "bin/pkg-config") return false;
+  if (matches_any(path,
+                  {"include/*", "lib/pkgconfig/*", "share/pkgconfig/*", "lib/cmake/*", "bin/*-config"})) {
+    return true;
+  }
+  // Some libraries have their version before ".so", and no other name.
+  return !matches_any(path, {"lib/*/*", "lib/*-*.so", "lib/*[0-9].[0-9]*.so"}) &&
+         matches_any(path, {"lib/*.so", "lib/*.a", "lib/*.la"});
+}
+
+fs::path compiler_folder(const store::Tree& tree) {
+  for (const auto& [path, entry] : tree.entries()) {
+    if (matches_any(path, {"lib/gcc/*/specs"})) return fs::path(path).parent_path();
+  }
+  throw Error(Fault::step, "the image's `toolchain` has no gcc with a specs file",
+              "name gcc_impl_{platform} in version 12 or later");
+}
+
+std::optional<std::string> standard_library(const store::Tree& installed) {
+  const auto& entries = installed.entries();
+  for (auto each = entries.lower_bound("lib/python3"); each != entries.end(); ++each) {
+    if (!each->first.starts_with("lib/python3")) break;
+    if (each->second.is_folder() && installed.find(each->first + "/os.py") != nullptr) return each->first;
+  }
+  return std::nullopt;
+}
+
+store::Tree install_packages(const AssemblyContext& assembly, const store::Tree& packages,
+                             const std::string& prefix, const PackageFilter& wanted) {
+  std::vector<std::pair<std::string, store::Blob>> files;
+  for (const auto& [path, entry] : packages.entries()) {
+    if (entry.is_file()) files.emplace_back(path, entry.blob);
+  }
+  // The largest first, so that the threads end together.
+  std::ranges::stable_sort(files, std::greater(), [](const auto& file) { return file.second.size; });
+  std::vector<UnpackedPackage> unpacked(files.size());
+  Doubtful doubtful(files.size());
+  std::vector<wheel::PackageNote> notes(files.size());
+  parallel_for(files.size(), assembly.threads, [&](std::size_t index) {
+    const std::string name = PackageName::of_file(files[index].first).name;
+    const auto keep = [&](const std::string& path) {
+      if (wanted(name, path)) return !is_never_read(path);
+      if (!path.ends_with(".so") || fs::path(path).parent_path() != "lib") return false;
+      doubtful[index].push_back(path);
+      return true;
+    };
+    unpacked[index] = with_context(files[index].first, [&] {
+      const fs::path file = assembly.store.verified_path(files[index].second.digest);
+      return unpack_package(file, prefix, keep, assembly.store, assembly.cancel);
+    });
+    notes[index] = note_on(unpacked[index], files[index].first, files[index].second.digest);
+  });
+
+  store::Tree tree = combine(unpacked, prefix, assembly.store);
+  drop_unless_loaded(tree, doubtful, assembly.store);
+  // Nothing is bundled from the root.
+  if (prefix == "/usr" || prefix == paths::shell) return tree;
+  for (wheel::PackageNote note : notes) {
+    complete_licences(note.origin, notes);
+    if (!note.files.empty()) wheel::add_note(tree, note, assembly.store);
+  }
+  return tree;
+}
+
+}  // namespace ww::image

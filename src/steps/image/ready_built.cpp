@@ -1,0 +1,114 @@
+// The steps of a build's ready-built libraries: one solve, one download, and a prefix.
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "exec/script/operation.h"
+#include "steps/image/conda/cxx_supplement.h"
+#include "steps/image/conda/library_prefix.h"
+#include "steps/image/image_base.h"
+
+namespace ww::image {
+namespace {
+
+using engine::StepContext;
+
+// With these of the recipe's libraries in it.
+Part part_with(Part part, const std::vector<recipe::Library>& libraries) {
+  std::set<std::string> specs;
+  std::set<std::string> without;
+  for (const recipe::Library& library : libraries) {
+    specs.insert(library.packages.begin(), library.packages.end());
+    without.insert(library.without.begin(), library.without.end());
+  }
+  part.specs.assign(specs.begin(), specs.end());
+  std::ranges::copy_if(without, std::back_inserter(part.without),
+                       [&](const std::string& package) { return !part.names(package); });
+  return part;
+}
+
+}  // namespace
+
+// A lock may pin each library in an entry of its own. Those pins hold if they agree on every package.
+std::optional<lock::Entry> ImageBase::separate_pins(const ReadyBuilt& wanted) const {
+  std::map<std::string, lock::PinnedFile> files;
+  for (const recipe::Library& library : wanted.libraries) {
+    const Part alone = part_with(definition_.part(Role::library, "", {}), {library});
+    const auto name = planner_.answering_entry({.asked = alone.asked(), .subject = " library-"});
+    if (!name) return std::nullopt;
+    for (const lock::PinnedFile& file : planner_.previous(*name)->files) {
+      if (files.try_emplace(file.name, file).first->second != file) return std::nullopt;
+    }
+  }
+  lock::Entry entry;
+  for (const auto& [name, file] : files) entry.files.push_back(file);
+  return entry;
+}
+
+// Each matrix record has an entry of its own: see Planner::pin_entry. Those of the records above are taken by
+// now.
+std::vector<lock::PinnedFile> ImageBase::earlier_pins(const ReadyBuilt& wanted, const Part& part) const {
+  const std::string first = definition_.entry_name(part.architecture, part.name);
+  const lock::Entry* likeliest = nullptr;
+  std::ptrdiff_t most_shared = 0;
+  for (const auto& [name, entry] : planner_.answers().lock.entries) {
+    if (!name.starts_with(first) || planner_.pinned().entries.contains(name)) continue;
+    if (name == first) return entry.files;
+    const auto shared = std::ranges::count_if(
+        entry.files, [&](const lock::PinnedFile& file) { return part.names(file.name); });
+    if (shared > most_shared) likeliest = &entry;
+    most_shared = std::max(most_shared, shared);
+  }
+  if (likeliest != nullptr) return likeliest->files;
+  std::vector<lock::PinnedFile> files;
+  for (const recipe::Library& library : wanted.libraries) {
+    if (const lock::Entry* entry =
+            planner_.previous(definition_.entry_name(part.architecture, "library-" + library.name)))
+      files.insert(files.end(), entry->files.begin(), entry->files.end());
+  }
+  return files;
+}
+
+StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::string>& only) {
+  const Part part =
+      part_with(part_of(Role::library, "libraries", wanted.libraries.front().packages), wanted.libraries);
+  const auto query = [&] {
+    ReadyBuilt preferring = wanted;
+    preferring.earlier = earlier_pins(wanted, part);
+    return engine::Step{.info = info("libraries-resolve", "resolve libraries"),
+                        .operation = solve_libraries(planner_.services(), part, preferring)};
+  };
+  const auto pinned =
+      planner_.pin<lock::PinnedFiles>({.name = definition_.entry_name(part.architecture, part.name),
+                                       .asked = part.asked(),
+                                       .make_query = query,
+                                       .preset = [&] { return separate_pins(wanted); },
+                                       .subject = " library-"});
+  if (!pinned.answer) return pinned.query;
+  std::map<std::string, StepId> inputs{{"packages", download(part, pinned.answer->files)}};
+  if (needs_cxx_runtime(pinned.answer->files) && can_assemble_for(part.architecture))
+    inputs["supplement"] = cxx_supplement();
+  const auto make = [only, platform = platform(), with_python = part.names("python")](
+                        const AssemblyContext& assembly, const StepContext& context) {
+    const store::Tree all = context.input("packages");
+    store::Tree prefix =
+        assemble_libraries(assembly, only.empty() ? all : select_packages(assembly, all, only),
+                           script::paths::prefix, with_python);
+    if (prefix.find("lib/libstdc++.so.6") != nullptr && context.inputs.contains("supplement"))
+      supplement_libraries(assembly, prefix, context.input("supplement"), platform);
+    return prefix;
+  };
+  return assemble(join_names({"libraries", join(only, "-")}), "image-libraries", std::move(inputs),
+                  {{"prefix", script::paths::prefix},
+                   {"platform", platform().tag()},
+                   {"only", join(only, " ")},
+                   {"with Python", part.names("python") ? "yes" : "no"}},
+                  make);
+}
+
+// A pulled image's compiler may lack the archives.
+StepId ImageBase::cxx_supplement() {
+  const char* name = platform().minor >= 28 ? "manylinux_2_28" : "manylinux2014";
+  return plan_assembled_image(planner_, built_in(name, definition_.architecture).value())->cxx_supplement();
+}
+
+}  // namespace ww::image

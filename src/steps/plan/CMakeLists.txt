@@ -1,0 +1,1 @@
+ww_library(plan USES system release)

@@ -1,0 +1,142 @@
+#include "steps/python/build_watch.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include "core/base/text.h"
+#include "exec/planner/trees.h"
+#include "formats/wheel/finding.h"
+#include "formats/zip/reader.h"
+#include "steps/python/embedded.h"
+
+namespace ww::python {
+namespace {
+
+// In $OUT. helpers/watch_setuptools.py, helpers/watch_build.sh and script/helpers/mark_rust.sh write there.
+const std::string findings_folder = ".findings";
+
+std::string text_in(const store::Tree& tree, const std::string& path, const store::Store& store) {
+  const store::TreeEntry* entry = tree.find(path);
+  return entry != nullptr && entry->is_file() ? store.read_blob(entry->blob.digest) : "";
+}
+
+bool declares_extensions(const store::Tree& project, const store::Store& store) {
+  static const RE2 words(
+      R"((?m)^[^#\n]*(\bext[-_]modules|\bcffi_modules|\brust_extensions|\[tool\.cibuildwheel))", RE2::Latin1);
+  static const RE2 none(R"(ext[-_]modules\s*=\s*(\[\s*\]|None))", RE2::Latin1);
+  std::string text = text_in(project, "setup.py", store) + '\n' + text_in(project, "pyproject.toml", store);
+  RE2::GlobalReplace(&text, none, "");
+  return project.find("cibuildwheel.toml") != nullptr || project.find(".cibuildwheel.toml") != nullptr ||
+         RE2::PartialMatch(text, words);
+}
+
+struct BuiltWheel {
+  std::string name;
+  bool holds_a_library = false;
+  std::set<std::string> modules;  // the compiled ones
+
+  BuiltWheel(std::string file_name, const store::Blob& blob, const store::Store& store)
+      : name(std::move(file_name)) {
+    static const RE2 compiled(R"((?:[^/]+\.data/p\w+lib/)?([^.]+)(?:\.[\w-]+)?\.so)");
+    const MappedFile file(store.verified_path(blob.digest));
+    for (const zip::Member& member : zip::read_members(file.bytes())) {
+      holds_a_library = holds_a_library || member.name.ends_with(".so");
+      if (std::string path; RE2::FullMatch(member.name, compiled, &path))
+        modules.insert(replace_all(path, "/", "."));
+    }
+  }
+
+  // A repair has the better message for one that only claims to be.
+  bool is_pure() const { return name.ends_with("-any.whl") && !holds_a_library; }
+
+  std::vector<std::string> lacking(const std::vector<std::string>& wanted) const {
+    std::set<std::string> names(wanted.begin(), wanted.end());
+    std::erase_if(names, [&](const std::string& each) { return modules.contains(each); });
+    return {names.begin(), names.end()};
+  }
+};
+
+// A failure shows no warnings, and one of them may say what the build lacked.
+[[noreturn]] void refuse(const std::string& guard, const std::string& message, const std::string& cure,
+                         const std::vector<std::string>& warnings) {
+  throw Error(Fault::step, message,
+              join_names({wheel::accept_hint(guard, cure), join(warnings, "; ")}, "; "));
+}
+
+void compare_with_published(const BuiltWheel& built, const std::vector<std::string>& published,
+                            std::vector<std::string>& warnings) {
+  const std::vector<std::string> missing = built.lacking(published);
+  if (missing.empty()) return;
+  const std::string message =
+      fmt::format("{} {} compiled modules that its makers publish: {}", built.name,
+                  built.is_pure() ? "is pure Python, and lacks the" : "lacks", list_some(missing));
+  // Such files are an outside library's, which its makers' own job has copied in.
+  const bool are_plug_ins = std::ranges::all_of(missing, [](const std::string& module) {
+    return module.substr(module.rfind('.') + 1).starts_with("lib");
+  });
+  // A lock has one list for all architectures, and x86-64 often has more modules, such as those for AVX2.
+  if (missing.size() == published.size() || (built.name.ends_with("_x86_64.whl") && !are_plug_ins))
+    refuse("unlike-published", message, "set the variable or add the library that their own job does",
+           warnings);
+  warnings.push_back(message + (are_plug_ins ? " (these seem to be a library's plug-ins)"
+                                             : " (these may be for x86-64 alone)"));
+}
+
+}  // namespace
+
+engine::Settings BuildGuards::settings() const {
+  return {{"allowed", join({allowed.begin(), allowed.end()}, " ")},
+          {"published modules", join(published_modules, " ")}};
+}
+
+void watch_build(script::ScriptSpec& spec) {
+  spec.helper_files["site/sitecustomize.py"] = embedded_files().at("watch_setuptools.py");
+  spec.helper_files["watch_build.sh"] = embedded_files().at("watch_build.sh");
+  // With no lines of their own, so that the shell's messages keep their line numbers.
+  spec.script = fmt::format("mkdir -p {}/{}; {}source {}/watch_build.sh; ", script::paths::out,
+                            findings_folder, spec.script, script::paths::helpers);
+}
+
+void BuildWatch::judge(const store::Tree& source, const store::Tree& output, const store::Store& store,
+                       std::vector<std::string>& warnings) const {
+  const auto is_kept = [&](const std::string& guard) { return !guards_.allowed.contains(guard); };
+  const std::vector<std::string> failed =
+      split_lines(text_in(output, findings_folder + "/failed-extensions", store));
+  const std::string rust_options(trim(text_in(output, findings_folder + "/rust-archive", store)));
+  const std::string flags(trim(text_in(output, findings_folder + "/raised-flags", store)));
+  const std::string cure = "give the build what the extension needs";
+  for (const auto& [name, blob] : planner::wheels_in(output)) {
+    const BuiltWheel built(name, blob, store);
+    // One that a second attempt built is there.
+    const std::vector<std::string> dropped = built.lacking(failed);
+    const std::string cause = fmt::format("the extension {} failed to build", list_some(dropped));
+    if (built.is_pure()) {
+      if (!is_kept("pure")) continue;
+      if (!dropped.empty())
+        refuse("pure", fmt::format("{} is pure Python, since {}", name, cause), cure, warnings);
+      if ((is_cibuildwheel_ || !guards_.is_for_pypy) &&
+          declares_extensions(source.subtree(guards_.subdir), store))
+        refuse("pure", name + " is pure Python, though the project's settings are for compiled wheels", cure,
+               warnings);
+    } else if (!dropped.empty() && is_kept("missing-extension") &&
+               (built.holds_a_library || is_kept("no-native-code"))) {
+      refuse(built.holds_a_library ? "missing-extension" : "no-native-code",
+             fmt::format("{} {}, since {}", name,
+                         built.holds_a_library ? "lacks a module" : "holds no native code", cause),
+             cure, warnings);
+    } else if (!flags.empty() && is_kept("native-cpu")) {
+      refuse("native-cpu",
+             fmt::format("{} crashes on older processors, since it was compiled with {}", name, flags),
+             "remove the option", {});
+    } else if (!rust_options.empty() && is_kept("native-cpu")) {
+      refuse("native-cpu",
+             fmt::format("{} crashes on older processors, since its Rust code was compiled with {}", name,
+                         rust_options),
+             "remove the option", {});
+    }
+    if (is_kept("unlike-published") && !guards_.is_for_pypy)
+      compare_with_published(built, guards_.published_modules, warnings);
+  }
+}
+
+}  // namespace ww::python

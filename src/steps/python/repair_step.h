@@ -1,0 +1,31 @@
+// The steps that rewrite a built wheel inside this process: the repair, and the nightly stamp.
+#pragma once
+
+#include "core/engine/operation.h"
+#include "formats/wheel/nightly.h"
+#include "formats/wheel/repair.h"
+#include "steps/system/libraries.h"
+
+namespace ww::python {
+
+inline const std::string wheels_input = "wheels";
+// The output of the wheel's build, for the libraries that it left.
+inline const std::string build_input = "build";
+// The source before any script ran in it, which tells the programs that it ships from those that were built.
+inline const std::string original_source_input = "original source";
+// A Python of conda-forge's, which comes with libgcc and so with GCC's licence.
+inline const std::string gcc_licence_input = "licence of gcc";
+
+struct RepairSpec {
+  wheel::RepairOptions options;  // all but the mounts, the source's files, the threads and the cancellation
+  std::vector<system::LibraryInput> libraries;
+  std::optional<std::uint64_t> max_size;
+  std::string expected_version;  // any, when empty
+  bool splits_debug = false;     // into an archive beside each wheel
+};
+
+std::shared_ptr<const engine::Operation> repair_operation(RepairSpec spec);
+std::shared_ptr<const engine::Operation> stamp_operation(const std::string& date,
+                                                         const wheel::NightlyProjects& siblings = {});
+
+}  // namespace ww::python

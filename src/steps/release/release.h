@@ -1,0 +1,34 @@
+// Plans the gate on tests: which wheels are delivered, and whether a recipe's set is published.
+#pragma once
+
+#include "steps/python/wheels.h"
+#include "steps/release/deliver.h"
+#include "steps/release/publish.h"
+
+namespace ww::release {
+
+// All of one recipe that stands before its publishing.
+struct Candidate {
+  std::map<std::string, StepId> tested;  // the deliveries, or the queries that stand in for them
+  std::vector<python::PlannedWheel> wheels;
+  std::vector<StepId> sdists;  // the checked ones
+  std::vector<StepId> steps;   // the recipe's own
+  std::set<std::string> images;
+  std::set<std::string> withheld_by;  // what the run's options give as reasons not to publish
+};
+
+// Returns the step that hands `wheel` on once its test has passed, and those of the other Pythons of its
+// `family` that it turns out to serve. It comes after `version_check`.
+StepId plan_delivery(planner::Planner& planner, const python::PlannedWheel& wheel,
+                     const std::vector<python::PlannedWheel>& family, std::optional<StepId> version_check,
+                     Destination* destination);
+
+// Returns the step that hands the sdist on. It waits for `proof`, the delivery of one of its wheels.
+StepId plan_sdist_delivery(planner::Planner& planner, const std::string& name, StepId sdist, StepId proof,
+                           Destination* destination, bool is_nightly);
+
+// `local_commit` is called once the snapshots are taken.
+void plan_publishing(image::StepFactory& factory, const Candidate& candidate,
+                     std::function<std::string()> local_commit);
+
+}  // namespace ww::release

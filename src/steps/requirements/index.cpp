@@ -1,0 +1,130 @@
+#include "steps/requirements/index.h"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "core/base/text.h"
+#include "exec/planner/pinned_files.h"
+#include "exec/planner/trees.h"
+#include "exec/sandbox/certificates.h"
+#include "model/lock/entries.h"
+
+namespace ww::requirements {
+namespace {
+
+using lock::PinnedFile;
+
+// Runs helpers/index_client.py in `work`, and returns the rows of its listing.
+std::vector<std::vector<std::string>> run_index_client(const planner::Services& services,
+                                                       const engine::StepContext& context,
+                                                       const TempFolder& work,
+                                                       const std::vector<std::string>& arguments) {
+  write_file(work / "authorities.pem", sandbox::index_authorities(services.fetcher.settings().http.ca_file));
+  return run_pip_helper("index_client.py", context, work, arguments);
+}
+
+// The files are what pip downloaded, which is then in the store. A row without a version adds to a fact.
+lock::Entry ask_pip(const planner::Services& services, const engine::StepContext& context,
+                    const std::vector<std::string>& arguments) {
+  const TempFolder work = context.store.temp_folder();
+  lock::Entry entry;
+  for (const std::vector<std::string>& fields : run_index_client(services, context, work, arguments)) {
+    if (fields.size() == 2) {
+      std::vector<std::string> items = lock::split_fact(entry, fields[0]);
+      items.push_back(fields[1]);
+      entry.facts[fields[0]] = lock::join_fact(items);
+      continue;
+    }
+    const fs::path path = work / "files" / fields.at(2);
+    entry.files.push_back(
+        {.name = fields[0], .version = fields[1], .file = fields[2], .sha256 = digest_of_file(path)});
+    context.store.adopt_file(path, entry.files.back().sha256);
+  }
+  return entry;
+}
+
+std::vector<PinnedFile> download_with_pip(const planner::Services& services,
+                                          const engine::StepContext& context,
+                                          const std::vector<PinnedFile>& files) {
+  std::vector<std::string> arguments{"download"};
+  for (const PinnedFile& file : files) {
+    arguments.push_back(
+        fmt::format("--file={} {} {} {}", file.name, file.version, file.file, file.sha256.hex()));
+  }
+  return ask_pip(services, context, arguments).files;
+}
+
+}  // namespace
+
+downloads::PackageIndex users_index(const planner::Services& services) {
+  const auto list = [&services](const engine::StepContext& context, const std::string& project) {
+    std::vector<downloads::ListedFile> files;
+    for (const std::vector<std::string>& row :
+         run_index_client(services, context, context.store.temp_folder(), {"list", "--require=" + project})) {
+      files.push_back({.version = row.at(0),
+                       .file = row.at(1),
+                       .requires_python = row.at(2),
+                       .is_yanked = row.at(3) == "True",
+                       .upload_time = row.at(4)});
+    }
+    return files;
+  };
+  return {.list = list, .download = [&services](const engine::StepContext& context, const PinnedFile& file) {
+            return download_with_pip(services, context, {file}).at(0).sha256;
+          }};
+}
+
+std::shared_ptr<const engine::Operation> resolve_wheels_operation(const planner::Services& services,
+                                                                  const WheelQuery& query) {
+  std::vector<std::string> arguments{"resolve", fmt::format("--python=3.{}", query.python.minor),
+                                     "--abi=" + query.python.abi(),
+                                     "--machine=" + query.platform.architecture};
+  if (query.prereleases) arguments.emplace_back("--pre");
+  if (!query.release.empty()) arguments.push_back("--release=" + query.release);
+  for (const std::string& tag : query.platform.accepted_tags()) arguments.push_back("--platform=" + tag);
+  for (const std::string& requirement : query.requirements) arguments.push_back("--require=" + requirement);
+  for (const std::string& constraint : query.constraints) arguments.push_back("--constrain=" + constraint);
+  for (const PinnedFile& file : query.preferred)
+    arguments.push_back(fmt::format("--prefer={}=={}", file.name, file.version));
+  for (const packaging::Metadata& wheel : query.own)
+    arguments.push_back(
+        fmt::format("--own={}\n{}\n{}", wheel.name, wheel.version, join(wheel.requires_dist, "\n")));
+  for (const std::string& project : query.siblings) arguments.push_back("--sibling=" + project);
+  const std::string subject = "the lock does not pin " + join(query.requirements, ", ");
+  return engine::make_operation(
+      "resolve wheels", {{"question", join(arguments, "\n")}},
+      [&services, arguments, subject](const engine::StepContext& context) {
+        planner::refuse_if_offline(services, subject);
+        return planner::answer(context.store, ask_pip(services, context, arguments));
+      },
+      engine::asks_world);
+}
+
+std::shared_ptr<const engine::Operation> find_sdist_operation(const planner::Services& services,
+                                                              const std::string& requirement,
+                                                              const std::string& compare_on) {
+  const auto find = [&services, requirement, compare_on](const engine::StepContext& context) {
+    planner::refuse_if_offline(services, "the lock does not pin " + requirement);
+    lock::Entry entry = ask_pip(services, context, {"sdist", "--require=" + requirement});
+    if (compare_on.empty()) return planner::answer(context.store, entry);
+    const PinnedFile& sdist = entry.files.at(0);
+    std::vector<std::string> modules;
+    for (const std::vector<std::string>& row : run_index_client(
+             services, context, context.store.temp_folder(),
+             {"modules", "--require=" + sdist.name, "--release=" + sdist.version, "--machine=" + compare_on}))
+      modules.push_back(row.at(0));
+    if (!modules.empty()) entry.facts[lock::PinnedArchive::modules_fact] = lock::join_fact(modules);
+    return planner::answer(context.store, entry);
+  };
+  return engine::make_operation("find sdist", {{"requirement", requirement}, {"compare on", compare_on}},
+                                find, engine::asks_world);
+}
+
+std::shared_ptr<const engine::Operation> fetch_packages_operation(const planner::Services& services,
+                                                                  std::vector<PinnedFile> files) {
+  return planner::fetch_pinned_operation(services, "fetch packages", std::move(files),
+                                         std::bind_front(download_with_pip, std::cref(services)));
+}
+
+}  // namespace ww::requirements

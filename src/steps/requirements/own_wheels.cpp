@@ -1,0 +1,120 @@
+#include "steps/requirements/own_wheels.h"
+
+#include <fmt/core.h>
+
+#include "exec/planner/trees.h"
+#include "formats/packaging/requirement.h"
+#include "formats/packaging/wheel_name.h"
+#include "formats/wheel/wheel_file.h"
+#include "steps/requirements/markers.h"
+
+namespace ww::requirements {
+namespace {
+
+engine::Result read_metadata(const engine::StepContext& context) {
+  const std::map<std::string, store::Blob> wheels = planner::wheels_in(context.input("wheel"));
+  if (wheels.size() != 1)
+    throw Error(Fault::step, fmt::format("a requirement needs one wheel, not {}", wheels.size()));
+  const auto& [name, blob] = *wheels.begin();
+  const TempFolder work = context.store.temp_folder();
+  fs::create_symlink(context.store.verified_path(blob.digest), work / name);
+  const packaging::Metadata metadata =
+      packaging::parse_metadata(wheel::WheelFile(work / name).read_info("METADATA"));
+  lock::Entry entry{.facts = {{"file", name}, {"name", metadata.name}, {"version", metadata.version}}};
+  if (!metadata.requires_dist.empty()) entry.facts["requires"] = lock::join_fact(metadata.requires_dist);
+  engine::Result result = planner::answer(context.store, entry);
+  result.changed = false;
+  return result;
+}
+
+bool installs_on(const packaging::WheelName& name, const image::Python& python,
+                 const packaging::Platform& platform) {
+  const std::vector<std::string> accepted = platform.accepted_tags();
+  return name.supports(python.tag()) &&
+         (name.is_pure() || std::ranges::find_first_of(name.platforms, accepted) != name.platforms.end());
+}
+
+}  // namespace
+
+std::string OwnWheels::read(const std::string& label, OwnWheel& wheel) {
+  planner::Planner& planner = factory_.planner();
+  const auto found = planner.ask(
+      {.info = planner.info(factory_.target(&python_), "read " + label, "read the wheel of " + label),
+       .operation = engine::make_operation("read wheel", {}, read_metadata),
+       .inputs = {{"wheel", wheel.step}},
+       .is_quick = true});
+  if (!found.answer) {
+    pending = found.query;
+    return {};
+  }
+  wheel.metadata = {.name = packaging::normalize_project_name(found.answer->facts.at("name")),
+                    .version = found.answer->facts.at("version"),
+                    .requires_dist = lock::split_fact(*found.answer, "requires")};
+  return found.answer->facts.at("file");
+}
+
+void OwnWheels::add(const OwnWheel& wheel) {
+  const auto [place, is_new] = by_project.try_emplace(wheel.metadata.name, wheel);
+  if (!is_new) return;
+  for (std::string& requirement : place->second.metadata.requires_dist) {
+    if (contains(requirement, "extra ==")) continue;
+    // So the index is never asked for a name that is ours.
+    requirement = add_direct(requirement);
+    add_sibling(requirement);
+  }
+  std::erase(place->second.metadata.requires_dist, "");
+}
+
+std::string OwnWheels::add_direct(const std::string& requirement) {
+  const auto direct = DirectRequirement::parse(requirement, factory_.planner().recipe().folder);
+  if (!direct) return requirement;
+  const MarkerVerdict marker = judge_marker(factory_, python_, direct->marker);
+  if (marker.pending) pending = marker.pending;
+  if (!marker.holds) return {};
+  OwnWheel wheel{.step = factory_.supply().build_direct(*direct, python_, own_source_)};
+  const std::string file = read(direct->label, wheel);
+  if (file.empty()) return direct->label;
+  if (!installs_on(packaging::WheelName::parse(file), python_, factory_.image().platform())) {
+    wheel.step = factory_.planner().add(
+        {.info = factory_.planner().info(factory_.target(&python_), "take " + direct->label, "take " + file),
+         .operation =
+             planner::failing_operation(fmt::format("{} is not for {}", file, factory_.target(&python_)),
+                                        "give the requirement a marker, or name its source")});
+  }
+  const std::string named = wheel.metadata.name + direct->extras + direct->marker;
+  add(wheel);
+  return named;
+}
+
+void OwnWheels::add_sdist(const std::string& project, StepId archive) {
+  OwnWheel wheel{.step = factory_.supply().build_sdist(project, archive, python_)};
+  if (!read(project, wheel).empty()) add(wheel);
+}
+
+bool OwnWheels::add_sibling(const std::string& requirement) {
+  const std::string project = packaging::required_name(requirement);
+  if (by_project.contains(project) || passed_over.contains(project) ||
+      !factory_.supply().sibling_projects().contains(project))
+    return false;
+  const auto pass_over = [&](const std::string& reason) {
+    passed_over.insert(project);
+    warnings.push_back(fmt::format("{} comes from the index, and not from this run: {}", project, reason));
+    return false;
+  };
+  const std::optional<StepId> step = factory_.supply().sibling_wheel(project, python_);
+  const std::string unsuited = "its recipe builds no wheel for " + factory_.target(&python_);
+  if (!step) return pass_over(unsuited);
+  OwnWheel wheel{.step = *step};
+  const std::string file = read(project, wheel);
+  if (file.empty()) return true;
+  if (wheel.metadata.name != project)
+    return pass_over("the recipe of that name builds " + wheel.metadata.name);
+  if (!installs_on(packaging::WheelName::parse(file), python_, factory_.image().platform()))
+    return pass_over(unsuited);
+  if (!packaging::admits(requirement, wheel.metadata.version))
+    return pass_over(fmt::format("its version {} does not meet {}", wheel.metadata.version, requirement));
+  add(wheel);
+  return true;
+}
+
+}  // namespace ww::requirements

@@ -1,0 +1,222 @@
+#include "steps/requirements/package_set.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "exec/planner/trees.h"
+#include "formats/packaging/requirement.h"
+#include "model/lock/platforms.h"
+#include "steps/requirements/embedded.h"
+#include "steps/requirements/file_lines.h"
+#include "steps/requirements/index.h"
+
+namespace ww::requirements {
+namespace {
+
+engine::Step index_step(image::StepFactory& factory, const image::Python& python, engine::StepInfo info,
+                        std::shared_ptr<const engine::Operation> operation) {
+  return {.info = std::move(info),
+          .operation = std::move(operation),
+          .inputs = {{host_python_input, factory.image().host_python(python)}}};
+}
+
+}  // namespace
+
+Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const recipe::PypiSource& source) {
+  const std::string& requirement = source.requirement;
+  const std::string compare_on = source.like_published ? factory.image().platform().architecture : "";
+  planner::Planner& planner = factory.planner();
+  const image::Python python = factory.some_python();
+  const auto query = [&] {
+    return index_step(factory, python, planner.info("", "find " + label, "find the sdist of " + requirement),
+                      find_sdist_operation(planner.services(), requirement, compare_on));
+  };
+  std::vector<std::string> asked{"pypi " + requirement};
+  if (source.like_published) asked.emplace_back("published modules");
+  const auto pinned = planner.pin<lock::PinnedArchive>(
+      {.name = label, .asked = asked, .make_query = query, .subject = "source"});
+  if (!pinned.answer) return {.step = pinned.query};
+  const lock::PinnedFile& file = pinned.answer->file;
+  const StepId archive =
+      planner.add(index_step(factory, python, planner.info("", "fetch " + label, "fetch " + file.file),
+                             fetch_packages_operation(planner.services(), {file})));
+  return {.step = archive, .file = file, .published_modules = pinned.answer->published_modules};
+}
+
+PackageSet::Request request_for(std::string purpose, const recipe::Requirements& requirements,
+                                const recipe::Variables& variables, std::vector<std::string> more) {
+  RequirementFiles files{.constraints = requirements.constraints,
+                         .env = recipe::expand(requirements.env, variables)};
+  for (std::string& requirement : recipe::expand(requirements.specs, variables)) {
+    if (const std::optional<std::string> path = recipe::file_of_requirement(requirement)) {
+      files.requirements.push_back(recipe::RequirementFile::at(*path, requirements.folder));
+    } else {
+      more.push_back(std::move(requirement));
+    }
+  }
+  return {.purpose = std::move(purpose),
+          .requirements = std::move(more),
+          .files = std::move(files),
+          .constraint_lines = requirements.constraint_lines,
+          .prereleases = requirements.prereleases};
+}
+
+PackageSet::PackageSet(image::StepFactory& factory, image::Python python, Request request)
+    : factory_(factory), python_(std::move(python)), purpose_(request.purpose) {
+  if (const std::optional<StepId> pending = resolve(std::move(request))) {
+    resolved_ = false;
+    step_ = pending;
+  }
+}
+
+std::optional<StepId> PackageSet::resolve(Request request) {
+  if (request.requirements.empty() && request.files.requirements.empty()) return std::nullopt;
+  FileContents listed =
+      request.contents ? *request.contents : read_requirement_files(factory_, python_, request.files);
+  if (listed.pending) return listed.pending;
+  // To pip one --hash means --require-hashes. That says nothing of what comes from outside the file.
+  if (request.requirements.empty() && request.files.requirements.size() == 1 && !listed.digests.empty() &&
+      listed.hashes_required_at.empty())
+    listed.hashes_required_at = shown_name(request.files.requirements.front());
+  std::ranges::copy(listed.requirements, std::back_inserter(request.requirements));
+  request.constraint_lines.insert(request.constraint_lines.begin(), listed.constraints.begin(),
+                                  listed.constraints.end());
+  request.prereleases = request.prereleases || listed.prereleases;
+  if (request.requirements.empty()) return std::nullopt;
+
+  OwnWheels own(factory_, python_, request.files.source);
+  own.warnings = listed.warnings;
+  own.pending = factory_.supply().undecided();
+  if (!own.pending) {
+    for (std::string& requirement : request.requirements) requirement = own.add_direct(requirement);
+    std::erase(request.requirements, "");
+    if (request.requirements.empty()) return own.pending;
+    for (const std::string& requirement : request.requirements) own.add_sibling(requirement);
+  }
+  while (!own.pending) {
+    const auto pinned = factory_.planner().pin<lock::PinnedResolution>(question_for(request, own));
+    if (!pinned.answer) return pinned.query;
+    if (const auto refusal = check_pinned_files(factory_, python_, listed, pinned.answer->files))
+      return refusal;
+    if (build_what_lacks(*pinned.answer, own)) continue;
+    step_ = gather(*pinned.answer, own);
+    return std::nullopt;
+  }
+  return own.pending;
+}
+
+planner::Question PackageSet::question_for(const Request& request, const OwnWheels& own) const {
+  const std::set<std::string> distinct(request.requirements.begin(), request.requirements.end());
+  planner::Question question{.asked = {distinct.begin(), distinct.end()}};
+  for (const std::string& constraint : request.constraint_lines)
+    question.asked.push_back("constraint " + constraint);
+  if (request.prereleases) question.asked.emplace_back("with pre-releases");
+  std::string ending = fmt::format(" {} requirements", purpose_);
+  // Without their versions, which may change with each commit.
+  for (const auto& [project, wheel] : own.by_project) {
+    ending += " with " + project;
+    question.asked.push_back(join_names(
+        {"with our own " + project, lock::join_fact(wheel.metadata.requires_dist)}, ", which needs "));
+  }
+  const packaging::Platform platform = factory_.image().platform();
+  question.asked.push_back("for " + platform.tag());
+  question.name = factory_.target_in_lock(python_) + ending + lock::platform_mark(platform);
+  question.subject = python_.tag() + ending;
+  question.make_query = [this, &request, &own, name = question.name] {
+    return make_query(request, own, name);
+  };
+  return question;
+}
+
+engine::Step PackageSet::make_query(const Request& request, const OwnWheels& own,
+                                    const std::string& entry_name) const {
+  WheelQuery query{.python = python_,
+                   .platform = factory_.image().platform(),
+                   .requirements = request.requirements,
+                   .constraints = request.constraint_lines,
+                   .prereleases = request.prereleases,
+                   .release = python_.release,
+                   .siblings = factory_.supply().sibling_projects()};
+  for (const auto& [project, wheel] : own.by_project) query.own.push_back(wheel.metadata);
+  for (const std::string& project : own.passed_over) query.siblings.erase(project);
+  if (request.extends != nullptr) query.preferred = request.extends->files_;
+  if (const lock::Entry* earlier = factory_.planner().previous(entry_name)) {
+    for (const lock::PinnedFile& file : earlier->files) {
+      if (std::ranges::count(query.preferred, file.name, &lock::PinnedFile::name) == 0)
+        query.preferred.push_back(file);
+    }
+  }
+  std::string action = fmt::format("resolve {} requirements", purpose_);
+  for (const auto& [project, wheel] : own.by_project) action += " with " + project;
+  return index_step(factory_, python_, factory_.planner().info(factory_.target(&python_), action, action),
+                    resolve_wheels_operation(factory_.planner().services(), query));
+}
+
+bool PackageSet::build_what_lacks(const lock::PinnedResolution& answer, OwnWheels& own) {
+  const std::size_t before = own.by_project.size();
+  for (const std::string& project : answer.siblings) own.add_sibling(project);
+  for (const lock::PinnedFile& file : answer.files) {
+    files_.push_back(file);
+    if (!own.add_sibling(file.name) && !file.file.ends_with(".whl"))
+      own.add_sdist(file.name, fetch("fetch the sdist of " + file.name, {file}));
+  }
+  return own.pending || own.by_project.size() > before;
+}
+
+StepId PackageSet::fetch(const std::string& action, const std::vector<lock::PinnedFile>& files) const {
+  planner::Planner& planner = factory_.planner();
+  return planner.add(index_step(factory_, python_, planner.info(factory_.target(&python_), action, action),
+                                fetch_packages_operation(planner.services(), files)));
+}
+
+StepId PackageSet::gather(const lock::PinnedResolution& answer, const OwnWheels& own) const {
+  planner::Planner& planner = factory_.planner();
+  const std::string action = fmt::format("gather {} requirements", purpose_);
+  engine::Step step{.info = planner.info(factory_.target(&python_), action, action)};
+  std::vector<std::string> lacking = answer.siblings;
+  for (const lock::PinnedFile& file : answer.files) {
+    if (!file.file.ends_with(".whl")) lacking.push_back(file.name);
+  }
+  if (!lacking.empty()) {
+    step.operation = planner::failing_operation(
+        fmt::format("the requirements need {}, and nothing in this run gives that", join(lacking, ", ")),
+        "name its recipe in the same command, or pin afresh with `wheelworks lock --upgrade`");
+    return planner.add(std::move(step));
+  }
+  const StepId fetched = fetch(fmt::format("fetch {} requirements", purpose_), answer.files);
+  if (answer.own.empty() && own.warnings.empty()) return fetched;
+  step.inputs["index"] = fetched;
+  for (const std::string& project : answer.own)
+    step.inputs["own " + project] = own.by_project.at(project).step;
+  step.operation = engine::make_operation(
+      "gather requirements", {{"warnings", join(own.warnings, "\n")}},
+      [warnings = own.warnings](const engine::StepContext& context) {
+        return engine::Result{
+            .output = context.store.put_tree(planner::merge_inputs(context, planner::Clash::is_error)),
+            .warnings = warnings};
+      });
+  return planner.add(std::move(step));
+}
+
+StepId PackageSet::env() const {
+  if (step_ && !resolved_) return *step_;
+  const std::string packages = script::paths::in + "/packages";
+  script::ScriptStep install =
+      factory_.bare_step(factory_.planner().info(factory_.target(&python_), purpose_ + "-env",
+                                                 fmt::format("make {} environment", purpose_)),
+                         &python_);
+  if (step_) install.mount("packages", *step_, packages);
+  // Bytecode is the same for every architecture, and slow to make under emulation.
+  if (const std::optional<StepId> twin = step_ ? factory_.image().native_twin(python_) : std::nullopt)
+    install.step.inputs.at("python") = *twin;
+  for (const char* name : {"make_env.py", "install_wheel.py"})
+    install.spec.helper_files[name] = embedded_files().at(name);
+  install.spec.script = fmt::format("\"$PYTHON\" {}/make_env.py {} {}\n", script::paths::helpers,
+                                    script::paths::python_env, packages);
+  install.spec.output = script::paths::python_env;
+  return factory_.planner().add(install.finish(factory_.planner()));
+}
+
+}  // namespace ww::requirements

@@ -1,0 +1,160 @@
+#include "steps/requirements/requirement_files.h"
+
+#include <fmt/core.h>
+
+#include "formats/packaging/requirement.h"
+#include "formats/wheel/finding.h"
+#include "formats/yaml/document.h"
+#include "steps/requirements/file_lines.h"
+
+namespace ww::requirements {
+namespace {
+
+using recipe::RequirementFile;
+
+const std::string guard = "ignored-setting";
+
+// Follows -r and -c as pip does. It goes on past a file that has not been read yet, so that those that are
+// named side by side are read in one round.
+class FileWalk {
+ public:
+  FileWalk(image::StepFactory& factory, const image::Python& python, const RequirementFiles& files)
+      : factory_(factory), python_(python), files_(files) {}
+
+  void read(const RequirementFile& file, bool is_constraints, const std::string& named_at) {
+    const std::string name = shown_name(file);
+    if (std::ranges::count(being_read_, name) > 0 || being_read_.size() == yaml::limits::depth) {
+      return refuse(
+          named_at,
+          fmt::format("the files name each other without end: {} -> {}", join(being_read_, " -> "), name),
+          "remove this line");
+    }
+    if (!seen_.emplace(name, is_constraints).second) return;
+    const FileLines found = read_file_lines(factory_, python_, file, files_, named_at);
+    if (!contents.pending) contents.pending = found.pending;
+    being_read_.push_back(name);
+    for (const FileLine& line : found.lines)
+      take(line, file, is_constraints, line.number == "0" ? name : name + ':' + line.number);
+    being_read_.pop_back();
+  }
+
+  FileContents contents;
+
+ private:
+  void take(const FileLine& line, const RequirementFile& file, bool is_constraints,
+            const std::string& place) {
+    switch (line.kind) {
+      case FileLine::Kind::requirement:
+        (is_constraints ? contents.constraints : contents.requirements).push_back(line.text);
+        if (!line.detail.empty()) contents.digests.push_back({place, line.text, split(line.detail, ' ')});
+        return;
+      case FileLine::Kind::path:
+        if (is_constraints) return refuse(place, "a path cannot be a constraint", "list it as a requirement");
+        // pip starts from where it runs, and not from the file.
+        if (const auto path = locate(line.text, {}, file.is_in_source, place))
+          contents.requirements.push_back((fs::path(file.is_in_source ? "$SOURCE" : ".") / *path).native() +
+                                          line.detail);
+        return;
+      case FileLine::Kind::requirement_file:
+      case FileLine::Kind::constraint_file:
+        if (const auto path = locate(line.text, file.path.parent_path(), file.is_in_source, place))
+          read({*path, file.is_in_source}, line.kind == FileLine::Kind::constraint_file, place);
+        return;
+      case FileLine::Kind::prereleases:
+        contents.prereleases = true;
+        return;
+      case FileLine::Kind::require_hashes:
+        contents.hashes_required_at = place;
+        return;
+      case FileLine::Kind::only_binary:
+        contents.only_binary.emplace(line.text, place);
+        return;
+      case FileLine::Kind::unchecked_hash:
+        if (factory_.variant().repair.allow.contains(guard)) return;
+        return refuse(place, line.text, wheel::accept_hint(guard, line.detail));
+      case FileLine::Kind::option:
+        return ignore_option(line.text, place);
+      case FileLine::Kind::fault:
+        return refuse(place, line.text, line.detail);
+    }
+  }
+
+  // A file in the source may be a stranger's, so it reaches nothing of the host.
+  std::optional<fs::path> locate(const std::string& written, const fs::path& from, bool is_in_source,
+                                 const std::string& place) {
+    fs::path path = (from / written).lexically_normal();
+    if (!is_in_source) return path;
+    if (path.is_absolute()) path = path.lexically_relative(script::paths::project);
+    if (!path.empty() && *path.begin() != "..") return path;
+    refuse(place, written + " lies outside the source", "move it there, or name it in the recipe");
+    return std::nullopt;
+  }
+
+  void ignore_option(const std::string& option, const std::string& place) {
+    const std::string cause = fmt::format("pip's option {} is not honoured in a file", option);
+    if (files_.are_for_test || factory_.variant().repair.allow.contains(guard)) {
+      contents.warnings.push_back(fmt::format("{}: {}, so your own pip settings apply", place, cause));
+    } else {
+      refuse(place, cause,
+             wheel::accept_hint(guard, "remove it, and set the index in pip's own configuration"));
+    }
+  }
+
+  void refuse(const std::string& place, const std::string& message, const std::string& hint) {
+    if (!contents.pending)
+      contents.pending = refuse_requirements(factory_, python_, place + ": " + message, hint);
+  }
+
+  image::StepFactory& factory_;
+  const image::Python& python_;
+  const RequirementFiles& files_;
+  std::vector<std::string> being_read_;
+  std::set<std::pair<std::string, bool>> seen_;
+};
+
+}  // namespace
+
+FileContents read_requirement_files(image::StepFactory& factory, const image::Python& python,
+                                    const RequirementFiles& files) {
+  FileWalk walk(factory, python, files);
+  for (const RequirementFile& file : files.requirements) walk.read(file, false, "");
+  for (const RequirementFile& file : files.constraints) walk.read(file, true, "");
+  return std::move(walk.contents);
+}
+
+std::optional<StepId> check_pinned_files(image::StepFactory& factory, const image::Python& python,
+                                         const FileContents& listed,
+                                         const std::vector<lock::PinnedFile>& pinned) {
+  if (factory.variant().repair.allow.contains(guard)) return std::nullopt;
+  // Lines for other versions are those that a marker has ruled out.
+  std::multimap<std::string, const ListedDigests*> by_project;
+  for (const ListedDigests& each : listed.digests)
+    by_project.emplace(packaging::required_name(each.requirement), &each);
+  for (const lock::PinnedFile& file : pinned) {
+    const std::string project = packaging::normalize_project_name(file.name);
+    for (const std::string& name : {project, std::string(":all:")}) {
+      const auto option = listed.only_binary.find(name);
+      if (option == listed.only_binary.end() || file.file.ends_with(".whl")) continue;
+      return refuse_requirements(
+          factory, python,
+          fmt::format("{}: --only-binary forbids building {}, and no wheel fits", option->second, file.file),
+          wheel::accept_hint(guard, "ask for a version that has a wheel"));
+    }
+    std::string place = listed.hashes_required_at;
+    bool is_listed = false;
+    const auto [first, last] = by_project.equal_range(project);
+    for (auto each = first; each != last; ++each) {
+      if (!packaging::admits(each->second->requirement, file.version)) continue;
+      place = each->second->place;
+      is_listed = is_listed || std::ranges::count(each->second->sha256, file.sha256.hex()) > 0;
+    }
+    if (place.empty() || is_listed) continue;
+    return refuse_requirements(
+        factory, python,
+        fmt::format("{}: no --hash is that of {}, which is sha256:{}", place, file.file, file.sha256.hex()),
+        wheel::accept_hint(guard, "add it if you trust the file"));
+  }
+  return std::nullopt;
+}
+
+}  // namespace ww::requirements

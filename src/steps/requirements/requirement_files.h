@@ -1,0 +1,45 @@
+// What requirement and constraint files ask for, with all the files that they name in turn.
+#pragma once
+
+#include "steps/image/step_factory.h"
+#include "steps/requirements/own_wheels.h"
+
+namespace ww::requirements {
+
+struct RequirementFiles {
+  std::vector<recipe::RequirementFile> requirements;
+  std::vector<recipe::RequirementFile> constraints;
+  Environment env;                            // for their ${NAME}
+  std::optional<WheelSupply::Source> source;  // what $SOURCE/ means, for a step that has its own
+  // An option that cannot be honoured stops at the guard `ignored-setting`. For a test it is only a warning.
+  bool are_for_test = false;
+};
+
+// A line with --hash.
+struct ListedDigests {
+  std::string place;  // "pins.txt:3"
+  std::string requirement;
+  std::vector<std::string> sha256;
+};
+
+struct FileContents {
+  std::vector<std::string> requirements;  // as a recipe's `requires` would have them
+  std::vector<std::string> constraints;
+  std::vector<ListedDigests> digests;
+  // The place of the line by which every file needs a --hash, or empty.
+  std::string hashes_required_at;
+  std::map<std::string, std::string> only_binary;  // places, by project or ":all:"
+  bool prereleases = false;
+  std::vector<std::string> warnings;
+  std::optional<StepId> pending;  // the query that must be answered before the rest is whole
+};
+
+FileContents read_requirement_files(image::StepFactory& factory, const image::Python& python,
+                                    const RequirementFiles& files);
+
+// Nothing if pip would take each of these files. Otherwise a query that stops at the guard.
+std::optional<StepId> check_pinned_files(image::StepFactory& factory, const image::Python& python,
+                                         const FileContents& listed,
+                                         const std::vector<lock::PinnedFile>& pinned);
+
+}  // namespace ww::requirements

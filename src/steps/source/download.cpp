@@ -1,0 +1,152 @@
+#include "steps/source/download.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/text.h"
+#include "exec/planner/trees.h"
+#include "formats/archive/unpack.h"
+#include "formats/patch/apply.h"
+#include "net/fetch/locations.h"
+#include "steps/source/file_times.h"
+#include "steps/source/history.h"
+#include "steps/source/listing.h"
+#include "steps/source/patterns.h"
+
+namespace ww::source {
+namespace {
+
+engine::Settings settings_of(const fetch::Wanted& wanted) {
+  engine::Settings settings{{"file", wanted.file}};
+  if (wanted.digest) settings["sha256"] = wanted.digest->hex();
+  if (wanted.confirm_new_urls) {
+    // So that a changed URL is looked at. What follows stays cached if it gives the same file.
+    for (const std::string& url : wanted.urls) settings["urls"] += fetch::url_identity(url) + ' ';
+  }
+  return settings;
+}
+
+bool is_named_as_archive(const std::string& name) {
+  constexpr std::array endings{".tar", ".tgz", ".txz", ".tbz2", ".tbz", ".tzst", ".zip"};
+  const std::string lower = to_lower(name);
+  const std::string stem = fs::path(lower).stem();
+  const auto has_ending = [&](const char* ending) { return lower.ends_with(ending); };
+  // "x.tar.lz" is an archive that we cannot read; "x.tar.sig" is none.
+  return std::any_of(endings.begin(), endings.end(), has_ending) ||
+         (stem.ends_with(".tar") && !has_ending(".sig") && !has_ending(".asc"));
+}
+
+}  // namespace
+
+std::shared_ptr<const engine::Operation> download_operation(const planner::Services& services,
+                                                            fetch::Wanted wanted) {
+  engine::Settings settings = settings_of(wanted);
+  return engine::make_operation(
+      "download", std::move(settings),
+      [&services, wanted = std::move(wanted)](const engine::StepContext& context) {
+        const auto fetched =
+            services.fetcher.fetch(wanted, planner::observe_download(context), context.cancel);
+        return planner::downloaded_file(context.store, wanted.file, fetched);
+      },
+      engine::downloads);
+}
+
+std::shared_ptr<const engine::Operation> pin_download_operation(const planner::Services& services,
+                                                                fetch::Wanted wanted) {
+  engine::Settings settings = settings_of(wanted);
+  return engine::make_operation(
+      "pin download", std::move(settings),
+      [&services, wanted = std::move(wanted)](const engine::StepContext& context) {
+        const auto fetched =
+            services.fetcher.fetch(wanted, planner::observe_download(context), context.cancel);
+        engine::Result result =
+            planner::answer(context.store, download_entry(wanted.file, fetched.blob.digest));
+        result.rescued = fetched.rescued;
+        return result;
+      },
+      engine::asks_world);
+}
+
+lock::Entry download_entry(const std::string& file, const Digest& digest) {
+  return {.files = {{.name = file, .file = file, .sha256 = digest}}};
+}
+
+store::Tree unpack_input(const planner::Services& services, const engine::StepContext& context) {
+  store::Tree input = context.input(archive_input);
+  const auto is_file = [](const auto& each) { return each.second.is_file(); };
+  const auto file = std::find_if(input.entries().begin(), input.entries().end(), is_file);
+  if (file == input.entries().end()) throw Error(Fault::step, "there is no file to unpack");
+  const fs::path path = context.store.verified_path(file->second.blob.digest);
+  if (!is_named_as_archive(file->first) && !archive::is_archive(path)) return input;
+  return with_context("cannot unpack " + file->first, [&] {
+    const archive::Limits& limits = services.fetcher.settings().unpack_limits;
+    return archive::strip_top_folder(archive::unpack(path, context.store, limits, context.cancel));
+  });
+}
+
+std::shared_ptr<const engine::Operation> unpack_operation(const planner::Services& services) {
+  return engine::make_operation("unpack", {}, [&services](const engine::StepContext& context) {
+    return unpacked_source(unpack_input(services, context), context.store);
+  });
+}
+
+engine::Result unpacked_source(const store::Tree& tree, const store::Store& store) {
+  std::vector<std::string> links;
+  for (const auto& [path, entry] : tree.entries()) {
+    if (entry.is_symlink() && leaves_tree(path, entry.target))
+      links.push_back(fmt::format("{} -> {}", path, entry.target));
+  }
+  engine::Result result{.output = store.put_tree(tree)};
+  if (!links.empty()) result.warnings.push_back("symlinks that lead out of the source: " + list_some(links));
+  return result;
+}
+
+namespace {
+
+std::shared_ptr<const engine::Operation> filter_operation(const std::vector<std::string>& patterns,
+                                                          bool keeps) {
+  return engine::make_operation(keeps ? "select" : "exclude", {{"patterns", join(patterns, "\n")}},
+                                [patterns, keeps](const engine::StepContext& context) {
+                                  const store::Tree whole =
+                                      planner::merge_inputs(context, planner::Clash::is_error);
+                                  store::Tree kept;
+                                  for (const auto& [path, entry] : whole.entries()) {
+                                    if (matches_any_path(patterns, path) == keeps) kept.add(path, entry);
+                                  }
+                                  return engine::Result{.output = context.store.put_tree(kept)};
+                                });
+}
+
+}  // namespace
+
+std::shared_ptr<const engine::Operation> exclude_operation(const std::vector<std::string>& patterns) {
+  return filter_operation(patterns, false);
+}
+
+std::shared_ptr<const engine::Operation> select_operation(const std::vector<std::string>& patterns) {
+  return filter_operation(patterns, true);
+}
+
+std::shared_ptr<const engine::Operation> patch_operation(const std::vector<fs::path>& patches) {
+  engine::Settings settings;
+  std::vector<std::pair<std::string, std::string>> diffs;
+  for (const fs::path& path : patches) {
+    const auto& [name, text] = diffs.emplace_back(path.filename(), read_file(path));
+    settings[fmt::format("patch {} ({})", diffs.size(), name)] = Digest::of(text).hex();
+  }
+  return engine::make_operation(
+      "patch", std::move(settings), [diffs = std::move(diffs)](const engine::StepContext& context) {
+        store::Tree tree = context.input(files_input);
+        for (const auto& diff : diffs) {
+          const store::Tree before = tree;
+          tree = with_context("cannot apply " + diff.first,
+                              [&] { return patch::apply(context.store, tree, diff.second); });
+          date_changes_last(tree, before);
+        }
+        return engine::Result{.output = context.store.put_tree(tree)};
+      });
+}
+
+}  // namespace ww::source

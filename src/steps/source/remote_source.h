@@ -1,0 +1,50 @@
+// The steps that turn a `url` or `git` source, and `files`, into trees.
+//
+// Each download is recorded among the files of a lock entry, which is how `mirrors export` finds it.
+#pragma once
+
+#include "exec/planner/planner.h"
+
+namespace ww::source {
+
+struct PlannedSource {
+  StepId tree{};                            // the query that stands in for it, until it is resolved
+  std::optional<lock::PinnedFile> archive;  // if it comes from one that the lock pins
+  std::optional<lock::PinnedCommit> commit;
+  std::string url;  // without credentials; empty for one that is local or from an index
+  bool resolved = true;
+  std::string subdir;
+  // The files as they lie in their git checkout: below the .gitignore files of the folders above, and with
+  // its .git if `has_git`.
+  std::optional<StepId> with_history;
+  std::string path_in_history;  // of the files of `tree`
+  bool has_git = false;
+  bool commits_edits = false;  // `git archive HEAD` is to give the files as they are, patched and edited
+  std::vector<std::string> published_modules;  // with `like_published`
+};
+
+// What the lock remembers of the question that a download asks.
+std::vector<std::string> download_question(const recipe::Download& download);
+
+// Without a subject, the title is the verb and the label: "unpack libyaml source".
+engine::StepInfo info_for(const planner::Planner& planner, const std::string& verb, const std::string& label,
+                          const std::string& subject = {});
+
+// `label` ("source", "libyaml source") names the lock entry, and the steps are named after it.
+// The tree of the first holds the file as it was downloaded.
+PlannedSource plan_download(planner::Planner& planner, const std::string& label,
+                            const recipe::Download& download);
+PlannedSource plan_git(planner::Planner& planner, const std::string& label, const recipe::GitSource& source);
+
+// A step whose output is the tree of a `git` source with its .git.
+StepId plan_git_history(planner::Planner& planner, const std::string& label, const recipe::GitSource& source,
+                        const PlannedSource& planned);
+
+// A step whose output is the unpacked form of the one file in the output of `archive`.
+StepId plan_unpack(planner::Planner& planner, const std::string& label, StepId archive);
+
+// A step whose output holds each download under its file name, as Bazel's --distdir wants them.
+StepId plan_files(planner::Planner& planner, const std::string& label,
+                  const std::vector<recipe::Download>& downloads);
+
+}  // namespace ww::source

@@ -1,0 +1,164 @@
+#include "steps/source/source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "exec/planner/trees.h"
+#include "formats/packaging/requirement.h"
+#include "steps/image/conda/part.h"
+#include "steps/requirements/package_set.h"
+#include "steps/source/download.h"
+#include "steps/source/embedded.h"
+#include "steps/source/file_times.h"
+#include "steps/source/history.h"
+
+namespace ww::source {
+namespace {
+
+// Before any file is left out or patched.
+PlannedSource plan_origin(image::StepFactory& factory, const std::string& label, const recipe::Source& source,
+                          LocalSource* local) {
+  planner::Planner& planner = factory.planner();
+  if (const auto* git = std::get_if<recipe::GitSource>(&source.origin)) return plan_git(planner, label, *git);
+  PlannedSource planned;
+  if (local != nullptr) {
+    planned.tree = planner.add(
+        {.info = info_for(planner, "snapshot", local->label()), .operation = snapshot_operation(*local)});
+    if (fs::is_directory(local->selection().folder)) return planned;
+  } else if (const auto* download = std::get_if<recipe::Download>(&source.origin)) {
+    planned = plan_download(planner, label, *download);
+  } else {
+    const requirements::Sdist sdist =
+        requirements::plan_sdist(factory, label, std::get<recipe::PypiSource>(source.origin));
+    planned = {.tree = sdist.step,
+               .archive = sdist.file,
+               .resolved = sdist.file.has_value(),
+               .published_modules = sdist.published_modules};
+  }
+  if (planned.resolved) planned.tree = plan_unpack(planner, label, planned.tree);
+  return planned;
+}
+
+}  // namespace
+
+LocalSource& LocalSources::find(const std::string& recipe, const std::string& label, Selection selection) {
+  selection.own_files = own_files_;
+  std::list<LocalSource>& known = by_recipe_[recipe];
+  const auto same = std::ranges::find(known, selection, &LocalSource::selection);
+  return *(by_label_[{recipe, label}] =
+               same != known.end() ? &*same : &known.emplace_back(selection, known.size() + 1, label));
+}
+
+CheckoutState LocalSources::state_of(const recipe::Recipe& recipe) const {
+  const auto found =
+      by_label_.find({recipe.name, join_names({recipe.variants.front().label, "source"}, " ")});
+  return found == by_label_.end() ? CheckoutState{} : found->second->state();
+}
+
+PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
+                          const recipe::Source& source, const std::string& scripts) {
+  planner::Planner& planner = factory.planner();
+  const std::string label = join_names({factory.variant().label, owner, "source"}, " ");
+  LocalSource* local = nullptr;
+  if (const auto* path = std::get_if<recipe::PathSource>(&source.origin)) {
+    local = &locals.find(planner.recipe().name, label,
+                         {.folder = path->path,
+                          .subdir = source.subdir,
+                          .include = source.include,
+                          .exclude = source.exclude,
+                          .script_goes_by_times = mentions_times(scripts)});
+  }
+  PlannedSource planned = plan_origin(factory, label, source, local);
+  planned.subdir = source.subdir;
+  const auto then = [&](const char* verb, std::shared_ptr<const engine::Operation> operation) {
+    planned.tree = planner.add({.info = info_for(planner, verb, label),
+                                .operation = std::move(operation),
+                                .inputs = {{files_input, planned.tree}}});
+  };
+  if (planned.resolved && !source.within.empty()) then("narrow", planner::subtree_operation(source.within));
+  if (planned.resolved && !source.exclude.empty()) then("filter", exclude_operation(source.exclude));
+  if (planned.resolved && !source.patches.empty()) then("patch", patch_operation(source.patches));
+
+  const auto* git = std::get_if<recipe::GitSource>(&source.origin);
+  planned.has_git =
+      planned.resolved && source.history != false && (git != nullptr || (local != nullptr && local->top()));
+  if (!planned.has_git) {
+    if (local == nullptr || !local->top_of_ignore_rules()) return planned;
+    planned.path_in_history = local->path_from(*local->top_of_ignore_rules());
+    planned.with_history = planner.add({.info = info_for(planner, "add", label + " ignore rules"),
+                                        .operation = add_ignore_rules_operation(*local),
+                                        .inputs = {{files_input, planned.tree}}});
+    return planned;
+  }
+  if (git != nullptr) {
+    const StepId files = planned.tree;
+    if (!source.within.empty()) then("widen", planner::graft_operation(source.within));
+    planned.with_history = plan_git_history(planner, label, *git, planned);
+    planned.path_in_history = source.within;
+    planned.tree = files;
+    return planned;
+  }
+  planned.path_in_history = local->path_from(local->top().value());
+  planned.with_history = planner.add({.info = info_for(planner, "add", label + " history"),
+                                      .operation = add_local_history_operation(*local),
+                                      .inputs = {{files_input, planned.tree}}});
+  return planned;
+}
+
+StepId plan_packed(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
+                   const recipe::Source& source) {
+  planner::Planner& planner = factory.planner();
+  const std::string label = join_names({factory.variant().label, owner, "file"}, " ");
+  if (const auto* download = std::get_if<recipe::Download>(&source.origin))
+    return plan_download(planner, label, *download).tree;
+  LocalSource& local =
+      locals.find(planner.recipe().name, label, {.folder = std::get<recipe::PathSource>(source.origin).path});
+  return planner.add(
+      {.info = info_for(planner, "snapshot", local.label()), .operation = snapshot_operation(local)});
+}
+
+std::string scripts_of(std::initializer_list<const recipe::Template*> scripts,
+                       const recipe::StepOptions& options) {
+  std::string text = options.rescue.text() + '\n' + options.always.text() + '\n';
+  for (const recipe::Template* script : scripts) text += script->text() + '\n';
+  return text;
+}
+
+void work_in_source(image::StepFactory& factory, script::ScriptStep& step, const PlannedSource& source) {
+  namespace paths = script::paths;
+  const std::string& usual = factory.variant().cibuildwheel ? paths::project : paths::source;
+  // Git must find the source below its checkout's top, while scripts may name it by its usual path.
+  const std::string place = source.path_in_history.empty() ? usual : paths::work + "/checkout";
+  step.mount_copy(script::source_input, source.with_history.value_or(source.tree), place);
+  if (place != usual)
+    step.spec.mounts.push_back({.input = script::source_input, .target = usual, .writable = true});
+  const std::string& top = step.spec.env["SOURCE"] = join_names({place, source.path_in_history}, "/");
+  step.spec.cwd = join_names({top, source.subdir}, "/");
+  if (!source.has_git) return;
+  // It comes last on PATH, after the image's own git and that of `tools`.
+  if (const std::optional<StepId> git = factory.image().git()) {
+    step.mount("git", *git, image::paths::git);
+    step.spec.env["PATH"] += ':' + image::paths::git + "/bin";
+  }
+  step.spec.helper_files["ready_git.sh"] = embedded_files().at("ready_git.sh");
+  step.prelude = fmt::format("bash {}/ready_git.sh {}{}", paths::helpers, place,
+                             source.commits_edits ? " --commit-edits" : "");
+}
+
+PlannedSource source_of_commit(const std::optional<recipe::Source>& own, const PlannedSource& planned,
+                               const PlannedSource& main) {
+  return own && std::holds_alternative<recipe::GitSource>(own->origin) ? planned : main;
+}
+
+void offer_version(script::ScriptStep& step, const std::string& project_name, const std::string& version) {
+  if (version.empty()) return;
+  std::string name = replace_all(packaging::normalize_project_name(project_name), "-", "_");
+  std::transform(name.begin(), name.end(), name.begin(),
+                 [](unsigned char letter) { return std::toupper(letter); });
+  // Without a name, as hatch-vcs reads it, it would also reach a vendored package that the build builds.
+  step.spec.env["SETUPTOOLS_SCM_PRETEND_VERSION" + (name.empty() ? "" : "_FOR_" + name)] = version;
+}
+
+}  // namespace ww::source

@@ -1,0 +1,1 @@
+ww_library(system USES source)

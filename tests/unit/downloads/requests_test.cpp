@@ -1,0 +1,128 @@
+// What a script's request is called, where its headers go, and which redirects it sees.
+#include <doctest/doctest.h>
+
+#include "core/base/text.h"
+#include "exec/downloads/package_managers.h"
+#include "exec/downloads/recording.h"
+#include "exec/downloads/upstream.h"
+
+namespace ww::downloads {
+namespace {
+
+const std::string url = "https://example.org/pub/a.tar.gz";
+
+SecretMask mask_of(const std::string& token) {
+  return SecretMask(Environment{{"TOKEN", token}});
+}
+
+FileRequest request_with(const http::Headers& headers, const std::string& token = "first-token") {
+  return FileRequest::from({.url = http::Url::parse(url).value(), .headers = headers}, url, mask_of(token));
+}
+
+TEST_CASE("a URL is the same whatever its secret's value, however that is spelt") {
+  const std::string identity = mask_of("plain-token").identity_of(url + "?key=plain-token&v=1");
+  for (const std::string spelt : {"A/b+c%20d", "A%2Fb%2Bc%20d", "A%2Fb%2Bc+d", "A%2fb%2bc+d"}) {
+    const std::string value = spelt.starts_with("A/") ? spelt : "A/b+c d";
+    CHECK(mask_of(value).identity_of(url + "?key=" + spelt + "&v=1") == identity);
+  }
+  CHECK(mask_of("plain-token").identity_of(url + "?key=plain-token&v=2") != identity);
+  CHECK(mask_of(url).identity_of(url) == "secret://***TOKEN***");
+}
+
+TEST_CASE("a new secret is revealed as the old one was spelt") {
+  CHECK(mask_of("new/one").reveal(mask_of("old/one").hide_exactly("old/one?a=old%2Fone")) ==
+        "new/one?a=new%2Fone");
+}
+
+TEST_CASE("a secret is hidden whole, though another lies within it or within its mark") {
+  const SecretMask mask(Environment{{"ACCOUNT", "acme"}, {"TOKEN", "acme-9f8e"}, {"WORD", "TOKEN"}});
+  CHECK(mask.hide("/acme/acme-9f8e/") == "/***ACCOUNT***/***TOKEN***/");
+  CHECK(mask_of("token\n").hide("/token/") == "/***TOKEN***/");
+}
+
+TEST_CASE("a secret URL is hidden as it reaches the proxy, and so are its folders") {
+  for (const char* secret : {"https://me:pw@example.org/key/a", "https://EXAMPLE.org:443/key/a\n"}) {
+    const SecretMask mask = mask_of(secret);
+    CHECK(mask.identity_of("https://example.org/key/a") == "secret://***TOKEN***");
+    CHECK(mask.identity_of("https://example.org/key/b") == "secret://***TOKEN-1***b");
+    CHECK(mask.identity_of(url) == url);
+    CHECK(mask_of("https://example.org/new/a").reveal(mask.hide_exactly("https://example.org/key/b")) ==
+          "https://example.org/new/b");
+  }
+  CHECK(mask_of("https://me:pw@example.org").identity_of(url) == url);
+}
+
+TEST_CASE("only the same release on another host makes up for a download") {
+  CHECK(is_same_on_another_host("https://a.test/z-1.3.tar.gz", "https://b.test/old/z-1.3.tar.gz"));
+  CHECK(is_same_on_another_host("https://a.test/z.git", "https://b.test/z.git"));
+  CHECK(is_same_on_another_host("https://a.test/repodata/repomd.xml", "https://b.test/repodata/repomd.xml"));
+  CHECK_FALSE(is_same_on_another_host("https://a.test/arm/z-1.3.tar.gz", "https://a.test/x86/z-1.3.tar.gz"));
+  CHECK_FALSE(is_same_on_another_host("https://de.test/words.txt", "https://en.test/words.txt"));
+  CHECK_FALSE(is_same_on_another_host("https://a.test/v1.php?1", "https://b.test/v1.php?2"));
+}
+
+TEST_CASE("a request is named by the headers that may choose the answer") {
+  CHECK(request_with({{"accept", "*/*"}, {"user-agent", "curl"}, {"range", "bytes=1-"}, {"host", "h"}})
+            .name.subject == url);
+  CHECK(request_with({{"accept", "a/b"}}).name.subject != request_with({{"accept", "c/d"}}).name.subject);
+  CHECK(request_with({{"x-flavour", "1"}}).name.subject != request_with({{"x-flavour", "2"}}).name.subject);
+  CHECK(request_with({{"authorization", "Basic 1"}}).name.subject ==
+        request_with({{"authorization", "Basic 2"}}).name.subject);
+  CHECK(request_with({{"private-token", "first-token"}}).name.subject ==
+        request_with({{"private-token", "second-token"}}, "second-token").name.subject);
+  for (const char* fresh : {"x-amzn-trace-id", "traceparent", "x-ms-client-request-id", "x-correlation-id"})
+    CHECK(request_with({{fresh, "1"}}).name.subject == url);
+  CHECK(request_with({{"accept", "a/b"}}).name.url() == url);
+}
+
+TEST_CASE("no mirror gets a login, and the lock has no value that may be one") {
+  const FileRequest request = request_with({{"accept", "a/b"},
+                                            {"authorization", "Basic hunter2"},
+                                            {"cookie", "hunter2"},
+                                            {"private-token", "first-token"},
+                                            {"x-key", "hunter2"}});
+  CHECK(request.headers == http::Headers{{"accept", "a/b"}, {"x-key", "hunter2"}});
+  CHECK(request.logins.size() == 3);
+  CHECK_FALSE(contains(request.name.subject + join(request.asked, " "), "hunter2"));
+  CHECK(trail_in_lock(request.name, {.asked = request.asked}).front().headers ==
+        http::Headers{{"accept", "a/b"}});
+  CHECK_FALSE(can_ask_again(request.name, {.asked = request.asked}));
+  CHECK(can_ask_again(request.name, {.asked = request_with({{"accept", "a/b"}}).asked}));
+}
+
+TEST_CASE("a mirror's redirect is shown under the server's name, or else is its own affair") {
+  using Kind = fetch::Mirror::Kind;
+  const fetch::Mirrors mirrors{
+      .list = {{Kind::prefix, "https://example.org/", {"https://me:pw@m.test/org/", "https://n.test/"}},
+               {Kind::prefix, "https://cdn.example/", {"https://m.test/cdn/"}},
+               {Kind::prefix, "https://", {"https://all.test/"}}}};
+  const auto shown = [&](const std::string& location, const std::string& place) {
+    return location_for_script(mirrors, url, {place, {.status = 302, .headers = {{"location", location}}}})
+        .value_or("followed");
+  };
+  const std::string mirror = "https://me:pw@m.test/org/pub/a.tar.gz";
+  CHECK(shown("https://store.test/1?sig=2", url) == "https://store.test/1?sig=2");
+  CHECK(shown("b.tar.gz", mirror) == "b.tar.gz");
+  CHECK(shown("/org/v2?x=1", mirror) == "https://example.org/v2?x=1");
+  CHECK(shown("https://m.test/cdn/1", mirror) == "https://cdn.example/1");
+  CHECK(shown("https://cdn.example/1", mirror) == "https://cdn.example/1");
+  for (const char* own : {"/storage/1", "https://store.test/1?sig=2", "https://n.test/pub/a.tar.gz",
+                          "https://example.org/pub/a.tar.gz?failed=m"})
+    CHECK(shown(own, mirror) == "followed");
+}
+
+TEST_CASE("only a repository's own files go stale with its index") {
+  lock::Lock pins;
+  for (const char* path : {"os/repodata/repomd.xml", "os/repodata/1-primary.xml.gz", "os/Packages/z/z-1.rpm",
+                           "os/libfoo.tar.gz", "vendor/tool-1.rpm", "other/repodata/repomd.xml"})
+    pins.entries["download https://example.org/" + std::string(path)] = {};
+  pins.entries["download https://cdn.example/1"] =
+      lock::PinnedResponse{.reached_from = {"https://example.org/os/y-1.rpm"}}.entry();
+  std::vector<std::string> kept;
+  for (const auto& pin : without_repositories(pins, {"https://example.org/os/repodata/repomd.xml"}).entries)
+    kept.push_back(pin.first.substr(pin.first.find(".org/") + 5));
+  CHECK(join(kept, " ") == "os/libfoo.tar.gz other/repodata/repomd.xml vendor/tool-1.rpm");
+}
+
+}  // namespace
+}  // namespace ww::downloads
