@@ -1,10 +1,10 @@
 #include "exec/downloads/fetch_ahead.h"
 
 #include "core/base/parallel.h"
+#include "exec/downloads/observer.h"
 #include "exec/downloads/packages.h"
 #include "exec/downloads/pinned_repository.h"
 #include "exec/downloads/upstream.h"
-#include "exec/planner/pinned_files.h"
 #include "model/lock/entries.h"
 
 namespace ww::downloads {
@@ -34,7 +34,7 @@ Brought bring(const World& world, const std::string& text, const lock::Entry& en
   using Kind = lock::DownloadName::Kind;
   const std::optional<lock::DownloadName> name = lock::DownloadName::parse(text);
   if (!name || name->kind == Kind::listing) return {};
-  const fetch::Observer observer = planner::observe_download(context);
+  const fetch::Observer observer = observe_download(context);
   if (name->kind == Kind::file)
     return bring_response(world, *name, lock::PinnedResponse::from(entry), observer, context.cancel);
   if (lock::PinnedRefusal::is(entry)) return {};

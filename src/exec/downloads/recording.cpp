@@ -6,8 +6,8 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "exec/downloads/observer.h"
 #include "exec/downloads/package_managers.h"
-#include "exec/planner/pinned_files.h"
 #include "formats/wheel/finding.h"
 
 namespace ww::downloads {
@@ -42,7 +42,7 @@ bool is_same_on_another_host(const std::string& one, const std::string& other) {
 Recording::Recording(const World& world, const StepPins& pins, const engine::StepContext& context,
                      const Environment& secrets)
     : world_(world), pins_(pins), context_(context), mask_(secrets) {
-  const fetch::Observer plain = planner::observe_download(context);
+  const fetch::Observer plain = observe_download(context);
   observer_ = {
       .progress = plain.progress,
       .failed = [this, plain](const std::string& file, const std::string& place, const std::string& why) {

@@ -1,1 +1,1 @@
-ww_library(planner USES catalog engine fetch sandbox)
+ww_library(planner USES catalog downloads)

@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "exec/downloads/observer.h"
 
 namespace ww::planner {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 engine::Result fetch_pinned(const Services& services, const engine::StepContext& context,
                             const std::vector<lock::PinnedFile>& files, const PackageClient& client) {
   constexpr unsigned downloads_at_once = 4;
-  const fetch::Observer observer = observe_download(context);
+  const fetch::Observer observer = downloads::observe_download(context);
   std::vector<std::optional<fetch::Fetched>> found(files.size());
   parallel_for(files.size(), downloads_at_once, [&](std::size_t index) {
     found[index] = services.fetcher.find(files[index].file, files[index].sha256, observer, context.cancel);
@@ -38,20 +39,6 @@ engine::Result fetch_pinned(const Services& services, const engine::StepContext&
 }
 
 }  // namespace
-
-fetch::Observer observe_download(const engine::StepContext& context) {
-  const std::string& step = context.info.name;
-  return {.progress =
-              [&](std::uint64_t done, std::uint64_t total) {
-                context.emit(engine::StepProgress{.step = step, .done = done, .total = total});
-              },
-          .failed =
-              [&](const std::string& file, const std::string& location, const std::string& reason) {
-                context.emit(engine::LocationFailed{
-                    .step = step, .file = file, .location = location, .reason = reason});
-              },
-          .note = [&](const std::string& line) { context.log(line + '\n'); }};
-}
 
 engine::Result downloaded_file(const store::Store& store, const std::string& name,
                                const fetch::Fetched& fetched) {

@@ -7,9 +7,6 @@
 
 namespace ww::planner {
 
-// Passes a download's progress and failed locations on as the step's events and log. It refers to `context`.
-fetch::Observer observe_download(const engine::StepContext& context);
-
 // The result whose output holds one fetched file.
 engine::Result downloaded_file(const store::Store& store, const std::string& name,
                                const fetch::Fetched& fetched);

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/engine/operation.h"
+#include "exec/downloads/world.h"
 #include "exec/sandbox/executor.h"
 
 namespace ww::catalog {
@@ -12,10 +13,6 @@ class Catalog;
 
 namespace ww::fetch {
 class Fetcher;
-}
-
-namespace ww::downloads {
-class World;
 }
 
 namespace ww::script {

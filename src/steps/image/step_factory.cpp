@@ -6,8 +6,8 @@
 
 #include "core/base/host.h"
 #include "core/base/text.h"
+#include "exec/downloads/observer.h"
 #include "exec/needs/stand_ins.h"
-#include "exec/planner/pinned_files.h"
 #include "exec/script/compilers.h"
 #include "exec/script/processor_marks.h"
 #include "steps/image/conda/operations.h"
@@ -183,7 +183,7 @@ script::ScriptStep StepFactory::equipped(engine::StepInfo info, const script::Ru
     step.outfit = {.catalog = catalog, .variant = &variant_, .adding = planner_.answers().adding};
     step.outfit.search = [&services = planner_.services(), architecture = image_->platform().architecture](
                              const needs::Miss& miss, const engine::StepContext& context) {
-      const Micromamba micromamba(services.fetcher, planner::observe_download(context), context.cancel);
+      const Micromamba micromamba(services.fetcher, downloads::observe_download(context), context.cancel);
       const Part part{.architecture = miss.is_tool() ? host_architecture() : architecture};
       return find_package_with(miss, micromamba, part, assembly_context(services, context));
     };

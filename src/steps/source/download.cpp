@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/base/text.h"
+#include "exec/downloads/observer.h"
 #include "exec/planner/trees.h"
 #include "formats/archive/unpack.h"
 #include "formats/patch/apply.h"
@@ -47,7 +48,7 @@ std::shared_ptr<const engine::Operation> download_operation(const planner::Servi
       "download", std::move(settings),
       [&services, wanted = std::move(wanted)](const engine::StepContext& context) {
         const auto fetched =
-            services.fetcher.fetch(wanted, planner::observe_download(context), context.cancel);
+            services.fetcher.fetch(wanted, downloads::observe_download(context), context.cancel);
         return planner::downloaded_file(context.store, wanted.file, fetched);
       },
       engine::downloads);
@@ -60,7 +61,7 @@ std::shared_ptr<const engine::Operation> pin_download_operation(const planner::S
       "pin download", std::move(settings),
       [&services, wanted = std::move(wanted)](const engine::StepContext& context) {
         const auto fetched =
-            services.fetcher.fetch(wanted, planner::observe_download(context), context.cancel);
+            services.fetcher.fetch(wanted, downloads::observe_download(context), context.cancel);
         engine::Result result =
             planner::answer(context.store, download_entry(wanted.file, fetched.blob.digest));
         result.rescued = fetched.rescued;

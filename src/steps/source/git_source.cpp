@@ -5,6 +5,7 @@
 #include <algorithm>
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "exec/downloads/observer.h"
 #include "exec/planner/trees.h"
 #include "model/recipe/recipe.h"
 #include "net/fetch/locations.h"
@@ -21,7 +22,7 @@ namespace {
 
 engine::Result resolve(const fetch::Fetcher& fetcher, const recipe::GitSource& source,
                        const engine::StepContext& context) {
-  const fetch::Observer observer = planner::observe_download(context);
+  const fetch::Observer observer = downloads::observe_download(context);
   std::optional<git::GitRepository> repository(std::in_place, fetcher, source.urls, observer, context.cancel);
   const std::string commit = repository->resolve(source.ref);
   const std::int64_t time = repository->commit_time(commit);
@@ -54,7 +55,7 @@ engine::Result resolve(const fetch::Fetcher& fetcher, const recipe::GitSource& s
 
 engine::Result fetch_commit(const fetch::Fetcher& fetcher, const git::GitCommit& commit,
                             const lock::PinnedFile& file, const engine::StepContext& context) {
-  const fetch::Observer observer = planner::observe_download(context);
+  const fetch::Observer observer = downloads::observe_download(context);
   auto fetched = fetcher.find(file.file, file.sha256, observer, context.cancel);
   if (!fetched) fetched = git::snapshot_commit(fetcher, commit, observer, context.cancel);
   if (fetched->blob.digest != file.sha256) {
@@ -109,13 +110,13 @@ std::vector<std::string> tags_as_described(const git::GitRepository& repository,
 // The cache's copy may have had the commit before its tags were pushed.
 void refresh_tags(const fetch::Fetcher& fetcher, const git::GitCommit& commit,
                   const engine::StepContext& context) {
-  const fetch::Observer observer = planner::observe_download(context);
+  const fetch::Observer observer = downloads::observe_download(context);
   git::GitRepository(fetcher, commit.urls, observer, context.cancel).resolve(commit.id);
 }
 
 engine::Result pin_history(const fetch::Fetcher& fetcher, const git::GitCommit& commit,
                            const std::string& described, const engine::StepContext& context) {
-  const fetch::Observer observer = planner::observe_download(context);
+  const fetch::Observer observer = downloads::observe_download(context);
   const auto is_as_described = [&] {
     git::GitRepository repository(fetcher, commit.urls, observer, context.cancel);
     repository.require(commit.id);
@@ -139,7 +140,7 @@ engine::Result pin_history(const fetch::Fetcher& fetcher, const git::GitCommit& 
 
 engine::Result fetch_history(const fetch::Fetcher& fetcher, const git::GitCommit& commit,
                              const lock::PinnedHistory& pinned, const engine::StepContext& context) {
-  const fetch::Observer observer = planner::observe_download(context);
+  const fetch::Observer observer = downloads::observe_download(context);
   const lock::PinnedFile& file = pinned.files;
   const auto choose = [&](const git::GitRepository& /*repository*/, const std::string& /*id*/,
                           const std::string& folder) {

@@ -10,6 +10,7 @@
 #include "steps/image/conda/install.h"
 #include "steps/image/conda/part.h"
 #include "steps/image/conda/tool_wrappers.h"
+#include "steps/image/embedded.h"
 
 namespace ww::image {
 
@@ -17,8 +18,8 @@ std::string_view other_uname_program();
 
 namespace {
 
-store::TreeEntry script_entry(const std::string& body, const store::Store& store) {
-  return store::TreeEntry::file(store.put_bytes("#!/bin/bash\n" + body), true);
+store::TreeEntry script_entry(const std::string& text, const store::Store& store) {
+  return store::TreeEntry::file(store.put_bytes(text), true);
 }
 
 std::string linker_variable(const std::string& architecture) {
@@ -80,7 +81,7 @@ void disguise_machine(store::Tree& root, const std::string& architecture, const 
   const std::string library = paths::shell + "/lib/other-uname.so";
   root.add(library.substr(1), store::TreeEntry::file(store.put_bytes(other_uname_program()), true));
   preload_into_host_programs(root, library, store);
-  root.add("usr/bin/arch", script_entry(fmt::format("echo {}\n", architecture), store));
+  root.add("usr/bin/arch", script_entry(fmt::format("#!/bin/bash\necho {}\n", architecture), store));
 }
 
 Environment machine_variables(const std::string& architecture) {
@@ -101,15 +102,13 @@ void heed_library_paths(store::Tree& toolchain, const std::string& triple, const
   const std::string specs = "share/library-path.specs";
   toolchain.add(specs, store::TreeEntry::file(store.put_bytes(
                            "*link:\n+ -rpath-link %:getenv(LD_LIBRARY_PATH :/usr/lib64)\n\n")));
+  const std::string wrapper =
+      replace_all(embedded_files().at("cross_compiler.sh"), "@SPECS@", paths::toolchain + '/' + specs);
   for (const char* name : {"cc", "gcc", "c++", "g++", "gfortran"}) {
     if (toolchain.find(fmt::format("bin/{}", name)) == nullptr) continue;
+    const std::string compiler = fmt::format("{}/bin/{}-{}", paths::toolchain, triple, name);
     toolchain.add(fmt::format("bin/{}", name),
-                  script_entry(fmt::format(R"sh(IFS=: read -ra folders <<<"$LIBRARY_PATH"
-for folder in "${{folders[@]}}"; do [[ ! $folder ]] || set -- "$@" "-B$folder/"; done
-LD_LIBRARY_PATH=${{LD_LIBRARY_PATH:-/lib64}} exec {0}/bin/{1}-{2} "$@" -specs={0}/{3}
-)sh",
-                                           paths::toolchain, triple, name, specs),
-                               store));
+                  script_entry(replace_all(wrapper, "@COMPILER@", compiler), store));
   }
 }
 

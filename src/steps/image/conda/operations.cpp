@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/text.h"
+#include "exec/downloads/observer.h"
 #include "exec/planner/pinned_files.h"
 #include "exec/planner/trees.h"
 #include "steps/image/conda/assemble.h"
@@ -24,7 +25,7 @@ std::shared_ptr<const engine::Operation> solving(const planner::Services& servic
       "solve-conda", std::move(settings),
       [&services, part, solve = std::move(solve)](const engine::StepContext& context) {
         planner::refuse_if_offline(services, "the lock does not pin " + join(part.specs, ", "));
-        const Micromamba micromamba(services.fetcher, planner::observe_download(context), context.cancel);
+        const Micromamba micromamba(services.fetcher, downloads::observe_download(context), context.cancel);
         return planner::answer(context.store, {.files = solve(micromamba, context)});
       },
       engine::asks_world);
@@ -58,7 +59,8 @@ std::shared_ptr<const engine::Operation> download_packages(const planner::Servic
   const auto ask_micromamba = [&services, part](const engine::StepContext& context,
                                                 const std::vector<PinnedFile>& missing) {
     context.log(fmt::format("asking micromamba for {}\n", count_of(missing.size(), "package")));
-    Micromamba(services.fetcher, planner::observe_download(context), context.cancel).download(part, missing);
+    Micromamba(services.fetcher, downloads::observe_download(context), context.cancel)
+        .download(part, missing);
   };
   return planner::fetch_pinned_operation(services, "download-conda", files, ask_micromamba);
 }

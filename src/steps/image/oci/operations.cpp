@@ -7,8 +7,8 @@
 
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "exec/downloads/observer.h"
 #include "exec/downloads/pinned_network.h"
-#include "exec/planner/pinned_files.h"
 #include "exec/planner/trees.h"
 #include "exec/script/workspace.h"
 #include "formats/packaging/platform.h"
@@ -132,7 +132,7 @@ OperationPtr resolve_image(const planner::Services& services, const Origin& orig
   return engine::make_operation(
       "resolve-image", {{"image", origin.reference}, {"platform", describe(platform)}},
       [&services, origin, platform](const StepContext& context) {
-        Registry registry(services.fetcher, origin, planner::observe_download(context), context.cancel);
+        Registry registry(services.fetcher, origin, downloads::observe_download(context), context.cancel);
         return planner::answer(context.store, registry.resolve(platform));
       },
       engine::asks_world);
@@ -172,7 +172,7 @@ OperationPtr pull_image(const planner::Services& services, const Origin& origin,
   return engine::make_operation(
       "pull-image", std::move(settings),
       [&services, origin, files](const StepContext& context) {
-        Registry registry(services.fetcher, origin, planner::observe_download(context), context.cancel);
+        Registry registry(services.fetcher, origin, downloads::observe_download(context), context.cancel);
         return pull(registry, files, context.store);
       },
       engine::downloads);
