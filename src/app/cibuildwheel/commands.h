@@ -1,4 +1,4 @@
-// A project's command as a line of a recipe's script. Nothing here reads the command: a shell does.
+// Writes a project's command as a line of a recipe's script. Nothing here reads the command: a shell does.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// What a project tells its build frontend, which wheelworks stands in for: arguments, variables and uv's
+// Reads what a project tells its build frontend, which wheelworks replaces: arguments, variables and uv's
 // settings.
 #pragma once
 

@@ -1,4 +1,4 @@
-// What the user must be told about a recipe that is made for them.
+// Collects the notes and warnings on a generated recipe: the settings that it does not honour exactly.
 #pragma once
 
 #include <set>

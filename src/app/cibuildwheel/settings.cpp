@@ -23,7 +23,7 @@ const std::vector<std::string> honoured{
     "repair-wheel-command", "skip",          "test-command",  "test-environment",
     "test-extras",          "test-groups",   "test-requires", "test-skip",
     "test-sources",         "build-frontend"};
-// These hold other settings, or do nothing on Linux.
+// These keys hold other settings, or do nothing on Linux.
 const std::set<std::string> structural{
     "inherit",         "overrides",    "select",      "linux",   "project-requires-python",
     "android",         "ios",          "macos",       "pyodide", "windows",

@@ -1,4 +1,4 @@
-// What all operations that download have in common.
+// Helpers for operations that download files which the lock pins.
 #pragma once
 
 #include "exec/planner/services.h"

@@ -15,7 +15,7 @@ void check_value_size(std::size_t bytes) {
 }
 
 void ExpansionBudget::spend(std::size_t bytes) {
-  // So that very many empty values meet the limit too.
+  // Each value has a fixed cost, so that very many empty ones meet the limit too.
   constexpr std::size_t cost_of_a_piece = 32;
   spent_ += bytes + cost_of_a_piece;
   if (!is_spent()) return;

@@ -1,4 +1,4 @@
-// What making an image needs of the run around it.
+// The store, the sandbox and the log that an operation uses to make an image.
 #pragma once
 
 #include "core/store/store.h"

@@ -23,7 +23,7 @@ void plan_notifying(image::StepFactory& factory, const std::optional<Notificatio
   step.spec.env["REPORT"] = script::paths::helpers + "/report.json";
   step.spec.script = notify.run.expand({});
   step.apply(notify.options, {});
-  // It must not hold up the job that it tells of.
+  // The script must not hold up the job that it reports on.
   if (!step.spec.timeout) step.spec.timeout = std::chrono::minutes(5);
   step.step.rerun = engine::Rerun::always;
   planner.add(step.finish(planner));

@@ -7,9 +7,9 @@
 
 namespace ww::release {
 
-// All of one recipe that stands before its publishing.
+// All that must pass before a recipe is published.
 struct Candidate {
-  std::map<std::string, StepId> tested;  // the deliveries, or the queries that stand in for them
+  std::map<std::string, StepId> tested;  // the deliveries, or their placeholders
   std::vector<python::PlannedWheel> wheels;
   std::vector<StepId> sdists;  // the checked ones
   std::vector<StepId> steps;   // the recipe's own

@@ -17,10 +17,10 @@ namespace {
 
 using lock::PinnedFile;
 
-// cargo never sees the source itself, whose settings could name programs to run.
-class StandIn {
+// An empty project in which cargo downloads. cargo never sees the source, whose settings could name programs.
+class ScratchProject {
  public:
-  StandIn(const engine::StepContext& context, const TempFolder& work)
+  ScratchProject(const engine::StepContext& context, const TempFolder& work)
       : context_(context), home_(make_cargo_home(work / "home")), project_(make_folders(work / "project")) {}
 
   const fs::path& home() const { return home_; }
@@ -37,7 +37,8 @@ class StandIn {
     run("fetch", dependencies);
   }
 
-  // For a source that has none. Any lock that cargo writes shows what it calls its registry.
+  // Makes a Cargo.lock for a source that has none. Any lock that cargo writes shows what it calls its
+  // registry.
   CargoLock lock_for(const std::vector<PinnedFile>& crates) const {
     run("generate-lockfile",
         fmt::format("'{}' = {{version = '*', default-features = false}}", crates.at(0).name));
@@ -53,7 +54,7 @@ class StandIn {
  private:
   void run(const std::string& verb, const std::string& dependencies) const {
     write_file(project_ / "Cargo.toml",
-               "[workspace]\n[package]\nname = 'wheelworks-stand-in'\nversion = '0.0.0'\nedition = '2018'\n"
+               "[workspace]\n[package]\nname = 'wheelworks-scratch'\nversion = '0.0.0'\nedition = '2018'\n"
                "[lib]\npath = 'lib.rs'\n[dependencies]\n" +
                    dependencies);
     write_file(project_ / "lib.rs", "");
@@ -71,13 +72,13 @@ class StandIn {
 void download_with_cargo(const engine::StepContext& context, const std::vector<PinnedFile>& pinned,
                          const std::vector<PinnedFile>& missing) {
   const TempFolder work = context.store.temp_folder();
-  const StandIn stand_in(context, work);
+  const ScratchProject scratch(context, work);
   std::vector<CargoLock> locks = read_cargo_locks(context.input("source"), context.store);
-  if (locks.empty()) locks.push_back(stand_in.lock_for(pinned));
+  if (locks.empty()) locks.push_back(scratch.lock_for(pinned));
   for (const CargoLock& lock : locks) {
-    if (std::ranges::find_first_of(lock.crates, missing) != lock.crates.end()) stand_in.fetch(lock);
+    if (std::ranges::find_first_of(lock.crates, missing) != lock.crates.end()) scratch.fetch(lock);
   }
-  const fs::path downloads = make_folders(stand_in.home() / "registry/cache");
+  const fs::path downloads = make_folders(scratch.home() / "registry/cache");
   const std::vector<std::string> registries = list_folder(downloads);
   for (const PinnedFile& crate : missing) {
     const auto holder = std::ranges::find_if(registries, [&](const std::string& registry) {

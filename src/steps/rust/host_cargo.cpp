@@ -26,7 +26,7 @@ bool run_cargo(const engine::StepContext& context, const std::string& verb, cons
     // The one in bin/ is a script for the sandbox.
     cargo = context.store.checkout(context.inputs.at("tools")) / image::wrapped_programs / "cargo";
     env["RUSTC"] = cargo->parent_path() / "rustc";
-    // Its own list of authorities is not where it was built to look.
+    // conda-forge's cargo looks for certificates in a folder that is not there, so it gets the host's.
     if (const auto bundle = host_certificates()) env.try_emplace("SSL_CERT_FILE", *bundle);
   }
   if (!cargo) {

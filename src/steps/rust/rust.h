@@ -1,4 +1,4 @@
-// What a wheel's build gets if it compiles Rust.
+// Decides whether a wheel's build compiles Rust, and gives it the pinned crates.
 #pragma once
 
 #include "steps/source/source.h"

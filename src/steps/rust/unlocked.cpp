@@ -59,7 +59,7 @@ class ManifestSurvey {
   bool leads_elsewhere_ = false;
 };
 
-// Only the manifests, and the names by which cargo finds a package's targets. Gives the outermost packages.
+// Writes only the manifests, and the file names by which cargo finds targets. Returns the outermost packages.
 std::vector<fs::path> write_skeleton(const store::Tree& source, const store::Store& store,
                                      const fs::path& top) {
   std::vector<fs::path> packages;
@@ -83,7 +83,7 @@ engine::Result resolve_crates(const planner::Services& services, const engine::S
   planner::refuse_if_offline(services, "the source has no Cargo.lock, the lock does not pin its crates");
   const TempFolder work = context.store.temp_folder();
   const fs::path home = make_cargo_home(work / "home");
-  // Or cargo would look for a workspace above the source.
+  // Without this workspace, cargo would look for one in the folders above.
   write_file(work / "Cargo.toml", "[workspace]\nexclude = ['source']\n");
   lock::Entry entry;
   for (const fs::path& package : write_skeleton(context.input("source"), context.store, work / "source")) {
@@ -114,7 +114,7 @@ std::optional<Digest> unlocked_requirements(const store::Tree& source, const sto
       survey.read(packaging::parse_toml(store.read_blob(entry.blob.digest), path),
                   fs::path(path).parent_path());
     } catch (const Error&) {
-      // It may be a template. If not, the build's own cargo says what is wrong.
+      // The file may be a template. If it is not, the build's own cargo says what is wrong.
       return std::nullopt;
     }
   }

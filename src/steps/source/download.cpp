@@ -23,7 +23,8 @@ engine::Settings settings_of(const fetch::Wanted& wanted) {
   engine::Settings settings{{"file", wanted.file}};
   if (wanted.digest) settings["sha256"] = wanted.digest->hex();
   if (wanted.confirm_new_urls) {
-    // So that a changed URL is looked at. What follows stays cached if it gives the same file.
+    // The URLs are in the key so that a changed one is tried. Later steps stay cached if it gives the same
+    // file.
     for (const std::string& url : wanted.urls) settings["urls"] += fetch::url_identity(url) + ' ';
   }
   return settings;

@@ -86,8 +86,8 @@ std::vector<std::string> version_tags(const git::GitRepository& repository, cons
   return tags;
 }
 
-// As they were when the commit was pinned with this description: a tag that came since must not change its
-// version.
+// Returns the tags as they were when the commit was pinned with this description, since a later tag must not
+// change its version.
 std::vector<std::string> tags_as_described(const git::GitRepository& repository, const std::string& commit,
                                            const std::string& described) {
   if (repository.describe(commit) == described) return version_tags(repository, commit);

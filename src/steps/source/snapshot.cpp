@@ -209,7 +209,7 @@ class FolderSnapshot {
     return changed;
   }
 
-  // Those that forbid taking what was read.
+  // Lists the files that changed while they were read, so that the snapshot must be taken again.
   std::vector<std::string> unsteady_files(const Look& next, int attempt) {
     // An editor's temporary files, or a growing log, may never leave the folder at rest.
     const bool is_lenient = attempt > 2;

@@ -1,4 +1,4 @@
-// Any kind of `source`, as a step whose output is its tree.
+// Plans the steps that turn any kind of `source` into a tree.
 #pragma once
 
 #include <list>
@@ -8,7 +8,7 @@
 
 namespace ww::source {
 
-// They outlast the plans that name them, since a snapshot is taken once in a run.
+// A run's local sources. They outlast the plans that name them, since a snapshot is taken once in a run.
 class LocalSources {
  public:
   explicit LocalSources(OwnFiles own_files) : own_files_(std::move(own_files)) {}

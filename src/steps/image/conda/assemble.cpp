@@ -23,7 +23,7 @@ bool is_runtime_library(const std::string& path) {
 
 bool wanted_of_toolchain(const std::string& /*package*/, const std::string& path) {
   if (is_runtime_library(path)) return true;
-  // Its shared C++ library is newer than any policy allows: see cxx_runtime.h.
+  // The toolchain's shared C++ library is newer than any policy allows: see cxx_runtime.h.
   return !is_for_linking(path) &&
          !matches_any(path, {"lib/gcc/*/libstdc++.so*", "lib/gcc/*/libgcc_s.so*", "lib/gcc/*/lib*san.a",
                              "lib/gcc/*/plugin/*", "*/install-tools/*", "*/cc1obj*", "*libcc1.*",
@@ -102,7 +102,7 @@ bool wanted_of_python(const Part& part, const std::string& package, const std::s
                                                       "lib/libquadmath*", "lib/libitm*"});
 }
 
-// It takes its headers, start files and C++ runtime from the image's gcc, and links as that does.
+// clang takes its headers, start files and C++ runtime from the image's gcc, and links as gcc does.
 void point_clang_at_gcc(Tree& tools, const std::string& architecture, const store::Store& store) {
   const Tree programs = tools.subtree("bin");
   for (const auto& [name, entry] : programs.entries()) {

@@ -71,17 +71,18 @@ void add_shell(Tree& root, const Tree& shell) {
 }
 
 void add_links(Tree& root) {
-  for (const auto& [path, target] : {std::pair("bin", "usr/bin"),
-                                     {"lib", "lib64"},
-                                     {"usr/lib", "lib64"},
-                                     {"usr/bin/sh", "bash"},
-                                     // Scripts look for it there. It dangles in a step with no stand-ins.
-                                     {"usr/bin/yum", "../../build/wheelworks/stand-ins/yum"},
-                                     {"var/tmp", "../tmp"},
-                                     {"root", "build/home"}}) {
+  for (const auto& [path, target] :
+       {std::pair("bin", "usr/bin"),
+        {"lib", "lib64"},
+        {"usr/lib", "lib64"},
+        {"usr/bin/sh", "bash"},
+        // Scripts look for yum here. The link dangles in a step with no stand-ins.
+        {"usr/bin/yum", "../../build/wheelworks/stand-ins/yum"},
+        {"var/tmp", "../tmp"},
+        {"root", "build/home"}}) {
     root.add(path, TreeEntry::symlink(target));
   }
-  // Likewise, for the headers that the official images have.
+  // The headers that the official images have are links to stand-ins too.
   for (const auto& [path, stand_in] : needs::standard_files())
     root.add(path, TreeEntry::symlink("/build/wheelworks/" + stand_in));
   // See script::paths::local_libraries.

@@ -23,7 +23,7 @@ class AssembledImage : public ImageBase {
                                std::optional<StepId> other_root) override {
     script::Runtime runtime = bare(python);
     runtime.root = other_root.value_or(runtime.root);
-    // It shares gcc's folders and libraries.
+    // gfortran goes into the toolchain and not among the tools, since it shares gcc's folders and libraries.
     std::vector<std::string> others = tools;
     const bool with_fortran = std::erase_if(others, [](const std::string& spec) {
                                 return recipe::package_of(spec) == "gfortran";
@@ -74,7 +74,7 @@ class AssembledImage : public ImageBase {
   }
 
  private:
-  // They come last on PATH, so that `python` stays the step's own.
+  // The other Pythons come last on PATH, so that `python` stays the step's own.
   void add_other_pythons(script::Runtime& runtime, const std::vector<std::string>& tools) {
     for (const Python& other : definition().pythons) {
       if (std::ranges::count(tools, "python" + other.version()) == 0) continue;

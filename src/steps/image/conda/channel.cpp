@@ -10,7 +10,7 @@
 namespace ww::image {
 namespace {
 
-// Without the stars that stand for a password or a token.
+// Removes the stars that micromamba prints in place of a password or a token.
 std::string plain_address(std::string url) {
   RE2::Replace(&url, "//[^/]*@", "//");
   RE2::Replace(&url, R"(/t/\*+)", "");

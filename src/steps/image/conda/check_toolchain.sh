@@ -1,5 +1,5 @@
 #!/bin/bash
-# Stands in for cargo and rustc, as rustup's proxies do. Where they would switch to the toolchain that a project
+# Wraps cargo and rustc, as rustup's proxies do. Where they would switch to the toolchain that a project
 # asks for, this has only one to offer, and so stops at the guard `rust-toolchain` unless it is that one.
 name=${0##*/}
 real=/opt/tools/libexec

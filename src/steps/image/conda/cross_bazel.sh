@@ -1,5 +1,5 @@
 #!/bin/bash
-# Stands in for bazel in a cross image. Its Java runtime knows the true processor, and select() would follow that.
+# Wraps bazel in a cross image. Its Java runtime knows the true processor, and select() would follow that.
 [[ " $WHEELWORKS_ALLOWED " != *' cross '* ]] || exec /opt/tools/libexec/bazel "$@"
 echo "error: guard cross: Bazel would configure this build for the host, not for $(uname -m): build on such a" \
   "machine, or accept it with \`--allow cross\` (in a recipe, \`repair: {allow: [cross]}\`)" >&2

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Stands in for go in a cross image. The host's go compiles for the image's architecture, and names that as
+# Wraps go in a cross image. The host's go compiles for the image's architecture, and names that as
 # its own.
 go=/opt/tools/libexec/go
 case $(uname -m) in

@@ -61,7 +61,7 @@ bool leaves_streams_unstarted(const elf::Summary& library) {
   return std::ranges::any_of(streams, needs) && !needs("_ZNSt8ios_base4InitC1Ev");
 }
 
-// Nothing if it does without.
+// Returns the library, edited to load the supplement, or nothing if it needs no supplement.
 std::optional<std::string> supplemented(std::string_view bytes, const packaging::Platform& platform) {
   if (!elf::has_magic(bytes) || !elf::Header::parse(bytes).is_loadable()) return std::nullopt;
   const elf::Summary summary = elf::summarize(bytes);

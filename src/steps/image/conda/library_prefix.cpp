@@ -23,7 +23,7 @@ void link_from_subfolders(store::Tree& prefix) {
   }
 }
 
-// For scripts such as glib-mkenums.
+// The prefix has no Python of its own, so scripts such as glib-mkenums get the one on the step's PATH.
 void use_steps_python(store::Tree& tree, const std::string& prefix, const store::Store& store) {
   const store::Tree programs = tree.subtree("bin");
   for (const auto& [name, entry] : programs.entries()) {
@@ -65,7 +65,8 @@ store::Tree assemble_libraries(const AssemblyContext& assembly, const store::Tre
                                const std::string& prefix, bool with_python) {
   store::Tree tree =
       install_packages(assembly, packages, prefix, [&](const std::string& package, const std::string& path) {
-        // Its headers and python3-config would be taken for those of the Python that the wheel is for.
+        // This Python's headers and python3-config would be taken for those of the Python that the wheel is
+        // for.
         if (package == "python" && !with_python) return matches_any(path, {"lib/libpython*.so.*"});
         // The linker would prefer these to the toolchain's, which meet the policy.
         return !matches_any(path, {"lib/libstdc++.so", "lib/libgcc_s.so", "lib/libgcc_s_asneeded.so"});

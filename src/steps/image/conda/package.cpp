@@ -156,7 +156,7 @@ UnpackedPackage unpack_package(const fs::path& file, const std::string& prefix, 
     }
     if (entry->kind == Kind::hard_link && path.starts_with("share/licenses/")) continue;
     if (entry->kind == Kind::folder || path.starts_with("info/") || !wanted(path)) continue;
-    // It would hold the placeholder that its source is rid of.
+    // This bytecode would still hold the placeholder prefix that was replaced in its source.
     if (is_bytecode(path) && metadata.placeholders.contains(source_of(path))) continue;
     if (entry->kind == Kind::symlink) package.files.add(path, TreeEntry::symlink(entry->target));
     if (entry->kind == Kind::hard_link) package.files.add(path, linked_entry(package.files, *entry));

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t most_candidates = 6;  // for one part of a name
 constexpr std::uint64_t largest_candidate = std::uint64_t{150} << 20U;
 
-// Those of other languages wrap a library, and the compilers' would clash with the image's.
+// Packages of other languages only wrap a library, and a compiler's packages would clash with the image's.
 bool is_candidate(const Micromamba::Offer& offer, const needs::Miss& miss) {
   // No file shows that a package is the one that was asked for, so there only its very name will do.
   if (miss.kind == needs::Miss::Kind::system_package &&

@@ -76,7 +76,7 @@ void apply_member(Tree& root, const Member& member) {
   if (entry.kind == Kind::symlink) root.add(place, TreeEntry::symlink(entry.target));
   if (entry.kind == Kind::special) root.erase(place);
   if (entry.kind != Kind::hard_link) return;
-  // Its target may be a device, which is left out.
+  // A hard link's target may be missing, since devices are left out.
   if (const TreeEntry* shared = root.find(real_place(root, entry.target))) root.add(place, *shared);
 }
 

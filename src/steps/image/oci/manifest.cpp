@@ -26,7 +26,7 @@ auto reading_json(std::string_view what, const Read& read) {
   }
 }
 
-// As wheels and as OCI spell them, where those differ.
+// The architectures that wheels and OCI spell differently.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> spellings{
     {{"x86_64", "amd64"}, {"aarch64", "arm64"}, {"i686", "386"}, {"armv7l", "arm"}}};
 

@@ -158,7 +158,7 @@ OperationPtr identify_local_image(const planner::Services& services, const Defin
     result.changed = false;
     return result;
   };
-  // It is asked anew in each run, so its key only has to tell it from others of that run.
+  // This query runs anew in each run, so its key only has to tell the run's images apart.
   const std::string what =
       origin.path.empty() ? engine + ' ' + origin.reference : Digest::of(origin.path.native()).hex();
   return engine::make_operation("identify-image", {{"image", what}, {"architecture", architecture}}, run,

@@ -59,7 +59,7 @@ def forbid_building() -> None:
     pip_module("_internal.distributions.sdist").SourceDistribution.prepare_distribution_metadata = refuse
 
 
-def write_stand_in(description: str, folder: Path) -> str:
+def write_metadata_wheel(description: str, folder: Path) -> str:
     """pip needs only the metadata of a wheel that the run has built. Returns a constraint for it."""
     name, version, *requires = description.strip().split("\n")
     stem = f"{name.replace('-', '_')}-{version}"
@@ -134,7 +134,7 @@ def resolve(request: argparse.Namespace) -> Listing:
     for text in request.require:
         check_requirement(text)
     forbid_building()
-    forced = [write_stand_in(description, request.work) for description in request.own]
+    forced = [write_metadata_wheel(description, request.work) for description in request.own]
     own = set(map(project_of, forced))
     request.prefer = [pin for pin in request.prefer if project_of(pin) not in own]
     succeeded, log = try_download(request, request.constrain + forced + request.prefer)
