@@ -4,6 +4,7 @@ import random
 import subprocess
 
 import pytest
+from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
@@ -75,17 +76,26 @@ def test_specifiers_admit_the_same_releases(chance):
     assert ask("satisfies", cases) == {(it, wanted): str(it in SpecifierSet(wanted)) for it, wanted in cases}
 
 
-def test_requirements_name_the_same_projects():
-    texts = [
-        "Foo_Bar>=1",
-        "a.-_b[x]",
-        " zope.interface (>5)",
-        "A;os_name=='x'",
-        "b @ file:///b.whl",
-        "c~=1.0",
-    ]
-    expected = {(text,): canonicalize_name(Requirement(text).name) for text in texts}
-    assert ask("name", list(expected)) == expected
+def test_requirements_have_the_same_parts():
+    names = ["Foo_Bar", " a.-_b[x]", "zope.interface [ x, y ]"]
+    wanted = ["", ">=1", " (>5, !=6.*)", "~=1.0 ", " @ file:///b.whl ", "@git+https://u@h/a;b=c@v1 "]
+    markers = ["", ";os_name=='x'", '; extra == "a@b;[c]" ']
+
+    def parts(text):
+        it = Requirement(text)
+        return canonicalize_name(it.name), it.extras, it.specifier, it.url or "", it.marker
+
+    texts = [(name + middle + marker,) for name in names for middle in wanted for marker in markers]
+    for (text,), answer in ask("parts", texts).items():
+        name, extras, specifiers, url, marker = answer.split("|")
+        ours = (
+            name,
+            set(extras.split(",")) - {""},
+            SpecifierSet(specifiers),
+            url,
+            Marker(marker) if marker else None,
+        )
+        assert ours == parts(text), text
 
 
 def test_a_requirement_applies_with_the_same_extras(chance):

@@ -10,7 +10,11 @@ namespace {
 std::string answer(const std::vector<std::string>& words) {
   using ww::packaging::Version;
   const std::string& question = words.at(0);
-  if (question == "name") return ww::packaging::required_name(words.at(1));
+  if (question == "parts") {
+    const ww::packaging::Requirement parts(words.at(1));
+    return ww::join({parts.project, ww::join(parts.extras, ","), parts.specifiers, parts.url, parts.marker},
+                    "|");
+  }
   if (question == "extras")
     return ww::join(ww::packaging::with_extras({words.at(1)}, ww::split(words.at(2), ',')), "");
   const std::optional<Version> version = Version::parse(words.at(1));

@@ -179,7 +179,7 @@ class FrontendReader {
 
   void refuse_sources(const Toml& sources, const Metadata& metadata) {
     for (const std::string& requirement : metadata.pyproject["build-system"]["requires"].texts()) {
-      const std::string name = packaging::required_name(requirement);
+      const std::string name = packaging::Requirement(requirement).project;
       for (const Toml& source : sources.children) {
         if (packaging::normalize_project_name(source.key) != name) continue;
         refuse(

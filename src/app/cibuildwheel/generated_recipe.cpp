@@ -171,7 +171,7 @@ bool is_project(const fs::path& path) {
 }
 
 std::string recipe_before_sdist(const std::string& requirement) {
-  return write_text("name", packaging::required_name(requirement)) + "cibuildwheel: true\n" +
+  return write_text("name", packaging::Requirement(requirement).project) + "cibuildwheel: true\n" +
          write_release(requirement);
 }
 
@@ -185,7 +185,7 @@ GeneratedRecipe generate_recipe(Order order) {
   }
   const Metadata metadata = read_metadata(files);
   const bool is_release = !order.requirement.empty();
-  const std::string name = is_release ? packaging::required_name(order.requirement) : metadata.name;
+  const std::string name = is_release ? packaging::Requirement(order.requirement).project : metadata.name;
   // A recipe that is kept says in a comment what it leaves out, and is then its author's own.
   if (order.to_keep) order.allowed.insert(recipe::guard_names().begin(), recipe::guard_names().end());
   Notes notes(order.allowed, !order.requirement.empty());

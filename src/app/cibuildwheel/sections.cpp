@@ -204,7 +204,7 @@ class Translator {
     const packaging::Toml& stated = context_.metadata.pyproject["build-system"]["requires"];
     std::vector<std::string> requirements = stated ? stated.texts() : std::vector<std::string>{"setuptools"};
     std::erase_if(requirements, [](const std::string& each) {
-      return !RE2::FullMatch(packaging::required_name(each), "setuptools|wheel");
+      return !RE2::FullMatch(packaging::Requirement(each).project, "setuptools|wheel");
     });
     return requirements;
   }
@@ -260,10 +260,10 @@ class Translator {
   // The wheel under test is the project, so the index's copy must not be asked for.
   void take_own_extras(Installs& installs) const {
     std::erase_if(installs.requirements, [&](const std::string& requirement) {
-      if (packaging::required_name(requirement) != context_.metadata.name) return false;
+      const packaging::Requirement parts(requirement);
       // A marker is judged for each target, when its test is planned.
-      if (contains(requirement, ";")) return false;
-      for (const std::string& extra : packaging::required_extras(requirement)) installs.extras.insert(extra);
+      if (parts.project != context_.metadata.name || !parts.marker.empty()) return false;
+      installs.extras.insert(parts.extras.begin(), parts.extras.end());
       return true;
     });
   }

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include "core/base/text.h"
+#include "core/base/variables.h"
 #include "model/recipe/template.h"
 
 namespace ww::cibuildwheel {
 namespace {
-
-constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyz_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 
 // Follows quotes and substitutions through a script, a character at a time.
 class Nesting {
@@ -49,14 +48,10 @@ std::optional<std::string> take_variable(std::string_view& rest, const VariableL
     rest.remove_prefix(5);
     return lookup("PWD");
   }
-  if (rest.starts_with('(')) return std::nullopt;
-  const std::size_t braces = rest.starts_with('{') ? 1 : 0;
-  const std::string name(rest.substr(braces, rest.find_first_not_of(name_letters, braces) - braces));
-  if (braces == 0 && name.empty()) return "$";
-  if (!recipe::is_variable_name(name) || (braces == 1 && !rest.substr(name.size() + 1).starts_with('}')))
-    return std::nullopt;
-  rest.remove_prefix(name.size() + 2 * braces);
-  return lookup(name);
+  if (const auto name = take_variable_name(rest))
+    return recipe::is_variable_name(*name) ? std::optional(lookup(*name)) : std::nullopt;
+  if (rest.starts_with('(') || rest.starts_with('{')) return std::nullopt;
+  return "$";
 }
 
 // Without a lookup, $ and ` are plain characters.

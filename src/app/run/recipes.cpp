@@ -33,7 +33,7 @@ recipe::RecipeText generate(const Request& request, const fs::path& project, con
 }
 
 fs::path path_of_release(const std::string& requirement) {
-  return packaging::required_name(requirement) + ".yaml";
+  return packaging::Requirement(requirement).project + ".yaml";
 }
 
 recipe::RecipeText read_own(const Request& request, const fs::path& path) {
@@ -98,7 +98,7 @@ std::optional<std::string> release_named_by(const std::string& operand) {
   std::error_code absent;
   if (!operand.starts_with(scheme) || fs::exists(operand, absent)) return std::nullopt;
   std::string requirement = operand.substr(scheme.size());
-  if (packaging::required_name(requirement).empty())
+  if (packaging::Requirement(requirement).project.empty())
     throw Error(Fault::input, fmt::format("'{}' names no package", operand),
                 "write pypi:lxml, or 'pypi:lxml==6.0.2'");
   return requirement;

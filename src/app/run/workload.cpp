@@ -39,7 +39,7 @@ Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, 
       engine_choice_(request.engine) {
   for (const std::string& operand : request.recipes) {
     if (const auto requirement = release_named_by(operand))
-      unread_releases_[packaging::required_name(*requirement)] = *requirement;
+      unread_releases_[packaging::Requirement(*requirement).project] = *requirement;
   }
   for (recipe::Recipe& recipe : recipes_) {
     if (!unread_releases_.contains(recipe.name)) apply_additions(recipe);

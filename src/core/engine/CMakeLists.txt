@@ -1,2 +1,1 @@
-find_package(OpenSSL REQUIRED)
-ww_library(engine USES base graph store PRIVATE OpenSSL::Crypto)
+ww_library(engine USES base graph store)

@@ -1,13 +1,13 @@
 #include "core/engine/secret_spellings.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <set>
 
+#include "core/base/base64.h"
 #include "core/base/escapes.h"
 #include "core/base/text.h"
 
@@ -80,13 +80,8 @@ std::string_view without_leading_rule(std::string_view text) {
 
 // The digits that depend on `secret` alone, when `offset` bytes of a group of three come before it.
 std::string base64_digits(std::string_view secret, std::size_t offset) {
-  std::vector<unsigned char> plain(offset);
-  plain.insert(plain.end(), secret.begin(), secret.end());
-  std::vector<unsigned char> encoded((plain.size() * 4 / 3) + 5);
-  EVP_EncodeBlock(encoded.data(), plain.data(), static_cast<int>(plain.size()));
-  return std::string(encoded.begin(), encoded.end())
-      .substr(0, plain.size() * 8 / 6)
-      .substr(((offset * 8) + 5) / 6);
+  const std::string plain = std::string(offset, '\0').append(secret);
+  return to_base64(plain).substr(0, plain.size() * 8 / 6).substr(((offset * 8) + 5) / 6);
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ std::optional<proxy::Reply> Packages::answer(const proxy::Request& request, cons
   std::vector<std::string> path = split(url.substr(proxy::package_index.size()), '/');
   std::erase(path, "");
   if (path.size() >= 2 && path[0] == "simple" && is_plain_name(path[1], "-_.")) {
-    const std::string project = packaging::required_name(path[1]);
+    const std::string project = packaging::normalize_project_name(path[1]);
     {
       const std::scoped_lock guard(mutex_);
       ++(path.size() == 2 ? requests_[project].pages : requests_[project].files);

@@ -5,6 +5,7 @@
 
 #include "core/base/log.h"
 #include "core/base/text.h"
+#include "core/base/variables.h"
 #include "exec/planner/trees.h"
 #include "exec/sandbox/emulation.h"
 #include "exec/sandbox/root_layout.h"
@@ -28,34 +29,13 @@ fs::path make_open_folder(const fs::path& path) {
   return path;
 }
 
-// Other names, such as the linker's $ORIGIN, stay as they are.
-std::string expand_known(std::string_view text, const Environment& known) {
-  constexpr std::string_view name_letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
-  std::string expanded;
-  while (const auto parts = split_once(text, "$")) {
-    expanded += parts->first;
-    text = parts->second;
-    const bool braced = text.starts_with('{');
-    const std::string_view rest = text.substr(braced ? 1 : 0);
-    const std::string name(rest.substr(0, rest.find_first_not_of(name_letters)));
-    const auto found = known.find(name);
-    if (found == known.end() || (braced && !rest.substr(name.size()).starts_with('}'))) {
-      expanded += '$';
-      continue;
-    }
-    expanded += found->second;
-    text.remove_prefix(name.size() + (braced ? 2 : 0));
-  }
-  return expanded.append(text);
-}
-
 Environment environment_for(const ScriptSpec& spec, unsigned jobs) {
   Environment own = spec.env;
   for (const char* name : {"JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "CARGO_BUILD_JOBS", "MAX_JOBS"}) {
     own.try_emplace(name, std::to_string(jobs));
   }
   Environment all = own;
-  for (const auto& [name, value] : spec.recipe_env) all[name] = expand_known(value, own);
+  for (const auto& [name, value] : spec.recipe_env) all[name] = expand_variables(value, own);
   return all;
 }
 

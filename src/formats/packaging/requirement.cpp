@@ -74,6 +74,18 @@ class MarkerReader {
   bool names_extra_ = false;
 };
 
+// The text before the semicolon that begins the marker, and the text after it.
+std::pair<std::string_view, std::string_view> split_off_marker(std::string_view requirement) {
+  std::size_t end = requirement.find(';');
+  // A URL may hold a semicolon too, but none after a space. Every marker holds a quoted string.
+  if (requirement.find('@') < end) {
+    const std::size_t spaced = requirement.find(" ;");
+    if (spaced != std::string_view::npos) end = spaced + 1;
+    if (requirement.find_first_of("'\"", end) == std::string_view::npos) end = std::string_view::npos;
+  }
+  return {requirement.substr(0, end), end == std::string_view::npos ? "" : requirement.substr(end + 1)};
+}
+
 }  // namespace
 
 std::string normalize_project_name(std::string_view name) {
@@ -88,22 +100,22 @@ std::string normalize_project_name(std::string_view name) {
   return normal;
 }
 
-std::string required_name(std::string_view requirement) {
-  requirement = trim(requirement);
-  return normalize_project_name(requirement.substr(0, requirement.find_first_of(" \t=<>!~;[(@")));
-}
-
-std::vector<std::string> required_extras(std::string_view requirement) {
+Requirement::Requirement(std::string_view text) {
+  static const RE2 named_url(R"([^@]*@\s*(.*))", RE2::Latin1);
+  static const RE2 named_versions(R"(^[^<>=!~]*([<>=!~][^)]*))", RE2::Latin1);
+  static const RE2 brackets(R"(\[([^\]]*)\])", RE2::Latin1);
+  const auto [before_marker, after] = split_off_marker(text);
+  const std::string wanted(trim(before_marker));
+  marker = trim(after);
+  project = normalize_project_name(wanted.substr(0, wanted.find_first_of(" \t=<>!~[(@")));
+  if (!RE2::FullMatch(wanted, named_url, &url)) RE2::PartialMatch(wanted, named_versions, &specifiers);
+  specifiers = std::string(trim(specifiers));
   std::string listed;
-  RE2::PartialMatch({requirement.data(), requirement.size()}, R"(^[^;\[]*\[([^\]]*)\])", &listed);
-  std::vector<std::string> extras;
+  RE2::PartialMatch(wanted, brackets, &listed);
   for (const std::string& extra : split(listed, ',')) extras.emplace_back(trim(extra));
-  return extras;
 }
 
-bool admits(const std::string& requirement, const std::string& version) {
-  std::string specifiers;
-  RE2::PartialMatch(requirement, R"(^[^;<>=!~]*([<>=!~][^;)]*))", &specifiers);
+bool Requirement::admits(const std::string& version) const {
   return satisfies(Version::parse(version).value_or(Version{}), specifiers);
 }
 
@@ -111,9 +123,7 @@ std::vector<std::string> with_extras(const std::vector<std::string>& requirement
                                      const std::vector<std::string>& extras) {
   std::vector<std::string> applying;
   for (const std::string& requirement : requirements) {
-    // A URL may hold a semicolon too, but not after a space.
-    const std::size_t end = requirement.find(requirement.find('@') < requirement.find(';') ? " ;" : ";");
-    const std::size_t start = std::min(requirement.find(';', end), requirement.size() - 1) + 1;
+    const std::size_t start = requirement.size() - split_off_marker(requirement).second.size();
     const auto judge = [&](const std::vector<std::string>& chosen) {
       MarkerReader marker(requirement.substr(start), chosen);
       const Truth truth = marker.read_or();
@@ -139,17 +149,17 @@ std::vector<std::string> with_own_extras(const std::string& name,
   const std::function<void(const std::vector<std::string>&, const std::string&)> add =
       [&](const std::vector<std::string>& chosen, const std::string& conditions) {
         for (const std::string& line : with_extras(requirements, chosen)) {
-          const auto [spec, marker] = split_once(line, ";").value_or(std::pair(std::string_view(line), ""));
-          const std::string both = conditions.empty() || trim(marker).empty()
-                                       ? conditions + std::string(trim(marker))
-                                       : '(' + conditions + ") and (" + std::string(trim(marker)) + ')';
-          if (name.empty() || required_name(line) != normalize_project_name(name)) {
-            const std::string whole = conditions.empty() ? line : std::string(trim(spec)) + "; " + both;
+          const Requirement parts(line);
+          const std::string both = conditions.empty() || parts.marker.empty()
+                                       ? conditions + parts.marker
+                                       : '(' + conditions + ") and (" + parts.marker + ')';
+          if (name.empty() || parts.project != normalize_project_name(name)) {
+            const std::string wanted(trim(split_off_marker(line).first));
+            const std::string separator = parts.url.empty() ? "; " : " ; ";
+            const std::string whole = conditions.empty() ? line : wanted + separator + both;
             if (followed.empty() || std::ranges::count(needed, whole) == 0) needed.push_back(whole);
-          } else if (const auto list = split_once(spec, "["); list && followed.insert(line).second) {
-            std::vector<std::string> more = split(list->second.substr(0, list->second.find(']')), ',');
-            for (std::string& extra : more) extra = trim(extra);
-            add(more, both);
+          } else if (!parts.extras.empty() && followed.insert(line).second) {
+            add(parts.extras, both);
           }
         }
       };

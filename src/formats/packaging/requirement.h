@@ -9,14 +9,20 @@ namespace ww::packaging {
 // PEP 503's form, in which two spellings of one project are equal: "Foo_Bar" gives "foo-bar".
 std::string normalize_project_name(std::string_view name);
 
-// The normalised name that a requirement begins with.
-std::string required_name(std::string_view requirement);
+// One requirement in its parts: `name[extras] specifiers ; marker` or `name[extras] @ url ; marker`.
+struct Requirement {
+  // Takes any text, since pip is the judge of what is valid. Of a path only the extras and the marker count.
+  explicit Requirement(std::string_view text);
 
-// The extras that it asks for: "a" and "b" for "name[a, b]>=1" or "./folder[a,b]".
-std::vector<std::string> required_extras(std::string_view requirement);
+  // The marker is not looked at.
+  bool admits(const std::string& version) const;
 
-// Whether the version meets the requirement's specifiers. Its marker is not looked at.
-bool admits(const std::string& requirement, const std::string& version);
+  std::string project;  // normalised
+  std::vector<std::string> extras;
+  std::string specifiers;  // as written, without brackets: ">=1, <2"
+  std::string url;
+  std::string marker;
+};
 
 // Of a wheel's Requires-Dist lines, those that may apply with these extras, in a form that pip takes alone.
 // The rest of a marker is left to pip. Locks hold the result, so its spelling must not change.

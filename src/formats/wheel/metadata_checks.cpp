@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "formats/packaging/metadata.h"
+#include "formats/packaging/requirement.h"
 
 namespace ww::wheel {
 
@@ -29,8 +30,7 @@ Findings check_upload(const WheelFile& wheel) {
   }
   for (const std::string& requirement :
        packaging::parse_metadata(wheel.read_info("METADATA")).requires_dist) {
-    // A marker may hold the sign too.
-    if (requirement.find('@') >= requirement.find(';')) continue;
+    if (packaging::Requirement(requirement).url.empty()) continue;
     findings.push_back({.kind = "pypi",
                         .message = fmt::format("PyPI refuses the dependency by URL `{}`", requirement),
                         .hint = "for a release, depend on a name and a version"});

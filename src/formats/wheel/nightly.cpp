@@ -1,7 +1,5 @@
 #include "formats/wheel/nightly.h"
 
-#include <re2/re2.h>
-
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "formats/packaging/metadata.h"
@@ -50,17 +48,14 @@ std::string follow_specifier(const std::string& specifier, const std::string& da
 
 std::string follow_nightlies(const std::string& requirement, const std::string& date,
                              const NightlyProjects& projects) {
-  static const RE2 form(R"(([^;@<>=!~]*)([<>=!~][^;)]*[^;)\s])(.*))");
-  const auto project = projects.find(packaging::required_name(requirement));
-  std::string name_and_extras;
-  std::string specifiers;
-  std::string rest;
-  if (project == projects.end() || !RE2::FullMatch(requirement, form, &name_and_extras, &specifiers, &rest))
-    return requirement;
+  const packaging::Requirement parts(requirement);
+  const auto project = projects.find(parts.project);
+  if (project == projects.end()) return requirement;
   std::vector<std::string> followed;
-  for (const std::string& each : split(specifiers, ','))
+  for (const std::string& each : split(parts.specifiers, ','))
     followed.push_back(follow_specifier(std::string(trim(each)), date, Version::parse(project->second)));
-  return name_and_extras + join(followed, ",") + rest;
+  return std::string(requirement)
+      .replace(requirement.find(parts.specifiers), parts.specifiers.size(), join(followed, ","));
 }
 
 void stamp_nightly(const fs::path& path, const std::string& date, NightlyProjects siblings,

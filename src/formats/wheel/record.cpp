@@ -2,21 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "core/base/base64.h"
 #include "core/base/text.h"
 
 namespace ww::wheel {
 namespace {
 
 std::string url_safe_base64(const Digest& digest) {
-  constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-  std::string text;
-  unsigned bits = 0;
-  unsigned count = 0;
-  for (const std::uint8_t byte : digest.bytes) {
-    bits = (bits << 8U) | byte;
-    for (count += 8; count >= 6; count -= 6) text += alphabet[(bits >> (count - 6)) & 63U];
-  }
-  return text + alphabet[(bits << (6 - count)) & 63U];
+  const std::string padded = to_base64(std::string(digest.bytes.begin(), digest.bytes.end()));
+  return replace_all(replace_all(replace_all(padded, "+", "-"), "/", "_"), "=", "");
 }
 
 // Removes one row from `text`. Fields after the third are dropped.

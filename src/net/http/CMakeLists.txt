@@ -1,3 +1,2 @@
 find_package(CURL REQUIRED)
-find_package(OpenSSL REQUIRED)
-ww_library(http USES base PRIVATE CURL::libcurl OpenSSL::Crypto)
+ww_library(http USES base PRIVATE CURL::libcurl)

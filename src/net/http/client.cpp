@@ -1,12 +1,12 @@
 #include "net/http/client.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <ctime>
 #include <vector>
 
+#include "core/base/base64.h"
 #include "core/base/host.h"
 #include "core/base/log.h"
 #include "core/base/process.h"
@@ -198,11 +198,7 @@ std::optional<std::time_t> parse_date(const std::string& text) {
 }
 
 std::string basic_authorization(std::string_view user, std::string_view password) {
-  const std::string login = fmt::format("{}:{}", user, password);
-  const std::vector<unsigned char> plain(login.begin(), login.end());
-  std::vector<unsigned char> encoded((plain.size() * 4 / 3) + 5);
-  const int size = EVP_EncodeBlock(encoded.data(), plain.data(), static_cast<int>(plain.size()));
-  return "Basic " + std::string(encoded.begin(), encoded.begin() + size);
+  return "Basic " + to_base64(fmt::format("{}:{}", user, password));
 }
 
 }  // namespace ww::http

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <memory>
 
 #include "core/base/text.h"
@@ -28,19 +27,12 @@ bool is_control(char c) {
 }  // namespace
 
 std::string unescape_url(std::string_view text) {
-  std::string plain;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    unsigned char byte = 0;
-    const std::string digits(text.substr(i + 1, 2));
-    const char* first = digits.c_str();
-    if (text[i] == '%' && std::from_chars(first, first + digits.size(), byte, 16).ptr == first + 2) {
-      plain += static_cast<char>(byte);
-      i += 2;
-    } else {
-      plain += text[i];
-    }
-  }
-  return plain;
+  const std::string escaped(text);
+  int size = 0;
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      curl_easy_unescape(nullptr, escaped.c_str(), static_cast<int>(escaped.size()), &size), curl_free);
+  if (!plain) throw std::bad_alloc();
+  return {plain.get(), static_cast<std::size_t>(size)};
 }
 
 std::optional<Url> Url::parse(const std::string& text) {

@@ -6,6 +6,7 @@
 
 #include "core/base/host.h"
 #include "core/base/text.h"
+#include "core/base/variables.h"
 #include "exec/sandbox/emulation.h"
 #include "exec/script/operation.h"
 #include "formats/wheel/policy.h"
@@ -143,7 +144,7 @@ void ImageBase::finish(script::Runtime& runtime, const Python* python) const {
     runtime.emulated = definition_.architecture;
   for (const auto& [name, value] : definition_.env) {
     std::string& slot = runtime.env[name];
-    slot = replace_all(value, '$' + name, slot);
+    slot = expand_variables(value, {{name, slot}});
   }
   if (python == nullptr) return;
   prepend_to_path(runtime.env, fs::path(python->executable).parent_path());

@@ -1,12 +1,12 @@
 #include "steps/python/installed_metadata.h"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 
 #include "core/base/text.h"
 #include "formats/packaging/metadata.h"
+#include "formats/packaging/requirement.h"
 #include "formats/zip/reader.h"
 
 namespace ww::python {
@@ -16,14 +16,10 @@ namespace {
 std::string plain_requirement(const std::string& requirement) {
   std::string plain = replace_all(to_lower(requirement), "_", "-");
   std::erase_if(plain, [](char letter) { return contains(" ()'\"", {&letter, 1}); });
-  static const RE2 parts(R"(([^<>=!~;]*)([^;]*)(.*))", RE2::Latin1);
-  std::string name;
-  std::string versions;
-  std::string marker;
-  RE2::FullMatch(plain, parts, &name, &versions, &marker);
-  std::vector<std::string> specifiers = split(versions, ',');
+  const packaging::Requirement parts(plain);
+  std::vector<std::string> specifiers = split(parts.specifiers, ',');
   std::ranges::sort(specifiers);
-  return name + join(specifiers, ",") + marker;
+  return plain.replace(plain.find(parts.specifiers), parts.specifiers.size(), join(specifiers, ","));
 }
 
 }  // namespace

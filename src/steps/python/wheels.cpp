@@ -112,7 +112,7 @@ class Finishing {
           requirements::judge_marker(request_.factory, request_.python, requirement);
       if (marker.pending) pending = marker.pending;
       if (marker.holds)
-        std::ranges::move(packaging::required_extras(requirement), std::back_inserter(extras));
+        std::ranges::copy(packaging::Requirement(requirement).extras, std::back_inserter(extras));
       return true;
     });
     return pending;
@@ -123,7 +123,7 @@ class Finishing {
     const auto direct = requirements::DirectRequirement::parse(requirement, recipe.folder);
     if (!direct) {
       const std::string& name = request_.project.description.name;
-      return packaging::required_name(requirement) ==
+      return packaging::Requirement(requirement).project ==
              packaging::normalize_project_name(name.empty() ? recipe.name : name);
     }
     const auto is_project_below = [&](const fs::path& top, const fs::path& path) {

@@ -70,7 +70,7 @@ std::optional<DirectRequirement> DirectRequirement::parse(const std::string& tex
   found.is_archive = RE2::PartialMatch(name.native(), R"(\.(zip|tar|t[gbx]z|tar\.(gz|bz2|xz))$)");
   for (const std::string& each :
        {fragment_field(fragment, "egg"), found.source.subdir, name.stem().native(), std::string("local")}) {
-    if (found.label.empty()) found.label = packaging::required_name(fs::path(each).filename().native());
+    if (found.label.empty()) found.label = packaging::Requirement(fs::path(each).filename().native()).project;
   }
   found.label = packaging::normalize_project_name(found.label);
   return found;

@@ -4,14 +4,14 @@
 
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
+#include "formats/packaging/requirement.h"
 #include "steps/requirements/pip_helper.h"
 
 namespace ww::requirements {
 
 MarkerVerdict judge_marker(image::StepFactory& factory, const image::Python& python,
                            const std::string& requirement) {
-  const auto parts = split_once(requirement, ";");
-  const std::string marker(parts ? trim(parts->second) : "");
+  const std::string marker = packaging::Requirement(requirement).marker;
   if (marker.empty()) return {.holds = true};
   const std::vector<std::string> arguments{
       fmt::format("--python=3.{}", python.minor), "--abi=" + python.abi(), "--release=" + python.release,

@@ -92,7 +92,7 @@ void OwnWheels::add_sdist(const std::string& project, StepId archive) {
 }
 
 bool OwnWheels::add_sibling(const std::string& requirement) {
-  const std::string project = packaging::required_name(requirement);
+  const std::string project = packaging::Requirement(requirement).project;
   if (by_project.contains(project) || passed_over.contains(project) ||
       !factory_.supply().sibling_projects().contains(project))
     return false;
@@ -111,7 +111,7 @@ bool OwnWheels::add_sibling(const std::string& requirement) {
     return pass_over("the recipe of that name builds " + wheel.metadata.name);
   if (!installs_on(packaging::WheelName::parse(file), python_, factory_.image().platform()))
     return pass_over(unsuited);
-  if (!packaging::admits(requirement, wheel.metadata.version))
+  if (!packaging::Requirement(requirement).admits(wheel.metadata.version))
     return pass_over(fmt::format("its version {} does not meet {}", wheel.metadata.version, requirement));
   add(wheel);
   return true;

@@ -129,7 +129,7 @@ std::optional<StepId> check_pinned_files(image::StepFactory& factory, const imag
   // Lines for other versions are those that a marker has ruled out.
   std::multimap<std::string, const ListedDigests*> by_project;
   for (const ListedDigests& each : listed.digests)
-    by_project.emplace(packaging::required_name(each.requirement), &each);
+    by_project.emplace(packaging::Requirement(each.requirement).project, &each);
   for (const lock::PinnedFile& file : pinned) {
     const std::string project = packaging::normalize_project_name(file.name);
     for (const std::string& name : {project, std::string(":all:")}) {
@@ -144,7 +144,7 @@ std::optional<StepId> check_pinned_files(image::StepFactory& factory, const imag
     bool is_listed = false;
     const auto [first, last] = by_project.equal_range(project);
     for (auto each = first; each != last; ++each) {
-      if (!packaging::admits(each->second->requirement, file.version)) continue;
+      if (!packaging::Requirement(each->second->requirement).admits(file.version)) continue;
       place = each->second->place;
       is_listed = is_listed || std::ranges::count(each->second->sha256, file.sha256.hex()) > 0;
     }

@@ -48,7 +48,7 @@ planner::Answered<lock::PinnedFiles> pin_crates(image::StepFactory& factory, con
 
 bool builds_rust(const recipe::Variant& variant, const std::vector<std::string>& build_requirements) {
   const auto is_rust_backend = [](const std::string& requirement) {
-    const std::string name = packaging::required_name(requirement);
+    const std::string name = packaging::Requirement(requirement).project;
     return name == "maturin" || name == "setuptools-rust";
   };
   return variant.build.rust.value_or(recipe::names_package(variant.tools, "rust") ||
