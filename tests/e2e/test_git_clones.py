@@ -229,6 +229,17 @@ def test_a_scripts_login_goes_to_its_url_alone_and_is_not_kept(site, forge, serv
     assert not any("authorization" in request.headers for request in mirror.requests)
 
 
+def test_the_cache_keeps_no_token_of_a_clones_path(site, forge):
+    token = unique().hex()
+    lib = forge.add(f"{token}/lib.git")
+    site.recipe(f"git clone {forge.url}/$TOKEN/lib.git; cp lib/file $OUT", secrets=["TOKEN"])
+    site.build(env={"TOKEN": token})
+    kept = site.project.cache / "v1/areas/git" / sha256(f"git {lib.url}".encode())
+    files = [path for path in kept.rglob("*") if path.is_file()]
+    assert files
+    assert not [path for path in files if token.encode() in path.read_bytes()]
+
+
 def test_a_fault_is_never_pinned_but_not_found_is(site, forge):
     faults = {str(status): ("info/refs", reply(status)) for status in (401, 403, 429, 503)}
     faults["cut"] = ("git-upload-pack", cut(b"0" * 1000, 2))

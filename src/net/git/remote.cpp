@@ -52,6 +52,8 @@ ProcessSpec git_command(const fs::path& repository, const std::vector<std::strin
   env["GIT_DIR"] = repository;
   env["GIT_ALLOW_PROTOCOL"] = "http:https:ssh:git:file";
   configure(env, "core.hooksPath", "/dev/null");
+  // A reflog would quote the URL of each fetch.
+  configure(env, "core.logAllRefUpdates", "false");
   configure(env, "gc.autoDetach", "false");
   configure(env, "maintenance.autoDetach", "false");
   return spec;
@@ -67,6 +69,10 @@ void init_repository(const fs::path& folder, const Cancellation& cancel) {
   const CapturedProcess made = capture_process(std::move(spec));
   if (!made.succeeded())
     throw Error(Fault::surroundings, fmt::format("git init: {}", trim(made.error_output)));
+}
+
+void remove_fetch_record(const fs::path& repository) {
+  fs::remove(repository / "FETCH_HEAD");
 }
 
 std::vector<fetch::Holding> check_commit_holders(const fetch::Fetcher& fetcher,
@@ -171,6 +177,7 @@ std::optional<fetch::Miss> GitRemote::run_fetch(const Arguments& options, const 
   arguments.insert(arguments.end(), options.begin(), options.end());
   const CapturedProcess fetched =
       run(std::move(arguments), refspecs, fetcher_.settings().http.idle_timeout * fetch_patience);
+  remove_fetch_record(repository_);
   if (!fetched.succeeded()) throw_if_disk_is_full(fetched.error_output, repository_);
   return judge(fetched);
 }

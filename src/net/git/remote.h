@@ -18,6 +18,8 @@ ProcessSpec git_command(const fs::path& repository, const std::vector<std::strin
 
 // Makes an empty bare repository in `folder`, with SHA-1 ids and refs in files whatever the user's defaults.
 void init_repository(const fs::path& folder, const Cancellation& cancel);
+// git writes the URL of a fetch into FETCH_HEAD, and a URL's path may hold a token.
+void remove_fetch_record(const fs::path& repository);
 
 bool is_local_repository(const std::string& url);
 // The places that may have a repository: under prefix mirrors, then `urls` themselves.

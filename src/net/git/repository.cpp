@@ -65,6 +65,7 @@ GitRepository::GitRepository(const fetch::Fetcher& fetcher, std::vector<std::str
 
 void GitRepository::prepare() const {
   remove_stale_locks(make_folders(folder_));
+  remove_fetch_record(folder_);
   // A copy that was made with the user's default of SHA-256 can fetch nothing.
   if (try_read({"rev-parse", "--show-object-format"}).value_or("sha256") == "sha256") {
     remove_tree(folder_);
