@@ -126,12 +126,15 @@ def test_every_fault_is_a_failure_even_without_curls_fail_and_none_is_kept(site)
 
 
 def test_not_found_is_definite_only_if_no_other_place_failed(site):
-    site.server.serve("/first/a.bin", reply(403))
-    stand_ins = [f"{site.server.url}/{name}/" for name in ("first", "second")]
-    site.mirrors([{"prefix": f"{SITE}/", "urls": stand_ins}])
     site.recipe(f"curl -s -w '%{{http_code}}' {SITE}/a.bin >$OUT/file || true")
-    site.build()
-    assert (site.output(), site.pins()) == (b"502", {})
+    # A bucket answers 403 for what it lacks, but with a login that may be a refusal.
+    for status, login, answer in ((503, "", b"502"), (403, "me:pw@", b"502"), (403, "", b"404")):
+        site.server.serve("/first/a.bin", reply(status))
+        first = site.server.url.replace("://", f"://{login}") + "/first/"
+        site.mirrors([{"prefix": f"{SITE}/", "urls": [first, f"{site.server.url}/second/"]}])
+        site.build("--download-retries", "0")
+        assert (site.output(), bool(site.pins())) == (answer, answer == b"404")
+    assert site.replays()
 
 
 @pytest.mark.parametrize("ask", ["curl -sS -d x", "curl -sS -X PUT", "curl -sS --max-time 0.5"])

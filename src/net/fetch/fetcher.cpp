@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "net/fetch/download.h"
 #include "net/fetch/known_urls.h"
+#include "net/http/netrc.h"
 #include "net/http/url.h"
 
 namespace ww::fetch {
@@ -40,6 +41,7 @@ class Search {
  public:
   Search(const Fetcher& fetcher, const Wanted& wanted, const Observer& observer, const Cancellation& cancel)
       : settings_(fetcher.settings()),
+        http_(fetcher.client().settings()),
         wanted_(wanted),
         download_(fetcher, wanted, observer, cancel),
         fallback_(wanted.file, settings_.retries, observer, cancel) {}
@@ -114,12 +116,22 @@ class Search {
   void note_response(const Location& location) {
     const http::Response& response = download_.response();
     in_doubt_.insert(location.address);
-    if (http::means_not_found(response.status)) in_doubt_.erase(location.address);
+    const auto is_own = [&](const std::string& place) { return std::ranges::count(wanted_.urls, place) > 0; };
+    // A bucket that may not be listed answers 403 for what it lacks, so such a mirror leaves the word to the
+    // next place. After a login, the 403 may be about that.
+    const bool has_no_say =
+        response.status == 403 && !is_own(location.address) && !is_meant_for_login(location.address);
+    if (http::means_not_found(response.status) || has_no_say) in_doubt_.erase(location.address);
     source_ = {};
     if (location.key != Location::Key::url) return;
     source_ = {.place = location.address, .response = response};
-    const auto is_own = [&](const std::string& place) { return std::ranges::count(wanted_.urls, place) > 0; };
     if (is_own(source_.place) || !is_own(last_.place)) last_ = source_;
+  }
+
+  bool is_meant_for_login(const std::string& address) const {
+    const std::optional<http::Url> url = http::Url::parse(address);
+    return url &&
+           (http::has_login_for(http_, *url) || settings_.mirrors.unset_variables.contains(url->origin()));
   }
 
   std::string hint(const KnownUrls& known_urls) const {
@@ -141,6 +153,7 @@ class Search {
   }
 
   const Settings& settings_;
+  const http::Settings& http_;
   const Wanted& wanted_;
   Download download_;
   Fallback fallback_;

@@ -68,4 +68,9 @@ Netrc load_netrc() {
   }
 }
 
+bool has_login_for(const Settings& settings, const Url& url) {
+  const bool is_in_url = !url.user.empty() || !url.password.empty();
+  return is_in_url || !settings.credentials_for(url).empty() || load_netrc().contains(url.host);
+}
+
 }  // namespace ww::http

@@ -5,6 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "net/http/client.h"
+#include "net/http/url.h"
+
 namespace ww::http {
 
 struct Login {
@@ -18,5 +21,8 @@ using Netrc = std::map<std::string, Login>;
 Netrc parse_netrc(std::string_view text);
 // The file that NETRC names, or ~/.netrc. One that cannot be read has no logins.
 Netrc load_netrc();
+
+// Whether the URL itself, the settings or netrc have a login of the user's for it.
+bool has_login_for(const Settings& settings, const Url& url);
 
 }  // namespace ww::http
