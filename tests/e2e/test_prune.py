@@ -35,6 +35,15 @@ def test_only_a_good_run_prunes_and_only_what_the_note_has_named(project):
     assert versions(project, "heron") == ["1.0.dev20300101"]
 
 
+def test_another_jobs_wheels_stay(project):
+    write_quick_nightly(project)
+    project.write("stable.yaml", project.read("wheelworks.yaml"))
+    project.build("stable.yaml", "--date", "20300101")
+    project.build("--date", "20300102")
+    assert "this job made them: demo-1.0.dev20300101" in project.build("--date", "20300103", "--prune").out
+    assert versions(project) == ["1.0.dev20300101", "1.0.dev20300103"]
+
+
 def test_an_input_of_the_run_stays(project):
     write_quick_nightly(project)
     project.build("--date", "20300101")

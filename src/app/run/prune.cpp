@@ -4,9 +4,15 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <set>
 
+#include "app/run/recipes.h"
+#include "core/base/log.h"
 #include "core/base/process.h"
+#include "core/base/stop_scope.h"
 #include "core/base/text.h"
+#include "reporting/history/history.h"
 #include "steps/release/old_wheels.h"
 
 namespace ww::run {
@@ -69,6 +75,60 @@ class RunInputs {
   std::set<std::string> pinned_names_;
 };
 
+// Whether an earlier run built `recipe` as this one does. Other variables or another lock may well mean
+// another line of versions.
+bool is_same_job(const report::Run& now, const report::Run& earlier, const std::string& recipe) {
+  const auto path_in = [&](const report::Run& run) {
+    const auto found =
+        std::ranges::find(run.recipes, recipe, [](const auto& each) { return each.info.name; });
+    return found == run.recipes.end() ? "" : found->info.path;
+  };
+  const auto has_same = [&](const char* option) {
+    return std::ranges::is_permutation(now.option_values(option), earlier.option_values(option));
+  };
+  const auto releases_in = [](const report::Run& run) {
+    std::vector<std::string> named = run.arguments;
+    std::erase_if(named, [](const std::string& argument) { return !argument.starts_with("pypi:"); });
+    return named;
+  };
+  return path_in(now) == path_in(earlier) && releases_in(now) == releases_in(earlier) && has_same("--set") &&
+         has_same("--lock") && has_same("--config-file");
+}
+
+// Those of `paths` in `folder` that this job was the last to deliver. A wheel does not say whose it is, but
+// the history does.
+std::set<std::string> delivered_by_this_job(Session& session, const fs::path& folder,
+                                            const std::vector<std::string>& paths) {
+  constexpr std::int64_t most_runs = 1000;
+  const Request& request = session.request();
+  std::set<std::string> own;
+  if (paths.empty() || !history::History::exists(request.state_dir)) return own;
+  report::Run now{.arguments = request.as_typed};
+  for (const engine::RecipeInfo& info : infos_of(session.workload().recipes()))
+    now.recipes.push_back({.info = info});
+  std::map<fs::path, std::string> unknown;
+  for (const std::string& path : paths) unknown[fs::weakly_canonical(fs::absolute(folder / path))] = path;
+  try {
+    history::History past(request.state_dir);
+    for (const history::RunEntry& entry : past.list(most_runs)) {
+      if (unknown.empty()) break;
+      StopScope::check();
+      const report::Run earlier = past.load(entry.number).value_or(report::Run());
+      for (const engine::FileDelivered& file : earlier.files) {
+        std::error_code unreadable;
+        const auto found = unknown.extract(
+            fs::weakly_canonical(fs::absolute(fs::path(earlier.working_dir) / file.path), unreadable));
+        const std::string recipe = file.step.substr(0, file.step.find('/'));
+        if (found && is_same_job(now, earlier, recipe)) own.insert(found.mapped());
+      }
+    }
+  } catch (const Error& error) {
+    if (error.fault() == Fault::cancelled) throw;
+    log_debug(error.message());
+  }
+  return own;
+}
+
 }  // namespace
 
 void prune_old_wheels(Session& session, const engine::Outcomes& outcomes, bool is_shard) {
@@ -84,10 +144,20 @@ void prune_old_wheels(Session& session, const engine::Outcomes& outcomes, bool i
     return inputs->include(file);
   };
   const fs::path& folder = session.workload().destination().folder();
-  const release::OldWheels old = release::find_old_wheels(session.workload().destination(), is_input);
+  release::OldWheels old = release::find_old_wheels(session.workload().destination(), is_input);
   if (request.prunes && !old.unmatched.empty()) {
-    session.note(fmt::format("old wheels stay in {}, because this run has made none with their tags: {}",
-                             folder.native(), list_some(old.unmatched)));
+    session.note(
+        fmt::format("old wheels stay in {}, because this run has made none with their tags and label: {}",
+                    folder.native(), list_some(old.unmatched)));
+  }
+  const std::set<std::string> own = delivered_by_this_job(session, folder, old.replaced);
+  std::vector<std::string> of_others = old.replaced;
+  std::erase_if(of_others, [&](const std::string& path) { return own.contains(path); });
+  std::erase_if(old.replaced, [&](const std::string& path) { return !own.contains(path); });
+  if (request.prunes && !of_others.empty()) {
+    session.note(
+        fmt::format("old wheels stay in {}, because the history does not show that this job made them: {}",
+                    folder.native(), list_some(of_others)));
   }
   if (old.replaced.empty()) return;
   if (!request.prunes) {

@@ -1,5 +1,7 @@
 #include "steps/release/old_wheels.h"
 
+#include <re2/re2.h>
+
 #include <map>
 
 #include "core/base/text.h"
@@ -12,14 +14,31 @@ namespace {
 // What a delivered file is for, whatever its version.
 struct Slot {
   std::string project;
+  std::string flavour;
   std::string tags;  // a wheel's, which its debugging archive shares; empty for an sdist
 
   std::strong_ordering operator<=>(const Slot&) const = default;
 };
 
+// The local label without the parts that change from night to night: "cu118" for "2.0+cu118.g1a2b3c4". A part
+// that is not known to change stays, which can only keep a wheel.
+std::string flavour_of(const std::string& version) {
+  static const RE2 commit_or_date(R"(g[0-9a-f]+|(git|h)?[0-9a-f]{7,}|(r|rev|dev|git)\d+|dirty)");
+  const auto label = split_once(version, "+");
+  std::string flavour;
+  for (const std::string& part : split(label ? label->second : "", '.')) {
+    // A number counts commits or builds, unless it continues a version, as in "rocm6.1".
+    const bool continues_version = matches_glob("*[0-9]", flavour);
+    const bool is_count = parse_unsigned(part) && !continues_version;
+    if (!is_count && !RE2::FullMatch(part, commit_or_date)) flavour = join_names({flavour, part}, ".");
+  }
+  return flavour;
+}
+
 Slot slot_of(const std::string& path) {
   const std::string name = fs::path(path).filename();
-  Slot slot{.project = project_and_version(name).first};
+  const auto [project, version] = project_and_version(name);
+  Slot slot{.project = project, .flavour = flavour_of(version)};
   const std::vector<std::string> parts =
       split(replace_all(replace_all(name, ".debug.tgz", ""), ".whl", ""), '-');
   if (!name.ends_with(".tar.gz") && parts.size() > 3) slot.tags = join({parts.end() - 3, parts.end()}, "-");

@@ -32,6 +32,14 @@ TEST_CASE("only a lower version is older") {
   CHECK_FALSE(replaces("1.0+cuda", "1.0+cpu"));
   CHECK_FALSE(replaces("1.0+cpu", "1.0"));
   CHECK_FALSE(replaces("1.0", "unreadable"));
+  CHECK(replaces("2.0+cpu", "1.0+cpu"));
+  CHECK(replaces("2.0+cu118.git1a2b3c4", "1.0+cu118.git5d6e7f8"));
+  CHECK(replaces("2.0", "2.0.dev3+g1a2b3c4.d20300101"));
+  CHECK(replaces("2.0+build.58", "1.0+build.57"));
+  CHECK_FALSE(replaces("2.0+cuda", "1.0+cpu"));
+  CHECK_FALSE(replaces("2.0", "1.0+cpu"));
+  CHECK_FALSE(replaces("2.0+cu121", "1.0+cu118"));
+  CHECK_FALSE(replaces("2.0+rocm6.2", "1.0+rocm6.1"));
 }
 
 TEST_CASE("only an sdist replaces an sdist") {
