@@ -17,7 +17,8 @@ using CommitLister = std::function<std::vector<std::string>(
 // Marks steps as new, still failing, flaky or fixed. One that was blocked or cancelled keeps its standing.
 void judge_steps(Database& database, report::Run& run, std::int64_t number, const RunLoader& load,
                  const CommitLister& list_commits);
-// Fails each step that has now been superseded twice in a row with the same inputs, and with it the run.
+// Fails each step that has now been superseded twice in a row with the same inputs, and with it the run. A
+// cut within the time that the step usually needs does not count.
 void judge_superseded_steps(Database& database, report::Run& run);
 // Marks the recipes that broke, stay broken by another cause, or are fixed, since anyone was last told.
 void judge_recipes(Database& database, report::Run& run, std::int64_t number);

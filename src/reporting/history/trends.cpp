@@ -184,6 +184,16 @@ class Judge {
   std::map<std::pair<std::int64_t, std::string>, Trend> changes_;
 };
 
+// Quick pushes cut a healthy step again and again. That says nothing until it has had twice the time that it
+// has needed lately.
+bool was_cut_early(Database& database, const StepRecord& step) {
+  Statement passes =
+      database.prepare("SELECT seconds FROM executions WHERE step = ? AND passed ORDER BY run DESC LIMIT 9");
+  double longest = 0;
+  for (passes.with(step.info.name); passes.next();) longest = std::max(longest, passes.real(0));
+  return step.outcome.seconds < 2 * longest;
+}
+
 }  // namespace
 
 void judge_superseded_steps(Database& database, report::Run& run) {
@@ -197,7 +207,7 @@ void judge_superseded_steps(Database& database, report::Run& run) {
     if (last_time != keys_last_time.end() && (step.passed() || step.failed()))
       database.prepare("DELETE FROM superseded_steps WHERE name = ?").with(name).run();
     const std::optional<Digest> key = step.inputs_digest();
-    if (!run.superseded() || !step.was_cut_short() || !key) continue;
+    if (!run.superseded() || !step.was_cut_short() || !key || was_cut_early(database, step)) continue;
     database.prepare("REPLACE INTO superseded_steps VALUES (?, ?)").with(name, key->hex()).run();
     if (last_time == keys_last_time.end() || last_time->second != key->hex()) continue;
     report::mark_as_hung(step, "it was superseded twice in a row with the same inputs",

@@ -108,15 +108,17 @@ TEST_CASE_FIXTURE(Nights, "a change is repeated until it has been told") {
 }
 
 TEST_CASE_FIXTURE(Nights, "a step that is superseded twice in a row with the same inputs is broken") {
-  const auto superseded = [&](const std::string& inputs) {
+  const auto superseded = [&](const std::string& inputs, double seconds = 3) {
     Run run = night(Status::cancelled, inputs);
     run.steps[0].started = 0;
+    run.steps[0].outcome.seconds = seconds;
     run.end.exit_code = 4;
     return record(run);
   };
   CHECK(superseded("a").result() == "superseded");
   CHECK(superseded("b").result() == "superseded");
   record(night(Status::ok, "b"));
+  for (int push = 0; push < 3; ++push) CHECK(superseded("b", 0.5).result() == "superseded");
   CHECK(superseded("b").result() == "superseded");
   const Run hung = superseded("b");
   CHECK(hung.result() == "failure");
