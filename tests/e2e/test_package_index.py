@@ -147,7 +147,14 @@ def test_markers_hold_for_the_target_and_not_for_the_python_that_runs_pip(projec
     index.add_wheel("Some_Thing", "1.0")
     index.server.routes["/simple/some-thing/"] = index.server.routes["/simple/Some_Thing/"]
     project.write("authorities.pem", "")
-    helper = [python.program, "-Es", "-B", ROOT / "src/steps/requirements/helpers/index_client.py", project.path, "resolve"]
+    helper = [
+        python.program,
+        "-Es",
+        "-B",
+        ROOT / "src/steps/requirements/helpers/index_client.py",
+        project.path,
+        "resolve",
+    ]
     question = [
         "--python=3.8",
         "--abi=cp38",

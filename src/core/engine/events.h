@@ -73,6 +73,7 @@ struct Outcome {
   std::optional<Placement> placement;
   // Only for a step that a date stamp reaches: a digest of all its inputs but that date.
   std::optional<Digest> undated_key;
+  std::optional<Digest> output_when_cut;  // what a test had left when the run was stopped
 };
 
 struct RecipeInfo {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/base/cancellation.h"
+#include "core/base/error.h"
 #include "core/engine/effects.h"
 #include "core/engine/events.h"
 #include "core/graph/scheduler.h"
@@ -45,6 +46,17 @@ struct StepContext {
   Statuses watched;
 
   store::Tree input(const std::string& name) const { return store.read_tree(inputs.at(name)); }
+};
+
+// What an operation throws in place of a plain cancellation, if the reports can use what it has made so far.
+class CutShort : public Error {
+ public:
+  explicit CutShort(const Digest& output) : Error(Fault::cancelled, "cancelled"), output_(output) {}
+
+  const Digest& output() const { return output_; }
+
+ private:
+  Digest output_;
 };
 
 struct Result {

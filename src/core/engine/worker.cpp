@@ -170,6 +170,9 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
     }
     if (!result.failure && !result.warnings.empty())
       result.output = store_.put_tree(store_.read_tree(result.output), result.warnings);
+  } catch (const CutShort& cut) {
+    outcome.output_when_cut = cut.output();
+    result.failure = failure_from(cut);
   } catch (const std::exception&) {
     result.failure = failure_from(current_error());
   }

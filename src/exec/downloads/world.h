@@ -53,6 +53,7 @@ struct StepPins {
   bool only_packages = false;               // it may reach the package index, and nothing else
   bool has_own_copies = false;              // in a lasting cache, so it need not take what it is shown
   bool needs_all = false;                   // it fails if it goes on without a download
+  bool may_omit_refs = false;  // a clone leaves out the branches and tags that no place has any more
 
   static StepPins of(std::shared_ptr<lock::DownloadPins> of_recipe, const std::string& step);
 };

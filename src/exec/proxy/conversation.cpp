@@ -147,7 +147,10 @@ class Conversation {
         "HTTP/1.1 {} {}\r\n", reply.status,
         reply.failure.empty() ? status_phrase(reply.status) : on_one_line("wheelworks: " + reply.failure));
     if (!reply.content_type.empty()) head += header_line("content-type", reply.content_type);
-    for (const auto& [name, value] : reply.headers) head += header_line(name, value);
+    for (const auto& [name, value] : reply.headers) {
+      for (const std::string& each : name == "set-cookie" ? split_lines(value) : std::vector{value})
+        head += header_line(name, each);
+    }
     if (reply.size && has_body) head += fmt::format("Content-Length: {}\r\n", *reply.size);
     if (in_chunks) head += "Transfer-Encoding: chunked\r\n";
     if (!raw.keeps_alive) head += "Connection: close\r\n";

@@ -17,6 +17,7 @@ const std::vector<std::string>& guard_names() {
                                               "missing-extension",
                                               "missing-license",
                                               "missing-package",
+                                              "missing-refs",
                                               "missing-script",
                                               "mixed-libraries",
                                               "mixed-versions",

@@ -12,7 +12,8 @@
 
 namespace ww::http {
 
-// Names are in lower case. The values of a repeated header are joined with ", ".
+// Names are in lower case. The values of a repeated header are joined with ", ", but those of Set-Cookie,
+// which may hold commas, with a line break.
 using Headers = std::map<std::string, std::string>;
 
 struct Settings {

@@ -166,8 +166,9 @@ class Exchange {
       response_.status = static_cast<int>(info<long>(CURLINFO_RESPONSE_CODE));
       response_.headers.clear();
     } else if (const auto field = split_once(line, ":")) {
-      std::string& value = response_.headers[to_lower(field->first)];
-      if (!value.empty()) value += ", ";
+      const std::string name = to_lower(field->first);
+      std::string& value = response_.headers[name];
+      if (!value.empty()) value += name == "set-cookie" ? "\n" : ", ";
       value += trim(field->second);
     }
     note_progress(size);

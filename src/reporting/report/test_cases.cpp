@@ -25,8 +25,8 @@ void gather_test_cases(Run& run, const store::Store& store, engine::RemoteCache*
                        const engine::SecretMask& mask) {
   constexpr std::uint64_t largest_file = std::uint64_t{256} << 20U;
   for (StepRecord& step : run.steps) {
-    const std::optional<Digest> output =
-        step.outcome.failure ? step.outcome.failure->output : step.outcome.output;
+    std::optional<Digest> output = step.outcome.failure ? step.outcome.failure->output : step.outcome.output;
+    if (!output) output = step.outcome.output_when_cut;
     if (!step.info.is_test || !output) continue;
     const auto warn_if_unread = [&](const std::string& subject, const auto& read) {
       try {
