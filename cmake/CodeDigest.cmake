@@ -6,7 +6,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
   set(watch CONFIGURE_DEPENDS)
 endif()
 file(GLOB_RECURSE code ${watch} RELATIVE ${top} ${top}/src/*)
-list(FILTER code INCLUDE REGEX "\\.(cpp|h|c|inc|py|sh|txt)$")
+list(FILTER code INCLUDE REGEX "\\.(cpp|h|c|py|sh|txt)$")
 # Nothing that makes an output can include these: scripts/check_layers.py sees to that.
 list(FILTER code EXCLUDE REGEX "^src/(app|reporting)/")
 list(TRANSFORM code PREPEND ${top}/)

@@ -55,10 +55,12 @@ function(ww_embed_program name program)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/helpers/${program}.c)
   set(binary ${CMAKE_CURRENT_BINARY_DIR}/${program})
   set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedBytes.cmake)
-  file(GLOB included helpers/*.inc)
+  file(GLOB included helpers/*.h)
+  get_directory_property(warnings COMPILE_OPTIONS)
+  list(FILTER warnings INCLUDE REGEX "^-W")
   add_custom_command(OUTPUT ${binary}.cpp VERBATIM
-    DEPENDS ${source} ${script} ${included} ${PROJECT_SOURCE_DIR}/src/core/base/system_call.inc
-    COMMAND ${CMAKE_CXX_COMPILER} -x c -std=gnu11 -Wall -O2 -s ${linking} -nostdlib -ffreestanding
+    DEPENDS ${source} ${script} ${included} ${PROJECT_SOURCE_DIR}/src/core/base/system_call.h
+    COMMAND ${CMAKE_CXX_COMPILER} -x c -std=gnu11 ${warnings} -O2 -s ${linking} -nostdlib -ffreestanding
             -fno-stack-protector -I${PROJECT_SOURCE_DIR}/src -o ${binary} ${source}
     COMMAND ${CMAKE_COMMAND} -Dbinary=${binary} -Dspace=ww::${name} -Dfunction=${program}_program -P ${script})
   set_source_files_properties(${binary}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

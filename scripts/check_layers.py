@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-SOURCES = {".cpp", ".h", ".c", ".inc"}
+SOURCES = {".cpp", ".h", ".c"}
 INCLUDE = re.compile(r'\s*#\s*include "\w+/(\w+)/')
 # Opening another folder's namespace is the only way to declare one of its names.
 NAMESPACE = re.compile(r"\s*namespace (?:ww::)?(\w+)")

@@ -6,11 +6,11 @@
 #include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/base/variables.h"
+#include "exec/compiler_cache/launcher.h"
 #include "exec/planner/trees.h"
 #include "exec/sandbox/emulation.h"
 #include "exec/sandbox/root_layout.h"
 #include "exec/script/built_notes.h"
-#include "exec/script/compilers.h"
 #include "exec/script/left_libraries.h"
 #include "exec/script/trace_times.h"
 #include "formats/wheel/package_notes.h"
@@ -27,6 +27,15 @@ fs::path kept_folder(const engine::StepContext& context) {
 fs::path make_open_folder(const fs::path& path) {
   fs::permissions(make_folders(path), static_cast<fs::perms>(0755));
   return path;
+}
+
+compiler_cache::Launcher launcher_of(const ScriptSpec& spec) {
+  return {.root_input = root_input,
+          .search_path = spec.env.at("PATH"),
+          // A script that runs as root may install a compiler if it finds none.
+          .names = spec.as_root ? std::vector<std::string>{} : spec.compilers,
+          .cache = spec.compiler_cache,
+          .cache_owner = spec.cache_owner};
 }
 
 Environment environment_for(const ScriptSpec& spec, unsigned jobs) {
@@ -163,7 +172,7 @@ void Workspace::populate() const {
     }
     context_.store.copy_tree(files, on_host(mount.target));
   }
-  if (!spec_.compilers.empty()) write_launcher(spec_, context_, on_host(paths::compilers));
+  if (!spec_.compilers.empty()) launcher_of(spec_).write(context_, on_host(compiler_cache::launcher_folder));
   std::map<std::string, std::string> files = spec_.helper_files;
   files["script"] = spec_.script;
   if (!spec_.rescue.empty()) files["rescue"] = spec_.rescue;
@@ -206,7 +215,7 @@ sandbox::Command Workspace::command() const {
          .target = mount.target});
   }
   if (!spec_.compilers.empty())
-    std::ranges::move(compiler_mounts(spec_, context_), std::back_inserter(command.mounts));
+    std::ranges::move(launcher_of(spec_).mounts(context_), std::back_inserter(command.mounts));
   // Its own empty folders then stand in for them.
   if (context_.cache_use == engine::CacheUse::bypass) return command;
   for (const std::string& name : spec_.caches) {

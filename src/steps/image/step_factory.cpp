@@ -6,9 +6,9 @@
 
 #include "core/base/host.h"
 #include "core/base/text.h"
+#include "exec/compiler_cache/launcher.h"
 #include "exec/downloads/observer.h"
 #include "exec/needs/stand_ins.h"
-#include "exec/script/compilers.h"
 #include "exec/script/processor_marks.h"
 #include "steps/image/conda/operations.h"
 #include "steps/image/conda/package_search.h"
@@ -127,7 +127,7 @@ void StepFactory::share_compilers(script::ScriptStep& step, const std::string& o
   if (recipe::names_package(variant_.tools, "clang"))
     spec.compilers.insert(spec.compilers.end(), {"clang", "clang++"});
   if (with_rust && image_->takes_packages()) spec.compilers.emplace_back("rustc");
-  step.prepend_to("PATH", script::paths::compilers + "/bin");
+  step.prepend_to("PATH", compiler_cache::launcher_folder + "/bin");
   script::mark_processor(spec, image_->platform().architecture, owner.empty() ? "the project" : owner);
 
   // An engine option may put another compiler in the image's place. An emulated ccache saves little.
@@ -152,7 +152,7 @@ script::ScriptStep StepFactory::preparing_step(engine::StepInfo info, const Pyth
   // Only an assembled image's gcc marks its code without the launcher.
   if (runtime.has_package_manager || recipe::names_package(variant_.tools, "clang")) {
     step.spec.compilers = {"cc"};
-    step.prepend_to("PATH", script::paths::compilers + "/bin");
+    step.prepend_to("PATH", compiler_cache::launcher_folder + "/bin");
   }
   step.spec.env["PIP_ROOT_USER_ACTION"] = "ignore";
   // The image's Python is read-only, so pip installs programs here.

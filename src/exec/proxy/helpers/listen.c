@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "core/base/system_call.inc"
+#include "core/base/system_call.h"
 
 static long must(long result) {
   static const char complaint[] = "wheelworks: error: the proxy's port cannot be opened in this sandbox\n";

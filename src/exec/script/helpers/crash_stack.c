@@ -43,7 +43,8 @@ static int find_file(struct dl_phdr_info* info, size_t size, void* wanted) {
   struct place* place = wanted;
   for (int i = 0; i < info->dlpi_phnum; ++i) {
     const ElfW(Phdr)* segment = &info->dlpi_phdr[i];
-    if (segment->p_type == PT_LOAD && place->address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+    if (segment->p_type == PT_LOAD &&
+        place->address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
       place->address -= info->dlpi_addr;
       place->file = info->dlpi_name;
       return 1;
@@ -59,7 +60,8 @@ static const char* find_function(const char* image, size_t size, ElfW(Addr) addr
   for (const ElfW(Shdr)* table = sections; table < sections + header->e_shnum; ++table) {
     if (table->sh_type != SHT_SYMTAB && table->sh_type != SHT_DYNSYM) continue;
     const ElfW(Sym)* symbols = (const void*)(image + table->sh_offset);
-    for (const ElfW(Sym)* symbol = symbols; symbol < symbols + table->sh_size / sizeof *symbol; ++symbol) {
+    const size_t count = table->sh_size / sizeof *symbols;
+    for (const ElfW(Sym)* symbol = symbols; symbol < symbols + count; ++symbol) {
       if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && address - symbol->st_value < symbol->st_size) {
         return image + sections[table->sh_link].sh_offset + symbol->st_name;
       }

@@ -1,13 +1,13 @@
 // Compiles a C or C++ file through the cache, if it can be proven that the cache changes nothing.
 //
-// 1. The command must be a known one: see known_options.inc.
+// 1. The command must be a known one: see known_options.h.
 // 2. The preprocessor runs. The key is made of the options, the preprocessor's output, and each file that it
 //    read. The output shows every header that was sought; the files show the columns that it drops.
 // 3. ccache looks the key up. It only stores: it sees the key as two extra files, and its compiler is this
 //    program, under the name `compile`.
 // 4. On a miss, that runs gcc and has the compiler and the assembler list what they read. Unless that is just
 //    what the key holds, the object is used but ccache is told of a failure, so it stores nothing.
-#include "exec/script/helpers/known_options.inc"
+#include "exec/compiler_cache/helpers/known_options.h"
 
 // Files in memory, which every process below inherits.
 enum { turns_fd = 200, key_fd, files_fd, command_fd, list_fd, assembler_list_fd, files_again_fd };
@@ -36,8 +36,7 @@ static int write_string(int fd, const char* string) {
 static struct text map_file(int fd) {
   const long size = call(SYS_lseek, fd, 0, SEEK_END, 0, 0);
   if (size < 0 || !write_string(fd, "")) return (struct text){0};
-  const long start = call(SYS_mmap, 0, size + 1, PROT_READ, MAP_SHARED | MAP_POPULATE, fd);
-  return (struct text){.start = start < 0 ? 0 : (const char*)start, .size = size};
+  return (struct text){.start = map_memory(size + 1, PROT_READ, MAP_SHARED | MAP_POPULATE, fd), .size = size};
 }
 
 // ccache's namespace covers the image apart from its Pythons, so there a file is known by its real path.
@@ -94,8 +93,8 @@ static int is_name_of_source(const char* path, int unused) {
   return equals(path, source) || (equals(path, last_part(source)) && !exists(path));
 }
 
-// The compiler acts on these pragmas and the preprocessor does not, so the two may take different branches, or
-// read a precompiled header in place of a header. The image's own headers undo what they change.
+// The compiler acts on these pragmas and the preprocessor does not, so the two may take different branches,
+// or read a precompiled header in place of a header. The image's own headers undo what they change.
 static int has_unknown_pragma(const char* at, const char* end) {
   int is_images = 0;
   for (; at < end; ++at) {
@@ -178,7 +177,8 @@ static void compile_for_ccache(char** asked) {
     if (equals(*asked, "-E")) leave(!write_string(1, "\n"));
   }
   const struct text command = map_file(command_fd);
-  // Without the zero that mapping has added, since ccache runs this again if it gives up after the first time.
+  // Without the zero that mapping has added, since ccache runs this again if it gives up after the first
+  // time.
   if (command.start == 0 || call(SYS_ftruncate, command_fd, command.size, 0, 0, 0) != 0) leave(1);
   char** word = words;
   for (const char* at = command.start; at < command.start + command.size; at += length_of(at) + 1)
@@ -205,7 +205,8 @@ static int run_ccache(void) {
   for (char** each = environment; *each != 0 && count < most_words - 1; ++each) {
     if (!starts_with(*each, "CCACHE_") || starts_with(*each, "CCACHE_STATSLOG=")) variables[count++] = *each;
   }
-  char* words[] = {CCACHE, HOME "/compile", "-c", compilation.source, "-o", compilation.object, 0};
+  static char compiler[] = HOME "/compile";
+  char* words[] = {CCACHE, compiler, "-c", compilation.source, "-o", compilation.object, 0};
   if (compilation.object == 0) words[4] = 0;
   const int status = run_child(words, variables, 1);
   return status == compiled_but_unproven ? 0 : status;

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "core/base/system_call.inc"
+#include "core/base/system_call.h"
 
 enum { longest_path = 4096 };
 
@@ -70,7 +70,7 @@ static char* append(char* to, const char* from, char stop) {
 
 static char* append_number(char* to, unsigned long number) {
   if (number >= 10) to = append_number(to, number / 10);
-  const char digit[] = {'0' + number % 10, 0};
+  const char digit[] = {(char)('0' + number % 10), 0};
   return append(to, digit, 0);
 }
 
@@ -86,12 +86,18 @@ static long open_file(const char* path, long flags) {
   return call(SYS_openat, AT_FDCWD, (long)path, flags, 0666, 0);
 }
 
+// Gives null on failure.
+static void* map_memory(long size, long protection, long flags, long file) {
+  const long start = call(SYS_mmap, 0, size, protection, flags, file);
+  return start < 0 ? 0 : (void*)start;  // NOLINT(performance-no-int-to-ptr): the kernel gives a number
+}
+
 static int exists(const char* path) {
   return call(SYS_faccessat, AT_FDCWD, (long)path, 0, 0, 0) == 0;
 }
 
-// Looks for a file in a list such as PATH, and gives the rest of the list, or null if none has it. `found` has
-// room for twice the longest path.
+// Looks for a file in a list such as PATH, and gives the rest of the list, or null if none has it. `found`
+// has room for twice the longest path.
 static const char* find_in_folders(const char* folders, const char* name, char* found, int how) {
   while (*folders != 0) {
     const char* folder = folders;
@@ -142,7 +148,7 @@ static int run_child(char** words, char** variables, int output) {
 }
 
 // It does not return.
-static void start(char** words);
+static void start(char** given);
 
 __attribute__((used)) static void begin(long* stack) {
   char** words = (char**)(stack + 1);

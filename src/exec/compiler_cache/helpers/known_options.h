@@ -7,7 +7,8 @@ static const char known_options[] =
     "-O* -g -g0 -g1 -g2 -g3 -ggdb -ggdb1 -ggdb2 -ggdb3 -gdwarf -gdwarf-* -gz -gstrict-dwarf -std=* -ansi "
     "-pedantic -pedantic-errors -w -pipe -pthread -nostdinc -nostdinc++ -D* -U* --param=* -xc -xc++ "
     "-Wa,--noexecstack -Wa,-mrelax-relocations=* "
-    "-fno-fat-lto-objects " MARKS_OPTION " "
+    "-fno-fat-lto-objects " MARKS_OPTION
+    " "
     // Only a link heeds these.
     "-Wl,* -L* -l* -s -shared -rdynamic -pie -no-pie -static-libgcc -static-libstdc++ ";
 
@@ -17,9 +18,12 @@ static const char known_features[] =
     "visibility-inlines-hidden semantic-interposition exceptions non-call-exceptions rtti permissive "
     "threadsafe-statics sized-deallocation aligned-new coroutines concepts char8_t operator-names "
     "elide-constructors lifetime-dse lifetime-dse=* template-* constexpr-* abi-version=* gnu89-inline "
-    "gnu-unique gnu-keywords ms-extensions signed-char unsigned-char short-enums builtin builtin-* freestanding "
-    "openmp openmp-simd wrapv trapv strict-* delete-null-pointer-checks stack-protector* stack-clash-protection "
-    "stack-check cf-protection* omit-frame-pointer unwind-tables asynchronous-unwind-tables function-sections "
+    "gnu-unique gnu-keywords ms-extensions signed-char unsigned-char short-enums builtin builtin-* "
+    "freestanding "
+    "openmp openmp-simd wrapv trapv strict-* delete-null-pointer-checks stack-protector* "
+    "stack-clash-protection "
+    "stack-check cf-protection* omit-frame-pointer unwind-tables asynchronous-unwind-tables "
+    "function-sections "
     "data-sections merge-constants merge-all-constants ident tls-model=* fast-math math-errno trapping-math "
     "rounding-math signaling-nans signed-zeros finite-math-only unsafe-math-optimizations associative-math "
     "reciprocal-math cx-limited-range float-store excess-precision=* fp-contract=* tree-* vect-cost-model=* "
@@ -32,7 +36,8 @@ static const char known_features[] =
 static const char unknown_variables[] =
     "GCC_* COMPILER_PATH=* DEPENDENCIES_OUTPUT=* SUNPRO_DEPENDENCIES=* COLLECT_* LD_PRELOAD=* LD_AUDIT=* ";
 
-// The key holds the headers that were found in these, so that Pythons with different folders can share a file.
+// The key holds the headers that were found in these, so that Pythons with different folders can share a
+// file.
 static const char header_folders[] = "-I* -isystem* -iquote* -idirafter* ";
 
 static const char options_with_a_value[] =
@@ -105,7 +110,8 @@ static int take_option(char* word, char* value) {
   return value != 0 || is_known_option(word);
 }
 
-// Fills in `compilation`. Is false unless the command makes one object of one C or C++ file, by known options.
+// Fills in `compilation`. Is false unless the command makes one object of one C or C++ file, by known
+// options.
 static int read_command(char** words) {
   int compiles = 0;
   compilation.words[compilation.count++] = *words;

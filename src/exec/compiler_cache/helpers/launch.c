@@ -2,9 +2,9 @@
 //
 // - in one of the slots that all steps of the run share;
 // - so that it marks the processor that its code is for: see script/processor_marks.h;
-// - through the compiler cache, if that can serve: see compiler_cache.inc.
+// - through the compiler cache, if that can serve: see compiler_cache.h.
 //
-// Each lock lies with an open file, so none outlives its holder. The paths are those of script/compilers.h.
+// Each lock lies with an open file, so none outlives its holder. The paths are those of ../launcher.h.
 #define _GNU_SOURCE
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -15,7 +15,7 @@
 #define MARKS "/build/wheelworks/processor"
 #define MARKS_OPTION "-specs=" MARKS "/gcc.specs"
 
-#include "exec/script/helpers/runtime.inc"
+#include "exec/compiler_cache/helpers/runtime.h"
 
 static int has_spare_memory(void) {
   static char text[256];
@@ -37,7 +37,7 @@ static void take_slot(void) {
   static const struct timespec pause = {.tv_nsec = 5000000};
   for (int slot = 0;; ++slot) {
     for (int digit = 0, rest = slot; digit < 4; ++digit, rest /= 10)
-      path[sizeof path - 2 - digit] = '0' + rest % 10;
+      path[sizeof path - 2 - digit] = (char)('0' + rest % 10);
     const long file = slot == 1 && !has_spare_memory() ? -1 : open_file(path, O_RDONLY);
     if (file < 0 && slot == 0) break;
     if (file >= 0) {
@@ -51,7 +51,7 @@ static void take_slot(void) {
   }
 }
 
-#include "exec/script/helpers/compiler_cache.inc"
+#include "exec/compiler_cache/helpers/compiler_cache.h"
 
 // So that nothing below waits for a second slot, or goes through a ccache that is not exact.
 static void take_off_path(int also_other_ccache) {
@@ -77,7 +77,8 @@ static int is_gcc(const char* real_path) {
   call(SYS_read, open_file(real_path, O_RDONLY | O_CLOEXEC), (long)magic, 4, 0, 0);
   const char* name = last_part(real_path);
   return equals(magic, "\177ELF") && !contains(name, "clang") &&
-         (contains(name, "gcc") || contains(name, "g++") || ends_with(name, "c++") || contains(name, "gfortran"));
+         (contains(name, "gcc") || contains(name, "g++") || ends_with(name, "c++") ||
+          contains(name, "gfortran"));
 }
 
 // `end` follows the last word.
@@ -87,7 +88,8 @@ static void add_marks_for_clang(char** words, char** end) {
   for (char** word = words + 1; word < end; ++word) {
     if (is_listed(*word, "-E -M -MM -cc1* ")) return;
     has_source |= is_source(*word);
-    if (is_listed(*word, "-march=* -mcpu=* -xHost ")) is_native = contains(*word, "=native") || (*word)[1] == 'x';
+    if (is_listed(*word, "-march=* -mcpu=* -xHost "))
+      is_native = contains(*word, "=native") || (*word)[1] == 'x';
   }
   if (!has_source) return;
   *end++ = "-include";
@@ -117,8 +119,8 @@ static void start(char** given) {
   int compiles = 0;
   for (; given[count] != 0; ++count) compiles |= is_listed(given[count], "-c --crate-name ");
   // With room for one word before them, and for two and the null after them.
-  char** words = (char**)call(SYS_mmap, 0, (count + 4) * sizeof(char*), PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS, -1) + 1;
+  const long size = (count + 4) * (long)sizeof(char*);
+  char** words = (char**)map_memory(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1) + 1;
   for (long index = 0; index < count; ++index) words[index] = index == 0 ? compiler : given[index];
 
   if (equals(name, "rustc")) {
