@@ -23,8 +23,10 @@ bool is_library(const fs::path& path) {
 // What lies in the folders in which a script worked.
 class WorkFolders {
  public:
-  explicit WorkFolders(const std::vector<fs::path>& folders) {
+  WorkFolders(const std::vector<fs::path>& folders, const fs::path& project) {
     for (const fs::path& folder : folders) walk(folder);
+    // The licences in and above the project's folder are its own, and say nothing of what it downloaded.
+    for (fs::path own = project; own.has_relative_path(); own = own.parent_path()) licences_.erase(own);
   }
 
   std::set<std::string> stems() const {
@@ -79,7 +81,7 @@ class WorkFolders {
       const std::string name = each->path().filename();
       const fs::path folder = each->path().parent_path();
       if (is_library(each->path())) libraries_.emplace(wheel::library_stem(name), folder);
-      // Those at the top are the project's, and say nothing of what it downloaded.
+      // One at the top of a work folder belongs to no source in it.
       if (each.depth() > 0 && wheel::is_licence_name(name)) licences_[folder].insert(name);
     }
   }
@@ -91,8 +93,8 @@ class WorkFolders {
 }  // namespace
 
 store::Tree note_built_libraries(const store::Tree& made, const std::vector<fs::path>& folders,
-                                 const store::Store& store) {
-  const WorkFolders work(folders);
+                                 const fs::path& project, const store::Store& store) {
+  const WorkFolders work(folders, project);
   std::set<std::string> stems = work.stems();
   for (const auto& [path, entry] : made.entries()) {
     if (!entry.is_folder() && is_library(path)) stems.insert(wheel::library_stem(path));

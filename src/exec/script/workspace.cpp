@@ -255,7 +255,11 @@ void Workspace::keep_libraries(store::Tree& output) const {
 void Workspace::note_libraries(const store::Tree& made, store::Tree& output) const {
   std::vector<fs::path> folders{on_host("/tmp"), on_host(paths::home), aliased_on_host()};
   if (const InputMount* source = source_mount()) folders.push_back(on_host(source->target));
-  if (const store::Tree notes = note_built_libraries(made, folders, context_.store); !notes.empty())
+  const bool is_aliased = source_alias() != nullptr && spec_.cwd.starts_with(spec_.env.at("SOURCE"));
+  const fs::path project =
+      is_aliased ? fs::path(aliased_on_host().native() + spec_.cwd.substr(spec_.env.at("SOURCE").size()))
+                 : on_host(spec_.cwd);
+  if (const store::Tree notes = note_built_libraries(made, folders, project, context_.store); !notes.empty())
     output.graft(notes_in_output(spec_), notes);
 }
 
