@@ -94,7 +94,7 @@ def test_overrides_do_not_keep_pythons_from_sharing_a_wheel(demo):
 def test_a_file_that_cibuildwheel_would_carry_to_a_later_python_stops_that_one(demo):
     plain = demo.read("src/pyproject.toml")
 
-    def build(for_all, for_first, *options, expect=0):
+    def build(for_all, for_first, *options, expect=0, also=""):
         settings = f"""
             [tool.cibuildwheel]
             before-build = "{for_all}"
@@ -102,6 +102,7 @@ def test_a_file_that_cibuildwheel_would_carry_to_a_later_python_stops_that_one(d
             [[tool.cibuildwheel.overrides]]
             select = "cp312-*"
             before-build = "{for_first}"
+            {also}
         """
         demo.write("src/pyproject.toml", plain + settings)
         return demo.build("src", "--python=3.12,3.13", *options, expect=expect)
@@ -114,6 +115,9 @@ def test_a_file_that_cibuildwheel_would_carry_to_a_later_python_stops_that_one(d
     build("", changes, "--allow=carried-files")
     assert tags_of(demo) == ["cp312-cp312", "cp313-cp313"]
     build("echo 2 >made.h; touch more.h", "echo 1 >made.h; python -m compileall -q .")
+    assert "did to gone.txt" in build("echo 1 >>gone.txt", "echo 2 >>gone.txt", expect=1).out
+    same_script = "rm -rf gen; mkdir gen; touch gen/$CIBUILDWHEEL_BUILD_IDENTIFIER"
+    build(same_script, same_script, also='config-settings = "only=here"')
 
 
 def test_files_of_two_versions_are_all_withheld(demo):

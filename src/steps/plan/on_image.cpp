@@ -132,7 +132,9 @@ python::WheelPlan& OnImage::wheel_for(const image::Python& python) {
     const python::WheelPlan& theirs = member.on->wheel_for(member.python);
     earlier.steps.push_back(theirs.wheel().portable);
     // Only cibuildwheel's overrides put several records in one family.
-    if (member.on != this) earlier.built_otherwise[member.python.tag()] = theirs.wheel().built;
+    const bool has_other_script =
+        theirs.request().build.before.text() != context_.variant.build.before.text();
+    if (has_other_script) earlier.built_otherwise[member.python.tag()] = theirs.wheel().built;
     earlier.are_worth_waiting_for =
         earlier.are_worth_waiting_for || python::is_worth_waiting_for(theirs.request());
   }

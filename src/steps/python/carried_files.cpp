@@ -33,6 +33,7 @@ void refuse_carried_files(const std::string& earlier_python, const store::Tree& 
   std::ranges::set_difference(changed_by_before(earlier, store), changed_by_before(own, store),
                               std::back_inserter(carried));
   if (carried.empty()) return;
+  for (std::string& line : carried) line = line.substr(0, line.rfind('\t'));
   throw Error(Fault::step,
               fmt::format("under cibuildwheel this build would see what `before-build` for {} did to {}, but "
                           "here each Python starts clean",

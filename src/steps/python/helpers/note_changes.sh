@@ -7,6 +7,13 @@ list_source() {
 }
 list_source >/tmp/.source-before
 
+# A file that was edited is listed twice, once as it was. An edit builds on any earlier one, so there a tab and
+# the checksum of the outcome follow the name.
 list_changes() {
-  list_source | sort - /tmp/.source-before | uniq -u | cut -d / -f 2- | sort -u
+  local names name
+  names=$(list_source | sort - /tmp/.source-before | uniq -u | cut -d / -f 2- | sort)
+  uniq -u <<<"$names" | sed '/^$/d'
+  uniq -d <<<"$names" | while IFS= read -r name; do
+    printf '%s\t%s\n' "$name" "$(cksum 2>&- <"$SOURCE/$name")"
+  done
 }
