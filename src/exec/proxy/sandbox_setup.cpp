@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "exec/proxy/authority.h"
+#include "exec/proxy/embedded.h"
 
 namespace ww::proxy {
 
@@ -89,14 +90,8 @@ void offer_package_index(sandbox::Command& command, const fs::path& folder) {
 void replace_system_bundles(sandbox::Command& command, const fs::path& folder, const store::Tree& root) {
   for (const std::string& bundle : system_bundles(root))
     command.mounts.push_back({.source = folder / "authority.pem", .target = '/' + bundle});
-  // Bazel clears Java's variables, and may bring a Java of its own.
-  const std::string bazel =
-      fmt::format(R"(echo 'startup --host_jvm_args={}' >>"$HOME/.bazelrc")", java_trust);
-  // Otherwise curl shows the proxy's "200" before the server's status. Before 7.54 it lacks the option.
-  const std::string curl =
-      "if curl --suppress-connect-headers --help >/dev/null 2>&1; "
-      R"(then echo suppress-connect-headers >>"$HOME/.curlrc"; fi)";
-  run_before(command, bazel + " && " + curl);
+  const std::string script(embedded_files().at("configure_clients.sh"));
+  command.argv.insert(command.argv.begin(), {"/bin/sh", "-c", script, "sh", java_trust});
 }
 
 void extend_system_bundles(sandbox::Command& command, const store::Tree& root) {

@@ -11,6 +11,7 @@
 #include "core/base/text.h"
 #include "exec/sandbox/cpuinfo.h"
 #include "exec/sandbox/cures.h"
+#include "exec/sandbox/embedded.h"
 #include "exec/sandbox/emulation.h"
 #include "exec/sandbox/launch.h"
 #include "exec/sandbox/ownership_filter.h"
@@ -102,7 +103,7 @@ struct Lifeline {
     theirs = Fd(ends[1]);
   }
 
-  static std::string check() { return fmt::format("echo >&{0} || exit; exec {0}>&-; ", lifeline_fd); }
+  static std::string check() { return fmt::format("echo >&{0} || exit; exec {0}>&-", lifeline_fd); }
 
   Fd ours;
   Fd theirs;
@@ -172,7 +173,9 @@ class Bubblewrap : public Executor {
   std::vector<std::string> arguments(const Command& command) const {
     std::vector<std::string> argv = emulation_prefix(command.architecture);
     append(argv, {program_, "--args", std::to_string(options_fd)});
-    append(argv, {"/bin/sh", "-c", fmt::format("{}{}{}", Lifeline::check(), fix_limits, run_as_child), "sh"});
+    const std::string start = fmt::format("{}\n{}{}", Lifeline::check(), embedded_files().at("fix_limits.sh"),
+                                          embedded_files().at("run_as_child.sh"));
+    append(argv, {"/bin/sh", "-c", start, "sh"});
     append(argv, command.argv);
     return argv;
   }

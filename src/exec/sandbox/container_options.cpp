@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
+#include "exec/sandbox/embedded.h"
 #include "exec/sandbox/launch.h"
 #include "exec/sandbox/root_layout.h"
 
@@ -57,13 +58,13 @@ std::string start_script(const Command& command, ContainerUser user, bool intera
   Environment env = full_environment(command, control_folder + '/' + certificates_copy);
   // tar takes user 0 for a root that may give files away.
   if (user.user == 0) env.try_emplace("TAR_OPTIONS", "--no-same-owner --no-same-permissions");
-  std::string script = fmt::format("{}\n", fix_limits);
+  std::string script = fmt::format("{}\n", embedded_files().at("fix_limits.sh"));
   for (const auto& [name, value] : env) script += fmt::format("export {}\n", shell_quote(name + '=' + value));
   script += "set --";
   for (const std::string& word : command.argv) script += ' ' + shell_quote(word);
   // Standard input ends when we die, even by SIGKILL.
   if (!interactive) script += "\nexec 3<&0 </dev/null 2>&1\n(read -r _ <&3; kill -9 -1) &\nexec 3<&-";
-  return fmt::format("{}\n{}\n", script, run_as_child);
+  return fmt::format("{}\n{}\n", script, embedded_files().at("run_as_child.sh"));
 }
 
 store::Tree root_for(store::Tree root, ContainerUser user, const store::Store& store) {

@@ -7,6 +7,7 @@
 #include "core/base/host.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
+#include "exec/sandbox/embedded.h"
 #include "formats/elf/header.h"
 
 namespace ww::sandbox {
@@ -67,18 +68,16 @@ std::vector<std::string> emulation_prefix(const std::string& architecture) {
   if (!needs_emulator(architecture) || host_emulates(architecture)) return {};
   const std::string qemu = qemu_for(architecture);
   const fs::path emulator = need(architecture, {qemu + "-static", qemu}, "qemu-user-static");
-  const std::string script = fmt::format(
-      R"("$1" -t binfmt_misc binfmt_misc {0} && printf %s "$2" >{0}/register && shift 2 && exec "$@")",
-      formats_folder);
   return {need(architecture, {"unshare"}, "util-linux"),
           "--user",
           "--map-root-user",
           "--mount",
           "/bin/sh",
           "-c",
-          script,
+          std::string(embedded_files().at("register_emulator.sh")),
           "sh",
           need(architecture, {"mount"}, "mount"),
+          formats_folder,
           registration(*elf::find_architecture(architecture), emulator)};
 }
 

@@ -10,15 +10,6 @@
 
 namespace ww::sandbox {
 
-// Old programs close every possible descriptor, which takes hours under a limit of a billion.
-constexpr std::string_view fix_limits =
-    "umask 022; { ulimit -Sn 4096; ulimit -Ss 8192; ulimit -Sc 0; } 2>&-; ";
-
-constexpr std::string_view run_as_child =
-    R"("$@"; status=$?; )"
-    R"({ while read -r table _ unheard _; do case $table$unheard in Udp:[1-9]*) true >/tmp/.looked-up; esac; done )"
-    R"(</proc/net/snmp; } 2>&-; exit $status)";
-
 Environment full_environment(const Command& command, const std::string& certificates) {
   Environment env = command.secrets;
   env.insert(command.env.begin(), command.env.end());

@@ -5,14 +5,6 @@
 
 namespace ww::sandbox {
 
-// Shell commands that give every step the same umask and limits.
-extern const std::string_view fix_limits;
-
-// Shell commands for process 1, which run "$@". The shell stays as its parent: it reaps orphans, passes
-// their use of resources upwards, and takes every other process along when it exits. It also leaves
-// lookup_mark.
-extern const std::string_view run_as_child;
-
 // The command's variables and secrets, and those that name its certificates, which the sandbox has at
 // `certificates`.
 Environment full_environment(const Command& command, const std::string& certificates);

@@ -4,24 +4,11 @@
 #include <set>
 
 #include "app/cli/command.h"
+#include "app/cli/embedded.h"
 #include "core/base/text.h"
 
 namespace ww::cli {
 namespace {
-
-// With no reply, `-o default` has bash complete file names.
-constexpr const char* script = R"sh(# Completion for wheelworks. Printed by `wheelworks completion`.
-_wheelworks() {
-  local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words=
-  # Bash makes three words of --option=value.
-  if [[ $current == = ]]; then current=; fi
-  if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
-  case "${COMP_WORDS[*]:1:COMP_CWORD-1}" in
-@CASES@  esac
-  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
-}
-complete -o default -F _wheelworks wheelworks
-)sh";
 
 std::string case_for(const Command& command) {
   std::vector<std::string> names{"--help", "--debug"};
@@ -53,7 +40,7 @@ int run_completion(const Arguments& /*arguments*/) {
     cases += fmt::format("    '{}') words='{}' ;;\n", typed, join({words.begin(), words.end()}, " "));
   }
   for (const auto& [name, text] : command_cases) cases += text;
-  print(replace_all(script, "@CASES@", cases));
+  print(replace_all(embedded_files().at("completion.sh"), "    @CASES@) ;;\n", cases));
   return 0;
 }
 
