@@ -108,8 +108,8 @@ class Translator {
     std::vector<catalog::Package> all =
         declared_packages(context_.metadata.pyproject, context_.order.catalog, context_.notes);
     if (const std::optional<lock::Lock>& lock = context_.order.to_keep) {
-      for (const std::string& entry :
-           {catalog::entry_for_commands(prepare, before, target_.architecture), lock::added_entry})
+      for (const lock::Key& entry :
+           {catalog::entry_for_commands(prepare, before, target_.architecture), lock::Key{lock::Kind::added}})
         std::ranges::move(catalog::additions_in(*lock, entry), std::back_inserter(all));
     }
     std::map<std::string, catalog::Package> by_name;

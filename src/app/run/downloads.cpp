@@ -25,13 +25,11 @@ lock::DownloadPins& pins_of(Session& session, const std::string& recipe) {
 bool must_run_to_fetch(Session& session, const engine::StepInfo& step) {
   const std::optional<lock::Lock> pins = pins_of(session, step.recipe).of_step(step.name);
   return !pins || std::ranges::any_of(pins->entries, [&](const auto& pin) {
-    const std::optional<lock::DownloadName> name = lock::DownloadName::parse(pin.first);
-    if (!name) return false;
-    if (name->kind != lock::DownloadName::Kind::file)
-      return downloads::only_script_can_clone(session.workload().fetcher(), *name, pin.second,
+    if (pin.first.kind != lock::Kind::download)
+      return downloads::only_script_can_clone(session.workload().fetcher(), pin.first, pin.second,
                                               session.cancellation());
     const lock::PinnedResponse pinned = lock::PinnedResponse::from(pin.second);
-    return pinned.file && !downloads::can_ask_again(*name, pinned) &&
+    return pinned.file && !downloads::can_ask_again(pin.first, pinned) &&
            !session.workload().fetcher().find(pinned.file->file, pinned.file->sha256, {},
                                               session.cancellation());
   });
@@ -86,7 +84,7 @@ void fetch_inputs(Session& session) {
   goals.clear();
   for (const recipe::Recipe& recipe : session.workload().recipes()) {
     const lock::Lock pins = pins_of(session, recipe.name).used();
-    const auto is_download = [](const auto& pin) { return lock::DownloadName::parse(pin.first).has_value(); };
+    const auto is_download = [](const auto& pin) { return pin.first.is_download(); };
     if (std::ranges::any_of(pins.entries, is_download))
       goals.push_back(engine::append(graph, fetching_step(session, recipe.name, pins)));
   }

@@ -53,10 +53,10 @@ void add_urls(PinnedInput& input, const lock::Entry& entry, const Origins& origi
 
 using Inputs = std::map<std::pair<std::string, Digest>, PinnedInput>;
 
-void add_response(Inputs& found, const lock::DownloadName& name, const lock::PinnedResponse& pinned,
+void add_response(Inputs& found, const lock::Key& key, const lock::PinnedResponse& pinned,
                   const store::Store& store) {
   if (pinned.file) {
-    const fetch::Wanted again = downloads::wanted_again(downloads::trail_in_lock(name, pinned), *pinned.file);
+    const fetch::Wanted again = downloads::wanted_again(downloads::trail_in_lock(key, pinned), *pinned.file);
     fetch::Wanted& wanted = found[{again.file, pinned.file->sha256}].wanted;
     wanted.file = again.file;
     wanted.digest = again.digest;
@@ -73,21 +73,19 @@ std::vector<PinnedInput> pinned_inputs(Workload& workload) {
   Inputs found;
   for (const recipe::Recipe& recipe : workload.recipes()) {
     const Origins origins = origins_of(recipe);
-    for (const auto& [name, entry] : workload.locks().used(recipe.name).entries) {
-      const std::optional<lock::DownloadName> download = lock::DownloadName::parse(name);
-      if (download && download->kind == lock::DownloadName::Kind::file) {
-        add_response(found, *download, lock::PinnedResponse::from(entry), workload.store());
+    for (const auto& [key, entry] : workload.locks().used(recipe.name).entries) {
+      if (key.kind == lock::Kind::download) {
+        add_response(found, key, lock::PinnedResponse::from(entry), workload.store());
         continue;
       }
-      const std::optional<std::string> url = download ? download->url() : std::nullopt;
+      const std::optional<std::string> url = key.url();
       for (const lock::PinnedFile& file : entry.files) {
         PinnedInput& input = found[{file.file, file.sha256}];
         input.wanted.file = file.file;
         input.wanted.digest = file.sha256;
         add_urls(input, entry, origins);
       }
-      const auto pack =
-          download ? downloads::pack_of(workload.fetcher(), *download, entry, url) : std::nullopt;
+      const auto pack = downloads::pack_of(workload.fetcher(), key, entry, url);
       if (!pack) continue;
       PinnedInput& input = found[{pack->file_name(), {}}];
       input = {.wanted = {.file = pack->file_name()}, .commit = pack->head(), .pack = pack->cached_file()};

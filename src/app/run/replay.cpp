@@ -90,11 +90,12 @@ void rewind_recipes(std::vector<recipe::Recipe>& recipes, const Request& request
   }
 }
 
-void refuse_other_pin(const report::Run& past, const std::string& recipe, const std::string& entry) {
+void refuse_other_pin(const report::Run& past, const std::string& recipe, const lock::Key& entry) {
   if (!locks_of(past).at(recipe).entries.contains(entry)) return;
-  throw Error(Fault::input,
-              fmt::format("{} no longer asks for what {} pinned as `{}`", recipe, title_of(past), entry),
-              "bring back the recipe, and its requirement and constraint files, as they were then");
+  throw Error(
+      Fault::input,
+      fmt::format("{} no longer asks for what {} pinned as `{}`", recipe, title_of(past), entry.name()),
+      "bring back the recipe, and its requirement and constraint files, as they were then");
 }
 
 std::vector<std::string> replay_warnings(const std::vector<recipe::Recipe>& recipes, const Request& request) {
@@ -127,10 +128,10 @@ std::vector<std::string> fresh_pins(const report::Run& past, const std::string& 
                                     const lock::Lock& used) {
   const lock::Lock pinned = locks_of(past).at(recipe);
   std::vector<std::string> names;
-  for (const auto& [name, entry] : used.entries) {
+  for (const auto& [key, entry] : used.entries) {
     // A rewound checkout has these, and the run's own commit.
     if (lock::PinnedCommit::is(entry) || lock::PinnedHistory::is(entry)) continue;
-    if (!pinned.entries.contains(name)) names.push_back(name);
+    if (!pinned.entries.contains(key)) names.push_back(key.name());
   }
   return names;
 }

@@ -17,7 +17,7 @@ void rewind_recipes(std::vector<recipe::Recipe>& recipes, const Request& request
 
 // For a lock's entry that a replay is about to ask the world for. Throws Fault::input if `past` had pinned
 // it, since then the question has changed.
-void refuse_other_pin(const report::Run& past, const std::string& recipe, const std::string& entry);
+void refuse_other_pin(const report::Run& past, const std::string& recipe, const lock::Key& entry);
 
 // What the replay cannot take back or repeat: an edit of a recipe, uncommitted changes that the past run
 // built, or a step with the network.

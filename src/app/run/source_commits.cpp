@@ -23,7 +23,7 @@ SourceCommits::SourceCommits(const std::vector<recipe::Recipe>& recipes, const e
   if (!variant->source) return;
   if (const auto* git = std::get_if<recipe::GitSource>(&variant->source->origin)) {
     repository_ = *git;
-    entry_ = join_names({label_, "source"}, " ");
+    entry_ = {.kind = lock::Kind::source, .owner = label_};
   }
   const auto* local = std::get_if<recipe::PathSource>(&variant->source->origin);
   if (local == nullptr || !fs::is_directory(local->path)) return;
@@ -36,7 +36,7 @@ SourceCommits::SourceCommits(const std::vector<recipe::Recipe>& recipes, const e
 
 std::string SourceCommits::recorded_in(const report::Run& run) const {
   for (const report::RecipeRecord& recipe : run.recipes) {
-    const auto pin = recipe.pins.find((within_ ? "source" : entry_) + ": commit");
+    const auto pin = recipe.pins.find((entry_ ? entry_->name() : "source") + ": commit");
     if (repository_ && recipe.info.name == recipe_ && pin != recipe.pins.end()) return pin->second;
   }
   return {};

@@ -2,6 +2,7 @@
 // checkout.
 #pragma once
 
+#include "model/lock/key.h"
 #include "model/recipe/recipe.h"
 #include "net/fetch/fetcher.h"
 #include "net/git/commit_range.h"
@@ -13,8 +14,8 @@ class SourceCommits {
  public:
   SourceCommits(const std::vector<recipe::Recipe>& recipes, const engine::StepInfo& step);
 
-  // The name of its entry in the lock, if it is a repository.
-  const std::string& entry() const { return entry_; }
+  // The key of its entry in the lock, if it is a repository.
+  const std::optional<lock::Key>& entry() const { return entry_; }
   // Empty if the run recorded none.
   std::string commit_in(const report::Run& run) const;
   bool was_dirty_in(const report::Run& run) const { return recorded_in(run).ends_with("-dirty"); }
@@ -33,7 +34,7 @@ class SourceCommits {
 
   std::string recipe_;
   std::string label_;
-  std::string entry_;
+  std::optional<lock::Key> entry_;
   std::optional<recipe::GitSource> repository_;
   std::optional<std::string> within_;  // the source's folder, in a git checkout
 };

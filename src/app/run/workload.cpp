@@ -50,7 +50,7 @@ Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, 
 void Workload::apply_additions(recipe::Recipe& recipe) {
   lock::Answers& answers = locks_.answers().at(recipe.name);
   for (recipe::Variant& variant : recipe.variants) {
-    for (const std::string& entry : {catalog::entry_for_commands(variant), lock::added_entry}) {
+    for (const lock::Key& entry : {catalog::entry_for_commands(variant), lock::Key{lock::Kind::added}}) {
       for (const catalog::Package& package : catalog::additions_in(answers.additions, entry)) {
         package.add_to(variant);
         answers.additions_in_use.insert(entry);
@@ -102,11 +102,11 @@ void Workload::replan() {
     if (!plan_.matching(name).empty()) seen_.insert(name);
   }
   for (const auto& [recipe, pinned] : plan_.pinned) {
-    std::vector<std::string> unanswered;
+    std::vector<lock::Key> unanswered;
     for (const planner::Query& query : plan_.queries) {
       if (query.recipe == recipe && query.for_lock) unanswered.push_back(query.entry);
     }
-    locks_.note_use(recipe, pinned, std::move(unanswered));
+    locks_.note_use(recipe, pinned, unanswered);
   }
 }
 

@@ -16,7 +16,7 @@ struct Brought {
   std::optional<Error> miss;
 };
 
-Brought bring_response(const World& world, const lock::DownloadName& name, const lock::PinnedResponse& pinned,
+Brought bring_response(const World& world, const lock::Key& name, const lock::PinnedResponse& pinned,
                        const fetch::Observer& observer, const Cancellation& cancel) {
   const Trail trail = trail_in_lock(name, pinned);
   if (pinned.file) {
@@ -29,17 +29,16 @@ Brought bring_response(const World& world, const lock::DownloadName& name, const
   return {.path = pinned.page->hex(), .fetched = {.blob = {.digest = *pinned.page, .size = size}}};
 }
 
-Brought bring(const World& world, const std::string& text, const lock::Entry& entry,
+Brought bring(const World& world, const lock::Key& key, const lock::Entry& entry,
               const engine::StepContext& context) {
-  using Kind = lock::DownloadName::Kind;
-  const std::optional<lock::DownloadName> name = lock::DownloadName::parse(text);
-  if (!name || name->kind == Kind::listing) return {};
+  using lock::Kind;
+  if (!key.is_download() || key.kind == Kind::index) return {};
   const fetch::Observer observer = observe_download(context);
-  if (name->kind == Kind::file)
-    return bring_response(world, *name, lock::PinnedResponse::from(entry), observer, context.cancel);
+  if (key.kind == Kind::download)
+    return bring_response(world, key, lock::PinnedResponse::from(entry), observer, context.cancel);
   if (lock::PinnedRefusal::is(entry)) return {};
-  if (name->kind == Kind::repository || name->kind == Kind::commit) {
-    const std::optional<git::Pack> pack = pack_of(world.fetcher, *name, entry, name->url());
+  if (key.kind == Kind::git_refs || key.kind == Kind::git_commit) {
+    const std::optional<git::Pack> pack = pack_of(world.fetcher, key, entry, key.url());
     if (!pack) return {};
     const bool was_cached = pack->cached_file().has_value();
     pack->obtain(observer, context.cancel);
@@ -55,7 +54,7 @@ Brought bring(const World& world, const std::string& text, const lock::Entry& en
 engine::Result fetch_ahead(const World& world, const lock::Lock& pins, const engine::StepContext& context,
                            OnMiss on_miss) {
   constexpr unsigned downloads_at_once = 4;
-  const std::vector<std::pair<std::string, lock::Entry>> entries(pins.entries.begin(), pins.entries.end());
+  const std::vector<std::pair<lock::Key, lock::Entry>> entries(pins.entries.begin(), pins.entries.end());
   std::vector<Brought> all(entries.size());
   parallel_for(entries.size(), downloads_at_once, [&](std::size_t index) {
     try {

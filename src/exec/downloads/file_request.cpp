@@ -60,7 +60,7 @@ bool names_an_archive(const std::string& file) {
 }
 
 std::string own_name_of(const FileRequest& request) {
-  std::string name = http::file_name_of(request.name.url_identity());
+  std::string name = http::file_name_of(request.name.subject);
   for (std::string_view rest = name; !rest.empty(); rest.remove_prefix(first_character(rest).length)) {
     if (first_character(rest).length == 0) return escape_url(name, "*");
   }
@@ -74,7 +74,7 @@ std::string file_name_for(const Trail& trail) {
     if (std::string own = own_name_of(request); request.name.url() && contains(own, ".")) return own;
   }
   const FileRequest& root = trail.back();
-  return join_names({Digest::of(root.name.subject).short_hex(), replace_all(own_name_of(root), "***", "")});
+  return join_names({Digest::of(root.name.request()).short_hex(), replace_all(own_name_of(root), "***", "")});
 }
 
 void add_url(fetch::Wanted& wanted, const FileRequest& request) {
@@ -87,7 +87,9 @@ void add_url(fetch::Wanted& wanted, const FileRequest& request) {
 
 FileRequest FileRequest::from(const proxy::Request& request, const std::string& identity,
                               const SecretMask& mask) {
-  FileRequest file{.url = request.url.without_login, .name = {.subject = identity}, .asked = {"GET"}};
+  FileRequest file{.url = request.url.without_login,
+                   .name = {.kind = lock::Kind::download, .subject = identity},
+                   .asked = {"GET"}};
   std::vector<std::string> counted;
   for (const auto& [name, value] : request.headers) {
     if (is_among(not_passed_on, name) || (name == "accept" && value == "*/*")) continue;
@@ -106,8 +108,8 @@ FileRequest FileRequest::from(const proxy::Request& request, const std::string& 
     }
   }
   if (!counted.empty()) {
-    file.name.subject +=
-        fmt::format(" with {} ({})", list_some(counted), Digest::of(join(file.asked, "\n")).short_hex());
+    file.name.detail =
+        fmt::format("with {} ({})", list_some(counted), Digest::of(join(file.asked, "\n")).short_hex());
   }
   return file;
 }
@@ -129,16 +131,17 @@ fetch::Wanted wanted_again(const Trail& trail, const lock::PinnedFile& file) {
   return wanted;
 }
 
-Trail trail_in_lock(const lock::DownloadName& name, const lock::PinnedResponse& pinned) {
+Trail trail_in_lock(const lock::Key& name, const lock::PinnedResponse& pinned) {
   Trail trail{{.url = name.url().value_or(""), .name = name, .asked = pinned.asked}};
   for (const std::string& line : pinned.asked) {
     if (const auto header = split_once(line, ": ")) trail.front().headers.emplace(*header);
   }
-  for (const std::string& url : pinned.reached_from) trail.push_back({.url = url, .name = {.subject = url}});
+  for (const std::string& url : pinned.reached_from)
+    trail.push_back({.url = url, .name = {.kind = lock::Kind::download, .subject = url}});
   return trail;
 }
 
-bool can_ask_again(const lock::DownloadName& name, const lock::PinnedResponse& pinned) {
+bool can_ask_again(const lock::Key& name, const lock::PinnedResponse& pinned) {
   const auto is_whole = [](const std::string& line) { return line == "GET" || contains(line, ": "); };
   return (name.url() || !pinned.reached_from.empty()) && std::ranges::all_of(pinned.asked, is_whole);
 }

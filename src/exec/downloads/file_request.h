@@ -10,7 +10,7 @@ namespace ww::downloads {
 
 struct FileRequest {
   std::string url;  // empty if the script was given a stand-in for its query
-  lock::DownloadName name;
+  lock::Key name;
   std::vector<std::string> asked;  // see lock::PinnedResponse
   http::Headers headers;           // for the URL and its mirrors
   http::Headers logins;            // for the URL alone
@@ -28,8 +28,8 @@ fetch::Wanted wanted_for(const Trail& trail);
 fetch::Wanted wanted_again(const Trail& trail, const lock::PinnedFile& file);
 
 // The trail as far as the lock knows it: with no URL that has a query or a secret, and no login.
-Trail trail_in_lock(const lock::DownloadName& name, const lock::PinnedResponse& pinned);
+Trail trail_in_lock(const lock::Key& name, const lock::PinnedResponse& pinned);
 // Whether that is enough to ask for it again.
-bool can_ask_again(const lock::DownloadName& name, const lock::PinnedResponse& pinned);
+bool can_ask_again(const lock::Key& name, const lock::PinnedResponse& pinned);
 
 }  // namespace ww::downloads

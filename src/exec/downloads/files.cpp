@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t longest_trail = 50;
 
 std::string file_name_in(const FileRequest& request) {
-  return http::file_name_of(request.name.url_identity());
+  return http::file_name_of(request.name.subject);
 }
 
 }  // namespace
@@ -41,19 +41,18 @@ void Files::throw_fault(const Trail& trail, const fetch::Shortfall& shortfall) c
   const http::Response& response = shortfall.last.response;
   int status = response.status >= 400 && !http::means_not_found(response.status) ? response.status : 502;
   if (response.trouble == http::Trouble::not_public) status = 403;
-  if (trail.size() > 1 && recording_.offered().entries.contains(trail[1].name.text())) {
-    recording_.note(
-        fmt::format("a pinned redirect leads there; to ask for that again, delete the entry \"{}\"",
-                    trail[1].name.text()));
+  if (trail.size() > 1 && recording_.offered().entries.contains(trail[1].name)) {
+    recording_.note(fmt::format("a pinned redirect leads there; to ask for that again, delete the entry {}",
+                                lock::format_key(trail[1].name)));
   }
-  throw DownloadFault(shortfall.error, status, trail.back().name.url_identity());
+  throw DownloadFault(shortfall.error, status, trail.back().name.subject);
 }
 
 lock::Entry Files::learn(const Trail& trail, const Cancellation& cancel) {
-  const std::string& subject = trail.front().name.subject;
+  const std::string subject = trail.front().name.request();
   if (trail.front().url.empty()) {
     throw Error(Fault::input, fmt::format("the lock pins a redirect to {}, but not what is there", subject),
-                fmt::format("delete the entry \"{}\" from the lock", trail.at(1).name.text()));
+                fmt::format("delete the entry {} from the lock", lock::format_key(trail.at(1).name)));
   }
   const auto outcome = ask_upstream(recording_.world(), trail, recording_.mask(), recording_.bytes_left(),
                                     recording_.observer(), cancel);
@@ -85,16 +84,16 @@ lock::Entry Files::learn(const Trail& trail, const Cancellation& cancel) {
 
 lock::Entry Files::pin(const Trail& trail, bool& is_new, const Cancellation& cancel) {
   const FileRequest& request = trail.front();
-  // Older locks name a request by its URL alone, and by a digest of its query with the secrets in it.
-  const lock::DownloadName old_name{.subject = recording_.mask().hide(fetch::url_identity(request.url))};
-  const auto& offered = recording_.offered().entries;
-  const auto old = offered.find(old_name.text());
-  const bool has_old_pin =
-      old != offered.end() && old->second.asked.empty() && !offered.contains(request.name.text());
-  const bool keeps_old_name = has_old_pin && !recording_.world().may_ask();
-  return recording_.pin(keeps_old_name ? old_name : request.name, cancel, [&] {
-    is_new = !has_old_pin;
-    return has_old_pin ? old->second : learn(trail, cancel);
+  // A pin that records no request answers any for its URL. Its digest of the query has the secrets in it.
+  const lock::Key of_url{.kind = lock::Kind::download,
+                         .subject = recording_.mask().hide(fetch::url_identity(request.url))};
+  const lock::Entry* bare = recording_.offered().find(of_url);
+  const bool is_bare =
+      bare != nullptr && bare->asked.empty() && recording_.offered().find(request.name) == nullptr;
+  const bool keeps_key = is_bare && !recording_.world().may_ask();
+  return recording_.pin(keeps_key ? of_url : request.name, cancel, [&] {
+    is_new = !is_bare;
+    return is_bare ? *bare : learn(trail, cancel);
   });
 }
 
@@ -103,8 +102,8 @@ bool Files::honours_range(const Trail& trail, const lock::PinnedResponse& pinned
                           const Cancellation& cancel) {
   const auto offer = pinned.headers.find("accept-ranges");
   if (pinned.asked.empty() || (offer != pinned.headers.end() && offer->second == "bytes")) return true;
-  const lock::DownloadName name{
-      .subject = fmt::format("{} in part ({})", trail.front().name.subject, Digest::of(range).short_hex())};
+  lock::Key name = trail.front().name;
+  name.detail = join_names({name.detail, fmt::format("in part ({})", Digest::of(range).short_hex())}, " ");
   const lock::Entry entry = recording_.pin(name, cancel, [&] {
     fetch::Wanted wanted = wanted_again(trail, pinned.file.value_or(lock::PinnedFile{}));
     wanted.digest.reset();
@@ -132,9 +131,9 @@ proxy::Reply Files::head_of(const lock::PinnedResponse& pinned) const {
 
 proxy::Reply Files::serve_file(const Trail& trail, const lock::PinnedResponse& pinned, http::Headers asked,
                                const Cancellation& cancel) {
-  const lock::DownloadName& name = trail.front().name;
+  const lock::Key& name = trail.front().name;
   if (!pinned.file) {
-    throw Error(Fault::input, fmt::format("the lock's entry '{}' is incomplete", name.text()),
+    throw Error(Fault::input, fmt::format("the lock's entry {} is incomplete", lock::format_key(name)),
                 "remove that entry from the lock, and run `wheelworks lock`");
   }
   if (is_package_index(file_name_in(trail.back()))) {
@@ -146,7 +145,7 @@ proxy::Reply Files::serve_file(const Trail& trail, const lock::PinnedResponse& p
   if (fetched.rescued) recording_.note_rescue();
   if (!pinned.secret_places.empty())
     recording_.hide_earlier_secrets(pinned.secret_places, fetched.blob.digest);
-  for (const FileRequest& request : trail) recording_.note_given(request.name.url_identity());
+  for (const FileRequest& request : trail) recording_.note_given(request.name.subject);
   if (asked.contains("range") && !honours_range(trail, pinned, asked.at("range"), cancel))
     asked.erase("range");
   const std::shared_ptr<File> file = recording_.open(fetched.blob);
@@ -181,24 +180,24 @@ proxy::Reply Files::answer(const proxy::Request& request, const Cancellation& ca
   const FileRequest& asked = trail.front();
   bool is_new = false;
   const lock::Entry entry = pin(trail, is_new, cancel);
-  const lock::PinnedResponse pinned = with_context("the lock's entry '" + asked.name.text() + "'",
+  const lock::PinnedResponse pinned = with_context("the lock's entry " + lock::format_key(asked.name),
                                                    [&] { return lock::PinnedResponse::from(entry); });
   proxy::Reply reply = pinned.status / 100 == 2 ? serve_file(trail, pinned, request.headers, cancel)
                                                 : serve_page(request, trail, pinned, cancel);
   // A replay answers at once, so the script would take another path.
-  if (is_new) reply.abandoned = [this, subject = asked.name.subject] { recording_.note_fault(subject); };
+  if (is_new) reply.abandoned = [this, subject = asked.name.request()] { recording_.note_fault(subject); };
   return reply;
 }
 
 void Files::check_stand_ins() const {
   for (const auto& [target, redirect] : redirects_) {
     if (!redirect.is_stand_in || redirect.was_followed) continue;
-    const lock::DownloadName& name = redirect.trail.front().name;
+    const lock::Key& name = redirect.trail.front().name;
     recording_.fail(Error(
         Fault::unreachable,
-        fmt::format("the script reads the redirect of {}, whose query no place has any more", name.subject),
-        fmt::format("name a mirror made by `mirrors export`, or delete the entry \"{}\" from the lock",
-                    name.text())));
+        fmt::format("the script reads the redirect of {}, whose query no place has any more", name.request()),
+        fmt::format("name a mirror made by `mirrors export`, or delete the entry {} from the lock",
+                    lock::format_key(name))));
   }
 }
 
@@ -206,7 +205,7 @@ std::set<std::string> Files::replaced_indexes(const Cancellation& cancel) const 
   std::set<std::string> urls;
   bool is_any_replaced = false;
   for (const auto& [digest, trail] : indexes_) {
-    for (const FileRequest& request : trail) urls.insert(request.name.url_identity());
+    for (const FileRequest& request : trail) urls.insert(request.name.subject);
     if (is_any_replaced) continue;
     const auto today = recording_.world().fetcher.try_fetch(wanted_for({trail.back()}), {}, cancel);
     const auto* fetched = std::get_if<fetch::Fetched>(&today);

@@ -45,9 +45,8 @@ lock::Lock without_repositories(lock::Lock pins, const std::set<std::string>& in
            });
   };
   std::erase_if(pins.entries, [&](const auto& pin) {
-    const std::optional<lock::DownloadName> name = lock::DownloadName::parse(pin.first);
-    if (!name || name->kind != lock::DownloadName::Kind::file) return false;
-    return is_in_repository(name->url_identity()) ||
+    if (pin.first.kind != lock::Kind::download) return false;
+    return is_in_repository(pin.first.subject) ||
            std::ranges::any_of(lock::PinnedResponse::from(pin.second).reached_from, is_in_repository);
   });
   return pins;

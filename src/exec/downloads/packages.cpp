@@ -17,14 +17,9 @@ namespace {
 constexpr const char* upload_time_fact = "upload_time";
 constexpr const char* json_page_type = "application/vnd.pypi.simple.v1+json";
 
-std::string package_entry(const std::string& file) {
-  return lock::DownloadName{.kind = lock::DownloadName::Kind::package, .subject = file}.text();
-}
-
 // Says that the step takes a file of the project, and also reads its page without taking one.
-std::string idle_entry(const std::string& project) {
-  return lock::DownloadName{.kind = lock::DownloadName::Kind::listing, .subject = project + " once more"}
-      .text();
+lock::Key idle_entry(const std::string& project) {
+  return {.kind = lock::Kind::index, .subject = project, .detail = "once more"};
 }
 
 // Names go to pip as arguments, and into the lock.
@@ -107,7 +102,8 @@ std::vector<ListedFile> Packages::pinned_files(const std::string& project) const
   std::vector<ListedFile> files;
   for (const auto& [name, entry] : recording_.offered().entries) {
     for (const lock::PinnedFile& pinned : entry.files) {
-      if (pinned.name != project || name != package_entry(pinned.file)) continue;
+      if (pinned.name != project || name != lock::Key{.kind = lock::Kind::package, .subject = pinned.file})
+        continue;
       files.push_back({.version = pinned.version,
                        .file = pinned.file,
                        .upload_time = lock::join_fact(lock::split_fact(entry, upload_time_fact))});
@@ -117,14 +113,14 @@ std::vector<ListedFile> Packages::pinned_files(const std::string& project) const
 }
 
 std::vector<ListedFile> Packages::list(const std::string& project, const Cancellation& cancel) {
-  const lock::DownloadName name{.kind = lock::DownloadName::Kind::listing, .subject = project};
+  const lock::Key name{.kind = lock::Kind::index, .subject = project};
   // One at a time, since uv would otherwise start dozens of pips.
   const std::scoped_lock guard(mutex_);
   if (const auto known = listed_.find(project); known != listed_.end()) return known->second;
   const bool is_open = reopened_.contains(project);
   // A page from which the step took nothing pins nothing, so it is empty only where the index may not be
   // asked.
-  const bool is_pinned = !is_open && recording_.offered().entries.contains(name.text()) &&
+  const bool is_pinned = !is_open && recording_.offered().entries.contains(name) &&
                          (!recording_.world().may_ask() || !pinned_files(project).empty());
   if (!is_pinned) recording_.admit_new(name);
   std::vector<ListedFile> files = is_pinned ? pinned_files(project) : std::vector<ListedFile>{};
@@ -137,7 +133,7 @@ std::vector<ListedFile> Packages::list(const std::string& project, const Cancell
   } else {
     files = recording_.world().index.list(recording_.context_for(cancel), project);
   }
-  recording_.use(name.text(), {});
+  recording_.use(name, {});
   return listed_[project] = std::move(files);
 }
 
@@ -171,10 +167,11 @@ proxy::Reply Packages::file(const std::string& project, const std::string& name,
   const auto listed = std::ranges::find(files, name, &ListedFile::file);
   if (listed == files.end()) return Recording::serve(lock::PinnedRefusal{});
   const engine::StepContext context = recording_.context_for(cancel);
-  const lock::DownloadName pin{.kind = lock::DownloadName::Kind::package, .subject = name};
+  const lock::Key pin{.kind = lock::Kind::package, .subject = name};
   lock::Entry entry = recording_.pin(
       pin, cancel, [&] { return lock::Entry{.files = {download(project, *listed, context)}}; });
-  // Also for a pin from the time before they were kept, once a script has missed it.
+  // A file that was pinned with no upload time, as those from `requires` are, gets one once a script has
+  // missed it.
   if (!listed->upload_time.empty() && entry.facts.emplace(upload_time_fact, listed->upload_time).second)
     recording_.amend(pin, entry);
   const fetch::Fetched fetched = fetch_pinned_package(

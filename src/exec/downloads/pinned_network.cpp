@@ -146,8 +146,9 @@ std::variant<engine::Result, StaleIndexes> run_attempts(const World& world, cons
     }
     recording.note(
         fmt::format("the pins of {} no longer fit", list_some({outgrown.begin(), outgrown.end()})));
-    recording.admit_new({.kind = lock::DownloadName::Kind::listing,
-                         .subject = *outgrown.begin() + " in a version that the script accepts"});
+    recording.admit_new({.kind = lock::Kind::index,
+                         .subject = *outgrown.begin(),
+                         .detail = "in a version that the script accepts"});
     reopened.merge(outgrown);
   }
 }
@@ -170,12 +171,13 @@ engine::Result run_with_pins(const World& world, const StepPins& pins, const eng
   auto result = std::get<engine::Result>(run_attempts(world, afresh, context, secrets, executor, attempt));
   if (result.failure) return result;
   lock::Lock renewed = afresh.offered;
-  for (const auto& [name, setting] : result.found)
-    renewed.entries[name] = afresh.of_recipe->find(name).value_or(lock::Entry{});
+  for (const auto& [key, entry] : afresh.of_recipe->all().entries) {
+    if (result.found.contains(key.name())) renewed.entries[key] = entry;
+  }
   pins.of_recipe->renew_step(context.info.name, renewed);
   result.unused.clear();
-  for (const auto& [name, entry] : pins.offered.entries) {
-    if (!renewed.entries.contains(name)) result.unused.push_back(name);
+  for (const auto& [key, entry] : pins.offered.entries) {
+    if (!renewed.entries.contains(key)) result.unused.push_back(key.name());
   }
   return result;
 }

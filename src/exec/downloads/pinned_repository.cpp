@@ -21,20 +21,20 @@ const char* const gone_hint = "name a mirror that has the pinned commits, or pin
 
 }  // namespace
 
-std::optional<git::Pack> pack_of(const fetch::Fetcher& fetcher, const lock::DownloadName& name,
+std::optional<git::Pack> pack_of(const fetch::Fetcher& fetcher, const lock::Key& name,
                                  const lock::Entry& entry, const std::optional<std::string>& url,
                                  const std::string& authorization) {
-  using enum lock::DownloadName::Kind;
-  const bool has_pack = name.kind == commit || (name.kind == repository && !contains(name.subject, " "));
+  const bool has_pack =
+      name.kind == lock::Kind::git_commit || (name.kind == lock::Kind::git_refs && name.detail.empty());
   if (!has_pack || git::ids_of(entry.facts).empty()) return std::nullopt;
   return git::Pack(
-      fetcher, git::repository_name(name.url_identity()),
+      fetcher, git::repository_name(name.subject),
       url ? std::optional(git::Origin{.url = *url, .authorization = authorization}) : std::nullopt,
       entry.facts);
 }
 
-bool only_script_can_clone(const fetch::Fetcher& fetcher, const lock::DownloadName& name,
-                           const lock::Entry& entry, const Cancellation& cancel) {
+bool only_script_can_clone(const fetch::Fetcher& fetcher, const lock::Key& name, const lock::Entry& entry,
+                           const Cancellation& cancel) {
   if (name.url() && std::ranges::count(entry.asked, with_login) == 0) return false;
   try {
     if (const std::optional<git::Pack> pack = pack_of(fetcher, name, entry, std::nullopt))
@@ -83,12 +83,12 @@ void PinnedRepository::conclude() {
   }
 }
 
-lock::DownloadName PinnedRepository::name_of(const std::string& pattern) const {
-  return {.kind = lock::DownloadName::Kind::repository, .subject = join_names({identity_, pattern}, " ")};
+lock::Key PinnedRepository::name_of(const std::string& pattern) const {
+  return {.kind = lock::Kind::git_refs, .subject = identity_, .detail = pattern};
 }
 
 bool PinnedRepository::is_offered(const std::string& pattern) const {
-  return recording_.offered().entries.contains(name_of(pattern).text());
+  return recording_.offered().entries.contains(name_of(pattern));
 }
 
 git::GitRepository PinnedRepository::upstream(const fetch::Observer& observer,
@@ -117,17 +117,17 @@ void PinnedRepository::ask_places(const std::string& subject, bool is_for_a_pin,
   if (!failures.empty()) recording_.note_rescue();
 }
 
-lock::Entry PinnedRepository::learn(const lock::DownloadName& name, const LookUp& look_up,
+lock::Entry PinnedRepository::learn(const lock::Key& name, const LookUp& look_up,
                                     const Cancellation& cancel) {
   lock::Entry entry;
   try {
-    ask_places(name.subject, false, [&](const fetch::Observer& observer) {
+    ask_places(name.request(), false, [&](const fetch::Observer& observer) {
       entry = look_up(observer);
       const std::optional<git::Pack> pack =
           pack_of(recording_.world().fetcher, name, entry, origin_.url, origin_.authorization);
       if (!pack) return;
       pack->obtain(observer, cancel);
-      recording_.charge(pack->cached_file().value_or(store::Blob{}).size, name.subject);
+      recording_.charge(pack->cached_file().value_or(store::Blob{}).size, name.request());
     });
   } catch (const git::Unavailable& error) {
     if (error.cause() != git::Cause::absent) throw;
@@ -135,22 +135,22 @@ lock::Entry PinnedRepository::learn(const lock::DownloadName& name, const LookUp
     return lock::PinnedRefusal{}.entry();
   }
   if (!origin_.authorization.empty()) entry.asked.push_back(with_login);
-  recording_.note("pinned " + name.subject);
+  recording_.note("pinned " + name.request());
   return entry;
 }
 
 // Leaves the entry's objects in the served repository.
-lock::Entry PinnedRepository::pin(const lock::DownloadName& name, const LookUp& look_up,
-                                  const Cancellation& cancel) {
+lock::Entry PinnedRepository::pin(const lock::Key& name, const LookUp& look_up, const Cancellation& cancel) {
   lock::Entry entry = recording_.pin(name, cancel, [&] { return learn(name, look_up, cancel); });
   const fetch::Fetcher& fetcher = recording_.world().fetcher;
   const std::optional<git::Pack> pack = pack_of(fetcher, name, entry, origin_.url, origin_.authorization);
   if (!pack) return entry;
-  ask_places(name.subject, true, [&](const fetch::Observer& observer) {
+  ask_places(name.request(), true, [&](const fetch::Observer& observer) {
     try {
       served_.add_objects(fetcher.store().checkout(pack->obtain(observer, cancel)));
     } catch (const git::Unavailable& error) {
-      throw git::Unavailable(error.cause(), fmt::format("{}: {}", name.subject, error.message()), gone_hint);
+      throw git::Unavailable(error.cause(), fmt::format("{}: {}", name.request(), error.message()),
+                             gone_hint);
     }
   });
   return entry;
@@ -224,9 +224,8 @@ void PinnedRepository::greet_old_client(const Cancellation& cancel) {
   refuse_short_listing();
   may_have_listed_ = true;
   if (has_idle_greeting_) pin_all_unasked_refs(cancel);
-  const std::string start = name_of().text() + ' ';
-  for (const auto& [name, entry] : recording_.offered().entries) {
-    if (name.starts_with(start)) show_other_refs(name.substr(start.size()), cancel);
+  for (const auto& [key, entry] : recording_.offered().entries) {
+    if (!key.detail.empty() && key == name_of(key.detail)) show_other_refs(key.detail, cancel);
   }
   if (is_offered({}) || !recording_.world().may_ask()) return;
   if (!unasked_) show(unasked_.emplace(todays_other_refs(cancel)));
@@ -236,8 +235,7 @@ void PinnedRepository::greet_old_client(const Cancellation& cancel) {
 // But what another step has pinned holds here too.
 git::Refs PinnedRepository::todays_other_refs(const Cancellation& cancel) {
   const lock::DownloadPins& of_recipe = *recording_.pins().of_recipe;
-  if (const std::optional<lock::Entry> all = of_recipe.find(name_of(all_other_refs).text()))
-    return all->facts;
+  if (const std::optional<lock::Entry> all = of_recipe.find(name_of(all_other_refs))) return all->facts;
   git::Refs refs;
   try {
     ask_places(identity_, false, [&](const fetch::Observer& observer) {
@@ -245,11 +243,11 @@ git::Refs PinnedRepository::todays_other_refs(const Cancellation& cancel) {
     });
   } catch (const git::Unavailable& error) {
     recording_.note(error.message());
-    recording_.note_fault(name_of(all_other_refs).subject);
+    recording_.note_fault(name_of(all_other_refs).request());
     throw DownloadFault(error);
   }
   for (auto& [name, id] : refs) {
-    const std::optional<lock::Entry> known = of_recipe.find(name_of(name).text());
+    const std::optional<lock::Entry> known = of_recipe.find(name_of(name));
     if (known && known->facts.contains(name)) id = known->facts.at(name);
   }
   return refs;
@@ -303,8 +301,7 @@ void PinnedRepository::provide(const std::set<std::string>& wanted_ids, const Ca
     for (const std::string& id : lacking) all[id] = id;
   }
   for (const auto& each : entries) {
-    const lock::DownloadName name{.kind = lock::DownloadName::Kind::commit,
-                                  .subject = identity_ + ' ' + each.first};
+    const lock::Key name{.kind = lock::Kind::git_commit, .subject = identity_, .detail = each.first};
     const lock::Entry entry =
         pin(name, [&](const fetch::Observer&) { return lock::Entry{.facts = each.second}; }, cancel);
     if (const auto gone = served_.lacking(git::ids_of(entry.facts), cancel); !gone.empty())

@@ -12,13 +12,13 @@ namespace ww::downloads {
 
 // The pack of the entry for a repository or for commits, to be fetched from `url`. Other entries have none,
 // nor have refs other than branches and tags.
-std::optional<git::Pack> pack_of(const fetch::Fetcher& fetcher, const lock::DownloadName& name,
+std::optional<git::Pack> pack_of(const fetch::Fetcher& fetcher, const lock::Key& name,
                                  const lock::Entry& entry, const std::optional<std::string>& url,
                                  const std::string& authorization = {});
 // Whether the entry has a pack that neither the cache nor a mirror holds, and that takes its script's login
 // or secret to fetch.
-bool only_script_can_clone(const fetch::Fetcher& fetcher, const lock::DownloadName& name,
-                           const lock::Entry& entry, const Cancellation& cancel);
+bool only_script_can_clone(const fetch::Fetcher& fetcher, const lock::Key& name, const lock::Entry& entry,
+                           const Cancellation& cancel);
 
 // For one thread at a time, but for the bodies of its replies.
 class PinnedRepository {
@@ -39,13 +39,13 @@ class PinnedRepository {
     bool is_for_a_pin = false;  // so the step cannot do without
   };
 
-  lock::DownloadName name_of(const std::string& pattern = {}) const;
+  lock::Key name_of(const std::string& pattern = {}) const;
   bool is_offered(const std::string& pattern) const;
   git::GitRepository upstream(const fetch::Observer& observer, const Cancellation& cancel) const;
   void ask_places(const std::string& subject, bool is_for_a_pin,
                   const std::function<void(const fetch::Observer&)>& action);
-  lock::Entry learn(const lock::DownloadName& name, const LookUp& look_up, const Cancellation& cancel);
-  lock::Entry pin(const lock::DownloadName& name, const LookUp& look_up, const Cancellation& cancel);
+  lock::Entry learn(const lock::Key& name, const LookUp& look_up, const Cancellation& cancel);
+  lock::Entry pin(const lock::Key& name, const LookUp& look_up, const Cancellation& cancel);
   Error gone_error(const std::set<std::string>& ids) const;
 
   bool open(const Cancellation& cancel);

@@ -12,18 +12,15 @@
 
 namespace ww::downloads {
 namespace {
-
-using lock::DownloadName;
-
-std::string describe(const DownloadName& name) {
+std::string describe(const lock::Key& name) {
   switch (name.kind) {
-    case DownloadName::Kind::package:
-    case DownloadName::Kind::listing:
-      return "the package " + name.subject;
-    case DownloadName::Kind::commit:
-      return replace_all(name.subject, " ", " at ");
+    case lock::Kind::package:
+    case lock::Kind::index:
+      return "the package " + name.request();
+    case lock::Kind::git_commit:
+      return name.subject + " at " + name.detail;
     default:
-      return name.subject;
+      return name.request();
   }
 }
 
@@ -49,12 +46,12 @@ Recording::Recording(const World& world, const StepPins& pins, const engine::Ste
         plain.failed(file, identity_of(place), why);
       }};
   if (secrets.empty()) return;
-  for (const auto& [text, entry] : pins.offered.entries) {
-    std::optional<DownloadName> name = DownloadName::parse(text);
-    if (!name || !name->subject.starts_with("http")) continue;
-    const std::size_t end = std::min(name->subject.find_first_of("? "), name->subject.size());
-    name->subject.replace(0, end, mask_.identity_of(mask_.reveal(name->subject.substr(0, end))));
-    if (!pins.offered.entries.contains(name->text())) unmasked_names_[name->text()] = text;
+  for (const auto& [key, entry] : pins.offered.entries) {
+    if (!key.subject.starts_with("http")) continue;
+    lock::Key masked = key;
+    const std::string before_query = key.subject.substr(0, key.subject.find('?'));
+    masked.subject.replace(0, before_query.size(), mask_.identity_of(mask_.reveal(before_query)));
+    if (!pins.offered.entries.contains(masked)) unmasked_names_[masked] = key;
   }
 }
 
@@ -82,7 +79,7 @@ engine::StepContext Recording::context_for(const Cancellation& cancel) const {
           .emit = context_.emit};
 }
 
-std::optional<lock::Entry> Recording::find(const std::string& name) {
+std::optional<lock::Entry> Recording::find(const lock::Key& name) {
   const std::scoped_lock guard(mutex_);
   for (const lock::Lock* known : std::initializer_list<const lock::Lock*>{&used_, &pins_.offered}) {
     if (const auto found = known->entries.find(name); found != known->entries.end())
@@ -93,25 +90,24 @@ std::optional<lock::Entry> Recording::find(const std::string& name) {
   return of_another_step;
 }
 
-lock::Entry Recording::pin(const DownloadName& name, const Cancellation& cancel,
+lock::Entry Recording::pin(const lock::Key& name, const Cancellation& cancel,
                            const std::function<lock::Entry()>& learn) {
-  const std::string text = name.text();
-  if (std::optional<lock::Entry> known = find(text)) return *known;
-  if (const auto unmasked = unmasked_names_.find(text); unmasked != unmasked_names_.end()) {
+  if (std::optional<lock::Entry> known = find(name)) return *known;
+  if (const auto unmasked = unmasked_names_.find(name); unmasked != unmasked_names_.end()) {
     const lock::Entry& entry = pins_.offered.entries.at(unmasked->second);
-    use(world_.may_ask() ? text : unmasked->second, entry);
+    use(world_.may_ask() ? name : unmasked->second, entry);
     return entry;
   }
   admit_new(name);
   try {
-    const FileLock turn = context_.store.lock(Digest::of(text), cancel);
-    if (std::optional<lock::Entry> known = find(text)) return *known;
+    const FileLock turn = context_.store.lock(Digest::of(name.name()), cancel);
+    if (std::optional<lock::Entry> known = find(name)) return *known;
     const lock::Entry entry = learn();
-    keep(text, entry);
+    keep(name, entry);
     return entry;
   } catch (const LoginChallenge&) {
     const std::scoped_lock guard(mutex_);
-    challenged_.insert(name.url_identity());
+    challenged_.insert(name.subject);
     throw;
   } catch (const DownloadFault& fault) {
     note(fault.message());
@@ -129,10 +125,10 @@ lock::Entry Recording::pin(const DownloadName& name, const Cancellation& cancel,
 
 // A file is the recipe's at once. Any other answer, a web page too, may be a server's way of being down, so
 // it waits for the step to end well.
-void Recording::keep(const std::string& name, const lock::Entry& entry) {
+void Recording::keep(const lock::Key& name, const lock::Entry& entry) {
   const int status = lock::PinnedResponse::status_of(entry);
   if (status / 100 == 3 ||
-      (DownloadName::is(name, DownloadName::Kind::file) && lock::PinnedResponse::from(entry).is_web_page())) {
+      (name.kind == lock::Kind::download && lock::PinnedResponse::from(entry).is_web_page())) {
     pins_.of_recipe->propose(name, entry);
   } else if (status / 100 == 2) {
     pins_.of_recipe->add(name, entry);
@@ -140,20 +136,20 @@ void Recording::keep(const std::string& name, const lock::Entry& entry) {
   use(name, entry);
 }
 
-bool Recording::is_pinned(const std::string& name) const {
+bool Recording::is_pinned(const lock::Key& name) const {
   return pins_.offered.entries.contains(name) || pins_.of_recipe->find(name);
 }
 
-void Recording::confirm(const DownloadName& redirect) {
+void Recording::confirm(const lock::Key& redirect) {
   const std::scoped_lock guard(mutex_);
-  const auto found = used_.entries.find(redirect.text());
+  const auto found = used_.entries.find(redirect);
   if (found == used_.entries.end() || pins_.offered.entries.contains(found->first)) return;
   pins_.of_recipe->add(found->first, found->second);
 }
 
-void Recording::amend(const DownloadName& name, const lock::Entry& entry) {
+void Recording::amend(const lock::Key& name, const lock::Entry& entry) {
   const std::scoped_lock guard(mutex_);
-  pins_.of_recipe->add(name.text(), used_.entries[name.text()] = entry);
+  pins_.of_recipe->add(name, used_.entries[name] = entry);
 }
 
 // So that the next try asks again, be it the client's or the step's.
@@ -164,7 +160,7 @@ void Recording::withdraw_redirects() {
   });
 }
 
-void Recording::admit_new(const DownloadName& name) const {
+void Recording::admit_new(const lock::Key& name) const {
   const std::string lacking = "the lock does not pin " + describe(name);
   if (world_.frozen)
     throw Error(Fault::input, "--locked: " + lacking,
@@ -181,7 +177,7 @@ void Recording::admit_new(const DownloadName& name) const {
               "raise --download-count if it needs them all");
 }
 
-void Recording::use(const std::string& name, const lock::Entry& entry) {
+void Recording::use(const lock::Key& name, const lock::Entry& entry) {
   const std::scoped_lock guard(mutex_);
   if (used_.entries.emplace(name, entry).second && !pins_.offered.entries.contains(name)) ++new_count_;
 }
@@ -260,8 +256,7 @@ void Recording::throw_if_failed() {
 void Recording::note_unmet_challenges() {
   std::set<std::string> answered;
   for (const auto& [name, entry] : used_.entries) {
-    const std::string url = DownloadName::parse(name).value_or(DownloadName{}).url_identity();
-    (lock::PinnedResponse::status_of(entry) == 401 ? challenged_ : answered).insert(url);
+    (lock::PinnedResponse::status_of(entry) == 401 ? challenged_ : answered).insert(name.subject);
   }
   std::ranges::set_difference(challenged_, answered, std::inserter(faults_, faults_.end()));
 }
@@ -269,14 +264,14 @@ void Recording::note_unmet_challenges() {
 // A script that has the file from a later try, or from another of its own mirrors, lacks nothing.
 std::vector<std::string> Recording::not_made_up_for() const {
   std::set<std::string> given = given_;
-  for (const auto& [text, entry] : used_.entries) {
+  for (const auto& [name, entry] : used_.entries) {
     if (lock::PinnedResponse::status_of(entry) / 100 != 2) continue;
-    const DownloadName name = DownloadName::parse(text).value_or(DownloadName{});
-    given.insert({describe(name), name.url_identity()});
+
+    given.insert({describe(name), name.subject});
   }
   std::vector<std::string> lacking;
   for (const std::string& subject : faults_) {
-    const std::string url = DownloadName{.subject = subject}.url_identity();
+    const std::string url = subject.substr(0, subject.find(' '));
     const auto is_copy = [&](const std::string& other) { return is_same_on_another_host(url, other); };
     if (!given.contains(subject) && std::ranges::none_of(given, is_copy)) lacking.push_back(subject);
   }
@@ -287,7 +282,7 @@ void Recording::explain_failure(engine::Failure& failure) const {
   std::vector<std::string> missed(faults_.begin(), faults_.end());
   for (const auto& [name, entry] : used_.entries) {
     if (!lock::PinnedRefusal::is(entry)) continue;
-    missed.push_back(describe(DownloadName::parse(name).value_or(DownloadName{})) +
+    missed.push_back(describe(name) +
                      (is_pinned(name) ? " (as the lock says; delete its entry to ask again)" : ""));
   }
   if (!failure.hint.empty()) return;
@@ -326,7 +321,7 @@ void Recording::conclude(engine::Result& result) {
   result.found = as_settings(used_);
   // After a fault, the script may have passed over what it usually asks for.
   for (const auto& [name, entry] : pins_.offered.entries) {
-    if (!used_.entries.contains(name) && faults_.empty()) result.unused.push_back(name);
+    if (!used_.entries.contains(name) && faults_.empty()) result.unused.push_back(name.name());
   }
   // An empty list tells `fetch` that a build has no downloads. It runs no test to find that out.
   if (!used_.entries.empty() || !pins_.only_packages || pins_.needs_all)

@@ -71,16 +71,16 @@ class Recording {
   // The entry of this name, or else what `learn` makes. Steps that want the same thing take turns. If
   // `learn` throws Fault::unreachable, this notes a fault and throws a DownloadFault. A LoginChallenge
   // passes.
-  lock::Entry pin(const lock::DownloadName& name, const Cancellation& cancel,
+  lock::Entry pin(const lock::Key& name, const Cancellation& cancel,
                   const std::function<lock::Entry()>& learn);
   // A new redirect is pinned only if the step ends well, or once this says that it has led to a file.
-  void confirm(const lock::DownloadName& redirect);
+  void confirm(const lock::Key& redirect);
   // Gives a pin facts that it lacked.
-  void amend(const lock::DownloadName& name, const lock::Entry& entry);
+  void amend(const lock::Key& name, const lock::Entry& entry);
   // Throws unless the step may ask the world about something new.
-  void admit_new(const lock::DownloadName& name) const;
+  void admit_new(const lock::Key& name) const;
   // For a pin that is this step's alone.
-  void use(const std::string& name, const lock::Entry& entry);
+  void use(const lock::Key& name, const lock::Entry& entry);
 
   std::uint64_t bytes_left() const;
   // Throws if that is more than was left.
@@ -108,9 +108,9 @@ class Recording {
   void conclude(engine::Result& result);
 
  private:
-  std::optional<lock::Entry> find(const std::string& name);
-  void keep(const std::string& name, const lock::Entry& entry);
-  bool is_pinned(const std::string& name) const;
+  std::optional<lock::Entry> find(const lock::Key& name);
+  void keep(const lock::Key& name, const lock::Entry& entry);
+  bool is_pinned(const lock::Key& name) const;
   void withdraw_redirects();
   void note_unmet_challenges();
   std::vector<std::string> not_made_up_for() const;
@@ -122,7 +122,7 @@ class Recording {
   mutable std::mutex mask_mutex_;
   SecretMask mask_;
   // Of offered pins that spell out a part of a secret, by the names that hide it.
-  std::map<std::string, std::string> unmasked_names_;
+  std::map<lock::Key, lock::Key> unmasked_names_;
   fetch::Observer observer_;
   std::atomic<bool> rescued_ = false;
   mutable std::mutex mutex_;

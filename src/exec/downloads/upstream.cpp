@@ -171,9 +171,8 @@ std::string page_file_name(const Digest& page) {
   return page.short_hex() + ".page";
 }
 
-fetch::Fetched fetch_pinned_file(const World& world, const lock::DownloadName& name,
-                                 const fetch::Wanted& wanted, const fetch::Observer& observer,
-                                 const Cancellation& cancel) {
+fetch::Fetched fetch_pinned_file(const World& world, const lock::Key& name, const fetch::Wanted& wanted,
+                                 const fetch::Observer& observer, const Cancellation& cancel) {
   // Whoever reads it checks it.
   const Digest digest = wanted.digest.value_or(Digest{});
   if (const auto size = world.fetcher.store().blob_size(digest))
@@ -189,16 +188,16 @@ fetch::Fetched fetch_pinned_file(const World& world, const lock::DownloadName& n
         "with --learn to pin this step's packages afresh";
   } else if (shortfall->saw_other_bytes) {
     hint = fmt::format(
-        "name a mirror that has the old file; or, if you trust the new one, delete the entry \"{}\" from the "
+        "name a mirror that has the old file; or, if you trust the new one, delete the entry {} from the "
         "lock",
-        name.text());
+        lock::format_key(name));
   } else if (wanted.urls.empty()) {
     hint =
         "the lock keeps no URL's query or secret, so only its step can ask for it: run "
         "`wheelworks build --no-cache`, or name a mirror";
   }
   const char* trouble = shortfall->saw_other_bytes ? " gives other bytes than the lock pins" : "";
-  throw Error(Fault::unreachable, fmt::format("{}{}: {}", name.subject, trouble, error.message()), hint);
+  throw Error(Fault::unreachable, fmt::format("{}{}: {}", name.request(), trouble, error.message()), hint);
 }
 
 std::string guess_content_type(const fs::path& path, const std::string& file) {

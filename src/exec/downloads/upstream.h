@@ -31,9 +31,8 @@ std::optional<Page> find_page(const World& world, const Trail& trail, const lock
 std::string page_file_name(const Digest& page);
 
 // Brings a pinned file into the store. Without `wanted.urls`, only the mirrors can have it.
-fetch::Fetched fetch_pinned_file(const World& world, const lock::DownloadName& name,
-                                 const fetch::Wanted& wanted, const fetch::Observer& observer,
-                                 const Cancellation& cancel);
+fetch::Fetched fetch_pinned_file(const World& world, const lock::Key& name, const fetch::Wanted& wanted,
+                                 const fetch::Observer& observer, const Cancellation& cancel);
 
 // The Location that a script gets for a redirect that `from.place` gave when asked for `url`. Nothing if that
 // is a mirror's own affair, such as the way to its storage.

@@ -22,8 +22,8 @@ StepPins StepPins::of(std::shared_ptr<lock::DownloadPins> of_recipe, const std::
 
 engine::Settings as_settings(const lock::Lock& pins) {
   engine::Settings settings;
-  for (const auto& [name, entry] : pins.entries) {
-    std::string& text = settings[name];
+  for (const auto& [key, entry] : pins.entries) {
+    std::string& text = settings[key.name()];
     for (const auto& [label, fact] : entry.facts) text += fmt::format("{}: {}\n", label, fact);
     for (const lock::PinnedFile& file : entry.files) text += fmt::format("sha256: {}\n", file.sha256.hex());
   }

@@ -16,7 +16,7 @@ namespace ww::planner {
 struct Query {
   StepId step{};
   std::string recipe;
-  std::string entry;
+  lock::Key entry;
   std::vector<std::string> asked;
   bool for_lock = true;  // otherwise the answer holds for this run alone
 };

@@ -8,9 +8,11 @@
 namespace ww::planner {
 namespace {
 
-const lock::Entry* find_entry(const lock::Lock& lock, const std::string& name) {
-  const auto found = lock.entries.find(name);
-  return found == lock.entries.end() ? nullptr : &found->second;
+// Without the fields in which an entry may differ and still answer the question.
+lock::Key essence_of(lock::Key key, bool is_shared) {
+  key.digest.clear();
+  if (!is_shared) return key;
+  return {.kind = key.kind, .python = key.python, .purpose = key.purpose, .own_wheels = key.own_wheels};
 }
 
 }  // namespace
@@ -46,50 +48,53 @@ StepId Planner::add(engine::Step step) {
   return id = engine::append(plan_.graph, std::move(step));
 }
 
-const lock::Entry* Planner::previous(const std::string& name) const {
-  return find_entry(answers_.lock, name);
-}
-
-std::optional<std::string> Planner::answering_entry(const Question& question) const {
-  const lock::Entry* own = previous(question.name);
-  if (own != nullptr && own->asked == question.asked) return question.name;
-  if (question.subject.empty()) return std::nullopt;
-  for (const auto& [name, entry] : answers_.lock.entries) {
-    if (entry.asked == question.asked && contains(name, question.subject)) return name;
+std::optional<lock::Key> Planner::answering_entry(const Question& question) const {
+  const lock::Entry* own = previous(question.key);
+  if (own != nullptr && own->asked == question.asked) return question.key;
+  // The question's own entry comes before those of other records.
+  for (const bool is_shared : {false, question.is_shared}) {
+    const lock::Key wanted = essence_of(question.key, is_shared);
+    for (const auto& [key, entry] : answers_.lock.entries) {
+      if (entry.asked == question.asked && essence_of(key, is_shared) == wanted) return key;
+    }
   }
   return std::nullopt;
 }
 
 Answered<lock::Entry> Planner::pin_entry(Question question) {
-  const lock::Entry* entry = find_entry(pinned(), question.name);
-  if (entry != nullptr && entry->asked == question.asked) return {*entry};
-  if (entry != nullptr) {
-    // One name, two questions: matrix records with different tools, say. They must not displace each other.
-    question.name += fmt::format(" ({})", Digest::of(join(question.asked, "\n")).short_hex());
-    return pin_entry(std::move(question));
-  }
+  const auto is_taken = [&](const lock::Key& key) {
+    const lock::Entry* entry = pinned().find(key);
+    return entry != nullptr && entry->asked != question.asked;
+  };
+  // One key may have two questions, as when matrix records have different tools. Neither may displace the
+  // other.
+  while (is_taken(question.key))
+    question.key.digest = Digest::of(question.key.digest + join(question.asked, "\n")).short_hex();
+  if (const lock::Entry* entry = pinned().find(question.key)) return {*entry};
   std::optional<lock::Entry> found;
-  if (const std::optional<std::string> name = answering_entry(question)) {
-    found = *previous(*name);
-    if (answers_.is_frozen) question.name = *name;
+  if (const std::optional<lock::Key> key = answering_entry(question)) {
+    found = *previous(*key);
+    // An entry keeps its digest, so that the order of the questions does not change the lock.
+    const bool is_own = essence_of(*key, false) == essence_of(question.key, false);
+    if ((is_own || answers_.is_frozen) && !is_taken(*key)) question.key = *key;
   }
   if (!found && question.preset) found = question.preset();
   if (!found)
-    return {.query = add_query({.recipe = recipe_.name, .entry = question.name, .asked = question.asked},
+    return {.query = add_query({.recipe = recipe_.name, .entry = question.key, .asked = question.asked},
                                question.make_query)};
   found->asked = question.asked;
-  return {plan_.pinned[recipe_.name].entries[question.name] = *found};
+  return {plan_.pinned[recipe_.name].entries[question.key] = *found};
 }
 
 Answered<lock::Entry> Planner::ask(engine::Step query) {
-  const std::string identity = identity_of(query).hex();
-  if (const lock::Entry* entry = find_entry(answers_.for_this_run, identity)) return {*entry};
-  return {.query = add_query({.recipe = recipe_.name, .entry = identity, .for_lock = false},
-                             [&] { return query; })};
+  const lock::Key key{.digest = identity_of(query).hex()};
+  if (const lock::Entry* entry = answers_.for_this_run.find(key)) return {*entry};
+  return {.query =
+              add_query({.recipe = recipe_.name, .entry = key, .for_lock = false}, [&] { return query; })};
 }
 
 StepId Planner::add_query(Query query, const std::function<engine::Step()>& make_query) {
-  // A second question under one name waits for the first one's answer, and then gets a name of its own.
+  // A second question under one key waits for the first one's answer, and then gets a key of its own.
   for (const Query& earlier : plan_.queries) {
     if (earlier.recipe == query.recipe && earlier.entry == query.entry) return earlier.step;
   }

@@ -21,17 +21,16 @@ struct Answered {
   StepId query{};
 };
 
-// For the world outside. The lock's entry of this name holds for as long as `asked` is the same.
+// For the world outside. The lock's entry of this key holds for as long as `asked` is the same.
 struct Question {
-  std::string name;
+  lock::Key key;
   std::vector<std::string> asked;
   std::function<engine::Step()> make_query;  // its output must come from answer()
   // An answer that needs no query, such as one that comes with the program.
   std::function<std::optional<lock::Entry>()> preset;
-  // If the lock lacks `name`, an entry whose name holds this answers too, if it was asked the same. Names
-  // begin with a matrix record's label, which may hang on the platforms chosen; and older ones name no
-  // platform.
-  std::string subject;
+  // Whether the entry of another matrix record or owner answers too, if it was asked the same. A record's
+  // label may depend on the platforms chosen.
+  bool is_shared = false;
 };
 
 class Planner {
@@ -58,7 +57,7 @@ class Planner {
   Answered<Answer> pin(const Question& question) {
     const Answered<lock::Entry> found = pin_entry(question);
     if (!found.answer) return {.query = found.query};
-    return {with_context("the lock's entry '" + question.name + "'",
+    return {with_context("the lock's entry " + lock::format_key(question.key),
                          [&] { return Answer::from(*found.answer); })};
   }
 
@@ -66,9 +65,7 @@ class Planner {
   Answered<lock::Entry> ask(engine::Step query);
 
   // The lock's entry, whatever was asked for it.
-  const lock::Entry* previous(const std::string& name) const;
-  // The name of the lock's entry that answers it.
-  std::optional<std::string> answering_entry(const Question& question) const;
+  const lock::Entry* previous(const lock::Key& key) const { return answers_.lock.find(key); }
   // The entries that pin() has returned so far.
   const lock::Lock& pinned() const { return plan_.pinned[recipe_.name]; }
 
@@ -85,6 +82,7 @@ class Planner {
  private:
   // A key before the fact: it has the identities of the inputs where the key will have their contents.
   Digest identity_of(const engine::Step& step);
+  std::optional<lock::Key> answering_entry(const Question& question) const;
   Answered<lock::Entry> pin_entry(Question question);
   StepId add_query(Query query, const std::function<engine::Step()>& make_query);
 

@@ -80,13 +80,13 @@ constexpr const char* answer_name = "answer";
 engine::Result answer(const store::Store& store, const lock::Entry& entry) {
   store::Tree tree;
   tree.add(answer_name,
-           store::TreeEntry::file(store.put_bytes(lock::format_lock({.entries = {{answer_name, entry}}}))));
+           store::TreeEntry::file(store.put_bytes(lock::format_lock({.entries = {{lock::Key{}, entry}}}))));
   return {.output = store.put_tree(tree)};
 }
 
 lock::Entry read_answer(const store::Store& store, const Digest& output) {
   const std::string text = store.read_blob(store.read_tree(output).entries().at(answer_name).blob.digest);
-  return lock::parse_lock(text, answer_name).entries.at(answer_name);
+  return lock::parse_lock(text, answer_name).entries.at({});
 }
 
 }  // namespace ww::planner

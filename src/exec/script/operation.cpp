@@ -81,13 +81,14 @@ void add_setting(engine::Settings& settings, const std::string& label, const Mem
 // A library that such a step made may be somebody else's, whose licence the wheel must then carry.
 engine::Result with_downloads_noted(engine::Result result, const ScriptSpec& spec,
                                     const store::Store& store) {
-  const auto is_source = [](const auto& pin) {
-    const auto name = lock::DownloadName::parse(pin.first);
-    return name && name->kind < lock::DownloadName::Kind::package && contains(pin.second, "sha256");
+  if (result.failure || (!spec.as_root && !spec.keeps_libraries)) return result;
+  const auto is_source = [&](const auto& pin) {
+    return pin.first.kind == lock::Kind::download && !pin.second.files.empty() &&
+           result.found.contains(pin.first.name());
   };
-  if (result.failure || (!spec.as_root && !spec.keeps_libraries) ||
-      (spec.network != Network::host && std::ranges::none_of(result.found, is_source)))
-    return result;
+  const bool got_a_file =
+      is_proxied(spec.network) && std::ranges::any_of(spec.pins.of_recipe->all().entries, is_source);
+  if (spec.network != Network::host && !got_a_file) return result;
   store::Tree output = store.read_tree(result.output);
   output.add(notes_in_output(spec) + '/' + wheel::downloaded_mark,
              store::TreeEntry::file(store.put_bytes("")));

@@ -17,11 +17,10 @@ namespace {
 // package that moves from `requires` into a script keeps its version through these.
 std::vector<lock::PinnedFile> former_requirements(const planner::Planner& planner,
                                                   const std::string& purpose) {
-  const lock::Lock earlier = planner.downloads()->earlier_requirements(' ' + purpose + " requirements");
   std::vector<lock::PinnedFile> files;
-  for (const auto& [name, entry] : earlier.entries) {
-    const auto present = planner.pinned().entries.find(name);
-    if (present != planner.pinned().entries.end() && present->second.asked == entry.asked) continue;
+  for (const auto& [key, entry] : planner.downloads()->earlier_requirements().entries) {
+    const lock::Entry* present = planner.pinned().find(key);
+    if (key.purpose != purpose || (present != nullptr && present->asked == entry.asked)) continue;
     for (const lock::PinnedFile& file : entry.files) {
       if (std::ranges::count(files, file) == 0) files.push_back(file);
     }

@@ -19,21 +19,21 @@ std::string fact_for(const Package& package) {
 
 }  // namespace
 
-std::string entry_for_commands(const std::string& prepare, const std::string& before,
-                               const std::string& architecture) {
-  return fmt::format("{} by commands {} on {}", lock::added_entry,
-                     Digest::of(prepare + '\0' + before).short_hex(),
-                     architecture.empty() ? host_architecture() : architecture);
+lock::Key entry_for_commands(const std::string& prepare, const std::string& before,
+                             const std::string& architecture) {
+  return {.kind = lock::Kind::added,
+          .architecture = architecture.empty() ? host_architecture() : architecture,
+          .digest = Digest::of(prepare + '\0' + before).short_hex()};
 }
 
-std::string entry_for_commands(const recipe::Variant& variant) {
+lock::Key entry_for_commands(const recipe::Variant& variant) {
   return entry_for_commands(variant.prepare.run.text(), variant.build.before.text(),
                             variant.architectures.size() == 1 ? variant.architectures.front().text : "");
 }
 
-std::vector<Package> additions_in(const lock::Lock& lock, const std::string& entry_name) {
-  if (!lock.entries.contains(entry_name)) return {};
-  const lock::Entry& entry = lock.entries.at(entry_name);
+std::vector<Package> additions_in(const lock::Lock& lock, const lock::Key& key) {
+  if (!lock.entries.contains(key)) return {};
+  const lock::Entry& entry = lock.entries.at(key);
   std::vector<Package> packages;
   for (const auto& [fact, value] : entry.facts) {
     const auto [kind, name] = split_once(fact, " ").value_or(std::pair("", ""));
@@ -47,7 +47,8 @@ std::vector<Package> additions_in(const lock::Lock& lock, const std::string& ent
     }
     if ((kind != "tool" && kind != "library") || package.specs.empty() ||
         name.find_first_not_of(recipe::name_letters) != std::string::npos) {
-      throw Error(Fault::input, fmt::format("the lock's entry '{}' has the fact '{}'", entry_name, fact),
+      throw Error(Fault::input,
+                  fmt::format("the lock's entry {} has the fact '{}'", lock::format_key(key), fact),
                   "delete that line, and the package is added again if it is needed");
     }
     packages.push_back(std::move(package));
@@ -66,27 +67,27 @@ Lack Lack::parse(const std::string& text) {
   return {.package = fields.at(0),
           .is_tool = fields.at(1) == "tool",
           .is_guess = fields.at(2) == "guess",
-          .entry = fields.at(3),
-          .missed = fields.at(4),
-          .all_missed = split(fields.at(5), ' ')};
+          .entry = {.kind = lock::Kind::added, .architecture = fields.at(3), .digest = fields.at(4)},
+          .missed = fields.at(5),
+          .all_missed = split(fields.at(6), ' ')};
 }
 
 std::string Lack::text() const {
-  return join({package, is_tool ? "tool" : "library", is_guess ? "guess" : "request", entry, missed,
-               join(all_missed, " ")},
+  return join({package, is_tool ? "tool" : "library", is_guess ? "guess" : "request", entry.architecture,
+               entry.digest, missed, join(all_missed, " ")},
               "\n");
 }
 
-void record_addition(lock::Lock& lock, const std::string& entry_name, const Package& package) {
-  lock::Entry& entry = lock.entries[entry_name];
+void record_addition(lock::Lock& lock, const lock::Key& key, const Package& package) {
+  lock::Entry& entry = lock.entries[key];
   entry.asked = {"as needed"};
   std::vector<std::string> items = package.specs;
   for (const std::string& name : package.without) items.push_back(std::string(without_mark) + name);
   entry.facts[fact_for(package)] = lock::join_fact(items);
 }
 
-void forget_addition(lock::Lock& lock, const std::string& entry_name, const Package& package) {
-  lock.entries[entry_name].facts.erase(fact_for(package));
+void forget_addition(lock::Lock& lock, const lock::Key& key, const Package& package) {
+  lock.entries[key].facts.erase(fact_for(package));
 }
 
 }  // namespace ww::catalog

@@ -9,22 +9,22 @@
 
 namespace ww::catalog {
 
-// The name of the entry for builds with these scripts. An empty architecture is the host's.
-std::string entry_for_commands(const std::string& prepare, const std::string& before,
-                               const std::string& architecture);
-std::string entry_for_commands(const recipe::Variant& variant);
+// The key of the entry for builds with these scripts. An empty architecture is the host's.
+lock::Key entry_for_commands(const std::string& prepare, const std::string& before,
+                             const std::string& architecture);
+lock::Key entry_for_commands(const recipe::Variant& variant);
 
 // Nothing if the lock has no such entry. Throws Fault::input for one that was edited out of shape.
-std::vector<Package> additions_in(const lock::Lock& lock, const std::string& entry_name);
-void record_addition(lock::Lock& lock, const std::string& entry_name, const Package& package);
-void forget_addition(lock::Lock& lock, const std::string& entry_name, const Package& package);
+std::vector<Package> additions_in(const lock::Lock& lock, const lock::Key& key);
+void record_addition(lock::Lock& lock, const lock::Key& key, const Package& package);
+void forget_addition(lock::Lock& lock, const lock::Key& key, const Package& package);
 
 // One item of engine::Failure::lacks.
 struct Lack {
   std::string package;  // its name in the catalog, or else in conda-forge
   bool is_tool = false;
   bool is_guess = false;  // from a log, and so kept only if the step then succeeds
-  std::string entry = lock::added_entry;
+  lock::Key entry{lock::Kind::added};
   // For a guess: the name of what it is for, and those of all that the log missed.
   std::string missed;
   std::vector<std::string> all_missed;

@@ -10,38 +10,34 @@
 namespace ww::lock {
 namespace {
 
-bool holds_requirements(const std::string& name) {
-  return contains(name, " requirements");
-}
-
-std::string describe_change(const std::string& name, const Entry& before, const Entry& after) {
-  std::map<std::string, std::string> old = summarize_pins({.entries = {{name, before}}});
+std::string describe_change(const Key& key, const Entry& before, const Entry& after) {
+  std::map<std::string, std::string> old = summarize_pins({.entries = {{key, before}}});
   std::vector<std::string> changes;
-  for (const auto& [pin, value] : summarize_pins({.entries = {{name, after}}})) {
+  for (const auto& [pin, value] : summarize_pins({.entries = {{key, after}}})) {
     if (old[pin] != value && !pin.ends_with(": subject"))
       changes.push_back(fmt::format("{} {} -> {}", pin, old[pin].empty() ? "none" : old[pin].substr(0, 16),
                                     value.substr(0, 16)));
   }
-  return changes.empty() ? name : list_some(changes);
+  return changes.empty() ? key.name() : list_some(changes);
 }
 
 }  // namespace
 
 std::vector<Difference> differences_between(const Lock& before, const Lock& after,
-                                            const std::string& except) {
+                                            const std::optional<Key>& except) {
   std::vector<Difference> found;
-  for (const auto& [name, entry] : after.entries) {
-    const auto old = before.entries.find(name);
-    if (old == before.entries.end() || old->second == entry || old->second.asked != entry.asked ||
-        name == except || name == except + " history")
-      continue;
-    if (!holds_requirements(name)) {
-      found.push_back({.entry = name, .title = describe_change(name, old->second, entry)});
+  for (const auto& [key, entry] : after.entries) {
+    const Entry* old = before.find(key);
+    const bool is_excepted =
+        except && key.owner == except->owner && (key.kind == Kind::source || key.kind == Kind::history);
+    if (old == nullptr || *old == entry || old->asked != entry.asked || is_excepted) continue;
+    if (key.kind != Kind::requirements) {
+      found.push_back({.entry = key, .title = describe_change(key, *old, entry)});
       continue;
     }
     for (const PinnedFile& file : entry.files) {
-      const auto earlier = std::ranges::find(old->second.files, file.name, &PinnedFile::name);
-      if (earlier == old->second.files.end() || *earlier == file ||
+      const auto earlier = std::ranges::find(old->files, file.name, &PinnedFile::name);
+      if (earlier == old->files.end() || *earlier == file ||
           std::ranges::count(found, file.name, &Difference::package) > 0)
         continue;
       found.push_back({.package = file.name,
@@ -52,10 +48,10 @@ std::vector<Difference> differences_between(const Lock& before, const Lock& afte
 }
 
 Lock with_differences(Lock before, const Lock& after, const std::vector<Difference>& applied) {
-  for (const auto& [name, entry] : after.entries) {
-    Entry& mixed = before.entries.try_emplace(name, entry).first->second;
-    if (std::ranges::count(applied, name, &Difference::entry) > 0) mixed = entry;
-    if (applied.empty() || !holds_requirements(name) || mixed.asked != entry.asked) continue;
+  for (const auto& [key, entry] : after.entries) {
+    Entry& mixed = before.entries.try_emplace(key, entry).first->second;
+    if (std::ranges::count(applied, key, &Difference::entry) > 0) mixed = entry;
+    if (applied.empty() || key.kind != Kind::requirements || mixed.asked != entry.asked) continue;
     for (const PinnedFile& file : entry.files) {
       const auto earlier = std::ranges::find(mixed.files, file.name, &PinnedFile::name);
       if (earlier == mixed.files.end()) {

@@ -12,28 +12,6 @@
 
 namespace ww::lock {
 
-// The name of an entry, taken apart: "download git https://example.org/demo.git".
-struct DownloadName {
-  enum class Kind : std::uint8_t {
-    file,        // of a URL
-    repository,  // the branches and tags at a URL, or with "<URL> <pattern>" its other refs
-    commit,      // "<URL> <id>": one that none of those leads to
-    package,     // a file of the user's package index
-    listing,     // a project there, of which the step is shown only its pinned files
-  };
-
-  Kind kind = Kind::file;
-  std::string subject;  // a file's is its URL, then a space and more if the request has headers that count
-
-  static std::optional<DownloadName> parse(const std::string& name);
-  static bool is(const std::string& name, Kind kind);
-  std::string text() const;
-  // Of a file, repository or commit: the URL as the lock has it, with no query or secret.
-  std::string url_identity() const { return subject.substr(0, subject.find(' ')); }
-  // The URL of a file, repository or commit. Nothing if a part was left out of it, as a query is.
-  std::optional<std::string> url() const;
-};
-
 // A definite "not found", so that a tool's own fallback takes the same path again.
 struct PinnedRefusal {
   int status = 404;
@@ -45,7 +23,8 @@ struct PinnedRefusal {
 
 // What a server answered to a request for a URL: a file, a redirect, a challenge to log in, or "not found".
 struct PinnedResponse {
-  // The request: "GET", then the headers that count. It is empty in older locks, which know only the bytes.
+  // The request: "GET", then the headers that count. If it is empty, the pin has only the bytes, and answers
+  // any request for its URL.
   std::vector<std::string> asked;
   int status = 200;
   std::map<std::string, std::string> headers;
@@ -83,20 +62,20 @@ class DownloadPins {
 
   // What a step asked for. Nothing if it has never succeeded. `step` is its name in the graph.
   std::optional<Lock> of_step(const std::string& step);
-  // The entries of requirements whose names hold `subject`, as they were before the run.
-  Lock earlier_requirements(const std::string& subject) const;
-  std::optional<Entry> find(const std::string& name) const;
+  // The entries of requirements, as they were before the run.
+  const Lock& earlier_requirements() const { return requirements_; }
+  std::optional<Entry> find(const Key& key) const;
 
-  void add(const std::string& name, const Entry& entry);
+  void add(const Key& key, const Entry& entry);
   // For an answer that may prove to be part of a fault. Other steps find it, so that all see the same, but it
   // enters the lock only once it is added.
-  void propose(const std::string& name, const Entry& entry);
+  void propose(const Key& key, const Entry& entry);
   // Returns whether it was only proposed.
-  bool withdraw(const std::string& name);
+  bool withdraw(const Key& key);
   void add_to_step(const std::string& step, const Lock& pins);
-  // These become all the step's pins, and displace the entries of their names.
+  // These become all the step's pins, and displace the entries of their keys.
   void renew_step(const std::string& step, const Lock& pins);
-  // By step, the names that it no longer asks for.
+  // By step, the Key::name() of each pin that it no longer asks for.
   void drop(const std::map<std::string, std::vector<std::string>>& unused);
 
   // The entries of the steps that of_step() was asked about, and all new ones.
@@ -110,16 +89,13 @@ class DownloadPins {
   mutable std::mutex mutex_;
   Lock all_;
   Lock requirements_;
-  std::set<std::string> used_;
-  std::set<std::string> proposed_;
+  std::set<Key> used_;
+  std::set<Key> proposed_;
 };
 
 // The part of `lock` that says what scripts got for URLs, with the lists of their steps and what --learn
-// allowed. It has no repository or "not found". Its packages are on no step's list, so a step chooses afresh,
-// and gets the same bytes if it chooses the same file.
+// allowed. It has their clones, but no "not found". Its packages are on no step's list, so a step chooses
+// afresh, and gets the same bytes if it chooses the same file.
 Lock scripts_url_pins(const Lock& lock);
-
-// Takes this entry's name off the list of each step. The entry stays.
-void remove_from_steps(Lock& lock, const std::string& download);
 
 }  // namespace ww::lock

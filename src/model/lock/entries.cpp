@@ -2,7 +2,6 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "model/lock/downloads.h"
 
 namespace ww::lock {
 namespace {
@@ -77,7 +76,8 @@ Entry PinnedHistory::entry() const {
 
 std::map<std::string, std::string> summarize_pins(const Lock& lock) {
   std::map<std::string, std::string> pins;
-  for (const auto& [name, entry] : lock.entries) {
+  for (const auto& [key, entry] : lock.entries) {
+    const std::string name = key.name();
     for (const char* fact : {"commit", "subject", "digest"}) {
       if (entry.facts.contains(fact)) pins[name + ": " + fact] = entry.facts.at(fact);
     }
@@ -86,8 +86,7 @@ std::map<std::string, std::string> summarize_pins(const Lock& lock) {
     if (const auto head = entry.facts.find("HEAD"); head != entry.facts.end())
       pins[name] = entry.facts.contains(head->second) ? entry.facts.at(head->second) : head->second;
     // By its project, so that two runs show an upgrade as one change.
-    if (const auto download = DownloadName::parse(name);
-        download && download->kind == DownloadName::Kind::package) {
+    if (key.kind == Kind::package) {
       for (const PinnedFile& file : entry.files) pins["download: " + file.name] = file.version;
       continue;
     }

@@ -7,11 +7,12 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "formats/yaml/reader.h"
+#include "model/lock/format_1.h"
 
 namespace ww::lock {
 namespace {
 
-constexpr std::uint64_t format_version = 1;
+constexpr std::uint64_t format_version = 2;
 // More than a recipe's, since a lock holds what the world says, such as all the tags of a repository.
 constexpr std::size_t size_limit = yaml::limits::expanded_text;
 
@@ -83,10 +84,21 @@ std::optional<PinnedFile> read_pinned_file(const yaml::Value& value) {
   return pinned;
 }
 
-Entry read_entry(const yaml::Value& value) {
-  const yaml::Mapping section = value.mapping({"asked", "facts", "files"});
+Key read_key(const yaml::Value& value) {
+  std::vector<std::string_view> names{"kind"};
+  for (const auto& [name, field] : key_fields) names.push_back(name);
+  const yaml::Mapping section = value.mapping(names);
+  const std::vector<std::string> kinds(kind_names.begin(), kind_names.end());
+  const std::string kind = section.required("kind").choice(kinds).value_or(kinds.front());
+  Key key{.kind = static_cast<Kind>(std::ranges::find(kinds, kind) - kinds.begin())};
+  for (const auto& [name, field] : key_fields) key.*field = read_bytes(section[name]);
+  return key;
+}
+
+Entry read_entry(const yaml::Mapping& section) {
   Entry entry;
-  for (const yaml::Value& word : section.required("asked").list()) entry.asked.push_back(read_bytes(word));
+  for (const yaml::Value& word : section["asked"].list()) entry.asked.push_back(read_bytes(word));
+  for (const yaml::Value& item : section["downloads"].list()) entry.downloads.insert(read_key(item));
   for (const auto& [name, fact] : section["facts"].fields()) entry.facts[as_bytes(name)] = read_bytes(fact);
   for (const yaml::Value& item : section["files"].list()) {
     if (auto pinned = read_pinned_file(item)) entry.files.push_back(std::move(*pinned));
@@ -104,10 +116,19 @@ std::optional<std::uint64_t> stated_format(const yaml::Document& document) {
 
 Lock read_lock(const yaml::Document& document, Diagnostics& diagnostics) {
   const yaml::Mapping top = yaml::Value(document, diagnostics).mapping({"format", "entries"});
-  top.required("format").number(1, format_version);
   Lock lock;
-  for (const auto& [name, value] : top.required("entries").fields())
-    lock.entries[as_bytes(name)] = read_entry(value);
+  if (top.required("format").number(1, format_version) == 1) {
+    std::map<std::string, Entry> named;
+    for (const auto& [name, value] : top.required("entries").fields())
+      named[as_bytes(name)] = read_entry(value.mapping({"asked", "facts", "files"}));
+    lock = upgrade_format_1(named);
+  } else {
+    for (const yaml::Value& item : top.required("entries").list()) {
+      const yaml::Mapping section = item.mapping({"key", "asked", "facts", "files", "downloads"});
+      if (!lock.entries.emplace(read_key(section.required("key")), read_entry(section)).second)
+        section["key"].fail("an earlier entry has the same key", "delete one of them");
+    }
+  }
   diagnostics.throw_if_any();
   return lock;
 }
@@ -119,17 +140,15 @@ std::string bracketed(const std::vector<std::string>& words) {
   return "[" + join(quoted, ", ") + "]";
 }
 
-std::string format_entry(const std::string& name, const Entry& entry) {
-  // A step's downloads stand on a line each, which git can merge.
-  const bool is_list =
-      entry.facts.empty() && entry.files.empty() && !entry.asked.empty() && name.starts_with("downloads of ");
-  std::string text =
-      fmt::format("{}\n    asked:{}\n", as_key("  ", name), is_list ? "" : " " + bracketed(entry.asked));
-  for (const std::string& line : is_list ? entry.asked : std::vector<std::string>{})
-    text += fmt::format("      - {}\n", as_scalar(line));
+// A blank line comes first, so that git can merge a new entry with a change to the one before it.
+std::string format_entry(const Key& key, const Entry& entry) {
+  std::string text = fmt::format("\n  - key: {}\n", format_key(key));
+  if (!entry.asked.empty()) text += fmt::format("    asked: {}\n", bracketed(entry.asked));
+  if (!entry.downloads.empty()) text += "    downloads:\n";
+  for (const Key& download : entry.downloads) text += fmt::format("      - {}\n", format_key(download));
   if (!entry.facts.empty()) text += "    facts:\n";
-  for (const auto& [key, fact] : entry.facts)
-    text += fmt::format("{} {}\n", as_key("      ", key), as_scalar(fact));
+  for (const auto& [name, fact] : entry.facts)
+    text += fmt::format("{} {}\n", as_key("      ", name), as_scalar(fact));
   if (!entry.files.empty()) text += "    files:\n";
   for (const PinnedFile& each : entry.files) {
     text += fmt::format("      - {}\n", bracketed({each.name, each.version, each.file, each.sha256.hex()}));
@@ -138,6 +157,11 @@ std::string format_entry(const std::string& name, const Entry& entry) {
 }
 
 }  // namespace
+
+const Entry* Lock::find(const Key& key) const {
+  const auto found = entries.find(key);
+  return found == entries.end() ? nullptr : &found->second;
+}
 
 Lock parse_lock(const std::string& text, const std::string& name) {
   std::uint64_t format = 0;
@@ -150,10 +174,11 @@ Lock parse_lock(const std::string& text, const std::string& name) {
     throw Error(Fault::input, error.message(),
                 fmt::format("restore {} from version control, or delete it and run `wheelworks lock`", name));
   }
-  throw Error(Fault::input,
-              fmt::format("{} is in lock format {}, and this wheelworks reads format {}", name, format,
-                          format_version),
-              "upgrade wheelworks, or delete the lock and run `wheelworks lock` to pin everything afresh");
+  throw LaterFormat(
+      Fault::input,
+      fmt::format("{} is in lock format {}, and this wheelworks reads up to format {}", name, format,
+                  format_version),
+      "upgrade wheelworks, or delete the lock and run `wheelworks lock` to pin everything afresh");
 }
 
 Lock load_lock(const fs::path& path) {
@@ -162,12 +187,20 @@ Lock load_lock(const fs::path& path) {
   return parse_lock(yaml::read_text(path, size_limit), path.string());
 }
 
+std::string format_key(const Key& key) {
+  std::string text = fmt::format("{{kind: {}", kind_names.at(static_cast<std::size_t>(key.kind)));
+  for (const auto& [name, field] : key_fields) {
+    if (!(key.*field).empty()) text += fmt::format(", {}: {}", name, as_scalar(key.*field));
+  }
+  return text + '}';
+}
+
 std::string format_lock(const Lock& lock) {
   std::string text = fmt::format(
       "# Written by wheelworks; commit it. Each file is [name, version, file, sha256].\nformat: "
       "{}\nentries:{}\n",
-      format_version, lock.entries.empty() ? " {}" : "");
-  for (const auto& [name, entry] : lock.entries) text += format_entry(name, entry);
+      format_version, lock.entries.empty() ? " []" : "");
+  for (const auto& [key, entry] : lock.entries) text += format_entry(key, entry);
   return text;
 }
 
@@ -183,7 +216,7 @@ std::string format_readable_lock(const Lock& lock) {
   const std::string fault = fault_of(lock, text);
   if (fault.empty()) return text;
   // The entry to blame is one that fails alone, or else the largest.
-  std::pair<std::size_t, std::string> blamed;
+  std::pair<std::size_t, Key> blamed;
   for (const auto& entry : lock.entries) {
     const Lock alone{{entry}};
     const std::string own_text = format_lock(alone);
@@ -192,7 +225,7 @@ std::string format_readable_lock(const Lock& lock) {
   }
   throw Error(Fault::input,
               fmt::format("with the entry {} it could not be read again, so it stays as it was\n{}",
-                          as_scalar(blamed.second), fault),
+                          format_key(blamed.second), fault),
               "change the recipe or the script so that it does not ask for that");
 }
 

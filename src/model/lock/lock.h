@@ -1,4 +1,4 @@
-// The lock: every answer that the outside world gave, by name. It holds no index or channel host.
+// The lock: every answer that the outside world gave, by key. It holds no index or channel host.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,9 @@
 #include <vector>
 
 #include "core/base/digest.h"
+#include "core/base/error.h"
 #include "core/base/file.h"
+#include "model/lock/key.h"
 
 namespace ww::lock {
 
@@ -28,13 +30,16 @@ struct Entry {
   std::vector<std::string> asked;
   std::map<std::string, std::string> facts;  // entries.h gives them their meaning
   std::vector<PinnedFile> files;
+  std::set<Key> downloads;  // of Kind::step
 
   bool operator==(const Entry&) const = default;
 };
 
 struct Lock {
-  std::map<std::string, Entry> entries;  // "source", "cp312 build", "image manylinux2014 toolchain"
+  std::map<Key, Entry> entries;
 
+  // Null if there is none.
+  const Entry* find(const Key& key) const;
   bool operator==(const Lock&) const = default;
 };
 
@@ -47,10 +52,6 @@ enum class Adding : std::uint8_t {
   anything,
 };
 
-// The name of the entry that holds what runs have added, and the start of others: see
-// model/catalog/additions.h.
-inline const std::string added_entry = "added";
-
 // What one recipe's questions have been answered with so far.
 struct Answers {
   Lock lock;
@@ -58,17 +59,26 @@ struct Answers {
   std::shared_ptr<DownloadPins> downloads;
   Adding adding = Adding::nothing;
   bool is_frozen = false;
-  Lock additions;  // the entries whose names start so
-  std::set<std::string> additions_in_use;
+  Lock additions;  // the entries of Kind::added
+  std::set<Key> additions_in_use;
   // Steps for which something was added on a guess, and that have not succeeded since. Until they do, the
   // lock's file stays as it is.
   std::set<std::string> unmended_steps;
 };
 
-// `name` is for messages. Throws Fault::input for a damaged lock, or one in a later format.
+// A lock that a later wheelworks wrote. Unlike a damaged one, it is never replaced.
+class LaterFormat : public Error {
+ public:
+  using Error::Error;
+};
+
+// `name` is for messages. An earlier format is upgraded. Throws Fault::input for a damaged lock, and
+// LaterFormat.
 Lock parse_lock(const std::string& text, const std::string& name);
 // A missing file is an empty lock.
 Lock load_lock(const fs::path& path);
+// As the file has it, for messages that send the user there.
+std::string format_key(const Key& key);
 // The same lock always gives the same text.
 std::string format_lock(const Lock& lock);
 // The same, for a file. Throws Fault::input unless the text reads back as `lock`.

@@ -21,16 +21,17 @@ bool forget_package(Lock& lock, const std::string& package) {
     return packaging::normalize_project_name(file.name) == packaging::normalize_project_name(package);
   };
   bool was_pinned = false;
-  for (const auto& [name, entry] : Lock(lock).entries) {
-    if (is_pinned_by_url(name, entry) || std::ranges::none_of(entry.files, is_it)) continue;
+  for (const auto& [key, entry] : Lock(lock).entries) {
+    if (is_pinned_by_url(key, entry) || std::ranges::none_of(entry.files, is_it)) continue;
     was_pinned = true;
-    if (DownloadName::is(name, DownloadName::Kind::package)) {
-      remove_from_steps(lock, name);
-    } else if (contains(name, " requirements") || contains(name, " libraries")) {
-      std::erase_if(lock.entries[name].files, is_it);
-      lock.entries[name].asked.clear();
+    if (key.kind == Kind::package) {
+      // The entry stays, so that the same file is held to the same bytes.
+      for (auto& list : lock.entries) list.second.downloads.erase(key);
+    } else if (key.kind == Kind::requirements || key.purpose == "libraries") {
+      std::erase_if(lock.entries[key].files, is_it);
+      lock.entries[key].asked.clear();
     } else {
-      lock.entries.erase(name);
+      lock.entries.erase(key);
     }
   }
   return was_pinned;
@@ -68,8 +69,7 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
     answers_[recipe.name].is_frozen = policy_.frozen;
     if (policy_.follow_refs)
       std::erase_if(lock.entries, [](const auto& entry) {
-        return PinnedCommit::is(entry.second) ||
-               DownloadName::is(entry.first, DownloadName::Kind::repository);
+        return PinnedCommit::is(entry.second) || entry.first.kind == Kind::git_refs;
       });
     answers_[recipe.name].downloads = std::make_shared<DownloadPins>(lock, policy_.learn);
     take_additions(file.forgotten.value_or(file.saved), answers_[recipe.name]);
@@ -83,8 +83,8 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
 void LockFiles::take_additions(const Lock& lock, Answers& answers) const {
   if (!policy_.frozen && !policy_.offline)
     answers.adding = policy_.learn ? Adding::anything : Adding::what_is_asked_for;
-  for (const auto& [name, entry] : lock.entries) {
-    if (name.starts_with(added_entry)) answers.additions.entries[name] = entry;
+  for (const auto& [key, entry] : lock.entries) {
+    if (key.kind == Kind::added) answers.additions.entries[key] = entry;
   }
 }
 
@@ -92,21 +92,21 @@ Lock LockFiles::used(const std::string& recipe) const {
   Lock lock = answers_.at(recipe).downloads->used();
   lock.entries.merge(Lock(files_.at(recipe).used).entries);
   const Answers& answers = answers_.at(recipe);
-  for (const std::string& name : answers.additions_in_use)
-    lock.entries[name] = answers.additions.entries.at(name);
-  if (policy_.all_platforms) lock.entries[all_platforms_entry] = {.asked = {"--all-platforms"}};
+  for (const Key& key : answers.additions_in_use) lock.entries[key] = answers.additions.entries.at(key);
+  if (policy_.all_platforms) lock.entries[{Kind::all_platforms}] = {.asked = {"--all-platforms"}};
   return lock;
 }
 
-void LockFiles::note_use(const std::string& recipe, const Lock& pinned, std::vector<std::string> unanswered) {
+void LockFiles::note_use(const std::string& recipe, const Lock& pinned, const std::vector<Key>& unanswered) {
   LockFile& file = files_.at(recipe);
-  std::vector<std::string> lacking = std::move(unanswered);
-  for (const auto& [name, entry] : pinned.entries) {
-    file.used.entries[name] = entry;
-    const auto saved = file.saved.entries.find(name);
+  std::vector<std::string> lacking;
+  std::ranges::transform(unanswered, std::back_inserter(lacking), &Key::name);
+  for (const auto& [key, entry] : pinned.entries) {
+    file.used.entries[key] = entry;
+    const auto saved = file.saved.entries.find(key);
     if (saved != file.saved.entries.end() && saved->second == entry) continue;
     refuse_replaced_packages(file.forgotten ? *file.forgotten : file.saved, entry);
-    lacking.push_back(name);
+    lacking.push_back(key.name());
   }
   if (!policy_.frozen || lacking.empty()) return;
   const std::string problem =
@@ -120,7 +120,7 @@ void LockFiles::save_additions() {
   for (auto& [recipe, file] : files_) {
     if (!answers_.at(recipe).unmended_steps.empty()) continue;
     Lock lock = file.saved;
-    for (const auto& [name, entry] : used(recipe).entries) lock.entries[name] = entry;
+    for (const auto& [key, entry] : used(recipe).entries) lock.entries[key] = entry;
     if (lock != file.saved) write(file, lock);
   }
 }

@@ -31,7 +31,7 @@ class LockFiles {
 
   // A plan uses the entries of `pinned`, and waits for `unanswered`. If frozen, throws Fault::input for those
   // that the recipe's file lacks.
-  void note_use(const std::string& recipe, const Lock& pinned, std::vector<std::string> unanswered);
+  void note_use(const std::string& recipe, const Lock& pinned, const std::vector<Key>& unanswered);
 
   // The entries that this run has used.
   Lock used(const std::string& recipe) const;

@@ -13,13 +13,8 @@
 namespace ww::lock {
 namespace {
 
-std::optional<Lock> load_if_sound(const fs::path& path) try { return load_lock(path); } catch (const Error&) {
-  return std::nullopt;
-}
-
-bool holds(const Lock& lock, const std::string& name, const Entry& entry) {
-  const auto found = lock.entries.find(name);
-  return found != lock.entries.end() && found->second == entry;
+bool holds(const Lock& lock, const Key& key, const Entry& entry) {
+  return lock.entries.contains(key) && lock.entries.at(key) == entry;
 }
 
 }  // namespace
@@ -29,14 +24,18 @@ bool is_lock_file(const fs::path& path) {
 }
 
 Lock load_lock_to_replace(const fs::path& path) {
-  if (std::optional<Lock> lock = load_if_sound(path)) return std::move(*lock);
-  require_own(fs::weakly_canonical(path), is_lock_file, "--lock");
-  return {};
+  try {
+    return load_lock(path);
+  } catch (const LaterFormat&) {
+    throw;
+  } catch (const Error&) {
+    require_own(fs::weakly_canonical(path), is_lock_file, "--lock");
+    return {};
+  }
 }
 
-bool is_pinned_by_url(const std::string& name, const Entry& entry) {
-  const std::optional<DownloadName> download = DownloadName::parse(name);
-  return download ? download->kind == DownloadName::Kind::file : PinnedArchive::is_of_url(entry);
+bool is_pinned_by_url(const Key& key, const Entry& entry) {
+  return key.kind == Kind::download || PinnedArchive::is_of_url(entry);
 }
 
 Lock kept_by_upgrade(const Lock& lock) {
@@ -57,8 +56,8 @@ void refuse_replaced_packages(const Lock& before, const Entry& entry) {
       return !old.version.empty() && old.file == file.file && old.sha256 != file.sha256;
     };
     std::vector<std::string> holders;
-    for (const auto& [name, old] : before.entries) {
-      if (std::ranges::any_of(old.files, is_replaced)) holders.push_back('"' + name + '"');
+    for (const auto& [key, old] : before.entries) {
+      if (std::ranges::any_of(old.files, is_replaced)) holders.push_back(format_key(key));
     }
     if (holders.empty()) continue;
     throw Error(Fault::unreachable,
@@ -71,11 +70,11 @@ void update_lock(const fs::path& path, const Lock& before, const Lock& after) {
   const fs::path file = fs::weakly_canonical(fs::absolute(path));
   const FolderTurn turn(file.parent_path());
   Lock merged = load_lock_to_replace(path);
-  for (const auto& [name, entry] : before.entries) {
-    if (!after.entries.contains(name) && holds(merged, name, entry)) merged.entries.erase(name);
+  for (const auto& [key, entry] : before.entries) {
+    if (!after.entries.contains(key) && holds(merged, key, entry)) merged.entries.erase(key);
   }
-  for (const auto& [name, entry] : after.entries) {
-    if (!holds(before, name, entry) || !merged.entries.contains(name)) merged.entries[name] = entry;
+  for (const auto& [key, entry] : after.entries) {
+    if (!holds(before, key, entry) || !merged.entries.contains(key)) merged.entries[key] = entry;
   }
   write_file_atomically(file, format_readable_lock(merged));
 }

@@ -8,7 +8,8 @@ namespace ww::lock {
 // Whether the file is a lock, if perhaps a damaged one.
 bool is_lock_file(const fs::path& path);
 
-// What the file holds, or nothing if it is damaged. Throws Fault::input if it is no lock at all.
+// What the file holds, or nothing if it is damaged. Throws Fault::input if it is no lock at all, or a later
+// one.
 Lock load_lock_to_replace(const fs::path& path);
 
 // Applies what differs between `before` and `after` to the file as it is now. What another run has pinned
@@ -16,7 +17,7 @@ Lock load_lock_to_replace(const fs::path& path);
 void update_lock(const fs::path& path, const Lock& before, const Lock& after);
 
 // Whether the entry says what a URL gave, to a recipe or to a script.
-bool is_pinned_by_url(const std::string& name, const Entry& entry);
+bool is_pinned_by_url(const Key& key, const Entry& entry);
 // What --upgrade starts from. A URL has no newer version: other bytes there are an accident or an attack.
 Lock kept_by_upgrade(const Lock& lock);
 // Throws if `entry` pins a package's file that `before` has with other bytes. An index never changes one.

@@ -162,7 +162,7 @@ Part Definition::part(Role role, std::string part_name, std::vector<std::string>
 }
 
 Part Definition::system_part() const {
-  return is_cross() ? part(Role::system, "system-for-cross", cross_system)
+  return is_cross() ? part(Role::system, cross_system_name, cross_system)
                     : part(Role::system, "system", system);
 }
 
@@ -196,8 +196,15 @@ std::vector<Part> Definition::parts() const {
   return all;
 }
 
-std::string Definition::entry_name(const std::string& for_architecture, const std::string& what) const {
-  return fmt::format("image {} {} {}", name, for_architecture, what);
+lock::Key Definition::lock_key(const Part& part) const {
+  lock::Key key{.kind = lock::Kind::image, .subject = name, .architecture = part.architecture};
+  if (part.role == Role::toolchain || part.role == Role::tools) {
+    key.purpose = part.role == Role::tools ? "tools" : "toolchain";
+    if (part.target != part.architecture) key.target = part.target;
+  } else {
+    (part.role == Role::python ? key.python : key.purpose) = part.name;
+  }
+  return key;
 }
 
 std::vector<std::string> built_in_names() {

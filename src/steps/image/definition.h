@@ -11,6 +11,9 @@
 
 namespace ww::image {
 
+// The part that holds the system of an image that is cross-compiled for.
+inline constexpr const char* cross_system_name = "system-for-cross";
+
 struct Python : packaging::Interpreter {
   std::string executable;             // inside the sandbox; it has pip
   std::vector<std::string> packages;  // in an assembled image
@@ -62,7 +65,7 @@ struct Definition {
   // The system, the shell, the toolchain, git, ccache and each Python.
   std::vector<Part> parts() const;
   // The name of the lock's entry for something of this image.
-  std::string entry_name(const std::string& for_architecture, const std::string& what) const;
+  lock::Key lock_key(const Part& part) const;
 };
 
 std::vector<std::string> built_in_names();

@@ -81,11 +81,10 @@ StepId ImageBase::packages_of(const Part& part) {
     return engine::Step{.info = info(name + "-resolve", "resolve " + name),
                         .operation = solve_packages(planner_.services(), part)};
   };
-  const auto pinned =
-      planner_.pin<lock::PinnedFiles>({.name = definition_.entry_name(part.architecture, part.name),
-                                       .asked = part.asked(),
-                                       .make_query = query,
-                                       .preset = [&] { return presets_.find(part.asked()); }});
+  const auto pinned = planner_.pin<lock::PinnedFiles>(
+      {.key = definition_.lock_key(part), .asked = part.asked(), .make_query = query, .preset = [&] {
+         return presets_.find(part.asked());
+       }});
   return pinned.answer ? download(part, pinned.answer->files) : pinned.query;
 }
 

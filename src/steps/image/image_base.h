@@ -47,8 +47,7 @@ class ImageBase : public ImagePlan {
  private:
   Part part_of(Role role, std::string name, std::vector<std::string> specs) const;
   StepId download(const Part& part, const std::vector<lock::PinnedFile>& files);
-  std::vector<lock::PinnedFile> earlier_pins(const ReadyBuilt& wanted, const Part& part) const;
-  std::optional<lock::Entry> separate_pins(const ReadyBuilt& wanted) const;
+  std::vector<lock::PinnedFile> pins_to_prefer(const Part& part) const;
 
   planner::Planner& planner_;
   Definition definition_;

@@ -28,44 +28,23 @@ Part part_with(Part part, const std::vector<recipe::Library>& libraries) {
 
 }  // namespace
 
-// A lock may pin each library in an entry of its own. Those pins hold if they agree on every package.
-std::optional<lock::Entry> ImageBase::separate_pins(const ReadyBuilt& wanted) const {
-  std::map<std::string, lock::PinnedFile> files;
-  for (const recipe::Library& library : wanted.libraries) {
-    const Part alone = part_with(definition_.part(Role::library, "", {}), {library});
-    const auto name = planner_.answering_entry({.asked = alone.asked(), .subject = " library-"});
-    if (!name) return std::nullopt;
-    for (const lock::PinnedFile& file : planner_.previous(*name)->files) {
-      if (files.try_emplace(file.name, file).first->second != file) return std::nullopt;
-    }
-  }
-  lock::Entry entry;
-  for (const auto& [name, file] : files) entry.files.push_back(file);
-  return entry;
-}
-
 // Each matrix record has an entry of its own: see Planner::pin_entry. Those of the records above are taken by
 // now.
-std::vector<lock::PinnedFile> ImageBase::earlier_pins(const ReadyBuilt& wanted, const Part& part) const {
-  const std::string first = definition_.entry_name(part.architecture, part.name);
+std::vector<lock::PinnedFile> ImageBase::pins_to_prefer(const Part& part) const {
+  const lock::Key first = definition_.lock_key(part);
   const lock::Entry* likeliest = nullptr;
   std::ptrdiff_t most_shared = 0;
-  for (const auto& [name, entry] : planner_.answers().lock.entries) {
-    if (!name.starts_with(first) || planner_.pinned().entries.contains(name)) continue;
-    if (name == first) return entry.files;
+  for (const auto& [key, entry] : planner_.answers().lock.entries) {
+    lock::Key plain = key;
+    plain.digest.clear();
+    if (plain != first || planner_.pinned().entries.contains(key)) continue;
+    if (key == first) return entry.files;
     const auto shared = std::ranges::count_if(
         entry.files, [&](const lock::PinnedFile& file) { return part.names(file.name); });
     if (shared > most_shared) likeliest = &entry;
     most_shared = std::max(most_shared, shared);
   }
-  if (likeliest != nullptr) return likeliest->files;
-  std::vector<lock::PinnedFile> files;
-  for (const recipe::Library& library : wanted.libraries) {
-    if (const lock::Entry* entry =
-            planner_.previous(definition_.entry_name(part.architecture, "library-" + library.name)))
-      files.insert(files.end(), entry->files.begin(), entry->files.end());
-  }
-  return files;
+  return likeliest == nullptr ? std::vector<lock::PinnedFile>{} : likeliest->files;
 }
 
 StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::string>& only) {
@@ -73,16 +52,12 @@ StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::s
       part_with(part_of(Role::library, "libraries", wanted.libraries.front().packages), wanted.libraries);
   const auto query = [&] {
     ReadyBuilt preferring = wanted;
-    preferring.earlier = earlier_pins(wanted, part);
+    preferring.earlier = pins_to_prefer(part);
     return engine::Step{.info = info("libraries-resolve", "resolve libraries"),
                         .operation = solve_libraries(planner_.services(), part, preferring)};
   };
-  const auto pinned =
-      planner_.pin<lock::PinnedFiles>({.name = definition_.entry_name(part.architecture, part.name),
-                                       .asked = part.asked(),
-                                       .make_query = query,
-                                       .preset = [&] { return separate_pins(wanted); },
-                                       .subject = " library-"});
+  const auto pinned = planner_.pin<lock::PinnedFiles>(
+      {.key = definition_.lock_key(part), .asked = part.asked(), .make_query = query, .is_shared = true});
   if (!pinned.answer) return pinned.query;
   std::map<std::string, StepId> inputs{{"packages", download(part, pinned.answer->files)}};
   if (needs_cxx_runtime(pinned.answer->files) && can_assemble_for(part.architecture))

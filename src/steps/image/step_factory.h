@@ -56,8 +56,8 @@ class StepFactory {
 
   // "cp312", "v2-manylinux2014-cp312". `python` may be null.
   std::string target(const Python* python) const;
-  // The same without the architecture, which the name of a lock entry gives in one way on every host.
-  std::string target_in_lock(const Python& python) const { return join_names({name_, python.tag()}); }
+  // name() without the architecture, which a key of the lock gives in one way on every host.
+  const std::string& name_in_lock() const { return name_; }
   // For a step that all Pythons of this factory share.
   engine::StepInfo shared_info(const std::string& name, const std::string& title) const;
   recipe::Variables variables(const Python* python, const std::optional<lock::PinnedCommit>& commit) const;

@@ -208,8 +208,7 @@ script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const
   if (!request_.project.pending && request_.builds_rust)
     rust::offer_crates(request_.factory, request_.owner, request_.project.source, step);
   if (!request_.build.files.empty()) {
-    step.mount("files",
-               source::plan_files(planner, join_names({request_.label, "files"}, " "), request_.build.files),
+    step.mount("files", source::plan_files(planner, request_.label, request_.build.files),
                script::paths::files);
     step.spec.env["FILES"] = script::paths::files;
   }

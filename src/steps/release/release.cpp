@@ -110,7 +110,7 @@ void plan_publishing(image::StepFactory& factory, const Candidate& candidate,
                                             recipe.date.substr(6)),
                         .images = {candidate.images.begin(), candidate.images.end()},
                         .lock = planner.pinned()};
-  const auto source = provenance.lock.entries.find("source");
+  const auto source = provenance.lock.entries.find({lock::Kind::source});
   if (source != provenance.lock.entries.end() && lock::PinnedCommit::is(source->second))
     provenance.commit = lock::PinnedCommit::from(source->second).id;
   for (const StepId need : gate.needs()) {

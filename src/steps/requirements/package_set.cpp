@@ -7,7 +7,6 @@
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "formats/packaging/requirement.h"
-#include "model/lock/platforms.h"
 #include "steps/requirements/embedded.h"
 #include "steps/requirements/file_lines.h"
 #include "steps/requirements/index.h"
@@ -24,7 +23,8 @@ engine::Step index_step(image::StepFactory& factory, const image::Python& python
 
 }  // namespace
 
-Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const recipe::PypiSource& source) {
+Sdist plan_sdist(image::StepFactory& factory, const lock::Key& key, const recipe::PypiSource& source) {
+  const std::string label = key.name();
   const std::string& requirement = source.requirement;
   const std::string compare_on = source.like_published ? factory.image().platform().architecture : "";
   planner::Planner& planner = factory.planner();
@@ -35,8 +35,8 @@ Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const re
   };
   std::vector<std::string> asked{"pypi " + requirement};
   if (source.like_published) asked.emplace_back("published modules");
-  const auto pinned = planner.pin<lock::PinnedArchive>(
-      {.name = label, .asked = asked, .make_query = query, .subject = "source"});
+  const auto pinned =
+      planner.pin<lock::PinnedArchive>({.key = key, .asked = asked, .make_query = query, .is_shared = true});
   if (!pinned.answer) return {.step = pinned.query};
   const lock::PinnedFile& file = pinned.answer->file;
   const StepId archive =
@@ -113,25 +113,27 @@ planner::Question PackageSet::question_for(const Request& request, const OwnWhee
   for (const std::string& constraint : request.constraint_lines)
     question.asked.push_back("constraint " + constraint);
   if (request.prereleases) question.asked.emplace_back("with pre-releases");
-  std::string ending = fmt::format(" {} requirements", purpose_);
   // Without their versions, which may change with each commit.
   for (const auto& [project, wheel] : own.by_project) {
-    ending += " with " + project;
     question.asked.push_back(join_names(
         {"with our own " + project, lock::join_fact(wheel.metadata.requires_dist)}, ", which needs "));
   }
   const packaging::Platform platform = factory_.image().platform();
   question.asked.push_back("for " + platform.tag());
-  question.name = factory_.target_in_lock(python_) + ending + lock::platform_mark(platform);
-  question.subject = python_.tag() + ending;
-  question.make_query = [this, &request, &own, name = question.name] {
-    return make_query(request, own, name);
-  };
+  question.key = {.kind = lock::Kind::requirements,
+                  .record = factory_.name_in_lock(),
+                  .python = python_.tag(),
+                  .architecture = platform.architecture,
+                  .libc = platform.libc == packaging::Libc::musl ? "musl" : "",
+                  .purpose = purpose_,
+                  .own_wheels = own.by_project.empty() ? "" : std::to_string(own.by_project.size())};
+  question.is_shared = true;
+  question.make_query = [this, &request, &own, key = question.key] { return make_query(request, own, key); };
   return question;
 }
 
 engine::Step PackageSet::make_query(const Request& request, const OwnWheels& own,
-                                    const std::string& entry_name) const {
+                                    const lock::Key& key) const {
   WheelQuery query{.python = python_,
                    .platform = factory_.image().platform(),
                    .requirements = request.requirements,
@@ -142,14 +144,14 @@ engine::Step PackageSet::make_query(const Request& request, const OwnWheels& own
   for (const auto& [project, wheel] : own.by_project) query.own.push_back(wheel.metadata);
   for (const std::string& project : own.passed_over) query.siblings.erase(project);
   if (request.extends != nullptr) query.preferred = request.extends->files_;
-  if (const lock::Entry* earlier = factory_.planner().previous(entry_name)) {
+  if (const lock::Entry* earlier = factory_.planner().previous(key)) {
     for (const lock::PinnedFile& file : earlier->files) {
       if (std::ranges::count(query.preferred, file.name, &lock::PinnedFile::name) == 0)
         query.preferred.push_back(file);
     }
   }
   std::string action = fmt::format("resolve {} requirements", purpose_);
-  for (const auto& [project, wheel] : own.by_project) action += " with " + project;
+  if (!own.by_project.empty()) action += " with " + count_of(own.by_project.size(), "own wheel");
   return index_step(factory_, python_, factory_.planner().info(factory_.target(&python_), action, action),
                     resolve_wheels_operation(factory_.planner().services(), query));
 }

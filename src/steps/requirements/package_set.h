@@ -13,8 +13,8 @@ struct Sdist {
   std::vector<std::string> published_modules;
 };
 
-// `label` names its lock entry and its steps.
-Sdist plan_sdist(image::StepFactory& factory, const std::string& label, const recipe::PypiSource& source);
+// Its steps are named after `key`.
+Sdist plan_sdist(image::StepFactory& factory, const lock::Key& key, const recipe::PypiSource& source);
 
 // A set of requirements, pinned for one Python.
 //
@@ -42,7 +42,7 @@ class PackageSet {
   // Returns the query that must be answered first, if there is one.
   std::optional<StepId> resolve(Request request);
   planner::Question question_for(const Request& request, const OwnWheels& own) const;
-  engine::Step make_query(const Request& request, const OwnWheels& own, const std::string& entry_name) const;
+  engine::Step make_query(const Request& request, const OwnWheels& own, const lock::Key& key) const;
   // Returns whether the answer names more to build, and so is not the last.
   bool build_what_lacks(const lock::PinnedResolution& answer, OwnWheels& own);
   StepId fetch(const std::string& action, const std::vector<lock::PinnedFile>& files) const;

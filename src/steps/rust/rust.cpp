@@ -15,7 +15,8 @@ using Inputs = std::map<std::string, StepId>;
 
 // Cargo.lock decides them, but mirrors hold only what the recipe's lock names.
 planner::Answered<lock::PinnedFiles> pin_crates(image::StepFactory& factory, const Inputs& for_cargo,
-                                                const std::string& name) {
+                                                const lock::Key& key) {
+  const std::string name = key.name();
   planner::Planner& planner = factory.planner();
   const auto listed = planner.ask({.info = planner.info("", "list " + name, "list " + name),
                                    .operation = list_crates_operation(),
@@ -30,18 +31,18 @@ planner::Answered<lock::PinnedFiles> pin_crates(image::StepFactory& factory, con
                           .operation = resolve_crates_operation(planner.services()),
                           .inputs = for_cargo};
     };
-    return planner.pin<lock::PinnedFiles>({.name = name,
+    return planner.pin<lock::PinnedFiles>({.key = key,
                                            .asked = {"Cargo.toml " + listed.answer->facts.at(unlocked_fact)},
                                            .make_query = resolve,
-                                           .subject = "crates"});
+                                           .is_shared = true});
   }
   if (listed.answer->files.empty()) return {lock::PinnedFiles{}};
   Hasher all;
   for (const lock::PinnedFile& crate : listed.answer->files) all.update(crate.sha256.hex());
-  return planner.pin<lock::PinnedFiles>({.name = name,
+  return planner.pin<lock::PinnedFiles>({.key = key,
                                          .asked = {"Cargo.lock " + all.finish().short_hex()},
                                          .preset = [&] { return listed.answer; },
-                                         .subject = "crates"});
+                                         .is_shared = true});
 }
 
 }  // namespace
@@ -61,11 +62,11 @@ void offer_crates(image::StepFactory& factory, const std::string& owner, const s
   planner::Planner& planner = factory.planner();
   if (planner.network_for(factory.variant().build.options.network) < recipe::Network::pinned)
     step.spec.env["CARGO_NET_OFFLINE"] = "true";
-  const std::string name = join_names({factory.variant().label, owner, "crates"}, " ");
+  const lock::Key key{.kind = lock::Kind::crates, .owner = join_names({factory.variant().label, owner}, " ")};
   Inputs for_cargo{{"source", source.tree}};
   if (factory.image().machine() == host_architecture() && step.step.inputs.contains("tools"))
     for_cargo["tools"] = step.step.inputs.at("tools");
-  const auto pinned = pin_crates(factory, for_cargo, name);
+  const auto pinned = pin_crates(factory, for_cargo, key);
   if (!pinned.answer) {
     step.step.after.push_back(pinned.query);
     return;

@@ -55,15 +55,16 @@ engine::StepInfo info_for(const planner::Planner& planner, const std::string& ve
   return planner.info("", name, fmt::format("{} {}", verb, subject.empty() ? label : subject));
 }
 
-PlannedSource plan_download(planner::Planner& planner, const std::string& label,
+PlannedSource plan_download(planner::Planner& planner, const lock::Key& key,
                             const recipe::Download& download) {
+  const std::string label = key.name();
   fetch::Wanted wanted{
       .file = download.file_name, .urls = download.urls, .digest = download.sha256, .confirm_new_urls = true};
-  const std::set<std::string> earlier = pinned_urls(planner.previous(label), download.sha256);
+  const std::set<std::string> earlier = pinned_urls(planner.previous(key), download.sha256);
   // A digest in the recipe needs no download to be pinned, unless the lock knows it under other URLs.
   const auto preset = [&]() -> std::optional<lock::Entry> {
     const std::optional<Digest> digest =
-        download.sha256 ? download.sha256 : digest_of_first_url(planner.previous(label), download);
+        download.sha256 ? download.sha256 : digest_of_first_url(planner.previous(key), download);
     if (!digest || (!earlier.empty() && !fetch::mean_the_same_file(download.urls, earlier)))
       return std::nullopt;
     return download_entry(download.file_name, *digest);
@@ -75,7 +76,7 @@ PlannedSource plan_download(planner::Planner& planner, const std::string& label,
                         .operation = pin_download_operation(planner.services(), anew)};
   };
   const auto pinned = planner.pin<lock::PinnedArchive>(
-      {.name = label, .asked = download_question(download), .make_query = query, .preset = preset});
+      {.key = key, .asked = download_question(download), .make_query = query, .preset = preset});
   if (!pinned.answer) return {.tree = pinned.query, .resolved = false};
   wanted.digest = download.sha256.value_or(pinned.answer->file.sha256);
   return {.tree = planner.add({.info = info_for(planner, "fetch", label, download.file_name),
@@ -84,14 +85,15 @@ PlannedSource plan_download(planner::Planner& planner, const std::string& label,
           .url = http::redact(download.urls.front())};
 }
 
-PlannedSource plan_git(planner::Planner& planner, const std::string& label, const recipe::GitSource& source) {
+PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source) {
   const planner::Services& services = planner.services();
+  const std::string label = key.name();
   const std::vector<std::string> asked = git_question(source);
   const auto query = [&] {
     return engine::Step{.info = info_for(planner, "resolve", label),
                         .operation = resolve_git_operation(services, source)};
   };
-  const auto pinned = planner.pin<lock::PinnedCommit>({.name = label, .asked = asked, .make_query = query});
+  const auto pinned = planner.pin<lock::PinnedCommit>({.key = key, .asked = asked, .make_query = query});
   if (!pinned.answer) return {.tree = pinned.query, .resolved = false};
   const StepId snapshot =
       planner.add({.info = info_for(planner, "fetch", label),
@@ -109,18 +111,20 @@ std::vector<std::string> download_question(const recipe::Download& download) {
   return asked;
 }
 
-StepId plan_git_history(planner::Planner& planner, const std::string& label, const recipe::GitSource& source,
+StepId plan_git_history(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source,
                         const PlannedSource& planned) {
   const planner::Services& services = planner.services();
   const lock::PinnedCommit& commit = *planned.commit;
-  const std::string name = label + " history";
+  const lock::Key history_key{.kind = lock::Kind::history, .owner = key.owner};
+  const std::string name = history_key.name();
   std::vector<std::string> asked = git_question(source);
   asked.push_back(fmt::format("history of {}, described as {}", commit.id, commit.describe));
   const auto query = [&] {
     return engine::Step{.info = info_for(planner, "pin", name),
                         .operation = pin_history_operation(services, source, commit)};
   };
-  const auto pinned = planner.pin<lock::PinnedHistory>({.name = name, .asked = asked, .make_query = query});
+  const auto pinned =
+      planner.pin<lock::PinnedHistory>({.key = history_key, .asked = asked, .make_query = query});
   if (!pinned.answer) return pinned.query;
   const StepId history =
       planner.add({.info = info_for(planner, "fetch", name),
@@ -134,13 +138,13 @@ StepId plan_unpack(planner::Planner& planner, const std::string& label, StepId a
   return add_unpacking(planner, label, unpack_operation(planner.services()), archive);
 }
 
-StepId plan_files(planner::Planner& planner, const std::string& label,
+StepId plan_files(planner::Planner& planner, const std::string& owner,
                   const std::vector<recipe::Download>& downloads) {
-  engine::Step gather{.info = info_for(planner, "gather", label),
+  engine::Step gather{.info = info_for(planner, "gather", join_names({owner, "files"}, " ")),
                       .operation = planner::merge_operation(planner::Clash::later_wins)};
   for (const recipe::Download& download : downloads) {
-    gather.inputs[download.file_name] =
-        plan_download(planner, fmt::format("{} {}", label, download.file_name), download).tree;
+    const lock::Key key{.kind = lock::Kind::file, .subject = download.file_name, .owner = owner};
+    gather.inputs[download.file_name] = plan_download(planner, key, download).tree;
   }
   return planner.add(std::move(gather));
 }

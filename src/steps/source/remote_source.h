@@ -30,21 +30,21 @@ std::vector<std::string> download_question(const recipe::Download& download);
 engine::StepInfo info_for(const planner::Planner& planner, const std::string& verb, const std::string& label,
                           const std::string& subject = {});
 
-// `label` ("source", "libyaml source") names the lock entry, and the steps are named after it.
+// The steps are named after `key`, as in "fetch libyaml source".
 // The tree of the first holds the file as it was downloaded.
-PlannedSource plan_download(planner::Planner& planner, const std::string& label,
+PlannedSource plan_download(planner::Planner& planner, const lock::Key& key,
                             const recipe::Download& download);
-PlannedSource plan_git(planner::Planner& planner, const std::string& label, const recipe::GitSource& source);
+PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source);
 
 // A step whose output is the tree of a `git` source with its .git.
-StepId plan_git_history(planner::Planner& planner, const std::string& label, const recipe::GitSource& source,
+StepId plan_git_history(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source,
                         const PlannedSource& planned);
 
 // A step whose output is the unpacked form of the one file in the output of `archive`.
 StepId plan_unpack(planner::Planner& planner, const std::string& label, StepId archive);
 
 // A step whose output holds each download under its file name, as Bazel's --distdir wants them.
-StepId plan_files(planner::Planner& planner, const std::string& label,
+StepId plan_files(planner::Planner& planner, const std::string& owner,
                   const std::vector<recipe::Download>& downloads);
 
 }  // namespace ww::source

@@ -18,26 +18,26 @@ namespace ww::source {
 namespace {
 
 // Before any file is left out or patched.
-PlannedSource plan_origin(image::StepFactory& factory, const std::string& label, const recipe::Source& source,
+PlannedSource plan_origin(image::StepFactory& factory, const lock::Key& key, const recipe::Source& source,
                           LocalSource* local) {
   planner::Planner& planner = factory.planner();
-  if (const auto* git = std::get_if<recipe::GitSource>(&source.origin)) return plan_git(planner, label, *git);
+  if (const auto* git = std::get_if<recipe::GitSource>(&source.origin)) return plan_git(planner, key, *git);
   PlannedSource planned;
   if (local != nullptr) {
     planned.tree = planner.add(
         {.info = info_for(planner, "snapshot", local->label()), .operation = snapshot_operation(*local)});
     if (fs::is_directory(local->selection().folder)) return planned;
   } else if (const auto* download = std::get_if<recipe::Download>(&source.origin)) {
-    planned = plan_download(planner, label, *download);
+    planned = plan_download(planner, key, *download);
   } else {
     const requirements::Sdist sdist =
-        requirements::plan_sdist(factory, label, std::get<recipe::PypiSource>(source.origin));
+        requirements::plan_sdist(factory, key, std::get<recipe::PypiSource>(source.origin));
     planned = {.tree = sdist.step,
                .archive = sdist.file,
                .resolved = sdist.file.has_value(),
                .published_modules = sdist.published_modules};
   }
-  if (planned.resolved) planned.tree = plan_unpack(planner, label, planned.tree);
+  if (planned.resolved) planned.tree = plan_unpack(planner, key.name(), planned.tree);
   return planned;
 }
 
@@ -60,7 +60,8 @@ CheckoutState LocalSources::state_of(const recipe::Recipe& recipe) const {
 PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
                           const recipe::Source& source, const std::string& scripts) {
   planner::Planner& planner = factory.planner();
-  const std::string label = join_names({factory.variant().label, owner, "source"}, " ");
+  const lock::Key key{.kind = lock::Kind::source, .owner = join_names({factory.variant().label, owner}, " ")};
+  const std::string label = key.name();
   LocalSource* local = nullptr;
   if (const auto* path = std::get_if<recipe::PathSource>(&source.origin)) {
     local = &locals.find(planner.recipe().name, label,
@@ -70,7 +71,7 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
                           .exclude = source.exclude,
                           .script_goes_by_times = mentions_times(scripts)});
   }
-  PlannedSource planned = plan_origin(factory, label, source, local);
+  PlannedSource planned = plan_origin(factory, key, source, local);
   planned.subdir = source.subdir;
   const auto then = [&](const char* verb, std::shared_ptr<const engine::Operation> operation) {
     planned.tree = planner.add({.info = info_for(planner, verb, label),
@@ -95,7 +96,7 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
   if (git != nullptr) {
     const StepId files = planned.tree;
     if (!source.within.empty()) then("widen", planner::graft_operation(source.within));
-    planned.with_history = plan_git_history(planner, label, *git, planned);
+    planned.with_history = plan_git_history(planner, key, *git, planned);
     planned.path_in_history = source.within;
     planned.tree = files;
     return planned;
@@ -110,9 +111,10 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
 StepId plan_packed(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
                    const recipe::Source& source) {
   planner::Planner& planner = factory.planner();
-  const std::string label = join_names({factory.variant().label, owner, "file"}, " ");
+  const lock::Key key{.kind = lock::Kind::file, .owner = join_names({factory.variant().label, owner}, " ")};
+  const std::string label = key.name();
   if (const auto* download = std::get_if<recipe::Download>(&source.origin))
-    return plan_download(planner, label, *download).tree;
+    return plan_download(planner, key, *download).tree;
   LocalSource& local =
       locals.find(planner.recipe().name, label, {.folder = std::get<recipe::PathSource>(source.origin).path});
   return planner.add(

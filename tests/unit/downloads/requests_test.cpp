@@ -63,15 +63,16 @@ TEST_CASE("only the same release on another host makes up for a download") {
 
 TEST_CASE("a request is named by the headers that may choose the answer") {
   CHECK(request_with({{"accept", "*/*"}, {"user-agent", "curl"}, {"range", "bytes=1-"}, {"host", "h"}})
-            .name.subject == url);
-  CHECK(request_with({{"accept", "a/b"}}).name.subject != request_with({{"accept", "c/d"}}).name.subject);
-  CHECK(request_with({{"x-flavour", "1"}}).name.subject != request_with({{"x-flavour", "2"}}).name.subject);
-  CHECK(request_with({{"authorization", "Basic 1"}}).name.subject ==
-        request_with({{"authorization", "Basic 2"}}).name.subject);
-  CHECK(request_with({{"private-token", "first-token"}}).name.subject ==
-        request_with({{"private-token", "second-token"}}, "second-token").name.subject);
+            .name.request() == url);
+  CHECK(request_with({{"accept", "a/b"}}).name.request() != request_with({{"accept", "c/d"}}).name.request());
+  CHECK(request_with({{"x-flavour", "1"}}).name.request() !=
+        request_with({{"x-flavour", "2"}}).name.request());
+  CHECK(request_with({{"authorization", "Basic 1"}}).name.request() ==
+        request_with({{"authorization", "Basic 2"}}).name.request());
+  CHECK(request_with({{"private-token", "first-token"}}).name.request() ==
+        request_with({{"private-token", "second-token"}}, "second-token").name.request());
   for (const char* fresh : {"x-amzn-trace-id", "traceparent", "x-ms-client-request-id", "x-correlation-id"})
-    CHECK(request_with({{fresh, "1"}}).name.subject == url);
+    CHECK(request_with({{fresh, "1"}}).name.request() == url);
   CHECK(request_with({{"accept", "a/b"}}).name.url() == url);
 }
 
@@ -83,7 +84,7 @@ TEST_CASE("no mirror gets a login, and the lock has no value that may be one") {
                                             {"x-key", "hunter2"}});
   CHECK(request.headers == http::Headers{{"accept", "a/b"}, {"x-key", "hunter2"}});
   CHECK(request.logins.size() == 3);
-  CHECK_FALSE(contains(request.name.subject + join(request.asked, " "), "hunter2"));
+  CHECK_FALSE(contains(request.name.request() + join(request.asked, " "), "hunter2"));
   CHECK(trail_in_lock(request.name, {.asked = request.asked}).front().headers ==
         http::Headers{{"accept", "a/b"}});
   CHECK_FALSE(can_ask_again(request.name, {.asked = request.asked}));
@@ -115,12 +116,12 @@ TEST_CASE("only a repository's own files go stale with its index") {
   lock::Lock pins;
   for (const char* path : {"os/repodata/repomd.xml", "os/repodata/1-primary.xml.gz", "os/Packages/z/z-1.rpm",
                            "os/libfoo.tar.gz", "vendor/tool-1.rpm", "other/repodata/repomd.xml"})
-    pins.entries["download https://example.org/" + std::string(path)] = {};
-  pins.entries["download https://cdn.example/1"] =
+    pins.entries[{lock::Kind::download, "https://example.org/" + std::string(path)}] = {};
+  pins.entries[{lock::Kind::download, "https://cdn.example/1"}] =
       lock::PinnedResponse{.reached_from = {"https://example.org/os/y-1.rpm"}}.entry();
   std::vector<std::string> kept;
   for (const auto& pin : without_repositories(pins, {"https://example.org/os/repodata/repomd.xml"}).entries)
-    kept.push_back(pin.first.substr(pin.first.find(".org/") + 5));
+    kept.push_back(pin.first.subject.substr(pin.first.subject.find(".org/") + 5));
   CHECK(join(kept, " ") == "os/libfoo.tar.gz other/repodata/repomd.xml vendor/tool-1.rpm");
 }
 

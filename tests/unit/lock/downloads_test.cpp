@@ -6,27 +6,20 @@
 
 namespace {
 
-using ww::lock::DownloadName;
 using ww::lock::DownloadPins;
+using ww::lock::Key;
+using ww::lock::Kind;
 using ww::lock::Lock;
 using ww::lock::PinnedResponse;
 
-const std::string first_url = "download https://example.org/a";
-const std::string second_url = "download https://example.org/b";
+const Key first_url{Kind::download, "https://example.org/a"};
+const Key second_url{Kind::download, "https://example.org/b"};
 
-Lock pins_named(const std::string& name) {
-  return {.entries = {{name, {.facts = {{"status", "404"}}}}}};
+Lock pins_named(const Key& key) {
+  return {.entries = {{key, {.facts = {{"status", "404"}}}}}};
 }
 
 }  // namespace
-
-TEST_CASE("a download's name reads back, and a recipe's own entries are none") {
-  for (const std::string name : {"download https://example.org/git x", "download git https://example.org/r",
-                                 "download package six-1.0.tar.gz", "download index six"}) {
-    CHECK(DownloadName::parse(name).value().text() == name);
-  }
-  CHECK_FALSE(DownloadName::parse("download source"));
-}
 
 TEST_CASE("a step has only its own pins, and what no step asks for is dropped") {
   DownloadPins learning;
@@ -38,16 +31,9 @@ TEST_CASE("a step has only its own pins, and what no step asks for is dropped") 
   CHECK(pins.of_step("renamed/one").value().entries.size() == 2);
   CHECK(pins.of_step("renamed/two") == pins_named(second_url));
   CHECK_FALSE(pins.of_step("renamed/three"));
-  pins.drop({{"renamed/one", {first_url, second_url}}});
+  pins.drop({{"renamed/one", {first_url.name(), second_url.name()}}});
   CHECK_FALSE(pins.used().entries.contains(first_url));
   CHECK(pins.used().entries.contains(second_url));
-}
-
-TEST_CASE("of what older releases pinned in place of a file, only a definite not-found is replayed") {
-  for (const std::string status : {"404", "410", "no answer", "401", "403", "400"}) {
-    const DownloadPins pins({.entries = {{first_url, {.facts = {{"status", status}}}}}});
-    CHECK(pins.find(first_url).has_value() == (status == "404" || status == "410"));
-  }
 }
 
 TEST_CASE("a response reads back from a lock, whatever bytes its headers have") {
@@ -75,17 +61,20 @@ TEST_CASE("a proposed pin is seen by other steps, but is saved only once it is a
 }
 
 TEST_CASE("--upgrade keeps what URLs gave, and forgets what has versions") {
-  const std::string package = "download package six-1.0.tar.gz";
-  Lock kept{.entries = {{"source", {.asked = {"file a.tar", "url https://example.org/a.tar"}}},
-                        {"learned", {}},
+  const Key package{Kind::package, "six-1.0.tar.gz"};
+  const Key clone{Kind::git_refs, "https://example.org/r"};
+  const Key list{Kind::step, "get"};
+  Lock kept{.entries = {{{Kind::source}, {.asked = {"file a.tar", "url https://example.org/a.tar"}}},
+                        {{Kind::learned}, {}},
                         {first_url, {}},
+                        {clone, {}},
                         {package, {}},
-                        {"downloads of get", {.asked = {first_url}}}}};
+                        {list, {.downloads = {first_url, clone}}}}};
   Lock lock = kept;
   lock.entries.merge(pins_named(second_url).entries);
-  lock.entries["download git https://example.org/r"] = {};
-  lock.entries["cp312 build requirements"] = {.asked = {"six"}};
-  lock.entries["downloads of get"].asked = {first_url, second_url, package};
-  lock.entries["downloads of install"].asked = {package};
+  lock.entries.merge(pins_named({Kind::git_refs, "https://example.org/missing"}).entries);
+  lock.entries[{.kind = Kind::requirements, .python = "cp312"}] = {.asked = {"six"}};
+  lock.entries[list].downloads = {first_url, second_url, clone, package};
+  lock.entries[{Kind::step, "install"}].downloads = {package};
   CHECK(ww::lock::kept_by_upgrade(lock) == kept);
 }

@@ -13,7 +13,7 @@ namespace {
 Lock pins(const std::map<std::string, std::string>& versions) {
   Lock lock;
   for (const auto& [name, version] : versions)
-    lock.entries[name] = {.asked = {name}, .facts = {{"v", version}}};
+    lock.entries[{Kind::file, name}] = {.asked = {name}, .facts = {{"v", version}}};
   return lock;
 }
 
@@ -41,10 +41,19 @@ TEST_CASE("a lock that could not be read again is not written") {
   const Lock before = pins({{"a", "1"}});
   update_lock(folder / "a.lock", {}, before);
   Lock after = pins({{"a", "2"}, {"z", std::string(500, '2')}});
-  after.entries["odd"] = {.files = {{.file = "../outside"}}};
+  after.entries[{Kind::file, "odd"}] = {.files = {{.file = "../outside"}}};
   const Error error = testing::error_from([&] { update_lock(folder / "a.lock", before, after); });
-  CHECK(contains(error.message(), "with the entry odd it could not be read again"));
+  CHECK(contains(error.message(), "with the entry {kind: file, subject: odd} it could not be read again"));
   CHECK(load_lock(folder / "a.lock") == before);
+}
+
+TEST_CASE("a lock in a later format is never replaced") {
+  const TempFolder folder;
+  const std::string later = replace_all(format_lock({}), "format: 2", "format: 3");
+  write_file(folder / "a.lock", later);
+  const Error error = testing::error_from([&] { update_lock(folder / "a.lock", {}, pins({{"a", "1"}})); });
+  CHECK(contains(error.message(), "is in lock format 3"));
+  CHECK(read_file(folder / "a.lock") == later);
 }
 
 TEST_CASE("a damaged lock can be replaced, but no other file") {

@@ -20,21 +20,22 @@ bool lock_image(const image::Definition& definition, const image::Micromamba& mi
   lock::Lock lock = before;
   // The entries of other architectures stay, and so do those that other hosts need.
   std::erase_if(lock.entries, [&](const auto& entry) {
-    return !definition.is_cross() &&
-           entry.first.starts_with(definition.entry_name(definition.architecture, "")) &&
-           !contains(entry.first, "-for-");
+    const lock::Key& key = entry.first;
+    const bool is_for_cross = !key.target.empty() || key.purpose == image::cross_system_name;
+    return !definition.is_cross() && key.subject == definition.name &&
+           key.architecture == definition.architecture && !is_for_cross;
   });
   bool is_whole = true;
   for (const image::Part& part : definition.parts()) {
-    const std::string name = definition.entry_name(part.architecture, part.name);
+    const lock::Key key = definition.lock_key(part);
     // The native image has these, and has them pinned when it is.
     const bool is_shared =
         definition.is_cross() && (part.role == image::Role::shell || part.role == image::Role::git ||
                                   part.role == image::Role::ccache);
-    if (is_shared && lock.entries.contains(name)) continue;
+    if (is_shared && lock.entries.contains(key)) continue;
     try {
-      lock.entries[name] = {.asked = part.asked(), .files = micromamba.solve(part)};
-      print(fmt::format("{}: {}\n", part.name, count_of(lock.entries[name].files.size(), "package")));
+      lock.entries[key] = {.asked = part.asked(), .files = micromamba.solve(part)};
+      print(fmt::format("{}: {}\n", part.name, count_of(lock.entries[key].files.size(), "package")));
     } catch (const Error& error) {
       if (error.fault() != Fault::step || !definition.is_cross()) throw;
       print_error(fmt::format("wheelworks: {}\n", error.message()));

@@ -115,10 +115,12 @@ class PulledImage : public ImageBase {
       return engine::Step{.info = info("resolve", "resolve the image"),
                           .operation = resolve_image(planner().services(), origin, platform_)};
     };
-    const auto pinned = planner().pin<lock::PinnedFiles>(
-        {.name = definition().entry_name(definition().architecture, "manifest"),
-         .asked = {origin.reference},
-         .make_query = query});
+    const auto pinned = planner().pin<lock::PinnedFiles>({.key = {.kind = lock::Kind::image,
+                                                                  .subject = definition().name,
+                                                                  .architecture = definition().architecture,
+                                                                  .purpose = "manifest"},
+                                                          .asked = {origin.reference},
+                                                          .make_query = query});
     if (!pinned.answer) return query_.emplace(pinned.query);
     return planner().add({.info = info("pull", "pull the image"),
                           .operation = pull_image(planner().services(), origin, pinned.answer->files)});
