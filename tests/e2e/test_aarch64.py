@@ -9,6 +9,7 @@ import yaml
 
 from support.debian_source import write_mirror
 from support.harness import DEMO_C
+from support.locks import Lock, without_key
 from support.workshop import run
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="there is nothing to cross")
@@ -69,17 +70,18 @@ def test_one_lock_and_one_run_serve_both_architectures(project):
 def test_a_lock_that_an_arm_machine_wrote_keeps_its_entries(project):
     project.recipe("python: [3.12]\nsteps: {use: {each: python, requires: [six], run: 'true'}}\n")
     project.run("lock", "--arch", "aarch64")
-    lock = yaml.safe_load(project.read("wheelworks.lock"))
+    lock = Lock.of(project)
     # As the first release named it there, and with a part that only that machine needs.
-    entries = lock["entries"]
-    entries["cp312 use step requirements"] = entries.pop("cp312 use step requirements on aarch64")
-    entries["image manylinux2014 aarch64 toolchain"] = {"asked": ["for linux-aarch64 with glibc 2.17", "gcc"]}
-    project.write("wheelworks.lock", yaml.safe_dump(lock))
+    entries = {
+        "cp312 use step requirements": without_key(lock.one(kind="requirements", architecture="aarch64")),
+        "image manylinux2014 aarch64 toolchain": {"asked": ["for linux-aarch64 with glibc 2.17", "gcc"]},
+    }
+    lock.save_in_format_1(project, entries)
     project.run("plan", "--locked", "--arch", "aarch64")
 
     project.run("lock", "--arch", "aarch64")
     project.run("lock")
-    assert "image manylinux2014 aarch64 toolchain" in project.read("wheelworks.lock")
+    assert Lock.of(project).find(kind="image", architecture="aarch64", purpose="toolchain")
     project.run("plan", "--locked", "--arch", "aarch64")
     project.run("plan", "--locked")
 

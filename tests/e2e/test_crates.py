@@ -1,8 +1,8 @@
 """Crates for a project that has no Cargo.lock, from the registry that cargo is set to use."""
 
-import re
-
 import pytest
+
+from support.locks import Lock
 
 MANIFEST = '[package]\nname = "demo"\nversion = "{}"\nedition = "2021"\n[dependencies]\n{}\n'
 
@@ -35,10 +35,9 @@ def test_a_lock_without_them_is_refused_and_gains_only_them(project):
     project.recipe("python: [3.12]\nsource: {path: src}\nbuild: {rust: true}")
     project.run("lock")
     whole = project.read("wheelworks.lock")
-    lock = re.sub(r"  crates:\n(    .*\n)+", "", whole)
+    Lock(whole).remove(kind="crates").save(project)
     assert "itoa" in whole
-    assert "itoa" not in lock
-    project.write("wheelworks.lock", lock)
+    assert "itoa" not in project.read("wheelworks.lock")
     assert "wheelworks lock" in project.build("--locked", expect=2).text
     project.run("lock")
     assert project.read("wheelworks.lock") == whole

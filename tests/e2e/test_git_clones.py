@@ -6,9 +6,9 @@ import shutil
 import subprocess
 
 import pytest
-import yaml
 
 from support.file_server import cut, git_backend, guarded, redirect, reply
+from support.locks import Lock
 from support.pinned import SITE
 from support.sources import Repository, sha256, unique
 
@@ -190,10 +190,9 @@ def test_a_lock_with_branches_and_tags_alone_still_replays(site, forge):
     site.recipe(f"git ls-remote {lib.url} >$OUT/file")
     site.build()
     first = site.output()
-    lock = yaml.load(site.lock(), yaml.BaseLoader)
-    lock["entries"][f"download git {lib.url}"]["asked"] = []
-    del lock["entries"][f"download git {lib.url} refs/*"]
-    site.project.write("wheelworks.lock", yaml.dump(lock))
+    lock = Lock.of(site.project).remove(kind="git-refs", detail="refs/*")
+    del lock.one(kind="git-refs")["asked"]
+    lock.save(site.project)
     assert replay(site) == first
 
 

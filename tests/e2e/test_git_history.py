@@ -2,13 +2,13 @@
 
 import json
 import os
-import re
 import shutil
 
 import pytest
 
 from support.checkouts import commit, git, write
 from support.harness import NOBODY
+from support.locks import Lock
 
 QUESTIONS = [
     "describe --dirty",
@@ -139,9 +139,7 @@ def test_a_pinned_history_outlives_new_tags_and_its_repository(project, src):
         project.use_private_cache(project.path / "cache")
         return ask(project, {"git": "src"}, ["describe"], "--locked", "--mirrors", "mirror", *options)
 
-    old = re.sub(r"(?m)^  (.* history|image .* git):\n(    .*\n)+\n?", "", whole)
-    assert whole.count("asked:") - old.count("asked:") == 2
-    project.write("wheelworks.lock", old)
+    Lock(whole).remove(kind="history").remove(kind="image", purpose="git").save(project)
     assert "wheelworks lock" in project.build("--locked", expect=2).text
     project.run("lock")
     assert ask_on_a_new_machine() == [described]

@@ -16,6 +16,7 @@ import pytest
 from support import oci
 from support.engines import ENGINES, Agent
 from support.file_server import FileServer
+from support.locks import Lock
 
 IMAGE = "manylinux2014"
 CONTAINERS = Path(__file__).parents[2] / "containers"
@@ -142,7 +143,8 @@ def test_python_runs_on_the_old_glibc_from_bytecode_in_utf8(agent, image, python
 def test_the_lock_holds_only_what_is_used_and_no_host(agent):
     with_python(agent, "true")
     lock = (agent.folder / "wheelworks.lock").read_text()
-    assert re.findall(r"^  image \S+ \S+ (\w+):", lock, re.M) == ["cp312", "shell", "system", "toolchain"]
+    parts = [entry["key"].get("python") or entry["key"]["purpose"] for entry in Lock(lock).find(kind="image")]
+    assert sorted(parts) == ["cp312", "shell", "system", "toolchain"]
     for text in (lock, *(path.read_text() for path in CONTAINERS.glob("*.lock"))):
         assert "://" not in text
 
@@ -200,10 +202,11 @@ def test_a_locked_package_comes_from_a_mirror_without_micromamba_and_runs_no_scr
     name, content = conda_package("hello", scripts, ["bin/hello"])
     digest = hashlib.sha256(content).hexdigest()
     entry = {
+        "key": {"kind": "image", "subject": IMAGE, "architecture": "x86_64", "purpose": "tools"},
         "asked": ["for linux-64 with glibc 2.17", "hello"],
         "files": [["hello", "1", f"noarch/{name}", digest]],
     }
-    agent.write("wheelworks.lock", {"format": 1, "entries": {f"image {IMAGE} x86_64 tools": entry}})
+    agent.write("wheelworks.lock", {"format": 2, "entries": [entry]})
     agent.write("bin/micromamba", f"#!/bin/sh\ntouch {agent.folder}/asked\n").chmod(0o755)
     env = {"PATH": f"{agent.folder}/bin:{agent.env['PATH']}"}
     recipe = {"image": IMAGE, "tools": ["hello"]}

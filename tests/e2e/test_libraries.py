@@ -7,6 +7,7 @@ import pytest
 
 from support.debian_source import write_mirror
 from support.linked_module import components
+from support.locks import Lock
 from support.workshop import assert_well_formed, audit, auditwheel_tag, dynamic, members, run
 
 LIBYAML_SHA256 = "fa240dbf262be053f3898006d502d514936c818e422afdcf33921c63bed9bf2e"
@@ -124,7 +125,7 @@ def test_packages_are_solved_together_and_without_those_that_are_ruled_out(proje
     project.build()
 
     assert sorted(components(project.wheels()[0])) == ["libsqlite"]
-    assert "[icu," not in project.read("wheelworks.lock").split(" libraries:")[1].split("image ")[0]
+    assert "icu" not in [file[0] for file in Lock.of(project).one(purpose="libraries")["files"]]
 
 
 def test_a_broken_policy_names_the_file_the_symbol_and_the_library_step(project):

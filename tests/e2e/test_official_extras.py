@@ -3,17 +3,17 @@
 import json
 
 import pytest
-import yaml
 
 from support.indexes import CondaChannel, without_settings
 from support.linked_module import HOST_PYTHON, answer_on_host, bundled, configure, write_module
+from support.locks import Lock
 from support.workshop import members
 
 pytest_plugins = ["support.fetching"]
 
 
 def additions(project):
-    return yaml.safe_load(project.read("wheelworks.lock"))["entries"].get("added", {}).get("facts", {})
+    return Lock.of(project).additions()
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 """`network: pinned`: a script gets what the server would have given, no fault is pinned, and a pin holds."""
 
 import base64
-import json
 import re
 
 import pytest
 
 from support.file_server import cut, drip, guarded, redirect, reply
+from support.locks import Lock
 from support.pinned import SITE
 from support.sources import sha256, unique
 
@@ -168,8 +168,7 @@ def test_an_older_locks_pins_hold_and_its_faults_are_asked_again(site):
         f"download {down}": {"asked": [], "facts": {"status": "no answer"}},
         "downloads of get": {"asked": [name, f"download {down}"]},
     }
-    lines = "".join(f"  {json.dumps(key)}: {json.dumps(entry)}\n" for key, entry in entries.items())
-    site.project.write("wheelworks.lock", site.lock().replace("downloads of get", "unused") + lines)
+    Lock.of(site.project).save_in_format_1(site.project, entries)
     site.build("--locked", env={"TOKEN": token})
     assert site.output() == content
 

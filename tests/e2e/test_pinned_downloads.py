@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.file_server import drip, redirect, reply
+from support.locks import Lock
 from support.pinned import SITE
 from support.sources import sha256, unique
 
@@ -37,7 +38,7 @@ def test_a_pin_is_in_the_key_of_its_own_step_alone(site):
 
     newer = unique()
     site.serve("/b.bin", newer)
-    site.project.write("wheelworks.lock", site.lock().replace(f'"download {second}":', '"gone":'))
+    Lock.of(site.project).remove(kind="download", subject=second).save(site.project)
     assert second in site.run("why", "other").out
     assert {"demo/get", "demo/other"} & site.build().changed == {"demo/other"}
     assert site.pins()[second]["files"][0][3] == sha256(newer)
@@ -101,7 +102,7 @@ def test_other_bytes_name_the_url_and_how_to_pin_afresh(site):
     for options in [(), ("--upgrade",), ("--learn",)]:
         text = " ".join(site.build("--no-cache", *options, expect=3).text.split())
         assert f"{url} gives other bytes than the lock pins" in text
-        assert f'delete the entry "download {url}"' in text
+        assert f'delete the entry {{kind: download, subject: "{url}"}}' in text
 
 
 def test_a_damaged_copy_in_the_cache_is_fetched_again(site):
@@ -132,7 +133,8 @@ def test_lock_pins_and_drops_without_costing_a_build(site):
 
     site.recipe("true", network=None)
     site.run("lock")
-    assert "download" not in site.lock()
+    assert not site.pins()
+    assert not Lock.of(site.project).find(kind="step")
 
 
 @pytest.mark.parametrize("path", ["/a.bin", "/get?file=a&token=hunter2"])

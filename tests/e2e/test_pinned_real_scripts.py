@@ -3,13 +3,13 @@
 import shutil
 
 import pytest
-import yaml
 
 from support.debian_source import upstream_tarball
+from support.locks import Lock
 
 
 def pins(project):
-    return yaml.safe_load(project.read("wheelworks.lock"))["entries"]
+    return Lock.of(project).downloads()
 
 
 def test_pillows_script_downloads_and_builds_a_library(project):
@@ -33,7 +33,7 @@ def test_pillows_script_downloads_and_builds_a_library(project):
               ./install_imagequant.sh
         """)
     project.build("--mirrors", "mirrors.yaml")
-    assert f"download {prefix}libimagequant-2.17.0.tar.gz" in pins(project)
+    assert f"{prefix}libimagequant-2.17.0.tar.gz" in pins(project)
     library = project.path / "wheelhouse/get/libimagequant.so.0"
     assert library.read_bytes().startswith(b"\x7fELF")
 
@@ -56,7 +56,7 @@ def test_numpys_script_installs_openblas_with_pip(project):
               cp .openblas/*.pc $OUT
         """)
     project.build("--mirrors", "mirrors.yaml")
-    assert any(name.startswith("download package scipy_openblas64-") for name in pins(project))
+    assert any(name.startswith("package scipy_openblas64-") for name in pins(project))
     assert "://" not in project.read("wheelworks.lock")
     first = project.read("wheelhouse/get/cp312/scipy-openblas.pc")
     assert "demo/cp312/get" in project.build("--locked", "--offline", "--no-cache").changed

@@ -17,6 +17,7 @@ from support.linked_module import (
     write_module,
     write_recipe,
 )
+from support.locks import Lock, without_key
 from support.workshop import members, run
 
 GETS = """
@@ -156,24 +157,23 @@ def test_a_lock_with_an_entry_for_each_library_keeps_its_pins(project):
         libraries = {name: {"package": spec} for name, spec in specs.items()}
         project.recipe(yaml.dump({"libraries": libraries, "steps": {"use": {"run": "true"}}}))
         project.run("lock")
-        lock = yaml.load(project.read("wheelworks.lock"), yaml.BaseLoader)
-        return lock, lock["entries"].pop("image manylinux2014 x86_64 libraries")
+        return Lock.of(project)
 
     def separate(name, spec):
-        lock, entry = pinned(**{name: spec})
-        return lock, {
-            f"image manylinux2014 x86_64 library-{name}": entry | {"asked": [entry["asked"][0], name]}
-        }
+        entry = without_key(pinned(**{name: spec}).one(purpose="libraries"))
+        return {f"image manylinux2014 x86_64 library-{name}": entry | {"asked": [entry["asked"][0], name]}}
 
-    (lock, one), (_, other) = separate("libffi", "libffi=3.4"), separate("yaml", "yaml")
-    lock["entries"] |= one
-    project.write("wheelworks.lock", yaml.dump(lock))
+    one, other = separate("libffi", "libffi=3.4"), separate("yaml", "yaml")
+    images = Lock.of(project).remove(purpose="libraries")
+    images.save_in_format_1(project, one)
     project.recipe("libraries: {libffi: {package: libffi}}\nsteps: {use: {run: ls $PREFIX/lib/libffi.so.8}}")
     project.build("--locked")
 
-    lock["entries"] |= other
-    project.write("wheelworks.lock", yaml.dump(lock))
-    versions = {name: version for name, version, *_ in pinned(libffi="libffi", yaml="yaml")[1]["files"]}
+    images.save_in_format_1(project, one | other)
+    versions = {
+        name: version
+        for name, version, *_ in pinned(libffi="libffi", yaml="yaml").one(purpose="libraries")["files"]
+    }
     assert versions["libffi"].startswith("3.4") and "yaml" in versions
 
 
@@ -252,8 +252,7 @@ def locked_versions(project, libraries, *options):
         yaml.dump({"image": "manylinux_2_28", "libraries": libraries, "steps": {"use": {"run": "true"}}})
     )
     project.run("lock", *options)
-    entries = yaml.load(project.read("wheelworks.lock"), yaml.BaseLoader)["entries"]
-    return {name: version for name, version, *_ in entries["image manylinux_2_28 x86_64 libraries"]["files"]}
+    return {name: version for name, version, *_ in Lock.of(project).one(purpose="libraries")["files"]}
 
 
 def test_adding_or_upgrading_one_library_keeps_the_other_pins(project):
@@ -289,6 +288,5 @@ def test_each_matrix_record_has_pins_of_its_own(project):
         yaml.dump({"image": "manylinux_2_28", "matrix": records, "steps": {"use": {"run": "true"}}})
     )
     project.run("lock")
-    entries = yaml.load(project.read("wheelworks.lock"), yaml.BaseLoader)["entries"]
-    files = [file for name, entry in entries.items() if " libraries" in name for file in entry["files"]]
+    files = Lock.of(project).files(purpose="libraries")
     assert len({version for name, version, *_ in files if name == "libffi"}) == 2

@@ -4,10 +4,10 @@ import hashlib
 import tarfile
 
 import pytest
-import yaml
 
 from support.harness import TINY_PYPROJECT
 from support.indexes import PackageIndex
+from support.locks import Lock
 
 pytest_plugins = ["support.fetching"]
 
@@ -28,9 +28,7 @@ def write_step(project, keys):
 
 
 def pins(project):
-    entries = yaml.safe_load(project.read("wheelworks.lock"))["entries"]
-    sets = [entry for name, entry in entries.items() if " requirements" in name]
-    return {f"{file[0]} {file[1]}" for entry in sets for file in entry.get("files", [])}
+    return {f"{file[0]} {file[1]}" for file in Lock.of(project).files(kind="requirements")}
 
 
 def reads(run):

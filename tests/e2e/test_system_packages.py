@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from support.locks import Lock
 from support.workshop import members
 
 RECIPE = "python: [3.12]\nsource: {path: src}\n"
@@ -28,7 +29,7 @@ def configure(project, text):
 def added(project):
     if not (project.path / "wheelworks.lock").exists():
         return {}
-    return yaml.safe_load(project.read("wheelworks.lock"))["entries"].get("added", {}).get("facts", {})
+    return Lock.of(project).additions()
 
 
 def bundles_yaml(project):

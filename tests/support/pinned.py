@@ -4,10 +4,10 @@ import json
 import shutil
 
 import pytest
-import yaml
 
 from support.file_server import FileServer, make_certificate
 from support.harness import Project
+from support.locks import Lock
 
 SITE = "https://downloads.example.org"
 TOOLS = ["cmake", "curl", "git", "wget"]
@@ -67,8 +67,7 @@ class Site:
         return self.project.read("wheelworks.lock")
 
     def pins(self):
-        entries = yaml.load(self.lock(), yaml.BaseLoader)["entries"]
-        return {name[len("download ") :]: entry for name, entry in entries.items() if name[:9] == "download "}
+        return Lock.of(self.project).downloads()
 
     def replays(self, *options):
         """Whether the step gives the same with no network and no question to any server."""
