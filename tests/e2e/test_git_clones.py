@@ -163,11 +163,23 @@ def test_a_listing_never_lacks_a_branch_that_is_gone(site, forge, protocol):
     lib.git("update-ref", "-d", "refs/heads/topic")
     prune(lib)
     forge.forget(lib.url)
-    if protocol == 0:
-        assert "lists the branches" in site.build("--locked", "--no-cache", expect=3).text
-    else:
-        site.build("--locked", "--no-cache")
-        assert b"refs/heads/topic" in site.output()
+    site.build("--locked", "--no-cache")
+    assert b"refs/heads/topic" in site.output()
+
+
+@pytest.mark.parametrize("gone", ["refs/heads/topic", "refs/tags/topic"])
+def test_a_full_clone_goes_without_a_ref_only_if_that_is_accepted(site, forge, gone):
+    lib = forge.add("lib.git")
+    aside(lib, gone, b"topic\n")
+    site.recipe(f"git clone {lib.url} lib; git -C lib show-ref >$OUT/file")
+    site.build()
+    first = site.output().splitlines()
+    lib.git("update-ref", "-d", gone)
+    prune(lib)
+    forge.forget(lib.url)
+    assert "--allow missing-refs" in " ".join(site.build("--locked", "--no-cache", expect=3).text.split())
+    site.build("--locked", "--no-cache", "--allow", "missing-refs")
+    assert site.output().splitlines() == [line for line in first if not line.endswith(b"/topic")] != first
 
 
 def test_a_shallow_place_is_passed_over(site, forge):

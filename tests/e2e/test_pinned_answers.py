@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.file_server import cut, drip, guarded, redirect, reply
+from support.file_server import cut, drip, guarded, raw, redirect, reply
 from support.locks import Lock
 from support.pinned import SITE
 from support.sources import sha256, unique
@@ -52,6 +52,97 @@ def test_redirects_names_and_types_are_the_servers(site):
     site.forget_downloads()
     site.serve("/query", redirect("/get?version=2"))
     assert "whose query no place has any more" in " ".join(site.build("--no-cache", expect=3).text.split())
+
+
+def test_a_redirects_lost_body_fails_only_a_script_that_could_read_it(site):
+    content = unique()
+    target = {"Location": site.serve("/a.bin", content)}
+    url = site.serve("/latest", reply(302, unique(), target))
+    site.recipe(f"curl -fsSI {url}; curl -fsSL {url} >$OUT/file")
+    site.build()
+    site.forget_downloads()
+    site.serve("/latest", reply(302, unique(), target))
+    site.build("--locked", "--no-cache")
+    assert site.output() == content
+    site.recipe(f"curl -fsSL {url}; curl -fsS {url} >$OUT/file")
+    assert "whose body no place has any more" in " ".join(site.build(expect=3).text.split())
+
+
+def test_a_link_shows_no_mirror_and_its_query_stays_out_of_the_lock(site):
+    token = unique().hex()
+    link = f'<{site.server.url}/tags?key={token}&page=2>; rel="next"'
+    url = site.serve("/tags", reply(200, unique(), {"Link": link}))
+    site.recipe(f"curl -fsSI '{url}?key={token}' | tr -d '\\r' | grep ^Link >$OUT/file")
+    site.build()
+    assert site.output().decode() == f"Link: {link.replace(site.server.url, SITE)}\n"
+    assert token not in site.lock()
+    site.forget_downloads()
+    site.build("--locked", "--no-cache")
+    assert site.replays()
+
+
+def test_each_poll_reaches_a_server_that_answers_202(site):
+    content = unique()
+    url = site.serve("/export", reply(202), reply(202), reply(202), content)
+    site.recipe(f"curl -fsS {url} >$OUT/file")
+    assert "went on without" in site.build().text
+    assert site.pins() == {}
+    site.recipe(f"for _ in 1 2 3; do curl -fsS {url} >$OUT/file; done")
+    assert "went on without" not in site.build().text
+    assert site.output() == content
+
+
+def test_doubtful_bytes_that_failed_the_step_are_asked_for_again(site):
+    content = unique(2_000_000)
+    error = site.serve("/info", b'{"error": "rate limit exceeded"}', content)
+    unended = site.serve("/a.bin", raw(b"HTTP/1.1 200 OK\r\n\r\n" + content[:-1]), content)
+    site.recipe(f"curl -fsS {error} {unended} >$OUT/file; test $(wc -c <$OUT/file) = {2 * len(content)}")
+    site.build(expect=1)
+    site.build()
+    assert site.output() == content * 2
+
+
+def test_a_pinned_token_is_named_when_a_new_download_is_refused(site):
+    token = site.serve("/token", reply(200, unique(), {"Cache-Control": "no-store"}))
+    site.recipe(f"curl -fsS {token} >$OUT/file")
+    site.build()
+    site.recipe(f"curl -fsS {token}; curl -fsS {site.serve('/a.bin', reply(401))}")
+    assert "a token which has expired" in " ".join(site.build(expect=1).text.split())
+
+
+def test_a_changing_header_takes_no_other_bytes(site):
+    url = site.serve("/a.bin", unique())
+    site.recipe(f'curl -fsS -H "X-Time: $(date +%N)" {url} >$OUT/file')
+    site.build()
+    site.build("--no-cache")
+    site.serve("/a.bin", unique())
+    assert "got another answer" in " ".join(site.build("--no-cache", expect=3).text.split())
+
+
+def test_a_cookie_opens_a_download_also_in_a_later_session(site):
+    content, sessions = unique(), []
+
+    def gate(handler):
+        if sessions and f"session={sessions[-1]}" in handler.headers.get("Cookie", ""):
+            return reply(200, content)(handler)
+        sessions.append(unique().hex())
+        handler.send_response(302)
+        handler.send_header("Set-Cookie", "other=1; Expires=Fri, 01 Jan 2100 00:00:00 GMT")
+        handler.send_header("Set-Cookie", f"session={sessions[-1]}; Path=/")
+        handler.send_header("Location", "/a.bin")
+        handler.send_header("Content-Length", "0")
+        return handler.end_headers()
+
+    url = site.server.serve("/a.bin", gate)
+    site.open_own_url()
+    site.recipe(f"export no_proxy= NO_PROXY=; curl -fsSL -c jar {url} >$OUT/file")
+    site.build()
+    assert site.output() == content
+    assert sessions[0] not in site.lock()
+    assert site.replays()
+    site.forget_downloads()
+    site.build("--locked", "--no-cache")
+    assert (site.output(), len(sessions)) == (content, 2)
 
 
 def test_a_signed_redirect_is_pinned_once_and_outlasts_its_signature(site, tmp_path):
@@ -232,7 +323,11 @@ def test_a_sign_in_page_that_fails_the_step_is_not_pinned(site):
 
 
 def test_a_fault_is_made_up_for_by_a_later_try_but_not_by_a_namesake(site):
-    english, german = site.serve("/en/words.txt", unique()), site.serve("/de/words.txt", reply(503))
+    site.serve("/words-1.txt", unique())
+    site.server.serve("/de/words-1.txt", reply(503))
+    english, german = f"{SITE}/words-1.txt", "https://de.example.org/words-1.txt"
+    places = {f"{SITE}/": "", "https://de.example.org/": "de/"}
+    site.mirrors([{"prefix": url, "urls": [f"{site.server.url}/{path}"]} for url, path in places.items()])
     moved = site.serve("/moved", redirect(site.serve("/blob", reply(503), unique())))
     site.recipe(f"for url in {german} {english} {moved} {moved}; do curl -fsL $url || true; done >$OUT/file")
     assert f"without {german}, which" in " ".join(site.build("--download-retries", "0").text.split())

@@ -185,7 +185,7 @@ def test_a_pinned_clone_needs_only_a_mirror_or_a_repository_that_moved_on(git_si
     repository.commit({"file": b"moved on"})
     repository.git("branch", "-D", "topic")
     repository.git("-c", "gc.reflogExpire=now", "gc", "--prune=now")
-    site.build("--locked", "--no-cache")
+    site.build("--locked", "--no-cache", "--allow", "missing-refs")
     assert site.output() == content
 
 

@@ -75,8 +75,8 @@ def test_not_found_is_replayed_so_that_the_fallback_is_taken_again(site):
     assert site.output() == content
 
 
-def test_a_refusal_that_failed_the_step_is_not_kept_but_its_downloads_are(site):
-    site.recipe(f"{get(site.serve('/a.bin', unique()))}; {get(f'{SITE}/b.bin')}")
+def test_a_refusal_that_failed_the_step_is_not_kept_but_its_large_downloads_are(site):
+    site.recipe(f"{get(site.serve('/a.bin', unique(2_000_000)))}; {get(f'{SITE}/b.bin')}")
     assert f"could not download {SITE}/b.bin" in site.build(expect=1).text
     site.serve("/b.bin", b"now")
     site.build()

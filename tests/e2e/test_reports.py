@@ -178,6 +178,18 @@ def test_chromium_blocks_nothing_of_the_page_under_jenkins_policy(night):
     assert "Content Security Policy" not in browser.stderr
 
 
+def test_a_test_that_the_runs_deadline_cuts_keeps_its_cases(project):
+    project.write_extension()
+    script = """echo '<testsuite><testcase name="@SALT@"/></testsuite>' >$OUT/r.xml; echo asleep; sleep 600"""
+    project.recipe(f"python: [3.12]\nsource: {{path: src}}\ntest:\n  run: {script}\n")
+    project.build("--no-test")
+    # A busy machine may need longer to come to the script.
+    for limit in ("3s", "12s", "48s"):
+        if "asleep" in project.build("--timeout", limit, expect=1).text:
+            break
+    assert f'name="{project.salt}"' in project.read("wheelworks-report/junit.xml")
+
+
 def test_a_tests_own_cases_join_junit_xml_when_it_fails_and_when_it_is_cached(project):
     def own_cases(folder="wheelworks-report"):
         suites = junitparser.JUnitXml.fromfile(str(project.path / folder / "junit.xml"))

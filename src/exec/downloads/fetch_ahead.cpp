@@ -20,6 +20,7 @@ Brought bring_response(const World& world, const lock::Key& name, const lock::Pi
                        const fetch::Observer& observer, const Cancellation& cancel) {
   const Trail trail = trail_in_lock(name, pinned);
   if (pinned.file) {
+    if (pinned.page) find_page(world, trail, pinned, SecretMask(), cancel);
     return {.path = pinned.file->sha256.hex(),
             .fetched = fetch_pinned_file(world, name, wanted_again(trail, *pinned.file), observer, cancel)};
   }

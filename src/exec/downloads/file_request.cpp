@@ -78,7 +78,8 @@ std::string file_name_for(const Trail& trail) {
 }
 
 void add_url(fetch::Wanted& wanted, const FileRequest& request) {
-  if (request.url.empty()) return;
+  // A URL may redirect to itself to set a cookie, and only the request that has the cookie gets the file.
+  if (request.url.empty() || wanted.logins.contains(request.url)) return;
   wanted.urls.push_back(request.url);
   wanted.logins[request.url] = request.logins;
 }

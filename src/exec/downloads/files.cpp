@@ -15,6 +15,16 @@ namespace {
 
 // A client gives up on a loop of redirects after 50 at most.
 constexpr std::size_t longest_trail = 50;
+// No error text is as long, and a failed step should not have to download so much again.
+constexpr std::uint64_t surely_a_file = std::uint64_t{1} << 20U;
+
+// A body that only the connection's end marks may have been cut.
+bool is_surely_whole(const fetch::Fetched& fetched) {
+  const http::Headers& headers = fetched.source.response.headers;
+  const bool has_known_end = fetched.source.place.empty() || headers.contains("content-length") ||
+                             headers.contains("transfer-encoding");
+  return has_known_end && fetched.blob.size >= surely_a_file;
+}
 
 std::string file_name_in(const FileRequest& request) {
   return http::file_name_of(request.name.subject);
@@ -29,7 +39,7 @@ Trail Files::trail_of(const proxy::Request& request) {
   if (found == redirects_.end())
     return {FileRequest::from(request, recording_.identity_of(url), recording_.mask())};
   Redirect& redirect = found->second;
-  redirect.was_followed = true;
+  ++redirect.times_followed;
   Trail trail{FileRequest::from(request, redirect.identity, recording_.mask())};
   if (redirect.is_stand_in) trail.front().url.clear();
   trail.insert(trail.end(), redirect.trail.begin(), redirect.trail.end());
@@ -48,19 +58,37 @@ void Files::throw_fault(const Trail& trail, const fetch::Shortfall& shortfall) c
   throw DownloadFault(shortfall.error, status, trail.back().name.subject);
 }
 
-lock::Entry Files::learn(const Trail& trail, const Cancellation& cancel) {
+Trail Files::for_server(const Trail& trail, const Cancellation& cancel) {
+  if (recording_.world().fetcher.settings().offline) return trail;
+  return cookies_.with_values(trail, [&](const Trail& setter) {
+    fetch::Wanted wanted = wanted_for(setter);
+    wanted.is_answer = [](const fetch::PlaceResponse& from) {
+      return from.response.status / 100 == 2 || from.response.status / 100 == 3;
+    };
+    const auto outcome = recording_.world().fetcher.try_fetch(wanted, {}, cancel);
+    const auto* shortfall = std::get_if<fetch::Shortfall>(&outcome);
+    if (shortfall == nullptr)
+      return cookies_in(recording_.world(), setter.front(), std::get<fetch::Fetched>(outcome).source);
+    // What the server says without its cookie must not be pinned.
+    if (!shortfall->is_absent && shortfall->last.response.status != 401) throw Error(shortfall->error);
+    return cookies_in(recording_.world(), setter.front(), shortfall->last);
+  });
+}
+
+lock::Entry Files::learn(const Trail& trail, bool& is_sound, const Cancellation& cancel) {
   const std::string subject = trail.front().name.request();
   if (trail.front().url.empty()) {
     throw Error(Fault::input, fmt::format("the lock pins a redirect to {}, but not what is there", subject),
                 fmt::format("delete the entry {} from the lock", lock::format_key(trail.at(1).name)));
   }
-  const auto outcome = ask_upstream(recording_.world(), trail, recording_.mask(), recording_.bytes_left(),
-                                    recording_.observer(), cancel);
+  const auto outcome = ask_upstream(recording_.world(), for_server(trail, cancel), recording_.mask(),
+                                    recording_.bytes_left(), recording_.observer(), cancel);
   if (const auto* shortfall = std::get_if<fetch::Shortfall>(&outcome)) {
     if (shortfall->is_too_large) recording_.throw_too_large(subject);
     throw_fault(trail, *shortfall);
   }
   const auto& [response, fetched] = std::get<Learned>(outcome);
+  cookies_.note_values(trail.front(), cookies_in(recording_.world(), trail.front(), fetched.source));
   if (fetched.rescued) recording_.note_rescue();
   if (!response.file) {
     recording_.note(fmt::format("{}: HTTP {}", subject, response.status));
@@ -69,6 +97,12 @@ lock::Entry Files::learn(const Trail& trail, const Cancellation& cancel) {
     return response.entry();
   }
   recording_.charge(fetched.blob.size, subject);
+  if (response.status == 202) {
+    recording_.note(subject + ": HTTP 202, which is not pinned");
+    proxy::Reply head = head_of(response);
+    cookies_.note_given(trail, head.headers.contains("set-cookie") ? head.headers.at("set-cookie") : "");
+    throw InterimAnswer(proxy::reply_with_file(std::move(head), recording_.open(fetched.blob), {}));
+  }
   recording_.note(fmt::format("pinned {} ({})", subject, format_size(fetched.blob.size)));
   if (fetched.by_name) {
     const engine::StepContext context = recording_.context_for(cancel);
@@ -76,9 +110,9 @@ lock::Entry Files::learn(const Trail& trail, const Cancellation& cancel) {
                                 .text = fmt::format("{} was pinned from a mirror that knows only the name {}",
                                                     subject, response.file->file)});
   }
-  // They led to a file, so they were no part of a fault.
+  is_sound = is_surely_whole(fetched) && !response.is_web_page();
   for (std::size_t hop = 1; hop < trail.size() && !response.is_web_page(); ++hop)
-    recording_.confirm(trail[hop].name);
+    recording_.note_sound_redirect(trail[hop].name);
   return response.entry();
 }
 
@@ -91,10 +125,15 @@ lock::Entry Files::pin(const Trail& trail, bool& is_new, const Cancellation& can
   const bool is_bare =
       bare != nullptr && bare->asked.empty() && recording_.offered().find(request.name) == nullptr;
   const bool keeps_key = is_bare && !recording_.world().may_ask();
-  return recording_.pin(keeps_key ? of_url : request.name, cancel, [&] {
+  bool is_sound = false;
+  const lock::Entry entry = recording_.pin(keeps_key ? of_url : request.name, cancel, [&] {
     is_new = !is_bare;
-    return is_bare ? *bare : learn(trail, cancel);
+    return is_bare ? *bare : learn(trail, is_sound, cancel);
   });
+  if (is_sound) {
+    for (const FileRequest& hop : trail) recording_.confirm(hop.name);
+  }
+  return entry;
 }
 
 // The whole file is pinned, and ranges are cut from it. Only the server can say whether it would have.
@@ -105,7 +144,7 @@ bool Files::honours_range(const Trail& trail, const lock::PinnedResponse& pinned
   lock::Key name = trail.front().name;
   name.detail = join_names({name.detail, fmt::format("in part ({})", Digest::of(range).short_hex())}, " ");
   const lock::Entry entry = recording_.pin(name, cancel, [&] {
-    fetch::Wanted wanted = wanted_again(trail, pinned.file.value_or(lock::PinnedFile{}));
+    fetch::Wanted wanted = wanted_again(for_server(trail, cancel), pinned.file.value_or(lock::PinnedFile{}));
     wanted.digest.reset();
     wanted.max_size = 0;
     wanted.headers["range"] = range;
@@ -122,11 +161,32 @@ bool Files::honours_range(const Trail& trail, const lock::PinnedResponse& pinned
   return lock::PinnedResponse::status_of(entry) == 206;
 }
 
+// The server is asked for no cookie if the cache has the bytes. If it is down, a mirror may have them, and
+// they are checked.
+Trail Files::trail_to_fetch(const Trail& trail, const Digest& pinned, const Cancellation& cancel) try {
+  return recording_.world().fetcher.store().blob_size(pinned) ? trail : for_server(trail, cancel);
+} catch (const Error& error) {
+  if (error.fault() != Fault::unreachable) throw;
+  return trail;
+}
+
 proxy::Reply Files::head_of(const lock::PinnedResponse& pinned) const {
   proxy::Reply reply{.status = pinned.status, .content_type = ""};
   for (const auto& [name, value] : pinned.headers)
     (name == "content-type" ? reply.content_type : reply.headers[name]) = recording_.mask().reveal(value);
   return reply;
+}
+
+std::string Files::links_of(const Trail& trail, const lock::PinnedResponse& pinned,
+                            const Cancellation& cancel) {
+  const Trail asking = trail_to_fetch(trail, pinned.page.value_or(Digest{}), cancel);
+  if (const std::optional<Page> page =
+          find_page(recording_.world(), asking, pinned, recording_.mask(), cancel))
+    return page->location;
+  const lock::Key& name = trail.front().name;
+  throw Error(Fault::unreachable, fmt::format("no place has the Link header of {} any more", name.request()),
+              fmt::format("name a mirror made by `mirrors export`, or delete the entry {} from the lock",
+                          lock::format_key(name)));
 }
 
 proxy::Reply Files::serve_file(const Trail& trail, const lock::PinnedResponse& pinned, http::Headers asked,
@@ -140,8 +200,9 @@ proxy::Reply Files::serve_file(const Trail& trail, const lock::PinnedResponse& p
     const std::scoped_lock guard(mutex_);
     indexes_[pinned.file->sha256] = trail;
   }
+  const Trail asking = trail_to_fetch(trail, pinned.file->sha256, cancel);
   const fetch::Fetched fetched = fetch_pinned_file(
-      recording_.world(), name, wanted_again(trail, *pinned.file), recording_.observer(), cancel);
+      recording_.world(), name, wanted_again(asking, *pinned.file), recording_.observer(), cancel);
   if (fetched.rescued) recording_.note_rescue();
   if (!pinned.secret_places.empty())
     recording_.hide_earlier_secrets(pinned.secret_places, fetched.blob.digest);
@@ -150,29 +211,37 @@ proxy::Reply Files::serve_file(const Trail& trail, const lock::PinnedResponse& p
     asked.erase("range");
   const std::shared_ptr<File> file = recording_.open(fetched.blob);
   proxy::Reply head = head_of(pinned);
+  if (pinned.page) head.headers["link"] = links_of(trail, pinned, cancel);
   if (pinned.asked.empty()) head.content_type = guess_content_type(file->name(), pinned.file->file);
   return proxy::reply_with_file(std::move(head), file, asked);
 }
 
 proxy::Reply Files::serve_page(const proxy::Request& request, const Trail& trail,
                                const lock::PinnedResponse& pinned, const Cancellation& cancel) {
-  const std::optional<Page> page = find_page(recording_.world(), trail, pinned, recording_.mask(), cancel);
+  const Trail asking = pinned.page ? trail_to_fetch(trail, *pinned.page, cancel) : trail;
+  const std::optional<Page> page = find_page(recording_.world(), asking, pinned, recording_.mask(), cancel);
   proxy::Reply head = head_of(pinned);
   if (!pinned.leads_to.empty())
     head.headers["location"] = page ? page->location : recording_.mask().reveal(pinned.leads_to);
   const std::optional<http::Url> target =
       pinned.is_redirect() ? http::resolve_url(request.url.without_login, head.headers["location"])
                            : std::nullopt;
-  if (target) {
-    const std::scoped_lock guard(mutex_);
-    Redirect& redirect = redirects_[http::unescape_url(target->canonical())];
-    redirect.identity =
-        pinned.leads_to.empty() ? recording_.identity_of(target->canonical()) : pinned.leads_to;
-    redirect.is_stand_in = !page && contains(pinned.leads_to, "?");
-    redirect.trail = trail;
-  }
-  return proxy::reply_with_file(std::move(head),
-                                std::make_shared<File>(File::in_memory(page ? page->body : "")), {});
+  proxy::Reply reply = proxy::reply_with_file(
+      std::move(head), std::make_shared<File>(File::in_memory(page ? page->body : "")), {});
+  if (!target) return reply;
+  const std::scoped_lock guard(mutex_);
+  Redirect& redirect = redirects_[http::unescape_url(target->canonical())];
+  redirect.identity = pinned.leads_to.empty() ? recording_.identity_of(target->canonical()) : pinned.leads_to;
+  redirect.is_stand_in = !page && contains(pinned.leads_to, "?");
+  redirect.trail = trail;
+  if (redirect.is_stand_in) ++redirect.times_incomplete;
+  if (page || redirect.is_stand_in) return reply;
+  // A HEAD request does not come to this.
+  reply.body = [this, &redirect](const ByteSink&) {
+    const std::scoped_lock sending(mutex_);
+    ++redirect.times_incomplete;
+  };
+  return reply;
 }
 
 proxy::Reply Files::answer(const proxy::Request& request, const Cancellation& cancel) {
@@ -184,6 +253,8 @@ proxy::Reply Files::answer(const proxy::Request& request, const Cancellation& ca
                                                    [&] { return lock::PinnedResponse::from(entry); });
   proxy::Reply reply = pinned.status / 100 == 2 ? serve_file(trail, pinned, request.headers, cancel)
                                                 : serve_page(request, trail, pinned, cancel);
+  if (const auto cookies = reply.headers.find("set-cookie"); cookies != reply.headers.end())
+    cookies_.note_given(trail, cookies->second);
   // A replay answers at once, so the script would take another path.
   if (is_new) reply.abandoned = [this, subject = asked.name.request()] { recording_.note_fault(subject); };
   return reply;
@@ -191,13 +262,14 @@ proxy::Reply Files::answer(const proxy::Request& request, const Cancellation& ca
 
 void Files::check_stand_ins() const {
   for (const auto& [target, redirect] : redirects_) {
-    if (!redirect.is_stand_in || redirect.was_followed) continue;
+    if (redirect.times_followed >= redirect.times_incomplete) continue;
     const lock::Key& name = redirect.trail.front().name;
-    recording_.fail(Error(
-        Fault::unreachable,
-        fmt::format("the script reads the redirect of {}, whose query no place has any more", name.request()),
-        fmt::format("name a mirror made by `mirrors export`, or delete the entry {} from the lock",
-                    lock::format_key(name))));
+    recording_.fail(
+        Error(Fault::unreachable,
+              fmt::format("the script reads the redirect of {}, whose {} no place has any more",
+                          name.request(), redirect.is_stand_in ? "query" : "body"),
+              fmt::format("name a mirror made by `mirrors export`, or delete the entry {} from the lock",
+                          lock::format_key(name))));
   }
 }
 

@@ -1,6 +1,7 @@
 // Answers one attempt's plain requests for URLs from their pins, and has new ones learned.
 #pragma once
 
+#include "exec/downloads/cookies.h"
 #include "exec/downloads/recording.h"
 #include "exec/downloads/upstream.h"
 
@@ -13,8 +14,8 @@ class Files {
 
   proxy::Reply answer(const proxy::Request& request, const Cancellation& cancel);
 
-  // Where a redirect's query is lost, its digest stands in. That does for a script that follows it, and so
-  // this fails the step if it has ended without doing so.
+  // Where a redirect's page is lost, a digest stands in for its query, and its body is empty. That does for a
+  // script that follows it, and so this fails the step if it has ended without doing so.
   void check_stand_ins() const;
   // Whether a package manager asked for a package that its server does not have.
   bool missed_package() const { return missed_package_; }
@@ -26,23 +27,28 @@ class Files {
   struct Redirect {
     std::string identity;  // of the URL that it leads to
     bool is_stand_in = false;
-    bool was_followed = false;
+    int times_incomplete = 0;  // it was given with a stand-in, or without its body
+    int times_followed = 0;
     Trail trail;
   };
 
   Trail trail_of(const proxy::Request& request);
   lock::Entry pin(const Trail& trail, bool& is_new, const Cancellation& cancel);
-  lock::Entry learn(const Trail& trail, const Cancellation& cancel);
+  lock::Entry learn(const Trail& trail, bool& is_sound, const Cancellation& cancel);
   [[noreturn]] void throw_fault(const Trail& trail, const fetch::Shortfall& shortfall) const;
   bool honours_range(const Trail& trail, const lock::PinnedResponse& pinned, const std::string& range,
                      const Cancellation& cancel);
+  Trail for_server(const Trail& trail, const Cancellation& cancel);
+  Trail trail_to_fetch(const Trail& trail, const Digest& pinned, const Cancellation& cancel);
   proxy::Reply head_of(const lock::PinnedResponse& pinned) const;
+  std::string links_of(const Trail& trail, const lock::PinnedResponse& pinned, const Cancellation& cancel);
   proxy::Reply serve_file(const Trail& trail, const lock::PinnedResponse& pinned, http::Headers asked,
                           const Cancellation& cancel);
   proxy::Reply serve_page(const proxy::Request& request, const Trail& trail,
                           const lock::PinnedResponse& pinned, const Cancellation& cancel);
 
   Recording& recording_;
+  CookieJar cookies_;
   std::mutex mutex_;
   std::map<std::string, Redirect> redirects_;  // by where they lead, decoded, since clients respell a URL
   std::map<Digest, Trail> indexes_;

@@ -23,10 +23,8 @@ proxy::Reply PinnedNetwork::answer(const proxy::Request& request, const Cancella
     }
     if (std::optional<proxy::Reply> reply = packages_.answer(request, cancel)) return *reply;
     return files_.answer(request, cancel);
-  } catch (const LoginChallenge& challenge) {
-    proxy::Reply reply = proxy::Reply::text(401, "");
-    reply.headers["www-authenticate"] = challenge.header();
-    return reply;
+  } catch (const InterimAnswer& interim) {
+    return interim.reply();
   } catch (const DownloadFault& fault) {
     return proxy::Reply::failed(fault.status(), "no place gave this; the step's log says why");
   } catch (const std::exception&) {

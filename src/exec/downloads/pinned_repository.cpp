@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/text.h"
+#include "formats/wheel/finding.h"
 #include "net/git/failure.h"
 
 namespace ww::downloads {
@@ -58,12 +59,9 @@ proxy::Reply PinnedRepository::answer(const std::optional<std::string>& body, bo
   if (!open(cancel)) return Recording::serve(lock::PinnedRefusal{});
   if (!body && !version_2) greet_old_client(cancel);
   const auto request = git::UploadRequest::parse(body.value_or(""));
-  if (request.only_lists_branches()) show(std::exchange(left_out_, {}));
-  if (!request.wanted_ids.empty()) may_have_listed_ = false;
   for (const std::string& pattern : request.other_ref_patterns(shown_)) show_other_refs(pattern, cancel);
   if (!version_2) pin_unasked_refs(request.wanted_ids, cancel);
   provide(request.wanted_ids, cancel);
-  pin_chosen_branches(request.wanted_ids, cancel);
   const Error failure = gone_.empty()
                             ? Error(Fault::surroundings, "the host's git could not serve " + identity_)
                             : gone_error(gone_);
@@ -74,7 +72,6 @@ proxy::Reply PinnedRepository::answer(const std::optional<std::string>& body, bo
 }
 
 void PinnedRepository::conclude() {
-  refuse_short_listing();
   if (has_idle_greeting_) pin_all_unasked_refs(Cancellation::never());
   for (const auto& [subject, challenge] : unmet_challenges_) {
     if (challenge.is_for_a_pin) throw Error(Fault::unreachable, subject + ": " + challenge.reason, gone_hint);
@@ -111,7 +108,9 @@ void PinnedRepository::ask_places(const std::string& subject, bool is_for_a_pin,
   } catch (const git::Unavailable& error) {
     if (error.cause() != git::Cause::needs_login) throw;
     unmet_challenges_[subject] = {.reason = error.message(), .is_for_a_pin = is_for_a_pin};
-    throw LoginChallenge("Basic realm=\"git\"");
+    proxy::Reply challenge = proxy::Reply::text(401, "");
+    challenge.headers["www-authenticate"] = "Basic realm=\"git\"";
+    throw InterimAnswer(std::move(challenge));
   }
   for (const auto& [file, place, why] : failures) recording_.observer().failed(file, place, why);
   if (!failures.empty()) recording_.note_rescue();
@@ -165,7 +164,7 @@ Error PinnedRepository::gone_error(const std::set<std::string>& ids) const {
   return {Fault::unreachable,
           fmt::format("{}: the script fetches what the lock pins, but no place has {} any more", identity_,
                       list_some(described)),
-          gone_hint};
+          recording_.pins().may_omit_refs ? gone_hint : wheel::accept_hint("missing-refs", gone_hint)};
 }
 
 // Returns false if there is no such repository.
@@ -179,18 +178,29 @@ bool PinnedRepository::open(const Cancellation& cancel) {
   is_bare_ = entry.asked.empty();
   shown_ = entry.facts;
   gone_ = served_.lacking(git::ids_of(shown_), cancel);
-  // A plain clone asks for every branch, and those of merged work are deleted all the time.
-  const std::string head = shown_.contains("HEAD") ? shown_.at("HEAD") : "";
-  for (const auto& [name, id] : entry.facts) {
-    if (!gone_.contains(id)) continue;
-    if (is_bare_ && name.starts_with("refs/tags/")) throw gone_error({id});
-    if (!name.starts_with("refs/heads/") || name == head || is_offered(name)) continue;
-    recording_.note(fmt::format("{} is cloned without {}, which no place has any more", identity_, name));
-    left_out_.insert(shown_.extract(name));
+  if (recording_.pins().may_omit_refs) omit_gone_refs();
+  for (const auto& [name, id] : shown_) {
+    if (is_bare_ && name.starts_with("refs/tags/") && gone_.contains(id)) throw gone_error({id});
   }
   served_.set_refs(shown_);
   is_open_ = true;
   return true;
+}
+
+// A full clone fetches every branch and tag, and nothing shows which of them the script then looks at. So
+// only the user can say that it may go without one.
+void PinnedRepository::omit_gone_refs() {
+  const std::string head = shown_.contains("HEAD") ? shown_.at("HEAD") : "";
+  for (const auto& [name, id] : git::Refs(shown_)) {
+    if (!gone_.contains(id) || !git::is_branch_or_tag(name) || name == head ||
+        name.ends_with(git::peeled_mark))
+      continue;
+    // This also keeps the result out of the cache, since a mirror may yet bring the ref back.
+    recording_.note_refusal(
+        fmt::format("{} is cloned without {}, which no place has any more", identity_, name));
+    shown_.erase(name);
+    shown_.erase(name + git::peeled_mark);
+  }
 }
 
 void PinnedRepository::show(const git::Refs& refs) {
@@ -209,20 +219,9 @@ void PinnedRepository::show_other_refs(const std::string& pattern, const Cancell
   if (!lock::PinnedRefusal::is(entry)) show(entry.facts);
 }
 
-// Only afterwards does it show that a client of the old protocol came for the list alone.
-void PinnedRepository::refuse_short_listing() const {
-  if (!may_have_listed_ || left_out_.empty()) return;
-  throw Error(Fault::unreachable,
-              fmt::format("{}: the script lists the branches, but no place has {} any more", identity_,
-                          left_out_.begin()->first),
-              gone_hint);
-}
-
 // Before version 2, which cargo's libgit2 lacks, a client does not say which names it looks for. A forge may
 // have a hundred thousand, so the first run shows them all and pins those that are fetched.
 void PinnedRepository::greet_old_client(const Cancellation& cancel) {
-  refuse_short_listing();
-  may_have_listed_ = true;
   if (has_idle_greeting_) pin_all_unasked_refs(cancel);
   for (const auto& [key, entry] : recording_.offered().entries) {
     if (!key.detail.empty() && key == name_of(key.detail)) show_other_refs(key.detail, cancel);
@@ -268,24 +267,6 @@ void PinnedRepository::pin_unasked_refs(const std::set<std::string>& wanted_ids,
 void PinnedRepository::pin_all_unasked_refs(const Cancellation& cancel) {
   has_idle_greeting_ = false;
   show_other_refs(all_other_refs, cancel);
-}
-
-// The lock says which branches the script picks out, so that a replay never goes on without one of those.
-void PinnedRepository::pin_chosen_branches(const std::set<std::string>& wanted_ids,
-                                           const Cancellation& cancel) {
-  const auto head = shown_.find(shown_.contains("HEAD") ? shown_.at("HEAD") : "");
-  std::vector<std::string> chosen;
-  bool wants_all = true;
-  for (const auto& [name, id] : shown_) {
-    if (!name.starts_with("refs/heads/")) continue;
-    wants_all = wants_all && wanted_ids.contains(id);
-    if (wanted_ids.contains(id) && (head == shown_.end() || id != head->second)) chosen.push_back(name);
-  }
-  if (wants_all || chosen.size() > most_single_entries) return;
-  for (const std::string& name : chosen) {
-    if (recording_.world().may_ask() || is_offered(name))
-      recording_.pin(name_of(name), cancel, [] { return lock::Entry{.asked = {"by itself"}}; });
-  }
 }
 
 // An id that no branch or tag leads to is pinned by itself. If it is not there, git tells the client so.

@@ -49,14 +49,13 @@ class PinnedRepository {
   Error gone_error(const std::set<std::string>& ids) const;
 
   bool open(const Cancellation& cancel);
+  void omit_gone_refs();
   void show(const git::Refs& refs);
   void show_other_refs(const std::string& pattern, const Cancellation& cancel);
-  void refuse_short_listing() const;
   void greet_old_client(const Cancellation& cancel);
   git::Refs todays_other_refs(const Cancellation& cancel);
   void pin_unasked_refs(const std::set<std::string>& wanted_ids, const Cancellation& cancel);
   void pin_all_unasked_refs(const Cancellation& cancel);
-  void pin_chosen_branches(const std::set<std::string>& wanted_ids, const Cancellation& cancel);
   void provide(const std::set<std::string>& wanted_ids, const Cancellation& cancel);
 
   Recording& recording_;
@@ -67,9 +66,7 @@ class PinnedRepository {
   // An entry with no `asked` says nothing of other refs, or of what its tags lead to.
   bool is_bare_ = false;
   git::Refs shown_;
-  std::set<std::string> gone_;    // the ids among those that no place has any more
-  git::Refs left_out_;            // the branches at those, so that a plain clone works
-  bool may_have_listed_ = false;  // an old client was greeted, and has fetched nothing since
+  std::set<std::string> gone_;  // the ids among those that no place has any more
   // The other refs of today. A client of the old protocol is shown them unasked, before they are pinned.
   std::optional<git::Refs> unasked_;
   bool has_idle_greeting_ = false;                     // no fetch has followed the last one that showed those

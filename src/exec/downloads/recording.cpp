@@ -6,8 +6,8 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "exec/downloads/changed_answers.h"
 #include "exec/downloads/observer.h"
-#include "exec/downloads/package_managers.h"
 #include "formats/wheel/finding.h"
 
 namespace ww::downloads {
@@ -25,16 +25,6 @@ std::string describe(const lock::Key& name) {
 }
 
 }  // namespace
-
-bool is_same_on_another_host(const std::string& one, const std::string& other) {
-  const std::optional<http::Url> first = http::Url::parse(one);
-  const std::optional<http::Url> second = http::Url::parse(other);
-  if (!first || !second || first->origin() == second->origin() || contains(one + other, "?")) return false;
-  const std::string file = http::file_name_of(one);
-  const bool has_version = matches_glob("*[0-9]*.*", file);
-  return file == http::file_name_of(other) &&
-         (has_version || file.ends_with(".git") || is_package_index(file));
-}
 
 Recording::Recording(const World& world, const StepPins& pins, const engine::StepContext& context,
                      const Environment& secrets)
@@ -105,7 +95,7 @@ lock::Entry Recording::pin(const lock::Key& name, const Cancellation& cancel,
     const lock::Entry entry = learn();
     keep(name, entry);
     return entry;
-  } catch (const LoginChallenge&) {
+  } catch (const InterimAnswer&) {
     const std::scoped_lock guard(mutex_);
     challenged_.insert(name.subject);
     throw;
@@ -123,12 +113,11 @@ lock::Entry Recording::pin(const lock::Key& name, const Cancellation& cancel,
   }
 }
 
-// A file is the recipe's at once. Any other answer, a web page too, may be a server's way of being down, so
-// it waits for the step to end well.
+// Whatever a URL gives may be a server's way of being down, such as an error text with a 200. So it waits for
+// the step to end well.
 void Recording::keep(const lock::Key& name, const lock::Entry& entry) {
   const int status = lock::PinnedResponse::status_of(entry);
-  if (status / 100 == 3 ||
-      (name.kind == lock::Kind::download && lock::PinnedResponse::from(entry).is_web_page())) {
+  if (status / 100 == 3 || (name.kind == lock::Kind::download && status / 100 == 2)) {
     pins_.of_recipe->propose(name, entry);
   } else if (status / 100 == 2) {
     pins_.of_recipe->add(name, entry);
@@ -140,11 +129,16 @@ bool Recording::is_pinned(const lock::Key& name) const {
   return pins_.offered.entries.contains(name) || pins_.of_recipe->find(name);
 }
 
-void Recording::confirm(const lock::Key& redirect) {
+void Recording::confirm(const lock::Key& name) {
   const std::scoped_lock guard(mutex_);
-  const auto found = used_.entries.find(redirect);
+  const auto found = used_.entries.find(name);
   if (found == used_.entries.end() || pins_.offered.entries.contains(found->first)) return;
   pins_.of_recipe->add(found->first, found->second);
+}
+
+void Recording::note_sound_redirect(const lock::Key& redirect) {
+  const std::scoped_lock guard(mutex_);
+  sound_redirects_.insert(redirect);
 }
 
 void Recording::amend(const lock::Key& name, const lock::Entry& entry) {
@@ -156,7 +150,8 @@ void Recording::amend(const lock::Key& name, const lock::Entry& entry) {
 void Recording::withdraw_redirects() {
   const std::scoped_lock guard(mutex_);
   std::erase_if(used_.entries, [&](const auto& pin) {
-    return lock::PinnedResponse::status_of(pin.second) / 100 == 3 && pins_.of_recipe->withdraw(pin.first);
+    const bool is_redirect = lock::PinnedResponse::status_of(pin.second) / 100 == 3;
+    return is_redirect && !sound_redirects_.contains(pin.first) && pins_.of_recipe->withdraw(pin.first);
   });
 }
 
@@ -261,7 +256,8 @@ void Recording::note_unmet_challenges() {
   std::ranges::set_difference(challenged_, answered, std::inserter(faults_, faults_.end()));
 }
 
-// A script that has the file from a later try, or from another of its own mirrors, lacks nothing.
+// A script that has the file from a later try lacks nothing. Whether another URL gave the same file, only its
+// author knows.
 std::vector<std::string> Recording::not_made_up_for() const {
   std::set<std::string> given = given_;
   for (const auto& [name, entry] : used_.entries) {
@@ -271,9 +267,7 @@ std::vector<std::string> Recording::not_made_up_for() const {
   }
   std::vector<std::string> lacking;
   for (const std::string& subject : faults_) {
-    const std::string url = subject.substr(0, subject.find(' '));
-    const auto is_copy = [&](const std::string& other) { return is_same_on_another_host(url, other); };
-    if (!given.contains(subject) && std::ranges::none_of(given, is_copy)) lacking.push_back(subject);
+    if (!given.contains(subject)) lacking.push_back(subject);
   }
   return lacking;
 }
@@ -286,7 +280,16 @@ void Recording::explain_failure(engine::Failure& failure) const {
                      (is_pinned(name) ? " (as the lock says; delete its entry to ask again)" : ""));
   }
   if (!failure.hint.empty()) return;
-  if (!missed.empty()) {
+  const auto is_passing_answer = [&](const auto& pin) {
+    return pins_.offered.entries.contains(pin.first) && pin.second.facts.contains("cache-control");
+  };
+  const auto passing = std::ranges::find_if(used_.entries, is_passing_answer);
+  if (!faults_.empty() && passing != used_.entries.end()) {
+    failure.hint = fmt::format(
+        "it could not download {}. It was given a pinned answer that its server says not to keep; if that is "
+        "a token which has expired, delete the entry {}",
+        list_some(missed), lock::format_key(passing->first));
+  } else if (!missed.empty()) {
     failure.hint = "it could not download " + list_some(missed) + "; --mirrors can name another place";
   } else if (!refusals_.empty()) {
     failure.hint = "a request was refused: " + *refusals_.begin();
@@ -296,6 +299,15 @@ void Recording::explain_failure(engine::Failure& failure) const {
 void Recording::conclude(engine::Result& result) {
   note_unmet_challenges();
   if (result.failure) return explain_failure(*result.failure);
+  if (const std::optional<lock::Key> old = pin_with_changed_answer(pins_.offered, used_)) {
+    result.failure = {
+        .fault = Fault::unreachable,
+        .message = fmt::format("a request with a changed header got another answer than the entry {} pins",
+                               lock::format_key(*old)),
+        .hint =
+            "if the header chooses the answer, or you trust the new one, delete that entry from the lock"};
+    return;
+  }
   const std::vector<std::string> lacking = not_made_up_for();
   if (!lacking.empty() && pins_.needs_all) {
     result.failure = {

@@ -27,23 +27,18 @@ class DownloadFault : public Error {
   std::string first_url_;
 };
 
-// A server asks the script to log in. That is a fault only if the script then gets no other answer for the
-// URL.
-class LoginChallenge : public Error {
+// A server asks the script to log in, or to come back later. The script gets that answer whole, but it is not
+// pinned. It is a fault only if the script then gets no other answer for the URL.
+class InterimAnswer : public Error {
  public:
-  explicit LoginChallenge(std::string header)
-      : Error(Fault::unreachable, "it asks for a login"), header_(std::move(header)) {}
+  explicit InterimAnswer(proxy::Reply reply)
+      : Error(Fault::unreachable, "it has no answer yet"), reply_(std::move(reply)) {}
 
-  // WWW-Authenticate.
-  const std::string& header() const { return header_; }
+  const proxy::Reply& reply() const { return reply_; }
 
  private:
-  std::string header_;
+  proxy::Reply reply_;
 };
-
-// Whether two URLs are taken for one download on two mirrors. A name alone says too little: de/words.txt is
-// not en/words.txt.
-bool is_same_on_another_host(const std::string& one, const std::string& other);
 
 // Safe from several threads.
 class Recording {
@@ -69,12 +64,14 @@ class Recording {
   std::string identity_of(const std::string& url) const { return mask().identity_of(url); }
 
   // The entry of this name, or else what `learn` makes. Steps that want the same thing take turns. If
-  // `learn` throws Fault::unreachable, this notes a fault and throws a DownloadFault. A LoginChallenge
+  // `learn` throws Fault::unreachable, this notes a fault and throws a DownloadFault. An InterimAnswer
   // passes.
   lock::Entry pin(const lock::Key& name, const Cancellation& cancel,
                   const std::function<lock::Entry()>& learn);
-  // A new redirect is pinned only if the step ends well, or once this says that it has led to a file.
-  void confirm(const lock::Key& redirect);
+  // A new answer for a URL is pinned only if the step ends well, or once this says that it is sound.
+  void confirm(const lock::Key& name);
+  // This new redirect has led to a file, so it is no part of a later fault.
+  void note_sound_redirect(const lock::Key& redirect);
   // Gives a pin facts that it lacked.
   void amend(const lock::Key& name, const lock::Entry& entry);
   // Throws unless the step may ask the world about something new.
@@ -129,6 +126,7 @@ class Recording {
   lock::Lock used_;
   std::set<std::string> challenged_;  // identities of URLs
   std::set<std::string> given_;       // likewise
+  std::set<lock::Key> sound_redirects_;
   std::set<std::string> faults_;
   std::set<std::string> refusals_;
   std::uint64_t new_count_ = 0;

@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "exec/downloads/cookies.h"
+#include "exec/downloads/links.h"
 #include "exec/downloads/package_managers.h"
+#include "net/http/netrc.h"
 
 namespace ww::downloads {
 namespace {
@@ -46,10 +49,40 @@ std::optional<std::string> public_name_of(const http::Url& target, const std::ve
   return is_mirrored ? std::optional(text) : std::nullopt;
 }
 
+// How a script that asked for `url` would have been told of `reference`, which `place` gave. Nothing if only
+// a mirror knows it.
+std::optional<std::string> name_for_script(const fetch::Mirrors& mirrors, const std::string& url,
+                                           const std::string& place, const std::string& reference) {
+  const std::optional<http::Url> asked = http::Url::parse(place);
+  if (asked && asked->canonical() == url) return reference;
+  const std::optional<http::Url> target = http::resolve_url(place, reference);
+  const std::optional<std::string> known_as =
+      target ? public_name_of(*target, renamings_of(mirrors, url)) : std::nullopt;
+  if (!known_as) return std::nullopt;
+  const std::optional<http::Url> as_spelt = http::resolve_url(url, reference);
+  return as_spelt && as_spelt->without_login == known_as ? reference : known_as;
+}
+
 void keep_headers(lock::PinnedResponse& pinned, const http::Response& response,
                   std::initializer_list<const char*> names, const SecretMask& mask) {
   for (const char* name : names) {
     if (response.headers.contains(name)) pinned.headers[name] = mask.hide_exactly(response.header(name));
+  }
+}
+
+// A link into a mirror is given under the server's name, as a redirect is. The lock holds no query.
+void keep_links(lock::PinnedResponse& pinned, const World& world, const std::string& url,
+                const fetch::PlaceResponse& from, const SecretMask& mask) {
+  const auto rename = [&](const std::string& link) -> std::optional<std::string> {
+    const std::optional<http::Url> target = http::resolve_url(from.place, link);
+    if (target && !(target->user + target->password).empty() && contains(link, "@")) return std::nullopt;
+    return name_for_script(world.fetcher.settings().mirrors, url, from.place, link);
+  };
+  const std::string links = links_for_script(from.response.header("link"), rename);
+  if (contains(links, "?")) {
+    pinned.page = world.fetcher.store().put_bytes(mask.hide_exactly(links + '\n')).digest;
+  } else if (!links.empty()) {
+    pinned.headers["link"] = mask.hide_exactly(links);
   }
 }
 
@@ -74,10 +107,19 @@ lock::PinnedResponse pin_of_file(const World& world, const Trail& trail, const s
   }
   // A 206 ended a download that was resumed.
   if (response.status != 206) pinned.status = response.status;
-  keep_headers(pinned, response,
-               {"accept-ranges", "content-disposition", "content-encoding", "content-type", "etag",
-                "last-modified", "link"},
-               mask);
+  keep_headers(
+      pinned, response,
+      {"accept-ranges", "content-disposition", "content-encoding", "content-type", "etag", "last-modified"},
+      mask);
+  if (pinned.status == 202) {
+    keep_headers(pinned, response, {"retry-after"}, mask);
+    const std::string location = response.header("location");
+    const auto renamed =
+        name_for_script(world.fetcher.settings().mirrors, trail.front().url, fetched.source.place, location);
+    if (!location.empty() && renamed) pinned.headers["location"] = mask.hide_exactly(*renamed);
+  }
+  keep_links(pinned, world, trail.front().url, fetched.source, mask);
+  if (contains(response.header("cache-control"), "no-store")) pinned.headers["cache-control"] = "no-store";
   return pinned;
 }
 
@@ -119,13 +161,19 @@ std::optional<std::string> location_for_script(const fetch::Mirrors& mirrors, co
   if (from.response.status / 100 != 3 || from.response.redirected || location.empty()) return std::nullopt;
   const std::optional<http::Url> place = http::Url::parse(from.place);
   if (place && place->canonical() == url) return location;
-  const std::optional<http::Url> target = http::resolve_url(from.place, location);
-  const std::optional<std::string> known_as =
-      target ? public_name_of(*target, renamings_of(mirrors, url)) : std::nullopt;
+  const std::optional<std::string> renamed = name_for_script(mirrors, url, from.place, location);
+  const std::optional<http::Url> target = renamed ? http::resolve_url(url, *renamed) : std::nullopt;
   // One mirror may send us on to another, or back to the server.
-  if (!known_as || http::redact(*known_as) == http::redact(url)) return std::nullopt;
-  const std::optional<http::Url> as_spelt = http::resolve_url(url, location);
-  return as_spelt && as_spelt->without_login == known_as ? location : known_as;
+  return target && http::redact(target->without_login) != http::redact(url) ? renamed : std::nullopt;
+}
+
+std::string cookies_in(const World& world, const FileRequest& request, const fetch::PlaceResponse& from) {
+  const std::string lines = from.response.header("set-cookie");
+  const std::optional<http::Url> url = http::Url::parse(request.url);
+  const bool is_scripts_own = !lines.empty() && url && from.place == request.url &&
+                              !from.response.redirected &&
+                              !http::has_login_for(world.fetcher.client().settings(), *url);
+  return is_scripts_own ? lines : "";
 }
 
 std::variant<Learned, fetch::Shortfall> ask_upstream(const World& world, const Trail& trail,
@@ -136,6 +184,11 @@ std::variant<Learned, fetch::Shortfall> ask_upstream(const World& world, const T
   const auto location_in = [&](const fetch::PlaceResponse& from) {
     return location_for_script(world.fetcher.settings().mirrors, request.url, from);
   };
+  const auto with_cookies = [&](lock::PinnedResponse pinned, const fetch::PlaceResponse& from) {
+    const std::string lines = pinned_cookies(request, cookies_in(world, request, from));
+    if (!lines.empty()) pinned.headers["set-cookie"] = mask.hide_exactly(lines);
+    return pinned;
+  };
   fetch::Wanted wanted = wanted_for(trail);
   wanted.max_size = max_size;
   wanted.is_answer = [&](const fetch::PlaceResponse& from) { return location_in(from).has_value(); };
@@ -143,12 +196,18 @@ std::variant<Learned, fetch::Shortfall> ask_upstream(const World& world, const T
   if (const auto* shortfall = std::get_if<fetch::Shortfall>(&outcome)) {
     if (shortfall->is_too_large || !(shortfall->is_absent || is_challenge_for(request, shortfall->last)))
       return *shortfall;
-    return Learned{.response = pin_of_page(world, request, shortfall->last.response, "", mask)};
+    return Learned{
+        with_cookies(pin_of_page(world, request, shortfall->last.response, "", mask), shortfall->last),
+        {.source = shortfall->last}};
   }
   const auto& fetched = std::get<fetch::Fetched>(outcome);
-  if (fetched.is_file) return Learned{pin_of_file(world, trail, wanted.file, fetched, mask), fetched};
+  if (fetched.is_file)
+    return Learned{with_cookies(pin_of_file(world, trail, wanted.file, fetched, mask), fetched.source),
+                   fetched};
   const std::string location = location_in(fetched.source).value_or("");
-  return Learned{pin_of_page(world, request, fetched.source.response, location, mask), fetched};
+  return Learned{
+      with_cookies(pin_of_page(world, request, fetched.source.response, location, mask), fetched.source),
+      fetched};
 }
 
 std::optional<Page> find_page(const World& world, const Trail& trail, const lock::PinnedResponse& pinned,
@@ -159,7 +218,7 @@ std::optional<Page> find_page(const World& world, const Trail& trail, const lock
   };
   if (!is_had()) {
     if (trail.front().url.empty()) return std::nullopt;
-    ask_upstream(world, trail, mask, 0, {}, cancel);
+    ask_upstream(world, trail, mask, pinned.file ? world.limits.bytes : 0, {}, cancel);
     if (!world.fetcher.store().blob_size(*pinned.page)) return std::nullopt;
   }
   const std::string text = mask.reveal(world.fetcher.store().read_blob(*pinned.page));

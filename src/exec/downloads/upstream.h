@@ -9,7 +9,7 @@ namespace ww::downloads {
 
 // The part of an answer that the lock cannot hold. A Location's query is often a signature.
 struct Page {
-  std::string location;  // empty if the lock has it
+  std::string location;  // for a file, its Link header; empty if the lock has it
   std::string body;
 };
 
@@ -24,7 +24,7 @@ std::variant<Learned, fetch::Shortfall> ask_upstream(const World& world, const T
                                                      const fetch::Observer& observer,
                                                      const Cancellation& cancel);
 
-// From the cache, a mirror, or for a redirect from a server that still says the same. Nothing if it is lost.
+// From the cache, a mirror, or from a server that still says the same. Nothing if it is lost.
 std::optional<Page> find_page(const World& world, const Trail& trail, const lock::PinnedResponse& pinned,
                               const SecretMask& mask, const Cancellation& cancel);
 // What mirrors call it.
@@ -38,6 +38,10 @@ fetch::Fetched fetch_pinned_file(const World& world, const lock::Key& name, cons
 // is a mirror's own affair, such as the way to its storage.
 std::optional<std::string> location_for_script(const fetch::Mirrors& mirrors, const std::string& url,
                                                const fetch::PlaceResponse& from);
+
+// The Set-Cookie lines that a script may get of an answer to `request`. Those of a mirror, or of a session
+// that the user's login opened, are not its own.
+std::string cookies_in(const World& world, const FileRequest& request, const fetch::PlaceResponse& from);
 
 // For a file that came with no headers, from its bytes. pip reads a page only if it is called one.
 std::string guess_content_type(const fs::path& path, const std::string& file);

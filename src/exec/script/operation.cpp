@@ -106,7 +106,18 @@ class Attempt {
         workspace_(spec, context),
         command_(workspace_.command()) {}
 
-  engine::Result run() {
+  engine::Result run() try { return run_scripts(); } catch (const Error& error) {
+    if (error.fault() != Fault::cancelled || !context_.info.is_test) throw;
+    // The run's deadline may have cut a test that has already written a JUnit file, so storing gets a moment
+    // of its own.
+    const StopScope apart_from_the_run(nullptr);
+    const StopScope moment(Cancellation::never(), Seconds(1));
+    if (const std::optional<Digest> output = output_of_failure()) throw engine::CutShort(*output);
+    throw;
+  }
+
+ private:
+  engine::Result run_scripts() {
     const std::optional<std::string> crlf_warning = warn_of_crlf();
     std::optional<OpenWatch> stand_ins;
     if (const fs::path folder = workspace_.helper_on_host(needs::stand_in_files); fs::exists(folder))
@@ -138,7 +149,6 @@ class Attempt {
     return result_;
   }
 
- private:
   // Storing the output and cleaning up count towards the timeout of the last script. They get a little more,
   // so that a script that was just in time does not fail.
   void limit_the_rest() {

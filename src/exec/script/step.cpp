@@ -150,6 +150,8 @@ void ScriptStep::offer_pins(const planner::Planner& planner) {
   spec.network = planner.network_for(spec.network);
   if (!is_proxied(spec.network)) return;
   spec.pins = downloads::StepPins::of(planner.downloads(), step.info.name);
+  spec.pins.may_omit_refs =
+      outfit.variant != nullptr && outfit.variant->repair.allow.contains("missing-refs");
   step.inputs[downloads::pip_input] = host_python();
   if (!spec.pins.has_run) {
     spec.pins.preferred = former_requirements(planner, spec.as_root     ? "prepare"

@@ -46,12 +46,6 @@ UploadRequest UploadRequest::parse(std::string_view body) {
   return request;
 }
 
-// A clone or a fetch also asks for HEAD.
-bool UploadRequest::only_lists_branches() const {
-  return !ref_prefixes.contains("HEAD") &&
-         (ref_prefixes.contains("") || ref_prefixes.contains("refs/heads/"));
-}
-
 std::set<std::string> UploadRequest::other_ref_patterns(const Refs& branches_and_tags) const {
   std::set<std::string> patterns;
   std::set<std::string> prefixes = ref_prefixes;

@@ -18,8 +18,6 @@ struct UploadRequest {
 
   // What it asks for beyond these branches and tags, as patterns for other_refs_matching().
   std::set<std::string> other_ref_patterns(const Refs& branches_and_tags) const;
-  // Whether it lists the branches for their own sake, as `git ls-remote` does.
-  bool only_lists_branches() const;
 };
 
 }  // namespace ww::git

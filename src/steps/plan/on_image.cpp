@@ -149,8 +149,13 @@ python::WheelPlan& OnImage::wheel_for(const image::Python& python) {
 // result.
 StepId OnImage::build_requirement(const std::string& name, const source::PlannedSource& source,
                                   const image::Python& python) {
-  static const recipe::Variant plain{
-      .repair = {.allow = {recipe::guard_names().begin(), recipe::guard_names().end()}}};
+  static const recipe::Variant plain = [] {
+    recipe::Variant variant{
+        .repair = {.allow = {recipe::guard_names().begin(), recipe::guard_names().end()}}};
+    // It accepts what pip would build, and pip's build would have had the whole clone.
+    variant.repair.allow.erase("missing-refs");
+    return variant;
+  }();
   const python::Project project = python::read_project(factory_, name, source);
   const python::WheelRequest request{
       .factory = factory_,

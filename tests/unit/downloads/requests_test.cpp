@@ -2,8 +2,10 @@
 #include <doctest/doctest.h>
 
 #include "core/base/text.h"
+#include "exec/downloads/changed_answers.h"
+#include "exec/downloads/cookies.h"
+#include "exec/downloads/links.h"
 #include "exec/downloads/package_managers.h"
-#include "exec/downloads/recording.h"
 #include "exec/downloads/upstream.h"
 
 namespace ww::downloads {
@@ -52,13 +54,49 @@ TEST_CASE("a secret URL is hidden as it reaches the proxy, and so are its folder
   CHECK(mask_of("https://me:pw@example.org").identity_of(url) == url);
 }
 
-TEST_CASE("only the same release on another host makes up for a download") {
-  CHECK(is_same_on_another_host("https://a.test/z-1.3.tar.gz", "https://b.test/old/z-1.3.tar.gz"));
-  CHECK(is_same_on_another_host("https://a.test/z.git", "https://b.test/z.git"));
-  CHECK(is_same_on_another_host("https://a.test/repodata/repomd.xml", "https://b.test/repodata/repomd.xml"));
-  CHECK_FALSE(is_same_on_another_host("https://a.test/arm/z-1.3.tar.gz", "https://a.test/x86/z-1.3.tar.gz"));
-  CHECK_FALSE(is_same_on_another_host("https://de.test/words.txt", "https://en.test/words.txt"));
-  CHECK_FALSE(is_same_on_another_host("https://a.test/v1.php?1", "https://b.test/v1.php?2"));
+TEST_CASE("a header with a new value gets no other bytes in place of its old pin") {
+  const auto pin = [](const http::Headers& headers, const std::string& bytes, lock::Lock pins = {}) {
+    const FileRequest request = request_with(headers);
+    const lock::PinnedFile file{.name = "a", .file = "a", .sha256 = Digest::of(bytes)};
+    pins.entries[request.name] = lock::PinnedResponse{.asked = request.asked, .file = file}.entry();
+    return pins;
+  };
+  const lock::Lock old = pin({{"x-time", "1"}}, "old");
+  CHECK(pin_with_changed_answer(old, pin({{"x-time", "2"}}, "new")) == old.entries.begin()->first);
+  CHECK(pin_with_changed_answer(old, pin({}, "new")));
+  CHECK_FALSE(pin_with_changed_answer(old, pin({{"x-time", "2"}}, "old")));
+  CHECK_FALSE(pin_with_changed_answer(old, pin({{"x-time", "2"}}, "new", old)));
+  CHECK_FALSE(pin_with_changed_answer(old, pin({{"accept", "a/b"}}, "new")));
+}
+
+TEST_CASE("a cookie's value stays out of the lock, and goes back only to its own host") {
+  const std::string lines = "id=hunter2; Path=/; Expires=Fri, 01 Jan 2100 00:00:00 GMT\nold=1; Max-Age=0";
+  const Trail setter{request_with({})};
+  const std::string pinned = pinned_cookies(setter.front(), lines);
+  CHECK(matches_glob("id=wheelworks-*; Path=/\nold=*; Max-Age=0", pinned));
+  CHECK_FALSE(contains(pinned, "hunter2"));
+
+  CookieJar jar;
+  jar.note_given(setter, pinned);
+  Trail next{request_with({{"cookie", "own=1; " + pinned.substr(0, pinned.find(';'))}})};
+  const auto sent = [&] {
+    return jar.with_values(next, [&](const Trail&) { return std::string(lines); })
+        .front()
+        .logins.at("cookie");
+  };
+  CHECK(sent() == "own=1; id=hunter2");
+  next.front().url = "https://other.example.org/a";
+  CHECK(sent() == "own=1");
+}
+
+TEST_CASE("a link is renamed, and keeps a query only for paging") {
+  const auto rename = [](const std::string& link) {
+    return link == "/own" ? std::nullopt : std::optional("/new" + link);
+  };
+  CHECK(
+      links_for_script(
+          R"(</a?p=2,3>; title="x, y"; rel="next", </own>; rel=up, </b?sig=1>; rel=duplicate, </c>; rel=help)",
+          rename) == R"(</new/a?p=2,3>; title="x, y"; rel="next", </new/c>; rel=help)");
 }
 
 TEST_CASE("a request is named by the headers that may choose the answer") {

@@ -1,0 +1,131 @@
+#include "exec/downloads/cookies.h"
+
+#include <fmt/core.h>
+
+#include <ctime>
+#include <vector>
+
+#include "core/base/text.h"
+
+namespace ww::downloads {
+namespace {
+
+const std::string cookie_mark = "wheelworks-";
+
+struct Cookie {
+  std::string name;
+  std::string value;
+  std::map<std::string, std::string> attributes;  // by names in lower case
+
+  std::string attribute(const std::string& key) const {
+    return attributes.contains(key) ? attributes.at(key) : "";
+  }
+  // A server deletes a cookie by sending one that has expired.
+  bool has_expired() const {
+    if (attributes.contains("max-age")) return parse_unsigned(attribute("max-age")).value_or(0) == 0;
+    const std::optional<std::time_t> end = http::parse_date(attribute("expires"));
+    return end && *end <= std::time(nullptr);
+  }
+};
+
+// Both Cookie and Set-Cookie are lists of "name=value", in which the value may be missing.
+std::vector<std::pair<std::string, std::string>> cookie_pairs(const std::string& line) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const std::string& part : split(line, ';')) {
+    const auto halves =
+        split_once(part, "=").value_or(std::pair<std::string_view, std::string_view>(part, ""));
+    pairs.emplace_back(trim(halves.first), trim(halves.second));
+  }
+  return pairs;
+}
+
+std::vector<Cookie> parse_cookies(const std::string& lines) {
+  std::vector<Cookie> cookies;
+  for (const std::string& line : split_lines(lines)) {
+    const auto pairs = cookie_pairs(line);
+    if (pairs.empty()) continue;
+    Cookie& cookie = cookies.emplace_back(Cookie{.name = pairs.front().first, .value = pairs.front().second});
+    for (std::size_t at = 1; at < pairs.size(); ++at)
+      cookie.attributes[to_lower(pairs[at].first)] = pairs[at].second;
+  }
+  return cookies;
+}
+
+// It tells the URLs apart, since each may set another value that chooses another answer.
+std::string stand_in_for(const FileRequest& request, const Cookie& cookie) {
+  return cookie_mark + Digest::of(request.name.subject + ' ' + cookie.name).short_hex();
+}
+
+// A script could send a stand-in anywhere, but the value goes only where a browser would send it.
+bool may_send_cookie(const std::string& from, const std::string& domain, const std::string& to) {
+  const std::optional<http::Url> setter = http::Url::parse(from);
+  const std::optional<http::Url> target = http::Url::parse(to);
+  if (!setter || !target) return false;
+  const std::string ending = to_lower(domain.starts_with('.') ? domain : '.' + domain);
+  const auto is_in_domain = [&](const http::Url& url) {
+    return !domain.empty() && ('.' + url.host).ends_with(ending);
+  };
+  return setter->host == target->host || (is_in_domain(*setter) && is_in_domain(*target));
+}
+
+}  // namespace
+
+std::string pinned_cookies(const FileRequest& request, const std::string& lines) {
+  std::vector<std::string> pinned;
+  for (const Cookie& cookie : parse_cookies(lines)) {
+    std::string line = fmt::format("{}={}", cookie.name, stand_in_for(request, cookie));
+    if (cookie.attributes.contains("domain")) line += "; Domain=" + cookie.attribute("domain");
+    if (cookie.attributes.contains("path")) line += "; Path=" + cookie.attribute("path");
+    if (cookie.attributes.contains("secure")) line += "; Secure";
+    if (cookie.has_expired()) line += "; Max-Age=0";
+    pinned.push_back(std::move(line));
+  }
+  return join(pinned, "\n");
+}
+
+void CookieJar::note_given(const Trail& trail, const std::string& pinned_lines) {
+  const std::scoped_lock guard(mutex_);
+  for (const Cookie& cookie : parse_cookies(pinned_lines))
+    given_.try_emplace(cookie.value, Given{.trail = trail, .domain = cookie.attribute("domain")});
+}
+
+void CookieJar::note_values(const FileRequest& request, const std::string& lines) {
+  const std::scoped_lock guard(mutex_);
+  for (const Cookie& cookie : parse_cookies(lines)) values_[stand_in_for(request, cookie)] = cookie.value;
+}
+
+Trail CookieJar::with_values(Trail trail, const AskAgain& ask_again) {
+  FileRequest& request = trail.front();
+  const auto header = request.logins.find("cookie");
+  if (header == request.logins.end() || !contains(header->second, cookie_mark)) return trail;
+  std::vector<std::string> sent;
+  for (const auto& [name, value] : cookie_pairs(header->second)) {
+    if (const auto real = value_of(value, request.url, ask_again))
+      sent.push_back(fmt::format("{}={}", name, *real));
+  }
+  header->second = join(sent, "; ");
+  return trail;
+}
+
+// A value that is no stand-in is the script's own.
+std::optional<std::string> CookieJar::value_of(const std::string& stand_in, const std::string& url,
+                                               const AskAgain& ask_again) {
+  const std::scoped_lock guard(mutex_);
+  const auto given = given_.find(stand_in);
+  if (given == given_.end()) return stand_in;
+  const Trail& setter = given->second.trail;
+  if (!may_send_cookie(setter.front().url, given->second.domain, url)) return std::nullopt;
+  if (!values_.contains(stand_in)) {
+    // The setter's own request may have had this cookie, and now goes without.
+    values_[stand_in] = "";
+    try {
+      note_values(setter.front(), ask_again(with_values(setter, ask_again)));
+    } catch (const Error&) {
+      values_.erase(stand_in);
+      throw;
+    }
+  }
+  return values_.at(stand_in).empty() ? std::nullopt : std::optional(values_.at(stand_in));
+}
+
+}  // namespace ww::downloads
