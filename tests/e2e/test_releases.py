@@ -10,6 +10,7 @@ import yaml
 
 from support.harness import ROOT
 from support.interface import interface
+from support.locks import Lock
 
 RELEASES = sorted(path for path in (ROOT / "tests/data/releases").iterdir() if path.is_dir())
 
@@ -36,6 +37,10 @@ def files_in(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def files_of_format_1(entries):
+    return sorted(file for entry in entries.values() for file in entry.get("files", []))
+
+
 def test_its_history_gives_the_whole_report_again(project, release):
     report = project.run("report", "1").report
     old = json.loads((release / "report.json").read_text())
@@ -52,12 +57,17 @@ def test_its_history_gives_the_whole_report_again(project, release):
 
 def test_a_build_goes_on_from_its_lock_history_and_published_folder(project, release):
     old_set = (project.path / "public/latest").resolve()
-    old = yaml.safe_load(project.read("wheelworks.lock"))["entries"]
-    assert "wheelworks lock" in project.run("plan", "--locked", expect=2).err
+    old = yaml.load(project.read("wheelworks.lock"), yaml.BaseLoader)["entries"]
+    # The first release had no compiler cache to pin.
+    lacks_ccache = "image manylinux2014 x86_64 ccache" not in old
+    project.run("plan", "--locked", expect=2 if lacks_ccache else 0)
+    assert project.read("wheelworks.lock") == (release / "wheelworks.lock").read_text()
     project.run("lock")
-    new = yaml.safe_load(project.read("wheelworks.lock"))["entries"]
-    assert set(new) - set(old) == {"image manylinux2014 x86_64 ccache"}
-    assert all(new[name] == entry for name, entry in old.items() if "files" in entry)
+    if lacks_ccache:
+        lock = Lock.of(project).remove(purpose="ccache")
+        assert sorted(lock.files()) == files_of_format_1(old)
+    else:
+        assert project.read("wheelworks.lock") == (release / "wheelworks.lock").read_text()
 
     run = project.build("--locked", "--no-cache")
     assert run.report["run"] == 2
@@ -69,3 +79,18 @@ def test_a_build_goes_on_from_its_lock_history_and_published_folder(project, rel
     project.write("wheelworks.yaml", project.read("wheelworks.yaml").replace("keep: 2", "keep: 1"))
     project.build("--locked")
     assert not old_set.exists()
+
+
+@pytest.mark.parametrize("sample", ["1b4f52f/locks/sources", "5aea4fd/locks/sources"])
+def test_its_lock_answers_the_recipe_and_is_upgraded_only_when_it_changes(cold_project, sample):
+    project = cold_project
+    shutil.copytree(ROOT / "tests/data/releases" / sample, project.path, dirs_exist_ok=True)
+    text = project.read("wheelworks.lock")
+    old = yaml.load(text, yaml.BaseLoader)["entries"]
+    project.run("plan", "--locked", "--offline")
+    assert project.read("wheelworks.lock") == text
+
+    # The entries of its two libraries become one, with no question to the world.
+    project.run("lock", "--offline")
+    assert set(map(tuple, Lock.of(project).files())) == set(map(tuple, files_of_format_1(old)))
+    project.run("plan", "--locked", "--offline")

@@ -22,7 +22,7 @@ std::vector<std::string> words_of_name(const Key& key) {
     case Kind::requirements: {
       const std::string platform = join_names({key.libc, key.architecture}, " ");
       return {join_names({key.record, key.python}), key.purpose, "requirements",
-              prefixed("with own wheels ", key.own_wheels),
+              key.own_wheels.empty() ? "" : "with " + key.own_wheels + " of our wheels",
               platform == "x86_64" ? "" : prefixed("on ", platform)};
     }
     case Kind::image:
