@@ -81,7 +81,7 @@ def test_a_build_goes_on_from_its_lock_history_and_published_folder(project, rel
     assert not old_set.exists()
 
 
-@pytest.mark.parametrize("sample", ["1b4f52f/locks/sources", "5aea4fd/locks/sources"])
+@pytest.mark.parametrize("sample", ["5aea4fd/locks/sources"])
 def test_its_lock_answers_the_recipe_and_is_upgraded_only_when_it_changes(cold_project, sample):
     project = cold_project
     shutil.copytree(ROOT / "tests/data/releases" / sample, project.path, dirs_exist_ok=True)

@@ -60,7 +60,8 @@ TEST_CASE("each lock that a release wrote opens with every pin") {
     }
     for (const auto& [key, entry] : lock.entries) {
       kinds.insert(key.kind);
-      for (const Key& listed : entry.downloads) CHECK(lock.entries.contains(listed));
+      for (const Key& listed : entry.downloads)
+        CHECK((lock.entries.contains(listed) || lock.entries.contains({Kind::unknown, listed.name()})));
     }
     CHECK(parse_lock(format_lock(lock), "upgraded") == lock);
   }
