@@ -20,7 +20,7 @@ void judge_steps(Database& database, report::Run& run, std::int64_t number, cons
 // Fails each step that has now been superseded twice in a row with the same inputs, and with it the run. A
 // cut within the time that the step usually needs does not count.
 void judge_superseded_steps(Database& database, report::Run& run);
-// Marks the recipes that broke, stay broken by another cause, or are fixed, since anyone was last told.
+// Marks the recipes that broke, stay broken in another way, or are fixed, since anyone was last told.
 void judge_recipes(Database& database, report::Run& run, std::int64_t number);
 // For a run that the history cannot take: each failure counts as a break, since silence would be worse.
 void judge_recipes_without_past(report::Run& run);

@@ -48,6 +48,10 @@ std::vector<std::string> migrations() {
           R"(
     CREATE TABLE superseded_steps (name TEXT PRIMARY KEY, key TEXT NOT NULL) WITHOUT ROWID;
     ALTER TABLE recipes ADD run INTEGER;
+    ALTER TABLE recipes ADD run_group TEXT;
+    ALTER TABLE recipes ADD selection TEXT;
+    ALTER TABLE recipes ADD known_failures TEXT;
+    UPDATE recipes SET known_failures = failed;
     ALTER TABLE runs ADD has_untold_warnings INTEGER NOT NULL DEFAULT 0;
   )"};
 }

@@ -1,8 +1,7 @@
-// Whether a recipe as a whole broke, stays broken by another cause, or is fixed.
+// Whether a recipe as a whole broke, stays broken in another way, or is fixed.
 #include <algorithm>
 #include <set>
 
-#include <array>
 #include "core/base/text.h"
 #include "reporting/history/comparison.h"
 #include "reporting/report/find_cause.h"
@@ -10,10 +9,23 @@
 namespace ww::history {
 namespace {
 
+using Lines = std::set<std::string>;
+
+Lines lines_of(const std::string& text) {
+  const std::vector<std::string> lines = split_lines(text);
+  return {lines.begin(), lines.end()};
+}
+
+std::string text_of(const Lines& lines) {
+  return join({lines.begin(), lines.end()}, "\n");
+}
+
 struct RecipeState {
-  std::set<std::string> causes;
-  std::set<std::string> failed;
-  std::set<std::string> passed;
+  Lines causes;
+  Lines failed;  // steps
+  Lines passed;
+  // Each failed step's name, alone and with the digest of each of its failed JUnit cases after a space.
+  Lines failures;
   bool is_blocked = false;
 };
 
@@ -26,6 +38,12 @@ RecipeState state_in(const report::Run& run, const std::string& recipe) {
     if (step.passed()) state.passed.insert(step.info.name);
     if (!step.fails_the_run()) continue;
     state.failed.insert(step.info.name);
+    state.failures.insert(step.info.name);
+    for (const report::TestCase& each : step.test_cases) {
+      using enum report::TestCase::Result;
+      if (each.result != failure && each.result != error) continue;
+      state.failures.insert(step.info.name + ' ' + Digest::of(each.class_name + ' ' + each.name).short_hex());
+    }
     state.causes.insert(report::loose_signature(step.cause.value_or(diagnose::Cause{})));
   }
   if (!run.end.failure) return state;
@@ -36,41 +54,77 @@ RecipeState state_in(const report::Run& run, const std::string& recipe) {
   return state;
 }
 
-bool is_partial(const report::Run& run) {
-  return std::ranges::any_of(run.arguments, [](const std::string& word) {
-    return std::ranges::any_of(
-        std::array{"--only", "--python", "--arch", "--shard", "--no-test", "--no-publish"},
-        [&](const char* option) { return word.starts_with(option); });
-  });
+// The options by which a run leaves out steps. It is empty for a whole run.
+std::string selection_of(const report::Run& run) {
+  Lines options;
+  for (const std::string option : {"--only", "--python", "--arch", "--shard"}) {
+    for (const std::string& value : run.option_values(option)) options.insert(join({option, value}, "="));
+  }
+  for (const std::string& word : run.arguments) {
+    if (word == "--no-test" || word == "--no-publish") options.insert(word);
+  }
+  return text_of(options);
+}
+
+// What the last run that said anything of a recipe has left in the database.
+struct LastState {
+  std::string causes;
+  Lines failed;
+  Lines known_failures;  // also those of earlier runs, for steps that have not run since
+  std::string untold;
+  std::string selection;
+};
+
+// A job may move between workspaces, so it is known by its group and selection as well as by its path.
+LastState last_state(Database& database, const engine::RecipeInfo& recipe, const std::string& group,
+                     const std::string& selection) {
+  Statement row = database.prepare(
+      "SELECT causes, failed, known_failures, untold, selection FROM recipes "
+      "WHERE name = ? AND (path = ? OR (run_group = ? AND selection = ?)) ORDER BY run DESC");
+  if (!row.with(recipe.name, recipe.path, group, selection).next()) return {};
+  return {row.text(0), lines_of(row.text(1)), lines_of(row.text(2)), row.text(3), row.text(4)};
+}
+
+// A step that the run did not come to keeps its failures, so that they are no news when it next runs.
+Lines known_failures(const LastState& last, const RecipeState& now) {
+  if (now.causes.empty()) return {};
+  Lines known = now.failures;
+  for (const std::string& failure : last.known_failures) {
+    const std::string step = failure.substr(0, failure.find(' '));
+    if (!now.passed.contains(step) && !now.failed.contains(step)) known.insert(failure);
+  }
+  return known;
+}
+
+std::string change_between(const LastState& last, const RecipeState& now) {
+  const bool has_new_failure = !std::ranges::includes(last.known_failures, now.failures);
+  if (text_of(now.causes) == last.causes && !has_new_failure) return last.untold;
+  if (now.causes.empty()) return "fixed";
+  return last.causes.empty() || last.untold == "broke" ? "broke" : "changed";
 }
 
 }  // namespace
 
 void judge_recipes(Database& database, report::Run& run, std::int64_t number) {
   if (run.result() != "success" && run.result() != "failure") return;
-  Statement known =
-      database.prepare("SELECT causes, failed, untold FROM recipes WHERE path = ? AND name = ?");
-  Statement save = database.prepare("REPLACE INTO recipes VALUES (?, ?, ?, ?, ?, ?)");
+  const std::string group = join(run.option_values("--group"), "\n");
+  const std::string selection = selection_of(run);
+  Statement save = database.prepare(
+      "REPLACE INTO recipes (path, name, causes, failed, known_failures, untold, run, run_group, selection) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
   for (report::RecipeRecord& recipe : run.recipes) {
     const RecipeState now = state_in(run, recipe.info.name);
-    const bool has_past = known.with(recipe.info.path, recipe.info.name).next();
-    const std::string before = has_past ? known.text(0) : "";
-    const std::string causes = join({now.causes.begin(), now.causes.end()}, "\n");
-    // A run that did not come to what had failed says nothing of it.
-    const bool saw_all =
-        std::ranges::all_of(split_lines(has_past ? known.text(1) : ""),
-                            [&](const std::string& step) { return now.passed.contains(step); });
-    if (causes.empty() && (now.is_blocked || (!saw_all && (is_partial(run) || run.end.failure)))) continue;
-    const std::string untold = has_past ? known.text(2) : "";
-    if (causes == before) {
-      recipe.change = untold;
-    } else if (causes.empty()) {
-      recipe.change = "fixed";
-    } else {
-      recipe.change = before.empty() || untold == "broke" ? "broke" : "changed";
-    }
-    const std::string failed = join({now.failed.begin(), now.failed.end()}, "\n");
-    save.with(recipe.info.path, recipe.info.name, causes, failed, recipe.change, number).run();
+    const LastState last = last_state(database, recipe.info, group, selection);
+    // A run that did not come to what had failed says nothing of it. But a step that is gone from a run of
+    // the same selection is needed no more, as a query that the lock answers.
+    const bool may_leave_out = run.end.failure || (!selection.empty() && selection != last.selection);
+    const bool is_unproven =
+        now.is_blocked || (may_leave_out && !std::ranges::includes(now.passed, last.failed));
+    if (now.causes.empty() && is_unproven) continue;
+    recipe.change = change_between(last, now);
+    save.with(recipe.info.path, recipe.info.name, text_of(now.causes), text_of(now.failed),
+              text_of(known_failures(last, now)), recipe.change, number, group, selection)
+        .run();
   }
 }
 

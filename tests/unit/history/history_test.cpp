@@ -32,6 +32,12 @@ struct Nights {
     History(folder.path()).record(run);
     return run;
   }
+  // Records the run, and tells of its change.
+  std::string news(Run run) const {
+    run = record(std::move(run));
+    History(folder.path()).mark_change_told(run, run.recipes[0]);
+    return run.recipes[0].change;
+  }
   report::Trend trend(Run run) const {
     return record(std::move(run)).steps[0].trend.value_or(report::Trend{});
   }
@@ -107,6 +113,64 @@ TEST_CASE_FIXTURE(Nights, "a change is repeated until it has been told") {
   CHECK(change(night(Status::ok, "c")) == "fixed");
 }
 
+TEST_CASE_FIXTURE(Nights, "a job keeps its state in another workspace, and apart from another group's") {
+  const auto in = [&](const std::string& workspace, const std::string& group, Status status) {
+    Run run = night(status, "a");
+    run.recipes[0].info.path = workspace;
+    run.arguments = {"--group", group};
+    return news(run);
+  };
+  CHECK(in("/job", "job", Status::failed) == "broke");
+  CHECK(in("/job@2", "job", Status::failed).empty());
+  CHECK(in("/other", "other", Status::failed) == "broke");
+  CHECK(in("/job@2", "job", Status::ok) == "fixed");
+  CHECK(in("/other", "other", Status::failed).empty());
+  CHECK(in("/job", "job", Status::failed) == "broke");
+}
+
+TEST_CASE_FIXTURE(Nights, "another step that fails with the same cause is news") {
+  const auto with = [&](Status abi, Status smoke) {
+    Run run = night(abi, "a");
+    run.steps.push_back(night(smoke, "a").steps[0]);
+    run.steps[1].info.name = "demo/smoke";
+    return news(run);
+  };
+  CHECK(with(Status::failed, Status::ok) == "broke");
+  CHECK(with(Status::ok, Status::failed) == "changed");
+  CHECK(with(Status::failed, Status::failed) == "changed");
+  CHECK(with(Status::failed, Status::cancelled).empty());
+  CHECK(with(Status::failed, Status::failed).empty());
+  CHECK(with(Status::failed, Status::ok).empty());
+  CHECK(with(Status::failed, Status::failed) == "changed");
+}
+
+TEST_CASE_FIXTURE(Nights, "another JUnit case that fails is news") {
+  using enum report::TestCase::Result;
+  const auto with_second = [&](report::TestCase::Result result) {
+    Run run = night(Status::failed, "a");
+    run.steps[0].test_cases = {{.name = "first", .result = failure}, {.name = "second", .result = result}};
+    return news(run);
+  };
+  CHECK(with_second(passed) == "broke");
+  CHECK(with_second(skipped).empty());
+  CHECK(with_second(error) == "changed");
+  CHECK(with_second(error).empty());
+}
+
+TEST_CASE_FIXTURE(Nights, "a failed step that is gone is fixed, unless other options may have left it out") {
+  const auto with = [&](const std::string& option, Status status) {
+    Run run = night(status, "a");
+    if (status == Status::failed) run.steps[0].info.name = "demo/resolve-source";
+    run.arguments = {option};
+    return news(run);
+  };
+  CHECK(with("--python=3.12", Status::failed) == "broke");
+  CHECK(with("--python=3.13", Status::ok).empty());
+  CHECK(with("--python=3.12", Status::ok) == "fixed");
+  CHECK(with("--no-publish", Status::failed) == "broke");
+  CHECK(with("--no-publish", Status::ok) == "fixed");
+}
+
 TEST_CASE_FIXTURE(Nights, "a step that is superseded twice in a row with the same inputs is broken") {
   const auto superseded = [&](const std::string& inputs, double seconds = 3) {
     Run run = night(Status::cancelled, inputs);
@@ -169,7 +233,8 @@ TEST_CASE_FIXTURE(Nights, "a history of version 2 keeps its runs, and the news t
   record(night(Status::failed, "a"));
   Database(folder / "history.sqlite", Seconds(1))
       .execute(
-          "DROP TABLE superseded_steps; ALTER TABLE recipes DROP run; "
+          "DROP TABLE superseded_steps; ALTER TABLE recipes DROP run; ALTER TABLE recipes DROP run_group; "
+          "ALTER TABLE recipes DROP selection; ALTER TABLE recipes DROP known_failures; "
           "ALTER TABLE runs DROP has_untold_warnings; PRAGMA user_version = 2");
   const Run next = record(night(Status::failed, "a"));
   CHECK(next.recipes[0].change == "broke");
