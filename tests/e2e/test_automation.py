@@ -247,6 +247,31 @@ def test_a_run_that_passes_its_timeout_fails_with_reports_and_is_told(night, ser
     assert not both.report["recipes"][0]["change"]
 
 
+def test_a_fault_before_the_run_starts_is_told_and_replaces_the_reports(night, service):
+    good = "steps: {one: {run: 'echo a good night # @SALT@'}}\n" + notify_to(service)
+    night.recipe(good)
+    night.build()
+    lock = night.read("wheelworks.lock")
+    night.write("wheelworks.lock", lock + "<<<<<<< HEAD\n=======\n>>>>>>> theirs\n")
+    assert night.build(expect=2).report["result"] == "failure"
+    junit = junitparser.JUnitXml.fromfile(str(night.reports / "junit.xml"))
+    assert junit.failures + junit.errors == 1
+    assert "this is from an earlier one" in night.output("log", "one")
+    night.write("wheelworks.lock", lock)
+
+    night.recipe(good + "source: {path: ., patches: [lost.patch]}")
+    assert "`lost.patch` does not exist" in night.output("build", expect=2)
+    (night.path / "share").symlink_to("unmounted")
+    night.recipe(good + "publish: {dir: share/owl}\nsource: {pypi: owl}")
+    night.build(expect=3)
+    night.recipe(good)
+    night.build()
+    assert news_at(service) == ["broke", "changed", "changed", "fixed"]
+
+    night.write("wheelworks.yaml", "{")
+    assert night.build(expect=2).report["result"] == "failure"
+
+
 def test_a_superseded_run_that_is_next_in_line_does_not_begin(night):
     night.steps(sleeper=SLEEPER)
     running = night.start("build", "--group", "night")

@@ -116,3 +116,46 @@ def test_a_project_without_a_recipe_is_rewound_unless_its_settings_have_changed(
     assert "the same bytes" in project.build("--replay", "1").out
     repository.commit({"pyproject.toml": (settings + 'before-build = "true"').encode()})
     assert "settings have changed" in project.build("--replay", "1", expect=2).err
+
+
+def test_a_library_and_a_step_in_the_sources_checkout_are_rewound_with_it(project):
+    parts = """
+libraries: {answer: {source: {path: src/vendor}, run: "! grep fault state && touch $PREFIX/made # @SALT@"}}
+steps: {check: {source: {path: src/checks}, run: "! grep fault state # @SALT@"}}
+"""
+    repository = write_quick_nightly(
+        project, QUICK_NIGHTLY.replace("{path: src}", "{path: src/python}") + parts
+    )
+    repository.commit({f"python/{name}": content for name, content in quick_source().items()})
+    repository.commit({"vendor/state": b"good", "checks/state": b"good"})
+    project.build()
+    repository.commit({"vendor/state": b"error: a fault", "checks/state": b"error: a fault"})
+    culprit = repository.git("rev-parse", "HEAD")
+    repository.commit({"python/later": b""})
+    failed = project.build("--bisect", expect=1)
+    assert f"commit {culprit[:12]}" in failed.out and "broke it" in failed.out
+    assert "the same bytes" in project.build("--replay", "1").out
+
+    repository.commit({"vendor/state": b"mended", "checks/state": b"mended"})
+    steps = project.build("--replay", "2", expect=1).steps
+    assert [steps[name]["status"] for name in steps if name.endswith("/answer")] == ["failed"]
+
+    project.write("src/vendor/state", "uncommitted")
+    project.build()
+    assert "run 3 built uncommitted changes" in project.build("--replay", "3").out
+
+
+def test_local_files_that_cannot_be_rewound_must_be_as_they_were(project):
+    project.recipe(
+        "steps: {check: {source: {path: ., exclude: ['*.patch'], patches: [fix.patch]}, run: 'true'}}"
+    )
+    patch = "--- a/state\n+++ b/state\n@@ -1 +1 @@\n-old\n+new\n"
+    project.write("fix.patch", patch)
+    project.write("state", "old\n")
+    project.build()
+    project.build("--replay", "1")
+    project.write("fix.patch", patch.replace("new", "newer"))
+    assert "changed since the replayed run: fix.patch" in project.build("--replay", "1", expect=2).err
+    project.write("fix.patch", patch)
+    project.write("later", "a file")
+    assert "changed since the replayed run: check source" in project.build("--replay", "1", expect=2).err

@@ -7,6 +7,7 @@
 
 #include "app/run/bisect.h"
 #include "app/run/deadline.h"
+#include "app/run/replay.h"
 #include "app/run/session.h"
 #include "core/base/log.h"
 #include "reporting/diagnose/printable.h"
@@ -31,6 +32,21 @@ recipe::Recipe only_for_notifying(recipe::Recipe recipe) {
   return recipe;
 }
 
+// For a run that has saved no pins. If the lock cannot be read, the last run that saved some has them.
+lock::Lock lock_for_notifying(const Request& build, const recipe::Recipe& recipe) try {
+  return lock::load_lock(build.locks.path.value_or(recipe::lock_path_for(recipe.path)));
+} catch (const Error&) {
+  constexpr std::int64_t most_runs = 200;
+  history::History past(build.state_dir);
+  for (const history::RunEntry& entry : past.list(most_runs)) {
+    const report::Run run = past.load(entry.number).value_or(report::Run());
+    for (const report::RecipeRecord& record : run.recipes) {
+      if (record.info.name == recipe.name && !record.lock_text.empty()) return locks_of(run).at(recipe.name);
+    }
+  }
+  return {};
+}
+
 // Returns why it failed.
 std::optional<std::string> notify(const Request& build, const recipe::Recipe& recipe, const report::Run& run,
                                   const report::RecipeRecord& record) try {
@@ -40,11 +56,7 @@ std::optional<std::string> notify(const Request& build, const recipe::Recipe& re
   request.recipes.clear();
   request.pythons.clear();
   request.architectures.clear();
-  // A run that was given up has saved no pins.
-  if (record.lock_text.empty()) {
-    request.locks.given.value()[recipe.name] =
-        lock::load_lock(build.locks.path.value_or(recipe::lock_path_for(recipe.path)));
-  }
+  if (record.lock_text.empty()) request.locks.given.value()[recipe.name] = lock_for_notifying(build, recipe);
   std::string summary = report::format_mail(run, {});
   if (run.end.failure) summary += diagnose::printable("\n" + run.end.failure->message + "\n");
   request.notification = {

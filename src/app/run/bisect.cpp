@@ -143,8 +143,9 @@ class Bisector {
     const bool knows_source = !source_.commit_in(good_).empty() && !source_.was_dirty_in(good_);
     if (is_edited && (knows_source || !has_local_files()))
       return {true, "the change to the recipe broke it: " + fact + " with it"};
-    return {.finding = fact + ", so the cause is in " + (is_edited ? "the recipe or " : "") +
-                       "a file that no commit holds, or the step is flaky"};
+    return {.finding =
+                fact + ", so the cause is in " + (is_edited ? "the recipe or " : "") +
+                "a patch or another file that is not taken from the source's commits, or the step is flaky"};
   }
 
   bool has_local_files() const {

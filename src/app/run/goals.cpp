@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "app/run/local_inputs.h"
 #include "app/run/prune.h"
 #include "app/run/replay.h"
 #include "core/base/host.h"
@@ -74,6 +75,7 @@ void build(Session& session, const std::optional<plan::Shard>& shard) {
       session.note("warning: " + warning);
   }
   session.resolve_and_save();
+  if (replay) require_local_inputs_of(replay->past, session);
   const engine::Outcomes outcomes =
       session.run_adding([&] { return shard ? goals_of(session, *shard) : session.workload().goals(); });
   if (replay) warn_of_fresh_pins(session, replay->past);

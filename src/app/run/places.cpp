@@ -1,5 +1,7 @@
 #include "app/run/places.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "core/base/error.h"
@@ -98,6 +100,13 @@ void check_places(const Request& request, const std::vector<recipe::Recipe>& rec
   }
 }
 
+bool has_reports_to_replace(const Request& request, const std::vector<recipe::Recipe>& recipes) try {
+  report::check_report_folder(request.report_dir, names_of(recipes));
+  return report::last_report(request.report_dir) && ::access(request.report_dir.c_str(), W_OK) == 0;
+} catch (const std::exception&) {
+  return false;
+}
+
 void hide_places_from_git(const Request& request, const std::vector<recipe::Recipe>& recipes) {
   const Proof proof = is_output(request, recipes);
   // First, since it often lies in the output folder, and then counts as ours there.
@@ -114,7 +123,8 @@ source::OwnFiles own_files(const Request& request, const std::vector<recipe::Rec
                                                          .is_dedicated = is_dedicated(folder, proof),
                                                          .patterns = std::move(patterns)});
   };
-  source::OutputFolder& out = add(request.out_dir, {"/*.whl", "/*.debug.tgz", "/.debug/"});
+  const std::vector<std::string> delivered{"/*.whl", "/*.debug.tgz", "/.debug/"};
+  source::OutputFolder& out = add(request.out_dir, delivered);
   for (const std::string& name :
        out.is_dedicated || !fs::is_directory(out.path) ? std::vector<std::string>{} : list_folder(out.path)) {
     if (name.ends_with(".tar.gz") && release::is_delivered_file(out.path / name)) out.files.insert(name);
@@ -126,6 +136,13 @@ source::OwnFiles own_files(const Request& request, const std::vector<recipe::Rec
     }
   }
   add(request.report_dir, report::report_patterns());
+  if (request.replay) {
+    // The replayed run left its own folders out too.
+    const report::Run& past = request.replay->past;
+    add(past.report_dir, report::report_patterns());
+    const std::vector<std::string> given = past.option_values("--out");
+    add(given.empty() ? "wheelhouse" : given.back(), delivered);
+  }
   add(request.cache_dir, {"/v1"});
   add(request.state_dir,
       {"/history.sqlite", "/history.sqlite-journal", "/groups/*.ticket", "/groups/*.lock"});

@@ -83,6 +83,22 @@ std::vector<recipe::Recipe> load_recipes(const Request& request) {
   return recipes;
 }
 
+std::vector<recipe::Recipe> load_recipes_to_notify(Request request) {
+  request.quiet = request.load.only_notify = true;
+  std::vector<std::string> operands = request.recipes;
+  if (operands.empty()) operands.emplace_back(default_recipe_name);
+  std::vector<recipe::Recipe> recipes;
+  for (const std::string& operand : operands) {
+    try {
+      recipes.push_back(recipe::parse_recipes({recipe_for(request, operand)}, request.load).front());
+    } catch (const Error& error) {
+      // The run reports this fault, or an earlier one.
+      log_debug(error.message());
+    }
+  }
+  return recipes;
+}
+
 std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes) {
   std::vector<engine::RecipeInfo> infos;
   infos.reserve(recipes.size());

@@ -11,6 +11,8 @@ inline constexpr const char* default_recipe_name = "wheelworks.yaml";
 // settings that are not honoured. A release's recipe is only a stand-in, until recipe_of_release() replaces
 // it.
 std::vector<recipe::Recipe> load_recipes(const Request& request);
+// For when that has failed: those recipes whose name and `notify` can be read, without their other sections.
+std::vector<recipe::Recipe> load_recipes_to_notify(Request request);
 
 std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes);
 

@@ -34,17 +34,19 @@ bool is_left_out(const recipe::Step& step, const Request& request) {
 
 // For a checkout that has moved on, and of which only the commit can be had.
 void require_commit_to_suffice(const recipe::Recipe& recipe, const report::Run& past,
-                               const std::string& commit) {
+                               const SourceCommits& checkout) {
   const auto refuse = [&](const char* reason) {
     throw Error(Fault::input,
                 fmt::format("{} cannot be replayed from this checkout of {}: {}", title_of(past), recipe.name,
                             reason),
-                fmt::format("check out {}, and replay it there", commit));
+                fmt::format("check out {}, and replay it there", checkout.commit_in(past)));
   };
   // "*" names no file that the build needs, and every project without a recipe has it.
   const auto is_specific = [](const std::string& pattern) { return pattern != "*" && pattern != "**"; };
   const auto includes_files = [&](const recipe::Variant& each) {
-    return each.source && std::ranges::any_of(each.source->include, is_specific);
+    return std::ranges::any_of(sources_of(each), [&](const recipe::Source* source) {
+      return std::ranges::any_of(source->include, is_specific) && checkout.folder_of(*source);
+    });
   };
   if (std::ranges::any_of(recipe.variants, includes_files))
     refuse("`source.include` takes files that no commit holds");
@@ -82,8 +84,11 @@ void rewind_recipes(std::vector<recipe::Recipe>& recipes, const Request& request
     }
     // A run records the commit of the first record's checkout.
     const SourceCommits& first = sources.front();
-    if (!first.has_checkout_moved_since(past)) continue;
-    require_commit_to_suffice(recipe, past, first.commit_in(past));
+    const auto has_moved = [&](const SourceCommits& each) {
+      return each.shares_checkout_with(first) && each.has_checkout_moved_since(past);
+    };
+    if (std::ranges::none_of(sources, has_moved)) continue;
+    require_commit_to_suffice(recipe, past, first);
     for (const SourceCommits& source : sources) {
       if (source.shares_checkout_with(first)) source.set_commit(recipes, first.commit_in(past));
     }

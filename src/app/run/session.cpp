@@ -9,9 +9,12 @@
 
 #include "app/run/aftermath.h"
 #include "app/run/group.h"
+#include "app/run/local_inputs.h"
 #include "app/run/places.h"
+#include "app/run/recipes.h"
 #include "app/run/replay.h"
 #include "app/run/source_commits.h"
+#include "core/base/folder.h"
 #include "core/base/log.h"
 #include "core/base/signals.h"
 #include "core/base/units.h"
@@ -109,18 +112,45 @@ engine::RunFinished timed_out(const Request& request, const std::string& hint = 
           .message = "the run timed out: it had not ended after " + limit, .hint = hint, .timed_out = true}};
 }
 
+// Reports a run that ends before it has a plan, and tells people. Returns the exit code.
+int end_unplanned(const Request& request, const std::vector<recipe::Recipe>& recipes,
+                  const engine::RunFinished& end) {
+  const std::unique_ptr<Reporting> reporting = start_reporting(request, names_of(recipes));
+  engine::EventBus events(*reporting);
+  events.emit(describe_start(request, recipes));
+  events.emit(end);
+  return conclude_build(request, recipes, *reporting);
+}
+
 // For a run that a signal or --timeout has stopped before it could plan. Returns the exit code.
 int end_while_waiting(const Request& request, const std::vector<recipe::Recipe>& recipes,
                       const SignalWatcher& signals) {
   if (SignalWatcher::received() == SIGUSR1) print(superseded_line());
   if (SignalWatcher::received() != 0) return signals.exit_code();
   hide_places_from_git(request, recipes);
-  const std::unique_ptr<Reporting> reporting = start_reporting(request, names_of(recipes));
-  engine::EventBus events(*reporting);
-  events.emit(describe_start(request, recipes));
-  events.emit(
-      timed_out(request, "it spent that time waiting for another run of its group, or for the cache"));
-  return conclude_build(request, recipes, *reporting);
+  const std::string hint = "it spent that time waiting for another run of its group, or for the cache";
+  return end_unplanned(request, recipes, timed_out(request, hint));
+}
+
+// For a fault that keeps a run from starting. `recipes` is empty if the fault is in them. Returns the exit
+// code, or throws the fault again if there is no night to report.
+int end_with_early_fault(Request request, std::vector<recipe::Recipe> recipes, const Error& fault) {
+  if (!request.is_build || request.replay) throw Error(fault);
+  if (recipes.empty()) recipes = load_recipes_to_notify(request);
+  // An older report must not pass for this run's. Where there is none, the user's folders stay as they are.
+  const bool replaces_reports = has_reports_to_replace(request, recipes);
+  if (recipes.empty() && !replaces_reports) throw Error(fault);
+  const engine::RunFinished end{
+      .exit_code = exit_code_for(fault.fault()),
+      .failure = engine::Failure{.fault = fault.fault(), .message = fault.message(), .hint = fault.hint()}};
+  try {
+    std::optional<TempFolder> scratch;
+    if (!replaces_reports) request.report_dir = scratch.emplace().path();
+    return end_unplanned(request, recipes, end);
+  } catch (const Error&) {
+    // What keeps the reports from starting, such as a full disk, must not hide the first fault.
+    throw Error(fault);
+  }
 }
 
 // For a build that is past its time and in a wait that cannot be cancelled. `report` may meet the same wait.
@@ -150,6 +180,9 @@ engine::RunFinished end_build(const Request& request, const std::vector<recipe::
   finished.exit_code = conclude_build(request, recipes, reporting);
   return finished;
 }
+
+// How long a build that is past its --timeout has to end by itself.
+constexpr Seconds time_to_stop(5);
 
 bool is_upgrade(const Request& request) {
   return request.locks.start_afresh || !request.locks.upgraded.empty();
@@ -220,24 +253,24 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
   Cancellation cancel;
   std::optional<SignalWatcher> signals(std::in_place, cancel, superseded_exit_code);
   Alarm time_limit(request.timeout, [&] { cancel.request(); });
-  // First what can be wrong with the input, so that a bad command supersedes no good run.
-  const std::vector<recipe::Recipe> recipes = load_recipes(request);
-  if (request.is_build) check_places(request, recipes);
+  std::vector<recipe::Recipe> recipes;
   std::optional<RunGroup> group;
   CacheKeeper keeper(request, cancel);
   std::optional<Workload> workload;
+  std::unique_ptr<Reporting> reporting;
   try {
+    // First what can be wrong with the input, so that a bad command supersedes no good run.
+    recipes = load_recipes(request);
+    if (request.is_build) check_places(request, recipes);
     group.emplace(request, cancel);
     workload.emplace(request, recipes, cancel);
     keeper.is_open = true;
-  } catch (const Error& error) {
-    if (error.fault() != Fault::cancelled) throw;
-    return end_while_waiting(request, recipes, *signals);
+    if (request.is_build) hide_places_from_git(request, recipes);
+    reporting = start_reporting(request, names_of(recipes), commit_lister(*workload, cancel));
+  } catch (const std::exception&) {
+    if (current_error().fault() == Fault::cancelled) return end_while_waiting(request, recipes, *signals);
+    return end_with_early_fault(request, recipes, current_error());
   }
-
-  if (request.is_build) hide_places_from_git(request, recipes);
-  const std::unique_ptr<Reporting> reporting =
-      start_reporting(request, names_of(recipes), commit_lister(*workload, cancel));
   Session session(request, *workload, *reporting, cancel);
   session.time_limit_ = &time_limit;
   session.events_.emit(describe_start(request, recipes));
@@ -249,7 +282,6 @@ int Session::run(const Request& request, const std::function<void(Session&)>& bo
     report_without_pins({.exit_code = signals->exit_code(), .signal = SignalWatcher::received()});
     reporting->show();
   });
-  constexpr Seconds time_to_stop(5);
   Alarm overdue(time_limit.time_left(time_to_stop), [&] {
     abandon_build([&] {
       report_without_pins(timed_out(request));
@@ -407,6 +439,7 @@ void Session::report_pins() {
       pinned.pins["source: commit"] = checkout.recorded_commit();
       pinned.pins["source: subject"] = checkout.head->subject;
     }
+    pinned.pins.merge(patch_digests(recipe));
     events_.emit(pinned);
   }
 }

@@ -7,6 +7,14 @@
 #include "net/git/repository.h"
 
 namespace ww::run {
+namespace {
+
+std::string path_in_checkout(const fs::path& folder, const fs::path& top) {
+  const fs::path relative = fs::canonical(folder).lexically_relative(top);
+  return relative == "." ? "" : relative.native();
+}
+
+}  // namespace
 
 SourceCommits::SourceCommits(const std::vector<recipe::Recipe>& recipes, const engine::StepInfo& step)
     : recipe_(step.recipe) {
@@ -29,9 +37,19 @@ SourceCommits::SourceCommits(const std::vector<recipe::Recipe>& recipes, const e
   if (local == nullptr || !fs::is_directory(local->path)) return;
   if (const std::optional<fs::path> top = git::top_of_checkout_tracking(local->path)) {
     repository_ = {.urls = {top->native()}};
-    const fs::path folder = fs::canonical(local->path).lexically_relative(*top);
-    within_ = folder == "." ? "" : folder.native();
+    within_ = path_in_checkout(local->path, *top);
   }
+  for (const recipe::Source* source : sources_of(*variant)) {
+    if (const std::optional<std::string> folder = folder_of(*source)) folders_.push_back(*folder);
+  }
+}
+
+std::optional<std::string> SourceCommits::folder_of(const recipe::Source& source) const {
+  const auto* local = std::get_if<recipe::PathSource>(&source.origin);
+  if (!within_ || !repository_ || local == nullptr || !fs::is_directory(local->path)) return std::nullopt;
+  const fs::path top = repository_->urls.front();
+  if (git::top_of_checkout_tracking(local->path) != top) return std::nullopt;
+  return path_in_checkout(local->path, top);
 }
 
 std::string SourceCommits::recorded_in(const report::Run& run) const {
@@ -61,8 +79,12 @@ std::optional<std::vector<git::Commit>> SourceCommits::between(const report::Run
 
 bool SourceCommits::has_checkout_moved_since(const report::Run& run) const {
   if (!within_ || !repository_ || recorded_in(run).empty() || was_dirty_in(run)) return false;
-  const git::Checkout checkout(fs::path(repository_->urls.front()) / *within_, Cancellation::never());
-  return checkout.head().value_or(git::Head{}).commit != commit_in(run) || !checkout.changed_files().empty();
+  const fs::path top = repository_->urls.front();
+  const auto has_edits = [&](const std::string& folder) {
+    return !git::Checkout(top / folder, Cancellation::never()).changed_files().empty();
+  };
+  const git::Head head = git::Checkout(top, Cancellation::never()).head().value_or(git::Head{});
+  return head.commit != commit_in(run) || std::ranges::any_of(folders_, has_edits);
 }
 
 bool SourceCommits::shares_checkout_with(const SourceCommits& other) const {
@@ -72,13 +94,21 @@ bool SourceCommits::shares_checkout_with(const SourceCommits& other) const {
 
 void SourceCommits::set_commit(std::vector<recipe::Recipe>& recipes, const std::string& commit) const {
   recipe::Recipe& recipe = *std::ranges::find(recipes, recipe_, &recipe::Recipe::name);
-  recipe::Source& source =
-      std::ranges::find(recipe.variants, label_, &recipe::Variant::label)->source.value();
+  recipe::Variant& variant = *std::ranges::find(recipe.variants, label_, &recipe::Variant::label);
   recipe::GitSource at = repository_.value();
   at.ref = commit;
-  source.origin = at;
-  source.within = within_.value_or("");
-  source.include.clear();
+  if (!within_) {
+    variant.source.value().origin = at;
+    return;
+  }
+  for (recipe::Source* source : sources_of(variant)) {
+    const std::optional<std::string> folder = folder_of(*source);
+    if (!folder) continue;
+    source->origin = at;
+    source->stands_for_path = true;
+    source->within = *folder;
+    source->include.clear();
+  }
 }
 
 }  // namespace ww::run

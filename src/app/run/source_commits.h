@@ -2,6 +2,8 @@
 // checkout.
 #pragma once
 
+#include <algorithm>
+
 #include "model/lock/key.h"
 #include "model/recipe/recipe.h"
 #include "net/fetch/fetcher.h"
@@ -9,6 +11,18 @@
 #include "reporting/report/run.h"
 
 namespace ww::run {
+
+// The sources of a recipe::Variant, which may be const: its own, its libraries' and its steps'.
+auto sources_of(auto& variant) {
+  std::vector<decltype(&*variant.source)> sources;
+  const auto add = [&](auto& owner) {
+    if (owner.source) sources.push_back(&*owner.source);
+  };
+  add(variant);
+  std::ranges::for_each(variant.libraries, add);
+  std::ranges::for_each(variant.steps, add);
+  return sources;
+}
 
 class SourceCommits {
  public:
@@ -26,7 +40,10 @@ class SourceCommits {
   // Whether it is a git checkout that the run built as committed, and that now holds something else.
   bool has_checkout_moved_since(const report::Run& run) const;
   bool shares_checkout_with(const SourceCommits& other) const;
-  // Has the recipe build that commit. A git checkout is only read, as a repository.
+  // The folder of a `path` source in the same checkout, from its top. Nothing for any other source.
+  std::optional<std::string> folder_of(const recipe::Source& source) const;
+  // Has the recipe build that commit, also for the libraries and steps whose sources lie in the same
+  // checkout. A git checkout is only read, as a repository.
   void set_commit(std::vector<recipe::Recipe>& recipes, const std::string& commit) const;
 
  private:
@@ -37,6 +54,7 @@ class SourceCommits {
   std::optional<lock::Key> entry_;
   std::optional<recipe::GitSource> repository_;
   std::optional<std::string> within_;  // the source's folder, in a git checkout
+  std::vector<std::string> folders_;   // those of all the record's sources in that checkout
 };
 
 }  // namespace ww::run

@@ -49,7 +49,7 @@ class Loader {
       recipe_.name = *name;
     }
     substitution.set("name", recipe_.name);
-    recipe_.publish = read_publish(reader, top_["publish"]);
+    if (!options_.only_notify) recipe_.publish = read_publish(reader, top_["publish"]);
     recipe_.notify = read_notify(reader, top_["notify"]);
     recipe_.makes_sdist = reader.filled(top_["sdist"]).boolean().value_or(false);
     for (const Record& record : records_) {
@@ -127,6 +127,7 @@ class Loader {
                     .architectures = reader.architectures(section(record, "arch"))};
     if (variant.images.empty()) variant.images.push_back({default_image, top_.value().where()});
     variant.tools = reader.lines(section(record, "tools"));
+    if (options_.only_notify) return variant;
     variant.source = read_source(reader, top_["source"], {});
 
     const AllowedNames shared = with_commit_of(variant.source, {.image = true});
@@ -244,7 +245,8 @@ std::vector<Recipe> parse_recipes(const std::vector<RecipeText>& texts, const Lo
       if (diagnostics.all().size() == faults_before) throw;
     }
   }
-  if (recipes.size() == texts.size()) check_set_names(options.set, company.declared, diagnostics);
+  if (recipes.size() == texts.size() && !options.only_notify)
+    check_set_names(options.set, company.declared, diagnostics);
   diagnostics.throw_if_any();
   return recipes;
 }

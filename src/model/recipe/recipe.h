@@ -55,8 +55,10 @@ struct PathSource {
 
 struct Source {
   std::variant<PypiSource, Download, GitSource, PathSource> origin;
-  std::string within;  // the folder of a GitSource that stands for a PathSource; no recipe can set it
-  std::string subdir;  // of the project: relative, normalised, and empty for the top
+  // A replay or a bisection has a GitSource stand for a folder `within` a checkout. No recipe can set these.
+  bool stands_for_path = false;
+  std::string within;
+  std::string subdir;                // of the project: relative, normalised, and empty for the top
   std::vector<std::string> include;  // patterns; only with a PathSource
   std::vector<std::string> exclude;
   std::optional<bool> history;  // whether builds get a .git; nothing leaves it to what they seem to ask for
@@ -257,6 +259,7 @@ struct LoadOptions {
   Variables set;                  // from --set
   std::string date;               // the run's, as YYYYMMDD
   std::set<std::string> allowed;  // from --allow
+  bool only_notify = false;       // only what `notify` needs is read, so that a fault elsewhere can be told
 };
 
 // A recipe that need not be in a file.

@@ -54,7 +54,16 @@ LocalSource& LocalSources::find(const std::string& recipe, const std::string& la
 CheckoutState LocalSources::state_of(const recipe::Recipe& recipe) const {
   const auto found =
       by_label_.find({recipe.name, join_names({recipe.variants.front().label, "source"}, " ")});
-  return found == by_label_.end() ? CheckoutState{} : found->second->state();
+  if (found == by_label_.end()) return {};
+  const LocalSource& own = *found->second;
+  CheckoutState state = own.state();
+  for (const LocalSource& other : by_recipe_.at(recipe.name)) {
+    if (&other == &own || !own.top() || other.top() != own.top()) continue;
+    const CheckoutState beside = other.state();
+    state.changed.insert(state.changed.end(), beside.changed.begin(), beside.changed.end());
+    state.untracked.insert(state.untracked.end(), beside.untracked.begin(), beside.untracked.end());
+  }
+  return state;
 }
 
 PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, const std::string& owner,

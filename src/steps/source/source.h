@@ -18,6 +18,7 @@ class LocalSources {
   LocalSource& find(const std::string& recipe, const std::string& label, Selection selection);
 
   // Of the recipe's own source, if that is a folder in a git checkout and its snapshot has been taken.
+  // Uncommitted files count also in the recipe's other sources in that checkout.
   CheckoutState state_of(const recipe::Recipe& recipe) const;
 
  private:

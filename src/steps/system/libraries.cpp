@@ -47,8 +47,9 @@ wheel::LibraryOrigin::Kind kind_of(const recipe::Library& library) {
   using Kind = wheel::LibraryOrigin::Kind;
   if (library.options.network >= recipe::Network::pinned) return Kind::recipe;
   if (!library.source) return Kind::project;
-  return std::holds_alternative<recipe::PathSource>(library.source->origin) ? Kind::local_recipe
-                                                                            : Kind::recipe;
+  const bool is_local =
+      std::holds_alternative<recipe::PathSource>(library.source->origin) || library.source->stands_for_path;
+  return is_local ? Kind::local_recipe : Kind::recipe;
 }
 
 // "libyaml-0.2.5.tar.gz" and "v0.2.5.zip" give "0.2.5".
@@ -64,13 +65,15 @@ std::string version_in_file_name(const std::string& file) {
 }
 
 wheel::LibraryOrigin provenance_of(const recipe::Library& library, const source::PlannedSource& source) {
+  // A rewound folder must give the SBOM that the folder gave, which has no version from git.
+  const bool has_commit = source.commit && !(library.source && library.source->stands_for_path);
   const lock::PinnedFile archive = source.archive.value_or(lock::PinnedFile{});
   wheel::LibraryOrigin provenance{.kind = kind_of(library),
                                   .name = library.name,
                                   .source_url = source.url,
                                   .sha256 = source.archive ? archive.sha256.hex() : ""};
   for (const std::string& version :
-       {library.version, archive.version, source.commit ? source.commit->describe : "",
+       {library.version, archive.version, has_commit ? source.commit->describe : "",
         version_in_file_name(archive.file)}) {
     if (provenance.version.empty()) provenance.version = version;
   }
