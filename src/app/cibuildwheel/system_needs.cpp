@@ -28,7 +28,7 @@ std::vector<catalog::Package> declared_packages(const packaging::Toml& pyproject
       std::string marker;
       RE2::FullMatch(item, form, &name, &marker);
       if (is_for_another_system(marker) || catalog.is_present(name)) continue;
-      const catalog::Listing* listing = catalog.by_system_name(name);
+      const catalog::SystemPackage* listing = catalog.by_system_name(name);
       if (listing == nullptr) listing = catalog.by_name(name);
       if (listing == nullptr) {
         notes.warn(fmt::format(

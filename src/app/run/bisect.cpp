@@ -8,8 +8,9 @@
 #include "app/run/bisect_search.h"
 #include "app/run/deadline.h"
 #include "app/run/recipes.h"
-#include "app/run/session.h"
 #include "app/run/source_commits.h"
+#include "app/run/supervise.h"
+#include "core/base/lines.h"
 #include "core/base/log.h"
 #include "core/base/units.h"
 #include "model/lock/differences.h"
@@ -111,7 +112,7 @@ class Bisector {
     request.locks.given.value()[step_.info.recipe] = trial.lock;
     std::vector<recipe::Recipe> recipes = recipes_;
     if (!trial.commit.empty()) source_.set_commit(recipes, trial.commit);
-    const report::Run run = Session::run_aside(request, std::move(recipes), cancel_);
+    const report::Run run = run_aside(request, std::move(recipes), cancel_);
     cancel_.check();
 
     const auto tried =
@@ -129,7 +130,7 @@ class Bisector {
                                                  : run.end.failure.value_or(engine::Failure{}).message;
       print(diagnose::printable(fmt::format(
           "{:<8} {}{}\n", std::array{"passes", "fails", "skipped"}.at(static_cast<std::size_t>(verdict)),
-          trial.title, verdict == Verdict::unclear ? ": " + cause.substr(0, cause.find('\n')) : "")));
+          trial.title, verdict == Verdict::unclear ? ": " + first_line(cause) : "")));
     }
     return verdict;
   }
@@ -150,7 +151,7 @@ class Bisector {
 
   bool has_local_files() const {
     return std::ranges::any_of(failing_.steps,
-                               [](const auto& each) { return contains(each.info.name, "/snapshot-"); });
+                               [](const auto& each) { return each.info.host_use == engine::HostUse::reads; });
   }
 
   Bisection among_upgrades(const std::string& commit) {
@@ -268,12 +269,8 @@ const report::StepRecord* step_to_bisect(const report::Run& run, const std::stri
 Bisection bisect(const Request& request, const report::Run& failing, const report::StepRecord& step) {
   const report::Trend trend = step.trend.value_or(report::Trend{});
   if (trend.state == "flaky") return {.finding = "it is flaky" + trend.detail};
-  const bool delivers =
-      std::ranges::any_of(std::array{"deliver", "export", "publish", "upload"}, [&](const char* word) {
-        return contains(fs::path(step.info.name).filename().native(), word) &&
-               (!step.info.has_shell || step.info.name.ends_with("/upload"));
-      });
-  if (delivers) return {.finding = "a probe delivers and publishes nothing, so it cannot try this step"};
+  if (step.info.host_use == engine::HostUse::writes)
+    return {.finding = "a probe delivers and publishes nothing, so it cannot try this step"};
   const std::optional<report::Run> good =
       history::History(request.state_dir).load(trend.last_good_run.value_or(0));
   if (!good) return {.finding = "no earlier run passed it"};

@@ -57,7 +57,7 @@ engine::Step fetching_step(Session& session, const std::string& recipe, const lo
 }  // namespace
 
 bool pin_downloads(Session& session) {
-  const engine::Outcomes outcomes = session.run_adding([&] { return pinning_steps(session.plan().graph); });
+  const engine::Outcomes outcomes = session.run_goals([&] { return pinning_steps(session.plan().graph); });
   const std::vector<StepId> steps = pinning_steps(session.plan().graph);
   for (const auto& [recipe, keys] : session.pinning_keys()) {
     std::map<std::string, std::vector<std::string>> unused;
@@ -79,7 +79,7 @@ void fetch_inputs(Session& session) {
   for (const StepId id : pinning_steps(graph)) {
     if (must_run_to_fetch(session, graph[index_of(id)].info)) goals.push_back(id);
   }
-  session.run_steps(goals);
+  session.run_steps(graph, goals);
 
   goals.clear();
   for (const recipe::Recipe& recipe : session.workload().recipes()) {

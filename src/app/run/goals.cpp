@@ -35,8 +35,9 @@ void warn_of_fresh_pins(Session& session, const report::Run& past) {
   for (const recipe::Recipe& recipe : session.workload().recipes()) {
     const auto names = fresh_pins(past, recipe.name, session.workload().locks().used(recipe.name));
     if (names.empty()) continue;
-    session.note(fmt::format("warning: the replayed run had not pinned these of {}, so they are today's: {}",
-                             recipe.name, list_some(names)));
+    session.warn({"fresh-pins", recipe.name,
+                  fmt::format("the replayed run had not pinned these of {}, so they are today's: {}",
+                              recipe.name, list_some(names))});
   }
 }
 
@@ -71,13 +72,13 @@ StepId find_container_step(const planner::Plan& plan, const std::string& name) {
 void build(Session& session, const std::optional<plan::Shard>& shard) {
   const std::shared_ptr<const Replay>& replay = session.request().replay;
   if (replay) {
-    for (const std::string& warning : replay_warnings(session.workload().recipes(), session.request()))
-      session.note("warning: " + warning);
+    for (const engine::Finding& warning : replay_warnings(session.workload().recipes(), session.request()))
+      session.warn(warning);
   }
   session.resolve_and_save();
   if (replay) require_local_inputs_of(replay->past, session);
   const engine::Outcomes outcomes =
-      session.run_adding([&] { return shard ? goals_of(session, *shard) : session.workload().goals(); });
+      session.run_goals([&] { return shard ? goals_of(session, *shard) : session.workload().goals(); });
   if (replay) warn_of_fresh_pins(session, replay->past);
   if (!session.finish()) return;
   if (!replay) {
@@ -91,7 +92,7 @@ std::string build_twice(Session& session) {
   session.resolve_and_save();
   const planner::Plan& plan = session.plan();
   const auto goals = [&] { return plan.products.empty() ? engine::all_steps(plan.graph) : plan.products; };
-  const engine::Outcomes first = session.run_adding(goals);
+  const engine::Outcomes first = session.run_goals(goals);
   std::vector<StepId> built = goals();
   std::erase_if(built, [&](StepId id) { return !engine::output_of(first, id); });
   const engine::Outcomes second = session.run_steps_again(built);
@@ -122,7 +123,7 @@ std::optional<PreparedStep> prepare_shell(Session& session, const std::string& n
   std::vector<StepId> inputs;
   inputs.reserve(step.inputs.size());
   for (const auto& [input, producer] : step.inputs) inputs.push_back(producer);
-  const engine::Outcomes outcomes = session.run_steps(inputs);
+  const engine::Outcomes outcomes = session.run_steps(session.plan().graph, inputs);
   const engine::Manifest manifest =
       engine::manifest_of(step, [&](StepId id) { return engine::output_of(outcomes, id); });
   if (manifest.inputs.size() != step.inputs.size()) return std::nullopt;

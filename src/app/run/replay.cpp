@@ -103,9 +103,9 @@ void refuse_other_pin(const report::Run& past, const std::string& recipe, const 
       "bring back the recipe, and its requirement and constraint files, as they were then");
 }
 
-std::vector<std::string> replay_warnings(const std::vector<recipe::Recipe>& recipes, const Request& request) {
+engine::Findings replay_warnings(const std::vector<recipe::Recipe>& recipes, const Request& request) {
   const report::Run& past = request.replay->past;
-  std::vector<std::string> warnings;
+  engine::Findings warnings;
   for (const recipe::Recipe& recipe : recipes) {
     std::set<std::string> left_out;
     for (const recipe::Variant& variant : recipe.variants) {
@@ -114,16 +114,19 @@ std::vector<std::string> replay_warnings(const std::vector<recipe::Recipe>& reci
       }
     }
     for (const std::string& step : left_out) {
-      warnings.push_back(fmt::format(
-          "{0}'s step `{1}` is skipped, since with `network: true` it could publish; --rerun {1} runs it",
-          recipe.name, step));
+      warnings.push_back({"step-left-out", recipe.name + '/' + step,
+                          fmt::format("{0}'s step `{1}` is skipped, since with `network: true` it could "
+                                      "publish; --rerun {1} runs it",
+                                      recipe.name, step)});
     }
     if (record_in(past, recipe).info.digest != recipe.digest)
-      warnings.push_back(fmt::format("the recipe of {} has changed since {}", recipe.name, title_of(past)));
+      warnings.push_back({"recipe-changed", recipe.name,
+                          fmt::format("the recipe of {} has changed since {}", recipe.name, title_of(past))});
     if (SourceCommits(recipes, {.recipe = recipe.name}).was_dirty_in(past)) {
       warnings.push_back(
-          fmt::format("{} built uncommitted changes of {}, so its files are taken as they are now",
-                      title_of(past), recipe.name));
+          {"uncommitted-changes", recipe.name,
+           fmt::format("{} built uncommitted changes of {}, so its files are taken as they are now",
+                       title_of(past), recipe.name)});
     }
   }
   return warnings;
@@ -146,8 +149,7 @@ std::optional<std::string> compare_with_past(const Replay& replay,
   std::map<std::string, Digest> unseen;
   for (const engine::FileDelivered& file : replay.past.files) {
     // An exported file may be a wheel too, and is no delivery.
-    const bool is_delivery = file.step.ends_with("/deliver");
-    if (is_delivery && file.path.ends_with(".whl")) unseen[fs::path(file.path).filename()] = file.digest;
+    if (!file.is_export && file.path.ends_with(".whl")) unseen[fs::path(file.path).filename()] = file.digest;
   }
   std::size_t same = 0;
   std::vector<std::string> differences;

@@ -21,7 +21,7 @@ void refuse_other_pin(const report::Run& past, const std::string& recipe, const 
 
 // What the replay cannot take back or repeat: an edit of a recipe, uncommitted changes that the past run
 // built, or a step with the network.
-std::vector<std::string> replay_warnings(const std::vector<recipe::Recipe>& recipes, const Request& request);
+engine::Findings replay_warnings(const std::vector<recipe::Recipe>& recipes, const Request& request);
 
 // The entries that a replay has `used` and that `past` had not pinned, as when it failed before it came to
 // them.

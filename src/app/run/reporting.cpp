@@ -29,8 +29,8 @@ void complain(const std::string& message, const std::string& hint) {
       diagnose::printable("wheelworks: " + message + "\n" + (hint.empty() ? "" : "hint: " + hint + "\n")));
 }
 
-// Those of the last run of the same recipes before `run` that got as far as showing them.
-std::set<std::string> notes_of_last_run(const fs::path& state_dir, const report::Run& run) try {
+// The notes of the last run of the same recipes before `run` that got as far as showing them.
+std::vector<engine::Notice> notes_of_last_run(const fs::path& state_dir, const report::Run& run) try {
   constexpr std::int64_t most_searched = 200;
   const auto path_of = [](const report::RecipeRecord& recipe) { return recipe.info.path; };
   history::History history(state_dir);
@@ -39,10 +39,7 @@ std::set<std::string> notes_of_last_run(const fs::path& state_dir, const report:
         entry.recipes != join(run.recipe_names(), " "))
       continue;
     const std::optional<report::Run> last = history.load(entry.number);
-    if (!last || !std::ranges::equal(last->recipes, run.recipes, {}, path_of, path_of)) continue;
-    std::set<std::string> lines;
-    std::ranges::transform(last->notes, std::inserter(lines, lines.end()), report::note_line);
-    return lines;
+    if (last && std::ranges::equal(last->recipes, run.recipes, {}, path_of, path_of)) return last->notes;
   }
   return {};
 } catch (const Error&) {
@@ -173,15 +170,20 @@ class Reporter : public Reporting {
   }
 
   void print_warnings(const report::Run& run) const {
-    std::vector<engine::Notice> warnings;
-    std::ranges::copy_if(run.notes, std::back_inserter(warnings), report::is_warning);
-    if (warnings.empty()) return;
-    const std::set<std::string> said = request_.only_changes && run.number
-                                           ? notes_of_last_run(request_.state_dir, run)
-                                           : std::set<std::string>{};
-    for (const engine::Notice& warning : warnings) {
-      const std::string line = report::note_line(warning);
-      if (!said.contains(line)) print_error(diagnose::printable(line) + "\n");
+    if (!report::has_warnings(run)) return;
+    const auto identity = [](const engine::Notice& note) {
+      return std::tie(note.step, note.kind, note.subject);
+    };
+    std::vector<engine::Notice> said;
+    if (request_.only_changes && run.number) said = notes_of_last_run(request_.state_dir, run);
+    for (const engine::Notice& note : run.notes) {
+      if (!note.is_warning()) continue;
+      // Each one that was said excuses only one, in case two warnings share an identity.
+      if (const auto same = std::ranges::find(said, identity(note), identity); same != said.end()) {
+        said.erase(same);
+      } else {
+        print_error(diagnose::printable(report::note_line(note)) + "\n");
+      }
     }
   }
 

@@ -9,11 +9,12 @@
 namespace ww {
 namespace {
 
-std::string hint_for(int code) {
-  if (code == ENOSPC || code == EDQUOT) {
-    return "free some space on that disk; `wheelworks cache gc` trims the cache";
-  }
-  return {};
+Error error_of_system(int code, std::string message) {
+  if (code != ENOSPC && code != EDQUOT)
+    return Error(Fault::surroundings, std::move(message))
+        .about(code == ENOMEM ? Topic::memory : Topic::other);
+  const char* const hint = "free some space on that disk; `wheelworks cache gc` trims the cache";
+  return Error(Fault::surroundings, std::move(message), hint).about(Topic::disk);
 }
 
 }  // namespace
@@ -27,11 +28,16 @@ void Error::add_context(std::string_view context) {
   message_ = fmt::format("{}: {}", context, message_);
 }
 
+Error Error::about(Topic subject) const {
+  Error error = *this;
+  error.topic = subject;
+  return error;
+}
+
 void throw_errno(std::string_view action, std::string_view subject) {
   const int code = errno;
-  throw Error(Fault::surroundings,
-              fmt::format("cannot {} {}: {}", action, subject, std::generic_category().message(code)),
-              hint_for(code));
+  const std::string reason = std::generic_category().message(code);
+  throw error_of_system(code, fmt::format("cannot {} {}: {}", action, subject, reason));
 }
 
 Error current_error() {
@@ -40,9 +46,9 @@ Error current_error() {
   } catch (const Error& error) {
     return error;
   } catch (const std::system_error& error) {
-    return {Fault::surroundings, error.what(), hint_for(error.code().value())};
+    return error_of_system(error.code().value(), error.what());
   } catch (const std::bad_alloc&) {
-    return {Fault::surroundings, "out of memory"};
+    return error_of_system(ENOMEM, "out of memory");
   } catch (const std::exception& error) {
     return {Fault::surroundings, fmt::format("internal error: {}", error.what()),
             "this is a bug in wheelworks; please report it"};

@@ -21,6 +21,16 @@ enum class Fault : std::uint8_t {
 
 int exit_code_for(Fault fault);
 
+// What a failure is about. Reports choose a cause's kind by this, so that no message's wording matters.
+enum class Topic : std::uint8_t {
+  other,
+  disk,       // it is full
+  memory,     // it ran out
+  sandbox,    // none could be started, which is no fault of the network
+  policy,     // what was built is refused
+  swallowed,  // likewise, for an error that the script went past and that only its log shows
+};
+
 class Error : public std::exception {
  public:
   // `message` says what went wrong and where; `hint` says what to do about it.
@@ -33,6 +43,11 @@ class Error : public std::exception {
   const std::string& hint() const { return hint_; }
 
   void add_context(std::string_view context);
+  // The same error with a topic.
+  Error about(Topic subject) const;
+
+  Topic topic = Topic::other;
+  std::string guard;  // the name of the check that refused something, if one did
 
  private:
   Fault fault_;

@@ -36,7 +36,7 @@ Outcomes Engine::run(const Graph& graph, const std::vector<StepId>& goals) {
   // Starting over is simpler than rewinding, and safer: if the entry comes out differently the second time,
   // all that used the old one runs again too, so no wheel is delivered on another's test.
   for (int repeats_left = 2;; --repeats_left) {
-    // The output of a step whose failure is ignored.
+    // The empty tree must be in the store, since it is the output of a step whose failure is ignored.
     store_.put_tree({});
     Pass pass(*this, graph, steps, repeats_left > 0);
     Outcomes outcomes = pass.run();
@@ -69,17 +69,17 @@ void Engine::record(const Step& step, const Outcome& outcome) {
   finished_[step.info.name] = outcome;
   journal_.record(step.info, outcome);
   RemoteCache* remote = settings_.worker.remote;
-  // Only what the local cache itself has kept: not a rescued result, say.
+  // Only what the local cache itself has kept is shared, and so no rescued result.
   if (remote != nullptr && step.traits.shareable && outcome.key && outcome.output &&
       store::read_result(store_.layout(), *outcome.key) == outcome.output) {
     remote->offer(*outcome.key, *outcome.output, outcome.changed);
   }
   if (outcome.output) {
-    for (const std::string& warning : store_.read_warnings(*outcome.output))
-      events_.emit(Notice{.step = step.info.name, .text = "warning: " + warning});
+    for (const Finding& warning : stored_warnings(store_, *outcome.output))
+      events_.emit(Notice::warning(step.info.name, warning));
   }
   events_.emit(StepFinished{.step = step.info.name, .outcome = outcome});
-  const bool is_final = !outcome.failure || outcome.failure->lacks.empty();
+  const bool is_final = !outcome.failure || outcome.failure->needs.empty();
   if (settings_.fail_fast && is_failure(outcome.status) && is_final) cancel_.request();
 }
 

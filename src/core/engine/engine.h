@@ -1,4 +1,5 @@
-// Runs graphs. It knows steps, keys and trees, and cannot name a wheel, a container or a URL.
+// The engine runs graphs of steps. It knows steps, keys and trees, and cannot name a wheel, a container or a
+// URL.
 //
 // One run may ask for several graphs, as the plan grows. A step that comes again with the same name and key
 // keeps its outcome and is not reported twice.
@@ -17,7 +18,7 @@ struct EngineSettings {
   std::vector<RecipeInfo> recipes;
 };
 
-// By step. Nothing for a step that was not asked for or not reached.
+// The outcomes of a graph, by step. Nothing for a step that was not asked for or not reached.
 using Outcomes = std::vector<std::optional<Outcome>>;
 
 // Nothing for a step that failed, was skipped or was not reached.
@@ -32,7 +33,7 @@ class Engine {
   Outcomes run(const Graph& graph, const std::vector<StepId>& goals);
   // Reports the goals, and the steps they need, that were never reached: as blocked or as cancelled.
   void report_unreached(const Graph& graph, const std::vector<StepId>& goals);
-  // Of all that has run so far: 0, or that of the gravest failure.
+  // The exit code for all that has run so far: 0, or that of the gravest failure.
   int exit_code() const;
 
  private:

@@ -7,12 +7,13 @@ namespace {
 void mask_texts(EventBody& body, const SecretMask& mask) {
   const auto hide = [&](auto&... texts) { ((texts = mask.apply(texts)), ...); };
   const auto hide_failure = [&](std::optional<Failure>& failure) {
-    if (failure) hide(failure->message, failure->hint);
+    if (failure) hide(failure->message, failure->hint, failure->guard_line);
   };
-  if (auto* event = std::get_if<AttemptFailed>(&body)) hide(event->failure.message, event->failure.hint);
+  if (auto* event = std::get_if<AttemptFailed>(&body))
+    hide(event->failure.message, event->failure.hint, event->failure.guard_line);
   if (auto* event = std::get_if<StepFinished>(&body)) hide_failure(event->outcome.failure);
   if (auto* event = std::get_if<LocationFailed>(&body)) hide(event->file, event->location, event->reason);
-  if (auto* event = std::get_if<Notice>(&body)) hide(event->text);
+  if (auto* event = std::get_if<Notice>(&body)) hide(event->text, event->subject);
   if (auto* event = std::get_if<FileDelivered>(&body)) hide(event->path);
   if (auto* event = std::get_if<RunFinished>(&body)) hide_failure(event->failure);
 }

@@ -1,3 +1,4 @@
+// Passes events from any thread to the run's one sink, with the time added and secrets masked.
 #pragma once
 
 #include <chrono>

@@ -10,11 +10,19 @@
 
 #include "core/base/digest.h"
 #include "core/base/error.h"
+#include "core/engine/findings.h"
 
 namespace ww::engine {
 
-// Begins `not_hermetic` if the step itself is hermetic, and only what it is built from is not.
-inline constexpr std::string_view inherited_mark = "through an input: ";
+// Begins each line that wheelworks itself adds to a step's log, so that readers of the log can pass over it.
+inline constexpr std::string_view own_line_mark = "[wheelworks: ";
+
+// What a step does with the user's machine, or in the user's name.
+enum class HostUse : std::uint8_t {
+  none,
+  reads,   // it takes in the user's files
+  writes,  // it delivers, exports or publishes
+};
 
 struct StepInfo {
   std::string name;          // unique in the run, without spaces: "demo/cp312/build"
@@ -25,9 +33,11 @@ struct StepInfo {
   std::string quarantine;    // the recipe's reason for ignoring its failure, if it gives one
   bool has_shell = false;    // `wheelworks shell` can open it
   std::string emulated;      // the architecture that it tests under an emulator, if it does
-  bool meets_world =
-      false;             // it asks the world or touches the host, so the same key may well end another way
-  bool is_test = false;  // so its output may hold JUnit files, which count also when it fails
+  HostUse host_use = HostUse::none;
+  // It asks the world or touches the host, so the same key may well end another way.
+  bool meets_world = false;
+  bool is_impure = false;  // the reason in `not_hermetic` is its own, and not only that of an input
+  bool is_test = false;    // so its output may hold JUnit files, which count also when it fails
 };
 
 enum class Status : std::uint8_t {
@@ -47,8 +57,19 @@ struct Failure {
   int exit_code = 0;  // of its script; 0 when wheelworks itself found the fault, so `message` is the cause
   int signal = 0;
   bool timed_out = false;
-  std::vector<std::string> lacks;  // what the run is to add before it tries the step again
-  std::optional<Digest> output;    // what a failed test left, as a tree in the store
+  Topic topic = Topic::other;
+  std::string guard;             // as in Error
+  std::string guard_line;        // what a guard inside the sandbox wrote to the log
+  std::vector<Need> needs;       // what the run is to add before it tries the step again
+  std::optional<Digest> output;  // what a failed test left, as a tree in the store
+
+  static Failure from(const Error& error) {
+    return {.fault = error.fault(),
+            .message = error.message(),
+            .hint = error.hint(),
+            .topic = error.topic,
+            .guard = error.guard};
+  }
 };
 
 // Where in a cluster a step ran.
@@ -141,6 +162,15 @@ struct LocationFailed {
 struct Notice {
   std::string step;  // empty when it is about the run
   std::string text;
+  // Only a warning has these, from its Finding. No option and no limit may hide a warning.
+  std::string kind;
+  std::string subject;
+
+  static Notice warning(const std::string& step, const Finding& finding) {
+    return {
+        .step = step, .text = "warning: " + finding.text, .kind = finding.kind, .subject = finding.subject};
+  }
+  bool is_warning() const { return !kind.empty(); }
 };
 
 // What a recipe was built from, for telling what changed between two runs.
@@ -156,6 +186,7 @@ struct FileDelivered {
   std::string path;
   std::uint64_t size = 0;
   Digest digest;
+  bool is_export = false;  // from the output of a recipe's own step
 };
 
 struct RunFinished {

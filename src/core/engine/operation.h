@@ -46,6 +46,8 @@ struct StepContext {
   Statuses watched;
 
   store::Tree input(const std::string& name) const { return store.read_tree(inputs.at(name)); }
+  // Adds a line of wheelworks' own to the log.
+  void note(const std::string& text) const { log(std::string(own_line_mark) + text + "]\n"); }
 };
 
 // What an operation throws in place of a plain cancellation, if the reports can use what it has made so far.
@@ -64,10 +66,11 @@ struct Result {
   std::optional<Failure> failure;  // a failed script is a value; any other fault is thrown
   bool changed = true;             // false if it found its work already done
   bool rescued = false;
-  bool skipped = false;               // it declined: there is no output, and what needs it is skipped
-  std::vector<std::string> warnings;  // shown in every run that uses the output, also from a cache
-  bool reusable = true;               // false keeps this result out of the cache
-  double cpu_seconds = 0;             // of the processes that it started
+  bool skipped = false;    // it declined: there is no output, and what needs it is skipped
+  Findings warnings;       // shown in every run that uses the output, also from a cache
+  Findings findings;       // what a script's helpers noted, for its operation to judge
+  bool reusable = true;    // false keeps this result out of the cache
+  double cpu_seconds = 0;  // of the processes that it started
   std::uint64_t peak_memory = 0;
   std::optional<Placement> placement;
   // For an operation that learns by running what it depends on, as a compiler's depfile tells ninja. The

@@ -44,7 +44,7 @@ std::vector<graph::Node> Engine::Pass::make_nodes() const {
 Outcomes Engine::Pass::run() {
   const auto going_on = [&] { return !engine_.cancel_.requested(); };
   while (true) {
-    // All hits first, so that the scheduler chooses among everything that can start.
+    // All cache hits are taken first, so that the scheduler chooses among everything that can start.
     while (const std::optional<NodeId> node = going_on() ? scheduler_.next_unblocked() : std::nullopt)
       consider(*node);
     while (const std::optional<graph::Start> next = going_on() ? scheduler_.next_start() : std::nullopt)
@@ -70,7 +70,7 @@ void Engine::Pass::consider(NodeId node) {
   }
   Manifest manifest = manifest_of(step, [&](StepId input) { return output_of(outcomes_, input); });
   const Digest key = manifest.key();
-  // What it awaits may have ended better this time.
+  // A step that did not succeed gets another chance, since what it awaits may have ended better this time.
   const bool may_reconsider = came_before && earlier->second.status != Status::ok && !step.awaits.empty();
   if (came_before && earlier->second.key == key && !may_reconsider) {
     const std::optional<Digest>& output = earlier->second.output;
@@ -137,7 +137,7 @@ void Engine::Pass::collect_one() {
     settle(node, outcome, true);
   }
   if (step_of(node).traits.reuse == Reuse::never) return;
-  // If it found more settings, its twins must find them too.
+  // A step that found more settings is recorded under its new key, so that its twins run and find them too.
   if (outcome.status == Status::ok && outcome.output)
     engine_.made_this_run_[outcome.key.value_or(key)] = *outcome.output;
   const std::vector<NodeId> twins = std::move(twins_.extract(key).mapped());

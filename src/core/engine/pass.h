@@ -1,4 +1,5 @@
-// One trip through a graph. Its own thread answers steps from the cache; each other step gets a thread.
+// A Pass is one trip through a graph. Its own thread answers steps from the cache; each other step gets a
+// thread.
 #pragma once
 
 #include <condition_variable>

@@ -34,6 +34,7 @@ StepId append(Graph& graph, Step step) {
   traits.only_waits = touches_host || effects.asks_world || effects.network == Network::pinned;
   traits.shareable = effects.secrets.empty();
   step.is_quick = step.is_quick || effects.reads_host;
+  if (touches_host) step.info.host_use = effects.writes_host ? HostUse::writes : HostUse::reads;
   step.info.has_shell = effects.runs_script;
   step.info.meets_world = touches_host || effects.asks_world || effects.network == Network::pinned;
 
@@ -47,10 +48,10 @@ StepId append(Graph& graph, Step step) {
     traits.shareable = traits.shareable && theirs.shareable;
     traits.impurities.insert(theirs.impurities.begin(), theirs.impurities.end());
   }
+  const std::string inherited = join({traits.impurities.begin(), traits.impurities.end()}, ", ");
+  step.info.is_impure = !own.empty();
   step.info.not_hermetic =
-      own.empty() && !traits.impurities.empty()
-          ? std::string(inherited_mark) + join({traits.impurities.begin(), traits.impurities.end()}, ", ")
-          : join(own, ", ");
+      own.empty() && !inherited.empty() ? "through an input: " + inherited : join(own, ", ");
   traits.impurities.insert(own.begin(), own.end());
   graph.push_back(std::move(step));
   return static_cast<StepId>(graph.size() - 1);

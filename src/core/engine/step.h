@@ -16,7 +16,7 @@ enum class Reuse : std::uint8_t {
   never,          // it reads or writes the world outside
 };
 
-// What the planner wishes, where the effects leave a choice.
+// When the planner wants a step to run again, as far as its effects leave a choice.
 enum class Rerun : std::uint8_t {
   if_forced,  // by --no-cache or `verify`
   never,      // a part of an image
@@ -43,9 +43,9 @@ struct Step {
   std::map<std::string, StepId> inputs;
   std::vector<StepId> after;    // must succeed first, but it sees nothing of them
   std::vector<StepId> watches;  // as `after`, but they may be skipped, and it learns how they ended.
-  // It does not need these, but lets those that the run has come to an end first, in whatever way. One that
-  // is among `inputs` is missing there if it gave no output. Of any other it learns how it ended, as of
-  // `watches`.
+  // The step does not need these, but waits until those that are part of the run have ended, in whatever way.
+  // If one is among `inputs` and gave no output, that input is missing. Any other is treated as `watches`
+  // are.
   std::vector<StepId> awaits;
   Rerun rerun = Rerun::if_forced;
   unsigned cpus = 1;
@@ -53,13 +53,13 @@ struct Step {
   std::uint64_t memory = 0;
   int retries = 0;
   OnError on_error = OnError::fail;
-  bool skip = false;             // what needs it is skipped too
-  bool accepts_skipped = false;  // it runs all the same, without the inputs that were skipped
-  bool is_slow = false;          // it runs in a cluster, if there is one and it is shareable
-  bool is_quick = false;         // a forecast may run it
-  bool is_forced = false;        // by --rerun
-  std::string stamped_date;      // YYYYMMDD, if all that it does is to put this date in a version
-  Traits traits;                 // set by append()
+  bool skip = false;                // what needs it is skipped too
+  bool accepts_skipped = false;     // it runs all the same, without the inputs that were skipped
+  bool may_run_in_cluster = false;  // if there is one, and the step is shareable
+  bool is_quick = false;            // a forecast may run it
+  bool is_forced = false;           // by --rerun
+  std::string stamped_date;         // YYYYMMDD, if all that it does is to put this date in a version
+  Traits traits;                    // set by append()
 
   std::vector<StepId> needs() const;
   // Whether it is skipped if `need` has no output.

@@ -7,6 +7,7 @@
 #include "core/base/folder.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/engine/events.h"
 
 namespace ww::engine {
 
@@ -43,7 +44,7 @@ void StepLog::finish() {
   if (!file_) return;
   if (seen_ > limits_.head + limits_.tail) {
     tail_.erase(0, tail_.size() - limits_.tail);
-    file_->write(fmt::format("\n[wheelworks: this log is too long; {} were cut here]\n",
+    file_->write(fmt::format("\n{}this log is too long; {} were cut here]\n", own_line_mark,
                              format_size(seen_ - limits_.head - limits_.tail)));
   }
   file_->write(std::exchange(tail_, {}));

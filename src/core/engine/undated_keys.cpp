@@ -24,10 +24,9 @@ std::optional<Digest> UndatedKeys::add(StepId id, const Step& step,
 
   // The key can stand for the output only if nothing else went into that.
   const StepInfo& info = step.info;
-  const bool is_hermetic = info.not_hermetic.empty() || info.not_hermetic.starts_with(inherited_mark);
   // A delivery hands on the wheels that it has written.
-  const bool takes_from_world = info.meets_world && !step.operation->effects().writes_host;
-  if (output_of(id) && is_hermetic && !takes_from_world) outputs_[id] = {date, key};
+  const bool takes_from_world = info.meets_world && info.host_use != HostUse::writes;
+  if (output_of(id) && !info.is_impure && !takes_from_world) outputs_[id] = {date, key};
   return key;
 }
 

@@ -21,8 +21,11 @@ Digest key_of_unused(const Digest& key) {
   return Digest::of("unused settings of " + key.hex());
 }
 
-Failure failure_from(const Error& error) {
-  return {.fault = error.fault(), .message = error.message(), .hint = error.hint()};
+Digest with_warnings(const store::Store& store, const Result& result, const SecretMask& mask) {
+  std::vector<std::string> fields;
+  for (const Finding& warning : result.warnings)
+    fields.insert(fields.end(), {warning.kind, mask.apply(warning.subject), mask.apply(warning.text)});
+  return store.put_tree(store.read_tree(result.output), fields);
 }
 
 bool may_write_cache(const Step& step, CacheUse use) {
@@ -59,6 +62,14 @@ std::vector<std::string> unused_settings(const store::Store& store, const Digest
   return split(store.read_blob(store.read_tree(*note).find(unused_file)->blob.digest), '\n');
 }
 
+Findings stored_warnings(const store::Store& store, const Digest& output) {
+  const std::vector<std::string> fields = store.read_warnings(output);
+  Findings warnings;
+  for (std::size_t at = 0; at + 3 <= fields.size(); at += 3)
+    warnings.push_back({.kind = fields[at], .subject = fields[at + 1], .text = fields[at + 2]});
+  return warnings;
+}
+
 Outcome Worker::run(const Task& task) const {
   const Step& step = task.step;
   const StopScope scope(cancel_);
@@ -78,7 +89,7 @@ Outcome Worker::run(const Task& task) const {
     }
     if (!outcome.output) run_once_locked(task, outcome);
   } catch (const std::exception&) {
-    outcome.failure = failure_from(current_error());
+    outcome.failure = Failure::from(current_error());
   }
   outcome.seconds = Seconds(Clock::now() - started).count();
   if (outcome.failure) conclude_failure(step, outcome);
@@ -101,7 +112,7 @@ void Worker::run_once_locked(const Task& task, Outcome& outcome) const {
     for (const auto& [name, tree] : manifest.inputs) settings_.remote->complete(tree);
   }
   Result result = attempt(task, outcome);
-  while (result.failure && result.failure->fault == Fault::step && result.failure->lacks.empty() &&
+  while (result.failure && result.failure->fault == Fault::step && result.failure->needs.empty() &&
          outcome.attempts <= step.retries) {
     events_.emit(AttemptFailed{.step = step.info.name,
                                .failure = *result.failure,
@@ -164,17 +175,14 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
                                   .budget = settings_.budget,
                                   .is_elastic = step.elastic,
                                   .watched = task.watched});
-    for (std::string& warning : result.warnings) {
-      log.write("warning: " + warning + "\n");
-      warning = events_.mask().apply(warning);
-    }
+    for (const Finding& warning : result.warnings) log.write("warning: " + warning.text + "\n");
     if (!result.failure && !result.warnings.empty())
-      result.output = store_.put_tree(store_.read_tree(result.output), result.warnings);
+      result.output = with_warnings(store_, result, events_.mask());
   } catch (const CutShort& cut) {
     outcome.output_when_cut = cut.output();
-    result.failure = failure_from(cut);
+    result.failure = Failure::from(cut);
   } catch (const std::exception&) {
-    result.failure = failure_from(current_error());
+    result.failure = Failure::from(current_error());
   }
   outcome.cpu_seconds += result.cpu_seconds;
   outcome.peak_memory = std::max(outcome.peak_memory, result.peak_memory);

@@ -20,6 +20,9 @@ bool may_read_cache(const Step& step, CacheUse use);
 // Result::unused, of the run that was recorded under this key. Empty if the cache no longer knows.
 std::vector<std::string> unused_settings(const store::Store& store, const Digest& key);
 
+// Result::warnings, which are stored in the listing of the output and so travel with it through every cache.
+Findings stored_warnings(const store::Store& store, const Digest& output);
+
 struct Task {
   const Step& step;
   const Manifest& manifest;
@@ -34,7 +37,7 @@ class Worker {
 
   CacheUse cache_use() const { return settings_.cache_use; }
   bool runs_elsewhere(const Step& step) const {
-    return settings_.has_cluster && step.is_slow && step.traits.shareable;
+    return settings_.has_cluster && step.may_run_in_cluster && step.traits.shareable;
   }
   // Safe from several threads. Every fault becomes part of the outcome.
   Outcome run(const Task& task) const;

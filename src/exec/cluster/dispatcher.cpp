@@ -21,7 +21,7 @@ std::string last_lines(std::string_view messages) {
   return join(lines, "\n");
 }
 
-// Nothing if another submission may fare better.
+// The failure of a job that was lost, or nothing if another submission may fare better.
 std::optional<engine::Failure> lasting_failure(std::string_view messages, bool arrived) {
   switch (job_loss_in(messages)) {
     case JobLoss::time_limit:
@@ -30,7 +30,8 @@ std::optional<engine::Failure> lasting_failure(std::string_view messages, bool a
                              .timed_out = true};
     case JobLoss::out_of_memory:
       return engine::Failure{.message = "Slurm ended the job for using too much memory",
-                             .hint = "raise the step's `memory`"};
+                             .hint = "raise the step's `memory`",
+                             .topic = Topic::memory};
     case JobLoss::cancelled:
       return engine::Failure{.fault = Fault::surroundings, .message = "the job was cancelled in Slurm"};
     case JobLoss::unknown:
@@ -50,25 +51,25 @@ std::optional<engine::Failure> lasting_failure(std::string_view messages, bool a
 
 }  // namespace
 
-Request Dispatcher::request_for(const script::ScriptSpec& spec, const engine::StepContext& context) const {
-  Request request{.name = context.info.name,
-                  .architecture = spec.architecture,
-                  .cpus = context.jobs,
-                  .memory = context.memory,
-                  .argv = command_.arguments};
+JobRequest Dispatcher::request_for(const script::ScriptSpec& spec, const engine::StepContext& context) const {
+  JobRequest request{.name = context.info.name,
+                     .architecture = spec.architecture,
+                     .cpus = context.jobs,
+                     .memory = context.memory,
+                     .argv = command_.arguments};
   request.argv.insert(request.argv.begin(), command_.program.of(spec.architecture));
   const int scripts = 1 + (spec.rescue.empty() ? 0 : 1) + (spec.always.empty() ? 0 : 1);
   if (spec.timeout) request.time_limit = (*spec.timeout * scripts) + time_for_transfers;
   return request;
 }
 
-Dispatcher::JobReport Dispatcher::submit(const Request& request, const std::string& job,
+Dispatcher::JobReport Dispatcher::submit(const JobRequest& request, const std::string& job,
                                          const engine::StepContext& context) {
   const auto submitted = std::chrono::steady_clock::now();
   JobReport told;
   const auto take = [&](Reply reply) {
     if (const auto* piece = std::get_if<LogPiece>(&reply)) context.log(piece->bytes);
-    if (const auto* lacking = std::get_if<Lacking>(&reply)) told.lacking = *lacking;
+    if (const auto* missing = std::get_if<MissingInputs>(&reply)) told.missing = *missing;
     if (const auto* result = std::get_if<engine::Result>(&reply)) told.result = *result;
     if (const auto* arrived = std::get_if<Arrived>(&reply)) {
       const Seconds queued = std::chrono::steady_clock::now() - submitted;
@@ -87,10 +88,9 @@ Dispatcher::JobReport Dispatcher::submit(const Request& request, const std::stri
   return told;
 }
 
-std::optional<engine::Result> Dispatcher::conclude(JobReport& told) {
-  if (told.lacking) {
-    for (const Digest& tree : told.lacking->trees) shared_.upload(tree, Trust::nothing);
-    told.messages = "the remote cache did not give it all of its inputs";
+std::optional<engine::Result> Dispatcher::conclude(const JobReport& told) {
+  if (told.missing) {
+    for (const Digest& tree : told.missing->trees) shared_.upload(tree, Trust::nothing);
     return std::nullopt;
   }
   if (!told.result) {
@@ -101,7 +101,6 @@ std::optional<engine::Result> Dispatcher::conclude(JobReport& told) {
   if (const auto& failure = told.result->failure; failure && failure->output)
     shared_.download(*failure->output);
   if (told.result->failure || shared_.download(told.result->output)) return told.result;
-  told.messages = "the remote cache did not keep its output";
   return std::nullopt;
 }
 
@@ -115,12 +114,12 @@ engine::Result Dispatcher::run(const script::ScriptSpec& spec, const engine::Ste
                                       .cpus = context.jobs,
                                       .last_attempt = context.last_attempt,
                                       .is_test = context.info.is_test});
-  Request request = request_for(spec, context);
+  JobRequest request = request_for(spec, context);
   double queued = 0;
   for (int submission = 1;; ++submission) {
     JobReport told = submit(request, job, context);
     told.placement.queued_seconds = queued += told.placement.queued_seconds;
-    const bool was_lost = !told.result && !told.lacking;
+    const bool was_lost = !told.result && !told.missing;
     if (was_lost) context.log("\n" + told.messages);
     if (std::optional<engine::Result> result = conclude(told)) {
       if (!told.placement.node.empty()) result->placement = told.placement;
@@ -129,11 +128,11 @@ engine::Result Dispatcher::run(const script::ScriptSpec& spec, const engine::Ste
 
     const std::string node =
         told.placement.node.empty() ? failed_node_in(told.messages) : told.placement.node;
-    const bool was_preempted = job_loss_in(told.messages) == JobLoss::preempted;
-    const std::string what = fmt::format("its job on {} {}", node.empty() ? "a node" : node,
-                                         was_preempted ? "was preempted"
-                                         : was_lost    ? "was lost"
-                                                       : "failed, since " + told.messages);
+    const bool was_preempted = was_lost && job_loss_in(told.messages) == JobLoss::preempted;
+    const char* fate = was_preempted ? "was preempted" : "was lost";
+    if (told.missing) fate = "failed, since the remote cache did not give it all of its inputs";
+    if (told.result) fate = "failed, since the remote cache did not keep its output";
+    const std::string what = fmt::format("its job on {} {}", node.empty() ? "a node" : node, fate);
     if (submission == most_submissions) {
       throw Error(Fault::unreachable, fmt::format("{}, after {} submissions", what, submission),
                   "check the nodes, and that they reach the same remote cache as this host");

@@ -25,14 +25,14 @@ class Dispatcher {
   // All that one submission told.
   struct JobReport {
     engine::Placement placement;
-    std::optional<Lacking> lacking;
+    std::optional<MissingInputs> missing;
     std::optional<engine::Result> result;
-    std::string messages;
+    std::string messages;  // what srun and the job wrote to standard error
   };
 
-  Request request_for(const script::ScriptSpec& spec, const engine::StepContext& context) const;
-  JobReport submit(const Request& request, const std::string& job, const engine::StepContext& context);
-  std::optional<engine::Result> conclude(JobReport& told);
+  JobRequest request_for(const script::ScriptSpec& spec, const engine::StepContext& context) const;
+  JobReport submit(const JobRequest& request, const std::string& job, const engine::StepContext& context);
+  std::optional<engine::Result> conclude(const JobReport& told);
 
   Slurm slurm_;
   NodeCommand command_;

@@ -13,6 +13,7 @@
 #include "core/base/stop_scope.h"
 #include "core/store/results.h"
 #include "core/store/trim.h"
+#include "exec/script/attempt.h"
 
 namespace ww::cluster {
 namespace {
@@ -34,11 +35,11 @@ bool bring_input(const Node& node, const Digest& tree) {
 }
 
 Reply try_job(const Job& job, const Node& node, const ByteSink& log) {
-  Lacking lacking;
+  MissingInputs missing;
   for (const auto& [name, tree] : job.inputs) {
-    if (!bring_input(node, tree)) lacking.trees.push_back(tree);
+    if (!bring_input(node, tree)) missing.trees.push_back(tree);
   }
-  if (!lacking.trees.empty()) return lacking;
+  if (!missing.trees.empty()) return missing;
 
   fetch::Settings replaying{.offline = true};
   if (const auto downloads = job.inputs.find(script::downloads_input); downloads != job.inputs.end())
@@ -61,7 +62,7 @@ Reply try_job(const Job& job, const Node& node, const ByteSink& log) {
   return result;
 }
 
-// Returns Lacking or a Result. Faults of the node itself are thrown.
+// Returns MissingInputs or a Result. Faults of the node itself are thrown.
 Reply work_on(const Job& job, const Node& node, const ByteSink& log) {
   try {
     return try_job(job, node, log);
@@ -73,7 +74,8 @@ Reply work_on(const Job& job, const Node& node, const ByteSink& log) {
   return try_job(job, node, log);
 }
 
-// On the node's own disk, since home folders are often on the network. Throws if another user has taken it.
+// The cache lies on the node's own disk, since home folders are often on the network. Throws if another user
+// has taken it.
 fs::path default_node_cache(const std::string& node_name) {
   const fs::path own = fmt::format("/var/tmp/wheelworks-{}", ::getuid());
   if (::mkdir(own.c_str(), S_IRWXU) != 0 && errno != EEXIST) throw_errno("create", own.native());
@@ -124,8 +126,8 @@ Reply do_job(const NodeSettings& settings, const std::string& node_name, Cancell
   const ByteSink log = [](std::string_view piece) { send_reply(LogPiece{std::string(piece)}); };
   if (!settings.shared_cache) throw Error(Fault::input, "there is no remote cache");
   remote::SharedCache shared(
-      store, *settings.shared_cache, [&](const std::string& text) { log("[wheelworks: " + text + "]\n"); },
-      cancel);
+      store, *settings.shared_cache,
+      [&](const std::string& text) { log(fmt::format("{}{}]\n", engine::own_line_mark, text)); }, cancel);
   const auto executor = sandbox::select_executor(settings.engine, store);
   return work_on(job, {.store = store, .shared = shared, .executor = *executor, .cancel = cancel}, log);
 }
@@ -150,14 +152,14 @@ int serve_job(const NodeSettings& settings) {
     send_reply(reply);
     return result != nullptr && !result->failure ? 0 : 1;
   } catch (const std::exception&) {
-    const Error error = current_error();
+    Error error = current_error();
     // Without a reply, the run goes by what Slurm says of the job.
     if (cancel.requested()) return 1;
-    const Fault fault = error.fault() == Fault::damaged_cache ? Fault::surroundings : error.fault();
-    send_reply(engine::Result{
-        .failure = engine::Failure{
-            .fault = fault, .message = "on " + *node_name + ": " + error.message(), .hint = error.hint()}});
-    return exit_code_for(fault);
+    error.add_context("on " + *node_name);
+    engine::Failure failure = engine::Failure::from(error);
+    if (failure.fault == Fault::damaged_cache) failure.fault = Fault::surroundings;
+    send_reply(engine::Result{.failure = failure});
+    return exit_code_for(failure.fault);
   }
 }
 

@@ -60,9 +60,12 @@ void from_json(const nlohmann::json& json, ScriptSpec& spec) {
 }  // namespace ww::script
 
 namespace ww::engine {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, fault, message, hint, exit_code, signal, timed_out, output)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, output, failure, changed, rescued, warnings, reusable, cpu_seconds,
-                                   peak_memory, unused)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, kind, subject, text)
+// A failure's `needs` do not travel: the run's own side finds them, from the result's findings and the log.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, fault, message, hint, exit_code, signal, timed_out, topic, guard,
+                                   guard_line, output)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, output, failure, changed, rescued, warnings, findings, reusable,
+                                   cpu_seconds, peak_memory, unused)
 }  // namespace ww::engine
 
 namespace ww::cluster {
@@ -70,7 +73,7 @@ namespace ww::cluster {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, step, recipe, spec, inputs, key, cpus, last_attempt, is_test)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Arrived, node, job_id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LogPiece, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lacking, trees)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MissingInputs, trees)
 
 namespace {
 
@@ -97,7 +100,7 @@ std::optional<Reply> parse_reply(std::string_view line) {
     const auto kind = message.at(0).get<std::size_t>();
     if (kind == Reply(Arrived{}).index()) return body.get<Arrived>();
     if (kind == Reply(LogPiece{}).index()) return body.get<LogPiece>();
-    if (kind == Reply(Lacking{}).index()) return body.get<Lacking>();
+    if (kind == Reply(MissingInputs{}).index()) return body.get<MissingInputs>();
     return body.get<engine::Result>();
   } catch (const Json::exception&) {
     return std::nullopt;
@@ -130,16 +133,13 @@ std::string format_reply(const Reply& reply) {
 }
 
 void ReplyReader::feed(std::string_view piece) {
-  while (const auto parts = split_once(piece, "\n")) {
-    const std::string line = std::exchange(held_, {}).append(parts->first);
-    piece = parts->second;
+  lines_.feed(piece, [&](const std::string& line) {
     if (std::optional<Reply> reply = parse_reply(line)) {
       on_reply_(std::move(*reply));
     } else {
       on_other_(line + "\n");
     }
-  }
-  held_ += piece;
+  });
 }
 
 }  // namespace ww::cluster

@@ -4,7 +4,8 @@
 
 #include <variant>
 
-#include "exec/script/operation.h"
+#include "core/base/lines.h"
+#include "exec/script/spec.h"
 
 namespace ww::cluster {
 
@@ -30,11 +31,11 @@ struct LogPiece {
 };
 
 // The shared cache could not give these inputs whole.
-struct Lacking {
+struct MissingInputs {
   std::vector<Digest> trees;
 };
 
-using Reply = std::variant<Arrived, LogPiece, Lacking, engine::Result>;
+using Reply = std::variant<Arrived, LogPiece, MissingInputs, engine::Result>;
 
 std::string format_job(const Job& job);
 // Throws Fault::surroundings for a job from another version.
@@ -54,7 +55,7 @@ class ReplyReader {
  private:
   std::function<void(Reply)> on_reply_;
   ByteSink on_other_;
-  std::string held_;
+  LineSplitter lines_;
 };
 
 }  // namespace ww::cluster

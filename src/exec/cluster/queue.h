@@ -1,4 +1,5 @@
-// Why a job waits. srun says only that it does, and goes on waiting for a job that can never start.
+// Asks Slurm why a job waits. srun says only that it does, and goes on waiting for a job that can never
+// start.
 #pragma once
 
 #include <mutex>

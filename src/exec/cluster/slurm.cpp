@@ -52,7 +52,7 @@ void leave_enclosing_job(Environment& env) {
   });
 }
 
-Error never_started(const Request& request, const Queue::Pending& pending) {
+Error never_started(const JobRequest& request, const Queue::Pending& pending) {
   const bool is_time = contains(pending.reason, "Time") || contains(pending.reason, "Wall");
   return {
       Fault::unreachable,
@@ -73,7 +73,7 @@ std::string PerArchitecture::of(const std::string& architecture) const {
   return {};
 }
 
-std::vector<std::string> srun_command(const SlurmSettings& settings, const Request& request) {
+std::vector<std::string> srun_command(const SlurmSettings& settings, const JobRequest& request) {
   constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
   std::vector<std::string> argv{"srun", "--nodes=1", "--ntasks=1", "--chdir=/", "--export=ALL", "--mpi=none"};
   const auto add = [&](std::string_view option, const std::string& value) {
@@ -140,7 +140,7 @@ void Slurm::wait_for_turn(const Cancellation& cancel) {
   cancel.check();
 }
 
-std::string Slurm::run(const Request& request, std::string_view input, const ByteSink& output,
+std::string Slurm::run(const JobRequest& request, std::string_view input, const ByteSink& output,
                        const QueueWatcher::Tell& tell_of_wait, const Cancellation& cancel) {
   Environment env = settings_.env;
   for (const std::string& name : settings_.secret_names()) env.erase(name);

@@ -1,4 +1,4 @@
-// Running one command as a Slurm job.
+// Runs one command as a Slurm job.
 //
 // Each job is one `srun`, which streams its output and is told when the job starts or its node fails. So
 // only a job that waits is polled, and a lost node's log is still here.
@@ -29,7 +29,8 @@ struct SlurmSettings {
       secret_names;  // to leave out of `env`; more are learnt as the plan grows
 };
 
-struct Request {
+// What one job asks of Slurm.
+struct JobRequest {
   std::string name;
   std::string architecture;
   unsigned cpus = 1;
@@ -39,7 +40,7 @@ struct Request {
   std::vector<std::string> argv;
 };
 
-std::vector<std::string> srun_command(const SlurmSettings& settings, const Request& request);
+std::vector<std::string> srun_command(const SlurmSettings& settings, const JobRequest& request);
 
 // Why a job ended without finishing its work.
 enum class JobLoss : std::uint8_t { unknown, node_failed, preempted, time_limit, out_of_memory, cancelled };
@@ -56,7 +57,7 @@ class Slurm {
   // The job reads `input`, and sees the end of its standard input only when this process is gone.
   // Returns what srun and the job wrote to standard error. Safe from several threads.
   // Throws Fault::unreachable for a job that can never start.
-  std::string run(const Request& request, std::string_view input, const ByteSink& output,
+  std::string run(const JobRequest& request, std::string_view input, const ByteSink& output,
                   const QueueWatcher::Tell& tell_of_wait, const Cancellation& cancel);
 
  private:

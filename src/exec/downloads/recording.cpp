@@ -213,7 +213,7 @@ proxy::Reply Recording::serve(const lock::PinnedRefusal& refusal) {
 }
 
 void Recording::note(const std::string& text) const {
-  context_.log(fmt::format("[wheelworks: {}]\n", replace_all(text, "\n ", ";")));
+  context_.note(replace_all(text, "\n ", ";"));
 }
 
 void Recording::note_given(const std::string& url_identity) {
@@ -310,14 +310,16 @@ void Recording::conclude(engine::Result& result) {
   }
   const std::vector<std::string> lacking = not_made_up_for();
   if (!lacking.empty() && pins_.needs_all) {
-    result.failure = {
-        .message = fmt::format("it went on without {}, which no place gave", list_some(lacking)),
-        .hint = wheel::accept_hint("missing-download", "try again later, or name a mirror that has it")};
+    result.failure = engine::Failure::from(wheel::refusal(
+        "missing-download", fmt::format("it went on without {}, which no place gave", list_some(lacking)),
+        "try again later, or name a mirror that has it"));
     return;
   }
   if (!lacking.empty()) {
-    result.warnings.push_back(fmt::format(
-        "it went on without {}, which no place gave, so its result is not kept", list_some(lacking)));
+    result.warnings.push_back(
+        {"missing-download", join(lacking, " "),
+         fmt::format("it went on without {}, which no place gave, so its result is not kept",
+                     list_some(lacking))});
   }
   if (!faults_.empty() || !refusals_.empty()) {
     note("a request failed, so the next run does this step again");

@@ -28,8 +28,8 @@ std::vector<std::string> system_names_of(const std::string& package) {
 std::map<std::string, std::string> standard_files() {
   std::map<std::string, std::string> files;
   const catalog::Catalog built_in;
-  for (const catalog::Listing* listing : built_in.all()) {
-    for (const std::string& file : listing->standard_files) {
+  for (const catalog::SystemPackage* listed : built_in.all()) {
+    for (const std::string& file : listed->standard_files) {
       // ldconfig would open a library there. Linkers find those through LIBRARY_PATH.
       if (!file.ends_with(".so")) files["usr/" + file] = stand_in_for(file);
     }
@@ -41,14 +41,14 @@ std::map<std::string, std::string> stand_ins_for(const catalog::Catalog& catalog
                                                  const recipe::Variant& variant) {
   std::vector<std::string> commands{"dnf",        "microdnf",       "yum",        "hidden/apk",
                                     "hidden/apt", "hidden/apt-get", "hidden/sudo"};
-  for (const catalog::Listing* listing : catalog.all()) {
-    if (listing->is_standard && !listing->package.is_in(variant))
-      commands.insert(commands.end(), listing->commands.begin(), listing->commands.end());
+  for (const catalog::SystemPackage* listed : catalog.all()) {
+    if (listed->is_standard && !listed->package.is_in(variant))
+      commands.insert(commands.end(), listed->commands.begin(), listed->commands.end());
   }
   std::string packages;
-  for (const auto& [name, listing] : catalog.system_names()) {
-    const bool is_present = listing == nullptr || listing->package.is_in(variant);
-    const char* kind = !is_present && listing->package.is_tool ? "tool" : "library";
+  for (const auto& [name, listed] : catalog.system_names()) {
+    const bool is_present = listed == nullptr || listed->package.is_in(variant);
+    const char* kind = !is_present && listed->package.is_tool ? "tool" : "library";
     packages += fmt::format("{} {}\n", name, is_present ? "present" : kind);
   }
   // The list need not know what the recipe names itself.
@@ -65,35 +65,22 @@ std::map<std::string, std::string> stand_ins_for(const catalog::Catalog& catalog
   std::map<std::string, std::string> files{
       {stand_in_folder + "/packages", packages},
       {stand_in_prelude, std::string(embedded_files().at("hidden_commands.sh"))}};
-  for (const catalog::Listing* listing : catalog.all()) {
-    for (const std::string& file : listing->standard_files) {
+  for (const catalog::SystemPackage* listed : catalog.all()) {
+    for (const std::string& file : listed->standard_files) {
       if (file.starts_with("include/")) {
         files[stand_in_for(file)] = fmt::format("#include \"/build/prefix/{}\"\n", file);
-      } else if (!listing->package.is_in(variant)) {
+      } else if (!listed->package.is_in(variant)) {
         files[stand_in_for(file)] = "";
       }
     }
   }
   for (const char* name : {"first/curl", "hidden/rustup", "hidden/wget"})
     files[fmt::format("{}/{}", stand_in_folder, name)] = embedded_files().at("rustup.sh");
-  // Only so that the guard is in the step's key.
+  // Nothing reads this file. It puts the guard's state into the step's key.
   if (variant.repair.allow.contains("missing-package")) files[stand_in_folder + "/any-package"] = "";
   for (const std::string& command : commands)
     files[fmt::format("{}/{}", stand_in_folder, command)] = embedded_files().at("stand_in.sh");
   return files;
-}
-
-std::string describe_marks(const std::vector<std::string>& names, const std::set<std::string>& opened) {
-  constexpr std::string_view mark = ".asks-for-";
-  std::string lines;
-  for (const std::string& name : names) {
-    const auto parts =
-        name.starts_with(mark) ? split_once(std::string_view(name).substr(mark.size()), ".") : std::nullopt;
-    if (parts) lines += fmt::format("\n[wheelworks: it asks for the {} {}]\n", parts->first, parts->second);
-  }
-  for (const std::string& name : opened)
-    lines += fmt::format("\n[wheelworks: it asks for the file {}]\n", name);
-  return lines;
 }
 
 }  // namespace ww::needs

@@ -95,11 +95,15 @@ std::string cure_for(const std::string& engine, std::string_view complaint, cons
   return "docs/engines.md lists what each engine needs; or try another --engine";
 }
 
+Error no_sandbox(std::string message, std::string hint) {
+  return Error(Fault::unreachable, std::move(message), std::move(hint)).about(Topic::sandbox);
+}
+
 Error start_failure(const std::string& engine, std::string_view complaint) {
   const std::string_view said = trim(complaint);
-  return {Fault::unreachable,
-          fmt::format("{} did not start a sandbox: {}", engine, said.empty() ? "it gave no reason" : said),
-          cure_for(engine, complaint)};
+  return no_sandbox(
+      fmt::format("{} did not start a sandbox: {}", engine, said.empty() ? "it gave no reason" : said),
+      cure_for(engine, complaint));
 }
 
 }  // namespace ww::sandbox

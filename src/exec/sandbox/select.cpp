@@ -20,8 +20,8 @@ std::unique_ptr<Executor> start_engine(const std::string& name, const EngineChoi
                                        const store::Store& store) {
   const std::optional<fs::path> program = find_program(name);
   if (!program) {
-    throw Error(Fault::unreachable, name + " is not on PATH",
-                fmt::format("install the package `{}`", name == "bwrap" ? "bubblewrap" : name));
+    throw no_sandbox(name + " is not on PATH",
+                     fmt::format("install the package `{}`", name == "bwrap" ? "bubblewrap" : name));
   }
   std::unique_ptr<Executor> executor = name == "bwrap"
                                            ? make_bubblewrap(*program, choice.options, store)
@@ -47,8 +47,8 @@ std::unique_ptr<Executor> select_executor(const EngineChoice& choice, const stor
       reasons += fmt::format("\n  {}\n    {}", replace_all(error.message(), "\n", "\n  "), error.hint());
     }
   }
-  throw Error(Fault::unreachable, "no sandbox works here, and nothing is built without one" + reasons,
-              "mend any one of these; `wheelworks doctor` checks again");
+  throw no_sandbox("no sandbox works here, and nothing is built without one" + reasons,
+                   "mend any one of these; `wheelworks doctor` checks again");
 }
 
 namespace {
@@ -101,7 +101,7 @@ Digest probe_root(const store::Store& store, const std::string& architecture) {
     prepare_root(root, store);
     return store.put_tree(root);
   }
-  throw Error(Fault::unreachable, "sandboxes run on x86_64 and aarch64, not on " + architecture);
+  throw no_sandbox("sandboxes run on x86_64 and aarch64, not on " + architecture);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/lines.h"
 #include "core/base/text.h"
 
 namespace ww::script {
@@ -35,7 +36,7 @@ std::optional<std::string> find_crlf_script(std::string_view script, const store
     if (entry == nullptr || !entry->is_file() || entry->blob.size > largest_script) continue;
     const std::string content = store.read_blob(entry->blob.digest);
     const bool by_shebang = content.starts_with("#!") && entry->kind == store::TreeEntry::Kind::executable;
-    if ((by_shell || by_shebang) && content.substr(0, content.find('\n')).ends_with('\r')) return path;
+    if ((by_shell || by_shebang) && first_line(content).ends_with('\r')) return path;
   }
   return std::nullopt;
 }

@@ -1,4 +1,5 @@
-// A script saved with CRLF fails as "not found" or "bad interpreter", which sends people the wrong way.
+// Finds scripts that were saved with CRLF. They fail as "not found" or "bad interpreter", which sends people
+// the wrong way.
 #pragma once
 
 #include "core/store/store.h"

@@ -7,7 +7,7 @@
 // other gccs, and a header to clang. cargo runs rustc through helpers/mark_rust.sh.
 #pragma once
 
-#include "exec/script/operation.h"
+#include "exec/script/spec.h"
 
 namespace ww::script {
 

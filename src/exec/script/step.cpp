@@ -120,7 +120,7 @@ void ScriptStep::apply(const recipe::StepOptions& options, const recipe::Variabl
 
   step.skip = !options.when.holds(variables);
   step.retries = options.retries;
-  step.is_slow = true;
+  step.may_run_in_cluster = true;
   step.cpus = options.cpus.value_or(1);
   step.elastic = !options.cpus;
   step.memory = options.memory.value_or(0);
@@ -142,8 +142,8 @@ void ScriptStep::hide_own_variables() {
 // Only `prepare` and the steps that compile can change a wheel.
 void ScriptStep::guard_downloads() {
   const bool shapes_wheel = spec.as_root || !spec.compilers.empty();
-  spec.needs_downloads =
-      shapes_wheel && outfit.variant != nullptr && !outfit.variant->repair.allow.contains("missing-download");
+  spec.needs_downloads = shapes_wheel && need_context.variant != nullptr &&
+                         !need_context.variant->repair.allow.contains("missing-download");
 }
 
 void ScriptStep::offer_pins(const planner::Planner& planner) {
@@ -151,14 +151,14 @@ void ScriptStep::offer_pins(const planner::Planner& planner) {
   if (!is_proxied(spec.network)) return;
   spec.pins = downloads::StepPins::of(planner.downloads(), step.info.name);
   spec.pins.may_omit_refs =
-      outfit.variant != nullptr && outfit.variant->repair.allow.contains("missing-refs");
+      need_context.variant != nullptr && need_context.variant->repair.allow.contains("missing-refs");
   step.inputs[downloads::pip_input] = host_python();
   if (!spec.pins.has_run) {
-    spec.pins.preferred = former_requirements(planner, spec.as_root     ? "prepare"
-                                                       : outfit.is_test ? "test"
-                                                                        : "build");
+    spec.pins.preferred = former_requirements(planner, spec.as_root           ? "prepare"
+                                                       : need_context.is_test ? "test"
+                                                                              : "build");
     // A cluster's node could only replay. Few of the steps that may ask for a package do.
-    if (spec.network == recipe::Network::pinned) step.is_slow = false;
+    if (spec.network == recipe::Network::pinned) step.may_run_in_cluster = false;
   }
   // The script may run pip.
   for (InputMount& mount : spec.mounts) mount.writable = mount.writable || mount.target == paths::python_env;
@@ -167,9 +167,9 @@ void ScriptStep::offer_pins(const planner::Planner& planner) {
 void ScriptStep::offer_stand_ins() {
   if (stand_ins == nullptr) return;
   const bool states_no_network = spec.network < recipe::Network::pinned;
-  outfit.has_stand_ins = true;
+  need_context.has_stand_ins = true;
   spec.helper_files.insert(stand_ins->begin(), stand_ins->end());
-  if (outfit.is_test) {
+  if (need_context.is_test) {
     spec.helper_files[needs::stand_in_folder + "/is-test"] = "";
     std::erase_if(spec.helper_files,
                   [](const auto& file) { return file.first.starts_with(needs::stand_in_files); });
@@ -181,14 +181,14 @@ void ScriptStep::offer_stand_ins() {
       spec.env[name] = join_names({spec.env[name], folders}, ":");
   }
   // A recipe that gives the step a network means the real rustup.
-  if (outfit.variant->cibuildwheel && states_no_network)
+  if (need_context.variant->cibuildwheel && states_no_network)
     prepend_to("PATH", fmt::format("{}/{}/first", paths::helpers, needs::stand_in_folder));
   spec.env["PATH"] += fmt::format(":{}/{}", paths::helpers, needs::stand_in_folder);
   run_first(fmt::format("source {}/{}", paths::helpers, needs::stand_in_prelude));
 }
 
 void ScriptStep::mark_small() {
-  step.is_slow = spec.architecture != host_architecture();
+  step.may_run_in_cluster = spec.architecture != host_architecture();
 }
 
 engine::Step skipped_step(engine::StepInfo info) {

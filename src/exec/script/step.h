@@ -1,4 +1,4 @@
-// A script step while it is being put together.
+// A ScriptStep is a script step while the planner puts it together: its mounts, variables and options.
 #pragma once
 
 #include "exec/planner/planner.h"
@@ -43,7 +43,7 @@ struct ScriptStep {
   // Runs `command` before the script, without moving the line numbers that the shell reports.
   void run_first(const std::string& command) { spec.script = command + "; " + spec.script; }
   void apply(const recipe::StepOptions& options, const recipe::Variables& variables);
-  // Keeps it out of a cluster, unless it would need emulation here. A step is small until apply().
+  // Keeps the step out of a cluster, unless it would need emulation here. Every step is so until apply().
   void mark_small();
 
   template <class Operation = ScriptOperation, class... More>
@@ -54,7 +54,7 @@ struct ScriptStep {
     offer_stand_ins();
     offer_pins(planner);
     auto operation = std::make_shared<Operation>(planner.services(), std::move(spec), std::move(more)...);
-    operation->watch(outfit);
+    operation->find_needs(need_context);
     step.operation = std::move(operation);
     return std::move(step);
   }
@@ -64,7 +64,7 @@ struct ScriptStep {
   std::string prelude;  // a command for run_first(), which may be set before there is a script
   std::function<StepId()> host_python;  // whose pip asks the user's index for a step with `network: pinned`
 
-  needs::Outfit outfit;
+  needs::NeedContext need_context;
   const std::map<std::string, std::string>* stand_ins = nullptr;  // helper files
 
  private:

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "core/base/lines.h"
 #include "core/base/log.h"
+#include "core/base/ownership.h"
 #include "core/base/text.h"
 #include "core/base/variables.h"
 #include "exec/compiler_cache/launcher.h"
@@ -216,7 +218,8 @@ sandbox::Command Workspace::command() const {
   }
   if (!spec_.compilers.empty())
     std::ranges::move(launcher_of(spec_).mounts(context_), std::back_inserter(command.mounts));
-  // Its own empty folders then stand in for them.
+  // `verify` must not see what the lasting caches hold, so the workspace's own empty folders take their
+  // place.
   if (context_.cache_use == engine::CacheUse::bypass) return command;
   for (const std::string& name : spec_.caches) {
     command.mounts.push_back({.source = lasting_cache(context_, spec_.cache_owner, name),
@@ -236,8 +239,16 @@ bool Workspace::looked_up_a_host() const {
   return fs::exists(fs::symlink_status(on_host(sandbox::lookup_mark)));
 }
 
-std::vector<std::string> Workspace::marks() const {
-  return list_folder(on_host(paths::work));
+engine::Findings Workspace::findings() const {
+  constexpr std::string_view prefix = ".finding.";
+  engine::Findings found;
+  for (const std::string& name : list_folder(on_host(paths::work))) {
+    if (!name.starts_with(prefix)) continue;
+    const auto parts = split_once(std::string_view(name).substr(prefix.size()), ".");
+    const std::string text = head_of(on_host(paths::work) / name);
+    if (parts) found.push_back({std::string(parts->first), std::string(parts->second), first_line(text)});
+  }
+  return found;
 }
 
 void Workspace::keep_libraries(store::Tree& output) const {
@@ -329,7 +340,7 @@ void Workspace::keep() const {
 }
 
 void Workspace::forget_kept(const engine::StepContext& context) {
-  // By rename, because another run may be doing the same.
+  // The folder goes by a rename, because another run may be doing the same.
   std::error_code absent;
   if (fs::exists(kept_folder(context), absent))
     fs::rename(kept_folder(context), context.store.temp_folder() / "discarded", absent);

@@ -1,11 +1,12 @@
 // The writable folders of one script step on the host, and the Command that mounts them.
 #pragma once
 
-#include "exec/script/operation.h"
+#include "exec/sandbox/executor.h"
+#include "exec/script/spec.h"
 
 namespace ww::script {
 
-// Their values on the host. Throws Fault::input if one is not set.
+// The secrets' values on the host. Throws Fault::input if one is not set.
 Environment read_secrets(const std::vector<std::string>& names);
 
 // Where the output of `prepare`, or of a wheel's build, has the notes of built_notes.h.
@@ -27,13 +28,13 @@ class Workspace {
   std::vector<std::string> argv_for(const std::string& script) const;
 
   bool looked_up_a_host() const;
-  // The names in paths::work.
-  std::vector<std::string> marks() const;
+  // A helper in the sandbox leaves a finding as the file /build/.finding.KIND.SUBJECT, which holds its text.
+  engine::Findings findings() const;
   fs::path helper_on_host(const std::string& name) const { return on_host(paths::helpers) / name; }
   store::Tree take_output() const;
-  // Of a script that ran as root, and left this one.
+  // The output of a script that ran as root. `root` is the system as the script left it.
   store::Tree take_traces(const Digest& root) const;
-  // Keeps it for `wheelworks shell`, in place of the step's earlier failure.
+  // Keeps the workspace for `wheelworks shell`, in place of the step's earlier failure.
   void keep() const;
   static void forget_kept(const engine::StepContext& context);
   const fs::path& folder() const { return folder_; }

@@ -73,13 +73,24 @@ Toml parse_toml(std::string text, std::string name) {
   }
 }
 
+namespace {
+
+struct TomlFault : Error {
+  explicit TomlFault(const std::string& text)
+      : Error(Fault::input, "1 fault in the input\n\n" + text), rendered(text) {}
+
+  std::string rendered;
+};
+
+}  // namespace
+
 void refuse(const Location& where, std::string message, std::string suggestion) {
-  throw Error(Fault::input,
-              "1 fault in the input\n\n" + render({where, std::move(message), std::move(suggestion)}));
+  throw TomlFault(render({where, std::move(message), std::move(suggestion)}));
 }
 
 Error as_fault_of_step(const Error& error) {
-  return {Fault::step, replace_all(error.message(), "1 fault in the input\n\n", ""), error.hint()};
+  const auto* in_toml = dynamic_cast<const TomlFault*>(&error);
+  return {Fault::step, in_toml != nullptr ? in_toml->rendered : error.message(), error.hint()};
 }
 
 }  // namespace ww::packaging

@@ -205,6 +205,7 @@ Findings check_excludes(const std::vector<Binary>& binaries, const std::vector<s
       continue;
     findings.push_back(
         {.kind = "unused-exclude",
+         .subject = pattern,
          .message = fmt::format("the exclude {} matched nothing", pattern),
          .hint = fmt::format("a pattern must match a whole soname, as libcuda.so.* does; the wheel needs {}",
                              needed.empty() ? "no library" : list_some(needed))});

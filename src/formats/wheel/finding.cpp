@@ -9,6 +9,12 @@ std::string accept_hint(std::string_view kind, std::string_view cure) {
                      kind);
 }
 
+Error refusal(std::string_view guard, std::string message, std::string_view cure, Fault fault) {
+  Error error(fault, std::move(message), accept_hint(guard, cure));
+  error.guard = guard;
+  return error;
+}
+
 void append(Findings& findings, Findings more) {
   for (Finding& finding : more) findings.push_back(std::move(finding));
 }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/error.h"
+
 namespace ww::wheel {
 
 enum class Severity : std::uint8_t {
@@ -18,7 +20,8 @@ enum class Severity : std::uint8_t {
 struct Finding {
   std::string_view kind;  // one of those in docs/wheels.md
   Severity severity = Severity::warning;
-  std::string file;  // the member, if it is about one
+  std::string file;     // the member, if it is about one
+  std::string subject;  // otherwise, what tells it from other warnings of its kind
   std::string message;
   std::string hint;
   // These are set where the finding limits the tag.
@@ -33,6 +36,9 @@ using Findings = std::vector<Finding>;
 
 // "<cure>, or accept it with ...", where `kind` is the name of a guard.
 std::string accept_hint(std::string_view kind, std::string_view cure);
+
+// The error with which that guard stops a step.
+Error refusal(std::string_view guard, std::string message, std::string_view cure, Fault fault = Fault::step);
 
 inline const std::string native_cpu_hint = accept_hint("native-cpu", "remove the option");
 

@@ -9,6 +9,8 @@
 namespace ww::wheel {
 namespace {
 
+constexpr std::string_view lfs_cure = "build from a git checkout after `git lfs pull`";
+
 // The format's own limit.
 constexpr std::size_t largest_pointer = 1024;
 
@@ -27,7 +29,7 @@ Findings check_lfs_pointers(const std::vector<std::string>& pointers, Severity s
            .severity = severity,
            .file = pointers.front(),
            .message = "it holds Git LFS pointers in place of their files: " + list_some(pointers),
-           .hint = accept_hint("lfs-pointer", "build from a git checkout after `git lfs pull`")}};
+           .hint = accept_hint("lfs-pointer", lfs_cure)}};
 }
 
 void refuse_lfs_pointers(const store::Tree& files, const store::Store& store, std::string_view what) {
@@ -39,7 +41,7 @@ void refuse_lfs_pointers(const store::Tree& files, const store::Store& store, st
   }
   const Findings findings = check_lfs_pointers(pointers, Severity::error);
   if (findings.empty()) return;
-  throw Error(Fault::step, fmt::format("{}: {}", what, findings.front().message), findings.front().hint);
+  throw refusal("lfs-pointer", fmt::format("{}: {}", what, findings.front().message), lfs_cure);
 }
 
 }  // namespace ww::wheel

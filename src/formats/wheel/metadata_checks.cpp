@@ -25,6 +25,7 @@ Findings check_upload(const WheelFile& wheel) {
   const std::string& version = wheel.name().version;
   if (contains(version, "+") && !is_unknown_version(version)) {
     findings.push_back({.kind = "pypi",
+                        .subject = version,
                         .message = fmt::format("PyPI refuses the local version {}", version),
                         .hint = "for a release, build a tagged commit with no uncommitted changes"});
   }
@@ -32,6 +33,7 @@ Findings check_upload(const WheelFile& wheel) {
        packaging::parse_metadata(wheel.read_info("METADATA")).requires_dist) {
     if (packaging::Requirement(requirement).url.empty()) continue;
     findings.push_back({.kind = "pypi",
+                        .subject = requirement,
                         .message = fmt::format("PyPI refuses the dependency by URL `{}`", requirement),
                         .hint = "for a release, depend on a name and a version"});
   }

@@ -47,7 +47,9 @@ void throw_if_errors(const Findings& findings, std::string_view lead_in = {}) {
   }
   if (count == 0) return;
   if (count > most_errors_shown) messages.push_back(fmt::format("and {} more", count - most_errors_shown));
-  throw Error(Fault::step, std::string(lead_in) + join(messages, "\n  "), join(hints, "\n  "));
+  Error error(Fault::step, std::string(lead_in) + join(messages, "\n  "), join(hints, "\n  "));
+  error.guard = std::ranges::find(findings, Severity::error, &Finding::severity)->kind;
+  throw error.about(Topic::policy);
 }
 
 Findings check_built_wheel(const WheelFile& wheel, const Bundle& bundle, const RepairOptions& options) {
@@ -215,9 +217,7 @@ RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const 
   }
   require_room_for_folder(out_dir, "--out");
   require_own(result.path, is_our_wheel, "--out");
-  for (const Finding& finding : decision.findings) {
-    result.warnings.push_back(fmt::format("{} ({})", finding.message, finding.hint));
-  }
+  result.warnings = decision.findings;
   result.bundled = decision.bundle.libraries();
 
   Output output(wheel, contents);

@@ -59,7 +59,7 @@ struct RepairResult {
   fs::path path;
   std::string tag;  // the best one: "manylinux_2_17_x86_64", or "any" for a pure wheel
   std::vector<BundledLibrary> bundled;
-  std::vector<std::string> warnings;
+  Findings warnings;
 };
 
 // Writes the wheel into `out_dir`, whole or not at all. Its bytes do not depend on the order, times or

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/base/error.h"
 #include "core/base/host.h"
 #include "core/base/text.h"
@@ -56,34 +58,33 @@ std::vector<Package> additions_in(const lock::Lock& lock, const lock::Key& key) 
   return packages;
 }
 
-Package Lack::package_in(const Catalog& catalog) const {
-  const Listing* listing = catalog.by_name(package);
-  return listing != nullptr && listing->package.is_tool == is_tool ? listing->package
-                                                                   : Package::named(package, is_tool);
+Package package_for(const engine::Need& need, const Catalog& catalog) {
+  const SystemPackage* listed = catalog.by_name(need.package);
+  const bool is_listed = listed != nullptr && listed->package.is_tool == need.is_tool;
+  return is_listed ? listed->package : Package::named(need.package, need.is_tool);
 }
 
-Lack Lack::parse(const std::string& text) {
-  const std::vector<std::string> fields = split(text, '\n');
-  return {.package = fields.at(0),
-          .is_tool = fields.at(1) == "tool",
-          .is_guess = fields.at(2) == "guess",
-          .entry = {.kind = lock::Kind::added, .architecture = fields.at(3), .digest = fields.at(4)},
-          .missed = fields.at(5),
-          .all_missed = split(fields.at(6), ' ')};
+lock::Key entry_for(const engine::Need& need) {
+  return {.kind = lock::Kind::added, .architecture = need.architecture, .digest = need.commands};
 }
 
-std::string Lack::text() const {
-  return join({package, is_tool ? "tool" : "library", is_guess ? "guess" : "request", entry.architecture,
-               entry.digest, missed, join(all_missed, " ")},
-              "\n");
+void apply_additions(lock::Answers& answers, recipe::Variant& variant) {
+  for (const lock::Key& key : {entry_for_commands(variant), lock::Key{lock::Kind::added}}) {
+    for (const Package& package : additions_in(answers.additions, key)) {
+      package.add_to(variant);
+      answers.additions_in_use.insert(key);
+    }
+  }
 }
 
-void record_addition(lock::Lock& lock, const lock::Key& key, const Package& package) {
+bool record_addition(lock::Lock& lock, const lock::Key& key, const Package& package) {
+  if (std::ranges::count(additions_in(lock, key), package) > 0) return false;
   lock::Entry& entry = lock.entries[key];
   entry.asked = {"as needed"};
   std::vector<std::string> items = package.specs;
   for (const std::string& name : package.without) items.push_back(std::string(without_mark) + name);
   entry.facts[fact_for(package)] = lock::join_fact(items);
+  return true;
 }
 
 void forget_addition(lock::Lock& lock, const lock::Key& key, const Package& package) {

@@ -4,6 +4,7 @@
 // the builds that have those same commands, so that it goes when they change and reaches no other platform.
 #pragma once
 
+#include "core/engine/findings.h"
 #include "model/catalog/catalog.h"
 #include "model/lock/lock.h"
 
@@ -16,22 +17,14 @@ lock::Key entry_for_commands(const recipe::Variant& variant);
 
 // Nothing if the lock has no such entry. Throws Fault::input for one that was edited out of shape.
 std::vector<Package> additions_in(const lock::Lock& lock, const lock::Key& key);
-void record_addition(lock::Lock& lock, const lock::Key& key, const Package& package);
+// Gives a recipe's record the packages that its lock has added, and notes which entries that used.
+void apply_additions(lock::Answers& answers, recipe::Variant& variant);
+// Returns false if the entry already had the package.
+bool record_addition(lock::Lock& lock, const lock::Key& key, const Package& package);
 void forget_addition(lock::Lock& lock, const lock::Key& key, const Package& package);
 
-// One item of engine::Failure::lacks.
-struct Lack {
-  std::string package;  // its name in the catalog, or else in conda-forge
-  bool is_tool = false;
-  bool is_guess = false;  // from a log, and so kept only if the step then succeeds
-  lock::Key entry{lock::Kind::added};
-  // For a guess: the name of what it is for, and those of all that the log missed.
-  std::string missed;
-  std::vector<std::string> all_missed;
-
-  Package package_in(const Catalog& catalog) const;
-  static Lack parse(const std::string& text);
-  std::string text() const;
-};
+// The package that meets a need, and the key of the entry that is to hold it.
+Package package_for(const engine::Need& need, const Catalog& catalog);
+lock::Key entry_for(const engine::Need& need);
 
 }  // namespace ww::catalog

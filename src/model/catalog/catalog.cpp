@@ -19,40 +19,40 @@ std::string flow_list(const std::vector<std::string>& items) {
   return '[' + join(quoted, ", ") + ']';
 }
 
-// These become the names of files and steps.
+// Names of packages and commands must be plain, because files and steps are named after them.
 void check_plain(const std::string& name, const Location& where, Diagnostics& diagnostics) {
   static const RE2 plain(R"(\w[\w.+-]{0,99})");
   if (!RE2::FullMatch(name, plain))
     diagnostics.add(where, fmt::format("`{}` is not a name", name), "use letters, digits and _ . + -");
 }
 
-Listing read_listing(const yaml::Field& field, bool is_tool, Diagnostics& diagnostics) {
+SystemPackage read_system_package(const yaml::Field& field, bool is_tool, Diagnostics& diagnostics) {
   std::vector<std::string_view> names{"package", "standard", "system", "headers", "modules", "commands"};
   if (!is_tool) names.emplace_back("without");
   const yaml::Mapping keys = field.value.mapping(names);
   check_plain(field.name, field.value.key_place(), diagnostics);
-  Listing listing{.package = {.name = field.name, .is_tool = is_tool, .specs = keys["package"].texts()},
-                  .system = keys["system"].texts(),
-                  .commands = keys["commands"].texts()};
-  if (listing.package.specs.empty()) listing.package.specs = {field.name};
-  listing.is_standard = keys["standard"].boolean().value_or(false);
-  if (!is_tool) listing.package.without = keys["without"].texts();
-  for (const std::string& command : listing.commands)
+  SystemPackage listed{.package = {.name = field.name, .is_tool = is_tool, .specs = keys["package"].texts()},
+                       .system = keys["system"].texts(),
+                       .commands = keys["commands"].texts()};
+  if (listed.package.specs.empty()) listed.package.specs = {field.name};
+  listed.is_standard = keys["standard"].boolean().value_or(false);
+  if (!is_tool) listed.package.without = keys["without"].texts();
+  for (const std::string& command : listed.commands)
     check_plain(command, keys["commands"].where(), diagnostics);
-  listing.signs = listing.commands;
+  listed.signs = listed.commands;
   for (const char* key : {"headers", "modules"})
-    std::ranges::move(keys[key].texts(), std::back_inserter(listing.signs));
-  if (is_tool || !listing.is_standard) return listing;
+    std::ranges::move(keys[key].texts(), std::back_inserter(listed.signs));
+  if (is_tool || !listed.is_standard) return listed;
   for (const std::string& header : keys["headers"].texts())
-    listing.standard_files.push_back("include/" + header);
+    listed.standard_files.push_back("include/" + header);
   for (const std::string& module : keys["modules"].texts()) {
-    listing.standard_files.push_back("lib64/pkgconfig/" + module + ".pc");
-    listing.standard_files.push_back("lib64/lib" + module + ".so");
+    listed.standard_files.push_back("lib64/pkgconfig/" + module + ".pc");
+    listed.standard_files.push_back("lib64/lib" + module + ".so");
   }
-  return listing;
+  return listed;
 }
 
-// What is there already comes from a file that goes first.
+// What `bundling` already holds stays, because a user's files are read before the built-in list.
 void read_bundling(const yaml::Field& field, Bundling& bundling) {
   const yaml::Mapping keys = field.value.mapping({"paths", "license_in"});
   if (const auto other = keys["license_in"].text()) bundling.licence_packages.try_emplace(field.name, *other);
@@ -69,9 +69,9 @@ void read_bundling(const yaml::Field& field, Bundling& bundling) {
 }
 
 template <class Fits>
-const Listing* first_that(const Catalog& catalog, Fits fits) {
-  const std::vector<const Listing*> all = catalog.all();
-  const auto found = std::ranges::find_if(all, [&](const Listing* each) { return fits(*each); });
+const SystemPackage* first_that(const Catalog& catalog, Fits fits) {
+  const std::vector<const SystemPackage*> all = catalog.all();
+  const auto found = std::ranges::find_if(all, [&](const SystemPackage* each) { return fits(*each); });
   return found == all.end() ? nullptr : *found;
 }
 
@@ -102,17 +102,6 @@ void Package::add_to(recipe::Variant& variant) const {
   }
 }
 
-void Package::take_from(recipe::Variant& variant) const {
-  if (!is_tool) {
-    std::erase_if(variant.libraries,
-                  [&](const recipe::Library& each) { return each.is_added && each.name == name; });
-    return;
-  }
-  for (const std::string& spec : specs) {
-    if (variant.added_tools.erase(spec) > 0) std::erase(variant.tools, spec);
-  }
-}
-
 std::string Package::library_text() const {
   return fmt::format("{{package: {}{}}}", specs.size() == 1 ? yaml::quote(specs.front()) : flow_list(specs),
                      without.empty() ? "" : ", without: " + flow_list(without));
@@ -135,7 +124,7 @@ void Catalog::read(const std::string& text, const std::string& name, List& list)
   std::ranges::move(top["present"].texts(), std::back_inserter(list.present));
   for (const bool is_tool : {true, false}) {
     for (const yaml::Field& field : top[is_tool ? "tools" : "libraries"].fields())
-      list.listings.push_back(read_listing(field, is_tool, diagnostics));
+      list.packages.push_back(read_system_package(field, is_tool, diagnostics));
   }
   diagnostics.throw_if_any();
 }
@@ -150,26 +139,26 @@ const Catalog::List& Catalog::built_in() {
   return list;
 }
 
-std::vector<const Listing*> Catalog::all() const {
-  std::vector<const Listing*> listings;
+std::vector<const SystemPackage*> Catalog::all() const {
+  std::vector<const SystemPackage*> packages;
   for (const List* list : {&users_, &built_in()}) {
-    for (const Listing& listing : list->listings) listings.push_back(&listing);
+    for (const SystemPackage& listed : list->packages) packages.push_back(&listed);
   }
-  return listings;
+  return packages;
 }
 
-const Listing* Catalog::by_name(const std::string& name) const {
-  return first_that(*this, [&](const Listing& each) { return each.package.name == name; });
+const SystemPackage* Catalog::by_name(const std::string& name) const {
+  return first_that(*this, [&](const SystemPackage& each) { return each.package.name == name; });
 }
 
-const std::map<std::string, const Listing*>& Catalog::system_names() const {
+const std::map<std::string, const SystemPackage*>& Catalog::system_names() const {
   std::call_once(indexed_, [this] {
     for (const List* list : {&users_, &built_in()}) {
       // "bzip2" is a program that every image has, and "bzip2-devel" a library.
       for (const std::string& name : list->present) system_names_.try_emplace(name);
       for (const char* flavour : {"", "-dev", "-devel", "-static"}) {
-        for (const Listing& listing : list->listings) {
-          for (const std::string& name : listing.system) system_names_.try_emplace(name + flavour, &listing);
+        for (const SystemPackage& listed : list->packages) {
+          for (const std::string& name : listed.system) system_names_.try_emplace(name + flavour, &listed);
         }
         for (const std::string& name : list->present) system_names_.try_emplace(name + flavour);
       }
@@ -178,17 +167,18 @@ const std::map<std::string, const Listing*>& Catalog::system_names() const {
   return system_names_;
 }
 
-const Listing* Catalog::by_system_name(const std::string& name) const {
+const SystemPackage* Catalog::by_system_name(const std::string& name) const {
   const auto found = system_names().find(name);
   return found == system_names().end() ? nullptr : found->second;
 }
 
-const Listing* Catalog::by_sign(const std::string& word) const {
-  return first_that(*this, [&](const Listing& each) { return std::ranges::count(each.signs, word) > 0; });
+const SystemPackage* Catalog::by_sign(const std::string& word) const {
+  return first_that(*this,
+                    [&](const SystemPackage& each) { return std::ranges::count(each.signs, word) > 0; });
 }
 
-const Listing* Catalog::by_standard_file(const std::string& file_name) const {
-  return first_that(*this, [&](const Listing& each) {
+const SystemPackage* Catalog::by_standard_file(const std::string& file_name) const {
+  return first_that(*this, [&](const SystemPackage& each) {
     return std::ranges::any_of(each.standard_files,
                                [&](const std::string& file) { return file.ends_with('/' + file_name); });
   });

@@ -15,15 +15,13 @@ struct Package {
   std::vector<std::string> specs;
   std::vector<std::string> without;
 
-  // The one of conda-forge that has this name.
+  // The conda-forge package of this name.
   static Package named(const std::string& name, bool is_tool) {
     return {.name = name, .is_tool = is_tool, .specs = {name}};
   }
 
   bool is_in(const recipe::Variant& variant) const;
   void add_to(recipe::Variant& variant) const;
-  // Undoes that.
-  void take_from(recipe::Variant& variant) const;
   // "{package: libpq}".
   std::string library_text() const;
   // "libraries: {libpq: {package: libpq}}", "tools: [cmake]".
@@ -32,7 +30,8 @@ struct Package {
   bool operator==(const Package&) const = default;
 };
 
-struct Listing {
+// One entry of the list: what a system would have, and the package that stands in for it.
+struct SystemPackage {
   Package package;
   bool is_standard = false;         // the official images have it
   std::vector<std::string> system;  // its names in distributions and in PEP 725
@@ -53,22 +52,22 @@ class Catalog {
   explicit Catalog(const std::vector<fs::path>& users_files = {});
 
   // Each gives null for what it does not know.
-  const Listing* by_name(const std::string& name) const;
-  const Listing* by_system_name(const std::string& name) const;
-  const Listing* by_sign(const std::string& word) const;
-  const Listing* by_standard_file(const std::string& file_name) const;
+  const SystemPackage* by_name(const std::string& name) const;
+  const SystemPackage* by_system_name(const std::string& name) const;
+  const SystemPackage* by_sign(const std::string& word) const;
+  const SystemPackage* by_standard_file(const std::string& file_name) const;
   // Whether a distribution's package needs nothing to stand in for it.
   bool is_present(const std::string& system_name) const;
-  std::vector<const Listing*> all() const;
+  std::vector<const SystemPackage*> all() const;
   // Every name that distributions use, with null for those that are present.
-  const std::map<std::string, const Listing*>& system_names() const;
+  const std::map<std::string, const SystemPackage*>& system_names() const;
 
   Bundling bundling() const;
 
  private:
   struct List {
     std::vector<std::string> present;
-    std::vector<Listing> listings;
+    std::vector<SystemPackage> packages;
     Bundling bundling;
   };
 
@@ -77,7 +76,7 @@ class Catalog {
 
   List users_;
   mutable std::once_flag indexed_;
-  mutable std::map<std::string, const Listing*> system_names_;
+  mutable std::map<std::string, const SystemPackage*> system_names_;
 };
 
 }  // namespace ww::catalog

@@ -1,4 +1,7 @@
 // The message formats of compilers, linkers, build systems, installers and test runners.
+#include <re2/re2.h>
+
+#include "core/engine/events.h"
 #include "reporting/diagnose/rules.h"
 
 namespace ww::diagnose {
@@ -8,7 +11,7 @@ Rule cause(const char* kind, int rank, const char* pattern) {
   return {.kind = kind, .rank = rank, .pattern = pattern};
 }
 
-Rule marker(Role role, const char* pattern) {
+Rule marker(Role role, const std::string& pattern) {
   return {.role = role, .kind = "unknown", .rank = rank::wrapper, .pattern = pattern};
 }
 
@@ -32,7 +35,8 @@ Rules noise() {
       cause("network", rank::compiler + 1, R"(is the internet available\?)"),
       marker(Role::harmless, R"(^(\S+ )?(?i:warning|note|notice|info|debug|hint|remark)(\[\w+\])?:)"),
       marker(Role::harmless, R"(^\S+: \w*Warning: |^npm WARN|^W: |\(ignored\)$)"),
-      marker(Role::harmless, R"(^\[wheelworks: |^(ERROR: )?(?i:usage): )"),
+      marker(Role::harmless, "^" + RE2::QuoteMeta(std::string(engine::own_line_mark))),
+      marker(Role::harmless, R"(^(ERROR: )?(?i:usage): )"),
       // The files with which build systems try out a compiler.
       marker(Role::harmless,
              R"(^\S*(\b_?conf(ig)?test|/CMakeScratch/|/CMakeTmp/|^/tmp/tmp\w+/)\S*\.c\w*:\d+)"),
@@ -83,8 +87,6 @@ Rules tests() {
 Rules configuring() {
   return {
       {.role = Role::heading, .kind = "configure", .rank = rank::compiler, .pattern = R"(^CMake Error.*:$)"},
-      // The image's own scripts, whose words a build backend may quote.
-      cause("configure", rank::decisive, R"(\berror: guard [a-z-]+: )"),
       cause("configure", rank::compiler, R"(^CMake Error|^configure: error: |^configure\.ac:\d+: error: )"),
       cause("configure", rank::compiler, R"(meson(\.build|\.options|_options\.txt):\d+:\d+: ERROR: )"),
       cause("configure", rank::missing, R"(^ERROR: .*(no such (package|target)|error loading package))"),

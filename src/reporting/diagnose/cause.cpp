@@ -11,37 +11,39 @@ namespace {
 
 constexpr std::size_t widest_line = 200;
 
-std::string format_lines(const Cause& cause, const Excerpt& excerpt, std::uint64_t from,
-                         const std::string& indent) {
+void add_excerpt(Evidence& evidence, const Cause& cause, const Excerpt& excerpt, std::uint64_t from) {
   const std::size_t digits = std::to_string(std::max(cause.tail.end_line(), cause.context.end_line())).size();
-  std::string text;
   for (std::uint64_t number = std::max(from, excerpt.first_line); number < excerpt.end_line(); ++number) {
     const std::string& line = excerpt.lines[number - excerpt.first_line];
-    text += fmt::format("{}{} {:>{}} |{}{}\n", indent, number == cause.line ? '>' : ' ', number, digits,
-                        line.empty() ? "" : " ", shorten(line, widest_line));
+    const bool is_cause = number == cause.line;
+    const std::string margin = fmt::format("{} {:>{}} |", is_cause ? '>' : ' ', number, digits);
+    evidence.push_back({line.empty() ? margin : margin + ' ' + shorten(line, widest_line), is_cause});
   }
-  return text;
 }
 
-std::string format_stack(const char* title, const std::vector<std::string>& frames,
-                         const std::string& indent) {
-  if (frames.empty()) return {};
-  std::string text = fmt::format("{}{} stack, innermost call first:\n", indent, title);
-  for (const std::string& frame : frames)
-    text += fmt::format("{}  {}\n", indent, shorten(frame, widest_line));
-  return text;
+void add_stack(Evidence& evidence, const char* title, const std::vector<std::string>& frames) {
+  if (!frames.empty()) evidence.push_back({fmt::format("{} stack, innermost call first:", title)});
+  for (const std::string& frame : frames) evidence.push_back({"  " + shorten(frame, widest_line)});
 }
 
 }  // namespace
 
-std::string format_evidence(const Cause& cause, const std::string& indent) {
-  std::string text = format_lines(cause, cause.context, 0, indent);
-  const std::string stacks =
-      format_stack("Native", cause.native_stack, indent) + format_stack("Python", cause.python_stack, indent);
+Evidence evidence_of(const Cause& cause) {
+  Evidence evidence;
+  add_excerpt(evidence, cause, cause.context, 0);
+  add_stack(evidence, "Native", cause.native_stack);
+  add_stack(evidence, "Python", cause.python_stack);
   // The tail of a crash is the same stacks again.
-  if (!stacks.empty()) return text + stacks;
-  if (!text.empty() && cause.tail.first_line > cause.context.end_line()) text += indent + "  ...\n";
-  return text + format_lines(cause, cause.tail, cause.context.end_line(), indent);
+  if (!cause.native_stack.empty() || !cause.python_stack.empty()) return evidence;
+  if (!evidence.empty() && cause.tail.first_line > cause.context.end_line()) evidence.push_back({"  ..."});
+  add_excerpt(evidence, cause, cause.tail, cause.context.end_line());
+  return evidence;
+}
+
+std::string format_evidence(const Cause& cause, const std::string& indent) {
+  std::string text;
+  for (const EvidenceLine& line : evidence_of(cause)) text += indent + line.text + '\n';
+  return text;
 }
 
 }  // namespace ww::diagnose

@@ -27,7 +27,15 @@ struct Cause {
   std::vector<std::string> native_stack;
 };
 
-// The excerpts with their line numbers, and the stacks. Each line starts with `indent`.
+struct EvidenceLine {
+  std::string text;
+  bool is_cause = false;
+};
+using Evidence = std::vector<EvidenceLine>;
+
+// The excerpts with their line numbers, and the stacks.
+Evidence evidence_of(const Cause& cause);
+// The same as one text. Each line starts with `indent`.
 std::string format_evidence(const Cause& cause, const std::string& indent);
 
 }  // namespace ww::diagnose

@@ -11,7 +11,8 @@ namespace {
 
 struct Cure {
   const char* pattern;
-  const char* text;  // with \1 for what the pattern took; how_to_port follows a last colon
+  const char* text;         // with \1 for what the pattern took
+  bool needs_port = false;  // how_to_port follows the text
 };
 
 constexpr std::string_view how_to_port =
@@ -22,10 +23,10 @@ constexpr std::string_view how_to_port =
 constexpr std::array cures{
     Cure{
         R"(\b(Py_UNICODE_(?:COPY|FILL)|PyObject_As(?:Char|Read|Write)Buffer|PyEval_Call\w+|PyEval_ThreadsInitialized|PyCFunction_Call)\b)",
-        R"(newer Pythons no longer have \1: )"},
+        R"(newer Pythons no longer have \1)", true},
     Cure{
         R"(\b(PyUnicode_(?:AS_UNICODE|AS_DATA|GET_SIZE|GET_DATA_SIZE|AsUnicode\w*|FromUnicode|GetSize|WCHAR_KIND)|wstr)\b)",
-        R"(Python 3.12 dropped \1: )"},
+        R"(Python 3.12 dropped \1)", true},
     Cure{
         R"(\b(longintrepr\.h|classobject\.h|cellobject\.h|funcobject\.h|eval\.h|code\.h)\W+(?:No such|file not))",
         R"(since Python 3.11 \1 comes with Python.h: remove that #include, or generate the code again with a newer Cython)"},
@@ -33,7 +34,7 @@ constexpr std::array cures{
          R"(|(?:incomplete|undefined) type\w*\W+(?:struct )?(_frame|PyFrameObject))"
          R"(|(?:implicit declaration of function|undeclared (?:identifier|function)|unknown type name)"
          R"(|undefined symbol:|arguments to function)\W+(?:\w+ )?(_?Py[A-Z_]\w+))",
-         R"(this Python's C API lacks \1\2\3, or has changed it: )"},
+         R"(this Python's C API lacks \1\2\3, or has changed it)", true},
     Cure{R"(is newer than PyO3's maximum supported version)",
          "upgrade pyo3 in Cargo.toml, or leave this Python out"},
     Cure{
@@ -59,7 +60,7 @@ std::string cure_for(const Cause& cause, const std::string& notes) {
       RE2::Latin1);
   for (const Cure& cure : cures) {
     if (std::string text; RE2::Extract(cause.text, RE2(cure.pattern, RE2::Latin1), cure.text, &text))
-      return text.ends_with(": ") ? text.append(how_to_port) : text;
+      return cure.needs_port ? text.append(": ").append(how_to_port) : text;
   }
   std::string header;
   return cause.kind == "compile" && RE2::PartialMatch(notes, include, &header)

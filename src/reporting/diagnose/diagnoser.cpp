@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t longest_line = 4096;
 constexpr std::size_t longest_usual_line = 1024;
-// A mail client may have put a whole log on one.
+// A mail client may have put a whole log on one line.
 constexpr std::size_t longest_joined_line = 1U << 20U;
 constexpr std::size_t longest_sentence = 400;
 constexpr std::size_t lines_of_notes = 8;
@@ -41,7 +41,7 @@ bool is_unfinished(const std::string& sentence) {
   return !sentence.ends_with('.') && !sentence.ends_with('!') && sentence.size() < longest_sentence;
 }
 
-// Before each word with which a tool begins a line.
+// Splits such a line before each word with which a tool begins one.
 std::vector<std::string_view> split_joined(std::string_view line) {
   static const RE2 start(
       R"( (\S+:\d+(?::\d+)?: (?:fatal )?(?:error: )?|(?:ERROR|FAILED|INFO|WARNING|error|[\w.]+Error): )"
@@ -57,7 +57,7 @@ std::vector<std::string_view> split_joined(std::string_view line) {
 }
 
 // Holds the best cause so far, and the best of those that the build got past.
-class Contest {
+class CauseRanking {
  public:
   bool would_take(const Rule& rule) const {
     if (fatal_ && rule.rank < rank::decisive) return false;
@@ -120,7 +120,8 @@ class Contest {
 
 class Scan {
  public:
-  explicit Scan(const Matcher& matcher) : matcher_(matcher) {}
+  explicit Scan(const Matcher& matcher, std::string_view guard_line = {})
+      : matcher_(matcher), guard_line_(guard_line) {}
 
   void feed(std::string_view piece) {
     while (const auto parts = split_once(piece, "\n")) {
@@ -133,7 +134,7 @@ class Scan {
 
   Cause finish() {
     if (!line_.empty()) end_line();
-    const Candidate& winner = contest_.winner();
+    const Candidate& winner = ranking_.winner();
     Cause cause{.line = last_line_, .text = last_text_, .tail = last_lines(tail_lines_without_a_cause)};
     if (winner.rule != nullptr) {
       cause = {winner.rule->kind, winner.line, winner.text, winner.rule->hint, winner.context};
@@ -177,12 +178,12 @@ class Scan {
     if (contains(line, "^[[")) line = replace_all(line, "^[[", "\x1b[");
     if (contains(line, "\x1b")) line = without_escapes(line);
     if (line.size() <= longest_usual_line) {
-      contest_.add_context(line);
+      ranking_.add_context(line);
       read(line);
       return;
     }
     const std::string whole = std::exchange(line, line.substr(0, longest_line));
-    contest_.add_context(line);
+    ranking_.add_context(line);
     for (const std::string_view part : split_joined(whole)) read(part.substr(0, longest_line));
   }
 
@@ -193,23 +194,30 @@ class Scan {
     last_line_ = count_;
     last_text_ = text;
     const auto column = static_cast<std::size_t>(text.data() - line.data());
-    contest_.follow(count_, text, line.substr(0, column).ends_with("  "));
+    ranking_.follow(count_, text, line.substr(0, column).ends_with("  "));
     if (const Rule* heading = std::exchange(heading_, nullptr)) offer(*heading, text);
-    const Rule* rule = matcher_.match(text);
+    const Rule* rule = match(text);
     const std::optional<std::string_view> reason = chain_.read(count_, text, column);
     if (reason && !captured_ && (rule == nullptr || rule->rank != rank::user)) {
-      if (!chain_.explains_warning()) offer_link(rule_for_reason(*reason, matcher_.match(*reason)));
+      if (!chain_.explains_warning()) offer_link(rule_for_reason(*reason, match(*reason)));
     } else if (rule != nullptr) {
       apply(*rule, text);
     }
+  }
+
+  const Rule* match(std::string_view text) const {
+    static const Rule guard{.kind = "configure", .rank = rank::decisive};
+    const Rule* rule = matcher_.match(text);
+    const bool is_users = rule != nullptr && rule->rank == rank::user;
+    return !is_users && !guard_line_.empty() && contains(text, guard_line_) ? &guard : rule;
   }
 
   void offer_link(const Rule& rule) {
     Candidate link{&rule, count_, chain_.text(), last_lines(lines_before + 1)};
     link.goes_on = link.text.ends_with(':');
     link.explains = chain_.head_line();
-    contest_.take_link(std::move(link));
-    if (rule.role == Role::wrapper) contest_.tool_gave_up();
+    ranking_.take_link(std::move(link));
+    if (rule.role == Role::wrapper) ranking_.tool_gave_up();
   }
 
   void apply(const Rule& rule, std::string_view text) {
@@ -218,16 +226,16 @@ class Scan {
     if (rule.role == Role::cause || rule.role == Role::consequence || rule.role == Role::wrapper)
       offer(rule, text);
     if (rule.role == Role::heading) heading_ = &rule;
-    if (rule.role == Role::wrapper) contest_.tool_gave_up();
-    if (rule.role == Role::moved_on) contest_.build_moved_on();
-    if (rule.role == Role::succeeded) contest_.stage_succeeded();
+    if (rule.role == Role::wrapper) ranking_.tool_gave_up();
+    if (rule.role == Role::moved_on) ranking_.build_moved_on();
+    if (rule.role == Role::succeeded) ranking_.stage_succeeded();
   }
 
   void offer(const Rule& rule, std::string_view text) {
-    if (!contest_.would_take(rule)) return;
+    if (!ranking_.would_take(rule)) return;
     Candidate candidate{&rule, count_, std::string(text), last_lines(lines_before + 1)};
     candidate.goes_on = rule.role == Role::heading ? is_unfinished(candidate.text) : text.ends_with(':');
-    contest_.take(std::move(candidate));
+    ranking_.take(std::move(candidate));
   }
 
   Excerpt last_lines(std::uint64_t wanted) const {
@@ -239,6 +247,7 @@ class Scan {
   }
 
   const Matcher& matcher_;
+  std::string_view guard_line_;
   std::string line_;  // still being read
   bool returned_ = false;
   std::uint64_t count_ = 0;
@@ -248,7 +257,7 @@ class Scan {
   const Rule* heading_ = nullptr;
   bool captured_ = false;
   CauseChain chain_;
-  Contest contest_;
+  CauseRanking ranking_;
   StackReader stacks_;
 };
 
@@ -258,8 +267,8 @@ Diagnoser::Diagnoser(Rules user_rules) : matcher_(std::make_unique<Matcher>(std:
 
 Diagnoser::~Diagnoser() = default;
 
-Cause Diagnoser::read(File& log) const {
-  Scan scan(*matcher_);
+Cause Diagnoser::read(File& log, std::string_view guard_line) const {
+  Scan scan(*matcher_, guard_line);
   log.read_into([&](std::string_view piece) { scan.feed(piece); });
   return scan.finish();
 }

@@ -19,7 +19,8 @@ class Diagnoser {
   ~Diagnoser();
 
   // Where no rule fits, the cause is the last line that is not blank.
-  Cause read(File& log) const;
+  // `guard_line` is what a guard in the sandbox wrote, if one did. A line that quotes it is decisive.
+  Cause read(File& log, std::string_view guard_line = {}) const;
   Cause read(std::string_view log) const;
 
  private:

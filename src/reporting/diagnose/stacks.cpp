@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <utility>
 
 #include "core/base/text.h"
 #include "reporting/diagnose/printable.h"
@@ -29,15 +30,19 @@ bool is_test_runner(std::string_view frame) {
 
 void StackReader::read(std::string_view line) {
   in_python_ = in_python_ && line.starts_with("File ");
+  // Our crash handler writes its title in faulthandler's form, and only its frames are numbered.
+  if (std::exchange(follows_title_, false) && line.starts_with('#')) {
+    native_.clear();
+    in_native_ = true;
+  }
   in_native_ = in_native_ && line.starts_with('#');
   if (in_python_) {
     if (python_.size() < most_frames && !is_test_runner(line)) python_.push_back(printable(line));
   } else if (in_native_) {
     if (native_.size() < most_frames) native_.push_back(printable(line));
   } else if (line.ends_with("(most recent call first):")) {
-    in_native_ = line.starts_with("Native stack ");
+    follows_title_ = true;
     in_python_ = line.starts_with("Current thread ") || line.starts_with("Stack ");
-    if (in_native_) native_.clear();
     if (in_python_) python_.clear();
   }
 }

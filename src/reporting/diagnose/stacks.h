@@ -19,6 +19,7 @@ class StackReader {
  private:
   std::vector<std::string> python_;
   std::vector<std::string> native_;
+  bool follows_title_ = false;
   bool in_python_ = false;
   bool in_native_ = false;
 };

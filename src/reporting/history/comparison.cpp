@@ -49,41 +49,42 @@ bool has_entry_of(const Pins& pins, const std::string& name) {
   return next != pins.end() && next->first.starts_with(entry);
 }
 
-std::vector<std::string> differences(const Pins& before, const Pins& after) {
-  std::vector<std::string> lines;
+// Those of the source, or those of all else.
+void add_differences(std::vector<Change>& changes, const Pins& before, const Pins& after, bool of_source) {
   for (const auto& [name, value] : after) {
     const auto old = before.find(name);
     // A commit's subject is shown beside it.
-    if (name.ends_with(": subject")) continue;
+    if (name.ends_with(": subject") || name.starts_with("source") != of_source) continue;
     if (old == before.end()) {
-      lines.push_back(fmt::format("{} {} (added)", name, brief(value)));
+      changes.push_back({fmt::format("{} {} (added)", name, brief(value))});
     } else if (old->second != value) {
       const auto subject =
           name.ends_with(": commit") ? after.find(replace_all(name, ": commit", ": subject")) : after.end();
-      lines.push_back(fmt::format("{} {} -> {}{}", name, brief(old->second), brief(value),
-                                  subject == after.end() ? "" : " (" + subject->second + ")"));
+      const std::string text = fmt::format("{} {} -> {}{}", name, brief(old->second), brief(value),
+                                           subject == after.end() ? "" : " (" + subject->second + ")");
+      changes.push_back({text, name, old->second, value});
     }
   }
   for (const auto& [name, value] : before) {
-    if (!after.contains(name) && has_entry_of(after, name))
-      lines.push_back(fmt::format("{} {} (removed)", name, brief(value)));
+    if (!after.contains(name) && has_entry_of(after, name) && name.starts_with("source") == of_source)
+      changes.push_back({fmt::format("{} {} (removed)", name, brief(value))});
   }
-  return lines;
 }
 
 }  // namespace
 
-std::vector<std::string> changes_between(const report::Run& before, const report::Run& after,
-                                         const std::string& recipe) {
+std::vector<Change> changes_between(const report::Run& before, const report::Run& after,
+                                    const std::string& recipe) {
   const report::RecipeRecord* was = find_recipe(before, recipe);
   const report::RecipeRecord* is = find_recipe(after, recipe);
   if (was == nullptr || is == nullptr) return {};
-  std::vector<std::string> lines =
-      differences(with_variables(was->pins, before), with_variables(is->pins, after));
-  const auto others = std::stable_partition(lines.begin(), lines.end(),
-                                            [](const auto& it) { return it.starts_with("source"); });
-  if (was->info.digest != is->info.digest) lines.insert(others, "the recipe was edited");
-  return lines;
+  const Pins old_pins = with_variables(was->pins, before);
+  const Pins new_pins = with_variables(is->pins, after);
+  std::vector<Change> changes;
+  add_differences(changes, old_pins, new_pins, true);
+  if (was->info.digest != is->info.digest) changes.push_back({"the recipe was edited"});
+  add_differences(changes, old_pins, new_pins, false);
+  return changes;
 }
 
 namespace {

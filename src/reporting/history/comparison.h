@@ -27,8 +27,16 @@ void judge_recipes_without_past(report::Run& run);
 // Notes a step that was much slower than usual, a wheel that grew, and a mirror that keeps failing.
 void note_drift(Database& database, report::Run& run, std::int64_t number);
 
+struct Change {
+  std::string text;
+  // These are set for a pin that both runs have.
+  std::string pin;
+  std::string before;
+  std::string after;
+};
+
 // What a recipe was built from in `after` that differs from `before`: its source first.
-std::vector<std::string> changes_between(const report::Run& before, const report::Run& after,
-                                         const std::string& recipe);
+std::vector<Change> changes_between(const report::Run& before, const report::Run& after,
+                                    const std::string& recipe);
 
 }  // namespace ww::history

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "core/base/folder.h"
+#include "core/base/lines.h"
 #include "core/base/ownership.h"
 #include "core/base/text.h"
 #include "reporting/history/comparison.h"
@@ -79,7 +80,6 @@ std::string inflated(const std::string& packed, uLongf size) {
 }
 
 std::string summary_of(const report::Run& run) {
-  const auto first_line = [](const std::string& text) { return text.substr(0, text.find('\n')); };
   const auto state = [](const report::StepRecord& step) {
     return step.trend ? step.trend->state + ": " : "";
   };

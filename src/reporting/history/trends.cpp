@@ -1,4 +1,4 @@
-// New, still failing, flaky or fixed.
+// Gives each step its trend: new, still failing, flaky or fixed.
 #include <fmt/core.h>
 
 #include <re2/re2.h>
@@ -19,16 +19,18 @@ struct Standing {
   std::string signature;
 };
 
+struct SinceGoodRun {
+  std::vector<Change> changes;
+  std::vector<std::string> commits;
+};
+
 // The step's key, where that proves that two results came from identical inputs. It does not cover the
 // network, the time limit, or how much memory and disk were free.
 std::string comparable_key(const StepRecord& step) {
   const engine::Outcome& outcome = step.outcome;
-  // What its inputs hold is in its key, however they were made.
-  const std::string& reason = step.info.not_hermetic;
+  // An impure input does no harm here, since what it holds is in the key.
   const std::optional<Digest> key = step.inputs_digest();
-  if (!key || outcome.rescued || step.info.meets_world ||
-      (!reason.empty() && !reason.starts_with(engine::inherited_mark)))
-    return {};
+  if (!key || outcome.rescued || step.info.meets_world || step.info.is_impure) return {};
   if (step.passed()) return key->hex();
   if (!outcome.failure || outcome.failure->fault != Fault::step ||
       report::was_told_to_stop(*outcome.failure)) {
@@ -39,21 +41,20 @@ std::string comparable_key(const StepRecord& step) {
 }
 
 // An upgraded package that the failure itself names is the likeliest cause.
-void suspect_upgrade(diagnose::Cause& cause, const std::vector<std::string>& changes) {
+void suspect_upgrade(diagnose::Cause& cause, const std::vector<Change>& changes) {
   const std::string evidence = replace_all(
       to_lower(cause.text + join(cause.context.lines, "\n") + join(cause.tail.lines, "\n")), "_", "-");
-  for (const std::string& change : changes) {
+  for (const Change& change : changes) {
     std::string package;
-    std::string before;
-    std::string after;
-    if (!RE2::FullMatch(change, R"(.* requirements.*: (\S+) (\S+) -> (\S+))", &package, &before, &after) ||
+    // The names of pins are keys of report.json, which never change.
+    if (!RE2::FullMatch(change.pin, R"(.* requirements.*: (\S+))", &package) ||
         !RE2::PartialMatch(evidence, "\\b" + RE2::QuoteMeta(package) + "\\b"))
       continue;
     cause.hint = join_names(
         {cause.hint,
          fmt::format(
              "{0} went from {1} to {2} since the last good run; the constraint `{0}=={1}` holds it back",
-             package, before, after)},
+             package, change.before, change.after)},
         "; ");
     return;
   }
@@ -89,7 +90,6 @@ class Judge {
       const std::string signature = step.cause ? report::signature(*step.cause) : "";
       step.trend = trend_of_failure(step, key, signature, standing);
       save_failure_.with(name, number_, signature).run();
-      if (step.cause) suspect_upgrade(*step.cause, step.trend->changes);
     }
     if (step.ran())
       save_execution_.with(name, number_, key, step.passed() ? 1 : 0, step.outcome.seconds).run();
@@ -120,7 +120,7 @@ class Judge {
     return trend;
   }
 
-  Trend trend_of_failure(const StepRecord& step, const std::string& key, const std::string& signature,
+  Trend trend_of_failure(StepRecord& step, const std::string& key, const std::string& signature,
                          const Standing& standing) {
     Trend trend{.last_good_run = standing.good_run,
                 .failing_since = standing.failing_since.value_or(number_)};
@@ -140,8 +140,9 @@ class Judge {
       trend.detail += "no earlier run passed it";
       return trend;
     }
-    const Trend& since = changes_since(*standing.good_run, step.info);
-    trend.changes = since.changes;
+    const SinceGoodRun& since = changes_since(*standing.good_run, step.info);
+    for (const Change& change : since.changes) trend.changes.push_back(change.text);
+    if (step.cause) suspect_upgrade(*step.cause, since.changes);
     trend.commits = since.commits;
     if (signature == standing.signature &&
         bisection_.with(step.info.name, trend.failing_since.value_or(0)).next())
@@ -155,7 +156,7 @@ class Judge {
     return trend;
   }
 
-  const Trend& changes_since(std::int64_t good_run, const engine::StepInfo& step) {
+  const SinceGoodRun& changes_since(std::int64_t good_run, const engine::StepInfo& step) {
     const std::string& recipe = step.recipe;
     const auto [known, added] = changes_.try_emplace({good_run, recipe + '/' + step.target});
     if (!added) return known->second;
@@ -166,7 +167,7 @@ class Judge {
       }
     } catch (const Error& error) {
       // One unreadable run must not keep all later ones out of the history.
-      known->second.changes = {"unknown: " + error.message()};
+      known->second.changes = {{"unknown: " + error.message()}};
     }
     return known->second;
   }
@@ -181,7 +182,7 @@ class Judge {
   Statement save_execution_;
   Statement save_pass_;
   Statement save_failure_;
-  std::map<std::pair<std::int64_t, std::string>, Trend> changes_;
+  std::map<std::pair<std::int64_t, std::string>, SinceGoodRun> changes_;
 };
 
 // Quick pushes cut a healthy step again and again. That says nothing until it has had twice the time that it

@@ -14,10 +14,10 @@ namespace {
 
 using diagnose::Cause;
 
-Cause read_log(const std::string& log, const diagnose::Diagnoser& diagnoser) {
+Cause read_log(const std::string& log, const std::string& guard_line, const diagnose::Diagnoser& diagnoser) {
   try {
     File file = File::for_reading(log);
-    return diagnoser.read(file);
+    return diagnoser.read(file, guard_line);
   } catch (const Error&) {
     return {};
   }
@@ -38,32 +38,33 @@ bool is_crash(int signal) {
   return signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
 }
 
-// For a fault that wheelworks found itself.
-std::string kind_of_message(const engine::Failure& failure, const Cause& from_log,
-                            const diagnose::Diagnoser& diagnoser) {
-  static const RE2 sandbox(R"(sandbox|bwrap|bubblewrap|docker|podman)");
-  std::string kind = diagnoser.read(failure.message).kind;
-  if (kind == "disk" || kind == "oom") return kind;
-  if (failure.fault == Fault::unreachable && !RE2::PartialMatch(failure.message, sandbox)) return "network";
-  if (failure.fault == Fault::step && contains(failure.message, ".whl")) return "policy";
-  return kind == "unknown" ? from_log.kind : kind;
+// The kind of a fault that wheelworks found itself.
+std::string kind_of_own_fault(const engine::Failure& failure, const Cause& from_log,
+                              const diagnose::Diagnoser& diagnoser) {
+  // A message may quote pip or a container engine. The rules know only such tools' words, and none of ours.
+  const std::string quoted = diagnoser.read(failure.message).kind;
+  if (failure.topic == Topic::disk || quoted == "disk") return "disk";
+  if (failure.topic == Topic::memory || quoted == "oom") return "oom";
+  if (failure.fault == Fault::unreachable && failure.topic != Topic::sandbox) return "network";
+  if (failure.topic == Topic::policy || failure.topic == Topic::swallowed) return "policy";
+  return quoted == "unknown" ? from_log.kind : quoted;
 }
 
 }  // namespace
 
 Cause find_cause(const engine::Failure& failure, const std::string& log,
                  const diagnose::Diagnoser& diagnoser) {
-  Cause cause = read_log(log, diagnoser);
+  Cause cause = read_log(log, failure.guard_line, diagnoser);
   const int signal = fatal_signal(failure);
   const bool exhausted = cause.kind == "oom" || cause.kind == "disk";
   if (failure.timed_out) {
     overrule(cause, "timeout", failure.message);
-  } else if (failure.message.ends_with(" failed to build") && cause.kind != "unknown") {
+  } else if (failure.topic == Topic::swallowed && cause.kind != "unknown") {
     // The script went on after a fault, which only its log shows.
     cause.text = diagnose::printable(failure.message) + ": " + cause.text;
     cause.line = 0;
   } else if (failure.exit_code == 0 && signal == 0) {
-    overrule(cause, kind_of_message(failure, cause, diagnoser), failure.message);
+    overrule(cause, kind_of_own_fault(failure, cause, diagnoser), failure.message);
   } else if (signal == SIGKILL && !exhausted) {
     overrule(cause, "oom", "killed by SIGKILL, which is how the kernel ends a process when memory runs out");
   } else if (is_crash(signal) && !exhausted && cause.kind != "crash") {
@@ -73,7 +74,7 @@ Cause find_cause(const engine::Failure& failure, const std::string& log,
   }
   cause.hint = join_names({diagnose::printable(failure.hint), cause.hint}, "; ");
   if (cause.kind != "crash") {
-    // They are of a process that a test crashed on purpose.
+    // Any stacks are those of a process that a test crashed on purpose.
     cause.python_stack.clear();
     cause.native_stack.clear();
   }

@@ -13,9 +13,9 @@ diagnose::Cause find_cause(const engine::Failure& failure, const std::string& lo
 // Makes a step that was cut short one that has run out of time, with the end of its log as evidence.
 void mark_as_hung(StepRecord& step, const std::string& message, const std::string& hint = {});
 
-// The same for one cause under different Pythons, or on different nights.
+// A signature is the same for one cause under different Pythons, or on different nights.
 std::string signature(const diagnose::Cause& cause);
-// The same whatever the numbers in it, since an edit elsewhere moves its line.
+// A loose one also leaves out numbers, since an edit elsewhere moves the line of an error.
 std::string loose_signature(const diagnose::Cause& cause);
 
 }  // namespace ww::report

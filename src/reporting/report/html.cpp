@@ -67,14 +67,12 @@ std::string problem_card(const Run& run, const Problem& problem) {
                                  to_lower(problem.label()), element("span", "label", problem.label()),
                                  markup_text(list_names(problem.steps, 12)),
                                  element("span", "kind", cause.kind), markup_text(cause.text));
-  if (problem.label() == "QUARANTINED")
-    text += element("p", "trend", "quarantined: " + first.info.quarantine);
+  if (first.is_quarantined()) text += element("p", "trend", "quarantined: " + first.info.quarantine);
   const std::vector<std::string> trend = problem.trend_lines();
   if (!trend.empty()) text += element("p", "trend", join(trend, "\n"));
   std::string evidence;
-  for (const std::string& line : split_lines(diagnose::format_evidence(cause, ""))) {
-    evidence += (line.starts_with('>') ? element("mark", "", line) : markup_text(line)) + "\n";
-  }
+  for (const auto& [line, is_cause] : diagnose::evidence_of(cause))
+    evidence += (is_cause ? element("mark", "", line) : markup_text(line)) + "\n";
   if (!evidence.empty()) text += "<pre>" + evidence + "</pre>";
   if (!cause.hint.empty()) text += element("p", "", "hint: " + cause.hint);
   const std::string shell = first.info.has_shell ? element("code", "", shell_command(run, first)) : "";

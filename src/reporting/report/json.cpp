@@ -1,9 +1,12 @@
 #include "reporting/report/json.h"
 
+#include <re2/re2.h>
+
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "reporting/report/folder.h"
 #include "reporting/report/summary.h"
@@ -18,6 +21,8 @@ using engine::Status;
 constexpr int format_version = 1;
 constexpr std::array<std::string_view, 6> fault_names{"step",        "input",         "surroundings",
                                                       "unreachable", "damaged-cache", "cancelled"};
+
+constexpr std::array<const char*, 3> host_use_names{"", "reads", "writes"};
 
 std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -49,7 +54,8 @@ Json write(const engine::Failure& failure) {
           {"hint", text_or_null(failure.hint)},
           {"exit_code", failure.exit_code},
           {"signal", failure.signal},
-          {"timed_out", failure.timed_out}};
+          {"timed_out", failure.timed_out},
+          {"guard", text_or_null(failure.guard)}};
 }
 
 Json write(const diagnose::Excerpt& excerpt) {
@@ -95,7 +101,7 @@ Json write(const StepRecord& step) {
   const engine::Outcome& outcome = step.outcome;
   Json json = Json::object();
   auto& members = json.get_ref<Json::object_t&>();
-  members.reserve(25);
+  members.reserve(27);
   members.emplace_back("name", step.info.name);
   members.emplace_back("recipe", step.info.recipe);
   members.emplace_back("target", text_or_null(step.info.target));
@@ -118,6 +124,7 @@ Json write(const StepRecord& step) {
   members.emplace_back("quarantine", text_or_null(step.info.quarantine));
   members.emplace_back("has_shell", step.info.has_shell);
   members.emplace_back("emulated", text_or_null(step.info.emulated));
+  members.emplace_back("host", text_or_null(host_use_names.at(static_cast<std::size_t>(step.info.host_use))));
   members.emplace_back("log", text_or_null(outcome.log));
   members.emplace_back("failure", write(outcome.failure));
   members.emplace_back("cause", write(step.cause));
@@ -142,11 +149,18 @@ Json write(const engine::LocationFailed& failed) {
 }
 
 Json write(const engine::Notice& note) {
-  return {{"step", text_or_null(note.step)}, {"text", note.text}};
+  return {{"step", text_or_null(note.step)},
+          {"text", note.text},
+          {"warning", text_or_null(note.kind)},
+          {"subject", text_or_null(note.subject)}};
 }
 
 Json write(const engine::FileDelivered& file) {
-  return {{"step", file.step}, {"path", file.path}, {"size", file.size}, {"sha256", file.digest.hex()}};
+  return {{"step", file.step},
+          {"path", file.path},
+          {"size", file.size},
+          {"sha256", file.digest.hex()},
+          {"exported", file.is_export}};
 }
 
 template <class Value>
@@ -170,6 +184,11 @@ std::string text_at(const Json& json, const char* key) {
   return json.at(key).is_null() ? "" : json.at(key).get<std::string>();
 }
 
+// For a field that earlier releases did not write.
+std::string text_if_present(const Json& json, const char* key) {
+  return json.contains(key) ? text_at(json, key) : "";
+}
+
 template <class Value>
 std::optional<Value> optional_at(const Json& json, const char* key) {
   return json.at(key).is_null() ? std::nullopt : std::optional(json.at(key).get<Value>());
@@ -184,7 +203,9 @@ std::optional<engine::Failure> read_failure(const Json& json) {
       text_at(json, "hint"),
       json.at("exit_code"),
       json.at("signal"),
-      json.at("timed_out")};
+      json.at("timed_out"),
+      Topic::other,
+      text_if_present(json, "guard")};
 }
 
 std::optional<diagnose::Cause> read_cause(const Json& json) {
@@ -211,7 +232,7 @@ std::optional<Trend> read_trend(const Json& json) {
                optional_at<std::int64_t>(json, "failing_since"),
                json.at("changes").get<Strings>(),
                json.value("commits", Strings()),
-               json.contains("bisection") ? text_at(json, "bisection") : ""};
+               text_if_present(json, "bisection")};
 }
 
 std::optional<engine::Placement> read_placement(const Json& json) {
@@ -227,10 +248,31 @@ Status read_status(const std::string& name) {
   return status;
 }
 
+// Earlier releases had no field for what the next three functions read, so there it follows from their words.
+engine::HostUse read_host_use(const Json& step) {
+  using enum engine::HostUse;
+  if (step.contains("host")) return step["host"].is_null() ? none : step["host"] == "reads" ? reads : writes;
+  const std::string name = text_at(step, "name");
+  if (step.at("has_shell")) return name.ends_with("/upload") ? writes : none;
+  if (RE2::PartialMatch(name, "(deliver|export|publish)[^/]*$")) return writes;
+  return contains(name, "/snapshot-") ? reads : none;
+}
+
+engine::Notice read_note(const Json& json) {
+  const std::string text = text_at(json, "text");
+  if (!json.contains("warning") && text.starts_with("warning: "))
+    return {text_at(json, "step"), text, "unnamed", text};
+  return {text_at(json, "step"), text, text_if_present(json, "warning"), text_if_present(json, "subject")};
+}
+
+bool read_is_export(const Json& file) {
+  return file.value("exported", !RE2::PartialMatch(text_at(file, "step"), "/deliver|-deliver$"));
+}
+
 StepRecord read_step(const Json& json) {
   return {.info = {text_at(json, "name"), text_at(json, "recipe"), text_at(json, "target"),
                    text_at(json, "title"), text_at(json, "not_hermetic"), text_at(json, "quarantine"),
-                   json.at("has_shell"), json.contains("emulated") ? text_at(json, "emulated") : ""},
+                   json.at("has_shell"), text_if_present(json, "emulated"), read_host_use(json)},
           .needs = json.at("needs").get<Strings>(),
           .planned = json.at("planned"),
           .started = optional_at<double>(json, "started"),
@@ -259,23 +301,24 @@ Run read_run(const Json& json) {
           .arguments = json.at("arguments").get<Strings>(),
           .report_dir = text_at(json, "report_dir"),
           .jobs = json.at("jobs"),
-          .date = json.contains("date") ? text_at(json, "date") : "",
-          .working_dir = json.contains("working_dir") ? text_at(json, "working_dir") : "",
+          .date = text_if_present(json, "date"),
+          .working_dir = text_if_present(json, "working_dir"),
           .end = {json.at("exit_code"), json.at("signal"), read_failure(json.at("failure"))}};
   const auto digest = [](const Json& it) { return Digest::parse(text_at(it, "sha256")).value_or(Digest{}); };
   for (const Json& it : json.at("recipes")) {
     run.recipes.push_back({.info = {text_at(it, "name"), text_at(it, "path"), digest(it)},
                            .pins = it.at("pins").get<std::map<std::string, std::string>>(),
-                           .change = it.contains("change") ? text_at(it, "change") : ""});
+                           .change = text_if_present(it, "change")});
   }
   for (const Json& it : json.at("steps")) run.steps.push_back(read_step(it));
   for (const Json& it : json.at("failed_locations")) {
     run.failed_locations.push_back(
         {text_at(it, "step"), text_at(it, "file"), text_at(it, "location"), text_at(it, "reason")});
   }
-  for (const Json& it : json.at("notes")) run.notes.push_back({text_at(it, "step"), text_at(it, "text")});
+  for (const Json& it : json.at("notes")) run.notes.push_back(read_note(it));
   for (const Json& it : json.at("files")) {
-    run.files.push_back({text_at(it, "step"), text_at(it, "path"), it.at("size"), digest(it)});
+    run.files.push_back(
+        {text_at(it, "step"), text_at(it, "path"), it.at("size"), digest(it), read_is_export(it)});
   }
   return run;
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/base/lines.h"
 #include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -35,7 +36,7 @@ std::string fault_element(std::string_view tag, const Run& run, const StepRecord
   if (!step.outcome.log.empty()) body += "log: " + step.outcome.log + "\n";
   if (step.info.has_shell) body += "shell: " + shell_command(run, step) + "\n";
   return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", tag, markup_text(cause.kind),
-                     markup_text(cause.text.substr(0, cause.text.find('\n'))), markup_text(body));
+                     markup_text(first_line(cause.text)), markup_text(body));
 }
 
 std::string reason_for_skipping(const StepRecord& step) {
@@ -116,8 +117,7 @@ Suite suite_for(const engine::Failure& failure) {
           .errors = 1,
           .cases = fmt::format("<testcase classname=\"wheelworks.run\" name=\"run\" time=\"0\">"
                                "<error message=\"{}\">{}</error></testcase>\n",
-                               markup_text(failure.message.substr(0, failure.message.find('\n'))),
-                               markup_text(failure.message))};
+                               markup_text(first_line(failure.message)), markup_text(failure.message))};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/base/lines.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "reporting/diagnose/printable.h"
@@ -18,7 +19,7 @@ using engine::Status;
 std::string cause_line(const StepRecord& step) {
   constexpr std::size_t longest = 240;
   if (!step.cause) return {};
-  return ": " + diagnose::shorten(step.cause->text.substr(0, step.cause->text.find('\n')), longest);
+  return ": " + diagnose::shorten(first_line(step.cause->text), longest);
 }
 
 winsize size_of(int terminal) {

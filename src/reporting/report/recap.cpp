@@ -7,6 +7,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "core/base/lines.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "reporting/diagnose/printable.h"
@@ -103,8 +104,9 @@ std::string section(std::string_view title, const std::vector<std::string>& line
 
 // The warnings come on top of `most`.
 std::string notes_section(const Run& run, std::size_t most) {
-  return section("Notes", note_lines(run),
-                 most + static_cast<std::size_t>(std::ranges::count_if(run.notes, is_warning)));
+  return section(
+      "Notes", note_lines(run),
+      most + static_cast<std::size_t>(std::ranges::count_if(run.notes, &engine::Notice::is_warning)));
 }
 
 std::string unfinished_lines(const Run& run) {
@@ -157,7 +159,7 @@ std::string problem_lines(const Run& run, const Problem& problem, const Style& s
       fmt::format("\n{} {}\n", style.paint(fatal ? Colour::red : Colour::magenta, problem.label()),
                   printable(list_names(problem.steps, 6)));
   text += indented(cause.kind + ": " + diagnose::shorten(cause.text, longest_cause));
-  if (problem.label() == "QUARANTINED") text += indented("quarantined: " + first.info.quarantine);
+  if (first.is_quarantined()) text += indented("quarantined: " + first.info.quarantine);
   for (const std::string& line : problem.trend_lines()) text += indented(line);
   if (first.passed()) return text;
   if (fatal) text += diagnose::format_evidence(cause, "  ");
@@ -181,10 +183,8 @@ std::string wheel_lines(const Run& run) {
   std::vector<std::string> wheels;
   std::vector<std::string> others;
   for (const engine::FileDelivered& file : run.files) {
-    (file.path.ends_with(".whl") || contains(file.step, "/deliver") || file.step.ends_with("-deliver")
-         ? wheels
-         : others)
-        .push_back(fmt::format("{}  {}  sha256:{}", file.path, format_size(file.size), file.digest.hex()));
+    std::vector<std::string>& lines = file.is_export && !file.path.ends_with(".whl") ? others : wheels;
+    lines.push_back(fmt::format("{}  {}  sha256:{}", file.path, format_size(file.size), file.digest.hex()));
   }
   std::sort(wheels.begin(), wheels.end());
   std::sort(others.begin(), others.end());
@@ -199,7 +199,7 @@ std::string closing_lines(const Run& run, const Style& style) {
   const std::vector<Problem> all = problems(run);
   if (run.result() != "failure" || all.empty() || run.files.empty()) return text + ".\n";
   const std::string& cause = all.front().cause().text;
-  return text + ":\n" + indented(diagnose::shorten(cause.substr(0, cause.find('\n')), longest));
+  return text + ":\n" + indented(diagnose::shorten(first_line(cause), longest));
 }
 
 }  // namespace

@@ -57,7 +57,7 @@ void RunRecorder::add(const engine::Event& event) {
 }
 
 StepRecord& RunRecorder::step(const std::string& name) {
-  const auto [place, added] = places_.try_emplace(name, run_.steps.size());
+  const auto [place, added] = index_by_name_.try_emplace(name, run_.steps.size());
   if (added) run_.steps.push_back({.info = {.name = name, .recipe = name, .title = name}});
   return run_.steps[place->second];
 }
@@ -109,7 +109,7 @@ void RunRecorder::apply(const engine::RunFinished& event) {
   if (stopped && event.failure && event.failure->fault == Fault::cancelled) run_.end.failure.reset();
   if (!stopped)
     std::erase_if(run_.steps, [](const StepRecord& step) { return !step.started && !step.finished; });
-  places_.clear();
+  index_by_name_.clear();
   for (StepRecord& record : run_.steps) {
     // Jenkins stops the children first, so a step may die of the signal before the run hears of it.
     if (stopped && record.failed() && record.outcome.failure && was_told_to_stop(*record.outcome.failure)) {

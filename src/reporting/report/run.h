@@ -11,7 +11,7 @@ namespace ww::report {
 
 // How a step's result compares with earlier runs.
 struct Trend {
-  std::string state;  // "new", "still failing", "flaky" or "fixed"
+  std::string state;  // "new", "still failing", "flaky" or "fixed": values of report.json, which never change
   std::string detail;
   std::optional<std::int64_t> last_good_run;
   std::optional<std::int64_t> failing_since;
@@ -52,6 +52,9 @@ struct StepRecord {
   // Whether or not the recipe ignores it.
   bool failed() const;
   bool fails_the_run() const { return failed() && outcome.status != engine::Status::ignored; }
+  bool is_quarantined() const {
+    return outcome.status == engine::Status::ignored && !info.quarantine.empty();
+  }
   // It was running when the run was stopped.
   bool was_cut_short() const { return started && outcome.status == engine::Status::cancelled; }
   // The same for two runs that gave it the same inputs, but for a nightly's date.
@@ -66,8 +69,8 @@ struct RecipeRecord {
   engine::RecipeInfo info;
   std::string lock_text;
   std::map<std::string, std::string> pins;
-  std::string
-      change;  // of its state in this run: "broke", "changed" (still broken, by another cause) or "fixed"
+  // How its state changed in this run: "broke", "changed" (still broken, by another cause) or "fixed".
+  std::string change;
 };
 
 struct Run {
@@ -124,7 +127,7 @@ class RunRecorder {
   void apply(const engine::RunFinished& event);
 
   Run run_;
-  std::unordered_map<std::string, std::size_t> places_;
+  std::unordered_map<std::string, std::size_t> index_by_name_;
   std::set<std::pair<std::string, std::string>> noted_;
 };
 

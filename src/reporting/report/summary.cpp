@@ -13,10 +13,6 @@ namespace {
 
 using engine::Status;
 
-bool fails_the_run(const StepRecord& step) {
-  return step.failed() && step.outcome.status != Status::ignored;
-}
-
 std::string_view label_of(const StepRecord& step) {
   if (step.passed()) return "RETRIED";
   if (step.outcome.status == Status::ignored) return step.info.quarantine.empty() ? "IGNORED" : "QUARANTINED";
@@ -46,7 +42,7 @@ double seconds_of(const Chain* chain) {
   return chain == nullptr ? 0 : chain->seconds;
 }
 
-// So each comes after all that it needs.
+// In this order, each step comes after all that it needs.
 Steps in_order_of_finishing(const Run& run) {
   Steps order;
   for (const StepRecord& step : run.steps) {
@@ -171,16 +167,12 @@ std::vector<Problem> problems(const Run& run) {
     found[place->second].steps.push_back(&step);
   }
   std::stable_partition(found.begin(), found.end(),
-                        [](const Problem& it) { return fails_the_run(it.first()); });
+                        [](const Problem& it) { return it.first().fails_the_run(); });
   return found;
 }
 
-bool is_warning(const engine::Notice& note) {
-  return note.text.starts_with("warning: ");
-}
-
 bool has_warnings(const Run& run) {
-  return std::ranges::any_of(run.notes, is_warning);
+  return std::ranges::any_of(run.notes, &engine::Notice::is_warning);
 }
 
 std::string note_line(const engine::Notice& note) {
@@ -200,13 +192,13 @@ std::vector<std::string> note_lines(const Run& run) {
   }
   std::vector<std::string> lines;
   for (const engine::Notice& note : run.notes) {
-    if (is_warning(note)) lines.push_back(note_line(note));
+    if (note.is_warning()) lines.push_back(note_line(note));
   }
   for (const auto& [trend, steps] : by_trend(recovered)) {
     lines.push_back(fmt::format("{}: {}{}", list_names(steps, 4), trend.state, trend.detail));
   }
   for (const engine::Notice& note : run.notes) {
-    if (!is_warning(note)) lines.push_back(note_line(note));
+    if (!note.is_warning()) lines.push_back(note_line(note));
   }
   for (const auto& [architecture, steps] : emulated)
     lines.push_back(
@@ -253,7 +245,7 @@ std::string headline(const Run& run) {
   if (run.end.exit_code > 128)
     return text + fmt::format(" was stopped by signal {}", run.end.exit_code - 128);
   if (run.end.exit_code == 0) return text + " succeeded";
-  const auto failed = std::count_if(run.steps.begin(), run.steps.end(), fails_the_run);
+  const auto failed = std::ranges::count_if(run.steps, &StepRecord::fails_the_run);
   if (failed == 0) return text + " failed";
   return text + " failed in " + count_of(static_cast<std::uint64_t>(failed), "step");
 }

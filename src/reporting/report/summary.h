@@ -44,8 +44,6 @@ std::string list_names(const Steps& steps, std::size_t most);
 
 // Those that failed the run come first.
 std::vector<Problem> problems(const Run& run);
-// The notes that no option and no limit may hide.
-bool is_warning(const engine::Notice& note);
 bool has_warnings(const Run& run);
 std::string note_line(const engine::Notice& note);
 // The run's own notes with the warnings first, and the steps that were fixed or flaky without a failure in

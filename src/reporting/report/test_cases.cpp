@@ -32,9 +32,9 @@ void gather_test_cases(Run& run, const store::Store& store, engine::RemoteCache*
       try {
         read();
       } catch (const Error& error) {
-        const std::string text =
-            fmt::format("warning: junit.xml lacks the cases in {}: {}", subject, error.message());
-        run.notes.push_back({.step = step.info.name, .text = mask.apply(text)});
+        const std::string text = fmt::format("junit.xml lacks the cases in {}: {}", subject, error.message());
+        run.notes.push_back(
+            engine::Notice::warning(step.info.name, {"unread-junit", mask.apply(subject), mask.apply(text)}));
       }
     };
     store::Tree files;

@@ -176,13 +176,14 @@ script::ScriptStep StepFactory::equipped(engine::StepInfo info, const script::Ru
   } else {
     step.search_local_and_prefix();
   }
-  step.outfit.variant = &variant_;
+  step.need_context.variant = &variant_;
   script::mark_processor(step.spec, image_->platform().architecture, "a step");
   const catalog::Catalog* catalog = planner_.services().catalog;
   if (catalog != nullptr && image_->takes_packages()) {
-    step.outfit = {.catalog = catalog, .variant = &variant_, .adding = planner_.answers().adding};
-    step.outfit.search = [&services = planner_.services(), architecture = image_->platform().architecture](
-                             const needs::Miss& miss, const engine::StepContext& context) {
+    step.need_context = {.catalog = catalog, .variant = &variant_, .adding = planner_.answers().adding};
+    step.need_context.search = [&services = planner_.services(),
+                                architecture = image_->platform().architecture](
+                                   const needs::Miss& miss, const engine::StepContext& context) {
       const Micromamba micromamba(services.fetcher, downloads::observe_download(context), context.cancel);
       const Part part{.architecture = miss.is_tool() ? host_architecture() : architecture};
       return find_package_with(miss, micromamba, part, assembly_context(services, context));

@@ -72,7 +72,7 @@ std::optional<engine::Failure> WheelBuild::judge(engine::Result& result,
   return std::nullopt;
 } catch (const Error& error) {
   if (error.fault() != Fault::step) throw;
-  return engine::Failure{.message = error.message(), .hint = error.hint()};
+  return engine::Failure::from(error);
 }
 
 engine::Result WheelBuild::run(const engine::StepContext& context) const {

@@ -58,13 +58,16 @@ struct BuiltWheel {
 
 // A failure shows no warnings, and one of them may say what the build lacked.
 [[noreturn]] void refuse(const std::string& guard, const std::string& message, const std::string& cure,
-                         const std::vector<std::string>& warnings) {
-  throw Error(Fault::step, message,
-              join_names({wheel::accept_hint(guard, cure), join(warnings, "; ")}, "; "));
+                         const engine::Findings& warnings, Topic topic = Topic::policy) {
+  std::string hint = wheel::accept_hint(guard, cure);
+  for (const engine::Finding& warning : warnings) hint += "; " + warning.text;
+  Error error(Fault::step, message, hint);
+  error.guard = guard;
+  throw error.about(topic);
 }
 
 void compare_with_published(const BuiltWheel& built, const std::vector<std::string>& published,
-                            std::vector<std::string>& warnings) {
+                            engine::Findings& warnings) {
   const std::vector<std::string> missing = built.lacking(published);
   if (missing.empty()) return;
   const std::string message =
@@ -78,8 +81,9 @@ void compare_with_published(const BuiltWheel& built, const std::vector<std::stri
   if (missing.size() == published.size() || (built.name.ends_with("_x86_64.whl") && !are_plug_ins))
     refuse("unlike-published", message, "set the variable or add the library that their own job does",
            warnings);
-  warnings.push_back(message + (are_plug_ins ? " (these seem to be a library's plug-ins)"
-                                             : " (these may be for x86-64 alone)"));
+  const char* const excuse =
+      are_plug_ins ? " (these seem to be a library's plug-ins)" : " (these may be for x86-64 alone)";
+  warnings.push_back({"unlike-published", list_some(missing), message + excuse});
 }
 
 }  // namespace
@@ -98,7 +102,7 @@ void watch_build(script::ScriptSpec& spec) {
 }
 
 void BuildWatch::judge(const store::Tree& source, const store::Tree& output, const store::Store& store,
-                       std::vector<std::string>& warnings) const {
+                       engine::Findings& warnings) const {
   const auto is_kept = [&](const std::string& guard) { return !guards_.allowed.contains(guard); };
   const std::vector<std::string> failed =
       split_lines(text_in(output, findings_folder + "/failed-extensions", store));
@@ -113,7 +117,8 @@ void BuildWatch::judge(const store::Tree& source, const store::Tree& output, con
     if (built.is_pure()) {
       if (!is_kept("pure")) continue;
       if (!dropped.empty())
-        refuse("pure", fmt::format("{} is pure Python, since {}", name, cause), cure, warnings);
+        refuse("pure", fmt::format("{} is pure Python, since {}", name, cause), cure, warnings,
+               Topic::swallowed);
       if ((is_cibuildwheel_ || !guards_.is_for_pypy) &&
           declares_extensions(source.subtree(guards_.subdir), store))
         refuse("pure", name + " is pure Python, though the project's settings are for compiled wheels", cure,
@@ -123,7 +128,7 @@ void BuildWatch::judge(const store::Tree& source, const store::Tree& output, con
       refuse(built.holds_a_library ? "missing-extension" : "no-native-code",
              fmt::format("{} {}, since {}", name,
                          built.holds_a_library ? "lacks a module" : "holds no native code", cause),
-             cure, warnings);
+             cure, warnings, Topic::swallowed);
     } else if (!flags.empty() && is_kept("native-cpu")) {
       refuse("native-cpu",
              fmt::format("{} crashes on older processors, since it was compiled with {}", name, flags),

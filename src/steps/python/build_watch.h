@@ -28,7 +28,7 @@ class BuildWatch {
 
   // `output` is all that the build left in $OUT. Throws Fault::step, or adds to the step's warnings.
   void judge(const store::Tree& source, const store::Tree& output, const store::Store& store,
-             std::vector<std::string>& warnings) const;
+             engine::Findings& warnings) const;
 
  private:
   const BuildGuards& guards_;

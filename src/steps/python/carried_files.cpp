@@ -34,11 +34,12 @@ void refuse_carried_files(const std::string& earlier_python, const store::Tree& 
                               std::back_inserter(carried));
   if (carried.empty()) return;
   for (std::string& line : carried) line = line.substr(0, line.rfind('\t'));
-  throw Error(Fault::step,
-              fmt::format("under cibuildwheel this build would see what `before-build` for {} did to {}, but "
-                          "here each Python starts clean",
-                          earlier_python, list_some(carried)),
-              wheel::accept_hint("carried-files", "if both need that, do it for both, or in `before-all`"));
+  throw wheel::refusal(
+      "carried-files",
+      fmt::format("under cibuildwheel this build would see what `before-build` for {} did to {}, but "
+                  "here each Python starts clean",
+                  earlier_python, list_some(carried)),
+      "if both need that, do it for both, or in `before-all`");
 }
 
 }  // namespace ww::python

@@ -16,7 +16,7 @@ std::string debug_archive_name(const std::string& wheel_name) {
 }
 
 std::optional<store::Blob> make_debug_archive(const fs::path& built, const wheel::RepairResult& repaired,
-                                              const store::Store& store, std::vector<std::string>& warnings) {
+                                              const store::Store& store, engine::Findings& warnings) {
   store::Tree files;
   std::vector<std::string> lacking;
   const auto add = [&](const std::string& member, std::string_view bytes, bool is_own) {
@@ -41,9 +41,10 @@ std::optional<store::Blob> make_debug_archive(const fs::path& built, const wheel
   }
   if (!lacking.empty()) {
     warnings.push_back(
-        fmt::format("a debugger will find nothing for {} (it was not built by the compilers on PATH, or "
-                    "was stripped by another program)",
-                    list_some(lacking)));
+        {"no-debug-information", list_some(lacking),
+         fmt::format("a debugger will find nothing for {} (it was not built by the compilers on PATH, or "
+                     "was stripped by another program)",
+                     list_some(lacking))});
   }
   return files.empty() ? std::nullopt : std::optional(archive::pack_tarball(files, store));
 }

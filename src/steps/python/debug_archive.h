@@ -1,6 +1,7 @@
 // The debugging information that `repair.debug: split` takes out of a wheel.
 #pragma once
 
+#include "core/engine/findings.h"
 #include "core/store/store.h"
 #include "formats/wheel/repair.h"
 
@@ -12,6 +13,6 @@ std::string debug_archive_name(const std::string& wheel_name);
 // Holds each binary of `built`, and each that its repair bundled, unstripped as <its path>.debug, and links
 // to those in .build-id, where gdb looks. Nothing if none has debugging information.
 std::optional<store::Blob> make_debug_archive(const fs::path& built, const wheel::RepairResult& repaired,
-                                              const store::Store& store, std::vector<std::string>& warnings);
+                                              const store::Store& store, engine::Findings& warnings);
 
 }  // namespace ww::python

@@ -106,21 +106,26 @@ Digest rewrite_wheels(const engine::StepContext& context,
   }
   return context.store.put_tree(context.store.ingest_folder(out));
 } catch (const Error& error) {
+  if (error.fault() == Fault::step) throw error.about(Topic::policy);
   // Here a damaged wheel is the build's fault, not the user's input.
   if (error.fault() != Fault::input) throw;
-  throw Error(Fault::step, error.message(), error.hint());
+  throw Error(Fault::step, error.message(), error.hint()).about(Topic::policy);
 }
 
 engine::Result repair_all(const RepairSpec& spec, const engine::StepContext& context) {
   wheel::RepairOptions options = options_for(spec, context);
-  std::vector<std::string> warnings;
+  engine::Findings warnings;
   const Digest output = rewrite_wheels(context, [&](const fs::path& path, const fs::path& folder) {
     const wheel::RepairResult result = wheel::repair(path, folder, options);
     options.earlier_outputs.push_back(result.path);
     for (const wheel::BundledLibrary& library : result.bundled) {
       context.log(fmt::format("bundled {} as {}\n", library.source.path.native(), library.member));
     }
-    warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
+    for (const wheel::Finding& each : result.warnings) {
+      warnings.push_back({.kind = std::string(each.kind),
+                          .subject = each.file + each.subject,
+                          .text = fmt::format("{} ({})", each.message, each.hint)});
+    }
     context.log(fmt::format("{} meets {}\n", result.path.filename().native(), result.tag));
     check_limits(spec, result.path.filename(), fs::file_size(result.path));
     if (const auto debug =

@@ -25,14 +25,12 @@ constexpr const char* sdist_input = "sdist";
 constexpr const char* from_source_input = "built from the source";
 constexpr const char* from_sdist_input = "built from the sdist";
 
-std::string cure() {
-  return wheel::accept_hint(guard,
-                            "have the backend put what is missing into the sdist (with setuptools, name it "
-                            "in MANIFEST.in; with others, add it to git)");
-}
+constexpr const char* sdist_cure =
+    "have the backend put what is missing into the sdist (with setuptools, name it in MANIFEST.in; with "
+    "others, add it to git)";
 
 [[noreturn]] void refuse(const std::string& fault) {
-  throw Error(Fault::step, fmt::format("{}: {}", guard, fault), cure());
+  throw wheel::refusal(guard, fmt::format("{}: {}", guard, fault), sdist_cure);
 }
 
 store::Tree unpack_sdist(const store::Tree& holder, const engine::StepContext& context) {
@@ -119,8 +117,11 @@ engine::Result SdistBuild::run(const engine::StepContext& context) const {
 
 engine::Result BuildFromSdist::run(const engine::StepContext& context) const {
   engine::Result result = script::ScriptOperation::run(context);
-  if (result.failure && !result.failure->timed_out)
-    result.failure->hint = fmt::format("{}: the source builds, but its sdist does not; {}", guard, cure());
+  if (result.failure && !result.failure->timed_out) {
+    result.failure->guard = guard;
+    result.failure->hint = fmt::format("{}: the source builds, but its sdist does not; {}", guard,
+                                       wheel::accept_hint(guard, sdist_cure));
+  }
   // The build from the source has given them.
   result.warnings.clear();
   return result;

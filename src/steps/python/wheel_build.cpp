@@ -83,7 +83,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> need) {
     note_changes_of_before(build.spec);
   watch_build(build.spec);
   add_build(build);
-  build.outfit.builds_wheel = true;
+  build.need_context.builds_wheel = true;
   build.spec.keeps_libraries = true;
   if (request_.repair.splits_debug) script::compile_for_debugging(build);
   build.run_first(fmt::format(R"(trap 'echo "${{LD_LIBRARY_PATH-}}" >{}/{} || true' EXIT)",

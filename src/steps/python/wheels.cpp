@@ -55,7 +55,7 @@ class Finishing {
     step.mount(wheels_input, wheel, wheels_folder);
     request_.libraries.mount_system_libraries_in(step);
     step.spec.env["PYTHONFAULTHANDLER"] = "1";
-    step.outfit.is_test = step.step.info.is_test = true;
+    step.need_context.is_test = step.step.info.is_test = true;
     step.step.info.emulated = step.spec.emulated;
     step.spec.script = test.run.expand(request_.variables);
     step.apply(test.options, request_.variables);

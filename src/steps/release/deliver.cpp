@@ -34,15 +34,16 @@ bool is_untested(const std::string& wheel, const DueTests& tests, const engine::
       if (!python::is_reused_for(wheel, python)) continue;
       throw Error(
           Fault::step, fmt::format("{} also serves {}, whose test is no part of this run", wheel, python),
-          "set `build: {abi3: true}`, which keeps its Pythons in one shard, or choose Pythons with --python");
+          "set `build: {abi3: true}`, which keeps its Pythons in one shard, or choose Pythons with --python")
+          .about(Topic::policy);
     }
     if (status->second == engine::Status::ok || status->second == engine::Status::ignored) continue;
     // Any other status has a failure behind it, which the run shows.
     const bool is_skipped = status->second == engine::Status::skipped;
-    context.emit(engine::Notice{
-        .step = context.info.name,
-        .text = fmt::format("{}{} is not delivered, because {} did not {}", is_skipped ? "warning: " : "",
-                            wheel, test, is_skipped ? "run" : "pass")});
+    const std::string text =
+        fmt::format("{} is not delivered, because {} did not {}", wheel, test, is_skipped ? "run" : "pass");
+    context.emit(is_skipped ? engine::Notice::warning(context.info.name, {"untested", wheel, text})
+                            : engine::Notice{.step = context.info.name, .text = text});
     return true;
   }
   return false;
@@ -54,9 +55,13 @@ bool is_delivered_file(const fs::path& path) {
   return archive::is_our_tarball(path) || wheel::is_our_wheel(path);
 }
 
-void announce(const engine::StepContext& context, const fs::path& path, const store::Blob& blob) {
-  context.emit(engine::FileDelivered{
-      .step = context.info.name, .path = path, .size = blob.size, .digest = blob.digest});
+void announce(const engine::StepContext& context, const fs::path& path, const store::Blob& blob,
+              bool is_export) {
+  context.emit(engine::FileDelivered{.step = context.info.name,
+                                     .path = path,
+                                     .size = blob.size,
+                                     .digest = blob.digest,
+                                     .is_export = is_export});
 }
 
 bool Destination::claim(const std::string& name, const std::string& step, const std::string& family,
@@ -69,7 +74,8 @@ bool Destination::claim(const std::string& name, const std::string& step, const 
   throw Error(Fault::step, fmt::format("{} and {} both give the file name {}", first.step, step, name),
               first.family == family
                   ? "if one wheel serves every Python, set `build: {abi3: true}` to deliver the oldest one's"
-                  : "give the wheels different names, versions or tags, or build only one");
+                  : "give the wheels different names, versions or tags, or build only one")
+      .about(Topic::policy);
 }
 
 std::map<std::string, Digest> Destination::delivered() const {
@@ -93,7 +99,7 @@ std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* d
               subfolder.empty() ? destination->folder() : destination->folder() / subfolder;
           require_room_for_folder(folder, "--out");
           deliver_file(context.store, folder, name, file->blob);
-          announce(context, folder / name, file->blob);
+          announce(context, folder / name, file->blob, false);
         };
         store::Tree tree;
         for (const auto& [name, entry] : all.entries()) {

@@ -61,6 +61,7 @@ std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* d
 bool is_delivered_file(const fs::path& path);
 
 // Tells the reports of a file that was delivered or exported.
-void announce(const engine::StepContext& context, const fs::path& path, const store::Blob& blob);
+void announce(const engine::StepContext& context, const fs::path& path, const store::Blob& blob,
+              bool is_export);
 
 }  // namespace ww::release

@@ -155,7 +155,7 @@ std::shared_ptr<const engine::Operation> export_operation(const Destination& des
         const store::Tree tree = planner::merge_inputs(context, planner::Clash::is_error);
         Export(destination, subfolder, context.store).replace_with(tree);
         for (const auto& [path, entry] : tree.entries()) {
-          if (entry.is_file()) announce(context, destination.folder() / subfolder / path, entry.blob);
+          if (entry.is_file()) announce(context, destination.folder() / subfolder / path, entry.blob, true);
         }
         return engine::Result{.output = context.store.put_tree(tree), .changed = false};
       },

@@ -48,7 +48,8 @@ StepId plan_upload(image::StepFactory& factory, const recipe::Publish& publish, 
   step.apply(publish.options, {});
   step.step.rerun = engine::Rerun::always;
   // A lost job is submitted again, and an upload must not happen twice.
-  step.step.is_slow = false;
+  step.step.may_run_in_cluster = false;
+  step.step.info.host_use = engine::HostUse::writes;
   return factory.planner().add(step.finish(factory.planner()));
 }
 

@@ -28,13 +28,12 @@ void require_one_version(const std::vector<std::string>& files) {
     if (by_version.size() == 1) continue;
     std::vector<std::string> names;
     for (const auto& [version, file] : by_version) names.push_back(file);
-    throw Error(
-        Fault::step,
+    throw wheel::refusal(
+        "mixed-versions",
         fmt::format("mixed-versions: the files of {} have {} versions, so none is delivered: {}", project,
                     names.size(), list_some(names)),
-        wheel::accept_hint(
-            "mixed-versions",
-            "take the version from the source or from a variable, and not from the clock or the Python"));
+        "take the version from the source or from a variable, and not from the clock or the Python")
+        .about(Topic::policy);
   }
 }
 

@@ -104,8 +104,9 @@ FileLines read_file_lines(image::StepFactory& factory, const image::Python& pyth
     const std::optional<WheelSupply::Source> source = files.source ? files.source : factory.supply().source();
     if (!source) {
       return {.pending =
-                  refuse_requirements(factory, python, subject + ": the recipe has no top-level `source`",
-                                      "name it by a path from the recipe")};
+                  refuse_requirements(factory, python,
+                                      {Fault::input, subject + ": the recipe has no top-level `source`",
+                                       "name it by a path from the recipe"})};
     }
     if (source->is_pending) return {.pending = source->tree};
     query.inputs[file_input] = planner.add({.info = info("take"),
@@ -116,7 +117,7 @@ FileLines read_file_lines(image::StepFactory& factory, const image::Python& pyth
     try {
       content = read_from_host(file.path, subject);
     } catch (const Error& error) {
-      return {.pending = refuse_requirements(factory, python, error.message(), error.hint())};
+      return {.pending = refuse_requirements(factory, python, error)};
     }
     settings["content"] = Digest::of(*content).hex();
   }
@@ -135,16 +136,17 @@ std::string shown_name(const recipe::RequirementFile& file) {
   return file.is_in_source ? "$SOURCE" / file.path : file.path.lexically_proximate(fs::current_path());
 }
 
-StepId refuse_requirements(image::StepFactory& factory, const image::Python& python,
-                           const std::string& message, const std::string& hint) {
-  const auto refuse = [=](const engine::StepContext&) -> engine::Result {
-    throw Error(Fault::input, message, hint);
+StepId refuse_requirements(image::StepFactory& factory, const image::Python& python, const Error& error) {
+  const auto refuse = [=](const engine::StepContext&) {
+    engine::Failure failure = engine::Failure::from(error);
+    failure.fault = Fault::input;
+    return engine::Result{.failure = failure};
   };
   planner::Planner& planner = factory.planner();
   return planner
       .ask({.info =
                 planner.info(factory.target(&python), "check requirement files", "check requirement files"),
-            .operation = engine::make_operation("refuse", {{"message", message}}, refuse),
+            .operation = engine::make_operation("refuse", {{"message", error.message()}}, refuse),
             .is_quick = true})
       .query;
 }

@@ -43,7 +43,6 @@ FileLines read_file_lines(image::StepFactory& factory, const image::Python& pyth
 std::string shown_name(const recipe::RequirementFile& file);
 
 // A query that fails with Fault::input. As a query it also stops `lock`, and only the target that needs it.
-StepId refuse_requirements(image::StepFactory& factory, const image::Python& python,
-                           const std::string& message, const std::string& hint);
+StepId refuse_requirements(image::StepFactory& factory, const image::Python& python, const Error& error);
 
 }  // namespace ww::requirements

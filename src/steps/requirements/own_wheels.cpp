@@ -98,7 +98,8 @@ bool OwnWheels::add_sibling(const std::string& requirement) {
     return false;
   const auto pass_over = [&](const std::string& reason) {
     passed_over.insert(project);
-    warnings.push_back(fmt::format("{} comes from the index, and not from this run: {}", project, reason));
+    warnings.push_back({"sibling-unused", project,
+                        fmt::format("{} comes from the index, and not from this run: {}", project, reason)});
     return false;
   };
   const std::optional<StepId> step = factory_.supply().sibling_wheel(project, python_);

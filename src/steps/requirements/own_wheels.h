@@ -54,7 +54,7 @@ class OwnWheels {
 
   std::map<std::string, OwnWheel> by_project;
   std::optional<StepId> pending;
-  std::vector<std::string> warnings;
+  engine::Findings warnings;
   std::set<std::string> passed_over;  // projects of other recipes whose wheels will not do
 
  private:

@@ -192,8 +192,10 @@ StepId PackageSet::gather(const lock::PinnedResolution& answer, const OwnWheels&
   step.inputs["index"] = fetched;
   for (const std::string& project : answer.own)
     step.inputs["own " + project] = own.by_project.at(project).step;
+  std::vector<std::string> texts;
+  std::ranges::transform(own.warnings, std::back_inserter(texts), &engine::Finding::text);
   step.operation = engine::make_operation(
-      "gather requirements", {{"warnings", join(own.warnings, "\n")}},
+      "gather requirements", {{"warnings", join(texts, "\n")}},
       [warnings = own.warnings](const engine::StepContext& context) {
         return engine::Result{
             .output = context.store.put_tree(planner::merge_inputs(context, planner::Clash::is_error)),

@@ -71,7 +71,7 @@ class FileWalk {
         return;
       case FileLine::Kind::unchecked_hash:
         if (factory_.variant().repair.allow.contains(guard)) return;
-        return refuse(place, line.text, wheel::accept_hint(guard, line.detail));
+        return refuse(place, wheel::refusal(guard, line.text, line.detail));
       case FileLine::Kind::option:
         return ignore_option(line.text, place);
       case FileLine::Kind::fault:
@@ -93,16 +93,20 @@ class FileWalk {
   void ignore_option(const std::string& option, const std::string& place) {
     const std::string cause = fmt::format("pip's option {} is not honoured in a file", option);
     if (files_.are_for_test || factory_.variant().repair.allow.contains(guard)) {
-      contents.warnings.push_back(fmt::format("{}: {}, so your own pip settings apply", place, cause));
+      contents.warnings.push_back({"ignored-option", place + ' ' + option,
+                                   fmt::format("{}: {}, so your own pip settings apply", place, cause)});
     } else {
-      refuse(place, cause,
-             wheel::accept_hint(guard, "remove it, and set the index in pip's own configuration"));
+      refuse(place, wheel::refusal(guard, cause, "remove it, and set the index in pip's own configuration"));
     }
   }
 
   void refuse(const std::string& place, const std::string& message, const std::string& hint) {
-    if (!contents.pending)
-      contents.pending = refuse_requirements(factory_, python_, place + ": " + message, hint);
+    refuse(place, Error(Fault::input, message, hint));
+  }
+
+  void refuse(const std::string& place, Error error) {
+    error.add_context(place);
+    if (!contents.pending) contents.pending = refuse_requirements(factory_, python_, error);
   }
 
   image::StepFactory& factory_;
@@ -137,8 +141,10 @@ std::optional<StepId> check_pinned_files(image::StepFactory& factory, const imag
       if (option == listed.only_binary.end() || file.file.ends_with(".whl")) continue;
       return refuse_requirements(
           factory, python,
-          fmt::format("{}: --only-binary forbids building {}, and no wheel fits", option->second, file.file),
-          wheel::accept_hint(guard, "ask for a version that has a wheel"));
+          wheel::refusal(guard,
+                         fmt::format("{}: --only-binary forbids building {}, and no wheel fits",
+                                     option->second, file.file),
+                         "ask for a version that has a wheel"));
     }
     std::string place = listed.hashes_required_at;
     bool is_listed = false;
@@ -149,10 +155,11 @@ std::optional<StepId> check_pinned_files(image::StepFactory& factory, const imag
       is_listed = is_listed || std::ranges::count(each->second->sha256, file.sha256.hex()) > 0;
     }
     if (place.empty() || is_listed) continue;
-    return refuse_requirements(
-        factory, python,
-        fmt::format("{}: no --hash is that of {}, which is sha256:{}", place, file.file, file.sha256.hex()),
-        wheel::accept_hint(guard, "add it if you trust the file"));
+    return refuse_requirements(factory, python,
+                               wheel::refusal(guard,
+                                              fmt::format("{}: no --hash is that of {}, which is sha256:{}",
+                                                          place, file.file, file.sha256.hex()),
+                                              "add it if you trust the file"));
   }
   return std::nullopt;
 }

@@ -30,7 +30,7 @@ struct FileContents {
   std::string hashes_required_at;
   std::map<std::string, std::string> only_binary;  // places, by project or ":all:"
   bool prereleases = false;
-  std::vector<std::string> warnings;
+  engine::Findings warnings;
   std::optional<StepId> pending;  // the query that must be answered before the rest is whole
 };
 

@@ -101,7 +101,9 @@ engine::Result unpacked_source(const store::Tree& tree, const store::Store& stor
       links.push_back(fmt::format("{} -> {}", path, entry.target));
   }
   engine::Result result{.output = store.put_tree(tree)};
-  if (!links.empty()) result.warnings.push_back("symlinks that lead out of the source: " + list_some(links));
+  if (!links.empty())
+    result.warnings.push_back(
+        {"stray-symlinks", list_some(links), "symlinks that lead out of the source: " + list_some(links)});
   return result;
 }
 

@@ -207,8 +207,9 @@ std::shared_ptr<const engine::Operation> unpack_commit_operation(const planner::
         date_before_all(tree, outdated);
         engine::Result result = unpacked_source(tree, context.store);
         if (contains(top_file(context.store, tree, ".gitattributes"), "filter=lfs"))
-          result.warnings.emplace_back(
-              "this repository uses Git LFS: the source has its pointer files, not their content");
+          result.warnings.push_back(
+              {.kind = "lfs-pointer",
+               .text = "this repository uses Git LFS: the source has its pointer files, not their content"});
         return result;
       });
 }

@@ -272,17 +272,19 @@ class Lister {
   }
 
   void warn() {
-    const auto say = [&](const std::set<std::string>& paths, std::string_view what, std::string_view cure) {
-      if (!paths.empty())
-        listing_.warnings.push_back(
-            fmt::format("{}: {} ({})", what, list_some({paths.begin(), paths.end()}), cure));
+    const auto say = [&](const char* kind, const std::set<std::string>& paths, std::string_view what,
+                         std::string_view cure) {
+      if (paths.empty()) return;
+      const std::string names = list_some({paths.begin(), paths.end()});
+      listing_.warnings.push_back({kind, names, fmt::format("{}: {} ({})", what, names, cure)});
     };
     const char* const choose = "`source.include` takes such files, and `source.exclude` silences this";
-    say(ignored_, "left out because git ignores them", choose);
-    say(unreadable_, "left out because they cannot be read", "`source.exclude` silences this");
-    say(absent_submodules_, "submodules that are not checked out",
+    say("ignored-files", ignored_, "left out because git ignores them", choose);
+    say("unreadable-files", unreadable_, "left out because they cannot be read",
+        "`source.exclude` silences this");
+    say("absent-submodules", absent_submodules_, "submodules that are not checked out",
         "run `git submodule update --init --recursive`");
-    say(stray_links_, "symlinks that lead to nothing in the sandbox",
+    say("stray-symlinks", stray_links_, "symlinks that lead to nothing in the sandbox",
         "a link is followed only within its git checkout");
     std::set<std::string> unused;
     for (const std::string& pattern : named_) {
@@ -290,7 +292,8 @@ class Lister {
                                [&](const ListedFile& file) { return matches_path(pattern, file.path); }))
         unused.insert(pattern);
     }
-    say(unused, "patterns of `source.include` that match no file", "they are relative to `source.path`");
+    say("unused-patterns", unused, "patterns of `source.include` that match no file",
+        "they are relative to `source.path`");
   }
 
   const Selection& selection_;

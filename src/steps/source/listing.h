@@ -9,6 +9,7 @@
 
 #include "core/base/cancellation.h"
 #include "core/base/file.h"
+#include "core/engine/findings.h"
 
 namespace ww::source {
 
@@ -71,7 +72,7 @@ struct Listing {
   std::vector<ListedFile> files;          // sorted; a folder is listed only if it is empty
   std::vector<std::string> repositories;  // the folders that git was asked about; "" is the folder itself
   std::vector<std::string> followed;      // symlinks that were replaced by what they lead to
-  std::vector<std::string> warnings;
+  engine::Findings warnings;
 
   // Of the files, their stamps, and what git has staged.
   Digest digest;

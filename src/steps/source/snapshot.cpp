@@ -315,8 +315,8 @@ class FolderSnapshot {
     }
     source_.set_state(std::move(state));
     // Not as warnings of the result: a file that is left out must not change the tree's digest.
-    for (const std::string& warning : look_.listing.warnings)
-      context_.emit(engine::Notice{.step = context_.info.name, .text = "warning: " + warning});
+    for (const engine::Finding& warning : look_.listing.warnings)
+      context_.emit(engine::Notice::warning(context_.info.name, warning));
   }
 
   LocalSource& source_;

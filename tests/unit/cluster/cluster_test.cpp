@@ -28,6 +28,19 @@ TEST_CASE("a job arrives as it was sent, on one line") {
   CHECK_THROWS_AS(parse_job("wheelworks nonsense"), Error);
 }
 
+TEST_CASE("a result comes back with its findings, its warnings and its guard") {
+  const engine::Result sent{
+      .failure = engine::Failure{.topic = Topic::policy, .guard = "cross", .guard_line = "no"},
+      .warnings = {{"kind", "subject", "text"}},
+      .findings = {{"package", "libyaml-devel"}}};
+  engine::Result result;
+  ReplyReader([&](Reply reply) { result = std::get<engine::Result>(reply); }, {}).feed(format_reply(sent));
+  const engine::Failure failure = result.failure.value_or(engine::Failure{});
+  CHECK((failure.topic == Topic::policy && failure.guard == "cross" && failure.guard_line == "no"));
+  CHECK(result.warnings.at(0).subject == "subject");
+  CHECK(result.findings.at(0).subject == "libyaml-devel");
+}
+
 TEST_CASE("only a limit on the job itself means that it never starts") {
   for (const char* reason : {"PartitionTimeLimit", "PartitionConfig", "QOSMaxWallDurationPerJobLimit",
                              "AssocMaxMemPerJob", "QOSMaxCpuPerNode", "DependencyNeverSatisfied"})

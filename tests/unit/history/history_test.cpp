@@ -74,10 +74,11 @@ TEST_CASE("changes name the source first, and no lock entry that the run never r
                                .pins = {{"env: a", "2"},
                                         {"source: commit", std::string(40, 'b')},
                                         {"source: subject", "Tidy"}}}}};
-  CHECK(changes_between(before, after, "demo") ==
-        std::vector<std::string>{"source: commit aaaaaaaaaaaa -> bbbbbbbbbbbb (Tidy)",
-                                 "the recipe was edited", "--set x 1 (added)", "env: a 1 -> 2",
-                                 "env: b 1 (removed)"});
+  std::vector<std::string> texts;
+  for (const Change& change : changes_between(before, after, "demo")) texts.push_back(change.text);
+  CHECK(texts == std::vector<std::string>{"source: commit aaaaaaaaaaaa -> bbbbbbbbbbbb (Tidy)",
+                                          "the recipe was edited", "--set x 1 (added)", "env: a 1 -> 2",
+                                          "env: b 1 (removed)"});
 }
 
 TEST_CASE_FIXTURE(Nights, "identical inputs that failed and passed are flaky, in either order") {
@@ -198,7 +199,7 @@ TEST_CASE_FIXTURE(Nights, "what the key does not cover makes nothing flaky") {
     CHECK(trend(night(Status::ok, "a")).state == "fixed");
   }
   Run online = night(Status::failed, "a");
-  online.steps[0].info.not_hermetic = "network";
+  online.steps[0].info.is_impure = true;
   CHECK(trend(online).state == "new");
 }
 

@@ -146,6 +146,37 @@ TEST_CASE("how a step ended outranks its log") {
   CHECK(find_cause({.message = "it exited", .exit_code = 1}, "", diagnoser).text == "it exited");
 }
 
+TEST_CASE("a cause's kind follows from facts, whatever the message says") {
+  const TempFolder folder;
+  write_file(folder / "log", "a.c:1:1: error: x\nbackend: some words\nmake: *** Error 1\n");
+  const diagnose::Diagnoser diagnoser;
+  const auto cause = [&](const engine::Failure& failure) {
+    return find_cause(failure, folder / "log", diagnoser);
+  };
+  CHECK(cause({.message = "no", .topic = Topic::policy}).kind == "policy");
+  CHECK(cause({.message = "no", .topic = Topic::disk}).kind == "disk");
+  CHECK(cause({.message = "no", .topic = Topic::swallowed}).text == "no: a.c:1:1: error: x");
+  CHECK(cause({.message = "a.whl failed to build"}).text == "a.whl failed to build");
+  CHECK(cause({.fault = Fault::unreachable, .message = "docker.example is down"}).kind == "network");
+  CHECK(cause({.fault = Fault::unreachable, .message = "no", .topic = Topic::sandbox}).kind != "network");
+  CHECK(cause({.exit_code = 1, .guard_line = "some words"}).line == 2);
+}
+
+TEST_CASE("notes and files keep their facts in JSON, and those of earlier releases get them") {
+  Run run = Script().finish(0);
+  run.notes = {engine::Notice::warning("a", {"kind", "subject", "text"}), {.text = "warning: only in words"}};
+  run.files = {{.step = "demo/deliver-docs", .is_export = true}};
+  const std::string json = format_json(run);
+  const Run same = parse_json(json);
+  CHECK((same.notes.at(0).kind == "kind" && same.notes.at(0).subject == "subject"));
+  CHECK(!same.notes.at(1).is_warning());
+  CHECK(same.files.at(0).is_export);
+  const Run old =
+      parse_json(replace_all(replace_all(json, "\"warning\":", "\"a\":"), "\"exported\":", "\"b\":"));
+  CHECK(old.notes.at(1).is_warning());
+  CHECK(!old.files.at(0).is_export);
+}
+
 TEST_CASE("a run that is read back from its JSON gives the same reports") {
   Script script;
   script.step("", "fetch", {.changed = true, .key = Digest::of("k"), .seconds = 2, .peak_memory = 9});

@@ -8,7 +8,7 @@
 #include "app/cli/last_invocation.h"
 #include "app/cli/options.h"
 #include "app/cli/request.h"
-#include "app/run/places.h"
+#include "app/run/output_folders.h"
 #include "app/run/recipes.h"
 #include "core/base/log.h"
 #include "core/base/signals.h"

@@ -5,6 +5,7 @@
 #include "app/cli/past_runs.h"
 #include "app/cli/request.h"
 #include "app/run/goals.h"
+#include "app/run/supervise.h"
 
 namespace ww::cli {
 namespace {
@@ -30,7 +31,7 @@ int build(Arguments arguments) {
   request.timeout = arguments.duration("--timeout", std::chrono::milliseconds(1));
   if (arguments.has("--bisect"))
     request.bisect_for = arguments.duration("--bisect-timeout").value_or(std::chrono::minutes(30));
-  return run::Session::run(request, [&](run::Session& session) {
+  return run::supervise(request, [&](run::Session& session) {
     if (!request.replay) remember_invocation(arguments, session.workload().recipes());
     run::build(session, shard);
   });

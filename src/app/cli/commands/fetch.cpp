@@ -1,12 +1,13 @@
 #include "app/cli/options.h"
 #include "app/cli/request.h"
 #include "app/run/downloads.h"
+#include "app/run/supervise.h"
 
 namespace ww::cli {
 namespace {
 
 int fetch_inputs(const Arguments& arguments) {
-  return run::Session::run(request_from(arguments), run::fetch_inputs);
+  return run::supervise(request_from(arguments), run::fetch_inputs);
 }
 
 Command describe_fetch() {

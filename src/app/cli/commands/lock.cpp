@@ -1,6 +1,7 @@
 #include "app/cli/options.h"
 #include "app/cli/request.h"
 #include "app/run/downloads.h"
+#include "app/run/supervise.h"
 
 namespace ww::cli {
 namespace {
@@ -12,7 +13,7 @@ int lock(const Arguments& arguments) {
     if (arguments.has("--upgrade") && arguments.flag_values("--upgrade").empty() && arguments.has(option))
       throw Error(Fault::input, "--upgrade rewrites the whole lock, so it cannot take " + option);
   }
-  return run::Session::run(request_from(arguments), [&](run::Session& session) {
+  return run::supervise(request_from(arguments), [&](run::Session& session) {
     const bool complete = session.resolve() && run::pin_downloads(session);
     lock::LockFiles& locks = session.workload().locks();
     if (complete && sees_whole_recipe) {

@@ -6,7 +6,7 @@
 #include "app/cli/options.h"
 #include "app/cli/request.h"
 #include "app/run/pinned_inputs.h"
-#include "app/run/session.h"
+#include "app/run/supervise.h"
 #include "core/base/text.h"
 
 namespace ww::cli {
@@ -55,7 +55,7 @@ int show(const std::vector<Availability>& findings, bool quiet) {
 
 int check_mirrors(const Arguments& arguments) {
   std::vector<Availability> findings;
-  return run::Session::run(
+  return run::supervise(
       request_from(arguments),
       [&](run::Session& session) {
         session.resolve();

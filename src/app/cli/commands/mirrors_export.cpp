@@ -4,7 +4,7 @@
 #include "app/cli/options.h"
 #include "app/cli/request.h"
 #include "app/run/pinned_inputs.h"
-#include "app/run/session.h"
+#include "app/run/supervise.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -32,7 +32,7 @@ int export_mirror(const Arguments& arguments) {
                       join(tally.missing, ", ")));
     return exit_code != 0 ? exit_code : exit_code_for(Fault::unreachable);
   };
-  return run::Session::run(
+  return run::supervise(
       request_from(for_recipes), [&](run::Session& session) { run::export_mirror(session, folder, tally); },
       summarize);
 }

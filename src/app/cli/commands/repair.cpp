@@ -62,9 +62,9 @@ int run_repair(const Arguments& arguments) {
   return for_each_wheel(arguments, [&](const std::string& path) {
     const wheel::RepairResult result = wheel::repair(path, out, options);
     options.earlier_outputs.push_back(result.path);
-    for (const std::string& warning : result.warnings) {
-      print_error(fmt::format("warning: {}: {}\n", fs::path(path).filename().native(), warning));
-    }
+    const std::string name = fs::path(path).filename();
+    for (const wheel::Finding& warning : result.warnings)
+      print_error(fmt::format("warning: {}: {} ({})\n", name, warning.message, warning.hint));
     print(fmt::format("{}: {}\n", result.path.native(), result.tag));
     for (const wheel::BundledLibrary& library : result.bundled) {
       print(fmt::format("  bundled {} as {}\n", library.source.path.native(), library.member));

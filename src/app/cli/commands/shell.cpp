@@ -3,6 +3,7 @@
 #include "app/cli/past_runs.h"
 #include "app/cli/request.h"
 #include "app/run/goals.h"
+#include "app/run/supervise.h"
 
 namespace ww::cli {
 namespace {
@@ -18,7 +19,7 @@ int shell(const Arguments& typed) {
   arguments.options["--quiet"] = {};
   run::Request request = arguments.has("--replay") ? replay_request(arguments) : request_from(arguments);
   request.inspected_step = typed.operands.front();
-  return run::Session::run(
+  return run::supervise(
       request, [&](run::Session& session) { prepared = run::prepare_shell(session, request.inspected_step); },
       open);
 }

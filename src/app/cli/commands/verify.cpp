@@ -1,14 +1,15 @@
 #include "app/cli/options.h"
 #include "app/cli/request.h"
 #include "app/run/goals.h"
+#include "app/run/supervise.h"
 
 namespace ww::cli {
 namespace {
 
 int verify(const Arguments& arguments) {
   std::string verdict;
-  const int exit_code = run::Session::run(
-      request_from(arguments), [&](run::Session& session) { verdict = run::build_twice(session); });
+  const int exit_code = run::supervise(request_from(arguments),
+                                       [&](run::Session& session) { verdict = run::build_twice(session); });
   if (!arguments.has("--quiet")) print(verdict);
   return exit_code;
 }

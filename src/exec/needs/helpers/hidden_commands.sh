@@ -7,7 +7,7 @@ command_not_found_handle() {
       "/build/wheelworks/stand-ins/hidden/$1" "${@:2}"
       return
     fi
-    : >"/build/.asks-for-foreign.$1"
+    : >"/build/.finding.foreign.$1"
   fi
   echo "$0: line ${BASH_LINENO[0]}: $1: command not found" >&2
   return 127

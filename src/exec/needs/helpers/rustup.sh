@@ -13,7 +13,7 @@ pass_on() {
 }
 
 want() {
-  : >"/build/.asks-for-command.$1"
+  : >"/build/.finding.command.$1"
   kill -KILL -1
   exit 127
 }

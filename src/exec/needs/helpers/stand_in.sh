@@ -2,7 +2,7 @@
 # Stands in, under its name, for a package manager or for a tool that has not been fetched yet.
 # It leaves word of what is wanted, and ends the whole script if the run can add that: see ../stand_ins.h.
 here=/build/wheelworks/stand-ins
-ask_for() { : >"/build/.asks-for-$1.${2//[^[:alnum:]_.+-]/_}"; }
+ask_for() { : >"/build/.finding.$1.${2//[^[:alnum:]_.+-]/_}"; }
 give_up() {
   kill -KILL -1
   exit 127

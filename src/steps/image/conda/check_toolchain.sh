@@ -37,7 +37,8 @@ check_channel() {
   [[ $release != "$wanted" && $release != "$wanted".* ]] || return 0
   [[ $wanted != 1.* ]] || cure="name rust=$wanted in a recipe's \`tools\`"
   echo "error: guard rust-toolchain: $asker asks for Rust $channel, and this build has $release: $cure, or accept" \
-    "it with \`--allow rust-toolchain\` (in a recipe, \`repair: {allow: [rust-toolchain]}\`)" >&2
+    "it with \`--allow rust-toolchain\` (in a recipe, \`repair: {allow: [rust-toolchain]}\`)" |
+    tee /build/.finding.guard.rust-toolchain >&2
   exit 1
 }
 

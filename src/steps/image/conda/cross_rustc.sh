@@ -111,7 +111,7 @@ elif [[ $crate == build_script_* && ! $is_dependency ]]; then
     # An error in the script itself is best told by the compiler alone.
     "$rustc" "$@" 2>/dev/null || exit
     echo "error: guard cross: the build script of $CARGO_PKG_NAME compiles only for the host, whose answers" \
-      "are not those of $machine: $cure" >&2
+      "are not those of $machine: $cure" | tee /build/.finding.guard.cross >&2
     exit 1
   fi
   write_launcher "$folder/$crate$suffix"

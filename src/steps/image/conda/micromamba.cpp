@@ -76,10 +76,8 @@ std::string complaint_of(const CapturedProcess& process) {
     return spec.starts_with("rust=") && contains(complaint, "rust");
   };
   if (std::ranges::any_of(part.specs, pins_rust)) {
-    throw Error(
-        Fault::step, "guard rust-toolchain: " + message,
-        wheel::accept_hint("rust-toolchain",
-                           "have rust-toolchain.toml and `tools` name one release that conda-forge has"));
+    throw wheel::refusal("rust-toolchain", "guard rust-toolchain: " + message,
+                         "have rust-toolchain.toml and `tools` name one release that conda-forge has");
   }
   throw Error(
       Fault::step, message,

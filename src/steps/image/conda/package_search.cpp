@@ -52,7 +52,7 @@ std::optional<std::string> find_package_with(const needs::Miss& miss, const Micr
           paths_of_package(assembly.store.verified_path(offer.file.sha256), assembly.store, assembly.cancel);
       const bool has_it =
           std::ranges::any_of(paths, [&](const std::string& path) { return miss.is_met_by(path); });
-      assembly.log(fmt::format("[wheelworks: conda-forge's {} {} {}]\n", offer.file.name,
+      assembly.log(fmt::format("{}conda-forge's {} {} {}]\n", engine::own_line_mark, offer.file.name,
                                has_it ? "has" : "lacks", miss.describe()));
       if (has_it) return offer.file.name;
     }

@@ -18,8 +18,8 @@ std::string choose_builder(const AssemblyContext& assembly) {
   for (const char* engine : {"docker", "podman"}) {
     if (find_program(engine) && ask(assembly, {engine, "image", "ls", "--quiet"}).succeeded()) return engine;
   }
-  throw Error(Fault::unreachable, "a Dockerfile needs docker or podman, and neither answers",
-              "`wheelworks doctor` says why; `from` with `setup` needs neither");
+  throw sandbox::no_sandbox("a Dockerfile needs docker or podman, and neither answers",
+                            "`wheelworks doctor` says why; `from` with `setup` needs neither");
 }
 
 }  // namespace
@@ -30,8 +30,7 @@ LocalImage find_local_image(const AssemblyContext& assembly, const std::string& 
   if (found.succeeded()) return {.engine = engine, .id = std::string(trim(found.output))};
   const std::string said = to_lower(found.error_output);
   const bool absent = contains(said, "no such") || contains(said, "not known");
-  throw Error(
-      Fault::unreachable,
+  throw sandbox::no_sandbox(
       fmt::format("{} did not give the image {}: {}", engine, name, trim(found.error_output)),
       absent ? fmt::format("`{} images` lists what it has", engine) : sandbox::cure_for(engine, said));
 }
@@ -59,8 +58,8 @@ store::Tree save_local_image(const AssemblyContext& assembly, const LocalImage& 
   const CapturedProcess saved =
       ask(assembly, {image.engine, "save", "--output", scratch / "image.tar", image.id});
   if (!saved.succeeded()) {
-    throw Error(Fault::unreachable,
-                fmt::format("{} did not save the image: {}", image.engine, trim(saved.error_output)));
+    throw sandbox::no_sandbox(
+        fmt::format("{} did not save the image: {}", image.engine, trim(saved.error_output)));
   }
   return read_image_archive(scratch / "image.tar", platform, assembly.store, assembly.cancel);
 }

@@ -11,13 +11,13 @@ std::vector<std::string> names_of(const std::vector<recipe::Recipe>& recipes);
 
 // Throws if a file of the user's is known to be in a build's way. It changes nothing.
 // The names of wheels and of exported files are not known yet; their steps check them.
-void check_places(const Request& request, const std::vector<recipe::Recipe>& recipes);
+void check_output_folders(const Request& request, const std::vector<recipe::Recipe>& recipes);
 
 // Whether the report folder holds an earlier run's reports, and may be written.
 bool has_reports_to_replace(const Request& request, const std::vector<recipe::Recipe>& recipes);
 
 // Has git ignore the report folder, and an output folder that is already there.
-void hide_places_from_git(const Request& request, const std::vector<recipe::Recipe>& recipes);
+void hide_output_folders_from_git(const Request& request, const std::vector<recipe::Recipe>& recipes);
 
 // What wheelworks itself reads or writes, which is no part of a source.
 source::OwnFiles own_files(const Request& request, const std::vector<recipe::Recipe>& recipes);

@@ -1,4 +1,4 @@
-#include "app/run/aftermath.h"
+#include "app/run/after_build.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "app/run/bisect.h"
 #include "app/run/deadline.h"
 #include "app/run/replay.h"
-#include "app/run/session.h"
+#include "app/run/supervise.h"
 #include "core/base/log.h"
 #include "reporting/diagnose/printable.h"
 #include "reporting/history/history.h"
@@ -20,7 +20,7 @@
 namespace ww::run {
 namespace {
 
-// So that nothing that has just failed is needed for telling of it.
+// The recipe is cut down, so that nothing that has just failed is needed for telling of it.
 recipe::Recipe only_for_notifying(recipe::Recipe recipe) {
   const recipe::Variant whole = recipe.variants.front();
   recipe.variants = {{.label = whole.label,
@@ -47,7 +47,7 @@ lock::Lock lock_for_notifying(const Request& build, const recipe::Recipe& recipe
   return {};
 }
 
-// Returns why it failed.
+// Runs the recipe's `notify`. If that fails, this returns the reason.
 std::optional<std::string> notify(const Request& build, const recipe::Recipe& recipe, const report::Run& run,
                                   const report::RecipeRecord& record) try {
   Deadline deadline(std::nullopt);
@@ -61,7 +61,7 @@ std::optional<std::string> notify(const Request& build, const recipe::Recipe& re
   if (run.end.failure) summary += diagnose::printable("\n" + run.end.failure->message + "\n");
   request.notification = {
       .change = record.change, .summary = summary, .report_json = report::format_json(run)};
-  const report::Run telling = Session::run_aside(request, {only_for_notifying(recipe)}, cancel);
+  const report::Run telling = run_aside(request, {only_for_notifying(recipe)}, cancel);
   if (telling.end.exit_code == 0 && !cancel.requested()) return std::nullopt;
   const report::StepRecord* failed = step_to_bisect(telling, "");
   if (failed == nullptr)
@@ -85,7 +85,7 @@ void note_in_history(const Request& request, const report::Run& run,
 void bisect_new_failure(Request request, report::Run& run, std::optional<Seconds> time_left) try {
   if (!request.bisect_for || run.result() != "failure" || (time_left && *time_left <= Seconds{})) return;
   request.bisect_for = std::min(*request.bisect_for, time_left.value_or(Seconds::max()));
-  // The run that met it first may have been killed before it had a finding.
+  // The run that met the failure first may have been killed before it had bisected it.
   const auto is_untold = [&](const report::StepRecord& step) {
     return std::ranges::any_of(run.recipes, [&](const report::RecipeRecord& recipe) {
       return recipe.info.name == step.info.recipe && recipe.change == "broke";

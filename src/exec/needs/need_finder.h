@@ -1,8 +1,10 @@
-// Reads a step's log for what it missed of its system, and tells the user, or the run, what to add.
+// Finds the packages that a script step needs: from what it asked of the stand-ins, or as a guess from its
+// log.
 #pragma once
 
 #include <deque>
 
+#include "core/base/lines.h"
 #include "core/engine/operation.h"
 #include "exec/needs/misses.h"
 #include "model/catalog/catalog.h"
@@ -10,36 +12,36 @@
 
 namespace ww::needs {
 
-// What a step has, and what it may be given.
-struct Outfit {
+// What a NeedFinder must know of a step: the packages that it has, and those that the run may add.
+struct NeedContext {
   const catalog::Catalog* catalog = nullptr;
   const recipe::Variant* variant = nullptr;
   lock::Adding adding = lock::Adding::nothing;
   bool has_stand_ins = false;
-  bool is_test = false;       // whose log says "not found" for many reasons
-  bool builds_wheel = false;  // which may leave out an extension, and succeed
+  bool is_test = false;       // a test's log says "not found" for many reasons, so it is not read
+  bool builds_wheel = false;  // a build may leave out an extension, and still succeed
   // The conda-forge package that has what the catalog does not know.
   std::function<std::optional<std::string>(const Miss&, const engine::StepContext&)> search;
 };
 
-class LackWatch {
+class NeedFinder {
  public:
-  explicit LackWatch(const Outfit& outfit) : outfit_(outfit) {}
+  explicit NeedFinder(const NeedContext& step) : step_(step) {}
 
   void take_log(std::string_view piece);
-  // Gives a failure its hint or its `lacks`, and a success its warnings. It may also turn that into a
-  // failure.
+  // Gives a failure its hint or its `needs`, and a success its warnings. A script that went on without
+  // something that it had asked for fails here.
   void conclude(engine::Result& result, const engine::StepContext& context);
   // Whether the script failed after it had called a command that only other distributions have.
   bool failed_as_another_system(const engine::Result& result) const;
 
  private:
-  using Found = std::vector<const catalog::Listing*>;
+  using Found = std::vector<const catalog::SystemPackage*>;
 
   void take_line(const std::string& line);
-  void take_request(const std::string& kind, const std::string& name);
-  void note(Found& found, const catalog::Listing* listing) const;
-  const catalog::Listing* named_at_the_end() const;
+  void take_request(const engine::Finding& request);
+  void note(Found& found, const catalog::SystemPackage* listed) const;
+  const catalog::SystemPackage* named_at_the_end() const;
   void answer_requests(engine::Result& result) const;
   void judge_success(engine::Result& result) const;
   void explain_failure(engine::Failure& failure, const engine::StepContext& context) const;
@@ -47,8 +49,8 @@ class LackWatch {
                engine::Failure& failure) const;
   std::string unknown_hint() const;
 
-  const Outfit& outfit_;
-  std::string line_;
+  const NeedContext& step_;
+  LineSplitter lines_{1024};
   std::deque<std::string> last_lines_;
   std::deque<Miss> misses_;  // the latest first
   Found asked_for_;          // through a stand-in

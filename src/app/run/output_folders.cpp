@@ -1,4 +1,4 @@
-#include "app/run/places.h"
+#include "app/run/output_folders.h"
 
 #include <unistd.h>
 
@@ -87,7 +87,7 @@ std::vector<std::string> names_of(const std::vector<recipe::Recipe>& recipes) {
   return names;
 }
 
-void check_places(const Request& request, const std::vector<recipe::Recipe>& recipes) {
+void check_output_folders(const Request& request, const std::vector<recipe::Recipe>& recipes) {
   require_room_for_folder(request.out_dir, "--out");
   for (const recipe::Step* step : exported_steps(recipes)) {
     if (step->options.when.is_always()) require_room_for_folder(request.out_dir / step->name, "--out");
@@ -107,7 +107,7 @@ bool has_reports_to_replace(const Request& request, const std::vector<recipe::Re
   return false;
 }
 
-void hide_places_from_git(const Request& request, const std::vector<recipe::Recipe>& recipes) {
+void hide_output_folders_from_git(const Request& request, const std::vector<recipe::Recipe>& recipes) {
   const Proof proof = is_output(request, recipes);
   // First, since it often lies in the output folder, and then counts as ours there.
   ignore_in_git(request.report_dir, proof);

@@ -1,0 +1,19 @@
+// Carries a request from start to exit code: signals, --timeout, the group, the reports and trimming the
+// cache.
+#pragma once
+
+#include "app/run/session.h"
+
+namespace ww::run {
+
+// Runs `body` between the start of the reports and the recap, which follows whatever `body` throws. Returns
+// the exit code. `afterwards` runs after the recap, unless a signal came, and may give another exit code.
+int supervise(const Request& request, const std::function<void(Session&)>& body,
+              const std::function<int(Session&, int exit_code)>& afterwards = {});
+
+// For run_aside(): the request of `past`, with the pins that it used, but writing only the cache.
+Request request_aside(Request request, const report::Run& past);
+// Builds the request's goals as a part of another run: with no signals, group, output or reports of its own.
+report::Run run_aside(const Request& request, std::vector<recipe::Recipe> recipes, Cancellation& cancel);
+
+}  // namespace ww::run
