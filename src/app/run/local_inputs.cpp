@@ -34,7 +34,8 @@ std::vector<std::string> changed_snapshots(const report::Run& past, const recipe
   }
   std::vector<std::string> changed;
   for (const auto& [step, digest] : expected) {
-    const std::optional<Digest> taken = engine::output_of(session.run_steps({step}), step);
+    const std::optional<Digest> taken =
+        engine::output_of(session.run_steps(session.plan().graph, {step}), step);
     const std::string& title = session.plan().graph[index_of(step)].info.title;
     if (taken && *taken != digest) changed.push_back(title.substr(title.find(' ') + 1));
   }
