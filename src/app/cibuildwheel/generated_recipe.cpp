@@ -106,7 +106,7 @@ std::string write_builds(const Context& context, const std::vector<Target>& targ
       if (by_platform.size() > 1)
         group.label = ++number == 1 ? platform : fmt::format("{}.{}", platform, number);
       // The recipe then follows the image's Pythons.
-      if (!context.settings.any() && !context.order.all_platforms) group.pythons.clear();
+      if (!context.settings.any() && !context.request.all_platforms) group.pythons.clear();
       groups.push_back(std::move(group));
     }
   }
@@ -124,32 +124,33 @@ std::string write_comments(const std::vector<std::string>& notes) {
 }
 
 // Running a workflow's settings unasked would surprise, since they are often for one job of many.
-void heed_workflow(const Files& files, Order& order, Notes& notes, recipe::ExpansionBudget& budget) {
+void heed_workflow(const Files& files, RecipeRequest& request, Notes& notes,
+                   recipe::ExpansionBudget& budget) {
   std::optional<Workflow> workflow = find_workflow(files, notes, budget);
   if (!workflow) return;
-  std::erase_if(workflow->settings, [&](const std::string& name) { return order.host.contains(name); });
-  if (!workflow->config_file.empty() && order.config_file.empty())
+  std::erase_if(workflow->settings, [&](const std::string& name) { return request.host.contains(name); });
+  if (!workflow->config_file.empty() && request.config_file.empty())
     workflow->settings.emplace_back("config-file");
   if (!workflow->settings.empty()) {
-    notes.add(fmt::format(order.to_keep ? fmt::runtime("taken from {}: {}")
-                                        : fmt::runtime("{} sets {}, which only `wheelworks init` reads"),
+    notes.add(fmt::format(request.to_keep ? fmt::runtime("taken from {}: {}")
+                                          : fmt::runtime("{} sets {}, which only `wheelworks init` reads"),
                           workflow->file, join(workflow->settings, ", ")));
   }
   if (!workflow->unresolved.empty()) {
     notes.add(fmt::format("{} sets {} to what only a run of it knows, so that is left out", workflow->file,
                           join(workflow->unresolved, ", ")));
   }
-  if (!order.to_keep) return;
-  order.host.merge(workflow->variables);
-  if (order.config_file.empty() && !workflow->config_file.empty())
-    order.config_file = files.is_folder() && !workflow->config_file.starts_with('{')
-                            ? files.source() / workflow->config_file
-                            : fs::path(workflow->config_file);
+  if (!request.to_keep) return;
+  request.host.merge(workflow->variables);
+  if (request.config_file.empty() && !workflow->config_file.empty())
+    request.config_file = files.is_folder() && !workflow->config_file.starts_with('{')
+                              ? files.source() / workflow->config_file
+                              : fs::path(workflow->config_file);
 }
 
-GeneratedRecipe nothing_to_build(const std::string& name, const Notes& notes, const Order& order) {
+GeneratedRecipe nothing_to_build(const std::string& name, const Notes& notes, const RecipeRequest& request) {
   const std::string problem = "the project's settings select no build that can be made here";
-  if (!order.allows_empty) {
+  if (!request.allows_empty) {
     throw Error(Fault::input, join_names({problem, join(notes.all(), "\n  ")}, "\n  "),
                 "check `build`, `skip` and `archs`, their CIBW_ variables, and requires-python; or give "
                 "--allow-empty");
@@ -175,37 +176,38 @@ std::string recipe_before_sdist(const std::string& requirement) {
          write_release(requirement);
 }
 
-GeneratedRecipe generate_recipe(Order order) {
-  const fs::path& project = order.project;
-  const Environment& host = order.host;
+GeneratedRecipe generate_recipe(RecipeRequest request) {
+  const fs::path& project = request.project;
+  const Environment& host = request.host;
   const Files files(project, host);
   if (!files.read("pyproject.toml") && !files.read("setup.py")) {
     throw Error(Fault::input, fmt::format("{} holds no pyproject.toml or setup.py", project.string()),
                 "name a recipe, a Python project's folder or an sdist");
   }
   const Metadata metadata = read_metadata(files);
-  const bool is_release = !order.requirement.empty();
-  const std::string name = is_release ? packaging::Requirement(order.requirement).project : metadata.name;
+  const bool is_release = !request.requirement.empty();
+  const std::string name = is_release ? packaging::Requirement(request.requirement).project : metadata.name;
   // A recipe that is kept says in a comment what it leaves out, and is then its author's own.
-  if (order.to_keep) order.allowed.insert(recipe::guard_names().begin(), recipe::guard_names().end());
-  Notes notes(order.allowed, !order.requirement.empty());
+  if (request.to_keep) request.allowed.insert(recipe::guard_names().begin(), recipe::guard_names().end());
+  Notes notes(request.allowed, !request.requirement.empty());
   recipe::ExpansionBudget budget;
-  heed_workflow(files, order, notes, budget);
-  const Settings settings(files, metadata.pyproject, order.config_file, host, notes);
+  heed_workflow(files, request, notes, budget);
+  const ProjectSettings settings(files, metadata.pyproject, request.config_file, host, notes);
   const auto forced = host.find("CIBW_PROJECT_REQUIRES_PYTHON");
   const bool is_forced = forced != host.end() && !forced->second.empty();
   // If nothing was asked for, nothing is missed.
   Notes unasked;
   const std::vector<Target> targets =
-      select_targets(settings, is_forced ? forced->second : metadata.requires_python, order,
+      select_targets(settings, is_forced ? forced->second : metadata.requires_python, request,
                      settings.any() ? notes : unasked);
-  if (targets.empty()) return nothing_to_build(name, notes, order);
+  if (targets.empty()) return nothing_to_build(name, notes, request);
 
-  const fs::path path = fs::proximate(fs::absolute(files.source()), fs::absolute(order.recipe_folder / "."));
+  const fs::path path =
+      fs::proximate(fs::absolute(files.source()), fs::absolute(request.recipe_folder / "."));
   const Context context{.files = files,
                         .metadata = metadata,
                         .settings = settings,
-                        .order = order,
+                        .request = request,
                         .targets = targets,
                         .notes = notes,
                         .budget = budget};
@@ -213,7 +215,7 @@ GeneratedRecipe generate_recipe(Order order) {
   std::vector<std::string> include;
   if (files.is_folder() && git::top_of_checkout(project)) include.emplace_back("*");
   const std::string source =
-      is_release ? write_release(order.requirement)
+      is_release ? write_release(request.requirement)
                  : write_section("source", write_path("path", path) + write_path("subdir", files.subdir()) +
                                                write_list("include", include));
   const std::string builds = write_builds(context, targets, source);

@@ -7,7 +7,8 @@
 
 namespace ww::cibuildwheel {
 
-struct Order {
+// The project to make a recipe for, and the options that bear on it.
+struct RecipeRequest {
   fs::path project;        // a folder or an sdist
   fs::path recipe_folder;  // which the recipe's paths are relative to
   Environment host;        // for CIBW_* and `environment-pass`
@@ -34,7 +35,7 @@ struct GeneratedRecipe {
 bool is_project(const fs::path& path);
 
 // Throws Fault::input for malformed settings, and when they leave nothing to build.
-GeneratedRecipe generate_recipe(Order order);
+GeneratedRecipe generate_recipe(RecipeRequest request);
 
 // The recipe of a release whose sdist has not been read yet.
 std::string recipe_before_sdist(const std::string& requirement);

@@ -20,7 +20,7 @@
 namespace ww::cibuildwheel {
 namespace {
 
-using Form = Settings::Form;
+using Form = ProjectSettings::Form;
 
 std::string join_lines(std::vector<std::string> lines) {
   std::erase(lines, "");
@@ -65,7 +65,7 @@ class Translator {
       if (package.is_tool) tools.insert(package.specs.begin(), package.specs.end());
       if (!package.is_tool) libraries += fmt::format("{}: {}\n", name, package.library_text());
     }
-    const bool names_architecture = context_.order.all_platforms || !context_.order.architectures.empty();
+    const bool names_architecture = context_.request.all_platforms || !context_.request.architectures.empty();
     return {.for_building = {write_text("image", target_.image),
                              write_text("arch", names_architecture ? target_.architecture : ""),
                              write_list("tools", {tools.begin(), tools.end()}),
@@ -86,8 +86,8 @@ class Translator {
     StepEnvironment environment{.env = {{"CIBUILDWHEEL", "1"}}, .values = {{"CIBUILDWHEEL", "1"}}};
     std::vector<std::string> passed = raw_words(setting("environment-pass", Form::words));
     // cibuildwheel always passes this one on.
-    if (context_.order.host.contains("SOURCE_DATE_EPOCH")) passed.emplace_back("SOURCE_DATE_EPOCH");
-    environment.pass_from_host(passed, context_.order.host, context_.notes);
+    if (context_.request.host.contains("SOURCE_DATE_EPOCH")) passed.emplace_back("SOURCE_DATE_EPOCH");
+    environment.pass_from_host(passed, context_.request.host, context_.notes);
     environment.assign(setting("environment", Form::assignments), context_.budget);
     return environment;
   }
@@ -106,8 +106,8 @@ class Translator {
                                                    const std::string& before) const {
     if (!target_.takes_packages) return {};
     std::vector<catalog::Package> all =
-        declared_packages(context_.metadata.pyproject, context_.order.catalog, context_.notes);
-    if (const std::optional<lock::Lock>& lock = context_.order.to_keep) {
+        declared_packages(context_.metadata.pyproject, context_.request.catalog, context_.notes);
+    if (const std::optional<lock::Lock>& lock = context_.request.to_keep) {
       for (const lock::Key& entry :
            {catalog::entry_for_commands(prepare, before, target_.architecture), lock::Key{lock::Kind::added}})
         std::ranges::move(catalog::additions_in(*lock, entry), std::back_inserter(all));
@@ -166,7 +166,7 @@ class Translator {
                           const std::string& network) const {
     std::vector<std::string> constraints = installs.constraints;
     std::ranges::copy(installs.constraint_lines, std::back_inserter(constraints));
-    const std::optional<lock::Lock>& lock = context_.order.to_keep;
+    const std::optional<lock::Lock>& lock = context_.request.to_keep;
     std::vector<std::string> requirements = installs.requirements;
     std::ranges::copy(installs.direct_requirements, std::back_inserter(requirements));
     return write_list("requires", requirements) + write_list("constraints", constraints) +
@@ -211,8 +211,8 @@ class Translator {
 
   std::string build(const std::string& before, const std::string& network) const {
     const Frontend frontend =
-        read_frontend(get("build-frontend", Form::fields), environment_, context_.order.host, context_.files,
-                      context_.metadata, context_.notes);
+        read_frontend(get("build-frontend", Form::fields), environment_, context_.request.host,
+                      context_.files, context_.metadata, context_.notes);
     const bool states_isolation =
         !before.empty() || !frontend.is_isolated || environment_.values.contains("PYTHONPATH");
     const std::string isolated = frontend.is_isolated ? "true" : "false";

@@ -11,8 +11,8 @@ namespace ww::cibuildwheel {
 struct Context {
   const Files& files;
   const Metadata& metadata;
-  const Settings& settings;
-  const Order& order;
+  const ProjectSettings& settings;
+  const RecipeRequest& request;
   const std::vector<Target>& targets;
   Notes& notes;
   recipe::ExpansionBudget& budget;

@@ -14,7 +14,7 @@
 namespace ww::cibuildwheel {
 namespace {
 
-using Form = Settings::Form;
+using Form = ProjectSettings::Form;
 
 struct KnownPython {
   const char* tag;
@@ -41,7 +41,8 @@ constexpr std::array<KnownPython, 15> interpreters{{
     {"gp313_253", "3.13", "graalpy"},
 }};
 
-bool is_wanted(const Settings& settings, const KnownPython& interpreter, const std::string& identifier) {
+bool is_wanted(const ProjectSettings& settings, const KnownPython& interpreter,
+               const std::string& identifier) {
   const std::string enabled =
       " " + join(raw_words(settings.get("enable", Form::words).value_or("")), " ") + " ";
   if (interpreter.group != nullptr && !contains(enabled, " all ") &&
@@ -60,7 +61,7 @@ std::vector<std::string> architectures_meant(const std::string& word) {
   return {word};
 }
 
-std::vector<std::string> asked_architectures(const Settings& settings, Notes& notes) {
+std::vector<std::string> asked_architectures(const ProjectSettings& settings, Notes& notes) {
   std::vector<std::string> words =
       raw_words(replace_all(settings.get("archs", Form::words).value_or(""), ",", " "));
   if (words.empty()) words = {"auto"};
@@ -83,7 +84,7 @@ std::string default_image(const std::string& family, const std::string& architec
   return architecture == "riscv64" ? "manylinux_2_39" : "manylinux_2_28";
 }
 
-std::string image_for(const Settings& settings, const Target& target, const std::string& family,
+std::string image_for(const ProjectSettings& settings, const Target& target, const std::string& family,
                       Notes& notes) {
   const std::string option = fmt::format(
       "{}-{}{}-image", family, target.identifier.starts_with("pp") ? "pypy_" : "", target.architecture);
@@ -104,7 +105,7 @@ bool image_lacks(const std::string& name, const std::string& python) {
 }
 
 // All that the settings select for one architecture, without their images.
-std::vector<Target> builds_on(const std::string& architecture, const Settings& settings,
+std::vector<Target> builds_on(const std::string& architecture, const ProjectSettings& settings,
                               const std::string& requires_python) {
   std::vector<Target> builds;
   for (const std::string family : {"manylinux", "musllinux"}) {
@@ -130,11 +131,11 @@ std::vector<Target> builds_on(const std::string& architecture, const Settings& s
 
 }  // namespace
 
-std::vector<Target> select_targets(const Settings& settings, const std::string& requires_python,
-                                   const Order& order, Notes& notes) {
-  std::vector<std::string> architectures = order.architectures;
+std::vector<Target> select_targets(const ProjectSettings& settings, const std::string& requires_python,
+                                   const RecipeRequest& request, Notes& notes) {
+  std::vector<std::string> architectures = request.architectures;
   if (architectures.empty()) architectures = asked_architectures(settings, notes);
-  if (order.architectures.empty() && !order.all_platforms) {
+  if (request.architectures.empty() && !request.all_platforms) {
     std::vector<std::string> others = architectures;
     const bool has_host = std::erase(others, host_architecture()) > 0;
     architectures = has_host ? std::vector{host_architecture()} : std::vector<std::string>{};
@@ -149,11 +150,11 @@ std::vector<Target> select_targets(const Settings& settings, const std::string& 
     for (Target& target : builds_on(architecture, settings, requires_python)) {
       const std::string family = target.platform.substr(0, target.platform.find('_'));
       const bool is_usual = family == "manylinux" && target.identifier.starts_with("cp");
-      if (is_usual || order.all_platforms) target.image = image_for(settings, target, family, notes);
+      if (is_usual || request.all_platforms) target.image = image_for(settings, target, family, notes);
       const bool needs_official = image_lacks(target.image, target.python);
       if (target.identifier.starts_with("gp")) {
         left_out["as GraalPy is not supported"].push_back(target.identifier);
-      } else if (!order.all_platforms && (!is_usual || needs_official)) {
+      } else if (!request.all_platforms && (!is_usual || needs_official)) {
         left_out["without --all-platforms, which pulls the official images"].push_back(target.identifier);
       } else {
         if (needs_official) target.image = "pypa-" + target.image;

@@ -16,7 +16,7 @@ struct Target {
 };
 
 // Notes the builds that it leaves out.
-std::vector<Target> select_targets(const Settings& settings, const std::string& requires_python,
-                                   const Order& order, Notes& notes);
+std::vector<Target> select_targets(const ProjectSettings& settings, const std::string& requires_python,
+                                   const RecipeRequest& request, Notes& notes);
 
 }  // namespace ww::cibuildwheel

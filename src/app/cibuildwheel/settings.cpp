@@ -14,7 +14,7 @@
 namespace ww::cibuildwheel {
 namespace {
 
-using Form = Settings::Form;
+using Form = ProjectSettings::Form;
 
 const std::vector<std::string> honoured{
     "allow-empty",          "archs",         "audit-command", "audit-requires",
@@ -182,8 +182,8 @@ bool selects(std::string_view patterns, const std::string& identifier) {
   return false;
 }
 
-Settings::Settings(const Files& files, const packaging::Toml& pyproject, const fs::path& config_file,
-                   Environment host, Notes& notes)
+ProjectSettings::ProjectSettings(const Files& files, const packaging::Toml& pyproject,
+                                 const fs::path& config_file, Environment host, Notes& notes)
     : root_(find_settings(files, pyproject, config_file)), host_(std::move(host)), any_(root_) {
   check_table(root_, notes);
   check_table(root_["linux"], notes);
@@ -196,14 +196,14 @@ Settings::Settings(const Files& files, const packaging::Toml& pyproject, const f
   check_host(notes);
 }
 
-void Settings::check_table(const packaging::Toml& table, Notes& notes) {
+void ProjectSettings::check_table(const packaging::Toml& table, Notes& notes) {
   if (table && table.kind != packaging::Toml::Kind::table)
     packaging::refuse(table.where, fmt::format("`{}` must be a table", table.key));
   for (const packaging::Toml& entry : table.children)
     note_unless_honoured(entry.key, "`" + entry.key + "`", notes);
 }
 
-void Settings::check_host(Notes& notes) {
+void ProjectSettings::check_host(Notes& notes) {
   for (const auto& [variable, value] : host_) {
     std::string name;
     if (!RE2::FullMatch(variable, "CIBW_(.+?)(?:_LINUX)?", &name)) continue;
@@ -213,8 +213,8 @@ void Settings::check_host(Notes& notes) {
   }
 }
 
-std::optional<std::string> Settings::get(const std::string& name, Form form,
-                                         const std::string& identifier) const {
+std::optional<std::string> ProjectSettings::get(const std::string& name, Form form,
+                                                const std::string& identifier) const {
   std::vector<const packaging::Toml*> tables{&root_, &root_["linux"]};
   for (const packaging::Toml& each : root_["overrides"].children) {
     if (!identifier.empty() && selects(join(each["select"].texts(), " "), identifier))

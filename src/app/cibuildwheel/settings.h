@@ -14,13 +14,13 @@ namespace ww::cibuildwheel {
 // Shell patterns with {a,b} and {1..3}, separated by blank space.
 bool selects(std::string_view patterns, const std::string& identifier);
 
-class Settings {
+class ProjectSettings {
  public:
   // How a list or table becomes the text that a variable would hold.
   enum class Form : std::uint8_t { words, quoted_words, commands, assignments, pairs, fields };
 
-  Settings(const Files& files, const packaging::Toml& pyproject, const fs::path& config_file,
-           Environment host, Notes& notes);
+  ProjectSettings(const Files& files, const packaging::Toml& pyproject, const fs::path& config_file,
+                  Environment host, Notes& notes);
 
   // Whether the project or the host sets anything at all.
   bool any() const { return any_; }

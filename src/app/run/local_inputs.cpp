@@ -48,14 +48,9 @@ std::map<std::string, std::string> patch_digests(const recipe::Recipe& recipe) {
   std::map<std::string, std::string> digests;
   for (const recipe::Variant& variant : recipe.variants) {
     for (const recipe::Source* source : sources_of(variant)) {
-      for (const fs::path& patch : source->patches) {
-        try {
-          digests["patches: " + patch.lexically_relative(recipe.folder).native()] =
-              digest_of_file(patch).hex();
-        } catch (const Error&) {
-          // The step that applies the patch reports this.
-          continue;
-        }
+      for (const recipe::Patch& patch : source->patches) {
+        digests["patches: " + patch.path.lexically_relative(recipe.folder).native()] =
+            Digest::of(patch.text).hex();
       }
     }
   }

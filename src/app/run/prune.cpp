@@ -22,9 +22,8 @@ namespace {
 bool is_partial_build(Session& session) {
   const Request& request = session.request();
   const auto is_set = [](const char* variable) { return host_variable(variable).has_value(); };
-  const auto is_generated = [](const recipe::Recipe& recipe) { return recipe.variants.front().cibuildwheel; };
   const bool is_chosen_by_variables =
-      std::ranges::any_of(session.workload().recipes(), is_generated) &&
+      std::ranges::any_of(session.workload().recipes(), &recipe::Recipe::may_be_narrowed_by_host) &&
       std::ranges::any_of(std::array{"CIBW_BUILD", "CIBW_SKIP", "CIBW_ARCHS", "CIBW_ARCHS_LINUX"}, is_set);
   return !request.only.empty() || !request.pythons.empty() || !request.architectures.empty() ||
          is_chosen_by_variables;

@@ -32,7 +32,7 @@ class Workload {
   const source::LocalSources& local_sources() const { return local_sources_; }
   lock::LockFiles& locks() { return locks_; }
   release::Destination& destination() { return destination_; }
-  void dispatch_with(planner::Dispatch dispatch) { services_.dispatch = std::move(dispatch); }
+  void dispatch_with(script::Dispatch dispatch) { services_.dispatch = std::move(dispatch); }
   // The plan as far as it is known. It refers to this object.
   const planner::Plan& plan() const { return loop_.plan(); }
   // All steps of the plan, or those of --only. Throws Fault::input if that or --rerun names none.
@@ -51,7 +51,7 @@ class Workload {
   lock::LockFiles locks_;
   store::Store store_;
   fetch::Fetcher fetcher_;
-  planner::Services services_;
+  script::Services services_;
   downloads::World world_;
   release::Destination destination_;
   source::LocalSources local_sources_;

@@ -111,7 +111,7 @@ void NeedFinder::answer_requests(engine::Result& result) const {
   std::vector<std::string> lines;
   for (const catalog::SystemPackage* listed : asked_for_) {
     engine::Need need{.package = listed->package.name, .is_tool = listed->package.is_tool};
-    if (step_.variant->cibuildwheel && std::ranges::count(installed_, listed) > 0) {
+    if (step_.variant->ties_additions_to_commands && std::ranges::count(installed_, listed) > 0) {
       const lock::Key entry = catalog::entry_for_commands(*step_.variant);
       need.commands = entry.digest;
       need.architecture = entry.architecture;

@@ -5,6 +5,7 @@
 
 #include "core/engine/step.h"
 #include "model/lock/lock.h"
+#include "model/recipe/recipe.h"
 
 namespace ww {
 using engine::StepId;
@@ -29,6 +30,8 @@ struct Plan {
   std::vector<StepId> products;              // the steps whose outputs are delivered
   std::vector<StepId> indivisible;           // the targets that each of these needs stay in one shard
   bool awaits_siblings = false;              // some requirements wait to learn what another recipe builds
+  std::map<std::string, std::set<std::string>> pythons;  // by recipe: the versions that --python can choose
+  std::vector<std::shared_ptr<const recipe::Variant>> kept_variants;  // see Planner::keep
 
   // The queries that can run now: those that need no other query. If each of `goals` names steps already,
   // only those that they need.

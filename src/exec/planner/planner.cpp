@@ -61,7 +61,7 @@ std::optional<lock::Key> Planner::answering_entry(const Question& question) cons
   return std::nullopt;
 }
 
-Answered<lock::Entry> Planner::pin_entry(Question question) {
+lock::Entry Planner::pin_entry(Question question) {
   const auto is_taken = [&](const lock::Key& key) {
     const lock::Entry* entry = pinned().find(key);
     return entry != nullptr && entry->asked != question.asked;
@@ -70,7 +70,7 @@ Answered<lock::Entry> Planner::pin_entry(Question question) {
   // other.
   while (is_taken(question.key))
     question.key.digest = Digest::of(question.key.digest + join(question.asked, "\n")).short_hex();
-  if (const lock::Entry* entry = pinned().find(question.key)) return {*entry};
+  if (const lock::Entry* entry = pinned().find(question.key)) return *entry;
   std::optional<lock::Entry> found;
   if (const std::optional<lock::Key> key = answering_entry(question)) {
     found = *previous(*key);
@@ -80,17 +80,17 @@ Answered<lock::Entry> Planner::pin_entry(Question question) {
   }
   if (!found && question.preset) found = question.preset();
   if (!found)
-    return {.query = add_query({.recipe = recipe_.name, .entry = question.key, .asked = question.asked},
-                               question.make_query)};
+    throw Unanswered(add_query({.recipe = recipe_.name, .entry = question.key, .asked = question.asked},
+                               question.make_query));
   found->asked = question.asked;
-  return {plan_.pinned[recipe_.name].entries[question.key] = *found};
+  return plan_.pinned[recipe_.name].entries[question.key] = *found;
 }
 
-Answered<lock::Entry> Planner::ask(engine::Step query) {
+lock::Entry Planner::ask(engine::Step query) {
   const lock::Key key{.digest = identity_of(query).hex()};
-  if (const lock::Entry* entry = answers_.for_this_run.find(key)) return {*entry};
-  return {.query =
-              add_query({.recipe = recipe_.name, .entry = key, .for_lock = false}, [&] { return query; })};
+  if (const lock::Entry* entry = answers_.for_this_run.find(key)) return *entry;
+  throw Unanswered(
+      add_query({.recipe = recipe_.name, .entry = key, .for_lock = false}, [&] { return query; }));
 }
 
 StepId Planner::add_query(Query query, const std::function<engine::Step()>& make_query) {

@@ -7,21 +7,14 @@
 #include "core/base/error.h"
 #include "exec/planner/plan.h"
 #include "exec/planner/services.h"
+#include "exec/planner/unanswered.h"
 #include "model/lock/downloads.h"
 #include "model/lock/entries.h"
 #include "model/recipe/recipe.h"
 
 namespace ww::planner {
 
-// Either an answer, or the step that is to find it: let that stand in for the steps that cannot be planned
-// yet.
-template <class Answer>
-struct Answered {
-  std::optional<Answer> answer;
-  StepId query{};
-};
-
-// For the world outside. The lock's entry of this key holds for as long as `asked` is the same.
+// A question for the world outside. The lock's entry of this key holds for as long as `asked` is the same.
 struct Question {
   lock::Key key;
   std::vector<std::string> asked;
@@ -52,38 +45,45 @@ class Planner {
   // renamed.
   StepId add(engine::Step step);
 
-  // `Answer` is a type of lock/entries.h.
+  // Returns the lock's answer, as a type of lock/entries.h. Throws Unanswered if the lock has none.
   template <class Answer>
-  Answered<Answer> pin(const Question& question) {
-    const Answered<lock::Entry> found = pin_entry(question);
-    if (!found.answer) return {.query = found.query};
-    return {with_context("the lock's entry " + lock::format_key(question.key),
-                         [&] { return Answer::from(*found.answer); })};
+  Answer pin(const Question& question) {
+    const lock::Entry entry = pin_entry(question);
+    return with_context("the lock's entry " + lock::format_key(question.key),
+                        [&] { return Answer::from(entry); });
   }
 
-  // For what follows from a step's inputs, such as a backend's requirements. The cache keeps it, and no lock.
-  Answered<lock::Entry> ask(engine::Step query);
+  // Like pin(), for an answer that follows from a step's inputs, such as a backend's requirements. The cache
+  // keeps that, and no lock does.
+  lock::Entry ask(engine::Step query);
 
   // The lock's entry, whatever was asked for it.
   const lock::Entry* previous(const lock::Key& key) const { return answers_.lock.find(key); }
   // The entries that pin() has returned so far.
   const lock::Lock& pinned() const { return plan_.pinned[recipe_.name]; }
 
-  // What scripts download for themselves. Unlike all else here, these grow while steps run.
+  // The pins of what scripts download for themselves. Unlike all else here, they grow while steps run.
   const std::shared_ptr<lock::DownloadPins>& downloads() const { return answers_.downloads; }
   recipe::Network network_for(recipe::Network stated) const {
     const bool is_open = stated == recipe::Network::unstated || stated == recipe::Network::packages;
     return is_open && downloads()->learns() ? recipe::Network::pinned : stated;
   }
 
+  // Has a record that is in no recipe last as long as the plan, whose operations refer to it.
+  const recipe::Variant& keep(recipe::Variant variant) {
+    return *plan_.kept_variants.emplace_back(std::make_shared<const recipe::Variant>(std::move(variant)));
+  }
+
+  void mark_python(const std::string& version) { plan_.pythons[recipe_.name].insert(version); }
   void mark_product(StepId step) { plan_.products.push_back(step); }
   void mark_indivisible(StepId step) { plan_.indivisible.push_back(step); }
 
  private:
-  // A key before the fact: it has the identities of the inputs where the key will have their contents.
+  // Tells equal steps before they run. It is the step's key, with its inputs' identities in place of their
+  // contents.
   Digest identity_of(const engine::Step& step);
   std::optional<lock::Key> answering_entry(const Question& question) const;
-  Answered<lock::Entry> pin_entry(Question question);
+  lock::Entry pin_entry(Question question);
   StepId add_query(Query query, const std::function<engine::Step()>& make_query);
 
   Plan& plan_;

@@ -8,10 +8,17 @@
 
 namespace ww::script {
 
+// Runs a script step in a cluster.
+using Dispatch = std::function<engine::Result(const ScriptSpec&, const engine::StepContext&)>;
+
+// A script step can also leave the machine, which no other operation does.
+struct Services : planner::Services {
+  Dispatch dispatch;
+};
+
 class ScriptOperation : public engine::Operation {
  public:
-  ScriptOperation(const planner::Services& services, ScriptSpec spec)
-      : services_(services), spec_(std::move(spec)) {}
+  ScriptOperation(const Services& services, ScriptSpec spec) : services_(services), spec_(std::move(spec)) {}
 
   engine::Settings settings() const override;
   engine::Effects effects() const override;
@@ -38,7 +45,7 @@ class ScriptOperation : public engine::Operation {
                                    needs::NeedFinder& finder) const;
   engine::Result run_anywhere(const engine::StepContext& context) const;
 
-  const planner::Services& services_;
+  const Services& services_;
   ScriptSpec spec_;
   needs::NeedContext need_context_;
 };

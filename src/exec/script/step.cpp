@@ -109,6 +109,7 @@ void ScriptStep::apply(const recipe::StepOptions& options, const recipe::Variabl
   spec.rescue = options.rescue.expand(variables);
   spec.always = options.always.expand(variables);
   spec.network = options.network;
+  exports_folders_ = options.exports_folders;
   spec.secrets = options.secrets;
   for (const std::string& name : options.caches) {
     if (std::find(spec.caches.begin(), spec.caches.end(), name) == spec.caches.end())
@@ -130,10 +131,9 @@ void ScriptStep::apply(const recipe::StepOptions& options, const recipe::Variabl
   if (options.ignore_errors || !step.info.quarantine.empty()) step.on_error = engine::OnError::ignore;
 }
 
-// cibuildwheel sets none of these, and a makefile's `PREFIX ?= /usr/local` would take ours. The script itself
-// still has them.
+// The script itself still has these variables. Only the programs that it calls do not.
 void ScriptStep::hide_own_variables() {
-  if (!spec.recipe_env.contains("CIBUILDWHEEL")) return;
+  if (exports_folders_) return;
   for (const char* name : {"IN", "OUT", "PREFIX"}) {
     if (!spec.recipe_env.contains(name)) run_first(fmt::format("export -n {}", name));
   }
@@ -165,10 +165,10 @@ void ScriptStep::offer_pins(const planner::Planner& planner) {
 }
 
 void ScriptStep::offer_stand_ins() {
-  if (stand_ins == nullptr) return;
+  if (stand_ins.empty()) return;
   const bool states_no_network = spec.network < recipe::Network::pinned;
   need_context.has_stand_ins = true;
-  spec.helper_files.insert(stand_ins->begin(), stand_ins->end());
+  spec.helper_files.insert(stand_ins.begin(), stand_ins.end());
   if (need_context.is_test) {
     spec.helper_files[needs::stand_in_folder + "/is-test"] = "";
     std::erase_if(spec.helper_files,
@@ -181,7 +181,7 @@ void ScriptStep::offer_stand_ins() {
       spec.env[name] = join_names({spec.env[name], folders}, ":");
   }
   // A recipe that gives the step a network means the real rustup.
-  if (need_context.variant->cibuildwheel && states_no_network)
+  if (need_context.variant->has_stand_ins && states_no_network)
     prepend_to("PATH", fmt::format("{}/{}/first", paths::helpers, needs::stand_in_folder));
   spec.env["PATH"] += fmt::format(":{}/{}", paths::helpers, needs::stand_in_folder);
   run_first(fmt::format("source {}/{}", paths::helpers, needs::stand_in_prelude));

@@ -47,13 +47,13 @@ struct ScriptStep {
   void mark_small();
 
   template <class Operation = ScriptOperation, class... More>
-  engine::Step finish(const planner::Planner& planner, More... more) {
+  engine::Step finish(const planner::Planner& planner, const Services& services, More... more) {
     if (!prelude.empty()) run_first(prelude);
     hide_own_variables();
     guard_downloads();
     offer_stand_ins();
     offer_pins(planner);
-    auto operation = std::make_shared<Operation>(planner.services(), std::move(spec), std::move(more)...);
+    auto operation = std::make_shared<Operation>(services, std::move(spec), std::move(more)...);
     operation->find_needs(need_context);
     step.operation = std::move(operation);
     return std::move(step);
@@ -65,13 +65,15 @@ struct ScriptStep {
   std::function<StepId()> host_python;  // whose pip asks the user's index for a step with `network: pinned`
 
   needs::NeedContext need_context;
-  const std::map<std::string, std::string>* stand_ins = nullptr;  // helper files
+  std::map<std::string, std::string> stand_ins;  // helper files
 
  private:
   void hide_own_variables();
   void guard_downloads();
   void offer_pins(const planner::Planner& planner);
   void offer_stand_ins();
+
+  bool exports_folders_ = true;
 };
 
 // Stands for work whose `when` is false, so that the recap counts it.

@@ -5,6 +5,8 @@
 
 #include "model/recipe/sections.h"
 
+#include "model/recipe/cibuildwheel_settings.h"
+
 namespace ww::recipe {
 namespace {
 
@@ -122,6 +124,8 @@ StepOptions read_options(ValueReader& reader, const yaml::Mapping& section, Allo
     options.cpus = static_cast<unsigned>(*cpus);
   options.memory = reader.filled(section["memory"]).size();
   options.cache = reader.filled(section["cache"]).boolean().value_or(true);
+  // cibuildwheel sets none of them, and a makefile's `PREFIX ?= /usr/local` would take ours.
+  options.exports_folders = !runs_cibuildwheel_commands(options);
   return options;
 }
 

@@ -147,7 +147,7 @@ std::optional<Source> read_source(ValueReader& reader, const yaml::Value& value,
   source.history = reader.filled(section["history"]).boolean();
   if (section["history"] && kind && kind != "git" && kind != "path")
     section["history"].fail("an archive has no git history", "remove `history`, or use a `git` source");
-  source.patches = reader.existing_files(section["patches"]);
+  source.patches = reader.patches(section["patches"]);
   source.version = reader.text(section["version"], {.commit = scope.commit || kind == "git"});
   return source;
 }

@@ -6,6 +6,8 @@
 
 #include "model/recipe/sections.h"
 
+#include "model/recipe/cibuildwheel_settings.h"
+
 namespace ww::recipe {
 namespace {
 
@@ -69,6 +71,7 @@ Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames sco
   build.max_size = reader.filled(section["max_size"]).size();
   build.options = read_options(reader, section, scope);
   build.requirements = reader.requirements(section, scope, build.options);
+  build.edits_are_uncommitted = build.expects_extensions = runs_cibuildwheel_commands(build.options);
   return build;
 }
 

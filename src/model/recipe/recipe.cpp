@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "model/recipe/cibuildwheel_settings.h"
 #include "model/recipe/matrix.h"
 #include "model/recipe/sections.h"
 
@@ -43,7 +44,7 @@ class Loader {
     check_step_count();
     Substitution substitution = variables_for({});
     substitution.define("name", top_["name"]);
-    ValueReader reader(substitution, diagnostics_, recipe_.folder);
+    ValueReader reader(substitution, diagnostics_, recipe_);
     if (const auto name = reader.line(top_.required("name"))) {
       reader.check_name(*name, top_["name"].where(), "recipe");
       recipe_.name = *name;
@@ -56,15 +57,18 @@ class Loader {
       recipe_.variants.push_back(read_variant(record));
       if (yaml::has_plenty(diagnostics_)) break;
     }
+    if (reader.filled(top_["cibuildwheel"]).boolean() == true) follow_cibuildwheel(recipe_);
   }
 
   Location name_place() const { return top_["name"].where(); }
 
-  void add_declared_names(std::set<std::string>& names) const {
+  std::set<std::string> declared_names() const {
+    std::set<std::string> names;
     for (const yaml::Field& field : variables_) names.insert(field.name);
     for (const Record& record : records_) {
       for (const yaml::Field& field : record.variables) names.insert(field.name);
     }
+    return names;
   }
 
  private:
@@ -120,7 +124,7 @@ class Loader {
   Variant read_variant(const Record& record) {
     Substitution substitution = variables_for(record);
     substitution.check_definitions();
-    ValueReader reader(substitution, diagnostics_, recipe_.folder);
+    ValueReader reader(substitution, diagnostics_, recipe_);
     Variant variant{.label = record.label,
                     .images = reader.images(section(record, "image")),
                     .pythons = reader.pythons(section(record, "python")),
@@ -133,7 +137,6 @@ class Loader {
     const AllowedNames shared = with_commit_of(variant.source, {.image = true});
     const AllowedNames per_python = with_commit_of(variant.source, {.python = true, .image = true});
     variant.libraries = read_libraries(reader, section(record, "libraries"), shared);
-    variant.cibuildwheel = reader.filled(top_["cibuildwheel"]).boolean().value_or(false);
     variant.prepare = read_prepare(reader, section(record, "prepare"), shared);
     variant.build = read_build(reader, section(record, "build"), per_python);
     variant.repair = read_repair(reader, section(record, "repair"), per_python);
@@ -179,17 +182,19 @@ void check_set_names(const Variables& set, const std::set<std::string>& declared
 }
 
 // What the recipes of one run must agree on.
-struct Company {
+struct LoadedTogether {
   std::map<std::string, std::string> files_by_name;
   std::set<std::string> declared;
 };
 
-Recipe parse_recipe(const RecipeText& file, const LoadOptions& options, Company& company,
+Recipe parse_recipe(const RecipeText& file, const LoadOptions& options, LoadedTogether& together,
                     Diagnostics& diagnostics) {
   Recipe recipe{.path = file.path,
                 .folder = fs::weakly_canonical(fs::absolute(file.path).parent_path()),
                 .digest = Digest::of(file.text),
-                .date = run_date(options, diagnostics)};
+                .date = run_date(options, diagnostics),
+                .text = file,
+                .options = options};
   const auto document = yaml::Document::parse(file.text, file.path, diagnostics);
   if (document.root().kind != yaml::Node::Kind::mapping) {
     diagnostics.add(
@@ -200,10 +205,15 @@ Recipe parse_recipe(const RecipeText& file, const LoadOptions& options, Company&
   }
   Loader loader(document, recipe, options, diagnostics);
   loader.load();
-  loader.add_declared_names(company.declared);
+  const std::set<std::string> declared = loader.declared_names();
+  together.declared.insert(declared.begin(), declared.end());
+  // The rest of --set is for the run's other recipes.
+  std::erase_if(recipe.options.set, [&](const auto& variable) {
+    return !declared.contains(variable.first) && variable.first != "date";
+  });
   for (Variant& variant : recipe.variants)
     variant.repair.allow.insert(options.allowed.begin(), options.allowed.end());
-  const auto [first, is_new] = company.files_by_name.emplace(recipe.name, file.path);
+  const auto [first, is_new] = together.files_by_name.emplace(recipe.name, file.path);
   if (!is_new && !recipe.name.empty()) {
     diagnostics.add(loader.name_place(), fmt::format("{} is also called `{}`", first->second, recipe.name),
                     "recipes that are built together need distinct names");
@@ -228,25 +238,37 @@ Test Variant::test_for(const Variables& variables) const {
   return {};
 }
 
+Variant Variant::system_only() const {
+  return {.label = label,
+          .images = images,
+          .pythons = pythons,
+          .architectures = architectures,
+          .tools = tools,
+          .added_tools = added_tools,
+          .libraries = libraries,
+          .prepare = prepare,
+          .has_stand_ins = has_stand_ins};
+}
+
 RecipeText read_recipe(const fs::path& path) {
-  return {path, yaml::read_text(path)};
+  return {.path = path, .text = yaml::read_text(path)};
 }
 
 std::vector<Recipe> parse_recipes(const std::vector<RecipeText>& texts, const LoadOptions& options) {
   Diagnostics diagnostics;
-  Company company;
+  LoadedTogether together;
   std::vector<Recipe> recipes;
   for (const RecipeText& file : texts) {
     const std::size_t faults_before = diagnostics.all().size();
     try {
-      recipes.push_back(parse_recipe(file, options, company, diagnostics));
+      recipes.push_back(parse_recipe(file, options, together, diagnostics));
     } catch (const Error&) {
       // A fault that ends one file is among the diagnostics, and the next file may have its own.
       if (diagnostics.all().size() == faults_before) throw;
     }
   }
   if (recipes.size() == texts.size() && !options.only_notify)
-    check_set_names(options.set, company.declared, diagnostics);
+    check_set_names(options.set, together.declared, diagnostics);
   diagnostics.throw_if_any();
   return recipes;
 }

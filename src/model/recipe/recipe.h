@@ -53,6 +53,11 @@ struct PathSource {
   fs::path path;  // a folder, an archive or a plain file
 };
 
+struct Patch {
+  fs::path path;
+  std::string text;
+};
+
 struct Source {
   std::variant<PypiSource, Download, GitSource, PathSource> origin;
   // A replay or a bisection has a GitSource stand for a folder `within` a checkout. No recipe can set these.
@@ -62,7 +67,7 @@ struct Source {
   std::vector<std::string> include;  // patterns; only with a PathSource
   std::vector<std::string> exclude;
   std::optional<bool> history;  // whether builds get a .git; nothing leaves it to what they seem to ask for
-  std::vector<fs::path> patches;
+  std::vector<Patch> patches;
   Template version;  // for setuptools-scm; may be empty, and may use only commit and commit_date
   Location where;
 };
@@ -97,6 +102,7 @@ struct StepOptions {
   std::optional<unsigned> cpus;
   std::optional<std::uint64_t> memory;
   bool cache = true;
+  bool exports_folders = true;  // the programs that the script calls get $IN, $OUT and $PREFIX too
 };
 
 // The value of a `network` key, here or in an image file.
@@ -148,6 +154,8 @@ struct Prepare {
   Template run;
   std::vector<std::string> reads;  // patterns; when empty, the whole source
   Requirements requirements;
+  bool has_own_python_env = false;     // without `requirements`, it gets one that pip can install into
+  bool edits_are_uncommitted = false;  // git reports its edits, so they make a version from git dirty
   StepOptions options;
 };
 
@@ -165,6 +173,8 @@ struct Build {
   bool abi3 = false;               // built once, tested on each Python
   std::optional<bool> rust;        // nothing leaves it to the project and the tools
   std::optional<std::uint64_t> max_size;
+  bool edits_are_uncommitted = false;  // as in Prepare, for `before`
+  bool expects_extensions = false;     // a pure wheel is suspect, even for PyPy
   StepOptions options;
 };
 
@@ -186,6 +196,8 @@ struct Test {
   Requirements requirements;
   std::vector<std::string> extras;  // of the wheel
   bool build_tools = false;         // it gets the compilers and the recipe's tools
+  bool copies_source = false;       // $SOURCE is a writable copy at /project
+  bool may_require_itself = false;  // the project's own name in `requires` means the wheel under test
   Template run;
   StepOptions options;
 };
@@ -215,15 +227,23 @@ struct Variant {
   std::set<std::string> added_tools;  // those of `tools` that are as Library::is_added
   std::optional<Source> source;       // without one there are no wheels: only steps
   std::vector<Library> libraries;     // each after those it needs
-  bool cibuildwheel = false;          // scripts find what they would under cibuildwheel
   Prepare prepare;
   Build build;
   Repair repair;
   std::vector<Test> tests;  // alternatives: see test_for()
   std::vector<Step> steps;  // each after those it needs
 
+  // These have no keys of their own: see cibuildwheel_settings.h.
+  bool has_stand_ins = false;          // every building step has yum, rustup and the official images' tools
+  bool source_is_at_project = false;   // steps see their source at /project
+  bool sets_build_identifier = false;  // in CIBUILDWHEEL_BUILD_IDENTIFIER
+  bool shares_wheels = false;          // with the recipe's other records of the same system and source
+  bool ties_additions_to_commands = false;  // see catalog/additions.h
+
   // The first whose `when` holds, or else the last. Without any, one that runs no script.
   Test test_for(const Variables& variables) const;
+  // A record with this one's system and none of its other settings, in which to build a requirement.
+  Variant system_only() const;
 };
 
 // At least one of `dir` and `run` is set. Its templates use none of the planner's variables.
@@ -243,18 +263,6 @@ struct Notify {
   StepOptions options;  // as for Publish
 };
 
-struct Recipe {
-  std::string name;
-  fs::path path;    // as it was given
-  fs::path folder;  // absolute; what its paths are relative to
-  Digest digest;    // of its text
-  std::string date;
-  std::vector<Variant> variants;  // at least one
-  std::optional<Publish> publish;
-  std::optional<Notify> notify;
-  bool makes_sdist = false;
-};
-
 struct LoadOptions {
   Variables set;                  // from --set
   std::string date;               // the run's, as YYYYMMDD
@@ -266,6 +274,24 @@ struct LoadOptions {
 struct RecipeText {
   fs::path path;  // names it in messages; its folder anchors the recipe's paths
   std::string text;
+  // The contents of its patches, by the names that it gives them. Any others are read from its folder.
+  std::map<std::string, std::string> patches;
+};
+
+struct Recipe {
+  std::string name;
+  fs::path path;    // as it was given
+  fs::path folder;  // absolute; what its paths are relative to
+  Digest digest;    // of its text
+  std::string date;
+  std::vector<Variant> variants;  // at least one
+  std::optional<Publish> publish;
+  std::optional<Notify> notify;
+  bool makes_sdist = false;
+  bool may_be_narrowed_by_host = false;  // variables such as CIBW_BUILD may have left builds out of it
+  // Reading this text with these options gives the same recipe again.
+  RecipeText text;
+  LoadOptions options;
 };
 
 RecipeText read_recipe(const fs::path& path);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "formats/packaging/platform.h"
 #include "formats/packaging/version.h"
@@ -154,9 +155,24 @@ std::vector<fs::path> ValueReader::existing_files(const yaml::Value& value) {
   for (const yaml::Value& item : value.list()) {
     const auto path = existing_path(item);
     if (!path) continue;
-    if (!fs::is_regular_file(*path))
+    if (fs::is_regular_file(*path)) {
+      result.push_back(*path);
+    } else {
       item.fail(value.subject() + " takes files, and this is not one", "list each file");
-    result.push_back(*path);
+    }
+  }
+  return result;
+}
+
+std::vector<Patch> ValueReader::patches(const yaml::Value& value) {
+  std::vector<Patch> result;
+  for (const yaml::Value& item : value.list()) {
+    const std::optional<std::string> name = line(item);
+    if (!name) continue;
+    if (!patches_.contains(*name)) {
+      for (const fs::path& path : existing_files(item)) patches_[*name] = read_file(path);
+    }
+    if (patches_.contains(*name)) result.push_back({.path = absolute(*name), .text = patches_.at(*name)});
   }
   return result;
 }

@@ -10,8 +10,11 @@ namespace ww::recipe {
 
 class ValueReader {
  public:
-  ValueReader(Substitution& substitution, Diagnostics& diagnostics, fs::path folder)
-      : substitution_(substitution), diagnostics_(diagnostics), folder_(std::move(folder)) {}
+  ValueReader(Substitution& substitution, Diagnostics& diagnostics, Recipe& recipe)
+      : substitution_(substitution),
+        diagnostics_(diagnostics),
+        folder_(recipe.folder),
+        patches_(recipe.text.patches) {}
 
   Diagnostics& diagnostics() { return diagnostics_; }
 
@@ -28,6 +31,8 @@ class ValueReader {
   fs::path absolute(const std::string& path) const;
   std::optional<fs::path> existing_path(const yaml::Value& value);
   std::vector<fs::path> existing_files(const yaml::Value& value);
+  // Those that the recipe's text does not hold yet are read now, and added to it.
+  std::vector<Patch> patches(const yaml::Value& value);
 
   Template text(const yaml::Value& value, AllowedNames scope);
   Template script(const yaml::Value& value, AllowedNames scope);
@@ -44,6 +49,7 @@ class ValueReader {
   Substitution& substitution_;
   Diagnostics& diagnostics_;
   fs::path folder_;
+  std::map<std::string, std::string>& patches_;
 };
 
 inline constexpr std::string_view name_letters =

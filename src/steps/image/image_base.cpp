@@ -81,11 +81,11 @@ StepId ImageBase::packages_of(const Part& part) {
     return engine::Step{.info = info(name + "-resolve", "resolve " + name),
                         .operation = solve_packages(planner_.services(), part)};
   };
-  const auto pinned = planner_.pin<lock::PinnedFiles>(
-      {.key = definition_.lock_key(part), .asked = part.asked(), .make_query = query, .preset = [&] {
-         return presets_.find(part.asked());
-       }});
-  return pinned.answer ? download(part, pinned.answer->files) : pinned.query;
+  const auto preset = [&] { return presets_.find(part.asked()); };
+  const planner::Question question{
+      .key = definition_.lock_key(part), .asked = part.asked(), .make_query = query, .preset = preset};
+  return planner::step_or_placeholder(
+      [&] { return download(part, planner_.pin<lock::PinnedFiles>(question).files); });
 }
 
 StepId ImageBase::download(const Part& part, const std::vector<lock::PinnedFile>& files) {

@@ -31,7 +31,7 @@ class ImageBase : public ImagePlan {
   void settle(const std::string& architecture, const std::string& policy);
   engine::StepInfo info(const std::string& name, const std::string& title) const;
 
-  // The step that downloads the part's packages, or the query that stands in for it.
+  // The step that downloads the part's packages, or its placeholder.
   StepId packages_of(const Part& part);
   // Plans the step `name` at most once, however many Pythons ask for it.
   StepId once(const std::string& name, const std::function<StepId()>& plan);

@@ -25,10 +25,6 @@ class ImagePlan {
  public:
   virtual ~ImagePlan() = default;
 
-  // A pulled image must be looked into before anything is known of it. While this gives a query, ask only for
-  // name(), and let the query stand in for all that needs the image.
-  virtual std::optional<StepId> unresolved() const { return std::nullopt; }
-
   virtual std::string name() const = 0;              // without spaces or slashes
   virtual std::string machine() const = 0;           // the architecture that its shell runs on
   virtual packaging::Platform platform() const = 0;  // what its wheels are for
@@ -62,6 +58,7 @@ class ImagePlan {
 // `reference` is a built-in name, an image file (relative to `folder`) or an OCI reference.
 // `architecture` may be empty, and yields to one that the image names itself.
 // Adds a diagnostic and returns null if it names nothing.
+// Throws planner::Unanswered for a pulled image that has not been looked into yet.
 std::unique_ptr<ImagePlan> plan_image(planner::Planner& planner, const recipe::Located& reference,
                                       const std::string& architecture);
 

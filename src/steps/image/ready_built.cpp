@@ -47,7 +47,7 @@ std::vector<lock::PinnedFile> ImageBase::pins_to_prefer(const Part& part) const 
   return likeliest == nullptr ? std::vector<lock::PinnedFile>{} : likeliest->files;
 }
 
-StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::string>& only) {
+StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::string>& only) try {
   const Part part =
       part_with(part_of(Role::library, "libraries", wanted.libraries.front().packages), wanted.libraries);
   const auto query = [&] {
@@ -58,9 +58,8 @@ StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::s
   };
   const auto pinned = planner_.pin<lock::PinnedFiles>(
       {.key = definition_.lock_key(part), .asked = part.asked(), .make_query = query, .is_shared = true});
-  if (!pinned.answer) return pinned.query;
-  std::map<std::string, StepId> inputs{{"packages", download(part, pinned.answer->files)}};
-  if (needs_cxx_runtime(pinned.answer->files) && can_assemble_for(part.architecture))
+  std::map<std::string, StepId> inputs{{"packages", download(part, pinned.files)}};
+  if (needs_cxx_runtime(pinned.files) && can_assemble_for(part.architecture))
     inputs["supplement"] = cxx_supplement();
   const auto make = [only, platform = platform(), with_python = part.names("python")](
                         const AssemblyContext& assembly, const StepContext& context) {
@@ -78,6 +77,8 @@ StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::s
                    {"only", join(only, " ")},
                    {"with Python", part.names("python") ? "yes" : "no"}},
                   make);
+} catch (const planner::Unanswered& unanswered) {
+  return unanswered.query;
 }
 
 // A pulled image's compiler may lack the archives.

@@ -8,7 +8,8 @@
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "formats/wheel/repair.h"
-#include "steps/plan/on_image.h"
+#include "steps/builder/pythons.h"
+#include "steps/plan/builder_plan.h"
 #include "steps/plan/user_steps.h"
 #include "steps/python/sdist.h"
 #include "steps/release/release.h"
@@ -25,9 +26,9 @@ struct ReleaseFiles {
   std::vector<StepId> steps;
   std::optional<StepId> version_check;
 };
-using Releases = std::map<std::string, ReleaseFiles>;  // by OnImage::release_origin()
+using Releases = std::map<std::string, ReleaseFiles>;  // by BuilderPlan::release_origin()
 
-// One matrix record. It adds its wheels and steps to the recipe's candidate.
+// Plans one matrix record, and adds its wheels and steps to the recipe's candidate.
 class VariantPlan {
  public:
   // Finds its images and reads its project, so that other recipes know what it builds.
@@ -44,25 +45,25 @@ class VariantPlan {
     for (const recipe::Step& step : variant_.steps) {
       if (step.image) image_of(step);
     }
-    if (own_images_.empty() || lacks_image_ || !variant_.source) return;
+    if (own_builders_.empty() || lacks_image_ || !variant_.source) return;
     const recipe::Source& source = *variant_.source;
     const python::Project& project = context_.project.emplace(
-        python::plan_project(*first_factory(), context_.options.local_sources, source));
+        python::plan_project(own_builders_.front()->builder(), context_.options.local_sources, source));
     if (std::holds_alternative<recipe::GitSource>(source.origin)) context_.committed = project.source;
-    for (OnImage* each : own_images_) each->join_family();
+    for (BuilderPlan* each : own_builders_) each->join_family();
     const std::string& recipe = planner_.recipe().name;
     if (project.pending) {
       context_.siblings.add_undecided(recipe, *project.pending);
       return;
     }
     const std::string& name = project.description.name.empty() ? recipe : project.description.name;
-    for (OnImage* each : own_images_) context_.siblings.add(recipe, name, *each);
+    for (BuilderPlan* each : own_builders_) context_.siblings.add(recipe, name, *each);
     if (variant_.build.nightly) context_.siblings.add_nightly(name, project.description.version);
   }
 
   // Plans the builds, the tests and the sdist. Every recipe's come before any delivery.
   void plan_files(Releases& releases) {
-    for (OnImage* each : building_images()) {
+    for (BuilderPlan* each : wheel_builders()) {
       const std::vector<StepId> files = plan_files(*each);
       if (variant_.repair.allow.contains("mixed-versions")) continue;
       ReleaseFiles& release = releases.try_emplace(each->release_origin(), &planner_).first->second;
@@ -71,18 +72,22 @@ class VariantPlan {
   }
 
   void finish(const Releases& releases) {
-    for (OnImage* each : building_images()) {
+    for (BuilderPlan* each : wheel_builders()) {
       const bool is_checked = !variant_.repair.allow.contains("mixed-versions");
       plan_deliveries(*each, is_checked ? releases.at(each->release_origin()).version_check : std::nullopt);
     }
-    if (!own_images_.empty() && !lacks_image_) plan_steps();
+    if (!own_builders_.empty() && !lacks_image_) plan_steps();
     candidate_.tested.insert(tested_.begin(), tested_.end());
-    for (OnImage* each : own_images_) candidate_.images.insert(each->factory().image().name());
+    for (BuilderPlan* each : own_builders_) candidate_.images.insert(each->builder().image.name());
   }
 
-  // Null if no image could be found.
-  image::StepFactory* first_factory() const {
-    return own_images_.empty() ? nullptr : &own_images_.front()->factory();
+  bool has_image() const { return !own_builders_.empty(); }
+  requirements::WheelSupply& first_supply() const { return *own_builders_.front(); }
+  // The builder for the recipe's `publish` and `notify`. No system is prepared while an image is still
+  // unknown.
+  const builder::Builder& first_builder() const {
+    BuilderPlan& first = *own_builders_.front();
+    return lacks_image_ ? first.builder() : first.system().builder;
   }
 
  private:
@@ -91,11 +96,11 @@ class VariantPlan {
     StepId checked{};
   };
 
-  std::vector<OnImage*> building_images() const {
-    return context_.project ? own_images_ : std::vector<OnImage*>{};
+  std::vector<BuilderPlan*> wheel_builders() const {
+    return context_.project ? own_builders_ : std::vector<BuilderPlan*>{};
   }
 
-  // An empty one leaves it to the image.
+  // An empty name leaves the architecture to the image.
   std::vector<std::string> architectures() {
     const std::vector<std::string>& only = context_.options.architectures;
     if (variant_.architectures.empty()) {
@@ -114,82 +119,83 @@ class VariantPlan {
 
   // An image that names its own architecture serves only that one.
   void add_own_images(const std::string& architecture) {
-    const std::size_t before = own_images_.size();
+    const std::size_t before = own_builders_.size();
     for (const recipe::Located& image : variant_.images) {
-      if (OnImage* found = on_image(image, architecture, true)) own_images_.push_back(found);
+      if (BuilderPlan* found = builder_on(image, architecture, true)) own_builders_.push_back(found);
     }
-    if (own_images_.size() > before || lacks_image_ || !planner_.diagnostics().empty()) return;
+    if (own_builders_.size() > before || lacks_image_ || !planner_.diagnostics().empty()) return;
     planner_.diagnostics().add(variant_.images.front().where, "no image of the recipe is for " + architecture,
                                "name one that leaves the architecture open, such as manylinux_2_28");
   }
 
-  OnImage* on_image(const recipe::Located& reference, const std::string& architecture, bool is_own) {
+  BuilderPlan* builder_on(const recipe::Located& reference, const std::string& architecture, bool is_own) {
     const std::pair key(reference.text, architecture);
-    if (const auto known = images_.find(key); known != images_.end()) return &known->second;
-    std::unique_ptr<image::ImagePlan> image = image::plan_image(planner_, reference, architecture);
-    if (!image) return nullptr;
-    if (const std::optional<StepId> query = image->unresolved()) {
-      // It blocks what needs all wheels, and a filter cannot be judged before its Pythons are known.
-      tested_[join_names({variant_.label, "image", image->name(), architecture}, " ")] = *query;
-      context_.filter.offered.insert(context_.filter.only.begin(), context_.filter.only.end());
+    if (const auto known = builders_.find(key); known != builders_.end()) return &known->second;
+    std::unique_ptr<image::ImagePlan> image;
+    const auto plan_image = [&] { image = image::plan_image(planner_, reference, architecture); };
+    if (const std::optional<StepId> query = planner::pending_query(plan_image)) {
+      // The query blocks what needs all wheels, and --python cannot be judged before the image's Pythons are
+      // known.
+      tested_[join_names({variant_.label, "image", reference.text, architecture}, " ")] = *query;
+      for (const std::string& version : context_.options.pythons) planner_.mark_python(version);
       if (variant_.source) context_.siblings.add_undecided(planner_.recipe().name, *query);
       lacks_image_ = true;
       return nullptr;
     }
-    if (!architecture.empty() && image->platform().architecture != architecture) return nullptr;
+    if (!image || (!architecture.empty() && image->platform().architecture != architecture)) return nullptr;
     const std::string name = join_names({variant_.label, variant_.images.size() > 1 ? image->name() : ""});
     const bool is_plain = architecture == "x86_64" || contains(name, architecture);
-    return &images_.try_emplace(key, context_, std::move(image), name, is_plain ? "" : architecture, is_own)
+    return &builders_.try_emplace(key, context_, std::move(image), name, is_plain ? "" : architecture, is_own)
                 .first->second;
   }
 
   // Returns the steps whose outputs hold what is to be delivered.
-  std::vector<StepId> plan_files(OnImage& on) {
-    image::StepFactory& factory = on.factory();
-    on.libraries();
+  std::vector<StepId> plan_files(BuilderPlan& plan) {
+    const builder::Builder& builder = plan.builder();
+    plan.system();
     if (const std::optional<StepId> pending = context_.project.value().pending)
-      tested_[join_names({factory.name(), "source"}, " ")] = *pending;
+      tested_[join_names({builder.name(), "source"}, " ")] = *pending;
     std::vector<StepId> files;
-    for (const image::Python& python : on.pythons()) {
-      if (!context_.filter.admits(python)) {
-        if (on.is_due(python))
+    for (const image::Python& python : plan.pythons()) {
+      if (!builder::is_chosen(builder, python)) {
+        if (plan.is_due(python))
           candidate_.withheld_by.insert("--python leaves out some of the recipe's wheels");
-      } else if (!on.is_due(python)) {
-        planner_.add(script::skipped_step(planner_.info(factory.target(&python), "build", "build wheel")));
+      } else if (!plan.is_due(python)) {
+        planner_.add(script::skipped_step(builder.info(python, "build", "build wheel")));
       } else {
-        python::WheelPlan& plan = on.wheel_for(python);
+        python::WheelPlan& steps = plan.wheel_for(python);
         const python::PlannedWheel& wheel =
-            context_.options.skips_tests ? plan.without_test() : plan.with_test();
+            context_.options.skips_tests ? steps.without_test() : steps.with_test();
         candidate_.wheels.push_back(wheel);
         planner_.mark_product(wheel.repaired);
         files.push_back(wheel.portable);
       }
     }
     // The sdist is checked with the first Python of a family, which no other's wheel can serve.
-    const std::vector<WheelFamily::Member> family = on.family().members();
+    const std::vector<WheelFamily::Member> family = plan.family().members();
     const std::optional<StepId> sdist =
-        !family.empty() && family.front().on == &on ? on.plan_sdist() : std::nullopt;
+        !family.empty() && family.front().plan == &plan ? plan.plan_sdist() : std::nullopt;
     if (!sdist) return files;
     // A nightly's sdist is not delivered.
-    Sdist& planned = sdists_[&on] = {.made = *sdist, .checked = *sdist};
+    Sdist& planned = sdists_[&plan] = {.made = *sdist, .checked = *sdist};
     if (variant_.build.nightly) return files;
-    planned.checked = python::plan_sdist_check(on.wheel_for(family.front().python), *sdist);
+    planned.checked = python::plan_sdist_check(plan.wheel_for(family.front().python), *sdist);
     candidate_.sdists.push_back(planned.checked);
     files.push_back(*sdist);
     return files;
   }
 
-  void plan_deliveries(OnImage& on, std::optional<StepId> version_check) {
+  void plan_deliveries(BuilderPlan& plan, std::optional<StepId> version_check) {
     std::vector<python::PlannedWheel> family;
-    for (const WheelFamily::Member& member : on.family().members())
-      family.push_back(member.on->wheel_for(member.python).wheel());
+    for (const WheelFamily::Member& member : plan.family().members())
+      family.push_back(member.plan->wheel_for(member.python).wheel());
     release::Destination* destination = context_.options.destination;
-    for (const image::Python& python : on.pythons_built()) {
-      const python::PlannedWheel& wheel = on.wheel_for(python).wheel();
+    for (const image::Python& python : plan.pythons_built()) {
+      const python::PlannedWheel& wheel = plan.wheel_for(python).wheel();
       tested_[wheel.target] = release::plan_delivery(planner_, wheel, family, version_check, destination);
     }
-    if (!sdists_.contains(&on)) return;
-    const Sdist& sdist = sdists_.at(&on);
+    if (!sdists_.contains(&plan)) return;
+    const Sdist& sdist = sdists_.at(&plan);
     const std::string name = planner_.info_of(sdist.made).name;
     candidate_.tested[name] =
         release::plan_sdist_delivery(planner_, fs::path(name).filename(), sdist.checked,
@@ -206,30 +212,30 @@ class VariantPlan {
 
   void plan_steps() {
     UserSteps steps(context_.options, context_.committed, [&] { return gather_wheels(); });
-    for (OnImage* each : own_images_) each->libraries();
+    for (BuilderPlan* each : own_builders_) each->system();
     for (const recipe::Step& step : variant_.steps) {
-      for (OnImage* each : step.image ? std::vector{image_of(step)} : own_images_) {
-        if (each != nullptr) steps.add(step, each->factory(), each->libraries());
+      for (BuilderPlan* each : step.image ? std::vector{image_of(step)} : own_builders_) {
+        if (each != nullptr) steps.add(step, each->system());
       }
     }
     std::ranges::copy(steps.all(), std::back_inserter(candidate_.steps));
   }
 
-  // It runs once, and on the host's architecture unless the image names another.
-  OnImage* image_of(const recipe::Step& step) {
-    const auto own = images_.find({step.image.value().text, host_architecture()});
-    return own != images_.end() ? &own->second : on_image(step.image.value(), "", false);
+  // A step with its own image runs once, and on the host's architecture unless the image names another.
+  BuilderPlan* image_of(const recipe::Step& step) {
+    const auto own = builders_.find({step.image.value().text, host_architecture()});
+    return own != builders_.end() ? &own->second : builder_on(step.image.value(), "", false);
   }
 
   VariantContext context_;
   planner::Planner& planner_;
   const recipe::Variant& variant_;
   release::Candidate& candidate_;
-  std::map<std::pair<std::string, std::string>, OnImage> images_;  // by reference and architecture
-  std::vector<OnImage*> own_images_;  // those of `image`, without the ones that only a step names
+  std::map<std::pair<std::string, std::string>, BuilderPlan> builders_;  // by reference and architecture
+  std::vector<BuilderPlan*> own_builders_;  // those of `image`, without the ones that only a step names
   bool lacks_image_ = false;
   std::map<std::string, StepId> tested_;
-  std::map<const OnImage*, Sdist> sdists_;
+  std::map<const BuilderPlan*, Sdist> sdists_;
 };
 
 struct RecipePlan {
@@ -255,9 +261,10 @@ void check_architectures(const std::vector<recipe::Recipe>& recipes, const std::
   }
 }
 
-void check_python_filter(const image::PythonFilter& filter) {
-  const std::set<std::string>& offered = filter.offered;
-  for (const std::string& version : filter.only) {
+void check_pythons(const planner::Plan& plan, const std::vector<std::string>& only) {
+  std::set<std::string> offered;
+  for (const auto& [recipe, versions] : plan.pythons) offered.insert(versions.begin(), versions.end());
+  for (const std::string& version : only) {
     if (offered.contains(version)) continue;
     throw Error(Fault::input, fmt::format("--python {}: no recipe builds for that Python", version),
                 offered.empty() ? "nothing here depends on a Python"
@@ -269,10 +276,9 @@ void check_python_filter(const image::PythonFilter& filter) {
 
 planner::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
                         const std::map<std::string, lock::Answers>& answers, const PlanOptions& options,
-                        const planner::Services& services) {
+                        const script::Services& services) {
   planner::Plan plan;
   Diagnostics diagnostics;
-  image::PythonFilter filter{.only = options.pythons};
   check_architectures(recipes, options.architectures);
   Siblings siblings(plan, options.awaits_siblings);
   std::list<RecipePlan> plans;
@@ -280,9 +286,10 @@ planner::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
     plans.push_back({.planner = {plan, services, recipe, answers.at(recipe.name), diagnostics}});
     RecipePlan& each = plans.back();
     plan.pinned.try_emplace(recipe.name);
+    plan.pythons.try_emplace(recipe.name);
     for (const recipe::Variant& variant : recipe.variants)
       each.variants.emplace_back(
-          VariantContext{each.planner, filter, options, variant, siblings, each.sdists, each.families},
+          VariantContext{each.planner, services, options, variant, siblings, each.sdists, each.families},
           each.candidate);
   }
   Releases releases;
@@ -296,9 +303,10 @@ planner::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
   for (RecipePlan& each : plans) {
     for (VariantPlan& variant : each.variants) variant.finish(releases);
     const recipe::Recipe& recipe = each.planner.recipe();
-    const auto with_image = std::ranges::find_if(each.variants, &VariantPlan::first_factory);
+    const auto with_image = std::ranges::find_if(each.variants, &VariantPlan::has_image);
     if (with_image == each.variants.end()) continue;
-    if (recipe.notify) release::plan_notifying(*with_image->first_factory(), options.notification);
+    if (recipe.notify)
+      release::plan_notifying(with_image->first_builder(), with_image->first_supply(), options.notification);
     if (!recipe.publish) continue;
     if (options.skips_tests) each.candidate.withheld_by.insert("--no-test leaves the wheels untested");
     if (options.skips_publishing) {
@@ -306,11 +314,11 @@ planner::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
       continue;
     }
     release::plan_publishing(
-        *with_image->first_factory(), each.candidate,
+        with_image->first_builder(), with_image->first_supply(), each.candidate,
         [&locals = options.local_sources, &recipe] { return locals.state_of(recipe).recorded_commit(); });
   }
   diagnostics.throw_if_any();
-  check_python_filter(filter);
+  check_pythons(plan, options.pythons);
   return plan;
 }
 

@@ -1,4 +1,4 @@
-// Recipes x matrix x images x Pythons x lock, turned into one graph. It only joins the subjects below it.
+// Turns recipes and their locks into one graph, over each matrix record, image and Python.
 #pragma once
 
 #include "steps/release/deliver.h"
@@ -23,6 +23,6 @@ struct PlanOptions {
 // Throws Fault::input for what loading a recipe could not check, such as a Python that its image lacks.
 planner::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
                         const std::map<std::string, lock::Answers>& answers, const PlanOptions& options,
-                        const planner::Services& services);
+                        const script::Services& services);
 
 }  // namespace ww::plan

@@ -4,17 +4,17 @@
 #include <functional>
 
 #include "formats/wheel/nightly.h"
-#include "steps/image/step_factory.h"
+#include "steps/builder/builder.h"
 
 namespace ww::plan {
 
-class OnImage;
+class BuilderPlan;
 
 class Siblings {
  public:
   Siblings(planner::Plan& plan, bool awaits) : plan_(plan), awaits_(awaits) {}
 
-  void add(const std::string& recipe, const std::string& project, OnImage& builder);
+  void add(const std::string& recipe, const std::string& project, BuilderPlan& builder);
   // Until `query` is answered, it is not known what the recipe builds.
   void add_undecided(const std::string& recipe, StepId query) { undecided_[recipe] = query; }
 
@@ -22,10 +22,12 @@ class Siblings {
   void add_nightly(const std::string& project, const std::string& version);
   const ww::wheel::NightlyProjects& nightlies() const { return nightlies_; }
 
-  // Each leaves out the asking recipe's own.
-  std::optional<StepId> undecided(const std::string& asker);
+  // Throws planner::Unanswered until it is known what the recipes other than `asker` build.
+  void await_undecided(const std::string& asker);
+  // The projects that those recipes build.
   std::set<std::string> projects(const std::string& asker) const;
-  std::optional<StepId> wheel(const std::string& project, const image::StepFactory& asker,
+  // The step that gives the project's likeliest wheel for that platform and Python.
+  std::optional<StepId> wheel(const std::string& project, const packaging::Platform& wanted,
                               const image::Python& python) const;
 
   // Runs `plan`, which plans the build of `what`. Throws Fault::input if that is under way, and so needs
@@ -33,14 +35,10 @@ class Siblings {
   void while_building(const std::string& what, const std::function<void()>& plan);
 
  private:
-  struct Provider {
-    std::string recipe;
-    OnImage* builder = nullptr;
-  };
-
   planner::Plan& plan_;
   bool awaits_;
-  std::multimap<std::string, Provider> providers_;  // by project
+  // By project, and then by recipe, so that the order of the recipes does not decide which one serves.
+  std::map<std::string, std::multimap<std::string, BuilderPlan*>> providers_;
   std::map<std::string, StepId> undecided_;
   ww::wheel::NightlyProjects nightlies_;
   std::vector<std::string> under_way_;

@@ -2,60 +2,60 @@
 
 #include <algorithm>
 
+#include "steps/builder/pythons.h"
+#include "steps/builder/script_steps.h"
 #include "steps/release/export.h"
 #include "steps/requirements/package_set.h"
 #include "steps/source/source.h"
 
 namespace ww::plan {
 
-void UserSteps::add(const recipe::Step& step, image::StepFactory& factory,
-                    const system::Libraries& libraries) {
+void UserSteps::add(const recipe::Step& step, const system::BuildSystem& system) {
   if (!step.each_python) {
-    add_instance(step, factory, libraries, nullptr);
+    add_instance(step, system, nullptr);
     return;
   }
-  for (const image::Python& python :
-       factory.pythons(step.pythons.empty() ? factory.variant().pythons : step.pythons)) {
-    add_instance(step, factory, libraries, &python);
+  for (const image::Python& python : builder::chosen_pythons(
+           system.builder, step.pythons.empty() ? system.builder.variant.pythons : step.pythons)) {
+    add_instance(step, system, &python);
   }
 }
 
-void UserSteps::add_instance(const recipe::Step& step, image::StepFactory& factory,
-                             const system::Libraries& libraries, const image::Python* python) {
-  planner::Planner& planner = factory.planner();
-  Instance own{.factory = &factory,
+void UserSteps::add_instance(const recipe::Step& step, const system::BuildSystem& system,
+                             const image::Python* python) {
+  const builder::Builder& builder = system.builder;
+  planner::Planner& planner = builder.planner;
+  Instance own{.builder = &builder,
                .python = python == nullptr ? "" : python->tag(),
-               .target = factory.target(python)};
+               .target = builder.target(python)};
   const engine::StepInfo info = planner.info(own.target, step.name, step.name);
   const source::PlannedSource source =
-      step.source ? source::plan_source(factory, options_.local_sources, step.name, *step.source,
+      step.source ? source::plan_source(builder, options_.local_sources, step.name, *step.source,
                                         source::scripts_of({&step.run}, step.options))
                   : source::PlannedSource{};
   const source::PlannedSource committed = source::source_of_commit(step.source, source, main_);
-  const recipe::Variables variables = factory.variables(python, committed.commit);
+  const recipe::Variables variables = builder.variables(python, committed.commit);
   if (committed.resolved && !step.options.when.holds(variables)) {
     own.id = planner.add(script::skipped_step(info));
     instances_[step.name].push_back(own);
     return;
   }
 
-  script::ScriptStep script = factory.building_step(info, python);
-  if (step.source) source::work_in_source(factory, script, source);
+  script::ScriptStep script = builder::building_step(builder, info, python);
+  if (step.source) source::work_in_source(builder, script, source);
   if (python != nullptr && !step.requirements.specs.empty()) {
-    requirements::PackageSet::Request request =
+    requirements::PackageRequest request =
         requirements::request_for(step.name + " step", step.requirements, variables);
-    if (step.source)
-      request.files.source =
-          requirements::WheelSupply::Source{.tree = source.tree, .is_pending = !source.resolved};
-    script.use_python_env(requirements::PackageSet(factory, *python, std::move(request)).env());
+    if (step.source) request.files.source = source.tree;
+    script.use_python_env(requirements::plan_env(system.install_target(*python), std::move(request)));
   }
-  libraries.mount_in(script);
+  system.libraries.mount_in(script);
   for (const std::string& need : step.needs) mount_need(script, need, own);
   if (step.needs_wheels) script.mount("step wheels", wheels_(), script::paths::in + "/wheels");
   script.spec.script = step.run.expand(variables);
   script.apply(step.options, variables);
   if (!committed.resolved) script.step.after.push_back(committed.tree);
-  own.id = planner.add(script.finish(planner));
+  own.id = builder.add(script);
   instances_[step.name].push_back(own);
 
   if (!step.exported) return;
@@ -74,7 +74,7 @@ void UserSteps::mount_need(script::ScriptStep& script, const std::string& need, 
   const auto narrow = [&](const auto& fits) {
     if (std::any_of(needed.begin(), needed.end(), fits)) std::erase_if(needed, std::not_fn(fits));
   };
-  narrow([&](const Instance& other) { return other.factory == own.factory; });
+  narrow([&](const Instance& other) { return other.builder == own.builder; });
   narrow([&](const Instance& other) { return other.python == own.python; });
   const bool is_counterpart =
       needed.size() == 1 && (needed[0].python.empty() || needed[0].python == own.python);

@@ -1,8 +1,8 @@
-// The recipe's own `steps`.
+// Plans the recipe's own `steps`.
 #pragma once
 
 #include "steps/plan/make_plan.h"
-#include "steps/system/libraries.h"
+#include "steps/system/build_system.h"
 
 namespace ww::plan {
 
@@ -12,20 +12,19 @@ class UserSteps {
   UserSteps(const PlanOptions& options, const source::PlannedSource& main, std::function<StepId()> wheels)
       : options_(options), main_(main), wheels_(std::move(wheels)) {}
 
-  // Call it after the steps that it needs, and once for each factory that it runs in.
-  void add(const recipe::Step& step, image::StepFactory& factory, const system::Libraries& libraries);
+  // Call it after the steps that it needs, and once for each builder that it runs in.
+  void add(const recipe::Step& step, const system::BuildSystem& system);
   std::vector<StepId> all() const;
 
  private:
   struct Instance {
-    const image::StepFactory* factory = nullptr;
+    const builder::Builder* builder = nullptr;
     std::string python;  // its tag; empty if the step is not for each Python
     std::string target;
     StepId id{};
   };
 
-  void add_instance(const recipe::Step& step, image::StepFactory& factory, const system::Libraries& libraries,
-                    const image::Python* python);
+  void add_instance(const recipe::Step& step, const system::BuildSystem& system, const image::Python* python);
   void mount_need(script::ScriptStep& script, const std::string& need, const Instance& own);
 
   const PlanOptions& options_;

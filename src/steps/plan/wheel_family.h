@@ -1,32 +1,33 @@
-// The Pythons among which one wheel can be reused: those of one matrix record on one image. Under
-// `cibuildwheel: true` the records of one platform join, since they are what its overrides have split.
+// The Pythons among which one wheel can be reused: those of one matrix record on one image. Records with
+// `shares_wheels` join if they have one system and source, since cibuildwheel's overrides have only split
+// them.
 #pragma once
 
 #include <list>
 
-#include "steps/image/step_factory.h"
+#include "steps/builder/builder.h"
 
 namespace ww::plan {
 
-class OnImage;
+class BuilderPlan;
 
 class WheelFamily {
  public:
   struct Member {
-    OnImage* on = nullptr;
+    BuilderPlan* plan = nullptr;
     image::Python python;
   };
 
-  // Adds `on` to the one of a recipe's `families` that it belongs to, or to a new one.
-  static WheelFamily& join(std::list<WheelFamily>& families, OnImage& on);
+  // Adds `plan` to the one of a recipe's `families` that it belongs to, or to a new one.
+  static WheelFamily& join(std::list<WheelFamily>& families, BuilderPlan& plan);
 
   // Those that are built, in the order in which cibuildwheel would build them.
   std::vector<Member> members() const;
 
  private:
-  bool admits(OnImage& on) const;
+  bool admits(BuilderPlan& plan) const;
 
-  std::vector<OnImage*> images_;
+  std::vector<BuilderPlan*> builders_;
 };
 
 }  // namespace ww::plan

@@ -65,9 +65,8 @@ engine::Settings WheelBuild::settings() const {
 std::optional<engine::Failure> WheelBuild::judge(engine::Result& result,
                                                  const engine::StepContext& context) const try {
   if (guards_) {
-    BuildWatch(*guards_, spec().recipe_env)
-        .judge(context.input(script::source_input), context.store.read_tree(result.output), context.store,
-               result.warnings);
+    BuildWatch(*guards_).judge(context.input(script::source_input), context.store.read_tree(result.output),
+                               context.store, result.warnings);
   }
   return std::nullopt;
 } catch (const Error& error) {
@@ -86,7 +85,7 @@ engine::Result WheelBuild::run(const engine::StepContext& context) const {
   if (wheels.empty())
     throw Error(Fault::step, "the script left no wheel in $OUT", "copy the .whl file to $OUT itself");
   if (const std::string& name = wheels.entries().begin()->first;
-      name.ends_with("-any.whl") && result.warnings.empty() && spec().recipe_env.contains("CIBUILDWHEEL"))
+      name.ends_with("-any.whl") && result.warnings.empty() && guards_ && guards_->expects_extensions)
     context.emit(engine::Notice{.step = context.info.name,
                                 .text = name + " is pure Python, which cibuildwheel refuses"});
   if (spec().keeps_libraries) {

@@ -1,4 +1,4 @@
-// The container operations that call a project's build backend.
+// The script operations that call a project's build backend.
 #pragma once
 
 #include "exec/script/operation.h"
@@ -39,7 +39,7 @@ class BackendQuery : public script::ScriptOperation {
 // Its output holds only the wheels that the script leaves in $OUT, and what script/left_libraries.h adds.
 class WheelBuild : public script::ScriptOperation {
  public:
-  WheelBuild(const planner::Services& services, script::ScriptSpec spec, std::string python_tag,
+  WheelBuild(const script::Services& services, script::ScriptSpec spec, std::string python_tag,
              std::optional<BuildGuards> guards = {})
       : script::ScriptOperation(services, std::move(spec)),
         python_tag_(std::move(python_tag)),

@@ -89,16 +89,19 @@ void compare_with_published(const BuiltWheel& built, const std::vector<std::stri
 }  // namespace
 
 engine::Settings BuildGuards::settings() const {
-  return {{"allowed", join({allowed.begin(), allowed.end()}, " ")},
-          {"published modules", join(published_modules, " ")}};
+  engine::Settings settings{{"allowed", join({allowed.begin(), allowed.end()}, " ")},
+                            {"published modules", join(published_modules, " ")}};
+  if (expects_extensions) settings["expects extensions"] = "yes";
+  return settings;
 }
 
 void watch_build(script::ScriptSpec& spec) {
   spec.helper_files["site/sitecustomize.py"] = embedded_files().at("watch_setuptools.py");
-  spec.helper_files["watch_build.sh"] = embedded_files().at("watch_build.sh");
-  // With no lines of their own, so that the shell's messages keep their line numbers.
-  spec.script = fmt::format("mkdir -p {}/{}; {}source {}/watch_build.sh; ", script::paths::out,
-                            findings_folder, spec.script, script::paths::helpers);
+  for (const char* name : {"start_build.sh", "watch_build.sh"})
+    spec.helper_files[name] = embedded_files().at(name);
+  // The helpers get no lines of their own, so that the shell's messages keep their line numbers.
+  spec.script = fmt::format("source {0}/start_build.sh; {1}source {0}/watch_build.sh; ",
+                            script::paths::helpers, spec.script);
 }
 
 void BuildWatch::judge(const store::Tree& source, const store::Tree& output, const store::Store& store,
@@ -119,7 +122,7 @@ void BuildWatch::judge(const store::Tree& source, const store::Tree& output, con
       if (!dropped.empty())
         refuse("pure", fmt::format("{} is pure Python, since {}", name, cause), cure, warnings,
                Topic::swallowed);
-      if ((is_cibuildwheel_ || !guards_.is_for_pypy) &&
+      if ((guards_.expects_extensions || !guards_.is_for_pypy) &&
           declares_extensions(source.subtree(guards_.subdir), store))
         refuse("pure", name + " is pure Python, though the project's settings are for compiled wheels", cure,
                warnings);

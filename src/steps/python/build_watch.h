@@ -11,20 +11,19 @@ struct BuildGuards {
   std::string subdir;             // of the project, in the step's source
   std::set<std::string> allowed;  // see recipe::guards
   std::vector<std::string> published_modules;
-  bool is_for_pypy = false;  // for which many projects build no extension, on purpose
+  bool is_for_pypy = false;         // for which many projects build no extension, on purpose
+  bool expects_extensions = false;  // even so
 
   engine::Settings settings() const;
 };
 
-// Call it once the script has its `before`. Has the rest leave the findings that BuildWatch reads, and keep
-// Python's level of optimisation.
+// Call it once the script has its `before`. The rest of the script then leaves the findings that BuildWatch
+// reads and its LD_LIBRARY_PATH, and keeps Python's level of optimisation.
 void watch_build(script::ScriptSpec& spec);
 
 class BuildWatch {
  public:
-  // `env` is the recipe's.
-  BuildWatch(const BuildGuards& guards, const std::map<std::string, std::string>& env)
-      : guards_(guards), is_cibuildwheel_(env.contains("CIBUILDWHEEL")) {}
+  explicit BuildWatch(const BuildGuards& guards) : guards_(guards) {}
 
   // `output` is all that the build left in $OUT. Throws Fault::step, or adds to the step's warnings.
   void judge(const store::Tree& source, const store::Tree& output, const store::Store& store,
@@ -32,7 +31,6 @@ class BuildWatch {
 
  private:
   const BuildGuards& guards_;
-  bool is_cibuildwheel_;
 };
 
 }  // namespace ww::python

@@ -22,7 +22,7 @@ std::set<std::string> changed_by_before(const store::Tree& build, const store::S
 
 void note_changes_of_before(script::ScriptSpec& spec) {
   spec.helper_files["note_changes.sh"] = embedded_files().at("note_changes.sh");
-  // With no lines of their own, so that the shell's messages keep their line numbers.
+  // The helper gets no line of its own, so that the shell's messages keep their line numbers.
   spec.script = fmt::format("source {}/note_changes.sh; {}list_changes >{}/{}; ", script::paths::helpers,
                             spec.script, script::paths::out, changed_by_before_file);
 }

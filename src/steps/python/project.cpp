@@ -12,36 +12,30 @@ engine::Result describe(const std::string& subdir, const engine::StepContext& co
 
 }  // namespace
 
-Project plan_project(image::StepFactory& factory, source::LocalSources& locals,
+Project plan_project(const builder::Builder& builder, source::LocalSources& locals,
                      const recipe::Source& source) {
-  const recipe::Build& build = factory.variant().build;
+  const recipe::Build& build = builder.variant.build;
   const std::string scripts =
-      source::scripts_of({&build.before, &build.run, &factory.variant().repair.run}, build.options);
-  Project project = read_project(factory, "", source::plan_source(factory, locals, "", source, scripts));
+      source::scripts_of({&build.before, &build.run, &builder.variant.repair.run}, build.options);
+  Project project = read_project(builder, "", source::plan_source(builder, locals, "", source, scripts));
   if (project.source.resolved)
-    project.version = source.version.expand(factory.variables(nullptr, project.source.commit));
+    project.version = source.version.expand(builder.variables(nullptr, project.source.commit));
   return project;
 }
 
-Project read_project(image::StepFactory& factory, const std::string& owner,
+Project read_project(const builder::Builder& builder, const std::string& owner,
                      const source::PlannedSource& source) {
   Project project{.source = source};
-  if (!source.resolved) {
-    project.pending = source.tree;
-    return project;
-  }
-  const std::string name = join_names({factory.variant().label, owner, "project"}, " ");
-  const auto found = factory.planner().ask(
-      {.info = factory.planner().info("", "read " + name, "read " + name),
-       .operation = engine::make_operation("describe project", {{"subdir", source.subdir}},
-                                           std::bind_front(describe, source.subdir)),
-       .inputs = {{"source", project.source.tree}},
-       .is_quick = true});
-  if (found.answer) {
-    project.description = PythonProject::from_entry(*found.answer);
-  } else {
-    project.pending = found.query;
-  }
+  const std::string name = "read " + join_names({builder.variant.label, owner, "project"}, " ");
+  const auto operation = engine::make_operation("describe project", {{"subdir", source.subdir}},
+                                                std::bind_front(describe, source.subdir));
+  project.pending = planner::pending_query([&] {
+    project.description =
+        PythonProject::from_entry(builder.planner.ask({.info = builder.planner.info("", name, name),
+                                                       .operation = operation,
+                                                       .inputs = {{"source", source.resolved_tree()}},
+                                                       .is_quick = true}));
+  });
   return project;
 }
 

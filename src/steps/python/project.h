@@ -1,4 +1,4 @@
-// The recipe's own source, and what it says about building it.
+// Plans the source of a Python project, and reads what it says about building it.
 #pragma once
 
 #include "steps/python/description.h"
@@ -12,11 +12,17 @@ struct Project {
   PythonProject description;
   std::optional<StepId> pending;     // the query that must be answered before `description` is known
   std::optional<StepId> unprepared;  // the tree of `source`, if `prepare` has changed that since
+
+  // Throws planner::Unanswered until the project has been read.
+  void await_description() const {
+    if (pending) throw planner::Unanswered(*pending);
+  }
 };
 
-Project plan_project(image::StepFactory& factory, source::LocalSources& locals, const recipe::Source& source);
+Project plan_project(const builder::Builder& builder, source::LocalSources& locals,
+                     const recipe::Source& source);
 // `owner` is the requirement that it is the source of; empty for the recipe's own.
-Project read_project(image::StepFactory& factory, const std::string& owner,
+Project read_project(const builder::Builder& builder, const std::string& owner,
                      const source::PlannedSource& source);
 
 }  // namespace ww::python

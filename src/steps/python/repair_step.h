@@ -9,6 +9,8 @@
 namespace ww::python {
 
 inline const std::string wheels_input = "wheels";
+// Where a script step sees that input.
+inline const std::string wheels_folder = script::paths::in + "/wheels";
 // The output of the wheel's build, for the libraries that it left.
 inline const std::string build_input = "build";
 // The source before any script ran in it, which tells the programs that it ships from those that were built.

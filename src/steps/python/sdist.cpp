@@ -128,18 +128,19 @@ engine::Result BuildFromSdist::run(const engine::StepContext& context) const {
 }
 
 StepId plan_sdist_check(WheelPlan& plan, StepId sdist) {
-  const WheelRequest& request = plan.request();
-  planner::Planner& planner = request.factory.planner();
+  WheelBuildPlan& build = plan.build();
+  const WheelRequest& request = build.request();
+  planner::Planner& planner = build.builder().planner;
   const StepId files =
-      planner.add({.info = request.info("unpack-sdist", "unpack sdist"),
+      planner.add({.info = build.info("unpack-sdist", "unpack sdist"),
                    .operation = unpack_operation(request.project.source.subdir, request.repair.allow),
                    .inputs = {{sdist_input, sdist}}});
   engine::Step check{
-      .info = request.info("check-sdist", "check sdist"), .inputs = {{sdist_input, sdist}}, .after = {files}};
+      .info = build.info("check-sdist", "check sdist"), .inputs = {{sdist_input, sdist}}, .after = {files}};
   if (!request.repair.allow.contains(guard)) {
     check.inputs[from_source_input] = plan.wheel().built;
-    check.inputs[from_sdist_input] =
-        planner.add(plan.step_building_from(files).finish<BuildFromSdist>(planner));
+    script::ScriptStep from_sdist = build.step_building_from(files);
+    check.inputs[from_sdist_input] = build.builder().add<BuildFromSdist>(from_sdist);
   }
   check.operation = engine::make_operation("check sdist", {}, [](const engine::StepContext& context) {
     if (context.inputs.contains(from_sdist_input)) compare_wheels(context);

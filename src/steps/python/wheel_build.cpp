@@ -6,8 +6,8 @@
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "exec/script/debugging.h"
-#include "exec/script/left_libraries.h"
 #include "formats/packaging/requirement.h"
+#include "steps/builder/script_steps.h"
 #include "steps/python/backend.h"
 #include "steps/python/carried_files.h"
 #include "steps/python/sdist.h"
@@ -21,8 +21,8 @@ namespace {
 
 constexpr const char* sdist_question = "sdist-requirements";
 
-// As options of call_backend.py. A frontend calls these hooks in the build's own folder, and what they write
-// there may belong in the wheel.
+// Names hooks, as options of call_backend.py. A frontend calls these hooks in the build's own folder, and
+// what they write there may belong in the wheel.
 std::string hooks_before_the_wheel(const recipe::Build& build) {
   if (build.frontend == "pip")
     return build.isolated == false ? " --after=metadata" : " --after=requirements --after=metadata";
@@ -48,20 +48,24 @@ void set_before_apart_if_asked(script::ScriptStep& step, const WheelRequest& req
 
 }  // namespace
 
-std::vector<std::string> WheelRequest::tools() const {
-  std::vector<std::string> tools;
-  if (builds_rust)
-    tools.push_back(rust::toolchain_package(project.description.rust_channel, build, variables,
-                                            factory.variant().repair));
-  return tools;
+engine::StepInfo WheelBuildPlan::info(const std::string& name, const std::string& title) const {
+  const std::string& owner = request_.owner;
+  return builder().info(request_.python, join_names({owner, name}),
+                        owner.empty() ? title : title + " of " + owner);
+}
+
+std::vector<std::string> WheelBuildPlan::tools() const {
+  if (!request_.builds_rust) return {};
+  return {rust::toolchain_package(request_.project.description.rust_channel, request_.build,
+                                  request_.variables, builder().variant.repair)};
 }
 
 StepId WheelBuildPlan::plan_build(std::optional<StepId> need) {
-  planner::Planner& planner = request_.factory.planner();
+  planner::Planner& planner = builder().planner;
   const PythonProject& description = request_.project.description;
   const auto refuse = [&](const std::string& message, const std::string& hint) {
-    return planner.add({.info = request_.info("build", "build wheel"),
-                        .operation = planner::failing_operation(message, hint)});
+    return planner.add(
+        {.info = info("build", "build wheel"), .operation = planner::failing_operation(message, hint)});
   };
   if (!request_.project.pending && !request_.python.is_admitted_by(description.requires_python)) {
     return refuse(fmt::format("the project requires Python {}, which rules out {}",
@@ -70,8 +74,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> need) {
                               request_.python.version()));
   }
   if (!request_.project.pending && !description.has_build_files && request_.build.run.empty() &&
-      request_.build.before.empty() &&
-      (request_.factory.variant().prepare.run.empty() || !request_.owner.empty())) {
+      request_.build.before.empty() && !request_.project.unprepared) {
     const std::string& subdir = request_.project.source.subdir;
     return refuse(
         "the source has no pyproject.toml or setup.py " + (subdir.empty() ? "at its top" : "in " + subdir),
@@ -79,35 +82,33 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> need) {
   }
 
   script::ScriptStep build = step_in_source("build", "build wheel", plan_env());
-  if (request_.factory.variant().cibuildwheel && !request_.build.before.empty())
-    note_changes_of_before(build.spec);
+  if (builder().variant.shares_wheels && !request_.build.before.empty()) note_changes_of_before(build.spec);
   watch_build(build.spec);
   add_build(build);
   build.need_context.builds_wheel = true;
   build.spec.keeps_libraries = true;
   if (request_.repair.splits_debug) script::compile_for_debugging(build);
-  build.run_first(fmt::format(R"(trap 'echo "${{LD_LIBRARY_PATH-}}" >{}/{} || true' EXIT)",
-                              script::paths::out, script::library_path_file));
   if (need) build.step.after.push_back(*need);
   const recipe::Repair& repair = request_.repair;
   const BuildGuards guards{
       .subdir = join_names({request_.project.source.path_in_history, request_.project.source.subdir}, "/"),
       .allowed = repair.allow,
       .published_modules = request_.project.source.published_modules,
-      .is_for_pypy = request_.python.is_pypy()};
-  return planner.add(build.finish<WheelBuild>(planner, request_.python.tag(), guards));
+      .is_for_pypy = request_.python.is_pypy(),
+      .expects_extensions = request_.build.expects_extensions};
+  return builder().add<WheelBuild>(build, request_.python.tag(), guards);
 }
 
 StepId WheelBuildPlan::plan_sdist() {
-  planner::Planner& planner = request_.factory.planner();
+  planner::Planner& planner = builder().planner;
   script::ScriptStep step = step_in_source("sdist", "make sdist", plan_env(sdist_question), false);
   add_call(step, "sdist");
-  step.step.info = planner.info("", join_names({request_.label, "sdist"}), "make sdist");
-  // These belong to the build of a wheel.
+  step.step.info = planner.info("", join_names({builder().variant.label, "sdist"}), "make sdist");
+  // The recipe's `rescue`, `always` and `when` are for the build of a wheel.
   step.spec.rescue.clear();
   step.spec.always.clear();
   step.step.skip = false;
-  return planner.add(step.finish<SdistBuild>(planner));
+  return builder().add<SdistBuild>(step);
 }
 
 script::ScriptStep WheelBuildPlan::step_building_from(StepId sdist_files) {
@@ -123,8 +124,10 @@ script::ScriptStep WheelBuildPlan::step_building_from(StepId sdist_files) {
 }
 
 StepId WheelBuildPlan::plan_env(const std::string& question) {
-  if (request_.project.pending) return *request_.project.pending;
-  return plan_env_for(request_.project.description, question, true);
+  return planner::step_or_placeholder([&] {
+    request_.project.await_description();
+    return plan_env_for(request_.project.description, question, true);
+  });
 }
 
 // A frontend reads [build-system] only after the project's scripts have run. So if they edit it, this starts
@@ -134,40 +137,41 @@ StepId WheelBuildPlan::plan_env_for(const PythonProject& description, const std:
   const bool is_isolated = request_.build.isolated != false || question == sdist_question;
   const bool uses_projects_own = is_isolated && (request_.build.run.empty() || description.has_build_files);
   const bool is_same = description.build_requirements == request_.project.description.build_requirements;
-  requirements::PackageSet::Request request = requirements::request_for(
+  requirements::PackageRequest request = requirements::request_for(
       join_names({request_.owner, is_same ? "build" : "edited build"}, " "), request_.build.requirements,
       request_.variables, uses_projects_own ? description.build_requirements : std::vector<std::string>{});
-  const requirements::PackageSet declared(request_.factory, request_.python, request);
-  if (!declared.resolved() || !is_isolated || (!request_.build.run.empty() && question != sdist_question))
-    return declared.env();
+  const requirements::InstallTarget target = system_.install_target(request_.python);
+  const requirements::PackageSet declared(target, request);
+  if (!is_isolated || (!request_.build.run.empty() && question != sdist_question)) return declared.env();
 
-  const Requirements dynamic = ask_backend(question, declared.env(), is_as_read);
-  if (dynamic.pending) return *dynamic.pending;
-  if (dynamic.edited && backend_of(*dynamic.edited) != backend_of(description)) {
-    return request_.factory.planner().add(
-        {.info = request_.info("check-backend", "check the backend"),
+  const lock::Entry answer = ask_backend(question, declared.env(), is_as_read);
+  if (answer.facts.contains(BackendQuery::edited_fact)) {
+    const PythonProject edited = PythonProject::from_entry(answer);
+    if (backend_of(edited) == backend_of(description)) return plan_env_for(edited, question, false);
+    return builder().planner.add(
+        {.info = info("check-backend", "check the backend"),
          .operation = planner::failing_operation(
              fmt::format("a script changed the build backend from {} to {}", backend_of(description),
-                         backend_of(*dynamic.edited)),
+                         backend_of(edited)),
              "pyproject.toml names it before any script runs, so change it in `source.patches`")});
   }
-  if (dynamic.edited) return plan_env_for(*dynamic.edited, question, false);
-  if (dynamic.list.empty()) return declared.env();
+  const std::vector<std::string> more = lock::split_fact(answer, BackendQuery::fact);
+  if (more.empty()) return declared.env();
   request.purpose = join_names({request_.owner, question == sdist_question ? "sdist" : "backend"}, " ");
-  request.requirements.insert(request.requirements.end(), dynamic.list.begin(), dynamic.list.end());
-  request.extends = &declared;
-  return requirements::PackageSet(request_.factory, request_.python, request).env();
+  request.requirements.insert(request.requirements.end(), more.begin(), more.end());
+  request.preferred = declared.files();
+  return requirements::plan_env(target, request);
 }
 
-WheelBuildPlan::Requirements WheelBuildPlan::dependencies(const std::vector<std::string>& extras) {
-  if (request_.project.pending) return {.pending = request_.project.pending};
-  const std::optional<std::vector<std::string>>& declared = request_.project.description.dependencies;
-  if (!request_.build.run.empty() || (declared && extras.empty()))
-    return {.list = declared.value_or(std::vector<std::string>{})};
-  Requirements all = dependencies_asked_ahead_ ? Requirements{.list = *dependencies_asked_ahead_}
-                                               : ask_backend("dependencies", plan_env());
-  all.list = packaging::with_own_extras(request_.project.description.name, all.list, extras);
-  return all;
+std::vector<std::string> WheelBuildPlan::dependencies(const std::vector<std::string>& extras) {
+  const PythonProject& description = request_.project.description;
+  if (!request_.build.run.empty() || (description.dependencies && extras.empty()))
+    return description.dependencies.value_or(std::vector<std::string>{});
+  const std::vector<std::string> all =
+      dependencies_asked_ahead_
+          ? *dependencies_asked_ahead_
+          : lock::split_fact(ask_backend("dependencies", plan_env()), BackendQuery::fact);
+  return packaging::with_own_extras(description.name, all, extras);
 }
 
 bool WheelBuildPlan::should_ask_ahead() const {
@@ -176,39 +180,34 @@ bool WheelBuildPlan::should_ask_ahead() const {
          (!request_.project.description.dependencies || !test.extras.empty());
 }
 
-WheelBuildPlan::Requirements WheelBuildPlan::ask_backend(const std::string& verb, StepId env,
-                                                         bool unless_edited) {
+lock::Entry WheelBuildPlan::ask_backend(const std::string& verb, StepId env, bool unless_edited) {
   script::ScriptStep ask =
       step_in_source("ask-" + verb, "ask the backend for " + verb, env, verb != sdist_question);
   const std::string option =
       unless_edited ? " --unless-edited=" + request_.project.description.pyproject_digest : "";
   add_call(ask, (verb == "requirements" && should_ask_ahead() ? ask_ahead : verb) + option);
-  // These belong to the build proper.
+  // The recipe's `rescue` and `always` are for the build itself.
   ask.spec.rescue.clear();
   ask.spec.always.clear();
   ask.mark_small();
   ask.step.rerun = engine::Rerun::if_forced;
-  const auto found = request_.factory.planner().ask(ask.finish<BackendQuery>(request_.factory.planner()));
-  if (!found.answer) return {.pending = found.query};
-  if (found.answer->facts.contains(BackendQuery::asked_ahead_fact))
-    dependencies_asked_ahead_ = lock::split_fact(*found.answer, BackendQuery::ahead_fact);
-  if (found.answer->facts.contains(BackendQuery::edited_fact))
-    return {.edited = PythonProject::from_entry(*found.answer)};
-  return {.list = lock::split_fact(*found.answer, BackendQuery::fact)};
+  lock::Entry answer = builder().planner.ask(ask.finish<BackendQuery>(builder().planner, builder().services));
+  if (answer.facts.contains(BackendQuery::asked_ahead_fact))
+    dependencies_asked_ahead_ = lock::split_fact(answer, BackendQuery::ahead_fact);
+  return answer;
 }
 
 script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const std::string& title,
                                                   StepId env, bool runs_before) {
-  planner::Planner& planner = request_.factory.planner();
-  script::ScriptStep step =
-      request_.factory.building_step(request_.info(name, title), &request_.python, request_.tools());
-  source::work_in_source(request_.factory, step, request_.project.source);
+  planner::Planner& planner = builder().planner;
+  script::ScriptStep step = builder::building_step(builder(), info(name, title), &request_.python, tools());
+  source::work_in_source(builder(), step, request_.project.source);
   step.use_python_env(env);
-  request_.libraries.mount_in(step);
+  system_.libraries.mount_in(step);
   if (!request_.project.pending && request_.builds_rust)
-    rust::offer_crates(request_.factory, request_.owner, request_.project.source, step);
+    rust::offer_crates(builder(), request_.owner, request_.project.source, step);
   if (!request_.build.files.empty()) {
-    step.mount("files", source::plan_files(planner, request_.label, request_.build.files),
+    step.mount("files", source::plan_files(planner, builder().variant.label, request_.build.files),
                script::paths::files);
     step.spec.env["FILES"] = script::paths::files;
   }
@@ -220,12 +219,11 @@ script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const
   if (runs_before)
     step.spec.script = fmt::format("{}\ncd {}\n", request_.build.before.expand(request_.variables),
                                    shell_quote(step.spec.cwd));
-  // What `before` does is no uncommitted work, unless it stands for cibuildwheel's `before-build`, where it
-  // would be.
-  if (runs_before && !step.prelude.empty() && !request_.build.options.env.contains("CIBUILDWHEEL"))
+  // Running the prelude again has git take what `before` did as committed.
+  if (runs_before && !step.prelude.empty() && !request_.build.edits_are_uncommitted)
     step.spec.script += step.prelude + '\n';
   if (is_for_wheel) set_before_apart_if_asked(step, request_);
-  request_.factory.share_compilers(step, request_.owner, request_.builds_rust);
+  builder::share_compilers(builder(), step, request_.owner, request_.builds_rust);
   step.apply(request_.build.options, request_.variables);
   if (step.step.on_error == engine::OnError::ignore) step.step.on_error = engine::OnError::ignore_and_skip;
   return step;

@@ -2,37 +2,23 @@
 #pragma once
 
 #include "steps/python/backend.h"
-#include "steps/python/project.h"
-#include "steps/system/libraries.h"
+#include "steps/python/wheel_request.h"
+#include "steps/system/build_system.h"
 
 namespace ww::python {
 
-// All that decides one wheel. Nothing in this folder reads a recipe but through it.
-struct WheelRequest {
-  image::StepFactory& factory;
-  const Project& project;
-  const system::Libraries& libraries;
-  image::Python python;
-  recipe::Variables variables;
-  const recipe::Build& build;
-  const recipe::Repair& repair;
-  recipe::Test test;
-  std::string label;  // of the matrix record
-  std::string date;   // for a nightly version
-  bool builds_rust = false;
-  std::string owner;  // the requirement that it is built for; empty for the recipe's own wheel
-
-  // Beside the recipe's own.
-  std::vector<std::string> tools() const;
-  engine::StepInfo info(const std::string& name, const std::string& title) const {
-    return factory.planner().info(factory.target(&python), join_names({owner, name}),
-                                  owner.empty() ? title : title + " of " + owner);
-  }
-};
-
 class WheelBuildPlan {
  public:
-  explicit WheelBuildPlan(const WheelRequest& request) : request_(request) {}
+  WheelBuildPlan(system::BuildSystem system, WheelRequest request)
+      : system_(std::move(system)), request_(std::move(request)) {}
+
+  const system::BuildSystem& system() const { return system_; }
+  const builder::Builder& builder() const { return system_.builder; }
+  const WheelRequest& request() const { return request_; }
+  // Names a step of this wheel.
+  engine::StepInfo info(const std::string& name, const std::string& title) const;
+  // The tools that the build gets beside the recipe's own.
+  std::vector<std::string> tools() const;
 
   // The build is skipped if `need` is.
   StepId plan_build(std::optional<StepId> need);
@@ -43,27 +29,23 @@ class WheelBuildPlan {
   // sdist.
   script::ScriptStep step_building_from(StepId sdist_files);
 
-  struct Requirements {
-    std::vector<std::string> list;
-    std::optional<StepId> pending;        // the query that must be answered before `list` is known
-    std::optional<PythonProject> edited;  // in place of `list`, if a script changed pyproject.toml
-  };
-  // What the wheel will need once it is installed.
-  Requirements dependencies(const std::vector<std::string>& extras);
+  // What the wheel will need once it is installed. Throws planner::Unanswered until the backend has said.
+  std::vector<std::string> dependencies(const std::vector<std::string>& extras);
 
  private:
   // `question` asks the backend what more it needs.
   StepId plan_env(const std::string& question = "requirements");
   bool should_ask_ahead() const;
   StepId plan_env_for(const PythonProject& description, const std::string& question, bool is_as_read);
-  Requirements ask_backend(const std::string& verb, StepId env, bool unless_edited = false);
+  lock::Entry ask_backend(const std::string& verb, StepId env, bool unless_edited = false);
   script::ScriptStep step_in_source(const std::string& name, const std::string& title, StepId env,
                                     bool runs_before = true);
   void add_build(script::ScriptStep& step) const;
   void add_call(script::ScriptStep& step, const std::string& verb) const;
   ConfigSettings config_settings() const;
 
-  const WheelRequest& request_;
+  system::BuildSystem system_;
+  WheelRequest request_;
   std::optional<std::vector<std::string>> dependencies_asked_ahead_;
 };
 

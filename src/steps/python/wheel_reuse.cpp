@@ -113,31 +113,31 @@ bool is_worth_waiting_for(const WheelRequest& request) {
   return build.abi3 || mentions_limited_api(settings) || request.project.description.mentions_limited_api;
 }
 
-StepId plan_need_for_build(const WheelRequest& request, const EarlierWheels& earlier) {
-  const Wanted wanted = wanted_by(request);
+StepId plan_need_for_build(const WheelBuildPlan& build, const EarlierWheels& earlier) {
+  const Wanted wanted = wanted_by(build.request());
   engine::Step step =
-      step_after(request, earlier, request.info("needs-build", "see whether a build is needed"));
+      step_after(build.request(), earlier, build.info("needs-build", "see whether a build is needed"));
   step.operation = engine::make_operation(
       "need for build", wanted.settings(), [wanted](const engine::StepContext& context) {
         return engine::Result{.output = context.store.put_tree({}),
                               .changed = false,
                               .skipped = choose(wanted, context).has_value()};
       });
-  planner::Planner& planner = request.factory.planner();
+  planner::Planner& planner = build.builder().planner;
   const StepId need = planner.add(std::move(step));
   planner.mark_indivisible(need);
   return need;
 }
 
-StepId plan_choice(const WheelRequest& request, const EarlierWheels& earlier, StepId own, StepId own_build) {
-  const Wanted wanted = wanted_by(request);
-  engine::Step step = step_after(request, earlier, request.info("choose", "choose wheel"));
+StepId plan_choice(const WheelBuildPlan& build, const EarlierWheels& earlier, StepId own, StepId own_build) {
+  const Wanted wanted = wanted_by(build.request());
+  engine::Step step = step_after(build.request(), earlier, build.info("choose", "choose wheel"));
   step.inputs[own_input] = own;
-  if (!request.repair.allow.contains("carried-files")) {
-    for (const auto& [python, build] : earlier.built_otherwise) {
-      step.inputs[earlier_build_mark + python] = build;
+  if (!build.request().repair.allow.contains("carried-files")) {
+    for (const auto& [python, theirs] : earlier.built_otherwise) {
+      step.inputs[earlier_build_mark + python] = theirs;
       step.inputs[own_build_input] = own_build;
-      step.awaits.push_back(build);
+      step.awaits.push_back(theirs);
     }
   }
   step.operation =
@@ -147,7 +147,7 @@ StepId plan_choice(const WheelRequest& request, const EarlierWheels& earlier, St
                               .changed = false,
                               .skipped = !chosen};
       });
-  return request.factory.planner().add(std::move(step));
+  return build.builder().planner.add(std::move(step));
 }
 
 }  // namespace ww::python

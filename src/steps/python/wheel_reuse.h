@@ -23,10 +23,10 @@ struct EarlierWheels {
 };
 
 // A step that is skipped if one of `earlier` serves the request's Python, and so skips the build after it.
-StepId plan_need_for_build(const WheelRequest& request, const EarlierWheels& earlier);
+StepId plan_need_for_build(const WheelBuildPlan& build, const EarlierWheels& earlier);
 
 // A step whose output is the first of `earlier` that serves the request's Python, or else `own`, which is
 // what the repair made of `own_build`.
-StepId plan_choice(const WheelRequest& request, const EarlierWheels& earlier, StepId own, StepId own_build);
+StepId plan_choice(const WheelBuildPlan& build, const EarlierWheels& earlier, StepId own, StepId own_build);
 
 }  // namespace ww::python

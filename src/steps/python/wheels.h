@@ -1,7 +1,6 @@
 // The steps that build, repair and test one wheel.
 #pragma once
 
-#include "formats/wheel/nightly.h"
 #include "steps/python/wheel_reuse.h"
 
 namespace ww::python {
@@ -9,32 +8,25 @@ namespace ww::python {
 struct PlannedWheel {
   std::string target;
   packaging::Interpreter python;
-  StepId
-      built{};  // skipped, as is the next, if the build waited and found an earlier Python's wheel to serve
+  // These two are skipped if the build waited, and found that an earlier Python's wheel serves.
+  StepId built{};
   StepId repaired{};
-  StepId portable{};           // that, or the earlier wheel that serves this Python
+  StepId portable{};           // `repaired`, or the earlier wheel that serves this Python
   std::optional<StepId> test;  // unless the recipe skips it
 };
 
 // The test is planned apart, since it may need the wheel of a recipe whose build needs this one.
 class WheelPlan {
  public:
-  // Plans the build and the repair. `nightlies` are those of the whole run.
-  explicit WheelPlan(WheelRequest request, const EarlierWheels& earlier = {},
-                     wheel::NightlyProjects nightlies = {});
-  WheelPlan(const WheelPlan&) = delete;
-  WheelPlan& operator=(const WheelPlan&) = delete;
-  ~WheelPlan() = default;
+  // Plans the build and the repair.
+  explicit WheelPlan(WheelBuildPlan build, const EarlierWheels& earlier = {});
 
-  const WheelRequest& request() const { return request_; }
+  WheelBuildPlan& build() { return build_; }
   const PlannedWheel& wheel() const { return wheel_; }
   const PlannedWheel& with_test();
   const PlannedWheel& without_test();
-  script::ScriptStep step_building_from(StepId sdist_files) { return build_.step_building_from(sdist_files); }
 
  private:
-  WheelRequest request_;
-  wheel::NightlyProjects nightlies_;
   WheelBuildPlan build_;
   PlannedWheel wheel_;
 };

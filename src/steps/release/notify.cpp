@@ -1,21 +1,27 @@
 #include "steps/release/notify.h"
 
+#include "steps/builder/pythons.h"
+#include "steps/builder/script_steps.h"
 #include "steps/requirements/package_set.h"
 
 namespace ww::release {
 
-void plan_notifying(image::StepFactory& factory, const std::optional<Notification>& notification) {
-  planner::Planner& planner = factory.planner();
+void plan_notifying(const builder::Builder& builder, requirements::WheelSupply& supply,
+                    const std::optional<Notification>& notification) {
+  planner::Planner& planner = builder.planner;
   const recipe::Notify& notify = planner.recipe().notify.value();
   if (!notify.options.when.holds({}) || (!notification && notify.requirements.specs.empty())) return;
-  const image::Python python = factory.some_python();
-  const requirements::PackageSet packages(factory, python,
-                                          requirements::request_for("notify", notify.requirements, {}));
-  if (!notification) return;
+  const image::Python python = builder::some_python(builder);
+  const requirements::InstallTarget target{builder, supply, python};
+  const requirements::PackageRequest packages = requirements::request_for("notify", notify.requirements, {});
+  if (!notification) {
+    planner::pending_query([&] { return requirements::PackageSet(target, packages); });
+    return;
+  }
 
   script::ScriptStep step =
-      factory.building_step(planner.info("", notify_step, "run the notify script"), &python);
-  if (!notify.requirements.specs.empty()) step.use_python_env(packages.env());
+      builder::building_step(builder, planner.info("", notify_step, "run the notify script"), &python);
+  if (!notify.requirements.specs.empty()) step.use_python_env(requirements::plan_env(target, packages));
   step.spec.helper_files["summary.txt"] = notification->summary;
   step.spec.helper_files["report.json"] = notification->report_json;
   step.spec.env["CHANGE"] = notification->change;
@@ -26,7 +32,7 @@ void plan_notifying(image::StepFactory& factory, const std::optional<Notificatio
   // The script must not hold up the job that it reports on.
   if (!step.spec.timeout) step.spec.timeout = std::chrono::minutes(5);
   step.step.rerun = engine::Rerun::always;
-  planner.add(step.finish(planner));
+  builder.add(step);
 }
 
 }  // namespace ww::release

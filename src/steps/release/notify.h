@@ -4,9 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace ww::image {
-class StepFactory;
-}
+#include "steps/requirements/install_target.h"
 
 namespace ww::release {
 
@@ -19,6 +17,7 @@ struct Notification {
 inline const std::string notify_step = "notify";
 
 // Without a notification it plans only the script's requirements, so that they are locked and fetched.
-void plan_notifying(image::StepFactory& factory, const std::optional<Notification>& notification);
+void plan_notifying(const builder::Builder& builder, requirements::WheelSupply& supply,
+                    const std::optional<Notification>& notification);
 
 }  // namespace ww::release

@@ -4,6 +4,8 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "steps/builder/pythons.h"
+#include "steps/builder/script_steps.h"
 #include "steps/requirements/package_set.h"
 
 namespace ww::release {
@@ -35,14 +37,14 @@ engine::Step make_gate(const planner::Planner& planner, const Candidate& candida
   return gate;
 }
 
-StepId plan_upload(image::StepFactory& factory, const recipe::Publish& publish, StepId wheels) {
-  const image::Python python = factory.some_python();
+StepId plan_upload(const builder::Builder& builder, requirements::WheelSupply& supply,
+                   const recipe::Publish& publish, StepId wheels) {
+  const image::Python python = builder::some_python(builder);
   script::ScriptStep step =
-      factory.building_step(factory.planner().info("", "upload", "run the publish script"), &python);
+      builder::building_step(builder, builder.planner.info("", "upload", "run the publish script"), &python);
   if (!publish.requirements.specs.empty())
-    step.use_python_env(requirements::PackageSet(
-                            factory, python, requirements::request_for("publish", publish.requirements, {}))
-                            .env());
+    step.use_python_env(requirements::plan_env(
+        {builder, supply, python}, requirements::request_for("publish", publish.requirements, {})));
   step.mount("wheels", wheels, script::paths::in + "/wheels");
   step.spec.script = publish.run.expand({});
   step.apply(publish.options, {});
@@ -50,7 +52,7 @@ StepId plan_upload(image::StepFactory& factory, const recipe::Publish& publish, 
   // A lost job is submitted again, and an upload must not happen twice.
   step.step.may_run_in_cluster = false;
   step.step.info.host_use = engine::HostUse::writes;
-  return factory.planner().add(step.finish(factory.planner()));
+  return builder.add(step);
 }
 
 }  // namespace
@@ -88,9 +90,9 @@ StepId plan_sdist_delivery(planner::Planner& planner, const std::string& name, S
        .after = {proof}});
 }
 
-void plan_publishing(image::StepFactory& factory, const Candidate& candidate,
-                     std::function<std::string()> local_commit) {
-  planner::Planner& planner = factory.planner();
+void plan_publishing(const builder::Builder& builder, requirements::WheelSupply& supply,
+                     const Candidate& candidate, std::function<std::string()> local_commit) {
+  planner::Planner& planner = builder.planner;
   const recipe::Recipe& recipe = planner.recipe();
   const recipe::Publish& publish = *recipe.publish;
   if (!publish.options.when.holds({})) {
@@ -102,7 +104,7 @@ void plan_publishing(image::StepFactory& factory, const Candidate& candidate,
   engine::Step step{.info = planner.info("", "publish", "publish to folder"),
                     .inputs = {{wheels_to_publish, wheels}}};
   // The upload goes first, so that `latest` never names a run that failed.
-  if (!publish.run.empty()) step.after = {plan_upload(factory, publish, wheels)};
+  if (!publish.run.empty()) step.after = {plan_upload(builder, supply, publish, wheels)};
   if (!publish.dir) return;
 
   Provenance provenance{.recipe = recipe.name,

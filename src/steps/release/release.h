@@ -28,7 +28,7 @@ StepId plan_sdist_delivery(planner::Planner& planner, const std::string& name, S
                            Destination* destination, bool is_nightly);
 
 // `local_commit` is called once the snapshots are taken.
-void plan_publishing(image::StepFactory& factory, const Candidate& candidate,
-                     std::function<std::string()> local_commit);
+void plan_publishing(const builder::Builder& builder, requirements::WheelSupply& supply,
+                     const Candidate& candidate, std::function<std::string()> local_commit);
 
 }  // namespace ww::release

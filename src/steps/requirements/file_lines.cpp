@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <stdexcept>
+
 #include "core/base/units.h"
 #include "exec/planner/trees.h"
 #include "formats/yaml/document.h"
-#include "steps/requirements/own_wheels.h"
 #include "steps/requirements/pip_helper.h"
 
 namespace ww::requirements {
@@ -86,14 +87,13 @@ std::string read_from_host(const fs::path& path, const std::string& subject) {
 
 }  // namespace
 
-FileLines read_file_lines(image::StepFactory& factory, const image::Python& python,
-                          const recipe::RequirementFile& file, const RequirementFiles& files,
-                          const std::string& named_at) {
+std::vector<FileLine> read_file_lines(const InstallTarget& target, const recipe::RequirementFile& file,
+                                      const RequirementFiles& files, const std::string& named_at) {
   const Environment& env = files.env;
-  planner::Planner& planner = factory.planner();
+  planner::Planner& planner = target.builder.planner;
   const std::string subject = join_names({named_at, shown_name(file)}, ": ");
   const auto info = [&](const std::string& verb) {
-    return planner.info(factory.target(&python), verb + " requirement file", verb + ' ' + shown_name(file));
+    return target.info(verb + " requirement file", verb + ' ' + shown_name(file));
   };
   engine::Step query{.info = info("read")};
   engine::Settings settings;
@@ -101,54 +101,48 @@ FileLines read_file_lines(image::StepFactory& factory, const image::Python& pyth
   // A file of the host stays out of the store, since its options may hold a password.
   std::optional<std::string> content;
   if (file.is_in_source) {
-    const std::optional<WheelSupply::Source> source = files.source ? files.source : factory.supply().source();
+    const std::optional<StepId> source = files.source ? files.source : target.supply.source();
     if (!source) {
-      return {.pending =
-                  refuse_requirements(factory, python,
-                                      {Fault::input, subject + ": the recipe has no top-level `source`",
-                                       "name it by a path from the recipe"})};
+      refuse_requirements(target, {Fault::input, subject + ": the recipe has no top-level `source`",
+                                   "name it by a path from the recipe"});
     }
-    if (source->is_pending) return {.pending = source->tree};
     query.inputs[file_input] = planner.add({.info = info("take"),
                                             .operation = take_file_operation(file.path, subject),
-                                            .inputs = {{"source", source->tree}},
+                                            .inputs = {{"source", *source}},
                                             .is_quick = true});
   } else {
     try {
       content = read_from_host(file.path, subject);
     } catch (const Error& error) {
-      return {.pending = refuse_requirements(factory, python, error)};
+      refuse_requirements(target, error);
     }
     settings["content"] = Digest::of(*content).hex();
   }
-  query.inputs[host_python_input] = factory.image().host_python(python);
+  query.inputs[host_python_input] = target.builder.image.host_python(target.python);
   query.operation = engine::make_operation(
       "read requirement file", std::move(settings), [content, env](const engine::StepContext& context) {
         if (content) return list_lines(context, *content, env);
         const Digest blob = context.input(file_input).entries().at(file_in_tree).blob.digest;
         return list_lines(context, context.store.read_blob(blob), env);
       });
-  const planner::Answered<lock::Entry> found = planner.ask(std::move(query));
-  return found.answer ? FileLines{.lines = lines_in(*found.answer)} : FileLines{.pending = found.query};
+  return lines_in(planner.ask(std::move(query)));
 }
 
 std::string shown_name(const recipe::RequirementFile& file) {
   return file.is_in_source ? "$SOURCE" / file.path : file.path.lexically_proximate(fs::current_path());
 }
 
-StepId refuse_requirements(image::StepFactory& factory, const image::Python& python, const Error& error) {
+void refuse_requirements(const InstallTarget& target, const Error& error) {
   const auto refuse = [=](const engine::StepContext&) {
     engine::Failure failure = engine::Failure::from(error);
     failure.fault = Fault::input;
     return engine::Result{.failure = failure};
   };
-  planner::Planner& planner = factory.planner();
-  return planner
-      .ask({.info =
-                planner.info(factory.target(&python), "check requirement files", "check requirement files"),
-            .operation = engine::make_operation("refuse", {{"message", error.message()}}, refuse),
-            .is_quick = true})
-      .query;
+  target.builder.planner.ask(
+      {.info = target.info("check requirement files", "check requirement files"),
+       .operation = engine::make_operation("refuse", {{"message", error.message()}}, refuse),
+       .is_quick = true});
+  throw std::logic_error("a query that always fails was answered");
 }
 
 }  // namespace ww::requirements

@@ -3,7 +3,7 @@
 // Reading is a query that is cached by the file's bytes, so pip starts only for a file that has changed.
 #pragma once
 
-#include "steps/image/step_factory.h"
+#include "steps/requirements/install_target.h"
 #include "steps/requirements/requirement_files.h"
 
 namespace ww::requirements {
@@ -28,21 +28,16 @@ struct FileLine {
   std::string detail;
 };
 
-struct FileLines {
-  std::vector<FileLine> lines;
-  std::optional<StepId> pending;  // the query that must be answered before they are known
-};
-
 // `file` is one of `files`, or named in one. `named_at` is empty, or the line that names the file:
-// "base.txt:3".
-FileLines read_file_lines(image::StepFactory& factory, const image::Python& python,
-                          const recipe::RequirementFile& file, const RequirementFiles& files,
-                          const std::string& named_at);
+// "base.txt:3". Throws planner::Unanswered until pip has read the file.
+std::vector<FileLine> read_file_lines(const InstallTarget& target, const recipe::RequirementFile& file,
+                                      const RequirementFiles& files, const std::string& named_at);
 
-// As a message shows it.
+// The file's name, as a message shows it.
 std::string shown_name(const recipe::RequirementFile& file);
 
-// A query that fails with Fault::input. As a query it also stops `lock`, and only the target that needs it.
-StepId refuse_requirements(image::StepFactory& factory, const image::Python& python, const Error& error);
+// Throws planner::Unanswered with a query that always fails, with Fault::input. Being a query, it also stops
+// `lock`, and it stops only the target that needs it.
+[[noreturn]] void refuse_requirements(const InstallTarget& target, const Error& error);
 
 }  // namespace ww::requirements

@@ -9,24 +9,23 @@
 
 namespace ww::requirements {
 
-MarkerVerdict judge_marker(image::StepFactory& factory, const image::Python& python,
-                           const std::string& requirement) {
+bool marker_holds(const InstallTarget& target, const std::string& requirement) {
   const std::string marker = packaging::Requirement(requirement).marker;
-  if (marker.empty()) return {.holds = true};
+  if (marker.empty()) return true;
+  const image::Python& python = target.python;
   const std::vector<std::string> arguments{
       fmt::format("--python=3.{}", python.minor), "--abi=" + python.abi(), "--release=" + python.release,
-      "--machine=" + factory.image().platform().architecture, "--marker=" + marker};
+      "--machine=" + target.builder.image.platform().architecture, "--marker=" + marker};
   const auto judge = [arguments](const engine::StepContext& context) {
     const auto rows = run_pip_helper("judge_marker.py", context, context.store.temp_folder(), arguments);
     return planner::answer(context.store, {.facts = {{"holds", rows.at(0).at(0)}}});
   };
-  planner::Planner& planner = factory.planner();
-  const auto found = planner.ask(
-      {.info = planner.info(factory.target(&python), "judge marker", "judge " + marker),
+  planner::Planner& planner = target.builder.planner;
+  const lock::Entry found = planner.ask(
+      {.info = target.info("judge marker", "judge " + marker),
        .operation = engine::make_operation("judge marker", {{"question", join(arguments, "\n")}}, judge),
-       .inputs = {{host_python_input, factory.image().host_python(python)}}});
-  if (!found.answer) return {.pending = found.query};
-  return {.holds = found.answer->facts.at("holds") == "True"};
+       .inputs = {{host_python_input, target.builder.image.host_python(python)}}});
+  return found.facts.at("holds") == "True";
 }
 
 }  // namespace ww::requirements

@@ -37,49 +37,40 @@ bool installs_on(const packaging::WheelName& name, const image::Python& python,
 }  // namespace
 
 std::string OwnWheels::read(const std::string& label, OwnWheel& wheel) {
-  planner::Planner& planner = factory_.planner();
-  const auto found = planner.ask(
-      {.info = planner.info(factory_.target(&python_), "read " + label, "read the wheel of " + label),
-       .operation = engine::make_operation("read wheel", {}, read_metadata),
-       .inputs = {{"wheel", wheel.step}},
-       .is_quick = true});
-  if (!found.answer) {
-    pending = found.query;
-    return {};
-  }
-  wheel.metadata = {.name = packaging::normalize_project_name(found.answer->facts.at("name")),
-                    .version = found.answer->facts.at("version"),
-                    .requires_dist = lock::split_fact(*found.answer, "requires")};
-  return found.answer->facts.at("file");
+  planner::Planner& planner = target_.builder.planner;
+  const lock::Entry found = planner.ask({.info = target_.info("read " + label, "read the wheel of " + label),
+                                         .operation = engine::make_operation("read wheel", {}, read_metadata),
+                                         .inputs = {{"wheel", wheel.step}},
+                                         .is_quick = true});
+  wheel.metadata = {.name = packaging::normalize_project_name(found.facts.at("name")),
+                    .version = found.facts.at("version"),
+                    .requires_dist = lock::split_fact(found, "requires")};
+  return found.facts.at("file");
 }
 
 void OwnWheels::add(const OwnWheel& wheel) {
   const auto [place, is_new] = by_project.try_emplace(wheel.metadata.name, wheel);
   if (!is_new) return;
-  for (std::string& requirement : place->second.metadata.requires_dist) {
-    if (contains(requirement, "extra ==")) continue;
-    // So the index is never asked for a name that is ours.
+  planner::plan_each(place->second.metadata.requires_dist, [&](std::string& requirement) {
+    if (contains(requirement, "extra ==")) return;
+    // The wheel's dependencies are looked at too, so that the index is never asked for a name that is ours.
     requirement = add_direct(requirement);
     add_sibling(requirement);
-  }
+  });
   std::erase(place->second.metadata.requires_dist, "");
 }
 
 std::string OwnWheels::add_direct(const std::string& requirement) {
-  const auto direct = DirectRequirement::parse(requirement, factory_.planner().recipe().folder);
+  const auto direct = DirectRequirement::parse(requirement, target_.builder.planner.recipe().folder);
   if (!direct) return requirement;
-  const MarkerVerdict marker = judge_marker(factory_, python_, direct->marker);
-  if (marker.pending) pending = marker.pending;
-  if (!marker.holds) return {};
-  OwnWheel wheel{.step = factory_.supply().build_direct(*direct, python_, own_source_)};
+  if (!marker_holds(target_, direct->marker)) return {};
+  OwnWheel wheel{.step = target_.supply.build_direct(target_, *direct, own_source_)};
   const std::string file = read(direct->label, wheel);
-  if (file.empty()) return direct->label;
-  if (!installs_on(packaging::WheelName::parse(file), python_, factory_.image().platform())) {
-    wheel.step = factory_.planner().add(
-        {.info = factory_.planner().info(factory_.target(&python_), "take " + direct->label, "take " + file),
-         .operation =
-             planner::failing_operation(fmt::format("{} is not for {}", file, factory_.target(&python_)),
-                                        "give the requirement a marker, or name its source")});
+  if (!installs_on(packaging::WheelName::parse(file), target_.python, target_.builder.image.platform())) {
+    wheel.step = target_.builder.planner.add(
+        {.info = target_.info("take " + direct->label, "take " + file),
+         .operation = planner::failing_operation(fmt::format("{} is not for {}", file, target_.name()),
+                                                 "give the requirement a marker, or name its source")});
   }
   const std::string named = wheel.metadata.name + direct->extras + direct->marker;
   add(wheel);
@@ -87,14 +78,15 @@ std::string OwnWheels::add_direct(const std::string& requirement) {
 }
 
 void OwnWheels::add_sdist(const std::string& project, StepId archive) {
-  OwnWheel wheel{.step = factory_.supply().build_sdist(project, archive, python_)};
-  if (!read(project, wheel).empty()) add(wheel);
+  OwnWheel wheel{.step = target_.supply.build_sdist(target_, project, archive)};
+  read(project, wheel);
+  add(wheel);
 }
 
 bool OwnWheels::add_sibling(const std::string& requirement) {
   const std::string project = packaging::Requirement(requirement).project;
   if (by_project.contains(project) || passed_over.contains(project) ||
-      !factory_.supply().sibling_projects().contains(project))
+      !target_.supply.sibling_projects().contains(project))
     return false;
   const auto pass_over = [&](const std::string& reason) {
     passed_over.insert(project);
@@ -102,15 +94,14 @@ bool OwnWheels::add_sibling(const std::string& requirement) {
                         fmt::format("{} comes from the index, and not from this run: {}", project, reason)});
     return false;
   };
-  const std::optional<StepId> step = factory_.supply().sibling_wheel(project, python_);
-  const std::string unsuited = "its recipe builds no wheel for " + factory_.target(&python_);
+  const std::optional<StepId> step = target_.supply.sibling_wheel(target_, project);
+  const std::string unsuited = "its recipe builds no wheel for " + target_.name();
   if (!step) return pass_over(unsuited);
   OwnWheel wheel{.step = *step};
   const std::string file = read(project, wheel);
-  if (file.empty()) return true;
   if (wheel.metadata.name != project)
     return pass_over("the recipe of that name builds " + wheel.metadata.name);
-  if (!installs_on(packaging::WheelName::parse(file), python_, factory_.image().platform()))
+  if (!installs_on(packaging::WheelName::parse(file), target_.python, target_.builder.image.platform()))
     return pass_over(unsuited);
   if (!packaging::Requirement(requirement).admits(wheel.metadata.version))
     return pass_over(fmt::format("its version {} does not meet {}", wheel.metadata.version, requirement));

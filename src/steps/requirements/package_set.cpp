@@ -7,6 +7,8 @@
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "formats/packaging/requirement.h"
+#include "steps/builder/pythons.h"
+#include "steps/builder/script_steps.h"
 #include "steps/requirements/embedded.h"
 #include "steps/requirements/file_lines.h"
 #include "steps/requirements/index.h"
@@ -14,39 +16,38 @@
 namespace ww::requirements {
 namespace {
 
-engine::Step index_step(image::StepFactory& factory, const image::Python& python, engine::StepInfo info,
+engine::Step index_step(const builder::Builder& builder, const image::Python& python, engine::StepInfo info,
                         std::shared_ptr<const engine::Operation> operation) {
   return {.info = std::move(info),
           .operation = std::move(operation),
-          .inputs = {{host_python_input, factory.image().host_python(python)}}};
+          .inputs = {{host_python_input, builder.image.host_python(python)}}};
 }
 
 }  // namespace
 
-Sdist plan_sdist(image::StepFactory& factory, const lock::Key& key, const recipe::PypiSource& source) {
+Sdist plan_sdist(const builder::Builder& builder, const lock::Key& key, const recipe::PypiSource& source) {
   const std::string label = key.name();
   const std::string& requirement = source.requirement;
-  const std::string compare_on = source.like_published ? factory.image().platform().architecture : "";
-  planner::Planner& planner = factory.planner();
-  const image::Python python = factory.some_python();
+  const std::string compare_on = source.like_published ? builder.image.platform().architecture : "";
+  planner::Planner& planner = builder.planner;
+  const image::Python python = builder::some_python(builder);
   const auto query = [&] {
-    return index_step(factory, python, planner.info("", "find " + label, "find the sdist of " + requirement),
+    return index_step(builder, python, planner.info("", "find " + label, "find the sdist of " + requirement),
                       find_sdist_operation(planner.services(), requirement, compare_on));
   };
   std::vector<std::string> asked{"pypi " + requirement};
   if (source.like_published) asked.emplace_back("published modules");
   const auto pinned =
       planner.pin<lock::PinnedArchive>({.key = key, .asked = asked, .make_query = query, .is_shared = true});
-  if (!pinned.answer) return {.step = pinned.query};
-  const lock::PinnedFile& file = pinned.answer->file;
+  const lock::PinnedFile& file = pinned.file;
   const StepId archive =
-      planner.add(index_step(factory, python, planner.info("", "fetch " + label, "fetch " + file.file),
+      planner.add(index_step(builder, python, planner.info("", "fetch " + label, "fetch " + file.file),
                              fetch_packages_operation(planner.services(), {file})));
-  return {.step = archive, .file = file, .published_modules = pinned.answer->published_modules};
+  return {.step = archive, .file = file, .published_modules = pinned.published_modules};
 }
 
-PackageSet::Request request_for(std::string purpose, const recipe::Requirements& requirements,
-                                const recipe::Variables& variables, std::vector<std::string> more) {
+PackageRequest request_for(std::string purpose, const recipe::Requirements& requirements,
+                           const recipe::Variables& variables, std::vector<std::string> more) {
   RequirementFiles files{.constraints = requirements.constraints,
                          .env = recipe::expand(requirements.env, variables)};
   for (std::string& requirement : recipe::expand(requirements.specs, variables)) {
@@ -63,19 +64,10 @@ PackageSet::Request request_for(std::string purpose, const recipe::Requirements&
           .prereleases = requirements.prereleases};
 }
 
-PackageSet::PackageSet(image::StepFactory& factory, image::Python python, Request request)
-    : factory_(factory), python_(std::move(python)), purpose_(request.purpose) {
-  if (const std::optional<StepId> pending = resolve(std::move(request))) {
-    resolved_ = false;
-    step_ = pending;
-  }
-}
-
-std::optional<StepId> PackageSet::resolve(Request request) {
-  if (request.requirements.empty() && request.files.requirements.empty()) return std::nullopt;
-  FileContents listed =
-      request.contents ? *request.contents : read_requirement_files(factory_, python_, request.files);
-  if (listed.pending) return listed.pending;
+PackageSet::PackageSet(InstallTarget target, PackageRequest request)
+    : target_(std::move(target)), purpose_(request.purpose) {
+  if (request.requirements.empty() && request.files.requirements.empty()) return;
+  FileContents listed = request.contents ? *request.contents : read_requirement_files(target_, request.files);
   // To pip one --hash means --require-hashes. That says nothing of what comes from outside the file.
   if (request.requirements.empty() && request.files.requirements.size() == 1 && !listed.digests.empty() &&
       listed.hashes_required_at.empty())
@@ -84,45 +76,38 @@ std::optional<StepId> PackageSet::resolve(Request request) {
   request.constraint_lines.insert(request.constraint_lines.begin(), listed.constraints.begin(),
                                   listed.constraints.end());
   request.prereleases = request.prereleases || listed.prereleases;
-  if (request.requirements.empty()) return std::nullopt;
+  if (request.requirements.empty()) return;
 
-  OwnWheels own(factory_, python_, request.files.source);
+  OwnWheels own(target_, request.files.source);
   own.warnings = listed.warnings;
-  own.pending = factory_.supply().undecided();
-  if (!own.pending) {
-    for (std::string& requirement : request.requirements) requirement = own.add_direct(requirement);
-    std::erase(request.requirements, "");
-    if (request.requirements.empty()) return own.pending;
-    for (const std::string& requirement : request.requirements) own.add_sibling(requirement);
+  target_.supply.await_siblings();
+  planner::plan_each(request.requirements, [&](std::string& each) { each = own.add_direct(each); });
+  std::erase(request.requirements, "");
+  if (request.requirements.empty()) return;
+  planner::plan_each(request.requirements, [&](const std::string& each) { own.add_sibling(each); });
+  while (!wheels_) {
+    const auto pinned = target_.builder.planner.pin<lock::PinnedResolution>(question_for(request, own));
+    check_pinned_files(target_, listed, pinned.files);
+    if (!build_what_lacks(pinned, own)) wheels_ = gather(pinned, own);
   }
-  while (!own.pending) {
-    const auto pinned = factory_.planner().pin<lock::PinnedResolution>(question_for(request, own));
-    if (!pinned.answer) return pinned.query;
-    if (const auto refusal = check_pinned_files(factory_, python_, listed, pinned.answer->files))
-      return refusal;
-    if (build_what_lacks(*pinned.answer, own)) continue;
-    step_ = gather(*pinned.answer, own);
-    return std::nullopt;
-  }
-  return own.pending;
 }
 
-planner::Question PackageSet::question_for(const Request& request, const OwnWheels& own) const {
+planner::Question PackageSet::question_for(const PackageRequest& request, const OwnWheels& own) const {
   const std::set<std::string> distinct(request.requirements.begin(), request.requirements.end());
   planner::Question question{.asked = {distinct.begin(), distinct.end()}};
   for (const std::string& constraint : request.constraint_lines)
     question.asked.push_back("constraint " + constraint);
   if (request.prereleases) question.asked.emplace_back("with pre-releases");
-  // Without their versions, which may change with each commit.
+  // Own wheels are named without their versions, which may change with each commit.
   for (const auto& [project, wheel] : own.by_project) {
     question.asked.push_back(join_names(
         {"with our own " + project, lock::join_fact(wheel.metadata.requires_dist)}, ", which needs "));
   }
-  const packaging::Platform platform = factory_.image().platform();
+  const packaging::Platform platform = target_.builder.image.platform();
   question.asked.push_back("for " + platform.tag());
   question.key = {.kind = lock::Kind::requirements,
-                  .record = factory_.name_in_lock(),
-                  .python = python_.tag(),
+                  .record = target_.builder.record,
+                  .python = target_.python.tag(),
                   .architecture = platform.architecture,
                   .libc = platform.libc == packaging::Libc::musl ? "musl" : "",
                   .purpose = purpose_,
@@ -132,19 +117,19 @@ planner::Question PackageSet::question_for(const Request& request, const OwnWhee
   return question;
 }
 
-engine::Step PackageSet::make_query(const Request& request, const OwnWheels& own,
+engine::Step PackageSet::make_query(const PackageRequest& request, const OwnWheels& own,
                                     const lock::Key& key) const {
-  WheelQuery query{.python = python_,
-                   .platform = factory_.image().platform(),
+  WheelQuery query{.python = target_.python,
+                   .platform = target_.builder.image.platform(),
                    .requirements = request.requirements,
                    .constraints = request.constraint_lines,
                    .prereleases = request.prereleases,
-                   .release = python_.release,
-                   .siblings = factory_.supply().sibling_projects()};
+                   .release = target_.python.release,
+                   .preferred = request.preferred,
+                   .siblings = target_.supply.sibling_projects()};
   for (const auto& [project, wheel] : own.by_project) query.own.push_back(wheel.metadata);
   for (const std::string& project : own.passed_over) query.siblings.erase(project);
-  if (request.extends != nullptr) query.preferred = request.extends->files_;
-  if (const lock::Entry* earlier = factory_.planner().previous(key)) {
+  if (const lock::Entry* earlier = target_.builder.planner.previous(key)) {
     for (const lock::PinnedFile& file : earlier->files) {
       if (std::ranges::count(query.preferred, file.name, &lock::PinnedFile::name) == 0)
         query.preferred.push_back(file);
@@ -152,31 +137,31 @@ engine::Step PackageSet::make_query(const Request& request, const OwnWheels& own
   }
   std::string action = fmt::format("resolve {} requirements", purpose_);
   if (!own.by_project.empty()) action += " with " + count_of(own.by_project.size(), "own wheel");
-  return index_step(factory_, python_, factory_.planner().info(factory_.target(&python_), action, action),
-                    resolve_wheels_operation(factory_.planner().services(), query));
+  return index_step(target_.builder, target_.python, target_.info(action, action),
+                    resolve_wheels_operation(target_.builder.planner.services(), query));
 }
 
 bool PackageSet::build_what_lacks(const lock::PinnedResolution& answer, OwnWheels& own) {
   const std::size_t before = own.by_project.size();
-  for (const std::string& project : answer.siblings) own.add_sibling(project);
-  for (const lock::PinnedFile& file : answer.files) {
+  planner::plan_each(answer.siblings, [&](const std::string& project) { own.add_sibling(project); });
+  planner::plan_each(answer.files, [&](const lock::PinnedFile& file) {
     files_.push_back(file);
     if (!own.add_sibling(file.name) && !file.file.ends_with(".whl"))
       own.add_sdist(file.name, fetch("fetch the sdist of " + file.name, {file}));
-  }
-  return own.pending || own.by_project.size() > before;
+  });
+  return own.by_project.size() > before;
 }
 
 StepId PackageSet::fetch(const std::string& action, const std::vector<lock::PinnedFile>& files) const {
-  planner::Planner& planner = factory_.planner();
-  return planner.add(index_step(factory_, python_, planner.info(factory_.target(&python_), action, action),
+  planner::Planner& planner = target_.builder.planner;
+  return planner.add(index_step(target_.builder, target_.python, target_.info(action, action),
                                 fetch_packages_operation(planner.services(), files)));
 }
 
 StepId PackageSet::gather(const lock::PinnedResolution& answer, const OwnWheels& own) const {
-  planner::Planner& planner = factory_.planner();
+  planner::Planner& planner = target_.builder.planner;
   const std::string action = fmt::format("gather {} requirements", purpose_);
-  engine::Step step{.info = planner.info(factory_.target(&python_), action, action)};
+  engine::Step step{.info = target_.info(action, action)};
   std::vector<std::string> lacking = answer.siblings;
   for (const lock::PinnedFile& file : answer.files) {
     if (!file.file.ends_with(".whl")) lacking.push_back(file.name);
@@ -205,22 +190,25 @@ StepId PackageSet::gather(const lock::PinnedResolution& answer, const OwnWheels&
 }
 
 StepId PackageSet::env() const {
-  if (step_ && !resolved_) return *step_;
   const std::string packages = script::paths::in + "/packages";
-  script::ScriptStep install =
-      factory_.bare_step(factory_.planner().info(factory_.target(&python_), purpose_ + "-env",
-                                                 fmt::format("make {} environment", purpose_)),
-                         &python_);
-  if (step_) install.mount("packages", *step_, packages);
+  script::ScriptStep install = builder::bare_step(
+      target_.builder, target_.info(purpose_ + "-env", fmt::format("make {} environment", purpose_)),
+      &target_.python);
+  if (wheels_) install.mount("packages", *wheels_, packages);
   // Bytecode is the same for every architecture, and slow to make under emulation.
-  if (const std::optional<StepId> twin = step_ ? factory_.image().native_twin(python_) : std::nullopt)
+  if (const std::optional<StepId> twin =
+          wheels_ ? target_.builder.image.native_twin(target_.python) : std::nullopt)
     install.step.inputs.at("python") = *twin;
   for (const char* name : {"make_env.py", "install_wheel.py"})
     install.spec.helper_files[name] = embedded_files().at(name);
   install.spec.script = fmt::format("\"$PYTHON\" {}/make_env.py {} {}\n", script::paths::helpers,
                                     script::paths::python_env, packages);
   install.spec.output = script::paths::python_env;
-  return factory_.planner().add(install.finish(factory_.planner()));
+  return target_.builder.add(install);
+}
+
+StepId plan_env(const InstallTarget& target, PackageRequest request) {
+  return planner::step_or_placeholder([&] { return PackageSet(target, std::move(request)).env(); });
 }
 
 }  // namespace ww::requirements

@@ -18,8 +18,7 @@ const std::string guard = "ignored-setting";
 // named side by side are read in one round.
 class FileWalk {
  public:
-  FileWalk(image::StepFactory& factory, const image::Python& python, const RequirementFiles& files)
-      : factory_(factory), python_(python), files_(files) {}
+  FileWalk(const InstallTarget& target, const RequirementFiles& files) : target_(target), files_(files) {}
 
   void read(const RequirementFile& file, bool is_constraints, const std::string& named_at) {
     const std::string name = shown_name(file);
@@ -30,15 +29,18 @@ class FileWalk {
           "remove this line");
     }
     if (!seen_.emplace(name, is_constraints).second) return;
-    const FileLines found = read_file_lines(factory_, python_, file, files_, named_at);
-    if (!contents.pending) contents.pending = found.pending;
+    std::vector<FileLine> lines;
+    const auto query =
+        planner::pending_query([&] { lines = read_file_lines(target_, file, files_, named_at); });
+    if (!unread) unread = query;
     being_read_.push_back(name);
-    for (const FileLine& line : found.lines)
+    for (const FileLine& line : lines)
       take(line, file, is_constraints, line.number == "0" ? name : name + ':' + line.number);
     being_read_.pop_back();
   }
 
   FileContents contents;
+  std::optional<StepId> unread;  // the query of the first file that is not read yet, or that has a fault
 
  private:
   void take(const FileLine& line, const RequirementFile& file, bool is_constraints,
@@ -70,7 +72,7 @@ class FileWalk {
         contents.only_binary.emplace(line.text, place);
         return;
       case FileLine::Kind::unchecked_hash:
-        if (factory_.variant().repair.allow.contains(guard)) return;
+        if (target_.builder.variant.repair.allow.contains(guard)) return;
         return refuse(place, wheel::refusal(guard, line.text, line.detail));
       case FileLine::Kind::option:
         return ignore_option(line.text, place);
@@ -92,7 +94,7 @@ class FileWalk {
 
   void ignore_option(const std::string& option, const std::string& place) {
     const std::string cause = fmt::format("pip's option {} is not honoured in a file", option);
-    if (files_.are_for_test || factory_.variant().repair.allow.contains(guard)) {
+    if (files_.are_for_test || target_.builder.variant.repair.allow.contains(guard)) {
       contents.warnings.push_back({"ignored-option", place + ' ' + option,
                                    fmt::format("{}: {}, so your own pip settings apply", place, cause)});
     } else {
@@ -106,11 +108,11 @@ class FileWalk {
 
   void refuse(const std::string& place, Error error) {
     error.add_context(place);
-    if (!contents.pending) contents.pending = refuse_requirements(factory_, python_, error);
+    // An earlier file may have an earlier fault, and only the first is shown.
+    if (!unread) unread = planner::pending_query([&] { refuse_requirements(target_, error); });
   }
 
-  image::StepFactory& factory_;
-  const image::Python& python_;
+  const InstallTarget& target_;
   const RequirementFiles& files_;
   std::vector<std::string> being_read_;
   std::set<std::pair<std::string, bool>> seen_;
@@ -118,18 +120,17 @@ class FileWalk {
 
 }  // namespace
 
-FileContents read_requirement_files(image::StepFactory& factory, const image::Python& python,
-                                    const RequirementFiles& files) {
-  FileWalk walk(factory, python, files);
+FileContents read_requirement_files(const InstallTarget& target, const RequirementFiles& files) {
+  FileWalk walk(target, files);
   for (const RequirementFile& file : files.requirements) walk.read(file, false, "");
   for (const RequirementFile& file : files.constraints) walk.read(file, true, "");
+  if (walk.unread) throw planner::Unanswered(*walk.unread);
   return std::move(walk.contents);
 }
 
-std::optional<StepId> check_pinned_files(image::StepFactory& factory, const image::Python& python,
-                                         const FileContents& listed,
-                                         const std::vector<lock::PinnedFile>& pinned) {
-  if (factory.variant().repair.allow.contains(guard)) return std::nullopt;
+void check_pinned_files(const InstallTarget& target, const FileContents& listed,
+                        const std::vector<lock::PinnedFile>& pinned) {
+  if (target.builder.variant.repair.allow.contains(guard)) return;
   // Lines for other versions are those that a marker has ruled out.
   std::multimap<std::string, const ListedDigests*> by_project;
   for (const ListedDigests& each : listed.digests)
@@ -139,12 +140,11 @@ std::optional<StepId> check_pinned_files(image::StepFactory& factory, const imag
     for (const std::string& name : {project, std::string(":all:")}) {
       const auto option = listed.only_binary.find(name);
       if (option == listed.only_binary.end() || file.file.ends_with(".whl")) continue;
-      return refuse_requirements(
-          factory, python,
-          wheel::refusal(guard,
-                         fmt::format("{}: --only-binary forbids building {}, and no wheel fits",
-                                     option->second, file.file),
-                         "ask for a version that has a wheel"));
+      refuse_requirements(
+          target, wheel::refusal(guard,
+                                 fmt::format("{}: --only-binary forbids building {}, and no wheel fits",
+                                             option->second, file.file),
+                                 "ask for a version that has a wheel"));
     }
     std::string place = listed.hashes_required_at;
     bool is_listed = false;
@@ -155,13 +155,11 @@ std::optional<StepId> check_pinned_files(image::StepFactory& factory, const imag
       is_listed = is_listed || std::ranges::count(each->second->sha256, file.sha256.hex()) > 0;
     }
     if (place.empty() || is_listed) continue;
-    return refuse_requirements(factory, python,
-                               wheel::refusal(guard,
-                                              fmt::format("{}: no --hash is that of {}, which is sha256:{}",
-                                                          place, file.file, file.sha256.hex()),
-                                              "add it if you trust the file"));
+    refuse_requirements(target, wheel::refusal(guard,
+                                               fmt::format("{}: no --hash is that of {}, which is sha256:{}",
+                                                           place, file.file, file.sha256.hex()),
+                                               "add it if you trust the file"));
   }
-  return std::nullopt;
 }
 
 }  // namespace ww::requirements

@@ -1,16 +1,15 @@
-// What requirement and constraint files ask for, with all the files that they name in turn.
+// Reads requirement and constraint files, with all the files that they name in turn.
 #pragma once
 
-#include "steps/image/step_factory.h"
-#include "steps/requirements/own_wheels.h"
+#include "steps/requirements/install_target.h"
 
 namespace ww::requirements {
 
 struct RequirementFiles {
   std::vector<recipe::RequirementFile> requirements;
   std::vector<recipe::RequirementFile> constraints;
-  Environment env;                            // for their ${NAME}
-  std::optional<WheelSupply::Source> source;  // what $SOURCE/ means, for a step that has its own
+  Environment env;               // for their ${NAME}
+  std::optional<StepId> source;  // what $SOURCE/ means, for a step that has its own
   // An option that cannot be honoured stops at the guard `ignored-setting`. For a test it is only a warning.
   bool are_for_test = false;
 };
@@ -31,15 +30,13 @@ struct FileContents {
   std::map<std::string, std::string> only_binary;  // places, by project or ":all:"
   bool prereleases = false;
   engine::Findings warnings;
-  std::optional<StepId> pending;  // the query that must be answered before the rest is whole
 };
 
-FileContents read_requirement_files(image::StepFactory& factory, const image::Python& python,
-                                    const RequirementFiles& files);
+// Throws planner::Unanswered until all the files have been read.
+FileContents read_requirement_files(const InstallTarget& target, const RequirementFiles& files);
 
-// Nothing if pip would take each of these files. Otherwise a query that stops at the guard.
-std::optional<StepId> check_pinned_files(image::StepFactory& factory, const image::Python& python,
-                                         const FileContents& listed,
-                                         const std::vector<lock::PinnedFile>& pinned);
+// Stops at the guard, through refuse_requirements(), unless pip would take each of the pinned files.
+void check_pinned_files(const InstallTarget& target, const FileContents& listed,
+                        const std::vector<lock::PinnedFile>& pinned);
 
 }  // namespace ww::requirements

@@ -14,34 +14,32 @@ namespace {
 using Inputs = std::map<std::string, StepId>;
 
 // Cargo.lock decides them, but mirrors hold only what the recipe's lock names.
-planner::Answered<lock::PinnedFiles> pin_crates(image::StepFactory& factory, const Inputs& for_cargo,
-                                                const lock::Key& key) {
+lock::PinnedFiles pin_crates(const builder::Builder& builder, const Inputs& for_cargo, const lock::Key& key) {
   const std::string name = key.name();
-  planner::Planner& planner = factory.planner();
+  planner::Planner& planner = builder.planner;
   const auto listed = planner.ask({.info = planner.info("", "list " + name, "list " + name),
                                    .operation = list_crates_operation(),
                                    .inputs = {{"source", for_cargo.at("source")}},
                                    .is_quick = true});
-  if (!listed.answer) return {.query = listed.query};
   // A build with a network can ask for itself.
-  const bool needs_none = factory.variant().build.options.network >= recipe::Network::pinned;
-  if (listed.answer->facts.contains(unlocked_fact) && !needs_none) {
+  const bool needs_none = builder.variant.build.options.network >= recipe::Network::pinned;
+  if (listed.facts.contains(unlocked_fact) && !needs_none) {
     const auto resolve = [&] {
       return engine::Step{.info = planner.info("", "resolve " + name, "resolve " + name),
                           .operation = resolve_crates_operation(planner.services()),
                           .inputs = for_cargo};
     };
     return planner.pin<lock::PinnedFiles>({.key = key,
-                                           .asked = {"Cargo.toml " + listed.answer->facts.at(unlocked_fact)},
+                                           .asked = {"Cargo.toml " + listed.facts.at(unlocked_fact)},
                                            .make_query = resolve,
                                            .is_shared = true});
   }
-  if (listed.answer->files.empty()) return {lock::PinnedFiles{}};
+  if (listed.files.empty()) return {};
   Hasher all;
-  for (const lock::PinnedFile& crate : listed.answer->files) all.update(crate.sha256.hex());
+  for (const lock::PinnedFile& crate : listed.files) all.update(crate.sha256.hex());
   return planner.pin<lock::PinnedFiles>({.key = key,
                                          .asked = {"Cargo.lock " + all.finish().short_hex()},
-                                         .preset = [&] { return listed.answer; },
+                                         .preset = [&] { return listed; },
                                          .is_shared = true});
 }
 
@@ -56,33 +54,32 @@ bool builds_rust(const recipe::Variant& variant, const std::vector<std::string>&
                                      std::ranges::any_of(build_requirements, is_rust_backend));
 }
 
-void offer_crates(image::StepFactory& factory, const std::string& owner, const source::PlannedSource& source,
-                  script::ScriptStep& step) {
+void offer_crates(const builder::Builder& builder, const std::string& owner,
+                  const source::PlannedSource& source, script::ScriptStep& step) try {
   // Or cargo would try for a while, and then blame the network.
-  planner::Planner& planner = factory.planner();
-  if (planner.network_for(factory.variant().build.options.network) < recipe::Network::pinned)
+  planner::Planner& planner = builder.planner;
+  if (planner.network_for(builder.variant.build.options.network) < recipe::Network::pinned)
     step.spec.env["CARGO_NET_OFFLINE"] = "true";
-  const lock::Key key{.kind = lock::Kind::crates, .owner = join_names({factory.variant().label, owner}, " ")};
+  const lock::Key key{.kind = lock::Kind::crates, .owner = join_names({builder.variant.label, owner}, " ")};
   Inputs for_cargo{{"source", source.tree}};
-  if (factory.image().machine() == host_architecture() && step.step.inputs.contains("tools"))
+  if (builder.image.machine() == host_architecture() && step.step.inputs.contains("tools"))
     for_cargo["tools"] = step.step.inputs.at("tools");
-  const auto pinned = pin_crates(factory, for_cargo, key);
-  if (!pinned.answer) {
-    step.step.after.push_back(pinned.query);
-    return;
-  }
-  if (pinned.answer->files.empty()) return;
+  const auto pinned = pin_crates(builder, for_cargo, key);
+  if (pinned.files.empty()) return;
 
   const StepId fetched =
-      planner.add({.info = factory.shared_info(join_names({"fetch", owner, "crates"}), "fetch crates"),
-                   .operation = fetch_crates_operation(planner.services(), pinned.answer->files),
+      planner.add({.info = builder.shared_info(join_names({"fetch", owner, "crates"}), "fetch crates"),
+                   .operation = fetch_crates_operation(planner.services(), pinned.files),
                    .inputs = for_cargo});
   const StepId crates =
-      planner.add({.info = factory.shared_info(join_names({"unpack", owner, "crates"}), "unpack crates"),
+      planner.add({.info = builder.shared_info(join_names({"unpack", owner, "crates"}), "unpack crates"),
                    .operation = vendor_crates_operation(planner.services()),
                    .inputs = {{"crates", fetched}}});
   step.mount("crates", crates, cargo_settings_folder);
-  if (factory.variant().cibuildwheel) step.mount("crates", crates, "/.cargo");
+  // cargo looks for its settings in the folders above the source.
+  if (builder.variant.source_is_at_project) step.mount("crates", crates, "/.cargo");
+} catch (const planner::Unanswered& unanswered) {
+  step.step.after.push_back(unanswered.query);
 }
 
 }  // namespace ww::rust

@@ -9,7 +9,7 @@ bool builds_rust(const recipe::Variant& variant, const std::vector<std::string>&
 
 // Lets cargo, in `step`, find the project's pinned crates with no network. `step` must have its tools.
 // `owner` is the requirement that the source is of, if it is not the recipe's own.
-void offer_crates(image::StepFactory& factory, const std::string& owner, const source::PlannedSource& source,
-                  script::ScriptStep& step);
+void offer_crates(const builder::Builder& builder, const std::string& owner,
+                  const source::PlannedSource& source, script::ScriptStep& step);
 
 }  // namespace ww::rust

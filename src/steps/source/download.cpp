@@ -133,24 +133,23 @@ std::shared_ptr<const engine::Operation> select_operation(const std::vector<std:
   return filter_operation(patterns, true);
 }
 
-std::shared_ptr<const engine::Operation> patch_operation(const std::vector<fs::path>& patches) {
+std::shared_ptr<const engine::Operation> patch_operation(const std::vector<recipe::Patch>& patches) {
   engine::Settings settings;
-  std::vector<std::pair<std::string, std::string>> diffs;
-  for (const fs::path& path : patches) {
-    const auto& [name, text] = diffs.emplace_back(path.filename(), read_file(path));
-    settings[fmt::format("patch {} ({})", diffs.size(), name)] = Digest::of(text).hex();
+  for (const recipe::Patch& each : patches) {
+    const std::string label =
+        fmt::format("patch {} ({})", settings.size() + 1, each.path.filename().native());
+    settings[label] = Digest::of(each.text).hex();
   }
-  return engine::make_operation(
-      "patch", std::move(settings), [diffs = std::move(diffs)](const engine::StepContext& context) {
-        store::Tree tree = context.input(files_input);
-        for (const auto& diff : diffs) {
-          const store::Tree before = tree;
-          tree = with_context("cannot apply " + diff.first,
-                              [&] { return patch::apply(context.store, tree, diff.second); });
-          date_changes_last(tree, before);
-        }
-        return engine::Result{.output = context.store.put_tree(tree)};
-      });
+  return engine::make_operation("patch", std::move(settings), [patches](const engine::StepContext& context) {
+    store::Tree tree = context.input(files_input);
+    for (const recipe::Patch& each : patches) {
+      const store::Tree before = tree;
+      tree = with_context("cannot apply " + each.path.filename().native(),
+                          [&] { return patch::apply(context.store, tree, each.text); });
+      date_changes_last(tree, before);
+    }
+    return engine::Result{.output = context.store.put_tree(tree)};
+  });
 }
 
 }  // namespace ww::source

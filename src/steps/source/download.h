@@ -5,6 +5,7 @@
 #include "exec/planner/pinned_files.h"
 #include "exec/planner/services.h"
 #include "model/lock/lock.h"
+#include "model/recipe/recipe.h"
 #include "net/fetch/fetcher.h"
 
 namespace ww::source {
@@ -31,7 +32,6 @@ std::shared_ptr<const engine::Operation> unpack_operation(const planner::Service
 store::Tree unpack_input(const planner::Services& services, const engine::StepContext& context);
 engine::Result unpacked_source(const store::Tree& tree, const store::Store& store);
 
-// Reads the files now, so that what is hashed is what is applied.
-std::shared_ptr<const engine::Operation> patch_operation(const std::vector<fs::path>& patches);
+std::shared_ptr<const engine::Operation> patch_operation(const std::vector<recipe::Patch>& patches);
 
 }  // namespace ww::source

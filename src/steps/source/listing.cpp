@@ -82,7 +82,7 @@ class Lister {
                      }) > 0;
   }
 
-  Listing list() {
+  SourceListing list() {
     // Git lists nothing for a folder that an enclosing checkout ignores.
     if (!top_ || !add_from_git("")) add_contents("", Tracking::untracked);
     for (std::size_t done = 0; done < files().size();) {
@@ -306,7 +306,7 @@ class Lister {
   bool takes_ignored_ = false;
   std::map<std::string, bool> judged_;
   Hasher staged_;
-  Listing listing_;
+  SourceListing listing_;
   // What is to be warned of.
   std::set<std::string> ignored_;
   std::set<std::string> unreadable_;
@@ -328,7 +328,7 @@ Stamp Stamp::of(const struct stat& status) {
           .changed = nanoseconds(status.st_ctim)};
 }
 
-Listing list_source(const Selection& selection, const Cancellation& cancel) {
+SourceListing list_source(const Selection& selection, const Cancellation& cancel) {
   return Lister(selection, cancel).list();
 }
 

@@ -68,7 +68,7 @@ struct ListedFile {
   bool operator==(const ListedFile&) const = default;
 };
 
-struct Listing {
+struct SourceListing {
   std::vector<ListedFile> files;          // sorted; a folder is listed only if it is empty
   std::vector<std::string> repositories;  // the folders that git was asked about; "" is the folder itself
   std::vector<std::string> followed;      // symlinks that were replaced by what they lead to
@@ -78,7 +78,7 @@ struct Listing {
   Digest digest;
 };
 
-Listing list_source(const Selection& selection, const Cancellation& cancel);
+SourceListing list_source(const Selection& selection, const Cancellation& cancel);
 
 // Removes the paths that the selection leaves out even if git tracks them.
 void drop_excluded(const Selection& selection, std::vector<std::string>& paths);

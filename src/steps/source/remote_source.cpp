@@ -77,8 +77,7 @@ PlannedSource plan_download(planner::Planner& planner, const lock::Key& key,
   };
   const auto pinned = planner.pin<lock::PinnedArchive>(
       {.key = key, .asked = download_question(download), .make_query = query, .preset = preset});
-  if (!pinned.answer) return {.tree = pinned.query, .resolved = false};
-  wanted.digest = download.sha256.value_or(pinned.answer->file.sha256);
+  wanted.digest = download.sha256.value_or(pinned.file.sha256);
   return {.tree = planner.add({.info = info_for(planner, "fetch", label, download.file_name),
                                .operation = download_operation(planner.services(), wanted)}),
           .archive = lock::PinnedFile{.file = download.file_name, .sha256 = *wanted.digest},
@@ -94,12 +93,10 @@ PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const re
                         .operation = resolve_git_operation(services, source)};
   };
   const auto pinned = planner.pin<lock::PinnedCommit>({.key = key, .asked = asked, .make_query = query});
-  if (!pinned.answer) return {.tree = pinned.query, .resolved = false};
-  const StepId snapshot =
-      planner.add({.info = info_for(planner, "fetch", label),
-                   .operation = fetch_commit_operation(services, source, *pinned.answer)});
-  return {.tree = add_unpacking(planner, label, unpack_commit_operation(services, *pinned.answer), snapshot),
-          .commit = pinned.answer,
+  const StepId snapshot = planner.add({.info = info_for(planner, "fetch", label),
+                                       .operation = fetch_commit_operation(services, source, pinned)});
+  return {.tree = add_unpacking(planner, label, unpack_commit_operation(services, pinned), snapshot),
+          .commit = pinned,
           .url = contains(asked.front(), ":") ? http::redact(source.urls.front()) : ""};
 }
 
@@ -125,10 +122,9 @@ StepId plan_git_history(planner::Planner& planner, const lock::Key& key, const r
   };
   const auto pinned =
       planner.pin<lock::PinnedHistory>({.key = history_key, .asked = asked, .make_query = query});
-  if (!pinned.answer) return pinned.query;
   const StepId history =
       planner.add({.info = info_for(planner, "fetch", name),
-                   .operation = fetch_history_operation(services, source, commit, *pinned.answer)});
+                   .operation = fetch_history_operation(services, source, commit, pinned)});
   return planner.add({.info = info_for(planner, "add", name),
                       .operation = add_history_operation(services),
                       .inputs = {{files_input, planned.tree}, {archive_input, history}}});
@@ -144,7 +140,8 @@ StepId plan_files(planner::Planner& planner, const std::string& owner,
                       .operation = planner::merge_operation(planner::Clash::later_wins)};
   for (const recipe::Download& download : downloads) {
     const lock::Key key{.kind = lock::Kind::file, .subject = download.file_name, .owner = owner};
-    gather.inputs[download.file_name] = plan_download(planner, key, download).tree;
+    gather.inputs[download.file_name] =
+        planner::step_or_placeholder([&] { return plan_download(planner, key, download).tree; });
   }
   return planner.add(std::move(gather));
 }

@@ -8,7 +8,7 @@
 namespace ww::source {
 
 struct PlannedSource {
-  StepId tree{};                            // the query that stands in for it, until it is resolved
+  StepId tree{};                            // a placeholder, until it is resolved
   std::optional<lock::PinnedFile> archive;  // if it comes from one that the lock pins
   std::optional<lock::PinnedCommit> commit;
   std::string url;  // without credentials; empty for one that is local or from an index
@@ -21,6 +21,8 @@ struct PlannedSource {
   bool has_git = false;
   bool commits_edits = false;  // `git archive HEAD` is to give the files as they are, patched and edited
   std::vector<std::string> published_modules;  // with `like_published`
+
+  StepId resolved_tree() const { return resolved ? tree : throw planner::Unanswered(tree); }
 };
 
 // What the lock remembers of the question that a download asks.
@@ -30,8 +32,8 @@ std::vector<std::string> download_question(const recipe::Download& download);
 engine::StepInfo info_for(const planner::Planner& planner, const std::string& verb, const std::string& label,
                           const std::string& subject = {});
 
-// The steps are named after `key`, as in "fetch libyaml source".
-// The tree of the first holds the file as it was downloaded.
+// These three throw planner::Unanswered until the lock has `key`. Their steps are named after it, as in
+// "fetch libyaml source". The tree of a download holds the file as it came.
 PlannedSource plan_download(planner::Planner& planner, const lock::Key& key,
                             const recipe::Download& download);
 PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source);

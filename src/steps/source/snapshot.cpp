@@ -95,7 +95,7 @@ struct Look {
   // File times are coarse: a file changed after this could change again and keep its stamp.
   std::int64_t settled_before = 0;
   std::optional<git::Head> head;
-  Listing listing;
+  SourceListing listing;
 };
 
 // What was read of one listed file.

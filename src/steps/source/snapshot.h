@@ -14,7 +14,7 @@ namespace ww::source {
 // nothing.
 struct CheckoutState {
   std::optional<git::Head> head;
-  std::vector<std::string> repositories;  // as in Listing
+  std::vector<std::string> repositories;  // as in SourceListing
   std::vector<std::string> changed;       // tracked files that differ from the commit
   std::vector<std::string> ignored;       // files that were taken although git ignores them
   std::vector<std::string> untracked;

@@ -17,10 +17,10 @@
 namespace ww::source {
 namespace {
 
-// Before any file is left out or patched.
-PlannedSource plan_origin(image::StepFactory& factory, const lock::Key& key, const recipe::Source& source,
+// Plans the source as it comes, before any file is left out or patched.
+PlannedSource plan_origin(const builder::Builder& builder, const lock::Key& key, const recipe::Source& source,
                           LocalSource* local) {
-  planner::Planner& planner = factory.planner();
+  planner::Planner& planner = builder.planner;
   if (const auto* git = std::get_if<recipe::GitSource>(&source.origin)) return plan_git(planner, key, *git);
   PlannedSource planned;
   if (local != nullptr) {
@@ -31,13 +31,10 @@ PlannedSource plan_origin(image::StepFactory& factory, const lock::Key& key, con
     planned = plan_download(planner, key, *download);
   } else {
     const requirements::Sdist sdist =
-        requirements::plan_sdist(factory, key, std::get<recipe::PypiSource>(source.origin));
-    planned = {.tree = sdist.step,
-               .archive = sdist.file,
-               .resolved = sdist.file.has_value(),
-               .published_modules = sdist.published_modules};
+        requirements::plan_sdist(builder, key, std::get<recipe::PypiSource>(source.origin));
+    planned = {.tree = sdist.step, .archive = sdist.file, .published_modules = sdist.published_modules};
   }
-  if (planned.resolved) planned.tree = plan_unpack(planner, key.name(), planned.tree);
+  planned.tree = plan_unpack(planner, key.name(), planned.tree);
   return planned;
 }
 
@@ -66,10 +63,10 @@ CheckoutState LocalSources::state_of(const recipe::Recipe& recipe) const {
   return state;
 }
 
-PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
-                          const recipe::Source& source, const std::string& scripts) {
-  planner::Planner& planner = factory.planner();
-  const lock::Key key{.kind = lock::Kind::source, .owner = join_names({factory.variant().label, owner}, " ")};
+PlannedSource plan_source(const builder::Builder& builder, LocalSources& locals, const std::string& owner,
+                          const recipe::Source& source, const std::string& scripts) try {
+  planner::Planner& planner = builder.planner;
+  const lock::Key key{.kind = lock::Kind::source, .owner = join_names({builder.variant.label, owner}, " ")};
   const std::string label = key.name();
   LocalSource* local = nullptr;
   if (const auto* path = std::get_if<recipe::PathSource>(&source.origin)) {
@@ -80,20 +77,19 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
                           .exclude = source.exclude,
                           .script_goes_by_times = mentions_times(scripts)});
   }
-  PlannedSource planned = plan_origin(factory, key, source, local);
+  PlannedSource planned = plan_origin(builder, key, source, local);
   planned.subdir = source.subdir;
   const auto then = [&](const char* verb, std::shared_ptr<const engine::Operation> operation) {
     planned.tree = planner.add({.info = info_for(planner, verb, label),
                                 .operation = std::move(operation),
                                 .inputs = {{files_input, planned.tree}}});
   };
-  if (planned.resolved && !source.within.empty()) then("narrow", planner::subtree_operation(source.within));
-  if (planned.resolved && !source.exclude.empty()) then("filter", exclude_operation(source.exclude));
-  if (planned.resolved && !source.patches.empty()) then("patch", patch_operation(source.patches));
+  if (!source.within.empty()) then("narrow", planner::subtree_operation(source.within));
+  if (!source.exclude.empty()) then("filter", exclude_operation(source.exclude));
+  if (!source.patches.empty()) then("patch", patch_operation(source.patches));
 
   const auto* git = std::get_if<recipe::GitSource>(&source.origin);
-  planned.has_git =
-      planned.resolved && source.history != false && (git != nullptr || (local != nullptr && local->top()));
+  planned.has_git = source.history != false && (git != nullptr || (local != nullptr && local->top()));
   if (!planned.has_git) {
     if (local == nullptr || !local->top_of_ignore_rules()) return planned;
     planned.path_in_history = local->path_from(*local->top_of_ignore_rules());
@@ -105,7 +101,8 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
   if (git != nullptr) {
     const StepId files = planned.tree;
     if (!source.within.empty()) then("widen", planner::graft_operation(source.within));
-    planned.with_history = plan_git_history(planner, key, *git, planned);
+    planned.with_history =
+        planner::step_or_placeholder([&] { return plan_git_history(planner, key, *git, planned); });
     planned.path_in_history = source.within;
     planned.tree = files;
     return planned;
@@ -115,12 +112,14 @@ PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, con
                                       .operation = add_local_history_operation(*local),
                                       .inputs = {{files_input, planned.tree}}});
   return planned;
+} catch (const planner::Unanswered& unanswered) {
+  return {.tree = unanswered.query, .resolved = false, .subdir = source.subdir};
 }
 
-StepId plan_packed(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
+StepId plan_packed(const builder::Builder& builder, LocalSources& locals, const std::string& owner,
                    const recipe::Source& source) {
-  planner::Planner& planner = factory.planner();
-  const lock::Key key{.kind = lock::Kind::file, .owner = join_names({factory.variant().label, owner}, " ")};
+  planner::Planner& planner = builder.planner;
+  const lock::Key key{.kind = lock::Kind::file, .owner = join_names({builder.variant.label, owner}, " ")};
   const std::string label = key.name();
   if (const auto* download = std::get_if<recipe::Download>(&source.origin))
     return plan_download(planner, key, *download).tree;
@@ -137,9 +136,9 @@ std::string scripts_of(std::initializer_list<const recipe::Template*> scripts,
   return text;
 }
 
-void work_in_source(image::StepFactory& factory, script::ScriptStep& step, const PlannedSource& source) {
+void work_in_source(const builder::Builder& builder, script::ScriptStep& step, const PlannedSource& source) {
   namespace paths = script::paths;
-  const std::string& usual = factory.variant().cibuildwheel ? paths::project : paths::source;
+  const std::string& usual = builder.variant.source_is_at_project ? paths::project : paths::source;
   // Git must find the source below its checkout's top, while scripts may name it by its usual path.
   const std::string place = source.path_in_history.empty() ? usual : paths::work + "/checkout";
   step.mount_copy(script::source_input, source.with_history.value_or(source.tree), place);
@@ -149,7 +148,7 @@ void work_in_source(image::StepFactory& factory, script::ScriptStep& step, const
   step.spec.cwd = join_names({top, source.subdir}, "/");
   if (!source.has_git) return;
   // It comes last on PATH, after the image's own git and that of `tools`.
-  if (const std::optional<StepId> git = factory.image().git()) {
+  if (const std::optional<StepId> git = builder.image.git()) {
     step.mount("git", *git, image::paths::git);
     step.spec.env["PATH"] += ':' + image::paths::git + "/bin";
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <list>
-#include "steps/image/step_factory.h"
+#include "steps/builder/builder.h"
 #include "steps/source/remote_source.h"
 #include "steps/source/snapshot.h"
 
@@ -29,10 +29,11 @@ class LocalSources {
 
 // `owner` is the library or step that it belongs to; empty for the recipe's own.
 // `scripts` is the text of those that will run in it, which may compare the times of files.
-PlannedSource plan_source(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
+PlannedSource plan_source(const builder::Builder& builder, LocalSources& locals, const std::string& owner,
                           const recipe::Source& source, const std::string& scripts);
-// A step whose output holds the one file of a `url` or `path` source, as it is.
-StepId plan_packed(image::StepFactory& factory, LocalSources& locals, const std::string& owner,
+// A step whose output holds the one file of a `url` or `path` source, as it is. May throw
+// planner::Unanswered.
+StepId plan_packed(const builder::Builder& builder, LocalSources& locals, const std::string& owner,
                    const recipe::Source& source);
 
 // The text of these scripts and of the options' own.
@@ -40,7 +41,7 @@ std::string scripts_of(std::initializer_list<const recipe::Template*> scripts,
                        const recipe::StepOptions& options);
 
 // Gives the step a private copy as $SOURCE, and starts it in the project's folder.
-void work_in_source(image::StepFactory& factory, script::ScriptStep& step, const PlannedSource& source);
+void work_in_source(const builder::Builder& builder, script::ScriptStep& step, const PlannedSource& source);
 
 // The source whose commit a library or step sees: its `own` if that comes from git, or else the recipe's.
 PlannedSource source_of_commit(const std::optional<recipe::Source>& own, const PlannedSource& planned,

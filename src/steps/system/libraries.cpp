@@ -7,12 +7,13 @@
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "exec/script/debugging.h"
+#include "steps/builder/script_steps.h"
 #include "steps/image/conda/library_prefix.h"
 
 namespace ww::system {
 namespace {
 
-// It sorts before the names of input_name().
+// This name sorts before those of input_name().
 const std::string ready_built_input = "library 000 packages";
 
 // A library that the recipe builds hides a package's of that name, in whatever form each has it.
@@ -80,38 +81,38 @@ wheel::LibraryOrigin provenance_of(const recipe::Library& library, const source:
   return provenance;
 }
 
-// Nothing if it may be that no wheel bundles the libraries.
-std::optional<packaging::Platform> platform_to_fit(const image::StepFactory& factory) {
-  const recipe::Repair& repair = factory.variant().repair;
-  if (!factory.variant().source || !repair.exclude.empty() || !repair.run.empty()) return std::nullopt;
-  packaging::Platform platform = factory.image().platform();
+// The platform of the wheels that will bundle the libraries. Nothing if perhaps none will.
+std::optional<packaging::Platform> platform_to_fit(const builder::Builder& builder) {
+  const recipe::Repair& repair = builder.variant.repair;
+  if (!builder.variant.source || !repair.exclude.empty() || !repair.run.empty()) return std::nullopt;
+  packaging::Platform platform = builder.image.platform();
   if (repair.tag) platform.minor = packaging::Platform::parse(repair.tag->text).value_or(platform).minor;
   return platform;
 }
 
 }  // namespace
 
-Libraries::Libraries(image::StepFactory& factory, source::LocalSources& locals,
+Libraries::Libraries(const builder::Builder& builder, source::LocalSources& locals,
                      const source::PlannedSource& main)
-    : factory_(factory), locals_(locals) {
+    : builder_(builder), locals_(locals) {
   std::set<std::string> names;
-  for (const recipe::Library& library : factory.variant().libraries) {
-    if (library.is_added && !factory.image().takes_packages()) continue;
-    if (!library.options.when.holds(factory.variables(nullptr, main.commit))) {
-      factory.planner().add(
-          script::skipped_step(factory.shared_info(library.name, "build library " + library.name)));
+  for (const recipe::Library& library : builder.variant.libraries) {
+    if (library.is_added && !builder.image.takes_packages()) continue;
+    if (!library.options.when.holds(builder.variables(nullptr, main.commit))) {
+      builder.planner.add(
+          script::skipped_step(builder.shared_info(library.name, "build library " + library.name)));
       continue;
     }
     names.insert(library.name);
     if (!library.packages.empty()) ready_built_.libraries.push_back(library);
   }
-  ready_built_.to_fit = platform_to_fit(factory);
-  if (const catalog::Catalog* catalog = factory.planner().services().catalog;
+  ready_built_.to_fit = platform_to_fit(builder);
+  if (const catalog::Catalog* catalog = builder.planner.services().catalog;
       catalog != nullptr && !names.empty())
     ready_built_.licence_packages = catalog->bundling().licence_packages;
 
   std::map<std::string, std::set<std::string>> closures;
-  for (const recipe::Library& library : factory.variant().libraries) {
+  for (const recipe::Library& library : builder.variant.libraries) {
     if (!names.contains(library.name)) continue;
     Planned planned{.licence_files = library.license_files};
     for (const std::string& need : library.needs)
@@ -123,38 +124,35 @@ Libraries::Libraries(image::StepFactory& factory, source::LocalSources& locals,
   }
   packages_ = ready_built_among(names);
   all_ = merge(names, "libraries");
-  show_in_root();
 }
 
-// A pulled image's /usr is its package manager's.
-void Libraries::show_in_root() const {
-  if (!packages_) return;
-  const script::Runtime bare = factory_.image().for_testing(nullptr);
-  if (bare.has_package_manager) return;
+std::optional<StepId> Libraries::linked_root() const {
+  if (!packages_) return std::nullopt;
+  const script::Runtime bare = builder_.image.for_testing(nullptr);
+  // A pulled image's /usr belongs to its package manager.
+  if (bare.has_package_manager) return std::nullopt;
   const auto link = [](const engine::StepContext& context) {
     const store::Tree root =
         image::link_into_root(context.input("root"), context.input("packages"), script::paths::prefix);
     return engine::Result{.output = context.store.put_tree(root)};
   };
-  factory_.use_prepared(
-      factory_.planner().add({.info = factory_.shared_info("link libraries", "link libraries into /usr"),
-                              .operation = engine::make_operation("link libraries", {}, link),
-                              .inputs = {{"root", bare.root}, {"packages", *packages_}}}),
-      {});
+  return builder_.planner.add({.info = builder_.shared_info("link libraries", "link libraries into /usr"),
+                               .operation = engine::make_operation("link libraries", {}, link),
+                               .inputs = {{"root", bare.root}, {"packages", *packages_}}});
 }
 
 void Libraries::plan_built(const recipe::Library& library, const source::PlannedSource& main,
                            Planned& planned) {
   const source::PlannedSource source =
-      library.source ? source::plan_source(factory_, locals_, library.name, *library.source,
+      library.source ? source::plan_source(builder_, locals_, library.name, *library.source,
                                            source::scripts_of({&library.run}, library.options))
                      : source::PlannedSource{};
   const source::PlannedSource committed = source::source_of_commit(library.source, source, main);
-  const recipe::Variables variables = factory_.variables(nullptr, committed.commit);
+  const recipe::Variables variables = builder_.variables(nullptr, committed.commit);
 
-  script::ScriptStep build =
-      factory_.building_step(factory_.shared_info(library.name, "build library " + library.name), nullptr);
-  if (library.source) source::work_in_source(factory_, build, source);
+  script::ScriptStep build = builder::building_step(
+      builder_, builder_.shared_info(library.name, "build library " + library.name), nullptr);
+  if (library.source) source::work_in_source(builder_, build, source);
   if (const std::optional<StepId> needs = merge(planned.closure, "libraries for " + library.name)) {
     build.mount_copy("libraries", *needs, script::paths::prefix);
   }
@@ -164,9 +162,9 @@ void Libraries::plan_built(const recipe::Library& library, const source::Planned
   build.spec.output = script::paths::prefix;
   build.spec.output_changes_only = true;
   build.apply(library.options, variables);
-  factory_.share_compilers(build, library.name);
-  if (factory_.variant().repair.splits_debug) script::compile_for_debugging(build);
-  planned.files = factory_.planner().add(build.finish(factory_.planner()));
+  builder::share_compilers(builder_, build, library.name);
+  if (builder_.variant.repair.splits_debug) script::compile_for_debugging(build);
+  planned.files = builder_.add(build);
   planned.licences = library.source ? source.tree : planned.files;
   planned.provenance = provenance_of(library, source);
 }
@@ -181,11 +179,11 @@ std::optional<StepId> Libraries::ready_built_among(const std::set<std::string>& 
       std::ranges::transform(library.packages, std::back_inserter(only), recipe::package_of);
   }
   if (only.empty()) return std::nullopt;
-  return factory_.image().ready_built(ready_built_, are_all ? std::vector<std::string>() : only);
+  return builder_.image.ready_built(ready_built_, are_all ? std::vector<std::string>() : only);
 }
 
 std::optional<StepId> Libraries::merge(const std::set<std::string>& names, const std::string& purpose) const {
-  engine::Step step{.info = factory_.shared_info("gather " + purpose, "gather " + purpose),
+  engine::Step step{.info = builder_.shared_info("gather " + purpose, "gather " + purpose),
                     .operation = engine::make_operation("gather libraries", {}, gather)};
   if (const std::optional<StepId> packages = ready_built_among(names))
     step.inputs[ready_built_input] = *packages;
@@ -193,7 +191,7 @@ std::optional<StepId> Libraries::merge(const std::set<std::string>& names, const
     if (planned_.contains(name)) step.inputs[input_name(name)] = planned_.at(name).files;
   }
   if (step.inputs.empty()) return std::nullopt;
-  return step.inputs.size() == 1 ? step.inputs.begin()->second : factory_.planner().add(std::move(step));
+  return step.inputs.size() == 1 ? step.inputs.begin()->second : builder_.planner.add(std::move(step));
 }
 
 // Sorts a library after those it needs, so that a file which it rewrote is the one that counts.
@@ -206,17 +204,17 @@ void Libraries::mount_in(script::ScriptStep& step) const {
 }
 
 void Libraries::mount_system_libraries_in(script::ScriptStep& test) const {
-  if (!packages_ || factory_.image().for_testing(nullptr).has_package_manager) return;
-  const auto take = [platform = factory_.image().platform()](const engine::StepContext& context) {
+  if (!packages_ || builder_.image.for_testing(nullptr).has_package_manager) return;
+  const auto take = [platform = builder_.image.platform()](const engine::StepContext& context) {
     const store::Tree found = image::system_libraries_in(context.input("packages"), platform, context.store);
     return engine::Result{.output = context.store.put_tree(found)};
   };
   const std::string folder = script::paths::work + "/system-libraries";
   test.mount(
       "system libraries",
-      factory_.planner().add({.info = factory_.shared_info("system libraries", "take the system's libraries"),
-                              .operation = engine::make_operation("system libraries", {}, take),
-                              .inputs = {{"packages", *packages_}}}),
+      builder_.planner.add({.info = builder_.shared_info("system libraries", "take the system's libraries"),
+                            .operation = engine::make_operation("system libraries", {}, take),
+                            .inputs = {{"packages", *packages_}}}),
       folder);
   test.spec.env["LD_LIBRARY_PATH"] = join_names({test.spec.env["LD_LIBRARY_PATH"], folder}, ":");
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/wheel/library_view.h"
-#include "steps/image/step_factory.h"
+#include "steps/builder/builder.h"
 #include "steps/source/remote_source.h"
 #include "steps/source/source.h"
 
@@ -21,11 +21,14 @@ struct LibraryInput {
 class Libraries {
  public:
   // `main` is the recipe's own source, if it has one.
-  Libraries(image::StepFactory& factory, source::LocalSources& locals, const source::PlannedSource& main);
+  Libraries(const builder::Builder& builder, source::LocalSources& locals, const source::PlannedSource& main);
 
-  // All of them, read-only at $PREFIX.
+  // A step whose output is the image's root with the ready-built libraries linked into /usr. Nothing if the
+  // root stays as it is.
+  std::optional<StepId> linked_root() const;
+  // Mounts all of them, read-only at $PREFIX.
   void mount_in(script::ScriptStep& step) const;
-  // For a test, which has no $PREFIX: those that a wheel may expect of any system.
+  // A test has no $PREFIX, so it gets only the libraries that a wheel may expect of any system.
   void mount_system_libraries_in(script::ScriptStep& test) const;
   // Makes them inputs of a repair step, and lists them in the order in which it should look.
   std::vector<LibraryInput> offer_to(engine::Step& repair) const;
@@ -42,10 +45,9 @@ class Libraries {
   void plan_built(const recipe::Library& library, const source::PlannedSource& main, Planned& planned);
   std::optional<StepId> merge(const std::set<std::string>& names, const std::string& purpose) const;
   std::optional<StepId> ready_built_among(const std::set<std::string>& names) const;
-  void show_in_root() const;
   std::string input_name(const std::string& name) const;
 
-  image::StepFactory& factory_;
+  const builder::Builder& builder_;
   source::LocalSources& locals_;
   std::map<std::string, Planned> planned_;  // those that are built from source
   image::ReadyBuilt ready_built_;

@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
+#include "steps/builder/pythons.h"
+#include "steps/builder/script_steps.h"
 #include "steps/requirements/package_set.h"
 #include "steps/source/download.h"
 #include "steps/source/history.h"
@@ -11,8 +13,8 @@ namespace {
 
 namespace traces = script::traces;
 
-std::optional<image::Python> python_for(image::StepFactory& factory) {
-  return image::steady_choice(factory.unfiltered_pythons(factory.variant().pythons));
+std::optional<image::Python> python_for(const builder::Builder& builder) {
+  return builder::steady_choice(builder::listed_pythons(builder, builder.variant.pythons));
 }
 
 // How the script's changes are carried over to a tree of the source.
@@ -48,31 +50,31 @@ engine::Result apply_changes(const Transfer& transfer, const engine::StepContext
   return {.output = context.store.put_tree(files)};
 }
 
-script::ScriptStep make_step(image::StepFactory& factory, const source::PlannedSource* source) {
-  const recipe::Prepare& prepare = factory.variant().prepare;
-  const std::optional<image::Python> python = python_for(factory);
+script::ScriptStep make_step(const BuildSystem& system, const source::PlannedSource* source) {
+  const builder::Builder& builder = system.builder;
+  const recipe::Prepare& prepare = builder.variant.prepare;
+  const std::optional<image::Python> python = python_for(builder);
   const recipe::Variables variables =
-      factory.variables(nullptr, source != nullptr ? source->commit : std::nullopt);
-  script::ScriptStep step = factory.preparing_step(factory.shared_info("prepare", "prepare the system"),
-                                                   python ? &*python : nullptr);
+      builder.variables(nullptr, source != nullptr ? source->commit : std::nullopt);
+  script::ScriptStep step = builder::preparing_step(
+      builder, builder.shared_info("prepare", "prepare the system"), python ? &*python : nullptr);
   if (python && !prepare.requirements.specs.empty()) {
     step.use_python_env(
-        requirements::PackageSet(factory, *python,
-                                 requirements::request_for("prepare", prepare.requirements, variables))
-            .env());
+        requirements::plan_env(system.install_target(*python),
+                               requirements::request_for("prepare", prepare.requirements, variables)));
   }
   if (source != nullptr) {
     source::PlannedSource seen = *source;
     if (!prepare.reads.empty() && source->resolved) {
-      seen = {.tree = factory.planner().add(
-                  {.info = factory.shared_info("select files", "select files to prepare with"),
+      seen = {.tree = builder.planner.add(
+                  {.info = builder.shared_info("select files", "select files to prepare with"),
                    .operation = source::select_operation(prepare.reads),
                    .inputs = {{"files", source->tree}}})};
     }
-    source::work_in_source(factory, step, seen);
+    source::work_in_source(builder, step, seen);
   }
   step.spec.script = prepare.run.expand(variables);
-  if (python && factory.variant().cibuildwheel && prepare.requirements.specs.empty())
+  if (python && prepare.has_own_python_env && prepare.requirements.specs.empty())
     step.use_outer_env(python->executable);
   if (!step.prelude.empty()) {
     step.run_first("trap '" + step.prelude + " --note-edits' EXIT");
@@ -85,43 +87,41 @@ script::ScriptStep make_step(image::StepFactory& factory, const source::PlannedS
 
 }  // namespace
 
-source::PlannedSource Changes::applied_to(source::PlannedSource source, image::StepFactory& factory) const {
+source::PlannedSource Prepared::applied_to(source::PlannedSource source) const {
   const auto apply = [&](const std::string& what, StepId files, const Transfer& transfer) {
     const engine::Settings settings{{"folder", transfer.folder},
                                     {"place", transfer.place},
                                     {".git", transfer.leaves_git_out ? "left out" : "taken"},
                                     {"uncommitted", transfer.counts_as_uncommitted ? "yes" : "no"}};
-    return factory.planner().add(
-        {.info = factory.shared_info("prepared " + what, "take the prepared " + what),
-         .operation =
-             engine::make_operation("apply changes", settings, std::bind_front(apply_changes, transfer)),
-         .inputs = {{"files", files}, {"traces", traces}}});
+    return builder.planner.add({.info = builder.shared_info("prepared " + what, "take the prepared " + what),
+                                .operation = engine::make_operation("apply changes", settings,
+                                                                    std::bind_front(apply_changes, transfer)),
+                                .inputs = {{"files", files}, {"traces", traces}}});
   };
   source.tree = apply("source", source.tree, {.folder = folder, .leaves_git_out = source.has_git});
-  // What cibuildwheel's `before-all` edits makes a version from git dirty.
   if (source.with_history)
     source.with_history = apply("history", *source.with_history,
                                 {.place = saw_history ? "" : source.path_in_history,
-                                 .counts_as_uncommitted = factory.variant().cibuildwheel});
+                                 .counts_as_uncommitted = builder.variant.prepare.edits_are_uncommitted});
   return source;
 }
 
-std::optional<Changes> plan_prepare(image::StepFactory& factory, const system::Libraries& libraries,
-                                    const source::PlannedSource* source) {
-  planner::Planner& planner = factory.planner();
-  const recipe::Prepare& prepare = factory.variant().prepare;
+std::optional<Prepared> plan_prepare(const BuildSystem& system, const source::PlannedSource* source) {
+  const builder::Builder& builder = system.builder;
+  planner::Planner& planner = builder.planner;
+  const recipe::Prepare& prepare = builder.variant.prepare;
   if (prepare.run.empty()) return std::nullopt;
   if (!prepare.options.when.holds(
-          factory.variables(nullptr, source != nullptr ? source->commit : std::nullopt))) {
-    planner.add(script::skipped_step(factory.shared_info("prepare", "prepare the system")));
+          builder.variables(nullptr, source != nullptr ? source->commit : std::nullopt))) {
+    planner.add(script::skipped_step(builder.shared_info("prepare", "prepare the system")));
     return std::nullopt;
   }
-  script::ScriptStep step = make_step(factory, source);
-  libraries.mount_in(step);
-  const StepId left = planner.add(step.finish(planner));
+  script::ScriptStep step = make_step(system, source);
+  system.libraries.mount_in(step);
+  const StepId left = builder.add(step);
 
   const auto part = [&](const std::string& name) {
-    return planner.add({.info = factory.shared_info("prepared " + name, "take the prepared " + name),
+    return planner.add({.info = builder.shared_info("prepared " + name, "take the prepared " + name),
                         .operation = planner::subtree_operation(name),
                         .inputs = {{"traces", left}}});
   };
@@ -129,17 +129,18 @@ std::optional<Changes> plan_prepare(image::StepFactory& factory, const system::L
       {.name = "prepared /tmp", .step = part(traces::tmp), .target = "/tmp", .writable = true},
       {.name = "prepared home", .step = part(traces::home), .target = script::paths::home, .writable = true}};
   // What the script installed may name the Python that it had.
-  if (const std::optional<image::Python> python = python_for(factory)) {
-    for (const script::Layer& layer : factory.build_runtime(&*python).layers) {
+  if (const std::optional<image::Python> python = python_for(builder)) {
+    for (const script::Layer& layer : builder::build_runtime(builder, &*python).layers) {
       if (layer.target == python->prefix())
         layers.push_back({.name = "prepared python", .step = layer.step, .target = layer.target});
     }
   }
-  factory.use_prepared(part(traces::root), std::move(layers));
   // With `reads`, the script saw no history, and so no folder above the source.
   const bool saw_history = source != nullptr && prepare.reads.empty();
-  return Changes{
-      .traces = left, .folder = saw_history ? source->path_in_history : "", .saw_history = saw_history};
+  return Prepared{.builder = builder.with_root(part(traces::root), std::move(layers)),
+                  .traces = left,
+                  .folder = saw_history ? source->path_in_history : "",
+                  .saw_history = saw_history};
 }
 
 }  // namespace ww::system

@@ -2,22 +2,22 @@
 // sees.
 #pragma once
 
-#include "steps/system/libraries.h"
+#include "steps/system/build_system.h"
 
 namespace ww::system {
 
-// What the script did to the source that it was given.
-struct Changes {
+// What the script left.
+struct Prepared {
+  builder::Builder builder;  // whose building steps run in the prepared system
   StepId traces{};
-  std::string folder;  // where it saw the source's files
+  std::string folder;  // where the script saw the source's files
   bool saw_history = false;
 
-  source::PlannedSource applied_to(source::PlannedSource source, image::StepFactory& factory) const;
+  // Returns the source with the script's changes.
+  source::PlannedSource applied_to(source::PlannedSource source) const;
 };
 
-// From now on, `factory` makes building steps in the prepared system. `source` may be null. Nothing if no
-// script runs.
-std::optional<Changes> plan_prepare(image::StepFactory& factory, const system::Libraries& libraries,
-                                    const source::PlannedSource* source);
+// `source` may be null. Returns nothing if no script runs.
+std::optional<Prepared> plan_prepare(const BuildSystem& system, const source::PlannedSource* source);
 
 }  // namespace ww::system

@@ -11,6 +11,7 @@
 #include "core/engine/manifest.h"
 #include "model/lock/entries.h"
 #include "net/fetch/fetcher.h"
+#include "steps/plan/build_description.h"
 #include "steps/plan/make_plan.h"
 #include "steps/python/description.h"
 #include "steps/release/deliver.h"
@@ -25,14 +26,26 @@ std::string kind_of(const engine::Step& step) {
 lock::Entry made_up_answer(const engine::Step& query) {
   const std::string kind = kind_of(query);
   const Digest digest = engine::Manifest{.settings = query.operation->settings()}.key();
-  const bool is_for_pip = query.info.name.ends_with("-requirements");
-  const lock::PinnedFile file{.name = "made",
-                              .version = "1",
-                              .file = is_for_pip ? "made-1-py3-none-any.whl" : "made-1-0.tar.bz2",
-                              .sha256 = digest};
-  if (kind == "describe project")
-    return python::PythonProject{.backend = "b", .build_requirements = {"b"}, .has_build_files = true}
+  const lock::PinnedFile file{.name = "made", .version = "1", .file = "made-1-0.tar.bz2", .sha256 = digest};
+  if (kind == "describe project") {
+    const char* backend = contains(query.info.name, "rusty") ? "maturin" : "b";
+    return python::PythonProject{.backend = backend, .build_requirements = {backend}, .has_build_files = true}
         .to_entry();
+  }
+  if (kind == "read wheel") {
+    const std::string name = query.info.title.substr(query.info.title.rfind(' ') + 1);
+    return {.facts = {{"file", name + "-1-py3-none-any.whl"}, {"name", name}, {"version", "1"}}};
+  }
+  if (kind == "resolve wheels") {
+    std::vector<std::string> own;
+    for (const std::string& line : split_lines(query.operation->settings().at("question"))) {
+      if (line.starts_with("--own=")) own.push_back(line.substr(line.find('=') + 1));
+    }
+    lock::Entry entry{.files = {file}};
+    entry.files[0].file = "made-1-py3-none-any.whl";
+    if (!own.empty()) entry.facts[lock::PinnedResolution::own_fact] = lock::join_fact(own);
+    return entry;
+  }
   if (kind == "resolve git") return lock::PinnedCommit{.id = digest.hex(), .files = file}.entry();
   if (kind == "pin history") return lock::PinnedHistory{.commit = digest.hex(), .files = file}.entry();
   if (kind == "script") return {};
@@ -45,36 +58,61 @@ class Planning {
     for (const char* name : {"a", "b"}) make_folders(folder_ / name);
   }
 
-  const planner::Plan& of(const std::string& text) {
-    return of({.path = folder_ / "demo.yaml", .text = text}, {});
+  fs::path folder() const { return folder_.path(); }
+  std::vector<recipe::Recipe> load(const std::vector<std::string>& texts,
+                                   recipe::LoadOptions options = {}) const {
+    std::vector<recipe::RecipeText> files;
+    for (const std::string& text : texts) files.push_back({.path = folder_ / "demo.yaml", .text = text});
+    options.date = "20260101";
+    return recipe::parse_recipes(files, options);
   }
 
-  const planner::Plan& of(const recipe::RecipeText& text, const lock::Lock& lock) {
-    recipes_ = recipe::parse_recipes({text}, {.date = "20260101"});
-    std::map<std::string, lock::Answers> answers{
-        {recipes_.front().name, {.lock = lock, .downloads = std::make_shared<lock::DownloadPins>(lock)}}};
+  const planner::Plan& of(const std::string& text) { return of(load({text})); }
+
+  // The locks are read as `policy` says, and never written.
+  const planner::Plan& of(std::vector<recipe::Recipe> recipes, lock::LockPolicy policy = {}) {
+    recipes_ = std::move(recipes);
+    lock::LockFiles& locks = locks_.emplace(recipes_, std::move(policy));
     local_sources_ = source::LocalSources(source::OwnFiles{});
-    const PlanOptions options{.local_sources = local_sources_, .destination = &destination_};
+    plan_ = {};
     do {
       for (const planner::Query& query : plan_.ready_queries()) {
-        lock::Answers& known = answers.at(query.recipe);
+        lock::Answers& known = locks.answers().at(query.recipe);
+        INFO(plan_.graph[index_of(query.step)].info.name);
+        REQUIRE(!(known.is_frozen && query.for_lock));
         lock::Entry& entry = (query.for_lock ? known.lock : known.for_this_run).entries[query.entry];
         entry = made_up_answer(plan_.graph[index_of(query.step)]);
         entry.asked = query.asked;
       }
-      plan_ = make_plan(recipes_, answers, options, services_);
+      plan_ = make_plan(recipes_, locks.answers(), options_, services_);
     } while (!plan_.queries.empty());
+    for (const auto& [recipe, pinned] : plan_.pinned) locks.note_use(recipe, pinned, {});
     return plan_;
   }
+
+  // The last plan's pins, as under --locked.
+  lock::LockPolicy locked() const {
+    std::map<std::string, lock::Lock> locks;
+    for (const recipe::Recipe& recipe : recipes_) locks[recipe.name] = locks_.value().used(recipe.name);
+    return {.frozen = true, .given = locks};
+  }
+
+  BuildDescription describe(const std::string& step) const {
+    return describe_build(plan_, plan_.by_name.at(step), recipes_, locks_.value(), options_);
+  }
+
+  PlanOptions& options() { return options_; }
 
  private:
   TempFolder folder_;
   store::Store store_{folder_ / "cache"};
   fetch::Fetcher fetcher_{store_, {}};
-  planner::Services services_{.fetcher = fetcher_};
+  script::Services services_{{.fetcher = fetcher_}};
   release::Destination destination_{folder_ / "out"};
   source::LocalSources local_sources_{source::OwnFiles{}};
+  PlanOptions options_{.local_sources = local_sources_, .destination = &destination_};
   std::vector<recipe::Recipe> recipes_;
+  std::optional<lock::LockFiles> locks_;
   planner::Plan plan_;
 };
 
@@ -88,6 +126,20 @@ std::vector<Digest> keys_of(const planner::Plan& plan) {
 
 const engine::Step& step_named(const planner::Plan& plan, const std::string& name) {
   return plan.graph[index_of(plan.by_name.at(name))];
+}
+
+Digest key_of(const planner::Plan& plan, const std::string& name) {
+  return keys_of(plan)[index_of(plan.by_name.at(name))];
+}
+
+// The steps that targets share are left out, since of two with one name the later gets a number.
+std::map<std::string, std::string> keys_of_targets(const planner::Plan& plan) {
+  const std::vector<Digest> keys = keys_of(plan);
+  std::map<std::string, std::string> named;
+  for (const auto& [name, id] : plan.by_name) {
+    if (!plan.graph[index_of(id)].info.target.empty()) named[name] = keys[index_of(id)].hex();
+  }
+  return named;
 }
 
 // A recipe in which each choice is random, and each @ is a setting that some key must hold.
@@ -218,6 +270,101 @@ TEST_CASE("a library and a step of one name keep their own sources") {
   }
 }
 
+TEST_CASE("the order of recipes, matrix records and Pythons changes no key") {
+  std::vector<std::string> records{
+      "{label: a, tools: [make], build: {requires: [base]}}",
+      "{label: b, tools: [cmake], prepare: {run: p, requires: ['tool @ https://h/tool.tar.gz']}}",
+      "{label: c, libraries: {z: {package: zlib}}, test: {run: t, requires: [plug]}}"};
+  std::vector<std::string> pythons{"3.11", "3.12"};
+  const auto texts = [&] {
+    const std::string common =
+        fmt::format("source: {{url: 'https://h/x.tar.gz'}}\npython: [{}]\n", join(pythons, ", "));
+    return std::vector<std::string>{
+        common + fmt::format("name: demo\nmatrix: [{}]", join(records, ", ")),
+        common + "name: base\nprepare: q\nlibraries: {one: {run: r}}",
+        common + "name: plug\nbuild: {requires: [base]}\ntest: {run: t, requires: [demo]}"};
+  };
+  Planning first;
+  const auto expected = keys_of_targets(first.of(first.load(texts())));
+  CHECK(expected.contains("demo/b-cp312/tool-build"));
+  for (unsigned seed = 0; seed < 4; ++seed) {
+    std::mt19937 random(seed);
+    std::ranges::shuffle(records, random);
+    std::ranges::shuffle(pythons, random);
+    std::vector<std::string> shuffled = texts();
+    std::ranges::shuffle(shuffled, random);
+    INFO(join(shuffled, "\n\n"));
+    Planning again;
+    const auto keys =
+        keys_of_targets(again.of(first.load(shuffled), seed % 2 == 0 ? first.locked() : lock::LockPolicy{}));
+    CHECK(keys.size() == expected.size());
+    for (const auto& [name, key] : keys) {
+      INFO(name);
+      // Of records that fit equally well, the first serves the other recipes.
+      const bool has_other_demo =
+          !contains(records.front(), "label: a") && name.starts_with("plug/") && contains(name, "test");
+      if (!has_other_demo) CHECK(key == expected.at(name));
+    }
+  }
+}
+
+TEST_CASE("a requirement is built in its asker's system, with none of its settings") {
+  const auto key_with = [](const std::string& top, const std::string& build = "",
+                           const std::set<std::string>& allowed = {}) {
+    Planning planning;
+    const std::string text = fmt::format(
+        "name: demo\npython: 3.12\nsource: {{url: 'https://h/x.tar.gz'}}\n"
+        "build: {{requires: ['rusty @ https://h/rusty.tar.gz'], {}}}\n{}",
+        build, top);
+    return key_of(planning.of(planning.load({text}, {.allowed = allowed})), "demo/cp312/rusty-repair");
+  };
+  const Digest plain = key_with("");
+  for (const char* build : {"ccache: false", "ccache: true", "network: true",
+                            "env: {CIBUILDWHEEL: 1}, before: b, nightly: true, config_settings: {a: b}"}) {
+    INFO(build);
+    CHECK(key_with("", build) == plain);
+  }
+  for (const char* top :
+       {"cibuildwheel: true", "repair: {allow: [cross, rust-toolchain, missing-download], debug: split}"}) {
+    INFO(top);
+    CHECK(key_with(top) == plain);
+  }
+  for (const char* top : {"tools: [make]", "prepare: p", "libraries: {one: {run: r}}"}) {
+    INFO(top);
+    CHECK(key_with(top) != plain);
+  }
+  CHECK(key_with("", "", {"cross"}) != plain);
+}
+
+TEST_CASE("a wheel's build is planned again from its description alone") {
+  Planning first;
+  write_file(first.folder() / "fix.patch", "not UTF-8: \xff\n");
+  first.options().pythons = {"3.11", "3.12"};
+  const std::string source = "source: {git: 'https://h/r', patches: [fix.patch]}\n";
+  const planner::Plan& plan = first.of(first.load(
+      {source +
+           "name: demo\npython: [3.12, 3.13]\nvars: {v: 1}\nprepare: p\nlibraries: {z: {package: zlib}}\n"
+           "build: {before: 'b ${{ v }}', requires: [base], nightly: true}",
+       source + "name: base\npython: 3.12", source + "name: night\npython: 3.12\nbuild: {nightly: true}",
+       source + "name: other\npython: 3.11\nvars: {w: 1}"},
+      {.set = {{"v", "2"}, {"w", "2"}}, .allowed = {"native-cpu"}}));
+  const std::string text = format_description(first.describe("demo/cp312/repair"));
+  CHECK(!contains(text, first.folder().native()));
+
+  const BuildDescription read = parse_description(text);
+  CHECK(format_description(read) == text);
+  CHECK(!read.recipes.contains("other"));
+  Planning again;
+  again.options().pythons = read.pythons;
+  again.options().architectures = read.architectures;
+  CHECK(key_of(again.of(read.load_recipes(again.folder()), read.lock_policy()), read.step) ==
+        key_of(plan, read.step));
+
+  for (const std::string& damaged : {text.substr(1), replace_all(text, "\"allowed\"", "\"x\""),
+                                     replace_all(text, "\"fix.patch\": \"", "\"fix.patch\": \"!")})
+    CHECK_THROWS_AS(parse_description(damaged), Error);
+}
+
 // With WHEELWORKS_PLAN_DUMP set, it writes them all to that file: compare it before and after a refactoring.
 TEST_CASE("each shipped recipe ends in deliveries") {
   std::string dump;
@@ -226,7 +373,7 @@ TEST_CASE("each shipped recipe ends in deliveries") {
     Planning planning;
     const fs::path path = "recipes/" + name;
     const planner::Plan& plan =
-        planning.of(recipe::read_recipe(path), lock::load_lock(recipe::lock_path_for(path)));
+        planning.of(recipe::parse_recipes({recipe::read_recipe(path)}, {.date = "20260101"}));
     CHECK(std::ranges::count(plan.graph, "deliver", kind_of) > 0);
     for (const auto& [step_name, id] : plan.by_name) {
       const engine::Step& step = plan.graph[index_of(id)];

@@ -19,22 +19,15 @@ class PulledImage : public ImageBase {
       : ImageBase(planner, defined),
         platform_{.architecture = defined.architecture, .or_any = defined.architecture_is_default} {
     const StepId blobs = plan_blobs(origin);
-    if (query_) return;
     root_ = plan_root(blobs);
     const auto found = planner.ask({.info = info("survey", "look into the image"),
                                     .operation = inspect_image(defined),
                                     .inputs = {{blobs_input, blobs}, {unpacked_input, root_}},
                                     .rerun = Rerun::never,
                                     .is_quick = true});
-    if (!found.answer) {
-      query_ = found.query;
-      return;
-    }
-    inspection_ = Inspection::from_facts(found.answer->facts);
+    inspection_ = Inspection::from_facts(found.facts);
     settle(inspection_.config.architecture, inspection_.policy);
   }
-
-  std::optional<StepId> unresolved() const override { return query_; }
 
   std::vector<Python> pythons() override {
     if (definition().pythons.empty()) return inspection_.pythons;
@@ -105,8 +98,7 @@ class PulledImage : public ImageBase {
         {.info = info("identify",
                       origin.kind == Origin::Kind::dockerfile ? "build the Dockerfile" : "find the image"),
          .operation = identify_local_image(planner().services(), definition())});
-    if (!found.answer) return query_.emplace(found.query);
-    const LocalImage local{.engine = found.answer->facts.at("engine"), .id = found.answer->facts.at("id")};
+    const LocalImage local{.engine = found.facts.at("engine"), .id = found.facts.at("id")};
     return add_import(import_local_image(planner().services(), local, platform_));
   }
 
@@ -121,9 +113,8 @@ class PulledImage : public ImageBase {
                                                                   .purpose = "manifest"},
                                                           .asked = {origin.reference},
                                                           .make_query = query});
-    if (!pinned.answer) return query_.emplace(pinned.query);
     return planner().add({.info = info("pull", "pull the image"),
-                          .operation = pull_image(planner().services(), origin, pinned.answer->files)});
+                          .operation = pull_image(planner().services(), origin, pinned.files)});
   }
 
   StepId add_import(std::shared_ptr<const engine::Operation> operation) {
@@ -156,7 +147,6 @@ class PulledImage : public ImageBase {
   }
 
   PlatformChoice platform_;
-  std::optional<StepId> query_;
   StepId root_{};
   Inspection inspection_;
 };
