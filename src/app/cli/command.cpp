@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -9,9 +11,9 @@
 namespace ww::cli {
 namespace {
 
-std::vector<Command (*)()>& registry() {
-  static std::vector<Command (*)()> describers;
-  return describers;
+std::vector<Command>& registry() {
+  static std::vector<Command> commands;
+  return commands;
 }
 
 template <class Value>
@@ -37,9 +39,28 @@ std::vector<std::string> Arguments::values(const std::string& name) const {
   return found == options.end() ? std::vector<std::string>{} : found->second;
 }
 
+std::vector<std::string> Arguments::items(const std::string& name) const {
+  std::vector<std::string> found;
+  for (const std::string& list : values(name)) {
+    for (const std::string& item : split(list, ',')) {
+      if (std::ranges::count(found, trim(item)) == 0) found.emplace_back(trim(item));
+    }
+  }
+  return found;
+}
+
+std::vector<std::string> Arguments::items_among(const std::string& name,
+                                                const std::vector<std::string>& known) const {
+  for (const std::string& item : items(name)) {
+    if (std::ranges::count(known, item) > 0) continue;
+    throw Error(Fault::input, fmt::format("{} takes some of {}, not '{}'", name, join(known, ", "), item));
+  }
+  return items(name);
+}
+
 std::vector<std::string> Arguments::flag_values(const std::string& name) const {
   std::vector<std::string> given = split(join(values(name), ","), ',');
-  // The parser's word for none.
+  // CLI11 gives this word for a flag without a value.
   std::erase(given, "true");
   return given;
 }
@@ -58,14 +79,14 @@ std::optional<Seconds> Arguments::duration(const std::string& name, Seconds leas
   return parsed(*this, name, parse_duration, least, Seconds::max(), "a time such as 30s, 2m or 14d");
 }
 
-Registration::Registration(Command (*describe)()) noexcept {
-  registry().push_back(describe);
+Registration::Registration(Command command) {
+  const auto rank = [](const Command& each) { return std::pair(each.name != "build", each.name); };
+  const auto place = std::ranges::upper_bound(registry(), rank(command), {}, rank);
+  registry().insert(place, std::move(command));
 }
 
-std::vector<Command> registered_commands() {
-  std::vector<Command> commands;
-  for (const auto describe : registry()) commands.push_back(describe());
-  return commands;
+const std::vector<Command>& registered_commands() {
+  return registry();
 }
 
 }  // namespace ww::cli

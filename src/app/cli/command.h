@@ -1,4 +1,4 @@
-// A subcommand described as data, so that one file parses the command line for all of them.
+// A Command describes a subcommand as data, so that one file parses the command line for all of them.
 #pragma once
 
 #include <functional>
@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "core/base/cancellation.h"
 #include "core/base/log.h"
 
@@ -37,6 +38,10 @@ struct Arguments {
   bool has(const std::string& name) const { return options.contains(name); }
   std::optional<std::string> value(const std::string& name) const;
   std::vector<std::string> values(const std::string& name) const;
+  // The items of an option that takes lists, such as "--arch A,B", each once.
+  std::vector<std::string> items(const std::string& name) const;
+  // The same, but this throws Fault::input for an item that is not `known`.
+  std::vector<std::string> items_among(const std::string& name, const std::vector<std::string>& known) const;
   // What a flag was given in the form --name=A,B.
   std::vector<std::string> flag_values(const std::string& name) const;
 
@@ -56,11 +61,13 @@ struct Command {
   std::function<int(const Arguments&)> run;
 };
 
-// Each file in commands/ defines one at namespace scope: `const Registration why_registration(describe_why);`
+// Each file in commands/ defines one at namespace scope: `const Registration why_command({.name = "why",
+// ...});`
 struct Registration {
-  explicit Registration(Command (*describe)()) noexcept;
+  explicit Registration(Command command);
 };
 
-std::vector<Command> registered_commands();
+// `build` comes first, and then the others by name.
+const std::vector<Command>& registered_commands();
 
 }  // namespace ww::cli

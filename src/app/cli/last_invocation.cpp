@@ -19,13 +19,6 @@ fs::path note_for(const Arguments& arguments, const std::string& subject) {
 
 }  // namespace
 
-Operands step_operands() {
-  return {.name = "STEP",
-          .help = "A step's name, or the end of it; then recipes (default: those of the last build)",
-          .least = 1,
-          .most = -1};
-}
-
 void remember_invocation(const Arguments& arguments, const std::vector<recipe::Recipe>& recipes) {
   std::string note;
   const auto add = [&](const std::string& name, const std::string& value) {

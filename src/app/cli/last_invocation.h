@@ -6,7 +6,11 @@
 
 namespace ww::cli {
 
-Operands step_operands();
+inline const Operands step_operands{
+    .name = "STEP",
+    .help = "A step's name, or the end of it; then recipes (default: those of the last build)",
+    .least = 1,
+    .most = -1};
 
 void remember_invocation(const Arguments& arguments, const std::vector<recipe::Recipe>& recipes);
 

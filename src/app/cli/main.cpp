@@ -1,17 +1,11 @@
-
+// The program's entry point, which turns any error into a message and an exit code.
 #include "app/cli/parse.h"
-#include "core/base/error.h"
+#include "app/run/reporting.h"
 #include "core/base/signals.h"
 
-int main(int argc, char** argv) {
-  using namespace ww;
-  try {
-    prepare_process();
-    return cli::dispatch(cli::registered_commands(), {argv + 1, argv + argc});
-  } catch (const std::exception&) {
-    const Error error = current_error();
-    print_error("wheelworks: " + error.message() + "\n");
-    if (!error.hint().empty()) print_error("hint: " + error.hint() + "\n");
-    return exit_code_for(error.fault());
-  }
+int main(int argc, char** argv) try {
+  ww::prepare_process();
+  return ww::cli::dispatch({argv + 1, argv + argc});
+} catch (const std::exception&) {
+  return ww::run::print_fault(ww::current_error());
 }

@@ -1,8 +1,5 @@
 #include "app/cli/options.h"
 
-#include <algorithm>
-#include "core/base/host.h"
-#include "core/base/text.h"
 #include "exec/sandbox/select.h"
 
 namespace ww::cli {
@@ -11,33 +8,6 @@ std::vector<Option> joined(std::initializer_list<std::vector<Option>> groups) {
   std::vector<Option> all;
   for (const std::vector<Option>& group : groups) all.insert(all.end(), group.begin(), group.end());
   return all;
-}
-
-Option cache_dir_option() {
-  return {.name = "--cache-dir",
-          .value_name = "DIR",
-          .help = "The cache, which may be deleted at any time (default: ~/.cache/wheelworks)",
-          .variable = "WHEELWORKS_CACHE"};
-}
-
-Option state_dir_option() {
-  return {.name = "--state-dir",
-          .value_name = "DIR",
-          .help = "The history of runs (default: ~/.local/state/wheelworks)",
-          .variable = "WHEELWORKS_STATE"};
-}
-
-Option report_dir_option() {
-  return {.name = "--report-dir",
-          .value_name = "DIR",
-          .help = "Where reports and logs go (default: wheelworks-report)"};
-}
-
-Option rules_option() {
-  return {.name = "--rules",
-          .value_name = "FILE",
-          .help = "Your own rules for finding the cause in a log",
-          .variable = "WHEELWORKS_RULES"};
 }
 
 std::vector<Option> engine_options() {
@@ -52,12 +22,6 @@ std::vector<Option> engine_options() {
            .value_name = "WORD",
            .help = "One more argument for that engine",
            .repeatable = true}};
-}
-
-Option ca_file_option() {
-  return {.name = "--ca-file",
-          .value_name = "FILE",
-          .help = "The certificates to trust (default: SSL_CERT_FILE, CURL_CA_BUNDLE, or the system's)"};
 }
 
 std::vector<Option> fetch_options() {
@@ -77,7 +41,7 @@ std::vector<Option> fetch_options() {
       {.name = "--download-retries",
        .value_name = "N",
        .help = "Further tries of a URL whose failure may pass (default: 4)"},
-      ca_file_option(),
+      ca_file_option,
       {.name = "--unpack-limit",
        .value_name = "SIZE",
        .help = "Refuse an archive that expands to more (default: 16G)"},
@@ -121,48 +85,18 @@ std::vector<Option> cluster_options() {
           by_architecture("--cluster-account", "NAME", "The account that they are charged to"),
           by_architecture("--cluster-program", "PATH",
                           "wheelworks on the nodes (default: the same path as here)"),
-          node_cache_option(),
+          node_cache_option,
           {.name = "--cluster-option",
            .value_name = "WORD",
            .help = "One more argument for srun",
            .repeatable = true}};
 }
 
-Option node_cache_option() {
-  return {.name = "--cluster-cache",
-          .value_name = "DIR",
-          .help = "Each node keeps its cache in DIR/<node> (default: /var/tmp/wheelworks-<uid>)"};
-}
-
-Operands recipe_operands() {
-  return {.name = "RECIPE",
-          .help = "Recipe files, project folders, sdists or pypi:NAME (default: ./wheelworks.yaml)",
-          .most = -1};
-}
-
-Option upgrade_option() {
-  return {.name = "--upgrade",
-          .help = "Take the newest version of everything; or, as --upgrade=NAME, of that package"};
-}
-
-Option bisect_timeout_option() {
-  return {.name = "--bisect-timeout",
-          .value_name = "TIME",
-          .help = "Stop bisecting after this long (default, for `build`: 30m)"};
-}
-
-Option arch_option() {
-  return {.name = "--arch",
-          .value_name = "LIST",
-          .help = "Only these architectures, such as x86_64,aarch64",
-          .repeatable = true};
-}
-
 std::vector<Option> project_options() {
   return {{.name = "--config-file",
            .value_name = "FILE",
            .help = "The cibuildwheel settings of a project with no recipe"},
-          arch_option(),
+          arch_option,
           {.name = "--all-platforms",
            .help = "Every Linux build that those settings select, not only the host's manylinux"},
           {.name = "--system-packages",
@@ -196,18 +130,18 @@ std::vector<Option> workload_options() {
       {.name = "--learn",
        .help =
            "Pin what scripts download, and add the libraries and tools that they lack; the lock keeps it"},
-      cache_dir_option()};
+      cache_dir_option};
   return joined(
       {options,
        project_options(),
        engine_options(),
        fetch_options(),
-       {report_dir_option(),
-        state_dir_option(),
+       {report_dir_option,
+        state_dir_option,
         {.name = "--quiet",
          .help = "Print only warnings and failures; or, as --quiet=changes, only what is new or fixed",
          .alias = "-q"},
-        rules_option()}});
+        rules_option}});
 }
 
 std::vector<Option> session_options() {
@@ -231,44 +165,6 @@ std::vector<Option> session_options() {
        workload_options(),
        {{.name = "--group", .value_name = "NAME", .help = "Wait until no other run of this group is going"},
         {.name = "--supersede", .help = "Cancel the group's older runs instead of waiting for them"}}});
-}
-
-Option exclude_option() {
-  return {.name = "--exclude",
-          .value_name = "PATTERN",
-          .help = "A library that users install themselves, such as 'libcuda.so.*'",
-          .repeatable = true};
-}
-
-Option isa_option() {
-  return {.name = "--allow-isa-extensions", .help = "Accept files that need x86-64-v2 or later"};
-}
-
-Option wheel_threads_option() {
-  return {.name = "--jobs",
-          .value_name = "N",
-          .help = "Threads to use (default: all usable cores)",
-          .alias = "-j"};
-}
-
-unsigned wheel_threads(const Arguments& arguments) {
-  constexpr std::uint64_t most = 1024;
-  return static_cast<unsigned>(std::min(arguments.number("--jobs", 1).value_or(usable_cores()), most));
-}
-
-int for_each_wheel(const Arguments& arguments, const std::function<int(const std::string&)>& action) {
-  int worst = 0;
-  for (const std::string& wheel : arguments.operands) {
-    try {
-      worst = std::max(worst, action(wheel));
-    } catch (const std::exception&) {
-      const Error error = current_error();
-      print_error("wheelworks: " + error.message() + '\n');
-      if (!error.hint().empty()) print_error("hint: " + error.hint() + '\n');
-      worst = std::max(worst, exit_code_for(error.fault()));
-    }
-  }
-  return worst;
 }
 
 }  // namespace ww::cli

@@ -1,42 +1,63 @@
-// The options that several commands take. cli/request.h makes a run's settings of them.
+// Declares the options that several commands take. cli/request.h makes a run's settings of them.
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/base/error.h"
 
 namespace ww::cli {
 
 std::vector<Option> joined(std::initializer_list<std::vector<Option>> groups);
 
-Option cache_dir_option();
-Option state_dir_option();
-Option report_dir_option();
-Option rules_option();
-Option ca_file_option();
-Option arch_option();
-Option upgrade_option();
-Option bisect_timeout_option();
-Option node_cache_option();
+inline const Option cache_dir_option{
+    .name = "--cache-dir",
+    .value_name = "DIR",
+    .help = "The cache, which may be deleted at any time (default: ~/.cache/wheelworks)",
+    .variable = "WHEELWORKS_CACHE"};
+inline const Option state_dir_option{.name = "--state-dir",
+                                     .value_name = "DIR",
+                                     .help = "The history of runs (default: ~/.local/state/wheelworks)",
+                                     .variable = "WHEELWORKS_STATE"};
+inline const Option report_dir_option{.name = "--report-dir",
+                                      .value_name = "DIR",
+                                      .help = "Where reports and logs go (default: wheelworks-report)"};
+inline const Option rules_option{.name = "--rules",
+                                 .value_name = "FILE",
+                                 .help = "Your own rules for finding the cause in a log",
+                                 .variable = "WHEELWORKS_RULES"};
+inline const Option ca_file_option{
+    .name = "--ca-file",
+    .value_name = "FILE",
+    .help = "The certificates to trust (default: SSL_CERT_FILE, CURL_CA_BUNDLE, or the system's)"};
+inline const Option node_cache_option{
+    .name = "--cluster-cache",
+    .value_name = "DIR",
+    .help = "Each node keeps its cache in DIR/<node> (default: /var/tmp/wheelworks-<uid>)"};
+inline const Option upgrade_option{
+    .name = "--upgrade",
+    .help = "Take the newest version of everything; or, as --upgrade=NAME, of that package"};
+inline const Option bisect_timeout_option{
+    .name = "--bisect-timeout",
+    .value_name = "TIME",
+    .help = "Stop bisecting after this long (default, for `build`: 30m)"};
+inline const Option arch_option{.name = "--arch",
+                                .value_name = "LIST",
+                                .help = "Only these architectures, such as x86_64,aarch64",
+                                .repeatable = true};
 
 std::vector<Option> engine_options();
 std::vector<Option> fetch_options();
 std::vector<Option> remote_cache_options();
 std::vector<Option> cluster_options();
 
-Operands recipe_operands();
-// Those of every command that plans recipes.
+inline const Operands recipe_operands{
+    .name = "RECIPE",
+    .help = "Recipe files, project folders, sdists or pypi:NAME (default: ./wheelworks.yaml)",
+    .most = -1};
+
+// These choose what is built of a project with no recipe.
 std::vector<Option> project_options();
+// Every command that plans recipes takes these.
 std::vector<Option> workload_options();
-// The same, and those that say how steps are run.
+// The workload options, and those that say how steps are run.
 std::vector<Option> session_options();
-
-Option exclude_option();
-Option isa_option();
-Option wheel_threads_option();
-
-unsigned wheel_threads(const Arguments& arguments);
-
-// Calls `action` for each wheel named, going on after one fails. Returns the highest exit code.
-int for_each_wheel(const Arguments& arguments, const std::function<int(const std::string&)>& action);
 
 }  // namespace ww::cli

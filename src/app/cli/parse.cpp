@@ -4,7 +4,6 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <sstream>
 
 #include "core/base/error.h"
 #include "core/base/log.h"
@@ -110,11 +109,8 @@ std::optional<Arguments> parse_arguments(const Command& command, const std::vect
   return arguments;
 }
 
-int dispatch(std::vector<Command> commands, const std::vector<std::string>& words) {
-  // The main job first.
-  std::sort(commands.begin(), commands.end(), [](const Command& a, const Command& b) {
-    return std::pair(a.name != "build", a.name) < std::pair(b.name != "build", b.name);
-  });
+int dispatch(const std::vector<std::string>& words) {
+  const std::vector<Command>& commands = registered_commands();
   if (words.empty()) {
     print_error(overview(commands));
     return exit_code_for(Fault::input);

@@ -24,8 +24,7 @@ constexpr std::array plain_options{"--set",         "--allow",   "--all-platform
 constexpr std::array path_options{"--config-file", "--system-packages", "--mirrors"};
 
 Arguments command_line_of(const report::Run& past) {
-  const std::vector<Command> commands = registered_commands();
-  const Command& build = *std::ranges::find(commands, "build", &Command::name);
+  const Command& build = *std::ranges::find(registered_commands(), "build", &Command::name);
   // The merged reports of earlier releases have none.
   if (past.arguments.empty()) return {};
   Arguments arguments = with_context("the replayed run's command line", [&] {
@@ -73,26 +72,20 @@ void complete_from(const report::Run& past, Arguments& arguments) {
 
 report::Run load_run(const Arguments& arguments, const std::string& number) {
   const fs::path folder = state_dir(arguments);
-  std::optional<history::History> past;
-  if (history::History::exists(folder)) past.emplace(folder);
-  if (!past || past->list(1).empty()) {
+  const std::vector<history::RunEntry> last = history::History::list(folder, 1);
+  if (last.empty()) {
     throw Error(Fault::input, "there are no runs in " + folder.native(),
                 "use the --state-dir that the build used");
   }
-  const std::string newest = std::to_string(past->list(1).front().number);
+  const std::string newest = std::to_string(last.front().number);
   const std::string& wanted = number.empty() ? newest : number;
-  std::optional<report::Run> run = past->load(static_cast<std::int64_t>(parse_unsigned(wanted).value_or(0)));
+  std::optional<report::Run> run =
+      history::History(folder).load(static_cast<std::int64_t>(parse_unsigned(wanted).value_or(0)));
   if (!run) {
     throw Error(Fault::input, fmt::format("there is no run {}; the newest is {}", wanted, newest),
                 "`wheelworks history` lists them");
   }
   return std::move(*run);
-}
-
-Option replay_option() {
-  return {.name = "--replay",
-          .value_name = "RUN",
-          .help = "Take the recipes, pins and date of this past run: its number, or its report folder"};
 }
 
 run::Request replay_request(Arguments& arguments) {

@@ -6,10 +6,13 @@
 
 namespace ww::cli {
 
-// From the history, with its locks. The newest, if `number` is empty.
+// Reads a run and its locks from the history: the newest, if `number` is empty.
 report::Run load_run(const Arguments& arguments, const std::string& number);
 
-Option replay_option();
+inline const Option replay_option{
+    .name = "--replay",
+    .value_name = "RUN",
+    .help = "Take the recipes, pins and date of this past run: its number, or its report folder"};
 // For arguments with --replay. Completes them with the recipes and options of the past run's command line.
 run::Request replay_request(Arguments& arguments);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "app/cli/options.h"
 #include "core/base/host.h"
 #include "core/base/process.h"
@@ -31,7 +32,7 @@ fs::path chosen_or_xdg(const std::optional<std::string>& chosen, const std::stri
   throw Error(Fault::input, fmt::format("{} takes {}, not '{}'", option, wanted, value));
 }
 
-// The variable can hold several names, separated by colons.
+// WHEELWORKS_MIRRORS can hold several names, separated by colons.
 std::vector<std::string> mirror_names(const Arguments& arguments) {
   std::vector<std::string> names;
   for (const std::string& value : arguments.values("--mirrors")) {
@@ -71,16 +72,6 @@ cluster::NodeCommand node_command(const Arguments& arguments) {
   return command;
 }
 
-std::vector<std::string> items_of(const Arguments& arguments, const std::string& option) {
-  std::vector<std::string> items;
-  for (const std::string& list : arguments.values(option)) {
-    for (const std::string& item : split(list, ',')) {
-      if (std::ranges::count(items, trim(item)) == 0) items.emplace_back(trim(item));
-    }
-  }
-  return items;
-}
-
 recipe::LoadOptions load_options(const Arguments& arguments) {
   recipe::LoadOptions options{
       .date = arguments.value("--date").value_or(format_utc(std::time(nullptr), "%Y%m%d"))};
@@ -94,16 +85,12 @@ recipe::LoadOptions load_options(const Arguments& arguments) {
                   "write --set NAME=VALUE");
     options.set[std::string(parts->first)] = parts->second;
   }
-  for (const std::string& name : items_of(arguments, "--allow")) {
-    if (std::ranges::count(recipe::guard_names(), name) == 0)
-      refuse("--allow", name, "some of " + join(recipe::guard_names(), ", "));
-    options.allowed.insert(name);
-  }
+  options.allowed = allowed_guards(arguments);
   return options;
 }
 
 std::vector<std::string> chosen_pythons(const Arguments& arguments) {
-  std::vector<std::string> versions = items_of(arguments, "--python");
+  std::vector<std::string> versions = arguments.items("--python");
   for (std::string& version : versions) {
     if (const auto python = packaging::Interpreter::of_tag(version)) version = python->version();
   }
@@ -133,20 +120,20 @@ std::optional<run::Cluster> cluster_from(const Arguments& arguments,
                                  .options = arguments.values("--cluster-option"),
                                  .env = host_environment()},
                        .command = node_command(arguments)};
-  // Not as an argument: it may hold a password.
+  // The address is no argument, since it may hold a password.
   cluster.slurm.env["WHEELWORKS_REMOTE_CACHE"] = shared->url_or_folder;
   return cluster;
 }
 
 }  // namespace
 
+std::set<std::string> allowed_guards(const Arguments& arguments) {
+  const std::vector<std::string> names = arguments.items_among("--allow", recipe::guard_names());
+  return {names.begin(), names.end()};
+}
+
 std::vector<std::string> chosen_architectures(const Arguments& arguments) {
-  std::vector<std::string> names = items_of(arguments, "--arch");
-  for (const std::string& name : names) {
-    if (std::ranges::count(packaging::architectures, name) == 0)
-      refuse("--arch", name, "some of " + join(packaging::architectures, ", "));
-  }
-  return names;
+  return arguments.items_among("--arch", packaging::architectures);
 }
 
 fs::path cache_dir(const Arguments& arguments) {

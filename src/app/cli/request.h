@@ -8,7 +8,8 @@ namespace ww::cli {
 
 run::Request request_from(const Arguments& arguments);
 
-// Its parts, for the commands that plan no recipe. Folders are absolute.
+// The parts of a request, for the commands that plan no recipe. Folders are absolute.
+std::set<std::string> allowed_guards(const Arguments& arguments);
 std::vector<std::string> chosen_architectures(const Arguments& arguments);
 fs::path cache_dir(const Arguments& arguments);
 fs::path state_dir(const Arguments& arguments);

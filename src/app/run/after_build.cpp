@@ -36,13 +36,9 @@ recipe::Recipe only_for_notifying(recipe::Recipe recipe) {
 lock::Lock lock_for_notifying(const Request& build, const recipe::Recipe& recipe) try {
   return lock::load_lock(build.locks.path.value_or(recipe::lock_path_for(recipe.path)));
 } catch (const Error&) {
-  constexpr std::int64_t most_runs = 200;
-  history::History past(build.state_dir);
-  for (const history::RunEntry& entry : past.list(most_runs)) {
-    const report::Run run = past.load(entry.number).value_or(report::Run());
-    for (const report::RecipeRecord& record : run.recipes) {
-      if (record.info.name == recipe.name && !record.lock_text.empty()) return locks_of(run).at(recipe.name);
-    }
+  for (const history::RunEntry& entry : history::History::list(build.state_dir)) {
+    const report::Run run = entry.load();
+    if (!run.recipe(recipe.name).lock_text.empty()) return lock_of(run, recipe.name);
   }
   return {};
 }
@@ -66,7 +62,7 @@ std::optional<std::string> notify(const Request& build, const recipe::Recipe& re
   const report::StepRecord* failed = step_to_bisect(telling, "");
   if (failed == nullptr)
     return telling.end.failure.value_or(engine::Failure{.message = "it was stopped"}).message;
-  return join_names({failed->cause.value_or(diagnose::Cause{}).text, failed->outcome.log}, "\nlog: ");
+  return join_names({failed->cause_or_unknown().text, failed->outcome.log}, "\nlog: ");
 } catch (const std::exception&) {
   return current_error().message();
 }
@@ -85,17 +81,13 @@ void note_in_history(const Request& request, const report::Run& run,
 void bisect_new_failure(Request request, report::Run& run, std::optional<Seconds> time_left) try {
   if (!request.bisect_for || run.result() != "failure" || (time_left && *time_left <= Seconds{})) return;
   request.bisect_for = std::min(*request.bisect_for, time_left.value_or(Seconds::max()));
-  // The run that met the failure first may have been killed before it had bisected it.
-  const auto is_untold = [&](const report::StepRecord& step) {
-    return std::ranges::any_of(run.recipes, [&](const report::RecipeRecord& recipe) {
-      return recipe.info.name == step.info.recipe && recipe.change == "broke";
-    });
-  };
   const auto step = std::ranges::find_if(run.steps, [&](const report::StepRecord& each) {
     if (!each.fails_the_run() || !each.trend || !each.trend->last_good_run || each.info.meets_world)
       return false;
-    return each.trend->state == "new" ||
-           (each.trend->state == "still failing" && each.trend->bisection.empty() && is_untold(each));
+    // The run that met the failure first may have been killed before it had bisected it.
+    const bool is_untold = each.trend->bisection.empty() && run.recipe(each.info.recipe).change == "broke";
+    using enum report::Trend::State;
+    return each.trend->state == new_failure || (each.trend->state == still_failing && is_untold);
   });
   if (step == run.steps.end()) return;
   const std::string finding = bisect(request, run, *step).finding;

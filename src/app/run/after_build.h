@@ -1,4 +1,4 @@
-// What follows a build once it is in the history: --bisect, the recap, and the recipes' `notify`.
+// Does what follows a build once it is in the history: --bisect, the recap, and the recipes' `notify`.
 #pragma once
 
 #include "app/run/reporting.h"

@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <array>
+
 #include "app/run/bisect_search.h"
 #include "app/run/deadline.h"
 #include "app/run/recipes.h"
+#include "app/run/replay.h"
 #include "app/run/source_commits.h"
 #include "app/run/supervise.h"
 #include "core/base/lines.h"
@@ -31,24 +32,12 @@ struct Trial {
   std::string author;  // of a commit that may be blamed
 };
 
-// Each is a child of those that it lists, and the first is the failing run's.
-struct Lineage {
+// The candidates of one search, by number. Candidate 0 is the failing run's.
+struct Candidates {
   std::function<Trial(std::size_t)> trial;
   std::vector<std::vector<std::size_t>> parents;
   std::function<Trial(std::size_t)> trial_before;
 };
-
-const report::RecipeRecord& record_of(const report::Run& run, const std::string& recipe) {
-  static const report::RecipeRecord none;
-  const auto found = std::ranges::find(run.recipes, recipe, [](const auto& each) { return each.info.name; });
-  return found == run.recipes.end() ? none : *found;
-}
-
-lock::Lock lock_of(const report::Run& run, const std::string& recipe) {
-  const std::string& text = record_of(run, recipe).lock_text;
-  return text.empty() ? lock::Lock{}
-                      : lock::parse_lock(text, fmt::format("the lock of run {}", run.number.value_or(0)));
-}
 
 Trial trial_of(const git::Commit& commit, const lock::Lock& pins) {
   if (commit.id.empty()) return {.title = "an uncommitted change", .lock = pins};
@@ -68,7 +57,7 @@ class Bisector {
         step_(step),
         cancel_(cancel),
         recipes_(load_recipes(quietly(request))),
-        source_(recipes_, step.info),
+        source_(SourceCommits::of_step(recipes_, step.info)),
         new_pins_(lock_of(failing, step.info.recipe)),
         old_pins_(lock::with_differences(lock_of(good, step.info.recipe), new_pins_, {})),
         upgrades_(lock::differences_between(old_pins_, new_pins_, source_.entry())) {}
@@ -81,7 +70,7 @@ class Bisector {
     if (again == Verdict::good)
       return {
           .finding =
-              "it passes when it is tried again, so it is flaky, or hangs on what no commit or pin holds"};
+              "it passes when it is tried again, so it is flaky, or depends on what no commit or pin holds"};
     if (again == Verdict::unclear) return {.finding = "it now fails in another way"};
     if (probe({"the last good run again", old_commit, old_pins_}) != Verdict::good)
       return blame_what_is_left();
@@ -96,7 +85,7 @@ class Bisector {
     return is_in_pins ? among_upgrades(old_commit) : among_commits(new_pins_, is_dirty);
   }
 
-  // For when the time is up.
+  // What is known so far, which is the finding when the time is up.
   const std::string& suspects() const { return suspects_; }
 
  private:
@@ -115,18 +104,16 @@ class Bisector {
     const report::Run run = run_aside(request, std::move(recipes), cancel_);
     cancel_.check();
 
-    const auto tried =
-        std::ranges::find(run.steps, step_.info.name, [](const auto& each) { return each.info.name; });
+    const report::StepRecord* tried = run.find_step(step_.info.name);
     const auto signature = [](const report::StepRecord& step) {
-      return report::loose_signature(step.cause.value_or(diagnose::Cause{}));
+      return report::loose_signature(step.cause_or_unknown());
     };
     Verdict verdict = Verdict::unclear;
-    if (tried != run.steps.end() && tried->passed()) verdict = Verdict::good;
-    if (tried != run.steps.end() && tried->failed() && signature(*tried) == signature(step_))
-      verdict = Verdict::bad;
+    if (tried != nullptr && tried->passed()) verdict = Verdict::good;
+    if (tried != nullptr && tried->failed() && signature(*tried) == signature(step_)) verdict = Verdict::bad;
     if (!request_.quiet) {
       const report::StepRecord* other = verdict == Verdict::unclear ? step_to_bisect(run, "") : nullptr;
-      const std::string cause = other != nullptr ? other->cause.value_or(diagnose::Cause{}).text
+      const std::string cause = other != nullptr ? other->cause_or_unknown().text
                                                  : run.end.failure.value_or(engine::Failure{}).message;
       print(diagnose::printable(fmt::format(
           "{:<8} {}{}\n", std::array{"passes", "fails", "skipped"}.at(static_cast<std::size_t>(verdict)),
@@ -136,9 +123,9 @@ class Bisector {
   }
 
   Bisection blame_what_is_left() const {
-    const bool is_edited = record_of(good_, step_.info.recipe).info.digest !=
-                               record_of(failing_, step_.info.recipe).info.digest ||
-                           good_.option_values("--set") != failing_.option_values("--set");
+    const bool is_edited =
+        good_.recipe(step_.info.recipe).info.digest != failing_.recipe(step_.info.recipe).info.digest ||
+        good_.option_values("--set") != failing_.option_values("--set");
     const std::string fact =
         fmt::format("the commit and the pins of run {} fail too", good_.number.value_or(0));
     const bool knows_source = !source_.commit_in(good_).empty() && !source_.was_dirty_in(good_);
@@ -163,11 +150,11 @@ class Bisector {
                        old_pins_, new_pins_,
                        {upgrades_.begin(), upgrades_.begin() + static_cast<std::ptrdiff_t>(taken)})};
     };
-    Lineage lineage{.trial = [&](std::size_t index) { return first(count - index); },
-                    .trial_before = [&](std::size_t index) { return first(count - index - 1); }};
+    Candidates candidates{.trial = [&](std::size_t index) { return first(count - index); },
+                          .trial_before = [&](std::size_t index) { return first(count - index - 1); }};
     for (std::size_t index = 1; index <= count; ++index)
-      lineage.parents.push_back(index < count ? std::vector{index} : std::vector<std::size_t>{});
-    return search(lineage);
+      candidates.parents.push_back(index < count ? std::vector{index} : std::vector<std::size_t>{});
+    return search(candidates);
   }
 
   Bisection among_commits(const lock::Lock& pins, bool is_dirty) {
@@ -181,45 +168,46 @@ class Bisector {
     if (commits.empty() && !is_dirty)
       return {.finding = "the source broke it by going back to an earlier commit"};
     if (is_dirty) commits.insert(commits.begin(), {.parents = {source_.commit_in(failing_)}});
-    Lineage lineage{.trial = [&](std::size_t index) { return trial_of(commits[index], pins); },
-                    .trial_before =
-                        [&](std::size_t index) {
-                          const std::vector<std::string>& parents = commits[index].parents;
-                          return Trial{"the commit before it",
-                                       parents.empty() ? source_.commit_in(good_) : parents.front(), pins};
-                        }};
+    Candidates candidates{.trial = [&](std::size_t index) { return trial_of(commits[index], pins); },
+                          .trial_before =
+                              [&](std::size_t index) {
+                                const std::vector<std::string>& parents = commits[index].parents;
+                                return Trial{"the commit before it",
+                                             parents.empty() ? source_.commit_in(good_) : parents.front(),
+                                             pins};
+                              }};
     std::map<std::string, std::size_t> places;
     for (const git::Commit& commit : commits) places.emplace(commit.id, places.size());
     for (const git::Commit& commit : commits) {
-      std::vector<std::size_t>& parents = lineage.parents.emplace_back();
+      std::vector<std::size_t>& parents = candidates.parents.emplace_back();
       for (const std::string& parent : commit.parents) {
         if (places.contains(parent)) parents.push_back(places.at(parent));
       }
     }
-    return search(lineage);
+    return search(candidates);
   }
 
-  Bisection search(const Lineage& lineage) {
-    if (lineage.parents.empty())
+  Bisection search(const Candidates& candidates) {
+    if (candidates.parents.empty())
       return {
           .finding =
               "neither a commit nor the version of a pin differs from the last good run, so it may be flaky"};
-    BisectSearch search(lineage.parents);
+    BisectSearch search(candidates.parents);
     std::size_t probes = 0;
     while (true) {
       const std::vector<std::size_t>& left = search.suspects();
-      suspects_ = fmt::format("it is one of {} from {} to {}", left.size(), lineage.trial(left.back()).title,
-                              lineage.trial(left.front()).title);
+      suspects_ = fmt::format("it is one of {} from {} to {}", left.size(),
+                              candidates.trial(left.back()).title, candidates.trial(left.front()).title);
       const std::optional<std::size_t> next = search.next_probe();
       if (!next) break;
-      search.tell(*next, probe(lineage.trial(*next)));
+      search.tell(*next, probe(candidates.trial(*next)));
       ++probes;
     }
     if (search.suspects().size() > 1)
       return {.finding = suspects_ + ": the others of those fail for another cause"};
-    const Trial culprit = lineage.trial(search.suspects().front());
+    const Trial culprit = candidates.trial(search.suspects().front());
     suspects_ = fmt::format("it seems to be {}, which was not confirmed", culprit.title);
-    if (!holds_up(culprit, lineage.trial_before(search.suspects().front())))
+    if (!is_confirmed(culprit, candidates.trial_before(search.suspects().front())))
       return {
           .finding =
               "it is flaky, or broke before the histories parted: a second look did not bear the search out"};
@@ -230,7 +218,7 @@ class Bisector {
 
   // A search among random results ends somewhere too. So both sides run again: once, or more often if that is
   // quick.
-  bool holds_up(Trial culprit, const Trial& before) {
+  bool is_confirmed(Trial culprit, const Trial& before) {
     constexpr int most_rounds = 6;
     constexpr Seconds patience(30);
     culprit.title += " again";
@@ -259,7 +247,7 @@ class Bisector {
 const report::StepRecord* step_to_bisect(const report::Run& run, const std::string& name) {
   const report::StepRecord* found = nullptr;
   for (const report::StepRecord& step : run.steps) {
-    const bool is_named = name.empty() || step.info.name == name || step.info.name.ends_with('/' + name);
+    const bool is_named = name.empty() || step.is_named(name);
     if (is_named && step.failed() && (found == nullptr || (step.fails_the_run() && !found->fails_the_run())))
       found = &step;
   }
@@ -268,7 +256,7 @@ const report::StepRecord* step_to_bisect(const report::Run& run, const std::stri
 
 Bisection bisect(const Request& request, const report::Run& failing, const report::StepRecord& step) {
   const report::Trend trend = step.trend.value_or(report::Trend{});
-  if (trend.state == "flaky") return {.finding = "it is flaky" + trend.detail};
+  if (trend.state == report::Trend::State::flaky) return {.finding = "it is " + trend.text};
   if (step.info.host_use == engine::HostUse::writes)
     return {.finding = "a probe delivers and publishes nothing, so it cannot try this step"};
   const std::optional<report::Run> good =

@@ -13,8 +13,8 @@ BisectSearch::BisectSearch(std::vector<std::vector<std::size_t>> parents)
   std::iota(suspects_.begin(), suspects_.end(), 0);
 }
 
-// It walks from the newest to the oldest, and stops where the merged branches have all met the first parent's
-// history. So a merge costs the span of its branch, and not the whole history.
+// This walks from the newest to the oldest, and stops where the merged branches have all met the first
+// parent's history. So a merge costs the span of its branch, and not the whole history.
 std::size_t BisectSearch::count_merged(std::size_t candidate) const {
   std::map<std::size_t, bool> leads_to_first;
   std::size_t open = 0;  // how many of those do not
@@ -47,8 +47,7 @@ std::vector<std::size_t> BisectSearch::count_ancestors() const {
   return counts;
 }
 
-// The one that best halves the suspects. Commits are broken in stretches, so it also keeps far from unclear
-// ones.
+// The best probe halves the suspects. Commits are broken in stretches, so it also lies far from unclear ones.
 std::optional<std::size_t> BisectSearch::next_probe() const {
   const std::vector<std::size_t> places = count_ancestors();
   std::vector<std::size_t> fences{0, suspects_.size()};

@@ -1,4 +1,5 @@
-// Stops the work that follows a run, whose own Cancellation --fail-fast may have spent.
+// A Deadline stops the work that follows a run. The run's own Cancellation will not do, since --fail-fast may
+// have requested it.
 #pragma once
 
 #include <optional>

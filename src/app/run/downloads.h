@@ -1,4 +1,4 @@
-// What commands other than `build` do about the downloads of steps with `network: pinned`.
+// Pins and fetches, for `lock` and `fetch`, the downloads of steps with `network: pinned`.
 #pragma once
 
 #include "app/run/session.h"

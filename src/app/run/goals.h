@@ -1,4 +1,4 @@
-// What `build`, `verify` and `shell` ask of a session.
+// Does the work of `build`, `verify` and `shell` in a session.
 #pragma once
 
 #include "app/run/session.h"

@@ -18,20 +18,17 @@ class RunGroup {
   // Does nothing without --group. Otherwise returns once the group is ours, or throws Fault::cancelled.
   // Create it after the SignalWatcher, and let it outlive the reports.
   RunGroup(const Request& request, const Cancellation& cancel);
-  RunGroup(const RunGroup&) = delete;
-  RunGroup& operator=(const RunGroup&) = delete;
-  ~RunGroup();
 
   // From now on, a newer run waits for this one to end.
-  void refuse_superseding();
+  void refuse_superseding() { watcher_ = {}; }
 
  private:
-  class TicketWatcher;
   std::optional<FileLock> lock_;
-  std::unique_ptr<TicketWatcher> watcher_;
+  std::jthread watcher_;
 };
 
 // All that a superseded run prints.
-std::string superseded_line();
+inline constexpr const char* superseded_line =
+    "wheelworks: this run was superseded by a newer one of its group\n";
 
 }  // namespace ww::run

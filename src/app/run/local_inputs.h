@@ -1,4 +1,4 @@
-// The local files that a replay cannot take from a commit, and whether they are still those of a past run.
+// Checks that the local files which a replay cannot take from a commit are still those of the past run.
 #pragma once
 
 #include <map>

@@ -44,17 +44,14 @@ store::Tree reported_files(const report::Run& run, const fs::path& folder) {
 }
 
 std::vector<store::Tree> ever_reported(const Request& request, const fs::path& folder) {
-  constexpr std::int64_t most_runs = 200;
   std::vector<store::Tree> records;
-  const auto add = [&](const std::optional<report::Run>& run) {
-    store::Tree files = run ? reported_files(*run, folder) : store::Tree();
+  const auto add = [&](const report::Run& run) {
+    store::Tree files = reported_files(run, folder);
     if (std::ranges::count(records, files) == 0) records.push_back(std::move(files));
   };
   try {
-    add(report::last_report(request.report_dir));
-    if (!history::History::exists(request.state_dir)) return records;
-    history::History past(request.state_dir);
-    for (const history::RunEntry& entry : past.list(most_runs)) add(past.load(entry.number));
+    add(report::last_report(request.report_dir).value_or(report::Run()));
+    for (const history::RunEntry& entry : history::History::list(request.state_dir)) add(entry.load());
   } catch (const Error& error) {
     if (error.fault() == Fault::cancelled) throw;
     log_debug(error.message());
@@ -109,7 +106,7 @@ bool has_reports_to_replace(const Request& request, const std::vector<recipe::Re
 
 void hide_output_folders_from_git(const Request& request, const std::vector<recipe::Recipe>& recipes) {
   const Proof proof = is_output(request, recipes);
-  // First, since it often lies in the output folder, and then counts as ours there.
+  // The report folder comes first, since it often lies in the output folder, and then counts as ours there.
   ignore_in_git(request.report_dir, proof);
   if (fs::exists(request.out_dir)) ignore_in_git(request.out_dir, proof);
 }

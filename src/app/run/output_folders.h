@@ -1,4 +1,5 @@
-// The folders that a request writes in. The rule for them all is in base/ownership.h.
+// Checks the folders that a request writes in, and keeps them out of sources. The rule for them all is in
+// base/ownership.h.
 #pragma once
 
 #include "app/run/request.h"

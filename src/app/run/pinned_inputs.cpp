@@ -1,6 +1,9 @@
 #include "app/run/pinned_inputs.h"
 
+#include <ranges>
+
 #include "app/run/downloads.h"
+#include "app/run/source_commits.h"
 #include "core/base/parallel.h"
 #include "core/base/stop_scope.h"
 #include "exec/downloads/pinned_repository.h"
@@ -16,20 +19,17 @@ namespace {
 struct Origins {
   std::vector<recipe::Download> downloads;
   std::vector<recipe::GitSource> repositories;
-
-  void add(const std::optional<recipe::Source>& source) {
-    if (!source) return;
-    if (const auto* download = std::get_if<recipe::Download>(&source->origin)) downloads.push_back(*download);
-    if (const auto* git = std::get_if<recipe::GitSource>(&source->origin)) repositories.push_back(*git);
-  }
 };
 
 Origins origins_of(const recipe::Recipe& recipe) {
   Origins origins;
   for (const recipe::Variant& variant : recipe.variants) {
-    origins.add(variant.source);
-    for (const recipe::Library& library : variant.libraries) origins.add(library.source);
-    for (const recipe::Step& step : variant.steps) origins.add(step.source);
+    for (const recipe::Source* source : sources_of(variant)) {
+      if (const auto* download = std::get_if<recipe::Download>(&source->origin))
+        origins.downloads.push_back(*download);
+      if (const auto* git = std::get_if<recipe::GitSource>(&source->origin))
+        origins.repositories.push_back(*git);
+    }
     origins.downloads.insert(origins.downloads.end(), variant.build.files.begin(), variant.build.files.end());
   }
   return origins;
@@ -92,10 +92,8 @@ std::vector<PinnedInput> pinned_inputs(Workload& workload) {
       if (url) input.repositories = {*url};
     }
   }
-  std::vector<PinnedInput> inputs;
-  inputs.reserve(found.size());
-  for (auto& [key, input] : found) inputs.push_back(std::move(input));
-  return inputs;
+  const auto inputs = std::views::values(found);
+  return {inputs.begin(), inputs.end()};
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Every file that a workload's locks pin: which places still hold it, and copying it to a mirror.
+// Finds the places that still hold each file that a workload's locks pin, and copies those files to a mirror.
 #pragma once
 
 #include <algorithm>
@@ -12,8 +12,8 @@ struct PinnedInput {
   fetch::Wanted wanted;                   // a package has no URLs
   std::vector<std::string> repositories;  // for the snapshot of `commit`
   std::string commit;
-  std::optional<store::Blob>
-      pack;              // the cache's, of a repository that a script clones; no lock has its digest
+  // The cache's pack of a repository that a script clones. No lock has its digest.
+  std::optional<store::Blob> pack;
   bool is_page = false;  // of a redirect or a "not found": worth exporting, but no server need keep it
 
   bool is_package() const { return wanted.urls.empty() && repositories.empty(); }
@@ -25,8 +25,7 @@ struct Availability {
 
   // A package's index is taken on trust.
   std::ptrdiff_t holders() const {
-    const auto has_it = [](const fetch::Holding& holding) { return holding.has_it; };
-    return std::count_if(holdings.begin(), holdings.end(), has_it) + (input.is_package() ? 1 : 0);
+    return std::ranges::count(holdings, true, &fetch::Holding::has_it) + (input.is_package() ? 1 : 0);
   }
 };
 
@@ -40,7 +39,7 @@ struct ExportTally {
   std::vector<std::string> missing;
 };
 
-// Downloads them, and copies them into `folder`. It goes on after a failed download.
+// Downloads the files, and copies them into `folder`. This goes on after a failed download.
 void export_mirror(Session& session, const fs::path& folder, ExportTally& tally);
 
 }  // namespace ww::run

@@ -77,11 +77,6 @@ class RunInputs {
 // Whether an earlier run built `recipe` as this one does. Other variables or another lock may well mean
 // another line of versions.
 bool is_same_job(const report::Run& now, const report::Run& earlier, const std::string& recipe) {
-  const auto path_in = [&](const report::Run& run) {
-    const auto found =
-        std::ranges::find(run.recipes, recipe, [](const auto& each) { return each.info.name; });
-    return found == run.recipes.end() ? "" : found->info.path;
-  };
   const auto has_same = [&](const char* option) {
     return std::ranges::is_permutation(now.option_values(option), earlier.option_values(option));
   };
@@ -90,8 +85,9 @@ bool is_same_job(const report::Run& now, const report::Run& earlier, const std::
     std::erase_if(named, [](const std::string& argument) { return !argument.starts_with("pypi:"); });
     return named;
   };
-  return path_in(now) == path_in(earlier) && releases_in(now) == releases_in(earlier) && has_same("--set") &&
-         has_same("--lock") && has_same("--config-file");
+  return now.recipe(recipe).info.path == earlier.recipe(recipe).info.path &&
+         releases_in(now) == releases_in(earlier) && has_same("--set") && has_same("--lock") &&
+         has_same("--config-file");
 }
 
 // Those of `paths` in `folder` that this job was the last to deliver. A wheel does not say whose it is, but
@@ -101,24 +97,23 @@ std::set<std::string> delivered_by_this_job(Session& session, const fs::path& fo
   constexpr std::int64_t most_runs = 1000;
   const Request& request = session.request();
   std::set<std::string> own;
-  if (paths.empty() || !history::History::exists(request.state_dir)) return own;
+  if (paths.empty()) return own;
   report::Run now{.arguments = request.as_typed};
   for (const engine::RecipeInfo& info : infos_of(session.workload().recipes()))
     now.recipes.push_back({.info = info});
   std::map<fs::path, std::string> unknown;
   for (const std::string& path : paths) unknown[fs::weakly_canonical(fs::absolute(folder / path))] = path;
   try {
-    history::History past(request.state_dir);
-    for (const history::RunEntry& entry : past.list(most_runs)) {
+    for (const history::RunEntry& entry : history::History::list(request.state_dir, most_runs)) {
       if (unknown.empty()) break;
       StopScope::check();
-      const report::Run earlier = past.load(entry.number).value_or(report::Run());
+      const report::Run earlier = entry.load();
       for (const engine::FileDelivered& file : earlier.files) {
         std::error_code unreadable;
         const auto found = unknown.extract(
             fs::weakly_canonical(fs::absolute(fs::path(earlier.working_dir) / file.path), unreadable));
-        const std::string recipe = file.step.substr(0, file.step.find('/'));
-        if (found && is_same_job(now, earlier, recipe)) own.insert(found.mapped());
+        const report::StepRecord* step = found ? earlier.find_step(file.step) : nullptr;
+        if (step != nullptr && is_same_job(now, earlier, step->info.recipe)) own.insert(found.mapped());
       }
     }
   } catch (const Error& error) {

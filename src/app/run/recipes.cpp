@@ -123,7 +123,7 @@ std::optional<std::string> release_named_by(const std::string& operand) {
 recipe::Recipe recipe_of_release(const Request& request, const std::string& requirement,
                                  const fs::path& sdist) {
   const recipe::RecipeText text = generate(request, sdist, path_of_release(requirement), requirement);
-  // It has no variables, so --set is for the run's other recipes.
+  // The generated recipe has no variables, so --set is for the run's other recipes.
   recipe::LoadOptions options = request.load;
   std::erase_if(options.set, [](const auto& variable) { return variable.first != "date"; });
   return recipe::parse_recipes({text}, options).front();

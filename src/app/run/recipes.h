@@ -1,4 +1,5 @@
-// From a request's operands to recipes: files as they are, and the rest made from a project's own settings.
+// Loads the recipes that a request's operands name. For a project with none, it generates one from the
+// project's settings.
 #pragma once
 
 #include "app/run/request.h"
@@ -21,7 +22,7 @@ std::optional<std::string> release_named_by(const std::string& operand);
 recipe::Recipe recipe_of_release(const Request& request, const std::string& requirement,
                                  const fs::path& sdist);
 
-// For a project's folder or an sdist, the path that its recipe goes by. It names no file, but places the
+// For a project's folder or an sdist, the path of its generated recipe. That names no file, but places the
 // lock: in the folder, or for an sdist in the current one.
 fs::path recipe_path_for(const fs::path& project);
 

@@ -16,9 +16,8 @@ std::string title_of(const report::Run& past) {
 }
 
 const report::RecipeRecord& record_in(const report::Run& past, const recipe::Recipe& recipe) {
-  const auto found =
-      std::ranges::find(past.recipes, recipe.name, [](const auto& each) { return each.info.name; });
-  if (found != past.recipes.end()) return *found;
+  const report::RecipeRecord& record = past.recipe(recipe.name);
+  if (record.info.name == recipe.name) return record;
   throw Error(
       Fault::input,
       fmt::format("{} built {}, and not {}", title_of(past), join(past.recipe_names(), ", "), recipe.name),
@@ -57,12 +56,14 @@ void require_commit_to_suffice(const recipe::Recipe& recipe, const report::Run& 
 
 }  // namespace
 
+lock::Lock lock_of(const report::Run& past, const std::string& recipe) {
+  const std::string& text = past.recipe(recipe).lock_text;
+  return text.empty() ? lock::Lock{} : lock::parse_lock(text, "the lock of " + title_of(past));
+}
+
 std::map<std::string, lock::Lock> locks_of(const report::Run& past) {
   std::map<std::string, lock::Lock> locks;
-  for (const report::RecipeRecord& recipe : past.recipes) {
-    locks[recipe.info.name] =
-        recipe.lock_text.empty() ? lock::Lock{} : lock::parse_lock(recipe.lock_text, "the run's lock");
-  }
+  for (const std::string& recipe : past.recipe_names()) locks[recipe] = lock_of(past, recipe);
   return locks;
 }
 
@@ -78,9 +79,7 @@ void rewind_recipes(std::vector<recipe::Recipe>& recipes, const Request& request
       for (recipe::Step& step : variant.steps) {
         if (is_left_out(step, request)) step.options.when = recipe::Condition::parse("false", {});
       }
-      sources.emplace_back(
-          recipes,
-          engine::StepInfo{.name = fmt::format("{}/{}/", recipe.name, variant.label), .recipe = recipe.name});
+      sources.emplace_back(recipe, variant);
     }
     // A run records the commit of the first record's checkout.
     const SourceCommits& first = sources.front();
@@ -96,7 +95,7 @@ void rewind_recipes(std::vector<recipe::Recipe>& recipes, const Request& request
 }
 
 void refuse_other_pin(const report::Run& past, const std::string& recipe, const lock::Key& entry) {
-  if (!locks_of(past).at(recipe).entries.contains(entry)) return;
+  if (!lock_of(past, recipe).entries.contains(entry)) return;
   throw Error(
       Fault::input,
       fmt::format("{} no longer asks for what {} pinned as `{}`", recipe, title_of(past), entry.name()),
@@ -122,7 +121,7 @@ engine::Findings replay_warnings(const std::vector<recipe::Recipe>& recipes, con
     if (record_in(past, recipe).info.digest != recipe.digest)
       warnings.push_back({"recipe-changed", recipe.name,
                           fmt::format("the recipe of {} has changed since {}", recipe.name, title_of(past))});
-    if (SourceCommits(recipes, {.recipe = recipe.name}).was_dirty_in(past)) {
+    if (SourceCommits(recipe, recipe.variants.front()).was_dirty_in(past)) {
       warnings.push_back(
           {"uncommitted-changes", recipe.name,
            fmt::format("{} built uncommitted changes of {}, so its files are taken as they are now",
@@ -134,7 +133,7 @@ engine::Findings replay_warnings(const std::vector<recipe::Recipe>& recipes, con
 
 std::vector<std::string> fresh_pins(const report::Run& past, const std::string& recipe,
                                     const lock::Lock& used) {
-  const lock::Lock pinned = locks_of(past).at(recipe);
+  const lock::Lock pinned = lock_of(past, recipe);
   std::vector<std::string> names;
   for (const auto& [key, entry] : used.entries) {
     // A rewound checkout has these, and the run's own commit.

@@ -1,13 +1,14 @@
 // `build --replay`: builds a past run again from its commits and pins, and holds the wheels to its bytes.
 //
-// A replay is no night. It publishes nothing, notifies nobody, and leaves the lock and the history alone.
+// A replay publishes nothing, notifies nobody, and leaves the lock and the history alone.
 #pragma once
 
 #include "app/run/request.h"
 
 namespace ww::run {
 
-// The locks that the run saved, by recipe. One that it did not save is empty.
+// The lock that the run saved for a recipe. One that it did not save is empty.
+lock::Lock lock_of(const report::Run& past, const std::string& recipe);
 std::map<std::string, lock::Lock> locks_of(const report::Run& past);
 
 // For a request with a replay. Has each source that is a git checkout give the commit that the past run

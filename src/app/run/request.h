@@ -1,4 +1,4 @@
-// What a run is asked to do, checked and typed. Nothing below cli/ sees a command line.
+// A Request says what a run is asked to do, checked and typed. Nothing below cli/ sees a command line.
 #pragma once
 
 #include "core/graph/scheduler.h"
@@ -31,8 +31,8 @@ struct Request {
   bool is_build = false;
   std::vector<std::string> as_typed;  // for the reports
 
-  std::vector<std::string>
-      recipes;           // files, project folders, sdists or releases; none means ./wheelworks.yaml
+  // Files, project folders, sdists or releases. None means ./wheelworks.yaml.
+  std::vector<std::string> recipes;
   fs::path config_file;  // of cibuildwheel
   bool allows_empty = false;
   std::shared_ptr<const catalog::Catalog> catalog;

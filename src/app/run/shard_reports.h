@@ -1,4 +1,4 @@
-// The reports of shards, gathered from their agents. These functions throw Fault::input.
+// Reads the report folders of shards, and merges them. These functions throw Fault::input.
 #pragma once
 
 #include "core/base/file.h"

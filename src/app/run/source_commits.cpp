@@ -16,30 +16,31 @@ std::string path_in_checkout(const fs::path& folder, const fs::path& top) {
 
 }  // namespace
 
-SourceCommits::SourceCommits(const std::vector<recipe::Recipe>& recipes, const engine::StepInfo& step)
-    : recipe_(step.recipe) {
-  const auto recipe = std::ranges::find(recipes, step.recipe, &recipe::Recipe::name);
-  if (recipe == recipes.end()) return;
-  const recipe::Variant* variant = nullptr;
-  for (const recipe::Variant& each : recipe->variants) {
-    const std::string start = recipe_ + '/' + each.label;
-    const bool fits = step.name.starts_with(start + '-') || step.name.starts_with(start + '/');
-    if (fits && (variant == nullptr || each.label.size() > variant->label.size())) variant = &each;
-  }
-  if (variant == nullptr) variant = &recipe->variants.front();
-  label_ = variant->label;
-  if (!variant->source) return;
-  if (const auto* git = std::get_if<recipe::GitSource>(&variant->source->origin)) {
+// The name of a step starts with the label of its variant, as users type it for --only.
+SourceCommits SourceCommits::of_step(const std::vector<recipe::Recipe>& recipes,
+                                     const engine::StepInfo& step) {
+  const recipe::Recipe& recipe = *std::ranges::find(recipes, step.recipe, &recipe::Recipe::name);
+  const auto fit = [&](const recipe::Variant& each) {
+    const std::string start = recipe.name + '/' + each.label;
+    return step.name.starts_with(start + '-') || step.name.starts_with(start + '/') ? start.size() : 0;
+  };
+  return {recipe, *std::ranges::max_element(recipe.variants, {}, fit)};
+}
+
+SourceCommits::SourceCommits(const recipe::Recipe& recipe, const recipe::Variant& variant)
+    : recipe_(recipe.name), label_(variant.label) {
+  if (!variant.source) return;
+  if (const auto* git = std::get_if<recipe::GitSource>(&variant.source->origin)) {
     repository_ = *git;
     entry_ = {.kind = lock::Kind::source, .owner = label_};
   }
-  const auto* local = std::get_if<recipe::PathSource>(&variant->source->origin);
+  const auto* local = std::get_if<recipe::PathSource>(&variant.source->origin);
   if (local == nullptr || !fs::is_directory(local->path)) return;
   if (const std::optional<fs::path> top = git::top_of_checkout_tracking(local->path)) {
     repository_ = {.urls = {top->native()}};
     within_ = path_in_checkout(local->path, *top);
   }
-  for (const recipe::Source* source : sources_of(*variant)) {
+  for (const recipe::Source* source : sources_of(variant)) {
     if (const std::optional<std::string> folder = folder_of(*source)) folders_.push_back(*folder);
   }
 }
@@ -53,11 +54,9 @@ std::optional<std::string> SourceCommits::folder_of(const recipe::Source& source
 }
 
 std::string SourceCommits::recorded_in(const report::Run& run) const {
-  for (const report::RecipeRecord& recipe : run.recipes) {
-    const auto pin = recipe.pins.find((entry_ ? entry_->name() : "source") + ": commit");
-    if (repository_ && recipe.info.name == recipe_ && pin != recipe.pins.end()) return pin->second;
-  }
-  return {};
+  const std::map<std::string, std::string>& pins = run.recipe(recipe_).pins;
+  const auto pin = pins.find((entry_ ? entry_->name() : "source") + ": commit");
+  return repository_ && pin != pins.end() ? pin->second : "";
 }
 
 std::string SourceCommits::commit_in(const report::Run& run) const {

@@ -1,4 +1,4 @@
-// The commits of the source that a step was built from, whether the recipe names a repository or a git
+// Finds and sets the commit of a source, whether the recipe names a repository or a git
 // checkout.
 #pragma once
 
@@ -26,18 +26,20 @@ auto sources_of(auto& variant) {
 
 class SourceCommits {
  public:
-  SourceCommits(const std::vector<recipe::Recipe>& recipes, const engine::StepInfo& step);
+  SourceCommits(const recipe::Recipe& recipe, const recipe::Variant& variant);
+  // For the source that a step was built from. Its recipe must be among `recipes`.
+  static SourceCommits of_step(const std::vector<recipe::Recipe>& recipes, const engine::StepInfo& step);
 
-  // The key of its entry in the lock, if it is a repository.
+  // The key of the source's entry in the lock, if the source is a repository.
   const std::optional<lock::Key>& entry() const { return entry_; }
   // Empty if the run recorded none.
   std::string commit_in(const report::Run& run) const;
   bool was_dirty_in(const report::Run& run) const { return recorded_in(run).ends_with("-dirty"); }
-  // Empty if they are the same, and nothing if the repository no longer knows them.
+  // Empty if the two runs built the same commit, and nothing if the repository no longer knows them.
   std::optional<std::vector<git::Commit>> between(const report::Run& before, const report::Run& after,
                                                   const fetch::Fetcher& fetcher,
                                                   const Cancellation& cancel) const;
-  // Whether it is a git checkout that the run built as committed, and that now holds something else.
+  // Whether the source is a git checkout that the run built as committed, and that now holds something else.
   bool has_checkout_moved_since(const report::Run& run) const;
   bool shares_checkout_with(const SourceCommits& other) const;
   // The folder of a `path` source in the same checkout, from its top. Nothing for any other source.

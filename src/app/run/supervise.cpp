@@ -23,14 +23,14 @@
 namespace ww::run {
 namespace {
 
-// Trims the cache when a run ends. It must outlive the run's store, since an open store keeps trimming away.
-class CacheKeeper {
+// Trims the cache when a run ends. This must outlive the run's store, since a cache in use is not trimmed.
+class CacheTrimmer {
  public:
-  CacheKeeper(const Request& request, const Cancellation& cancel) : request_(request), cancel_(cancel) {}
-  CacheKeeper(const CacheKeeper&) = delete;
-  CacheKeeper& operator=(const CacheKeeper&) = delete;
+  CacheTrimmer(const Request& request, const Cancellation& cancel) : request_(request), cancel_(cancel) {}
+  CacheTrimmer(const CacheTrimmer&) = delete;
+  CacheTrimmer& operator=(const CacheTrimmer&) = delete;
 
-  ~CacheKeeper() {
+  ~CacheTrimmer() {
     if (!is_open || cancel_.requested() || request_.cache_limit == UINT64_MAX) return;
     try {
       const StopScope scope(cancel_);
@@ -59,7 +59,7 @@ history::CommitLister commit_lister(Workload& workload, const Cancellation& canc
     std::vector<std::string> titles;
     if (cancel.requested()) return titles;
     const auto commits =
-        SourceCommits(workload.recipes(), step).between(before, after, workload.fetcher(), cancel);
+        SourceCommits::of_step(workload.recipes(), step).between(before, after, workload.fetcher(), cancel);
     for (const git::Commit& commit : commits.value_or(std::vector<git::Commit>{}))
       titles.push_back(commit.title());
     return titles;
@@ -89,17 +89,17 @@ engine::RunFinished timed_out(const Request& request, const std::string& hint = 
 // Reports a run that ends before it has a plan, and tells people. Returns the exit code.
 int end_unplanned(const Request& request, const std::vector<recipe::Recipe>& recipes,
                   const engine::RunFinished& end) {
-  const std::unique_ptr<Reporting> reporting = start_reporting(request, names_of(recipes));
-  engine::EventBus events(*reporting);
+  Reporting reporting(request, names_of(recipes));
+  engine::EventBus events(reporting);
   events.emit(describe_start(request, recipes));
   events.emit(end);
-  return conclude_build(request, recipes, *reporting);
+  return conclude_build(request, recipes, reporting);
 }
 
 // Ends a run that a signal or --timeout has stopped before it could plan. Returns the exit code.
 int end_while_waiting(const Request& request, const std::vector<recipe::Recipe>& recipes,
                       const SignalWatcher& signals) {
-  if (SignalWatcher::received() == SIGUSR1) print(superseded_line());
+  if (SignalWatcher::received() == SIGUSR1) print(superseded_line);
   if (SignalWatcher::received() != 0) return signals.exit_code();
   hide_output_folders_from_git(request, recipes);
   const std::string hint = "it spent that time waiting for another run of its group, or for the cache";
@@ -107,7 +107,7 @@ int end_while_waiting(const Request& request, const std::vector<recipe::Recipe>&
 }
 
 // Reports a fault that keeps a run from starting. `recipes` is empty if the fault is in them. Returns the
-// exit code, or throws the fault again if there is no night to report.
+// exit code, or throws the fault again if there is no run to report.
 int end_with_early_fault(Request request, std::vector<recipe::Recipe> recipes, const Error& fault) {
   if (!request.is_build || request.replay) throw Error(fault);
   if (recipes.empty()) recipes = load_recipes_to_notify(request);
@@ -124,14 +124,6 @@ int end_with_early_fault(Request request, std::vector<recipe::Recipe> recipes, c
     // What keeps the reports from starting, such as a full disk, must not hide the first fault.
     throw Error(fault);
   }
-}
-
-// Ends a build that is past its time and in a wait that cannot be cancelled. `report` may meet the same wait.
-[[noreturn]] void abandon_build(const std::function<void()>& report) {
-  const auto leave = [] { ::_exit(exit_code_for(Fault::step)); };
-  const Alarm last_resort(std::chrono::minutes(6), leave);
-  report();
-  ::_exit(exit_code_for(Fault::step));
 }
 
 // Bisects and tells people, unless a signal has stopped the build. Returns how it ends. Telling takes longer
@@ -173,12 +165,12 @@ Request request_aside(Request request, const report::Run& past) {
 
 report::Run run_aside(const Request& request, std::vector<recipe::Recipe> recipes, Cancellation& cancel) {
   Workload workload(request, std::move(recipes), cancel);
-  const std::unique_ptr<Reporting> reporting = start_reporting(request, names_of(workload.recipes()));
-  Session session(request, workload, *reporting, cancel);
+  Reporting reporting(request, names_of(workload.recipes()));
+  Session session(request, workload, reporting, cancel);
   session.events().emit(describe_start(request, workload.recipes()));
   session.events().emit(
       session.carry_out([&](Session&) { session.run_goals([&] { return workload.goals(); }); }));
-  return reporting->run();
+  return reporting.run();
 }
 
 int supervise(const Request& request, const std::function<void(Session&)>& body,
@@ -188,18 +180,18 @@ int supervise(const Request& request, const std::function<void(Session&)>& body,
   Alarm time_limit(request.timeout, [&] { cancel.request(); });
   std::vector<recipe::Recipe> recipes;
   std::optional<RunGroup> group;
-  CacheKeeper keeper(request, cancel);
+  CacheTrimmer trimmer(request, cancel);
   std::optional<Workload> workload;
-  std::unique_ptr<Reporting> reporting;
+  std::optional<Reporting> reporting;
   try {
     // The input is checked first, so that a bad command supersedes no good run.
     recipes = load_recipes(request);
     if (request.is_build) check_output_folders(request, recipes);
     group.emplace(request, cancel);
     workload.emplace(request, recipes, cancel);
-    keeper.is_open = true;
+    trimmer.is_open = true;
     if (request.is_build) hide_output_folders_from_git(request, recipes);
-    reporting = start_reporting(request, names_of(recipes), commit_lister(*workload, cancel));
+    reporting.emplace(request, names_of(recipes), commit_lister(*workload, cancel));
   } catch (const std::exception&) {
     if (current_error().fault() == Fault::cancelled) return end_while_waiting(request, recipes, *signals);
     return end_with_early_fault(request, recipes, current_error());
@@ -214,11 +206,13 @@ int supervise(const Request& request, const std::function<void(Session&)>& body,
     report_without_pins({.exit_code = signals->exit_code(), .signal = SignalWatcher::received()});
     reporting->show();
   });
+  // This ends a build that is in a wait that cannot be cancelled. Its reports may meet the same wait.
   Alarm overdue(time_limit.time_left(time_to_stop), [&] {
-    abandon_build([&] {
-      report_without_pins(timed_out(request));
-      conclude_build(request, recipes, *reporting);
-    });
+    const auto leave = [] { ::_exit(exit_code_for(Fault::step)); };
+    const Alarm last_resort(std::chrono::minutes(6), leave);
+    report_without_pins(timed_out(request));
+    conclude_build(request, recipes, *reporting);
+    leave();
   });
 
   engine::RunFinished finished = session.carry_out(body);

@@ -1,4 +1,4 @@
-// Why a build failed, as far as its log tells.
+// A Cause says why a build failed, as far as its log tells.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ struct Excerpt {
   std::uint64_t end_line() const { return first_line + lines.size(); }
 };
 
-// All its text is printable.
+// All text in a Cause is printable.
 struct Cause {
   std::string kind = "unknown";
   std::uint64_t line = 0;  // from 1; 0 when `text` is not from the log

@@ -1,4 +1,4 @@
-// What to do about a cause, where that is known.
+// Suggests a cure for the causes that have a known one, such as a function that a newer Python has dropped.
 #pragma once
 
 #include "reporting/diagnose/cause.h"

@@ -31,7 +31,7 @@ struct Candidate {
   std::string text;
   Excerpt context;
   std::string notes;           // the lines after it
-  bool goes_on = false;        // its text does, on the next line
+  bool goes_on = false;        // `text` continues on the next line
   std::uint64_t explains = 0;  // if it is a link of a chain of causes, the line of the chain's head
 
   int rank() const { return rule == nullptr ? 0 : rule->rank; }
@@ -41,7 +41,7 @@ bool is_unfinished(const std::string& sentence) {
   return !sentence.ends_with('.') && !sentence.ends_with('!') && sentence.size() < longest_sentence;
 }
 
-// Splits such a line before each word with which a tool begins one.
+// Splits a line that holds a whole log before each word with which a tool begins one.
 std::vector<std::string_view> split_joined(std::string_view line) {
   static const RE2 start(
       R"( (\S+:\d+(?::\d+)?: (?:fatal )?(?:error: )?|(?:ERROR|FAILED|INFO|WARNING|error|[\w.]+Error): )"
@@ -252,7 +252,7 @@ class Scan {
   bool returned_ = false;
   std::uint64_t count_ = 0;
   std::array<std::string, tail_lines_without_a_cause> recent_;
-  std::uint64_t last_line_ = 0;  // that is not blank
+  std::uint64_t last_line_ = 0;  // the last one that is not blank
   std::string last_text_;
   const Rule* heading_ = nullptr;
   bool captured_ = false;
@@ -263,9 +263,7 @@ class Scan {
 
 }  // namespace
 
-Diagnoser::Diagnoser(Rules user_rules) : matcher_(std::make_unique<Matcher>(std::move(user_rules))) {}
-
-Diagnoser::~Diagnoser() = default;
+Diagnoser::Diagnoser(Rules user_rules) : matcher_(std::make_shared<Matcher>(std::move(user_rules))) {}
 
 Cause Diagnoser::read(File& log, std::string_view guard_line) const {
   Scan scan(*matcher_, guard_line);

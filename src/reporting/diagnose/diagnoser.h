@@ -14,9 +14,6 @@ class Diagnoser {
  public:
   // Compiles every pattern, so make one only when something has failed.
   explicit Diagnoser(Rules user_rules = {});
-  Diagnoser(const Diagnoser&) = delete;
-  Diagnoser& operator=(const Diagnoser&) = delete;
-  ~Diagnoser();
 
   // Where no rule fits, the cause is the last line that is not blank.
   // `guard_line` is what a guard in the sandbox wrote, if one did. A line that quotes it is decisive.
@@ -24,7 +21,7 @@ class Diagnoser {
   Cause read(std::string_view log) const;
 
  private:
-  std::unique_ptr<const Matcher> matcher_;
+  std::shared_ptr<const Matcher> matcher_;
 };
 
 }  // namespace ww::diagnose

@@ -18,13 +18,13 @@ RE2::Options pattern_options() {
 Matcher::Matcher(Rules user_rules)
     : rules_(std::move(user_rules)),
       patterns_(pattern_options(), RE2::UNANCHORED),
-      // Of CI systems, Docker, uv and rustc.
+      // What CI systems, Docker, uv and rustc put before a line.
       prefix_(
           R"((?:\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]? |DEBUG |##\[\w+\])"
           R"(|#\d+ \d+\.\d+(?: |$)|\d+\.\d{2,3} |\d{3,}\.\d )"
           R"(| *(?:\xc3\x97|\xe2\x94[\x82\x9c]|\xe2\x95\xb0)(?:\xe2\x94\x80(?:\xe2\x96\xb6|>))? | *= note: )+)",
           pattern_options()) {
-  rules_.insert(rules_.end(), built_in_rules().begin(), built_in_rules().end());
+  rules_.insert(rules_.end(), built_in_rules.begin(), built_in_rules.end());
   for (const Rule& rule : rules_) {
     std::string fault;
     if (patterns_.Add(rule.pattern, &fault) < 0) throw Error(Fault::input, "bad pattern: " + fault);

@@ -1,4 +1,4 @@
-// What the lines of a build log mean. The first rule that matches a line decides.
+// A Rule says what a line of a build log means. The first rule that matches a line decides.
 #pragma once
 
 #include <cstdint>
@@ -45,7 +45,7 @@ struct Rule {
 
 using Rules = std::vector<Rule>;
 
-const Rules& built_in_rules();
+extern const Rules built_in_rules;
 
 // A user's rules file. Throws Fault::input with every fault in it.
 Rules load_rules(const fs::path& path);

@@ -18,13 +18,8 @@ std::string without_version(const std::string& wheel) {
   return join(parts, "-");
 }
 
+// The names of pins, such as "source: commit", are keys of report.json, which never change.
 using Pins = std::map<std::string, std::string>;
-
-const report::RecipeRecord* find_recipe(const report::Run& run, const std::string& name) {
-  const auto found = std::find_if(run.recipes.begin(), run.recipes.end(),
-                                  [&](const auto& it) { return it.info.name == name; });
-  return found == run.recipes.end() ? nullptr : &*found;
-}
 
 // Commits and digests are cut to the length at which people compare them.
 std::string brief(const std::string& value) {
@@ -49,7 +44,7 @@ bool has_entry_of(const Pins& pins, const std::string& name) {
   return next != pins.end() && next->first.starts_with(entry);
 }
 
-// Those of the source, or those of all else.
+// Adds the differences among the source's pins, or those among all others.
 void add_differences(std::vector<Change>& changes, const Pins& before, const Pins& after, bool of_source) {
   for (const auto& [name, value] : after) {
     const auto old = before.find(name);
@@ -71,36 +66,14 @@ void add_differences(std::vector<Change>& changes, const Pins& before, const Pin
   }
 }
 
-}  // namespace
-
-std::vector<Change> changes_between(const report::Run& before, const report::Run& after,
-                                    const std::string& recipe) {
-  const report::RecipeRecord* was = find_recipe(before, recipe);
-  const report::RecipeRecord* is = find_recipe(after, recipe);
-  if (was == nullptr || is == nullptr) return {};
-  const Pins old_pins = with_variables(was->pins, before);
-  const Pins new_pins = with_variables(is->pins, after);
-  std::vector<Change> changes;
-  add_differences(changes, old_pins, new_pins, true);
-  if (was->info.digest != is->info.digest) changes.push_back({"the recipe was edited"});
-  add_differences(changes, old_pins, new_pins, false);
-  return changes;
-}
-
-namespace {
-
 void note_slow_steps(Database& database, report::Run& run, std::int64_t number) {
   constexpr double least_delay = 5;
   constexpr std::size_t least_samples = 3;
-  Statement past = database.prepare(
-      "SELECT seconds FROM executions WHERE step = ? AND passed AND run < ? ORDER BY run DESC LIMIT 9");
   for (const report::StepRecord& step : run.steps) {
     const double seconds = step.outcome.seconds;
     if (!step.passed() || !step.ran() || step.outcome.attempts > 1 || seconds < least_delay) continue;
-    std::vector<double> samples;
-    for (past.with(step.info.name, number); past.next();) samples.push_back(past.real(0));
+    const std::vector<double> samples = recent_times(database, step.info.name, number);
     if (samples.size() < least_samples) continue;
-    std::sort(samples.begin(), samples.end());
     const double usual = samples[samples.size() / 2];
     if (seconds < 2 * usual || seconds < usual + least_delay) continue;
     run.notes.push_back(
@@ -111,21 +84,20 @@ void note_slow_steps(Database& database, report::Run& run, std::int64_t number) 
 
 void note_grown_wheels(Database& database, report::Run& run, std::int64_t number) {
   constexpr std::int64_t least_growth = std::int64_t{10} * 1024;
-  Statement past = database.prepare("SELECT size, run FROM wheel_sizes WHERE wheel = ?");
-  Statement save = database.prepare("REPLACE INTO wheel_sizes VALUES (?, ?, ?)");
   for (const engine::FileDelivered& file : run.files) {
     if (!file.path.ends_with(".whl")) continue;
     const std::string name = fs::path(file.path).filename();
     const auto size = static_cast<std::int64_t>(file.size);
-    if (past.with(without_version(name)).next()) {
-      const std::int64_t old_size = past.integer(0);
+    const std::string wheel = without_version(name);
+    if (const auto past = database.first_row("SELECT size, run FROM wheel_sizes WHERE wheel = ?", {wheel})) {
+      const std::int64_t old_size = past->at(0).integer.value();
       if (size - old_size >= std::max(least_growth, old_size / 10)) {
         run.notes.push_back({.text = fmt::format("{} grew from {} in run {} to {}", name,
                                                  format_size(static_cast<std::uint64_t>(old_size)),
-                                                 past.integer(1), format_size(file.size))});
+                                                 past->at(1).text, format_size(file.size))});
       }
     }
-    save.with(without_version(name), size, number).run();
+    database.run("REPLACE INTO wheel_sizes VALUES (?, ?, ?)", {wheel, size, number});
   }
 }
 
@@ -144,18 +116,44 @@ void note_failing_mirrors(Database& database, report::Run& run, std::int64_t num
   for (const engine::LocationFailed& failed : run.failed_locations)
     mirrors.insert(mirror_of(failed.location));
   for (const std::string& mirror : mirrors) {
-    database.prepare("REPLACE INTO mirror_failures VALUES (?, ?)").with(mirror, number).run();
-    Statement past = database.prepare(
-        "SELECT count(*), min(run) FROM mirror_failures JOIN runs ON run = number "
-        "WHERE mirror = ? AND unix_millis > ?");
-    past.with(mirror, run.unix_millis - window_millis).next();
-    if (past.integer(0) < least_runs) continue;
+    database.run("REPLACE INTO mirror_failures VALUES (?, ?)", {mirror, number});
+    const Row past = database
+                         .run(
+                             "SELECT count(*), min(run) FROM mirror_failures JOIN runs ON run = number "
+                             "WHERE mirror = ? AND unix_millis > ?",
+                             {mirror, run.unix_millis - window_millis})
+                         .at(0);
+    if (past[0].integer < least_runs) continue;
     run.notes.push_back({.text = fmt::format("{} keeps failing: in {} runs since run {}", mirror,
-                                             past.integer(0), past.integer(1))});
+                                             past[0].text, past[1].text)});
   }
 }
 
 }  // namespace
+
+std::vector<Change> changes_between(const report::Run& before, const report::Run& after,
+                                    const std::string& recipe) {
+  const report::RecipeRecord& was = before.recipe(recipe);
+  const report::RecipeRecord& is = after.recipe(recipe);
+  if (was.info.name != recipe || is.info.name != recipe) return {};
+  const Pins old_pins = with_variables(was.pins, before);
+  const Pins new_pins = with_variables(is.pins, after);
+  std::vector<Change> changes;
+  add_differences(changes, old_pins, new_pins, true);
+  if (was.info.digest != is.info.digest) changes.push_back({"the recipe was edited"});
+  add_differences(changes, old_pins, new_pins, false);
+  return changes;
+}
+
+std::vector<double> recent_times(Database& database, const std::string& step, std::int64_t number) {
+  const std::vector<Row> rows = database.run(
+      "SELECT seconds FROM executions WHERE step = ? AND passed AND run < ? ORDER BY run DESC LIMIT 9",
+      {step, number});
+  std::vector<double> times;
+  for (const Row& row : rows) times.push_back(row[0].real);
+  std::ranges::sort(times);
+  return times;
+}
 
 void note_drift(Database& database, report::Run& run, std::int64_t number) {
   note_slow_steps(database, run, number);

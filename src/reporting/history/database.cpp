@@ -1,6 +1,5 @@
 #include "reporting/history/database.h"
 
-#include <algorithm>
 #include <thread>
 
 #include <fmt/core.h>
@@ -12,101 +11,62 @@
 namespace ww::history {
 namespace {
 
-void check(sqlite3* connection, int code) {
-  if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
-  const bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
-  throw Error(Fault::surroundings,
-              fmt::format("{}: {}", ::sqlite3_db_filename(connection, "main"), ::sqlite3_errmsg(connection)),
-              damaged ? "move the file away to start a new history" : "");
-}
-
-void check(sqlite3_stmt* statement, int code) {
-  check(::sqlite3_db_handle(statement), code);
-}
-
-int wait_for_writer(void* patience, int pauses) {
+int wait_for_writer(void* /*unused*/, int pauses) {
   constexpr Seconds pause(0.01);
-  Seconds longest = *static_cast<const Seconds*>(patience);
   // Whoever stops a run does not wait long.
-  if (SignalWatcher::received() != 0) longest = std::min(longest, Seconds(1));
+  const Seconds longest(SignalWatcher::received() == 0 ? 20 : 1);
   if (pause * pauses >= longest) return 0;
   std::this_thread::sleep_for(pause);
   return 1;
 }
 
+struct Binder {
+  int operator()(std::int64_t value) const { return ::sqlite3_bind_int64(statement, place, value); }
+  int operator()(double value) const { return ::sqlite3_bind_double(statement, place, value); }
+  int operator()(std::string_view text) const {
+    return ::sqlite3_bind_text64(statement, place, text.empty() ? "" : text.data(), text.size(),
+                                 SQLITE_TRANSIENT, SQLITE_UTF8);
+  }
+  int operator()(Bytes bytes) const {
+    return ::sqlite3_bind_blob64(statement, place, bytes.data.data(), bytes.data.size(), SQLITE_TRANSIENT);
+  }
+
+  sqlite3_stmt* statement;
+  int place;
+};
+
+Cell cell_at(sqlite3_stmt* statement, int column) {
+  if (::sqlite3_column_type(statement, column) == SQLITE_NULL) return {};
+  Cell cell{::sqlite3_column_int64(statement, column), ::sqlite3_column_double(statement, column)};
+  if (const auto* bytes = static_cast<const char*>(::sqlite3_column_blob(statement, column)))
+    cell.text.assign(bytes, static_cast<std::size_t>(::sqlite3_column_bytes(statement, column)));
+  return cell;
+}
+
 }  // namespace
 
-Statement::Statement(sqlite3_stmt* statement) : statement_(statement, ::sqlite3_finalize) {}
-
-void Statement::reset() {
-  ::sqlite3_reset(statement_.get());
-}
-
-void Statement::bind(int place, std::int64_t value) {
-  check(statement_.get(), ::sqlite3_bind_int64(statement_.get(), place, value));
-}
-
-void Statement::bind(int place, double value) {
-  check(statement_.get(), ::sqlite3_bind_double(statement_.get(), place, value));
-}
-
-void Statement::bind(int place, std::string_view value) {
-  check(statement_.get(), ::sqlite3_bind_text64(statement_.get(), place, value.empty() ? "" : value.data(),
-                                                value.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
-}
-
-void Statement::bind(int place, Bytes value) {
-  check(statement_.get(), ::sqlite3_bind_blob64(statement_.get(), place, value.data.data(), value.data.size(),
-                                                SQLITE_TRANSIENT));
-}
-
-bool Statement::next() {
-  const int code = ::sqlite3_step(statement_.get());
-  check(statement_.get(), code);
-  return code == SQLITE_ROW;
-}
-
-void Statement::run() {
-  next();
-  reset();
-}
-
-std::int64_t Statement::integer(int column) const {
-  return ::sqlite3_column_int64(statement_.get(), column);
-}
-
-std::optional<std::int64_t> Statement::integer_if_set(int column) const {
-  if (::sqlite3_column_type(statement_.get(), column) == SQLITE_NULL) return std::nullopt;
-  return integer(column);
-}
-
-double Statement::real(int column) const {
-  return ::sqlite3_column_double(statement_.get(), column);
-}
-
-std::string Statement::text(int column) const {
-  const auto* bytes = static_cast<const char*>(::sqlite3_column_blob(statement_.get(), column));
-  if (bytes == nullptr) return {};
-  return {bytes, static_cast<std::size_t>(::sqlite3_column_bytes(statement_.get(), column))};
-}
-
-Database::Database(const fs::path& path, Seconds patience)
-    : patience_(std::make_unique<Seconds>(patience)), connection_(nullptr, ::sqlite3_close_v2) {
+Database::Database(const fs::path& path) {
   sqlite3* opened = nullptr;
   const int code = ::sqlite3_open(path.c_str(), &opened);
-  connection_.reset(opened);
+  connection_.reset(opened, ::sqlite3_close_v2);
   if (code != SQLITE_OK) {
     throw Error(Fault::surroundings,
                 fmt::format("cannot open {}: {}", path.native(), ::sqlite3_errstr(code)));
   }
-  ::sqlite3_busy_handler(opened, wait_for_writer, patience_.get());
+  ::sqlite3_busy_handler(opened, wait_for_writer, nullptr);
+}
+
+void Database::check(int code) const {
+  if (code == SQLITE_OK || code == SQLITE_DONE) return;
+  const bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+  const char* const file = ::sqlite3_db_filename(connection_.get(), "main");
+  throw Error(Fault::surroundings, fmt::format("{}: {}", file, ::sqlite3_errmsg(connection_.get())),
+              damaged ? "move the file away to start a new history" : "");
 }
 
 void Database::migrate(const std::vector<std::string>& scripts) {
   const auto version = [&] {
-    Statement query = prepare("PRAGMA user_version");
-    query.next();
-    const auto found = static_cast<std::size_t>(query.integer(0));
+    const auto found = static_cast<std::size_t>(run("PRAGMA user_version").at(0)[0].integer.value());
     if (found <= scripts.size()) return found;
     throw Error(Fault::surroundings,
                 fmt::format("{} has schema version {}, and this wheelworks knows only up to {}",
@@ -126,18 +86,33 @@ void Database::migrate(const std::vector<std::string>& scripts) {
 }
 
 void Database::execute(const std::string& script) {
-  check(connection_.get(), ::sqlite3_exec(connection_.get(), script.c_str(), nullptr, nullptr, nullptr));
+  check(::sqlite3_exec(connection_.get(), script.c_str(), nullptr, nullptr, nullptr));
 }
 
-Statement Database::prepare(std::string_view sql) {
-  sqlite3_stmt* statement = nullptr;
-  check(connection_.get(), ::sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()),
-                                                &statement, nullptr));
-  return Statement(statement);
+std::vector<Row> Database::run(const std::string& sql, Parameters parameters) {
+  if (!statements_.contains(sql)) {
+    sqlite3_stmt* compiled = nullptr;
+    check(::sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &compiled, nullptr));
+    statements_[sql].reset(compiled, ::sqlite3_finalize);
+  }
+  sqlite3_stmt* const statement = statements_.at(sql).get();
+  int place = 0;
+  for (const auto& parameter : parameters) check(std::visit(Binder{statement, ++place}, parameter));
+  std::vector<Row> rows;
+  int code = ::sqlite3_step(statement);
+  for (; code == SQLITE_ROW; code = ::sqlite3_step(statement)) {
+    Row& row = rows.emplace_back();
+    for (int column = 0; column < ::sqlite3_column_count(statement); ++column)
+      row.push_back(cell_at(statement, column));
+  }
+  ::sqlite3_reset(statement);
+  check(code);
+  return rows;
 }
 
-std::int64_t Database::last_inserted() const {
-  return ::sqlite3_last_insert_rowid(connection_.get());
+std::optional<Row> Database::first_row(const std::string& sql, Parameters parameters) {
+  std::vector<Row> rows = run(sql, parameters);
+  return rows.empty() ? std::nullopt : std::optional(std::move(rows.front()));
 }
 
 }  // namespace ww::history

@@ -81,7 +81,8 @@ std::string inflated(const std::string& packed, uLongf size) {
 
 std::string summary_of(const report::Run& run) {
   const auto state = [](const report::StepRecord& step) {
-    return step.trend ? step.trend->state + ": " : "";
+    if (!step.trend) return std::string();
+    return fmt::format("{}: ", report::trend_state_names.at(static_cast<std::size_t>(step.trend->state)));
   };
   const std::vector<report::Problem> problems = report::problems(run);
   if (!problems.empty()) {
@@ -122,7 +123,7 @@ void History::check_folder(const fs::path& state_dir) {
     return version > migrations().size() || contains(head, "CREATE TABLE run_locks");
   };
   const auto is_journal = [](const fs::path& journal) {
-    // Its magic number, which is zeroed between writes.
+    // These bytes are the journal's magic number, which is zeroed between writes.
     const std::string head = head_of(journal, 4);
     return head == "\xd9\xd5\x05\xf9" || std::ranges::all_of(head, [](char byte) { return byte == 0; });
   };
@@ -132,55 +133,42 @@ void History::check_folder(const fs::path& state_dir) {
   require_own(file.native() + "-journal", is_journal, "--state-dir");
 }
 
-History::History(const fs::path& state_dir, Seconds patience) : database_(file_to_open(state_dir), patience) {
+History::History(const fs::path& state_dir) : database_(file_to_open(state_dir)) {
   database_.migrate(migrations());
 }
 
-bool History::exists(const fs::path& state_dir) {
-  return fs::exists(state_dir / file_name);
-}
-
-std::string History::record(report::Run& run, const CommitLister& list_commits) {
-  try {
-    database_.execute("BEGIN IMMEDIATE");
-    judge_superseded_steps(database_, run);
-    database_
-        .prepare(
-            "INSERT INTO runs (unix_millis, seconds, exit_code, result, has_untold_warnings) "
-            "VALUES (?, ?, ?, ?, ?)")
-        .with(run.unix_millis, run.seconds, run.end.exit_code, run.result(),
-              report::has_warnings(run) ? 1 : 0)
-        .run();
-    const std::int64_t number = database_.last_inserted();
-    run.number = number;
-    judge_steps(database_, run, number, [this](std::int64_t earlier) { return load(earlier); }, list_commits);
-    judge_recipes(database_, run, number);
-    note_drift(database_, run, number);
-    std::string json = save(run, number);
-    database_.execute("COMMIT");
-    return json;
-  } catch (const Error&) {
-    run.number.reset();
-    throw;
-  }
+std::string History::record(report::Run& run, const CommitLister& list_commits) try {
+  database_.execute("BEGIN IMMEDIATE");
+  judge_superseded_steps(database_, run);
+  database_.run(
+      "INSERT INTO runs (unix_millis, seconds, exit_code, result, has_untold_warnings) "
+      "VALUES (?, ?, ?, ?, ?)",
+      {run.unix_millis, run.seconds, run.end.exit_code, run.result(), report::has_warnings(run)});
+  const std::int64_t number = database_.run("SELECT last_insert_rowid()").at(0)[0].integer.value();
+  run.number = number;
+  judge_steps(database_, run, number, [this](std::int64_t earlier) { return load(earlier); }, list_commits);
+  judge_recipes(database_, run, number);
+  note_drift(database_, run, number);
+  std::string json = save(run, number);
+  database_.execute("COMMIT");
+  return json;
+} catch (const Error&) {
+  run.number.reset();
+  throw;
 }
 
 std::string History::add_bisection(report::Run& run, const std::string& step, const std::string& finding) {
-  const auto signature_of = [](const report::StepRecord& each) {
-    return report::signature(each.cause.value_or(diagnose::Cause{}));
-  };
-  const report::StepRecord probed =
-      *std::ranges::find(run.steps, step, [](const auto& each) { return each.info.name; });
+  const report::StepRecord& probed = *run.find_step(step);
+  const std::string signature = report::signature(probed.cause_or_unknown());
   database_.execute("BEGIN IMMEDIATE");
-  // It holds for the other Pythons that began to fail in the same way.
+  // The finding also holds for the other Pythons that began to fail in the same way.
   for (report::StepRecord& each : run.steps) {
     if (!each.trend || !each.failed() || each.trend->failing_since != probed.trend.value().failing_since ||
-        each.info.recipe != probed.info.recipe || signature_of(each) != signature_of(probed))
+        each.info.recipe != probed.info.recipe || report::signature(each.cause_or_unknown()) != signature)
       continue;
     each.trend->bisection = finding;
-    database_.prepare("REPLACE INTO bisections VALUES (?, ?, ?)")
-        .with(each.info.name, each.trend->failing_since.value_or(0), finding)
-        .run();
+    database_.run("REPLACE INTO bisections VALUES (?, ?, ?)",
+                  {each.info.name, each.trend->failing_since.value_or(0), finding});
   }
   std::string json = save(run, run.number.value());
   database_.execute("COMMIT");
@@ -189,57 +177,57 @@ std::string History::add_bisection(report::Run& run, const std::string& step, co
 
 void History::mark_change_told(const report::Run& run, const report::RecipeRecord& recipe) {
   // A later run has taken the change over, and tells of it itself.
-  database_.prepare("UPDATE recipes SET untold = '' WHERE path = ? AND name = ? AND run = ?")
-      .with(recipe.info.path, recipe.info.name, run.number.value())
-      .run();
+  database_.run("UPDATE recipes SET untold = '' WHERE path = ? AND name = ? AND run = ?",
+                {recipe.info.path, recipe.info.name, run.number.value()});
 }
 
 void History::mark_warnings_told(const report::Run& run) {
-  database_.prepare("UPDATE runs SET has_untold_warnings = 0 WHERE number = ?")
-      .with(run.number.value())
-      .run();
+  database_.run("UPDATE runs SET has_untold_warnings = 0 WHERE number = ?", {run.number.value()});
 }
 
 std::string History::save(const report::Run& run, std::int64_t number) {
-  std::vector<std::string> names;
   for (const report::RecipeRecord& recipe : run.recipes) {
-    names.push_back(recipe.info.name);
     if (recipe.lock_text.empty()) continue;
     const std::string digest = Digest::of(recipe.lock_text).hex();
-    database_.prepare("INSERT OR IGNORE INTO locks VALUES (?, ?)").with(digest, recipe.lock_text).run();
-    database_.prepare("REPLACE INTO run_locks VALUES (?, ?, ?)").with(number, recipe.info.name, digest).run();
+    database_.run("INSERT OR IGNORE INTO locks VALUES (?, ?)", {digest, recipe.lock_text});
+    database_.run("REPLACE INTO run_locks VALUES (?, ?, ?)", {number, recipe.info.name, digest});
   }
   std::string json = report::format_json(run);
-  database_
-      .prepare("UPDATE runs SET recipes = ?, summary = ?, report_size = ?, report_zlib = ? WHERE number = ?")
-      .with(join(names, " "), summary_of(run), static_cast<std::int64_t>(json.size()), Bytes{deflated(json)},
-            number)
-      .run();
+  database_.run("UPDATE runs SET recipes = ?, summary = ?, report_size = ?, report_zlib = ? WHERE number = ?",
+                {join(run.recipe_names(), " "), summary_of(run), static_cast<std::int64_t>(json.size()),
+                 Bytes{deflated(json)}, number});
   return json;
 }
 
-std::vector<RunEntry> History::list(std::int64_t most) {
-  Statement rows = database_.prepare(
+std::vector<RunEntry> History::list(const fs::path& state_dir, std::int64_t most) {
+  if (!fs::exists(state_dir / file_name)) return {};
+  const auto history = std::make_shared<History>(state_dir);
+  const std::vector<Row> rows = history->database_.run(
       "SELECT number, unix_millis, seconds, exit_code, result, recipes, summary, has_untold_warnings "
-      "FROM runs ORDER BY number DESC LIMIT ?");
+      "FROM runs ORDER BY number DESC LIMIT ?",
+      {most});
   std::vector<RunEntry> entries;
-  for (rows.with(most); rows.next();) {
-    entries.push_back({rows.integer(0), rows.integer(1), rows.real(2), static_cast<int>(rows.integer(3)),
-                       rows.text(4), rows.text(5), rows.text(6), rows.integer(7) != 0});
+  for (const Row& row : rows) {
+    const std::int64_t number = row[0].integer.value();
+    entries.push_back({number, row[1].integer.value(), row[2].real, static_cast<int>(row[3].integer.value()),
+                       row[4].text, row[5].text, row[6].text, row[7].integer != 0,
+                       [history, number] { return history->load(number).value_or(report::Run()); }});
   }
   return entries;
 }
 
 std::optional<report::Run> History::load(std::int64_t number) {
-  Statement row = database_.prepare("SELECT report_zlib, report_size FROM runs WHERE number = ?");
-  if (!row.with(number).next()) return std::nullopt;
+  const auto row =
+      database_.first_row("SELECT report_zlib, report_size FROM runs WHERE number = ?", {number});
+  if (!row) return std::nullopt;
   report::Run run = with_context(fmt::format("run {}", number), [&] {
-    return report::parse_json(inflated(row.text(0), static_cast<uLongf>(row.integer(1))));
+    return report::parse_json(inflated(row->at(0).text, static_cast<uLongf>(row->at(1).integer.value_or(0))));
   });
-  Statement lock = database_.prepare(
-      "SELECT content FROM run_locks JOIN locks USING (sha256) WHERE run = ? AND recipe = ?");
   for (report::RecipeRecord& recipe : run.recipes) {
-    if (lock.with(number, recipe.info.name).next()) recipe.lock_text = lock.text(0);
+    const auto lock = database_.first_row(
+        "SELECT content FROM run_locks JOIN locks USING (sha256) WHERE run = ? AND recipe = ?",
+        {number, recipe.info.name});
+    if (lock) recipe.lock_text = lock->front().text;
   }
   return run;
 }

@@ -1,4 +1,5 @@
-// Past runs, kept in the state folder. Unlike the cache they are users' data, and are never dropped.
+// The History keeps past runs in the state folder. Unlike the cache they are users' data, and are never
+// dropped.
 #pragma once
 
 #include "reporting/history/comparison.h"
@@ -16,14 +17,16 @@ struct RunEntry {
   std::string recipes;  // their names, separated by spaces
   std::string summary;  // its first cause, or else its first recovery
   bool has_untold_warnings = false;
+  std::function<report::Run()> load;  // reads the whole run, which may be large
 };
 
 class History {
  public:
-  explicit History(const fs::path& state_dir, Seconds patience = Seconds(20));
+  explicit History(const fs::path& state_dir);
   // Throws Fault::input if the folder has files of the history's names that are another program's.
   static void check_folder(const fs::path& state_dir);
-  static bool exists(const fs::path& state_dir);
+  // The newest runs first. A folder without a history has none, and is left as it is.
+  static std::vector<RunEntry> list(const fs::path& state_dir, std::int64_t most = 200);
 
   // Gives `run` its number, its trends and the notes that only the past can tell, and saves it.
   // A superseded run becomes a failure if a step of it seems to hang. Returns its report.json. If it throws,
@@ -36,9 +39,7 @@ class History {
   void mark_change_told(const report::Run& run, const report::RecipeRecord& recipe);
   void mark_warnings_told(const report::Run& run);
 
-  // Newest first.
-  std::vector<RunEntry> list(std::int64_t most);
-  // With its locks.
+  // The run comes with its locks.
   std::optional<report::Run> load(std::int64_t number);
 
  private:

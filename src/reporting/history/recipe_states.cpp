@@ -1,4 +1,4 @@
-// Whether a recipe as a whole broke, stays broken in another way, or is fixed.
+// Judges whether a recipe as a whole broke, stays broken in another way, or is fixed.
 #include <algorithm>
 #include <set>
 
@@ -44,7 +44,7 @@ RecipeState state_in(const report::Run& run, const std::string& recipe) {
       if (each.result != failure && each.result != error) continue;
       state.failures.insert(step.info.name + ' ' + Digest::of(each.class_name + ' ' + each.name).short_hex());
     }
-    state.causes.insert(report::loose_signature(step.cause.value_or(diagnose::Cause{})));
+    state.causes.insert(report::loose_signature(step.cause_or_unknown()));
   }
   if (!run.end.failure) return state;
   const bool has_passed = !state.passed.empty() && state.failed.empty() && !state.is_blocked;
@@ -54,7 +54,7 @@ RecipeState state_in(const report::Run& run, const std::string& recipe) {
   return state;
 }
 
-// The options by which a run leaves out steps. It is empty for a whole run.
+// The options by which a run leaves out steps. A whole run has none.
 std::string selection_of(const report::Run& run) {
   Lines options;
   for (const std::string option : {"--only", "--python", "--arch", "--shard"}) {
@@ -78,11 +78,13 @@ struct LastState {
 // A job may move between workspaces, so it is known by its group and selection as well as by its path.
 LastState last_state(Database& database, const engine::RecipeInfo& recipe, const std::string& group,
                      const std::string& selection) {
-  Statement row = database.prepare(
+  const std::vector<Row> rows = database.run(
       "SELECT causes, failed, known_failures, untold, selection FROM recipes "
-      "WHERE name = ? AND (path = ? OR (run_group = ? AND selection = ?)) ORDER BY run DESC");
-  if (!row.with(recipe.name, recipe.path, group, selection).next()) return {};
-  return {row.text(0), lines_of(row.text(1)), lines_of(row.text(2)), row.text(3), row.text(4)};
+      "WHERE name = ? AND (path = ? OR (run_group = ? AND selection = ?)) ORDER BY run DESC",
+      {recipe.name, recipe.path, group, selection});
+  if (rows.empty()) return {};
+  const Row& row = rows.front();
+  return {row[0].text, lines_of(row[1].text), lines_of(row[2].text), row[3].text, row[4].text};
 }
 
 // A step that the run did not come to keeps its failures, so that they are no news when it next runs.
@@ -106,12 +108,9 @@ std::string change_between(const LastState& last, const RecipeState& now) {
 }  // namespace
 
 void judge_recipes(Database& database, report::Run& run, std::int64_t number) {
-  if (run.result() != "success" && run.result() != "failure") return;
+  if (run.was_stopped()) return;
   const std::string group = join(run.option_values("--group"), "\n");
   const std::string selection = selection_of(run);
-  Statement save = database.prepare(
-      "REPLACE INTO recipes (path, name, causes, failed, known_failures, untold, run, run_group, selection) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
   for (report::RecipeRecord& recipe : run.recipes) {
     const RecipeState now = state_in(run, recipe.info.name);
     const LastState last = last_state(database, recipe.info, group, selection);
@@ -122,9 +121,12 @@ void judge_recipes(Database& database, report::Run& run, std::int64_t number) {
         now.is_blocked || (may_leave_out && !std::ranges::includes(now.passed, last.failed));
     if (now.causes.empty() && is_unproven) continue;
     recipe.change = change_between(last, now);
-    save.with(recipe.info.path, recipe.info.name, text_of(now.causes), text_of(now.failed),
-              text_of(known_failures(last, now)), recipe.change, number, group, selection)
-        .run();
+    database.run(
+        "REPLACE INTO recipes (path, name, causes, failed, known_failures, untold, run, run_group, "
+        "selection) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        {recipe.info.path, recipe.info.name, text_of(now.causes), text_of(now.failed),
+         text_of(known_failures(last, now)), recipe.change, number, group, selection});
   }
 }
 

@@ -1,7 +1,7 @@
 // Gives each step its trend: new, still failing, flaky or fixed.
 #include <fmt/core.h>
-
 #include <re2/re2.h>
+
 #include "core/base/text.h"
 #include "reporting/history/comparison.h"
 #include "reporting/report/find_cause.h"
@@ -12,6 +12,7 @@ namespace {
 using report::StepRecord;
 using report::Trend;
 
+// What earlier runs have left in the database about one step.
 struct Standing {
   std::optional<std::int64_t> good_run;
   std::string good_key;
@@ -24,7 +25,7 @@ struct SinceGoodRun {
   std::vector<std::string> commits;
 };
 
-// The step's key, where that proves that two results came from identical inputs. It does not cover the
+// The step's key, where that proves that two results came from identical inputs. A key does not cover the
 // network, the time limit, or how much memory and disk were free.
 std::string comparable_key(const StepRecord& step) {
   const engine::Outcome& outcome = step.outcome;
@@ -60,24 +61,11 @@ void suspect_upgrade(diagnose::Cause& cause, const std::vector<Change>& changes)
   }
 }
 
-class Judge {
+class TrendJudge {
  public:
-  Judge(Database& database, const report::Run& run, std::int64_t number, const RunLoader& load,
-        const CommitLister& list_commits)
-      : run_(run),
-        number_(number),
-        load_(load),
-        list_commits_(list_commits),
-        bisection_(database.prepare("SELECT finding FROM bisections WHERE step = ? AND failing_since = ?")),
-        standing_(database.prepare(
-            "SELECT good_run, good_key, failing_since, signature FROM steps WHERE name = ?")),
-        same_inputs_(database.prepare(
-            "SELECT max(run) FROM executions WHERE step = ? AND key = ? AND passed = ? AND run >= ?")),
-        save_execution_(database.prepare("REPLACE INTO executions VALUES (?, ?, ?, ?, ?)")),
-        save_pass_(database.prepare("REPLACE INTO steps VALUES (?, ?, ?, NULL, NULL)")),
-        save_failure_(
-            database.prepare("INSERT INTO steps VALUES (?1, NULL, NULL, ?2, ?3) ON CONFLICT (name) DO UPDATE "
-                             "SET failing_since = coalesce(failing_since, ?2), signature = ?3")) {}
+  TrendJudge(Database& database, const report::Run& run, std::int64_t number, const RunLoader& load,
+             const CommitLister& list_commits)
+      : database_(database), run_(run), number_(number), load_(load), list_commits_(list_commits) {}
 
   void judge(StepRecord& step) {
     const std::string& name = step.info.name;
@@ -85,37 +73,45 @@ class Judge {
     const Standing standing = standing_of(name);
     if (step.passed()) {
       if (!step.trend) step.trend = trend_of_pass(name, key, standing);
-      save_pass_.with(name, number_, key).run();
+      database_.run("REPLACE INTO steps VALUES (?, ?, ?, NULL, NULL)", {name, number_, key});
     } else {
       const std::string signature = step.cause ? report::signature(*step.cause) : "";
       step.trend = trend_of_failure(step, key, signature, standing);
-      save_failure_.with(name, number_, signature).run();
+      database_.run(
+          "INSERT INTO steps VALUES (?1, NULL, NULL, ?2, ?3) ON CONFLICT (name) DO UPDATE "
+          "SET failing_since = coalesce(failing_since, ?2), signature = ?3",
+          {name, number_, signature});
     }
-    if (step.ran())
-      save_execution_.with(name, number_, key, step.passed() ? 1 : 0, step.outcome.seconds).run();
+    if (!step.ran()) return;
+    database_.run("REPLACE INTO executions VALUES (?, ?, ?, ?, ?)",
+                  {name, number_, key, step.passed(), step.outcome.seconds});
   }
 
  private:
   Standing standing_of(const std::string& name) {
-    if (!standing_.with(name).next()) return {};
-    return {standing_.integer_if_set(0), standing_.text(1), standing_.integer_if_set(2), standing_.text(3)};
+    const auto row = database_.first_row(
+        "SELECT good_run, good_key, failing_since, signature FROM steps WHERE name = ?", {name});
+    if (!row) return {};
+    return {row->at(0).integer, row->at(1).text, row->at(2).integer, row->at(3).text};
   }
 
   std::optional<std::int64_t> last_run_with(const std::string& name, const std::string& key, bool passed,
                                             std::int64_t since) {
     if (key.empty()) return std::nullopt;
-    same_inputs_.with(name, key, passed ? 1 : 0, since).next();
-    return same_inputs_.integer_if_set(0);
+    const char* const sql =
+        "SELECT max(run) FROM executions WHERE step = ? AND key = ? AND passed = ? AND run >= ?";
+    return database_.run(sql, {name, key, passed, since}).at(0)[0].integer;
   }
 
   std::optional<Trend> trend_of_pass(const std::string& name, const std::string& key,
                                      const Standing& standing) {
     if (!standing.failing_since) return std::nullopt;
-    Trend trend{"fixed", fmt::format(": it had failed since run {}", *standing.failing_since),
-                standing.good_run, standing.failing_since};
+    Trend trend{Trend::State::fixed,
+                fmt::format("fixed: it had failed since run {}", *standing.failing_since), standing.good_run,
+                standing.failing_since};
     if (const auto failed = last_run_with(name, key, false, *standing.failing_since)) {
-      trend.state = "flaky";
-      trend.detail = fmt::format(": it passed, but failed with the same inputs in run {}", *failed);
+      trend.state = Trend::State::flaky;
+      trend.text = fmt::format("flaky: it passed, but failed with the same inputs in run {}", *failed);
     }
     return trend;
   }
@@ -126,31 +122,32 @@ class Judge {
                 .failing_since = standing.failing_since.value_or(number_)};
     const bool same_as_good = !key.empty() && key == standing.good_key;
     if (const auto passed = same_as_good ? standing.good_run : last_run_with(step.info.name, key, true, 0)) {
-      trend.state = "flaky";
-      trend.detail = fmt::format(": it passed with the same inputs in run {}", *passed);
+      trend.state = Trend::State::flaky;
+      trend.text = fmt::format("flaky: it passed with the same inputs in run {}", *passed);
       return trend;
     }
-    trend.state = standing.failing_since ? "still failing" : "new";
+    trend.text = "new: ";
     if (standing.failing_since) {
-      trend.detail = fmt::format(" since run {}{}", *standing.failing_since,
-                                 signature == standing.signature ? "" : ", now for another reason");
+      trend.state = Trend::State::still_failing;
+      trend.text = fmt::format("still failing since run {}{}; ", *standing.failing_since,
+                               signature == standing.signature ? "" : ", now for another reason");
     }
-    trend.detail += standing.failing_since ? "; " : ": ";
     if (!standing.good_run) {
-      trend.detail += "no earlier run passed it";
+      trend.text += "no earlier run passed it";
       return trend;
     }
     const SinceGoodRun& since = changes_since(*standing.good_run, step.info);
     for (const Change& change : since.changes) trend.changes.push_back(change.text);
     if (step.cause) suspect_upgrade(*step.cause, since.changes);
     trend.commits = since.commits;
-    if (signature == standing.signature &&
-        bisection_.with(step.info.name, trend.failing_since.value_or(0)).next())
-      trend.bisection = bisection_.text(0);
+    const auto bisection =
+        database_.first_row("SELECT finding FROM bisections WHERE step = ? AND failing_since = ?",
+                            {step.info.name, trend.failing_since.value()});
+    if (bisection && signature == standing.signature) trend.bisection = bisection->front().text;
     if (trend.changes.empty() && !key.empty() && !standing.good_key.empty()) {
       trend.changes = {"an input outside the recipe and the lock, which `wheelworks why` names"};
     }
-    trend.detail +=
+    trend.text +=
         fmt::format("last good run {}{}", *standing.good_run,
                     trend.changes.empty() ? "; no change to the recipe or lock" : ". Changed since:");
     return trend;
@@ -172,44 +169,36 @@ class Judge {
     return known->second;
   }
 
+  Database& database_;
   const report::Run& run_;
   std::int64_t number_;
   const RunLoader& load_;
   const CommitLister& list_commits_;
-  Statement bisection_;
-  Statement standing_;
-  Statement same_inputs_;
-  Statement save_execution_;
-  Statement save_pass_;
-  Statement save_failure_;
   std::map<std::pair<std::int64_t, std::string>, SinceGoodRun> changes_;
 };
 
-// Quick pushes cut a healthy step again and again. That says nothing until it has had twice the time that it
-// has needed lately.
+// Quick pushes cut a healthy step again and again. A cut says nothing until the step has had twice the time
+// that it has needed lately.
 bool was_cut_early(Database& database, const StepRecord& step) {
-  Statement passes =
-      database.prepare("SELECT seconds FROM executions WHERE step = ? AND passed ORDER BY run DESC LIMIT 9");
-  double longest = 0;
-  for (passes.with(step.info.name); passes.next();) longest = std::max(longest, passes.real(0));
-  return step.outcome.seconds < 2 * longest;
+  const std::vector<double> times = recent_times(database, step.info.name, INT64_MAX);
+  return !times.empty() && step.outcome.seconds < 2 * times.back();
 }
 
 }  // namespace
 
 void judge_superseded_steps(Database& database, report::Run& run) {
   std::map<std::string, std::string> keys_last_time;
-  for (Statement rows = database.prepare("SELECT name, key FROM superseded_steps"); rows.next();)
-    keys_last_time[rows.text(0)] = rows.text(1);
+  for (const Row& row : database.run("SELECT name, key FROM superseded_steps"))
+    keys_last_time[row[0].text] = row[1].text;
   bool has_hung_step = false;
   for (StepRecord& step : run.steps) {
     const std::string& name = step.info.name;
     const auto last_time = keys_last_time.find(name);
     if (last_time != keys_last_time.end() && (step.passed() || step.failed()))
-      database.prepare("DELETE FROM superseded_steps WHERE name = ?").with(name).run();
+      database.run("DELETE FROM superseded_steps WHERE name = ?", {name});
     const std::optional<Digest> key = step.inputs_digest();
     if (!run.superseded() || !step.was_cut_short() || !key || was_cut_early(database, step)) continue;
-    database.prepare("REPLACE INTO superseded_steps VALUES (?, ?)").with(name, key->hex()).run();
+    database.run("REPLACE INTO superseded_steps VALUES (?, ?)", {name, key->hex()});
     if (last_time == keys_last_time.end() || last_time->second != key->hex()) continue;
     report::mark_as_hung(step, "it was superseded twice in a row with the same inputs",
                          "it hangs, or takes longer than the time between two runs");
@@ -220,7 +209,7 @@ void judge_superseded_steps(Database& database, report::Run& run) {
 
 void judge_steps(Database& database, report::Run& run, std::int64_t number, const RunLoader& load,
                  const CommitLister& list_commits) {
-  Judge judge(database, run, number, load, list_commits);
+  TrendJudge judge(database, run, number, load, list_commits);
   for (StepRecord& step : run.steps) {
     if (step.passed() || step.failed()) judge.judge(step);
   }

@@ -23,7 +23,7 @@ Cause read_log(const std::string& log, const std::string& guard_line, const diag
   }
 }
 
-// Keeps what the log showed as evidence.
+// Replaces the cause that the log gave. The log's last lines stay as evidence.
 void overrule(Cause& cause, std::string kind, std::string_view text) {
   cause.kind = std::move(kind);
   cause.text = diagnose::printable(trim(text));

@@ -1,15 +1,15 @@
 #include "reporting/report/folder.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <map>
 #include <set>
 
-#include <sys/stat.h>
-#include <cmath>
 #include "core/base/error.h"
 #include "core/base/folder.h"
 #include "core/base/ownership.h"
@@ -24,12 +24,13 @@ namespace {
 
 constexpr std::string_view lock_suffix = ".used.lock";
 constexpr const char* log_folder_mark = ".wheelworks";
-// It is made when a run begins and removed when the run ends, so only a kill leaves it.
+// This file is made when a run begins and removed when the run ends, so only a kill leaves it.
 constexpr const char* unfinished_mark = ".wheelworks-unfinished";
 constexpr const char* history_page = "history.html";
 constexpr std::string_view log_list_header = "logs 1\n";
 
-// What each report has said near its start, in every release.
+// What each report has said near its start, in every release. These texts prove a file ours, so they never
+// change.
 const std::map<std::string, std::vector<std::string_view>>& signatures() {
   static const std::map<std::string, std::vector<std::string_view>> all{
       {"index.html", {R"(<link rel="stylesheet" href="report.css">)", "&middot; wheelworks "}},
@@ -41,7 +42,7 @@ const std::map<std::string, std::vector<std::string_view>>& signatures() {
   return all;
 }
 
-// Readers see the old file or the new one. It is not synced: the history can write it again.
+// Readers see the old file or the new one. The file is not synced, since the history can write it again.
 void replace_file(const fs::path& path, std::string_view content) {
   const fs::path draft = path.parent_path() / (".wheelworks-" + unique_name() + ".tmp");
   try {
@@ -91,6 +92,15 @@ std::optional<std::int64_t> modified_millis(const fs::path& path) {
   return (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000);
 }
 
+std::vector<fs::path> log_folders(const fs::path& parent) {
+  std::vector<fs::path> folders;
+  if (!fs::is_directory(parent)) return folders;
+  for (const std::string& name : list_folder(parent)) {
+    if (name.starts_with("logs")) folders.push_back(parent / name);
+  }
+  return folders;
+}
+
 // A folder is ours if it has our mark, or holds nothing.
 bool is_someone_elses(const fs::path& folder) {
   if (!fs::exists(fs::symlink_status(folder))) return false;
@@ -109,7 +119,7 @@ bool is_report(const fs::path& path) {
   const auto known = signatures().find(name);
   if (known == signatures().end() && !name.ends_with(lock_suffix)) return false;
   if (!fs::is_regular_file(fs::symlink_status(path))) return false;
-  // They are not synced, so a power cut may leave them empty.
+  // Reports are not synced, so a power cut may leave them empty.
   if (fs::is_empty(path)) return is_report(path.parent_path() / "logs");
   if (known == signatures().end()) return lock::is_lock_file(path);
   const std::string head = head_of(path, std::size_t{1} << 20U);
@@ -164,23 +174,18 @@ fs::path write_history_page(const fs::path& folder, const std::vector<Run>& runs
 }
 
 std::vector<fs::path> log_folders_in_use(const fs::path& parent) {
-  std::vector<fs::path> folders;
-  for (const std::string& name :
-       fs::is_directory(parent) ? list_folder(parent) : std::vector<std::string>{}) {
-    const fs::path mark = parent / name / log_folder_mark;
-    if (name.starts_with("logs") && fs::exists(mark) && !FileLock::try_acquire(mark, FileLock::Mode::shared))
-      folders.push_back(parent / name);
-  }
+  std::vector<fs::path> folders = log_folders(parent);
+  std::erase_if(folders, [](const fs::path& folder) {
+    const fs::path mark = folder / log_folder_mark;
+    return !fs::exists(mark) || FileLock::try_acquire(mark, FileLock::Mode::shared);
+  });
   return folders;
 }
 
 std::vector<fs::path> unfinished_log_folders(const fs::path& parent, std::int64_t unix_millis) {
   const auto began = [](const fs::path& folder) { return modified_millis(folder / unfinished_mark); };
-  std::vector<fs::path> folders;
-  for (const std::string& name :
-       fs::is_directory(parent) ? list_folder(parent) : std::vector<std::string>{}) {
-    if (name.starts_with("logs") && began(parent / name) > unix_millis) folders.push_back(parent / name);
-  }
+  std::vector<fs::path> folders = log_folders(parent);
+  std::erase_if(folders, [&](const fs::path& folder) { return began(folder) <= unix_millis; });
   std::ranges::sort(folders, std::greater(), began);
   return folders;
 }

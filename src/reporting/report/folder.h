@@ -1,4 +1,4 @@
-// The report folder. It may hold files of the user's, which are left alone: each report is known by its text.
+// Writes the report folder. Files of the user's in it are left alone, since each report is known by its text.
 #pragma once
 
 #include "core/base/file_lock.h"

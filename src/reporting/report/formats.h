@@ -1,4 +1,4 @@
-// The reports for other programs and for browsers.
+// Formats a run for other programs and for browsers.
 #pragma once
 
 #include "reporting/report/run.h"

@@ -1,4 +1,4 @@
-// history.html: the runs as a grid of targets, with trends of time and size.
+// Writes history.html, which shows the runs as a grid of targets, with trends of time and size.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -41,7 +41,7 @@ std::map<std::string, Cell> cells_of(const Run& run) {
       own.state = "blocked";
     if (step.failed())
       own = {step.fails_the_run() ? "failed" : "ignored",
-             step.info.name + ": " + step.cause.value_or(diagnose::Cause{}).text.substr(0, 300)};
+             step.info.name + ": " + step.cause_or_unknown().text.substr(0, 300)};
     Cell& cell = cells[host_of(step.info)];
     if (std::ranges::find(by_gravity, own.state) > std::ranges::find(by_gravity, cell.state)) cell = own;
   }
@@ -143,11 +143,11 @@ std::string format_history_html(const std::vector<Run>& runs) {
       "{}</p></header>\n",
       last.result(), element("h1", "", title), count_of(runs.size(), "run"), failures,
       markup_text(run_title(last)), markup_text(last.version));
-  return html_page(title, head, grid(runs) + trends("Time", times, runs.size(), [](double value) {
-                                  return format_duration(Seconds(value));
-                                }) + trends("Wheel sizes", sizes, runs.size(), [](double value) {
-                                  return format_size(static_cast<std::uint64_t>(value));
-                                }));
+  const auto as_time = [](double value) { return format_duration(Seconds(value)); };
+  const auto as_size = [](double value) { return format_size(static_cast<std::uint64_t>(value)); };
+  return html_page(title, head,
+                   grid(runs) + trends("Time", times, runs.size(), as_time) +
+                       trends("Wheel sizes", sizes, runs.size(), as_size));
 }
 
 }  // namespace ww::report

@@ -1,8 +1,7 @@
-// index.html. Whatever comes from a log or a recipe passes through markup_text().
+// Writes index.html. Whatever comes from a log or a recipe passes through markup_text().
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "core/base/cancellation.h"
 #include "core/base/text.h"
@@ -14,8 +13,6 @@
 
 namespace ww::report {
 namespace {
-
-using engine::Status;
 
 std::string link(std::string_view relative_path, std::string_view text) {
   return fmt::format(R"(<a href="{}">{}</a>)", escape_url(relative_path, "/"), markup_text(text));
@@ -35,10 +32,16 @@ std::string_view state_of(const StepRecord& step) {
   return step.passed() && !step.outcome.changed ? "cached" : status_name(step.outcome.status);
 }
 
-std::string table(std::initializer_list<std::string_view> headings, const std::string& rows) {
+// Empty if there are no rows. Each row is the markup of its cells.
+std::string table(std::initializer_list<std::string_view> headings, const std::vector<std::string>& rows) {
+  if (rows.empty()) return {};
   std::string text = "<table><tr>";
   for (const std::string_view heading : headings) text += element("th", "", heading);
-  return text + "</tr>\n" + rows + "</table>\n";
+  return text + "</tr>\n<tr>" + join(rows, "</tr>\n<tr>") + "</tr>\n</table>\n";
+}
+
+std::string cell(std::string_view text, std::string_view css_class = {}) {
+  return element("td", css_class, text);
 }
 
 std::string html_section(std::string_view title, const std::string& content) {
@@ -90,30 +93,22 @@ std::string causes(const Run& run) {
 }
 
 std::string recap(const Run& run) {
-  std::string rows;
+  std::vector<std::string> rows;
   for (const auto& [host, tally] : tally_by_host(run)) {
-    rows += "<tr>" + element("td", "", host);
-    for (const auto& [column, count] : tally.columns()) {
-      rows += element("td", count == 0 ? "zero" : column, std::to_string(count));
-    }
-    rows += "</tr>\n";
+    std::string& row = rows.emplace_back(cell(host));
+    for (const auto& [column, count] : tally.columns())
+      row += cell(std::to_string(count), count == 0 ? "zero" : column);
   }
-  if (rows.empty()) return {};
   return table({"", "ok", "changed", "unreachable", "failed", "skipped", "rescued", "ignored"}, rows);
 }
 
 // The longest steps that ran, in the order of their starts.
 Steps timeline_steps(const Run& run) {
   constexpr std::size_t most = 150;
-  Steps steps;
-  for (const StepRecord& step : run.steps) {
-    if (step.started && step.ran()) steps.push_back(&step);
-  }
-  std::stable_sort(steps.begin(), steps.end(),
-                   [](auto* a, auto* b) { return a->outcome.seconds > b->outcome.seconds; });
+  Steps steps =
+      longest_first(run.steps_where([](const StepRecord& step) { return step.started && step.ran(); }));
   steps.resize(std::min(steps.size(), most));
-  std::stable_sort(steps.begin(), steps.end(), [](auto* a, auto* b) { return a->started < b->started; });
-  return steps;
+  return in_order_of_starting(steps);
 }
 
 std::string timeline(const Run& run) {
@@ -152,22 +147,19 @@ std::string timeline(const Run& run) {
 }
 
 std::string files(const Run& run) {
-  std::string rows;
+  std::vector<std::string> rows;
   for (const engine::FileDelivered& file : run.files) {
-    rows += "<tr>" + element("td", "", fs::path(file.path).filename().native()) +
-            element("td", "size", format_size(file.size)) + element("td", "digest", file.digest.hex()) +
-            "</tr>\n";
+    const std::string name = fs::path(file.path).filename();
+    rows.push_back(cell(name) + cell(format_size(file.size), "size") + cell(file.digest.hex(), "digest"));
   }
-  return rows.empty() ? "" : table({"file", "size", "SHA-256"}, rows);
+  return table({"file", "size", "SHA-256"}, rows);
 }
 
 std::string mirrors(const Run& run) {
-  std::string rows;
-  for (const engine::LocationFailed& failed : run.failed_locations) {
-    rows += "<tr>" + element("td", "", failed.location) + element("td", "", failed.reason) +
-            element("td", "", failed.step) + "</tr>\n";
-  }
-  return rows.empty() ? "" : table({"location", "reason", "step"}, rows);
+  std::vector<std::string> rows;
+  for (const engine::LocationFailed& failed : run.failed_locations)
+    rows.push_back(cell(failed.location) + cell(failed.reason) + cell(failed.step));
+  return table({"location", "reason", "step"}, rows);
 }
 
 std::string bullets(const std::vector<std::string>& lines) {
@@ -177,16 +169,15 @@ std::string bullets(const std::vector<std::string>& lines) {
 }
 
 std::string all_steps(const Run& run) {
-  std::string rows;
+  std::vector<std::string> rows;
   for (const StepRecord& step : run.steps) {
     const engine::Outcome& outcome = step.outcome;
     const bool measured = outcome.peak_memory > 0;
-    rows += fmt::format(
-        "<tr><td>{0}</td><td "
-        "class=\"{1}\">{1}</td><td>{2}</td><td>{3}</td><td>{4}</td><td>{5}</td><td>{6}</td></tr>\n",
-        markup_text(step.info.name), state_of(step), step.ran() ? duration(outcome.seconds) : "",
-        measured ? duration(outcome.cpu_seconds) : "", measured ? format_size(outcome.peak_memory) : "",
-        markup_text(step.info.not_hermetic), log_link(run, step));
+    rows.push_back(cell(step.info.name) + cell(state_of(step), state_of(step)) +
+                   cell(step.ran() ? duration(outcome.seconds) : "") +
+                   cell(measured ? duration(outcome.cpu_seconds) : "") +
+                   cell(measured ? format_size(outcome.peak_memory) : "") + cell(step.info.not_hermetic) +
+                   "<td>" + log_link(run, step) + "</td>");
   }
   if (rows.empty()) return {};
   return "<details><summary>All steps</summary>\n" +

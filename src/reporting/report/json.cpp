@@ -4,370 +4,300 @@
 
 #include <array>
 #include <cmath>
-#include <nlohmann/json.hpp>
+#include <span>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "reporting/report/folder.h"
+#include "reporting/report/json_text.h"
 #include "reporting/report/summary.h"
 
 namespace ww::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
-using Strings = std::vector<std::string>;
-using engine::Status;
-
 constexpr int format_version = 1;
-constexpr std::array<std::string_view, 6> fault_names{"step",        "input",         "surroundings",
-                                                      "unreachable", "damaged-cache", "cancelled"};
 
-constexpr std::array<const char*, 3> host_use_names{"", "reads", "writes"};
-
-std::string dump(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+// The names of each enum's values, in their order. An empty one is written as null.
+std::span<const char* const> names_for(Fault /*type*/) {
+  static constexpr std::array names{"step",        "input",         "surroundings",
+                                    "unreachable", "damaged-cache", "cancelled"};
+  return names;
 }
 
-double rounded(double seconds) {
-  return std::round(seconds * 1e6) / 1e6;
+std::span<const char* const> names_for(engine::HostUse /*type*/) {
+  static constexpr std::array names{"", "reads", "writes"};
+  return names;
 }
 
-Json write(double seconds) {
-  return rounded(seconds);
+std::span<const char* const> names_for(engine::Status /*type*/) {
+  return status_names;
 }
 
-Json write(std::int64_t number) {
-  return number;
+std::span<const char* const> names_for(Trend::State /*type*/) {
+  return trend_state_names;
 }
 
-Json write(const Digest& digest) {
-  return digest.hex();
-}
-
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
-Json write(const engine::Failure& failure) {
-  return {{"fault", fault_names.at(static_cast<std::size_t>(failure.fault))},
-          {"message", failure.message},
-          {"hint", text_or_null(failure.hint)},
-          {"exit_code", failure.exit_code},
-          {"signal", failure.signal},
-          {"timed_out", failure.timed_out},
-          {"guard", text_or_null(failure.guard)}};
-}
-
-Json write(const diagnose::Excerpt& excerpt) {
-  return {{"first_line", excerpt.first_line}, {"lines", excerpt.lines}};
-}
-
-Json write(const diagnose::Cause& cause) {
-  return {{"kind", cause.kind},
-          {"line", cause.line},
-          {"text", cause.text},
-          {"hint", text_or_null(cause.hint)},
-          {"context", write(cause.context)},
-          {"tail", write(cause.tail)},
-          {"python_stack", cause.python_stack},
-          {"native_stack", cause.native_stack}};
-}
-
-Json write(const engine::Placement& placement) {
-  return {{"node", placement.node},
-          {"job", placement.job},
-          {"queued_seconds", rounded(placement.queued_seconds)}};
-}
-
-Json write(const Trend& trend);
-
+template <class Value, class Type>
+concept Is = std::same_as<std::remove_const_t<Value>, Type>;
 template <class Value>
-Json write(const std::optional<Value>& value) {
-  return value ? write(*value) : Json();
-}
-
-Json write(const Trend& trend) {
-  return {{"state", trend.state},
-          {"text", trend.state + trend.detail},
-          {"last_good_run", write(trend.last_good_run)},
-          {"failing_since", write(trend.failing_since)},
-          {"changes", trend.changes},
-          {"commits", trend.commits},
-          {"bisection", text_or_null(trend.bisection)}};
-}
-
-// Member by member: a braced list would copy each value, and a run may have many thousands of steps.
-Json write(const StepRecord& step) {
-  const engine::Outcome& outcome = step.outcome;
-  Json json = Json::object();
-  auto& members = json.get_ref<Json::object_t&>();
-  members.reserve(27);
-  members.emplace_back("name", step.info.name);
-  members.emplace_back("recipe", step.info.recipe);
-  members.emplace_back("target", text_or_null(step.info.target));
-  members.emplace_back("title", step.info.title);
-  members.emplace_back("needs", step.needs);
-  members.emplace_back("status", status_name(outcome.status));
-  members.emplace_back("changed", outcome.changed);
-  members.emplace_back("rescued", outcome.rescued);
-  members.emplace_back("attempts", outcome.attempts);
-  members.emplace_back("planned", rounded(step.planned));
-  members.emplace_back("started", write(step.started));
-  members.emplace_back("finished", write(step.finished));
-  members.emplace_back("seconds", rounded(outcome.seconds));
-  members.emplace_back("cpu_seconds", rounded(outcome.cpu_seconds));
-  members.emplace_back("peak_memory", outcome.peak_memory);
-  members.emplace_back("cluster", write(outcome.placement));
-  members.emplace_back("key", write(outcome.key));
-  members.emplace_back("output", write(outcome.output));
-  members.emplace_back("not_hermetic", text_or_null(step.info.not_hermetic));
-  members.emplace_back("quarantine", text_or_null(step.info.quarantine));
-  members.emplace_back("has_shell", step.info.has_shell);
-  members.emplace_back("emulated", text_or_null(step.info.emulated));
-  members.emplace_back("host", text_or_null(host_use_names.at(static_cast<std::size_t>(step.info.host_use))));
-  members.emplace_back("log", text_or_null(outcome.log));
-  members.emplace_back("failure", write(outcome.failure));
-  members.emplace_back("cause", write(step.cause));
-  members.emplace_back("trend", write(step.trend));
-  return json;
-}
-
-Json write(const RecipeRecord& recipe) {
-  Json pins = Json::object();
-  for (const auto& [name, value] : recipe.pins) pins.get_ref<Json::object_t&>().emplace_back(name, value);
-  return {{"name", recipe.info.name},
-          {"path", recipe.info.path},
-          {"sha256", recipe.info.digest.hex()},
-          {"lock", recipe.lock_text.empty() ? Json() : Json(saved_lock_name(recipe.info.name))},
-          {"pins", std::move(pins)},
-          {"change", text_or_null(recipe.change)}};
-}
-
-Json write(const engine::LocationFailed& failed) {
-  return {
-      {"step", failed.step}, {"file", failed.file}, {"location", failed.location}, {"reason", failed.reason}};
-}
-
-Json write(const engine::Notice& note) {
-  return {{"step", text_or_null(note.step)},
-          {"text", note.text},
-          {"warning", text_or_null(note.kind)},
-          {"subject", text_or_null(note.subject)}};
-}
-
-Json write(const engine::FileDelivered& file) {
-  return {{"step", file.step},
-          {"path", file.path},
-          {"size", file.size},
-          {"sha256", file.digest.hex()},
-          {"exported", file.is_export}};
-}
-
+concept Optional = Is<Value, std::optional<typename Value::value_type>>;
 template <class Value>
-Json write_all(const std::vector<Value>& values) {
-  Json list = Json::array();
-  for (const Value& value : values) list.push_back(write(value));
-  return list;
+concept List = Is<Value, std::vector<typename Value::value_type>>;
+
+// Each record has one list_fields(), which calls a JsonWriter or a JsonReader with each of its fields.
+class JsonWriter {
+ public:
+  template <class Value>
+  static Json write(const Value& value) {
+    if constexpr (Is<Value, double>) {
+      return std::round(value * 1e6) / 1e6;
+    } else if constexpr (Is<Value, Digest>) {
+      return value.hex();
+    } else if constexpr (std::is_enum_v<Value>) {
+      return text_or_null(names_for(value)[static_cast<std::size_t>(value)]);
+    } else if constexpr (Optional<Value>) {
+      return value ? write(*value) : Json();
+    } else if constexpr (List<Value>) {
+      Json list = Json::array();
+      for (const auto& item : value) list.push_back(write(item));
+      return list;
+    } else if constexpr (std::is_aggregate_v<Value>) {
+      JsonWriter writer;
+      // An object copies its members when it grows, and a run may have many thousands of steps.
+      writer.members_.reserve(32);
+      list_fields(writer, value);
+      return std::move(writer.members_);
+    } else {
+      return value;
+    }
+  }
+
+  void operator()(const char* key, const auto& value) { derived(key, write(value)); }
+  // An empty text is written as null. The field may be missing, as in the reports of earlier releases.
+  void or_null(const char* key, const std::string& text) { derived(key, text_or_null(text)); }
+  // The field follows from others, so it is written but not read.
+  void derived(const char* key, Json value) { members_.emplace_back(key, std::move(value)); }
+
+ private:
+  static Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+  Json::object_t members_;
+};
+
+struct JsonReader {
+  template <class Value>
+  static void read(const Json& json, Value& value) {
+    if constexpr (Is<Value, Digest>) {
+      value = Digest::parse(json.get<std::string>()).value_or(Digest{});
+    } else if constexpr (std::is_enum_v<Value>) {
+      const auto names = names_for(value);
+      const auto name = std::ranges::find_if(names, [&](const char* each) { return json == each; });
+      if (name != names.end()) value = static_cast<Value>(name - names.begin());
+    } else if constexpr (Optional<Value>) {
+      if (!json.is_null()) read(json, value.emplace());
+    } else if constexpr (List<Value>) {
+      for (const Json& item : json) read(item, value.emplace_back());
+    } else if constexpr (std::is_aggregate_v<Value>) {
+      JsonReader reader{json};
+      list_fields(reader, value);
+    } else {
+      json.get_to(value);
+    }
+  }
+
+  void operator()(const char* key, auto& value) const { read(object.at(key), value); }
+  void or_null(const char* key, std::string& text) const {
+    if (object.contains(key) && !object.at(key).is_null()) read(object.at(key), text);
+  }
+  void derived(const char* /*key*/, const Json& /*value*/) const {}
+
+  const Json& object;
+};
+
+void list_fields(auto& field, Is<engine::Failure> auto& failure) {
+  field("fault", failure.fault);
+  field("message", failure.message);
+  field.or_null("hint", failure.hint);
+  field("exit_code", failure.exit_code);
+  field("signal", failure.signal);
+  field("timed_out", failure.timed_out);
+  field.or_null("guard", failure.guard);
 }
 
-Json write_recap(const Run& run) {
-  Json hosts = Json::object();
+void list_fields(auto& field, Is<diagnose::Excerpt> auto& excerpt) {
+  field("first_line", excerpt.first_line);
+  field("lines", excerpt.lines);
+}
+
+void list_fields(auto& field, Is<diagnose::Cause> auto& cause) {
+  field("kind", cause.kind);
+  field("line", cause.line);
+  field("text", cause.text);
+  field.or_null("hint", cause.hint);
+  field("context", cause.context);
+  field("tail", cause.tail);
+  field("python_stack", cause.python_stack);
+  field("native_stack", cause.native_stack);
+}
+
+void list_fields(auto& field, Is<engine::Placement> auto& placement) {
+  field("node", placement.node);
+  field("job", placement.job);
+  field("queued_seconds", placement.queued_seconds);
+}
+
+void list_fields(auto& field, Is<Trend> auto& trend) {
+  field("state", trend.state);
+  field("text", trend.text);
+  field("last_good_run", trend.last_good_run);
+  field("failing_since", trend.failing_since);
+  field("changes", trend.changes);
+  field("commits", trend.commits);
+  field.or_null("bisection", trend.bisection);
+}
+
+void list_fields(auto& field, Is<StepRecord> auto& step) {
+  field("name", step.info.name);
+  field("recipe", step.info.recipe);
+  field.or_null("target", step.info.target);
+  field("title", step.info.title);
+  field("needs", step.needs);
+  field("status", step.outcome.status);
+  field("changed", step.outcome.changed);
+  field("rescued", step.outcome.rescued);
+  field("attempts", step.outcome.attempts);
+  field("planned", step.planned);
+  field("started", step.started);
+  field("finished", step.finished);
+  field("seconds", step.outcome.seconds);
+  field("cpu_seconds", step.outcome.cpu_seconds);
+  field("peak_memory", step.outcome.peak_memory);
+  field("cluster", step.outcome.placement);
+  field("key", step.outcome.key);
+  field("output", step.outcome.output);
+  field.or_null("not_hermetic", step.info.not_hermetic);
+  field.or_null("quarantine", step.info.quarantine);
+  field("has_shell", step.info.has_shell);
+  field.or_null("emulated", step.info.emulated);
+  field("host", step.info.host_use);
+  field.or_null("log", step.outcome.log);
+  field("failure", step.outcome.failure);
+  field("cause", step.cause);
+  field("trend", step.trend);
+}
+
+void list_fields(auto& field, Is<RecipeRecord> auto& recipe) {
+  field("name", recipe.info.name);
+  field("path", recipe.info.path);
+  field("sha256", recipe.info.digest);
+  field.derived("lock", recipe.lock_text.empty() ? Json() : Json(saved_lock_name(recipe.info.name)));
+  field("pins", recipe.pins);
+  field.or_null("change", recipe.change);
+}
+
+void list_fields(auto& field, Is<engine::LocationFailed> auto& failed) {
+  field("step", failed.step);
+  field("file", failed.file);
+  field("location", failed.location);
+  field("reason", failed.reason);
+}
+
+void list_fields(auto& field, Is<engine::Notice> auto& note) {
+  field.or_null("step", note.step);
+  field("text", note.text);
+  field.or_null("warning", note.kind);
+  field.or_null("subject", note.subject);
+}
+
+void list_fields(auto& field, Is<engine::FileDelivered> auto& file) {
+  field("step", file.step);
+  field("path", file.path);
+  field("size", file.size);
+  field("sha256", file.digest);
+  field("exported", file.is_export);
+}
+
+Json recap_json(const Run& run) {
+  Json::object_t hosts;
   for (const auto& [host, tally] : tally_by_host(run)) {
     Json columns;
     for (const auto& [column, count] : tally.columns()) columns[std::string(column)] = count;
-    hosts.get_ref<Json::object_t&>().emplace_back(host, std::move(columns));
+    hosts.emplace_back(host, std::move(columns));
   }
   return hosts;
 }
 
-std::string text_at(const Json& json, const char* key) {
-  return json.at(key).is_null() ? "" : json.at(key).get<std::string>();
+void list_fields(auto& field, Is<Run> auto& run) {
+  std::vector<std::string> path;
+  for (const StepRecord* step : critical_path(run)) path.push_back(step->info.name);
+  field.derived("format", format_version);
+  field("wheelworks", run.version);
+  field("run", run.number);
+  field.derived("result", run.result());
+  field("exit_code", run.end.exit_code);
+  field("signal", run.end.signal);
+  field("failure", run.end.failure);
+  field.derived("started", format_utc(run.unix_millis / 1000, "%Y-%m-%dT%H:%M:%SZ"));
+  field("started_unix_millis", run.unix_millis);
+  field("seconds", run.seconds);
+  field("arguments", run.arguments);
+  field.or_null("working_dir", run.working_dir);
+  field.or_null("date", run.date);
+  field("jobs", run.jobs);
+  field("report_dir", run.report_dir);
+  field.derived("recap", recap_json(run));
+  field.derived("critical_path", path);
+  field("files", run.files);
+  field("notes", run.notes);
+  field("failed_locations", run.failed_locations);
+  field("recipes", run.recipes);
+  field("steps", run.steps);
 }
 
-// For a field that earlier releases did not write.
-std::string text_if_present(const Json& json, const char* key) {
-  return json.contains(key) ? text_at(json, key) : "";
+const char* host_use_by_name(const std::string& name, bool has_shell) {
+  if (has_shell) return name.ends_with("/upload") ? "writes" : "";
+  if (RE2::PartialMatch(name, "(deliver|export|publish)[^/]*$")) return "writes";
+  return contains(name, "/snapshot-") ? "reads" : "";
 }
 
-template <class Value>
-std::optional<Value> optional_at(const Json& json, const char* key) {
-  return json.at(key).is_null() ? std::nullopt : std::optional(json.at(key).get<Value>());
-}
-
-std::optional<engine::Failure> read_failure(const Json& json) {
-  if (json.is_null()) return std::nullopt;
-  const auto* fault = std::find(fault_names.begin(), fault_names.end(), text_at(json, "fault"));
-  return engine::Failure{
-      fault == fault_names.end() ? Fault::step : static_cast<Fault>(fault - fault_names.begin()),
-      text_at(json, "message"),
-      text_at(json, "hint"),
-      json.at("exit_code"),
-      json.at("signal"),
-      json.at("timed_out"),
-      Topic::other,
-      text_if_present(json, "guard")};
-}
-
-std::optional<diagnose::Cause> read_cause(const Json& json) {
-  if (json.is_null()) return std::nullopt;
-  const auto excerpt = [&](const char* key) {
-    return diagnose::Excerpt{json.at(key).at("first_line"), json.at(key).at("lines").get<Strings>()};
-  };
-  return diagnose::Cause{text_at(json, "kind"),
-                         json.at("line"),
-                         text_at(json, "text"),
-                         text_at(json, "hint"),
-                         excerpt("context"),
-                         excerpt("tail"),
-                         json.at("python_stack").get<Strings>(),
-                         json.at("native_stack").get<Strings>()};
-}
-
-std::optional<Trend> read_trend(const Json& json) {
-  if (json.is_null()) return std::nullopt;
-  const std::string state = text_at(json, "state");
-  return Trend{state,
-               text_at(json, "text").substr(state.size()),
-               optional_at<std::int64_t>(json, "last_good_run"),
-               optional_at<std::int64_t>(json, "failing_since"),
-               json.at("changes").get<Strings>(),
-               json.value("commits", Strings()),
-               text_if_present(json, "bisection")};
-}
-
-std::optional<engine::Placement> read_placement(const Json& json) {
-  if (json.is_null()) return std::nullopt;
-  return engine::Placement{text_at(json, "node"), text_at(json, "job"), json.at("queued_seconds")};
-}
-
-Status read_status(const std::string& name) {
-  auto status = Status::ok;
-  while (status != Status::cancelled && status_name(status) != name) {
-    status = static_cast<Status>(static_cast<int>(status) + 1);
+// Adds the fields that earlier releases did not write. Some follow from the words of those releases.
+void upgrade_report(Json& json) {
+  for (Json& step : json.at("steps")) {
+    if (!step.contains("host")) step["host"] = host_use_by_name(step.at("name"), step.at("has_shell"));
+    step.emplace("cluster", nullptr);
+    if (!step.at("trend").is_null()) step["trend"].emplace("commits", Json::array());
   }
-  return status;
-}
-
-// Earlier releases had no field for what the next three functions read, so there it follows from their words.
-engine::HostUse read_host_use(const Json& step) {
-  using enum engine::HostUse;
-  if (step.contains("host")) return step["host"].is_null() ? none : step["host"] == "reads" ? reads : writes;
-  const std::string name = text_at(step, "name");
-  if (step.at("has_shell")) return name.ends_with("/upload") ? writes : none;
-  if (RE2::PartialMatch(name, "(deliver|export|publish)[^/]*$")) return writes;
-  return contains(name, "/snapshot-") ? reads : none;
-}
-
-engine::Notice read_note(const Json& json) {
-  const std::string text = text_at(json, "text");
-  if (!json.contains("warning") && text.starts_with("warning: "))
-    return {text_at(json, "step"), text, "unnamed", text};
-  return {text_at(json, "step"), text, text_if_present(json, "warning"), text_if_present(json, "subject")};
-}
-
-bool read_is_export(const Json& file) {
-  return file.value("exported", !RE2::PartialMatch(text_at(file, "step"), "/deliver|-deliver$"));
-}
-
-StepRecord read_step(const Json& json) {
-  return {.info = {text_at(json, "name"), text_at(json, "recipe"), text_at(json, "target"),
-                   text_at(json, "title"), text_at(json, "not_hermetic"), text_at(json, "quarantine"),
-                   json.at("has_shell"), text_if_present(json, "emulated"), read_host_use(json)},
-          .needs = json.at("needs").get<Strings>(),
-          .planned = json.at("planned"),
-          .started = optional_at<double>(json, "started"),
-          .finished = optional_at<double>(json, "finished"),
-          .outcome = {.status = read_status(text_at(json, "status")),
-                      .changed = json.at("changed"),
-                      .rescued = json.at("rescued"),
-                      .attempts = json.at("attempts"),
-                      .key = Digest::parse(text_at(json, "key")),
-                      .output = Digest::parse(text_at(json, "output")),
-                      .seconds = json.at("seconds"),
-                      .cpu_seconds = json.at("cpu_seconds"),
-                      .peak_memory = json.at("peak_memory"),
-                      .log = text_at(json, "log"),
-                      .failure = read_failure(json.at("failure")),
-                      .placement = read_placement(json.value("cluster", Json()))},
-          .cause = read_cause(json.at("cause")),
-          .trend = read_trend(json.at("trend"))};
-}
-
-Run read_run(const Json& json) {
-  Run run{.number = optional_at<std::int64_t>(json, "run"),
-          .unix_millis = json.at("started_unix_millis"),
-          .seconds = json.at("seconds"),
-          .version = text_at(json, "wheelworks"),
-          .arguments = json.at("arguments").get<Strings>(),
-          .report_dir = text_at(json, "report_dir"),
-          .jobs = json.at("jobs"),
-          .date = text_if_present(json, "date"),
-          .working_dir = text_if_present(json, "working_dir"),
-          .end = {json.at("exit_code"), json.at("signal"), read_failure(json.at("failure"))}};
-  const auto digest = [](const Json& it) { return Digest::parse(text_at(it, "sha256")).value_or(Digest{}); };
-  for (const Json& it : json.at("recipes")) {
-    run.recipes.push_back({.info = {text_at(it, "name"), text_at(it, "path"), digest(it)},
-                           .pins = it.at("pins").get<std::map<std::string, std::string>>(),
-                           .change = text_if_present(it, "change")});
+  for (Json& note : json.at("notes")) {
+    const std::string text = note.at("text");
+    if (!note.contains("warning") && text.starts_with("warning: "))
+      note.update({{"warning", "unnamed"}, {"subject", text}});
   }
-  for (const Json& it : json.at("steps")) run.steps.push_back(read_step(it));
-  for (const Json& it : json.at("failed_locations")) {
-    run.failed_locations.push_back(
-        {text_at(it, "step"), text_at(it, "file"), text_at(it, "location"), text_at(it, "reason")});
+  for (Json& file : json.at("files")) {
+    if (!file.contains("exported"))
+      file["exported"] = !RE2::PartialMatch(file.at("step").get<std::string>(), "/deliver|-deliver$");
   }
-  for (const Json& it : json.at("notes")) run.notes.push_back(read_note(it));
-  for (const Json& it : json.at("files")) {
-    run.files.push_back(
-        {text_at(it, "step"), text_at(it, "path"), it.at("size"), digest(it), read_is_export(it)});
-  }
-  return run;
 }
 
 }  // namespace
 
 std::string format_json(const Run& run) {
-  Strings path;
-  for (const StepRecord* step : critical_path(run)) path.push_back(step->info.name);
-  Json json{{"format", format_version},
-            {"wheelworks", run.version},
-            {"run", write(run.number)},
-            {"result", run.result()},
-            {"exit_code", run.end.exit_code},
-            {"signal", run.end.signal},
-            {"failure", write(run.end.failure)},
-            {"started", format_utc(run.unix_millis / 1000, "%Y-%m-%dT%H:%M:%SZ")},
-            {"started_unix_millis", run.unix_millis},
-            {"seconds", rounded(run.seconds)},
-            {"arguments", run.arguments},
-            {"working_dir", text_or_null(run.working_dir)},
-            {"date", text_or_null(run.date)},
-            {"jobs", run.jobs},
-            {"report_dir", run.report_dir},
-            {"recap", write_recap(run)},
-            {"critical_path", path},
-            {"files", write_all(run.files)},
-            {"notes", write_all(run.notes)},
-            {"failed_locations", write_all(run.failed_locations)},
-            {"recipes", write_all(run.recipes)},
-            {"steps", nullptr}};
-  json["steps"] = write_all(run.steps);
-  return dump(json, 1) + "\n";
+  return json_text(JsonWriter::write(run), 1);
 }
 
-Run parse_json(std::string_view text) {
-  try {
-    const Json json = Json::parse(text);
-    if (json.at("format").get<int>() > format_version) {
-      throw Error(Fault::input, "a later version of wheelworks saved this run", "upgrade wheelworks");
-    }
-    return read_run(json);
-  } catch (const Json::exception& error) {
-    throw Error(Fault::input, std::string("the saved run is damaged: ") + error.what());
-  }
+Run parse_json(std::string_view text) try {
+  Json json = Json::parse(text);
+  if (json.at("format").get<int>() > format_version)
+    throw Error(Fault::input, "a later version of wheelworks saved this run", "upgrade wheelworks");
+  upgrade_report(json);
+  Run run;
+  JsonReader::read(json, run);
+  return run;
+} catch (const Json::exception& error) {
+  throw Error(Fault::input, std::string("the saved run is damaged: ") + error.what());
 }
 
 std::string format_json(const diagnose::Cause& cause) {
-  return dump(write(cause), -1) + "\n";
+  return json_text(JsonWriter::write(cause));
 }
 
 }  // namespace ww::report

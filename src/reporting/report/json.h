@@ -1,4 +1,4 @@
-// The JSON formats. report.json holds a whole run but its locks, so it is also what the history saves.
+// Writes and reads report.json, which holds a whole run but its locks, so it is also what the history saves.
 #pragma once
 
 #include "reporting/report/run.h"

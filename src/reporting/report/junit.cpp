@@ -1,4 +1,4 @@
-// junit.xml, in the dialect that Jenkins reads.
+// Writes junit.xml, in the dialect that Jenkins reads.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -106,12 +106,12 @@ void add_case(Suite& suite, const Run& run, const StepRecord& step) {
     ++suite.skipped;
     inner = fmt::format(R"(<skipped message="{}"/>)", markup_text(reason_for_skipping(step)));
   } else if (step.trend) {
-    inner = "<system-out>" + markup_text(step.trend->state + step.trend->detail) + "</system-out>";
+    inner = "<system-out>" + markup_text(step.trend->text) + "</system-out>";
   }
   add_element(suite, class_of(step.info), step.info.name, step.outcome.seconds, inner);
 }
 
-// Without it a run that failed outside any step would look green.
+// Without this suite, a run that failed outside any step would look green.
 Suite suite_for(const engine::Failure& failure) {
   return {.tests = 1,
           .errors = 1,

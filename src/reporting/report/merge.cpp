@@ -45,11 +45,8 @@ void add_new(std::vector<Item>& all, const std::vector<Item>& more, Identify ide
 void add_recipes(Run& merged, const Run& run) {
   add_new(merged.recipes, run.recipes, [](const RecipeRecord& recipe) { return recipe.info.name; });
   for (const RecipeRecord& recipe : run.recipes) {
-    const auto differs = [&](const RecipeRecord& known) {
-      return known.info.name == recipe.info.name &&
-             (known.info.digest != recipe.info.digest || known.pins != recipe.pins);
-    };
-    if (std::any_of(merged.recipes.begin(), merged.recipes.end(), differs)) {
+    const RecipeRecord& known = merged.recipe(recipe.info.name);
+    if (known.info.digest != recipe.info.digest || known.pins != recipe.pins) {
       merged.notes.push_back(
           {.text = "the shards built " + recipe.info.name + " from different recipes or pins; use --locked"});
     }
@@ -59,8 +56,7 @@ void add_recipes(Run& merged, const Run& run) {
 }  // namespace
 
 Run merge_runs(const std::vector<Run>& runs) {
-  const Run& earliest = *std::min_element(
-      runs.begin(), runs.end(), [](const Run& a, const Run& b) { return a.unix_millis < b.unix_millis; });
+  const Run& earliest = *std::ranges::min_element(runs, {}, &Run::unix_millis);
   Run merged{.unix_millis = earliest.unix_millis,
              .version = earliest.version,
              .arguments = without_shard(earliest.arguments),

@@ -1,4 +1,4 @@
-// Several runs, such as the shards of one build, as if they had been one.
+// Merges several runs, such as the shards of one build, into one.
 #pragma once
 
 #include "reporting/report/run.h"

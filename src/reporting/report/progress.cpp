@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "reporting/diagnose/printable.h"
+#include "reporting/report/summary.h"
 
 namespace ww::report {
 namespace {
@@ -40,18 +41,18 @@ Progress::~Progress() {
   redraw({});
 }
 
-void Progress::started(const std::string& step) {
+void Progress::show(const engine::StepStarted& event) {
   const std::scoped_lock lock(mutex_);
   if (terminal_ < 0) {
-    say(Colour::none, "started", step);
+    say(Colour::none, "started", event.step);
     return;
   }
-  std::erase_if(running_, [&](const Running& it) { return it.name == step; });
-  running_.push_back({step, std::chrono::steady_clock::now()});
+  std::erase_if(running_, [&](const Running& it) { return it.name == event.step; });
+  running_.push_back({event.step, std::chrono::steady_clock::now()});
   if (!painter_.joinable()) painter_ = std::thread([this] { keep_drawing(); });
 }
 
-void Progress::advanced(const engine::StepProgress& event) {
+void Progress::show(const engine::StepProgress& event) {
   const std::scoped_lock lock(mutex_);
   for (Running& step : running_) {
     if (step.name != event.step) continue;
@@ -60,7 +61,7 @@ void Progress::advanced(const engine::StepProgress& event) {
   }
 }
 
-void Progress::wrote(const engine::StepOutput& event) {
+void Progress::show(const engine::StepOutput& event) {
   constexpr std::size_t longest = 1U << 16U;
   const std::scoped_lock lock(mutex_);
   std::string& text = unfinished_lines_[event.step] +=
@@ -108,9 +109,9 @@ void Progress::finished(const StepRecord& step, std::size_t total) {
   }
 }
 
-void Progress::note(const engine::Notice& notice) {
+void Progress::show(const engine::Notice& notice) {
   const std::scoped_lock lock(mutex_);
-  say(Colour::cyan, "note", notice.step.empty() ? notice.text : notice.step + ": " + notice.text);
+  say(Colour::cyan, "note", note_line(notice));
 }
 
 void Progress::say(Colour colour, std::string_view word, std::string_view text) {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <mutex>
 #include <thread>
 
-#include <map>
 #include "core/base/cancellation.h"
 #include "reporting/report/run.h"
 #include "reporting/report/style.h"
@@ -22,13 +22,13 @@ class Progress {
   // Leaves nothing of the live lines.
   ~Progress();
 
-  void started(const std::string& step);
-  void advanced(const engine::StepProgress& event);
-  void wrote(const engine::StepOutput& event);
+  void show(const engine::StepStarted& event);
+  void show(const engine::StepProgress& event);
+  void show(const engine::StepOutput& event);
+  void show(const engine::Notice& notice);
   void retrying(const StepRecord& step);
   // Says nothing of a cache hit. `total` is the number of steps planned so far.
   void finished(const StepRecord& step, std::size_t total);
-  void note(const engine::Notice& notice);
 
  private:
   struct Running {
@@ -37,7 +37,7 @@ class Progress {
     std::string status;  // the amount downloaded, or the last line of output
   };
 
-  // Returns what is to be printed of them.
+  // Notes the last of these lines as the status of the step, and returns those that are to be printed.
   std::string take_lines(const std::string& step, const std::vector<std::string>& lines);
   void say(Colour colour, std::string_view word, std::string_view text);
   void redraw(std::string above);

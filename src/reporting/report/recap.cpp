@@ -58,8 +58,7 @@ std::string clock_time(double seconds) {
 }
 
 std::string time_line(const Run& run, const Steps& timed) {
-  const auto last = std::max_element(timed.begin(), timed.end(),
-                                     [](auto* a, auto* b) { return a->finished < b->finished; });
+  const auto last = std::ranges::max_element(timed, {}, &StepRecord::finished);
   const std::time_t end = (run.unix_millis + std::llround(run.seconds * 1000)) / 1000;
   std::tm parts{};
   ::localtime_r(&end, &parts);
@@ -72,13 +71,12 @@ std::string time_line(const Run& run, const Steps& timed) {
 }
 
 std::string timing_lines(const Run& run, std::size_t most) {
-  Steps timed;
-  for (const StepRecord& step : run.steps) {
-    if ((step.passed() || step.ran()) && step.outcome.seconds >= 0.005) timed.push_back(&step);
-  }
+  constexpr double shortest_shown = 0.005;
+  Steps timed = run.steps_where([&](const StepRecord& step) {
+    return (step.passed() || step.ran()) && step.outcome.seconds >= shortest_shown;
+  });
   std::string text = time_line(run, timed);
-  std::stable_sort(timed.begin(), timed.end(),
-                   [](auto* a, auto* b) { return a->outcome.seconds > b->outcome.seconds; });
+  timed = longest_first(timed);
   timed.resize(std::min(timed.size(), most));
   for (const StepRecord* step : timed) {
     const engine::StepInfo& info = step->info;
@@ -113,7 +111,8 @@ std::string unfinished_lines(const Run& run) {
   std::string text;
   for (const auto& [title, status] :
        {std::pair("Blocked", Status::blocked), {"Cancelled", Status::cancelled}}) {
-    const Steps steps = steps_with(run, status);
+    const Steps steps =
+        run.steps_where([wanted = status](const StepRecord& step) { return step.outcome.status == wanted; });
     if (!steps.empty()) text += fmt::format("{}: {}\n", title, printable(list_names(steps, 4)));
   }
   return text.empty() ? text : "\n" + text;
@@ -123,11 +122,9 @@ std::string critical_path_line(const Run& run) {
   constexpr std::size_t most = 6;
   const Steps path = critical_path(run);
   if (path.empty()) return {};
-  std::vector<double> times;
   double total = 0;
-  for (const StepRecord* step : path) total += times.emplace_back(step->outcome.seconds);
-  std::sort(times.rbegin(), times.rend());
-  const double shortest_shown = times[std::min(times.size(), most) - 1];
+  for (const StepRecord* step : path) total += step->outcome.seconds;
+  const double shortest_shown = longest_first(path)[std::min(path.size(), most) - 1]->outcome.seconds;
   std::vector<std::string> parts;
   std::size_t shown = 0;
   for (const StepRecord* step : path) {
@@ -143,7 +140,6 @@ std::string critical_path_line(const Run& run) {
 
 std::string mirror_lines(const Run& run, std::size_t most) {
   std::vector<std::string> lines;
-  lines.reserve(run.failed_locations.size());
   for (const engine::LocationFailed& failed : run.failed_locations) {
     lines.push_back(failed.location + ": " + failed.reason);
   }
@@ -154,7 +150,7 @@ std::string problem_lines(const Run& run, const Problem& problem, const Style& s
   constexpr std::size_t longest_cause = 2000;
   const StepRecord& first = problem.first();
   const diagnose::Cause& cause = problem.cause();
-  const bool fatal = first.failed() && first.outcome.status != Status::ignored;
+  const bool fatal = first.fails_the_run();
   std::string text =
       fmt::format("\n{} {}\n", style.paint(fatal ? Colour::red : Colour::magenta, problem.label()),
                   printable(list_names(problem.steps, 6)));

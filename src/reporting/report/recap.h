@@ -1,4 +1,5 @@
-// The text that ends a run. Its first part is Ansible's to the column, so that existing log parsers read it.
+// The recap is the text that ends a run. Its first part is Ansible's to the column, so that existing log
+// parsers read it.
 #pragma once
 
 #include "reporting/report/run.h"

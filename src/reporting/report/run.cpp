@@ -1,7 +1,6 @@
 #include "reporting/report/run.h"
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 
 namespace ww::report {
@@ -11,6 +10,30 @@ using engine::Status;
 bool StepRecord::failed() const {
   return outcome.status == Status::failed || outcome.status == Status::unreachable ||
          outcome.status == Status::ignored;
+}
+
+const diagnose::Cause& StepRecord::cause_or_unknown() const {
+  static const diagnose::Cause unknown;
+  return cause ? *cause : unknown;
+}
+
+const RecipeRecord& Run::recipe(const std::string& name) const {
+  static const RecipeRecord none;
+  const auto found = std::ranges::find(recipes, name, [](const auto& each) { return each.info.name; });
+  return found == recipes.end() ? none : *found;
+}
+
+const StepRecord* Run::find_step(const std::string& name) const {
+  const auto found = std::ranges::find(steps, name, [](const auto& each) { return each.info.name; });
+  return found == steps.end() ? nullptr : &*found;
+}
+
+Steps Run::steps_where(const std::function<bool(const StepRecord&)>& is_wanted) const {
+  Steps found;
+  for (const StepRecord& step : steps) {
+    if (is_wanted(step)) found.push_back(&step);
+  }
+  return found;
 }
 
 std::vector<std::string> Run::recipe_names() const {
@@ -36,9 +59,7 @@ std::vector<std::string> Run::option_values(const std::string& name) const {
 }
 
 std::string_view status_name(Status status) {
-  constexpr std::array<std::string_view, 7> names{"ok",          "ignored", "skipped",  "failed",
-                                                  "unreachable", "blocked", "cancelled"};
-  return names.at(static_cast<std::size_t>(status));
+  return status_names.at(static_cast<std::size_t>(status));
 }
 
 int fatal_signal(const engine::Failure& failure) {
@@ -90,7 +111,7 @@ void RunRecorder::apply(const engine::StepFinished& event) {
   record.finished = run_.seconds;
 }
 
-// `verify` runs a step twice, and it says the same again.
+// `verify` runs a step twice, so the same notice may come twice.
 void RunRecorder::apply(const engine::Notice& event) {
   if (noted_.emplace(event.step, event.text).second) run_.notes.push_back(event);
 }
@@ -105,7 +126,7 @@ void RunRecorder::apply(const engine::InputsPinned& event) {
 
 void RunRecorder::apply(const engine::RunFinished& event) {
   run_.end = event;
-  const bool stopped = run_.superseded() || event.exit_code > 128;
+  const bool stopped = run_.was_stopped();
   if (stopped && event.failure && event.failure->fault == Fault::cancelled) run_.end.failure.reset();
   if (!stopped)
     std::erase_if(run_.steps, [](const StepRecord& step) { return !step.started && !step.finished; });
@@ -117,8 +138,8 @@ void RunRecorder::apply(const engine::RunFinished& event) {
     }
     if (record.passed() && (record.outcome.attempts < 2 || record.outcome.rescued)) record.cause.reset();
     if (record.passed() && record.cause) {
-      record.trend = {.state = "flaky",
-                      .detail = ": it failed, and then passed on a retry with the same inputs"};
+      record.trend = {.state = Trend::State::flaky,
+                      .text = "flaky: it failed, and then passed on a retry with the same inputs"};
     }
     if (record.outcome.status != Status::cancelled) continue;
     record.outcome.failure.reset();

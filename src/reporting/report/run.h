@@ -1,6 +1,8 @@
-// A run as the fold of its events. Every report is a function of this one value.
+// A Run holds all that the events of one run have told. Every report is a function of this one value.
 #pragma once
 
+#include <array>
+#include <functional>
 #include <set>
 #include <unordered_map>
 
@@ -11,8 +13,10 @@ namespace ww::report {
 
 // How a step's result compares with earlier runs.
 struct Trend {
-  std::string state;  // "new", "still failing", "flaky" or "fixed": values of report.json, which never change
-  std::string detail;
+  enum class State : std::uint8_t { new_failure, still_failing, flaky, fixed };
+
+  State state = State::new_failure;
+  std::string text;  // for people: "still failing since run 2"
   std::optional<std::int64_t> last_good_run;
   std::optional<std::int64_t> failing_since;
   std::vector<std::string> changes;  // since the last good run
@@ -21,6 +25,11 @@ struct Trend {
 
   bool operator==(const Trend&) const = default;
 };
+
+// The names of the states and statuses are values of report.json, which never change.
+inline constexpr std::array trend_state_names{"new", "still failing", "flaky", "fixed"};
+inline constexpr std::array status_names{"ok",          "ignored", "skipped",  "failed",
+                                         "unreachable", "blocked", "cancelled"};
 
 // A case of a JUnit file that a test wrote.
 struct TestCase {
@@ -48,22 +57,27 @@ struct StepRecord {
   // Only junit.xml holds these: there may be many thousands, which the history would keep for every run.
   std::vector<TestCase> test_cases;
 
+  // `name` is a step's whole name, or the end of it after a slash.
+  bool is_named(const std::string& name) const { return ('/' + info.name).ends_with('/' + name); }
+  const diagnose::Cause& cause_or_unknown() const;
   bool passed() const { return outcome.status == engine::Status::ok; }
-  // Whether or not the recipe ignores it.
+  // A failure that the recipe ignores counts too.
   bool failed() const;
   bool fails_the_run() const { return failed() && outcome.status != engine::Status::ignored; }
   bool is_quarantined() const {
     return outcome.status == engine::Status::ignored && !info.quarantine.empty();
   }
-  // It was running when the run was stopped.
+  // Whether the step was running when the run was stopped.
   bool was_cut_short() const { return started && outcome.status == engine::Status::cancelled; }
-  // The same for two runs that gave it the same inputs, but for a nightly's date.
+  // This digest is the same in two runs that gave the step the same inputs, but for a nightly's date.
   std::optional<Digest> inputs_digest() const {
     return outcome.undated_key ? outcome.undated_key : outcome.key;
   }
-  // It took time of its own, as opposed to a cache hit or a step that was never reached.
+  // Whether the step took time of its own, as opposed to a cache hit or a step that was never reached.
   bool ran() const { return outcome.changed || failed() || (started && !passed()); }
 };
+
+using Steps = std::vector<const StepRecord*>;
 
 struct RecipeRecord {
   engine::RecipeInfo info;
@@ -91,7 +105,14 @@ struct Run {
   engine::RunFinished end;
 
   bool superseded() const { return end.exit_code == 4; }
+  // Whether a signal or a newer run ended this one.
+  bool was_stopped() const { return superseded() || end.exit_code > 128; }
   std::vector<std::string> recipe_names() const;
+  // An empty record if the run has no recipe of this name.
+  const RecipeRecord& recipe(const std::string& name) const;
+  // Null if the run has no step of this name.
+  const StepRecord* find_step(const std::string& name) const;
+  Steps steps_where(const std::function<bool(const StepRecord&)>& is_wanted) const;
   // "success", "failure", "cancelled" or "superseded".
   std::string_view result() const;
   // What the command line gave for an option, such as "--set".

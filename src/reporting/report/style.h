@@ -1,4 +1,4 @@
-// Colours for a terminal.
+// A Style paints text for a terminal, or leaves it plain.
 #pragma once
 
 #include <cstdint>

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <ranges>
+
 #include "core/base/text.h"
 #include "reporting/report/find_cause.h"
 
@@ -24,8 +24,7 @@ std::vector<std::pair<Trend, Steps>> by_trend(const Steps& steps) {
   for (const StepRecord* step : steps) {
     if (!step->trend) continue;
     const Trend& trend = *step->trend;
-    auto group =
-        std::find_if(groups.begin(), groups.end(), [&](const auto& it) { return it.first == trend; });
+    auto group = std::ranges::find(groups, trend, &std::pair<Trend, Steps>::first);
     if (group == groups.end()) group = groups.insert(group, {trend, {}});
     group->second.push_back(step);
   }
@@ -42,27 +41,11 @@ double seconds_of(const Chain* chain) {
   return chain == nullptr ? 0 : chain->seconds;
 }
 
-// In this order, each step comes after all that it needs.
-Steps in_order_of_finishing(const Run& run) {
-  Steps order;
-  for (const StepRecord& step : run.steps) {
-    if (step.finished) order.push_back(&step);
-  }
-  std::stable_sort(order.begin(), order.end(), [](auto* a, auto* b) { return a->finished < b->finished; });
-  return order;
-}
-
 }  // namespace
 
 std::vector<std::pair<std::string_view, unsigned>> Tally::columns() const {
   return {{"ok", ok},           {"changed", changed}, {"unreachable", unreachable}, {"failed", failed},
           {"skipped", skipped}, {"rescued", rescued}, {"ignored", ignored}};
-}
-
-const diagnose::Cause& Problem::cause() const {
-  static const diagnose::Cause none;
-  const std::optional<diagnose::Cause>& cause = first().cause;
-  return cause ? *cause : none;
 }
 
 std::string_view Problem::label() const {
@@ -74,7 +57,7 @@ std::vector<std::string> Problem::trend_lines() const {
   std::vector<std::string> lines;
   for (const auto& [trend, members] : by_trend(steps)) {
     const std::string which = members.size() == steps.size() ? "" : " (" + list_names(members, 3) + ")";
-    lines.push_back(trend.state + trend.detail + which);
+    lines.push_back(trend.text + which);
     for (std::size_t i = 0; i < std::min(trend.changes.size(), most_changes); ++i) {
       lines.push_back("  " + trend.changes[i]);
     }
@@ -122,8 +105,11 @@ Steps critical_path(const Run& run) {
   std::unordered_map<std::string_view, Chain> chains;
   std::map<double, const Chain*> longest_by;  // of those that had ended by that time
   const Chain* longest = nullptr;
-  for (const StepRecord* step : in_order_of_finishing(run)) {
-    // It also waited for the queries whose answers it was planned from.
+  // In the order of finishing, each step comes after all that it needs.
+  Steps order = run.steps_where([](const StepRecord& step) { return step.finished.has_value(); });
+  std::ranges::stable_sort(order, {}, &StepRecord::finished);
+  for (const StepRecord* step : order) {
+    // A step also waited for the queries whose answers it was planned from.
     const auto later = longest_by.lower_bound(step->planned);
     const Chain* before = later == longest_by.begin() ? nullptr : std::prev(later)->second;
     for (const std::string& need : step->needs) {
@@ -141,12 +127,15 @@ Steps critical_path(const Run& run) {
   return {path.rbegin(), path.rend()};
 }
 
-Steps steps_with(const Run& run, Status status) {
-  Steps found;
-  for (const StepRecord& step : run.steps) {
-    if (step.outcome.status == status) found.push_back(&step);
-  }
-  return found;
+Steps longest_first(Steps steps) {
+  std::ranges::stable_sort(steps, std::greater(),
+                           [](const StepRecord* step) { return step->outcome.seconds; });
+  return steps;
+}
+
+Steps in_order_of_starting(Steps steps) {
+  std::ranges::stable_sort(steps, {}, &StepRecord::started);
+  return steps;
 }
 
 std::string list_names(const Steps& steps, std::size_t most) {
@@ -195,7 +184,7 @@ std::vector<std::string> note_lines(const Run& run) {
     if (note.is_warning()) lines.push_back(note_line(note));
   }
   for (const auto& [trend, steps] : by_trend(recovered)) {
-    lines.push_back(fmt::format("{}: {}{}", list_names(steps, 4), trend.state, trend.detail));
+    lines.push_back(list_names(steps, 4) + ": " + trend.text);
   }
   for (const engine::Notice& note : run.notes) {
     if (!note.is_warning()) lines.push_back(note_line(note));
@@ -226,14 +215,10 @@ std::string placement_text(const StepRecord& step) {
 }
 
 std::vector<std::string> cluster_lines(const Run& run) {
-  Steps placed;
-  for (const StepRecord& step : run.steps) {
-    if (step.outcome.placement) placed.push_back(&step);
-  }
-  std::stable_sort(placed.begin(), placed.end(),
-                   [](auto* a, auto* b) { return a->outcome.seconds > b->outcome.seconds; });
+  const auto is_placed = [](const StepRecord& step) { return step.outcome.placement.has_value(); };
   std::vector<std::string> lines;
-  for (const StepRecord* step : placed) lines.push_back(step->info.name + ": " + placement_text(*step));
+  for (const StepRecord* step : longest_first(run.steps_where(is_placed)))
+    lines.push_back(step->info.name + ": " + placement_text(*step));
   return lines;
 }
 
@@ -260,7 +245,6 @@ std::string options_again(const Run& run, const std::vector<std::string>& names)
 }
 
 std::string shell_command(const Run& run, const StepRecord& step) {
-  if (!step.info.has_shell) return {};
   // The cache remembers the rest of the command line.
   std::string command =
       "wheelworks shell " + shell_quote(step.info.name) + options_again(run, {"--cache-dir"});

@@ -1,4 +1,4 @@
-// What several reports derive from a run.
+// The facts that several reports derive from a run: tallies, problems, notes and the critical path.
 #pragma once
 
 #include "reporting/report/run.h"
@@ -18,14 +18,12 @@ struct Tally {
   std::vector<std::pair<std::string_view, unsigned>> columns() const;
 };
 
-using Steps = std::vector<const StepRecord*>;
-
 // Steps that failed, or were flaky, for one reason.
 struct Problem {
   Steps steps;  // the first one's cause and log stand for all
 
   const StepRecord& first() const { return *steps.front(); }
-  const diagnose::Cause& cause() const;
+  const diagnose::Cause& cause() const { return first().cause_or_unknown(); }
   // "FAILED", "UNREACHABLE", "IGNORED", "QUARANTINED" or "RETRIED".
   std::string_view label() const;
   // One line for each distinct trend, each followed by its changes, indented.
@@ -38,7 +36,8 @@ std::map<std::string, Tally> tally_by_host(const Run& run);
 
 // The chain of steps that ran which took longest, first step first.
 Steps critical_path(const Run& run);
-Steps steps_with(const Run& run, engine::Status status);
+Steps longest_first(Steps steps);
+Steps in_order_of_starting(Steps steps);
 // "a, b, c and 4 more".
 std::string list_names(const Steps& steps, std::size_t most);
 
@@ -55,13 +54,13 @@ std::vector<std::string> cluster_lines(const Run& run);
 // "n2 (job 17), queued 3.1s". Empty for a step that ran here.
 std::string placement_text(const StepRecord& step);
 
-// That of the first recipe that has one; otherwise empty.
+// The commit of the first recipe that has one; otherwise empty.
 std::string source_commit(const Run& run);
 // "Run 12 of demo failed: 3 steps failed and 2 were blocked".
 std::string headline(const Run& run);
 // " --cache-dir /srv/cache": those of these options that the run was given, for another command line.
 std::string options_again(const Run& run, const std::vector<std::string>& names);
-// Empty if the step has no shell.
+// For a step that has a shell.
 std::string shell_command(const Run& run, const StepRecord& step);
 
 }  // namespace ww::report

@@ -8,7 +8,7 @@
 namespace ww::report {
 namespace {
 
-// It is masked only now, since XML has many ways to spell a secret.
+// Secrets are masked after parsing, since XML has many ways to spell a secret.
 void add_cases(StepRecord& step, std::string_view xml, const engine::SecretMask& mask) {
   for (TestSuite& suite : parse_junit(xml)) {
     for (TestCase& each : suite.cases) {

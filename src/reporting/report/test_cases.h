@@ -8,12 +8,12 @@
 
 namespace ww::report {
 
-// From each *.xml that a test left in its output, whether it passed, failed or was cached. A file that cannot
-// be read gives a warning. `remote` may be null.
+// Reads each *.xml that a test left in its output, whether it passed, failed or was cached. A file that
+// cannot be read gives a warning. `remote` may be null.
 void gather_test_cases(Run& run, const store::Store& store, engine::RemoteCache* remote,
                        const engine::SecretMask& mask);
 
-// For a run that was read from report.json: from the junit.xml in `folder`, if this run wrote it.
+// Gives a run that was read from report.json the cases of the junit.xml in `folder`, if this run wrote it.
 void restore_test_cases(Run& run, const fs::path& folder);
 
 }  // namespace ww::report

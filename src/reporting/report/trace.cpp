@@ -1,25 +1,20 @@
-// trace.json: a slice for each step that was started, in as few lanes as keep them from overlapping.
+// Writes trace.json, which has a slice for each step that was started, in as few lanes as keep them from
+// overlapping.
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "reporting/report/formats.h"
+#include "reporting/report/json_text.h"
 #include "reporting/report/summary.h"
 
 namespace ww::report {
 
 std::string format_trace(const Run& run) {
-  Steps steps;
-  for (const StepRecord& step : run.steps) {
-    if (step.started) steps.push_back(&step);
-  }
-  std::stable_sort(steps.begin(), steps.end(), [](auto* a, auto* b) { return a->started < b->started; });
-
-  using Json = nlohmann::ordered_json;
+  const Steps steps = run.steps_where([](const StepRecord& step) { return step.started.has_value(); });
   Json events =
       Json::array({{{"ph", "M"}, {"pid", 1}, {"name", "process_name"}, {"args", {{"name", "wheelworks"}}}}});
   std::vector<long long> lane_ends;
-  for (const StepRecord* step : steps) {
+  for (const StepRecord* step : in_order_of_starting(steps)) {
     const long long start = std::llround(step->started.value_or(0) * 1e6);
     const long long end = std::max(start, std::llround(step->finished.value_or(run.seconds) * 1e6));
     auto lane = std::find_if(lane_ends.begin(), lane_ends.end(), [&](long long it) { return it <= start; });
@@ -37,9 +32,7 @@ std::string format_trace(const Run& run) {
                         {"cpu_seconds", step->outcome.cpu_seconds},
                         {"peak_memory", step->outcome.peak_memory}}}});
   }
-  return Json{{"displayTimeUnit", "ms"}, {"traceEvents", events}}.dump(-1, ' ', false,
-                                                                       Json::error_handler_t::replace) +
-         "\n";
+  return json_text({{"displayTimeUnit", "ms"}, {"traceEvents", events}});
 }
 
 }  // namespace ww::report

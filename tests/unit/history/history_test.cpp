@@ -12,6 +12,7 @@ namespace {
 
 using engine::Status;
 using report::Run;
+using State = report::Trend::State;
 
 Run night(Status status, const std::string& inputs, const std::string& kind = "test") {
   report::StepRecord step{
@@ -41,6 +42,10 @@ struct Nights {
   report::Trend trend(Run run) const {
     return record(std::move(run)).steps[0].trend.value_or(report::Trend{});
   }
+  std::optional<State> state(Run run) const {
+    const auto trend = record(std::move(run)).steps[0].trend;
+    return trend ? std::optional(trend->state) : std::nullopt;
+  }
   std::string notes(Run run) const {
     std::string text;
     for (const engine::Notice& note : record(std::move(run)).notes) text += note.text;
@@ -50,16 +55,16 @@ struct Nights {
 
 TEST_CASE_FIXTURE(Nights,
                   "a failure is new, then still failing across a night that never reached it, then fixed") {
-  CHECK(trend(night(Status::ok, "a")).state.empty());
+  CHECK(!state(night(Status::ok, "a")));
   const report::Trend first = trend(night(Status::failed, "b"));
-  CHECK(first.state == "new");
+  CHECK(first.state == State::new_failure);
   CHECK(first.last_good_run == 1);
   CHECK(first.changes == std::vector<std::string>{"source: commit a -> b"});
-  CHECK(trend(night(Status::blocked, "b")).state.empty());
-  CHECK(trend(night(Status::failed, "b")).detail.starts_with(" since run 2;"));
-  CHECK(contains(trend(night(Status::failed, "c", "crash")).detail, "since run 2, now for another reason"));
-  CHECK(trend(night(Status::ok, "a")).state == "fixed");
-  CHECK(trend(night(Status::ok, "a")).state.empty());
+  CHECK(!state(night(Status::blocked, "b")));
+  CHECK(trend(night(Status::failed, "b")).text.starts_with("still failing since run 2;"));
+  CHECK(contains(trend(night(Status::failed, "c", "crash")).text, "since run 2, now for another reason"));
+  CHECK(state(night(Status::ok, "a")) == State::fixed);
+  CHECK(!state(night(Status::ok, "a")));
   CHECK(History(folder.path()).load(2)->recipes[0].lock_text == "b");
 }
 
@@ -83,9 +88,9 @@ TEST_CASE("changes name the source first, and no lock entry that the run never r
 
 TEST_CASE_FIXTURE(Nights, "identical inputs that failed and passed are flaky, in either order") {
   record(night(Status::failed, "a"));
-  CHECK(trend(night(Status::ok, "a")).state == "flaky");
+  CHECK(state(night(Status::ok, "a")) == State::flaky);
   record(night(Status::ok, "b"));
-  CHECK(trend(night(Status::failed, "a")).state == "flaky");
+  CHECK(state(night(Status::failed, "a")) == State::flaky);
 }
 
 TEST_CASE_FIXTURE(Nights, "a nightly's date hides no flake") {
@@ -95,7 +100,7 @@ TEST_CASE_FIXTURE(Nights, "a nightly's date hides no flake") {
     return run;
   };
   record(dated(Status::failed, "monday"));
-  CHECK(trend(dated(Status::ok, "tuesday")).state == "flaky");
+  CHECK(state(dated(Status::ok, "tuesday")) == State::flaky);
 }
 
 TEST_CASE_FIXTURE(Nights, "a change is repeated until it has been told") {
@@ -189,18 +194,18 @@ TEST_CASE_FIXTURE(Nights, "a step that is superseded twice in a row with the sam
   CHECK(hung.result() == "failure");
   CHECK(hung.steps[0].cause->kind == "timeout");
   CHECK(hung.recipes[0].change == "broke");
-  CHECK(superseded("b").steps[0].trend->state == "still failing");
+  CHECK(superseded("b").steps[0].trend->state == State::still_failing);
 }
 
 TEST_CASE_FIXTURE(Nights, "what the key does not cover makes nothing flaky") {
   for (const char* kind : {"timeout", "oom", "disk"}) {
     record(night(Status::ok, "a"));
-    CHECK(trend(night(Status::failed, "a", kind)).state == "new");
-    CHECK(trend(night(Status::ok, "a")).state == "fixed");
+    CHECK(state(night(Status::failed, "a", kind)) == State::new_failure);
+    CHECK(state(night(Status::ok, "a")) == State::fixed);
   }
   Run online = night(Status::failed, "a");
   online.steps[0].info.is_impure = true;
-  CHECK(trend(online).state == "new");
+  CHECK(state(online) == State::new_failure);
 }
 
 TEST_CASE_FIXTURE(Nights, "a step that is much slower than usual is noted") {
@@ -232,7 +237,7 @@ TEST_CASE_FIXTURE(Nights, "a mirror that failed in three recent runs is noted") 
 
 TEST_CASE_FIXTURE(Nights, "a history of version 2 keeps its runs, and the news that it still owes") {
   record(night(Status::failed, "a"));
-  Database(folder / "history.sqlite", Seconds(1))
+  Database(folder / "history.sqlite")
       .execute(
           "DROP TABLE superseded_steps; ALTER TABLE recipes DROP run; ALTER TABLE recipes DROP run_group; "
           "ALTER TABLE recipes DROP selection; ALTER TABLE recipes DROP known_failures; "
@@ -246,7 +251,7 @@ TEST_CASE_FIXTURE(Nights, "a history of version 2 keeps its runs, and the news t
 TEST_CASE("migrations keep the data, apply all or none, and leave a later schema alone") {
   const TempFolder folder;
   const auto open = [&](const std::vector<std::string>& scripts) {
-    Database database(folder / "db", Seconds(1));
+    Database database(folder / "db");
     database.migrate(scripts);
     return database;
   };
@@ -258,9 +263,7 @@ TEST_CASE("migrations keep the data, apply all or none, and leave a later schema
   CHECK(contains(testing::error_from([&] { open({first}); }).message(), "schema version 2"));
 
   Database database = open({first, second});
-  Statement sum = database.prepare("SELECT sum(a + b) FROM t");
-  REQUIRE(sum.next());
-  CHECK(sum.integer(0) == 7);
+  CHECK(database.run("SELECT sum(a + b) FROM t").at(0).at(0).integer == 7);
 }
 
 }  // namespace

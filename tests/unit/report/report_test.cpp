@@ -182,7 +182,7 @@ TEST_CASE("a run that is read back from its JSON gives the same reports") {
   script.step("", "fetch", {.changed = true, .key = Digest::of("k"), .seconds = 2, .peak_memory = 9});
   StepRecord& step = script.step("cp312", "build", failed(1), {"demo/fetch"});
   step.cause = {"crash", 2, "<text>", "hint", {1, {"a", "b"}}, {2, {"b"}}, {"File"}, {"#0"}};
-  step.trend = {"new", ": last good run 1", 1, 2, {"a change"}};
+  step.trend = {Trend::State::flaky, "flaky: last good run 1", 1, 2, {"a change"}};
   Run run = script.finish(1);
   run.number = 2;
   run.failed_locations = {{"demo/fetch", "f", "http://mirror/f", "404"}};

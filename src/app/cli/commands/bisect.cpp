@@ -3,14 +3,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "app/cli/last_invocation.h"
 #include "app/cli/options.h"
 #include "app/cli/request.h"
 #include "app/run/output_folders.h"
 #include "app/run/recipes.h"
-#include "core/base/log.h"
 #include "core/base/signals.h"
 #include "reporting/diagnose/printable.h"
 #include "reporting/history/history.h"
@@ -19,13 +16,10 @@ namespace ww::cli {
 namespace {
 
 std::optional<report::Run> last_run_of(const run::Request& request) {
-  constexpr std::int64_t most_runs = 1000;
-  if (!history::History::exists(request.state_dir)) return std::nullopt;
   const std::string names = join(run::names_of(run::load_recipes(request)), " ");
-  history::History past(request.state_dir);
-  for (const history::RunEntry& entry : past.list(most_runs)) {
+  for (const history::RunEntry& entry : history::History::list(request.state_dir, 1000)) {
     if (entry.recipes == names && (entry.result == "success" || entry.result == "failure"))
-      return past.load(entry.number);
+      return entry.load();
   }
   return std::nullopt;
 }
@@ -64,17 +58,12 @@ int run_bisect(const Arguments& typed) {
   }
 }
 
-Command describe_bisect() {
-  Operands operands = step_operands();
-  operands.least = 0;
-  return {.name = "bisect",
-          .summary = "Find the commit or package that broke the last run",
-          .operands = operands,
-          .options = joined({{bisect_timeout_option()}, session_options(), remote_cache_options()}),
-          .run = run_bisect};
-}
-
-const Registration bisect_registration(describe_bisect);
+const Registration bisect_command(
+    {.name = "bisect",
+     .summary = "Find the commit or package that broke the last run",
+     .operands = {.name = step_operands.name, .help = step_operands.help, .most = -1},
+     .options = joined({{bisect_timeout_option}, session_options(), remote_cache_options()}),
+     .run = run_bisect});
 
 }  // namespace
 }  // namespace ww::cli

@@ -1,3 +1,4 @@
+// `wheelworks build`: runs the steps of recipes, and reports on them.
 #include <fmt/core.h>
 
 #include "app/cli/last_invocation.h"
@@ -37,35 +38,33 @@ int build(Arguments arguments) {
   });
 }
 
-Command describe_build() {
-  const std::vector<Option> own{
-      {.name = "--only",
-       .value_name = "STEP",
-       .help = "Run only this step and what it needs",
-       .repeatable = true},
-      {.name = "--rerun",
-       .value_name = "STEP",
-       .help = "Run this step although it is cached",
-       .repeatable = true},
-      {.name = "--no-test", .help = "Deliver wheels untested, and so publish nothing"},
-      {.name = "--no-publish", .help = "Leave out the recipe's `publish`"},
-      upgrade_option(),
-      {.name = "--prune", .help = "After a good run, remove from --out the older wheels of its projects"},
-      {.name = "--timeout",
-       .value_name = "TIME",
-       .help = "Stop the run after this long, and report that as a failure"},
-      replay_option(),
-      {.name = "--bisect", .help = "After a new failure, find the commit or package that caused it"},
-      bisect_timeout_option(),
-      {.name = "--shard", .value_name = "I/N", .help = "Build only the Ith of N shares of the targets"}};
-  return {.name = "build",
-          .summary = "Build, repair and test wheels, and run a recipe's other steps",
-          .operands = recipe_operands(),
-          .options = joined({session_options(), own, remote_cache_options(), cluster_options()}),
-          .run = build};
-}
+const std::vector<Option> build_options{
+    {.name = "--only",
+     .value_name = "STEP",
+     .help = "Run only this step and what it needs",
+     .repeatable = true},
+    {.name = "--rerun",
+     .value_name = "STEP",
+     .help = "Run this step although it is cached",
+     .repeatable = true},
+    {.name = "--no-test", .help = "Deliver wheels untested, and so publish nothing"},
+    {.name = "--no-publish", .help = "Leave out the recipe's `publish`"},
+    upgrade_option,
+    {.name = "--prune", .help = "After a good run, remove from --out the older wheels of its projects"},
+    {.name = "--timeout",
+     .value_name = "TIME",
+     .help = "Stop the run after this long, and report that as a failure"},
+    replay_option,
+    {.name = "--bisect", .help = "After a new failure, find the commit or package that caused it"},
+    bisect_timeout_option,
+    {.name = "--shard", .value_name = "I/N", .help = "Build only the Ith of N shares of the targets"}};
 
-const Registration build_registration(describe_build);
+const Registration build_command({.name = "build",
+                                  .summary = "Build, repair and test wheels, and run a recipe's other steps",
+                                  .operands = recipe_operands,
+                                  .options = joined({session_options(), build_options, remote_cache_options(),
+                                                     cluster_options()}),
+                                  .run = build});
 
 }  // namespace
 }  // namespace ww::cli

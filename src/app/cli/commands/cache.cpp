@@ -1,3 +1,4 @@
+// `wheelworks cache info`, `cache gc` and `cache verify`: measure, trim and check the cache.
 #include <fmt/core.h>
 
 #include "app/cli/options.h"
@@ -9,7 +10,7 @@
 namespace ww::cli {
 namespace {
 
-int info(const Arguments& arguments) {
+int show_cache(const Arguments& arguments) {
   const store::Usage usage = store::measure(store::Layout(cache_dir(arguments)));
   print(fmt::format("{}: {} in {}\n", cache_dir(arguments).native(), format_size(usage.total_bytes()),
                     count_of(usage.results, "result")));
@@ -19,15 +20,10 @@ int info(const Arguments& arguments) {
   return 0;
 }
 
-store::TrimLimits limits_from(const Arguments& arguments) {
+int trim_cache(const Arguments& arguments) {
   store::TrimLimits limits{.max_size = arguments.size("--max-size"),
                            .max_age = arguments.duration("--max-age")};
   if (!limits.max_size && !limits.max_age) limits.max_age = std::chrono::days(30);
-  return limits;
-}
-
-int collect(const Arguments& arguments) {
-  const store::TrimLimits limits = limits_from(arguments);
   const auto say = [&](const std::string& line) {
     if (!arguments.has("--quiet")) print(line + "\n");
   };
@@ -59,36 +55,26 @@ int verify_cache(const Arguments& arguments) {
   return findings.dropped.empty() ? 0 : 1;
 }
 
-Command describe_info() {
-  return {.name = "cache info",
-          .summary = "Show the cache's place and size",
-          .options = {cache_dir_option()},
-          .run = info};
-}
+const Registration info_command({.name = "cache info",
+                                 .summary = "Show the cache's place and size",
+                                 .options = {cache_dir_option},
+                                 .run = show_cache});
 
-Command describe_gc() {
-  return {
-      .name = "cache gc",
-      .summary = "Trim the cache, the least recently used first",
-      .options = {{.name = "--max-size", .value_name = "SIZE", .help = "Keep at most this much, such as 20G"},
-                  {.name = "--max-age",
-                   .value_name = "AGE",
-                   .help = "Keep what was used this recently (default, without --max-size: 30d)"},
-                  {.name = "--quiet", .help = "Print nothing"},
-                  cache_dir_option()},
-      .run = collect};
-}
+const Registration gc_command(
+    {.name = "cache gc",
+     .summary = "Trim the cache, the least recently used first",
+     .options = {{.name = "--max-size", .value_name = "SIZE", .help = "Keep at most this much, such as 20G"},
+                 {.name = "--max-age",
+                  .value_name = "AGE",
+                  .help = "Keep what was used this recently (default, without --max-size: 30d)"},
+                 {.name = "--quiet", .help = "Print nothing"},
+                 cache_dir_option},
+     .run = trim_cache});
 
-Command describe_cache_verify() {
-  return {.name = "cache verify",
-          .summary = "Read the whole cache, and drop what is damaged",
-          .options = {cache_dir_option()},
-          .run = verify_cache};
-}
-
-const Registration info_registration(describe_info);
-const Registration gc_registration(describe_gc);
-const Registration cache_verify_registration(describe_cache_verify);
+const Registration cache_verify_command({.name = "cache verify",
+                                         .summary = "Read the whole cache, and drop what is damaged",
+                                         .options = {cache_dir_option},
+                                         .run = verify_cache});
 
 }  // namespace
 }  // namespace ww::cli

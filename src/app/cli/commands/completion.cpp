@@ -28,27 +28,24 @@ std::string case_for(const Command& command) {
 
 int run_completion(const Arguments& /*arguments*/) {
   std::map<std::string, std::set<std::string>> next_words{{"", {"--help", "--version"}}};
-  std::map<std::string, std::string> command_cases;
+  std::string command_cases;
   for (const Command& command : registered_commands()) {
     const std::vector<std::string> words = split(command.name, ' ');
     next_words[""].insert(words.front());
     if (words.size() > 1) next_words[words.front()].insert(words.back());
-    command_cases[command.name] = case_for(command);
+    command_cases += case_for(command);
   }
   std::string cases;
   for (const auto& [typed, words] : next_words) {
     cases += fmt::format("    '{}') words='{}' ;;\n", typed, join({words.begin(), words.end()}, " "));
   }
-  for (const auto& [name, text] : command_cases) cases += text;
-  print(replace_all(embedded_files().at("completion.sh"), "    @CASES@) ;;\n", cases));
+  print(replace_all(embedded_files().at("completion.sh"), "    @CASES@) ;;\n", cases + command_cases));
   return 0;
 }
 
-Command describe_completion() {
-  return {.name = "completion", .summary = "Print a completion script for bash", .run = run_completion};
-}
-
-const Registration completion_registration(describe_completion);
+const Registration completion_command({.name = "completion",
+                                       .summary = "Print a completion script for bash",
+                                       .run = run_completion});
 
 }  // namespace
 }  // namespace ww::cli

@@ -33,15 +33,12 @@ int run_diagnose(const Arguments& arguments) {
   return 0;
 }
 
-Command describe_diagnose() {
-  return {.name = "diagnose",
-          .summary = "Find the root cause in any build log",
-          .operands = {.name = "LOG", .help = "The log, or - for standard input", .least = 1, .most = 1},
-          .options = {{.name = "--json", .help = "Print one JSON object"}, rules_option()},
-          .run = run_diagnose};
-}
-
-const Registration diagnose_registration(describe_diagnose);
+const Registration diagnose_command(
+    {.name = "diagnose",
+     .summary = "Find the root cause in any build log",
+     .operands = {.name = "LOG", .help = "The log, or - for standard input", .least = 1, .most = 1},
+     .options = {{.name = "--json", .help = "Print one JSON object"}, rules_option},
+     .run = run_diagnose});
 
 }  // namespace
 }  // namespace ww::cli

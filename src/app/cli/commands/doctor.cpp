@@ -55,7 +55,7 @@ bool attempt(std::string_view subject, std::string_view success, const std::func
   return true;
 }
 
-// Returns the one that a build would use.
+// Returns the executor that a build would use.
 std::unique_ptr<sandbox::Executor> check_engines(const Arguments& arguments, const store::Store& store) {
   const std::string chosen = engine_choice(arguments).name;
   std::unique_ptr<sandbox::Executor> first;
@@ -92,16 +92,10 @@ int run_doctor(const Arguments& arguments) {
   return 0;
 }
 
-Command describe_doctor() {
-  std::vector<Option> options = engine_options();
-  options.push_back(cache_dir_option());
-  return {.name = "doctor",
-          .summary = "Show what this host lacks, and how to mend it",
-          .options = options,
-          .run = run_doctor};
-}
-
-const Registration doctor_registration(describe_doctor);
+const Registration doctor_command({.name = "doctor",
+                                   .summary = "Show what this host lacks, and how to mend it",
+                                   .options = joined({engine_options(), {cache_dir_option}}),
+                                   .run = run_doctor});
 
 }  // namespace
 }  // namespace ww::cli

@@ -1,3 +1,4 @@
+// `wheelworks fetch`: brings every input into the cache.
 #include "app/cli/options.h"
 #include "app/cli/request.h"
 #include "app/run/downloads.h"
@@ -10,15 +11,11 @@ int fetch_inputs(const Arguments& arguments) {
   return run::supervise(request_from(arguments), run::fetch_inputs);
 }
 
-Command describe_fetch() {
-  return {.name = "fetch",
-          .summary = "Download every input, so that `build --offline` works",
-          .operands = recipe_operands(),
-          .options = session_options(),
-          .run = fetch_inputs};
-}
-
-const Registration fetch_registration(describe_fetch);
+const Registration fetch_command({.name = "fetch",
+                                  .summary = "Download every input, so that `build --offline` works",
+                                  .operands = recipe_operands,
+                                  .options = session_options(),
+                                  .run = fetch_inputs});
 
 }  // namespace
 }  // namespace ww::cli

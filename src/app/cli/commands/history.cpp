@@ -5,15 +5,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
-
 #include <ranges>
+
 #include "app/cli/options.h"
 #include "app/cli/request.h"
+#include "core/base/lines.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "reporting/diagnose/printable.h"
 #include "reporting/report/folder.h"
+#include "reporting/report/json_text.h"
 #include "reporting/report/summary.h"
 
 namespace ww::cli {
@@ -25,13 +26,12 @@ struct PastRun {
   report::Run run;
 };
 
-// Returns whether anything is left of it.
+// Leaves only that recipe and step in the row, and returns whether anything is left.
 bool narrow(PastRun& row, const std::string& recipe, const std::string& step) {
   report::Run& run = row.run;
   std::erase_if(run.recipes, [&](const auto& each) { return !recipe.empty() && each.info.name != recipe; });
   std::erase_if(run.steps, [&](const report::StepRecord& each) {
-    return (!recipe.empty() && each.info.recipe != recipe) ||
-           (!step.empty() && each.info.name != step && !each.info.name.ends_with('/' + step));
+    return (!recipe.empty() && each.info.recipe != recipe) || (!step.empty() && !each.is_named(step));
   });
   if (recipe.empty() && step.empty()) return true;
   if (run.steps.empty()) return false;
@@ -43,8 +43,7 @@ bool narrow(PastRun& row, const std::string& recipe, const std::string& step) {
   const auto unreached = std::ranges::find_if_not(
       run.steps, [](const auto& each) { return each.outcome.status <= engine::Status::skipped; });
   if (failed != run.steps.end())
-    row.entry.summary =
-        failed->info.name + ": " + split_lines(failed->cause.value_or(diagnose::Cause{}).text + '\n').front();
+    row.entry.summary = failed->info.name + ": " + first_line(failed->cause_or_unknown().text);
   if (step.empty()) {
     if (unreached == run.steps.end() && row.entry.result == "failure" && !run.end.failure)
       row.entry = {
@@ -63,14 +62,12 @@ std::vector<PastRun> chosen_rows(const Arguments& arguments) {
   const std::uint64_t limit = arguments.number("--limit", 1).value_or(arguments.has("--html") ? 60 : 20);
   const std::string recipe = arguments.value("--recipe").value_or("");
   std::vector<PastRun> rows;
-  if (!history::History::exists(state_dir(arguments))) return rows;
-  history::History past(state_dir(arguments));
-  for (const history::RunEntry& entry : past.list(INT64_MAX)) {
+  for (const history::RunEntry& entry : history::History::list(state_dir(arguments), INT64_MAX)) {
     if (rows.size() == limit) break;
     if (!recipe.empty() && std::ranges::count(split(entry.recipes, ' '), recipe) == 0) continue;
     PastRun row{.entry = entry};
     try {
-      row.run = past.load(entry.number).value_or(report::Run());
+      row.run = entry.load();
     } catch (const Error& error) {
       // One damaged run must not hide the others.
       row.entry.summary = error.message();
@@ -113,7 +110,7 @@ std::string format_runs(const std::vector<PastRun>& rows) {
 }
 
 std::string format_json_lines(const std::vector<PastRun>& rows) {
-  using Json = nlohmann::ordered_json;
+  using report::Json;
   std::string text;
   for (const PastRun& row : rows) {
     const history::RunEntry& entry = row.entry;
@@ -129,7 +126,7 @@ std::string format_json_lines(const std::vector<PastRun>& rows) {
               {"wheels", Json::array()}};
     for (const engine::FileDelivered& wheel : wheels_of(row))
       line["wheels"].push_back({{"file", fs::path(wheel.path).filename().native()}, {"size", wheel.size}});
-    text += line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+    text += report::json_text(line);
   }
   return text;
 }
@@ -146,26 +143,22 @@ int run_history(const Arguments& arguments) {
   return 0;
 }
 
-Command describe_history() {
-  return {
-      .name = "history",
-      .summary = "List past runs, newest first",
-      .options = {{.name = "--limit",
-                   .value_name = "N",
-                   .help = "How many runs to list (default: 20, and 60 for --html)"},
-                  {.name = "--recipe", .value_name = "NAME", .help = "Only this recipe's part of them"},
-                  {.name = "--step",
-                   .value_name = "STEP",
-                   .help = "Only this step, with its own result and time"},
-                  {.name = "--html",
-                   .help = "Write history.html in the report folder: a grid of targets by runs, and trends"},
-                  report_dir_option(),
-                  {.name = "--json", .help = "Print one JSON object a line"},
-                  state_dir_option()},
-      .run = run_history};
-}
-
-const Registration history_registration(describe_history);
+const Registration history_command(
+    {.name = "history",
+     .summary = "List past runs, newest first",
+     .options = {{.name = "--limit",
+                  .value_name = "N",
+                  .help = "How many runs to list (default: 20, and 60 for --html)"},
+                 {.name = "--recipe", .value_name = "NAME", .help = "Only this recipe's part of them"},
+                 {.name = "--step",
+                  .value_name = "STEP",
+                  .help = "Only this step, with its own result and time"},
+                 {.name = "--html",
+                  .help = "Write history.html in the report folder: a grid of targets by runs, and trends"},
+                 report_dir_option,
+                 {.name = "--json", .help = "Print one JSON object a line"},
+                 state_dir_option},
+     .run = run_history});
 
 }  // namespace
 }  // namespace ww::cli

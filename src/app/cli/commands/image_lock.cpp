@@ -28,7 +28,7 @@ bool lock_image(const image::Definition& definition, const image::Micromamba& mi
   bool is_whole = true;
   for (const image::Part& part : definition.parts()) {
     const lock::Key key = definition.lock_key(part);
-    // The native image has these, and has them pinned when it is.
+    // These parts are also those of the native image, whose own locking renews them.
     const bool is_shared =
         definition.is_cross() && (part.role == image::Role::shell || part.role == image::Role::git ||
                                   part.role == image::Role::ccache);
@@ -75,18 +75,12 @@ int run_image_lock(const Arguments& arguments) {
   return is_whole ? 0 : exit_code_for(Fault::step);
 }
 
-Command describe_image_lock() {
-  std::vector<Option> options = fetch_options();
-  options.push_back(cache_dir_option());
-  options.push_back(arch_option());
-  return {.name = "image lock",
-          .summary = "Pin the newest packages that an image file allows, in a lock beside it",
-          .operands = {.name = "FILE", .help = "Image files", .least = 1, .most = -1},
-          .options = std::move(options),
-          .run = run_image_lock};
-}
-
-const Registration image_lock_registration(describe_image_lock);
+const Registration image_lock_command(
+    {.name = "image lock",
+     .summary = "Pin the newest packages that an image file allows, in a lock beside it",
+     .operands = {.name = "FILE", .help = "Image files", .least = 1, .most = -1},
+     .options = joined({fetch_options(), {cache_dir_option, arch_option}}),
+     .run = run_image_lock});
 
 }  // namespace
 }  // namespace ww::cli

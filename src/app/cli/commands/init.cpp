@@ -45,20 +45,16 @@ int run_init(const Arguments& arguments) {
   return 0;
 }
 
-Command describe_init() {
-  return {
-      .name = "init",
-      .summary = "Write a first recipe for a project, from its cibuildwheel settings if it has any",
-      .operands = {.name = "PROJECT",
-                   .help = "A project's folder (default: the current one) or an sdist",
-                   .most = 1},
-      .options = joined({{{.name = "--print", .help = "Print the recipe instead of writing wheelworks.yaml"},
-                          {.name = "--force", .help = "Replace an existing wheelworks.yaml"}},
-                         project_options()}),
-      .run = run_init};
-}
-
-const Registration init_registration(describe_init);
+const Registration init_command(
+    {.name = "init",
+     .summary = "Write a first recipe for a project, from its cibuildwheel settings if it has any",
+     .operands = {.name = "PROJECT",
+                  .help = "A project's folder (default: the current one) or an sdist",
+                  .most = 1},
+     .options = joined({{{.name = "--print", .help = "Print the recipe instead of writing wheelworks.yaml"},
+                         {.name = "--force", .help = "Replace an existing wheelworks.yaml"}},
+                        project_options()}),
+     .run = run_init});
 
 }  // namespace
 }  // namespace ww::cli

@@ -13,15 +13,11 @@ int run_job(const Arguments& arguments) {
                              .engine = engine_choice(arguments)});
 }
 
-Command describe_job() {
-  return {
-      .name = "job",
-      .summary = "Run one step on a node; `build --cluster` starts it",
-      .options = joined({engine_options(), remote_cache_options(), {node_cache_option(), ca_file_option()}}),
-      .run = run_job};
-}
-
-const Registration job_registration(describe_job);
+const Registration job_command(
+    {.name = "job",
+     .summary = "Run one step on a node; `build --cluster` starts it",
+     .options = joined({engine_options(), remote_cache_options(), {node_cache_option, ca_file_option}}),
+     .run = run_job});
 
 }  // namespace
 }  // namespace ww::cli

@@ -1,3 +1,4 @@
+// `wheelworks lock`: pins every input, and drops the pins that are no longer used.
 #include "app/cli/options.h"
 #include "app/cli/request.h"
 #include "app/run/downloads.h"
@@ -25,17 +26,12 @@ int lock(const Arguments& arguments) {
   });
 }
 
-Command describe_lock() {
-  std::vector<Option> options = session_options();
-  options.push_back(upgrade_option());
-  return {.name = "lock",
-          .summary = "Pin every input by digest, and drop pins that are no longer used",
-          .operands = recipe_operands(),
-          .options = options,
-          .run = lock};
-}
-
-const Registration lock_registration(describe_lock);
+const Registration lock_command(
+    {.name = "lock",
+     .summary = "Pin every input by digest, and drop pins that are no longer used",
+     .operands = recipe_operands,
+     .options = joined({session_options(), {upgrade_option}}),
+     .run = lock});
 
 }  // namespace
 }  // namespace ww::cli

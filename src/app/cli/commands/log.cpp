@@ -18,10 +18,9 @@ namespace {
 
 std::vector<report::StepRecord> steps_named(report::Run run, const std::string& name) {
   report::forget_lost_logs(run);
-  const bool is_whole =
-      std::ranges::count(run.steps, name, [](const auto& step) { return step.info.name; }) > 0;
+  const bool is_whole = run.find_step(name) != nullptr;
   std::erase_if(run.steps, [&](const report::StepRecord& step) {
-    return (is_whole ? step.info.name != name : !step.info.name.ends_with('/' + name)) || !step.outcome.key;
+    return (is_whole ? step.info.name != name : !step.is_named(name)) || !step.outcome.key;
   });
   return run.steps;
 }
@@ -38,7 +37,6 @@ struct Search {
 };
 
 Search find_steps(const Arguments& arguments, const std::string& name) {
-  constexpr std::int64_t most_runs = 200;
   Search search;
   const auto consider = [&](const report::Run& run) {
     search.newest_start = std::max(search.newest_start, run.unix_millis);
@@ -48,15 +46,13 @@ Search find_steps(const Arguments& arguments, const std::string& name) {
     search.run = run;
     search.steps = std::move(steps);
   };
-  // It need not be the newest: `report` writes those of any run.
+  // The folder's run need not be the newest, since `report` writes the reports of any run.
   const std::optional<report::Run> last = report::last_report(report_dir(arguments));
   if (last) consider(*last);
-  if (!history::History::exists(state_dir(arguments))) return search;
   try {
-    history::History past(state_dir(arguments));
-    for (const history::RunEntry& entry : past.list(most_runs)) {
+    for (const history::RunEntry& entry : history::History::list(state_dir(arguments))) {
       if (!search.steps.empty() && entry.unix_millis <= search.run.unix_millis) break;
-      const report::Run run = past.load(entry.number).value_or(report::Run());
+      const report::Run run = entry.load();
       // A part of a name would fit any other project's step.
       if (!last || run.report_dir == last->report_dir ||
           (!arguments.has("--report-dir") && share_a_recipe(run, *last)))
@@ -69,7 +65,7 @@ Search find_steps(const Arguments& arguments, const std::string& name) {
   return search;
 }
 
-// Returns whether there was one.
+// Returns whether the step has a log.
 bool print_log(const report::StepRecord& step, const fs::path& cache) {
   if (!step.outcome.log.empty()) {
     File::for_reading(step.outcome.log).read_into(print);
@@ -158,20 +154,17 @@ int run_log(const Arguments& arguments) {
   return 0;
 }
 
-Command describe_log() {
-  return {.name = "log",
-          .summary = "Print a step's last log, also when the step is now cached",
-          .operands = {.name = "STEP", .help = "A step's name, or the end of it", .least = 1, .most = 1},
-          .options = {{.name = "--follow",
-                       .help = "Go on printing it until the run that is writing it ends",
-                       .alias = "-f"},
-                      report_dir_option(),
-                      state_dir_option(),
-                      cache_dir_option()},
-          .run = run_log};
-}
-
-const Registration log_registration(describe_log);
+const Registration log_command(
+    {.name = "log",
+     .summary = "Print a step's last log, also when the step is now cached",
+     .operands = {.name = "STEP", .help = "A step's name, or the end of it", .least = 1, .most = 1},
+     .options = {{.name = "--follow",
+                  .help = "Go on printing it until the run that is writing it ends",
+                  .alias = "-f"},
+                 report_dir_option,
+                 state_dir_option,
+                 cache_dir_option},
+     .run = run_log});
 
 }  // namespace
 }  // namespace ww::cli

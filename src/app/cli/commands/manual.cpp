@@ -1,8 +1,6 @@
 // `wheelworks manual`: the man page, made from the commands' own descriptions.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "app/cli/command.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
@@ -49,7 +47,7 @@ std::string roff(const std::string& text) {
   return "\\&" + replace_all(replace_all(replace_all(text, "\\", "\\e"), "-", "\\-"), "\n", " ");
 }
 
-std::string describe_option(const Option& option) {
+std::string option_entry(const Option& option) {
   std::string text = fmt::format(
       ".TP\n\\fB{}\\fR", roff(option.alias.empty() ? option.name : option.alias + ", " + option.name));
   if (!option.value_name.empty()) text += fmt::format(" \\fI{}\\fR", roff(option.value_name));
@@ -59,7 +57,7 @@ std::string describe_option(const Option& option) {
   return text + "\n";
 }
 
-std::string describe_command(const Command& command) {
+std::string command_section(const Command& command) {
   const Operands& operands = command.operands;
   std::string usage = operands.name;
   if (!usage.empty() && operands.least == 0) usage = "[" + usage + "]";
@@ -68,26 +66,18 @@ std::string describe_command(const Command& command) {
                                  roff(command.summary));
   if (!operands.name.empty())
     text += fmt::format(".TP\n\\fI{}\\fR\n{}\n", roff(operands.name), roff(operands.help));
-  for (const Option& option : command.options) text += describe_option(option);
+  for (const Option& option : command.options) text += option_entry(option);
   return text;
 }
 
 int run_manual(const Arguments& /*arguments*/) {
-  std::vector<Command> commands = registered_commands();
-  std::sort(commands.begin(), commands.end(), [](const Command& a, const Command& b) {
-    return std::pair(a.name != "build", a.name) < std::pair(b.name != "build", b.name);
-  });
   std::string page = fmt::format(".TH WHEELWORKS 1 \"\" \"wheelworks {}\"\n{}", program_version(), opening);
-  for (const Command& command : commands) page += describe_command(command);
+  for (const Command& command : registered_commands()) page += command_section(command);
   print(page + closing);
   return 0;
 }
 
-Command describe_manual() {
-  return {.name = "manual", .summary = "Print the man page", .run = run_manual};
-}
-
-const Registration manual_registration(describe_manual);
+const Registration manual_command({.name = "manual", .summary = "Print the man page", .run = run_manual});
 
 }  // namespace
 }  // namespace ww::cli

@@ -1,11 +1,11 @@
+// `wheelworks plan`: the steps of a recipe, and which of them are cached.
 #include <fmt/core.h>
-
-#include <nlohmann/json.hpp>
 
 #include "app/cli/options.h"
 #include "app/cli/request.h"
 #include "app/run/workload.h"
 #include "core/base/text.h"
+#include "reporting/report/json_text.h"
 
 namespace ww::cli {
 namespace {
@@ -61,7 +61,7 @@ std::string as_text(const std::vector<Row>& rows, bool complete) {
 }
 
 std::string as_json(const std::vector<Row>& rows, bool complete) {
-  using Json = nlohmann::ordered_json;
+  using report::Json;
   Json steps = Json::array();
   for (const Row& row : rows) {
     steps.push_back({{"name", row.step.name},
@@ -74,9 +74,7 @@ std::string as_json(const std::vector<Row>& rows, bool complete) {
                      {"hermetic", row.step.not_hermetic.empty()},
                      {"not_hermetic", row.step.not_hermetic}});
   }
-  return Json{{"version", 1}, {"complete", complete}, {"steps", steps}}.dump(2, ' ', false,
-                                                                             Json::error_handler_t::replace) +
-         "\n";
+  return report::json_text({{"version", 1}, {"complete", complete}, {"steps", steps}}, 2);
 }
 
 std::string as_dot(const std::vector<Row>& rows) {
@@ -110,20 +108,16 @@ int show_plan(const Arguments& arguments) {
   return 0;
 }
 
-Command describe_plan() {
-  std::vector<Option> options = workload_options();
-  options.insert(options.begin(), {.name = "--format",
-                                   .value_name = "FORMAT",
-                                   .help = "How to show it (default: text)",
-                                   .choices = {"text", "json", "dot"}});
-  return {.name = "plan",
-          .summary = "Check a recipe, and show its steps and which are cached",
-          .operands = recipe_operands(),
-          .options = options,
-          .run = show_plan};
-}
+const Option format_option{.name = "--format",
+                           .value_name = "FORMAT",
+                           .help = "How to show it (default: text)",
+                           .choices = {"text", "json", "dot"}};
 
-const Registration plan_registration(describe_plan);
+const Registration plan_command({.name = "plan",
+                                 .summary = "Check a recipe, and show its steps and which are cached",
+                                 .operands = recipe_operands,
+                                 .options = joined({{format_option}, workload_options()}),
+                                 .run = show_plan});
 
 }  // namespace
 }  // namespace ww::cli

@@ -1,4 +1,4 @@
-// wheelworks policies: the levels that audit and repair know.
+// `wheelworks policies`: the levels that audit and repair know.
 #include <fmt/core.h>
 
 #include "app/cli/command.h"
@@ -26,14 +26,11 @@ int run_policies(const Arguments& arguments) {
   return 0;
 }
 
-Command describe_policies() {
-  return {.name = "policies",
-          .summary = "List the manylinux and musllinux levels",
-          .options = {{.name = "--json", .help = "Print all that each level allows, one JSON object a line"}},
-          .run = run_policies};
-}
-
-const Registration policies_registration(describe_policies);
+const Registration policies_command(
+    {.name = "policies",
+     .summary = "List the manylinux and musllinux levels",
+     .options = {{.name = "--json", .help = "Print all that each level allows, one JSON object a line"}},
+     .run = run_policies});
 
 }  // namespace
 }  // namespace ww::cli

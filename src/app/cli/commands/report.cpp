@@ -62,17 +62,14 @@ int run_report(const Arguments& arguments) {
   return 0;
 }
 
-Command describe_report() {
-  return {.name = "report",
-          .summary = "Show a past run's recap, and write its reports again; or merge those of shards",
-          .operands = {.name = "RUN",
-                       .help = "A number in the history (default: the newest), or a report folder",
-                       .most = -1},
-          .options = {report_dir_option(), state_dir_option()},
-          .run = run_report};
-}
-
-const Registration report_registration(describe_report);
+const Registration report_command(
+    {.name = "report",
+     .summary = "Show a past run's recap, and write its reports again; or merge those of shards",
+     .operands = {.name = "RUN",
+                  .help = "A number in the history (default: the newest), or a report folder",
+                  .most = -1},
+     .options = {report_dir_option, state_dir_option},
+     .run = run_report});
 
 }  // namespace
 }  // namespace ww::cli

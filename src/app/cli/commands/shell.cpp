@@ -1,3 +1,4 @@
+// `wheelworks shell`: opens a shell in a step's sandbox.
 #include "app/cli/last_invocation.h"
 #include "app/cli/options.h"
 #include "app/cli/past_runs.h"
@@ -24,20 +25,17 @@ int shell(const Arguments& typed) {
       open);
 }
 
-Command describe_shell() {
-  return {.name = "shell",
-          .summary = "Open a shell in a step's sandbox, with a failed step's work as it was left",
-          .operands = step_operands(),
-          .options = joined({{{.name = "--command",
-                               .value_name = "COMMAND",
-                               .help = "Run this in place of a shell",
-                               .alias = "-c"},
-                              replay_option()},
-                             session_options()}),
-          .run = shell};
-}
-
-const Registration shell_registration(describe_shell);
+const Registration shell_command(
+    {.name = "shell",
+     .summary = "Open a shell in a step's sandbox, with a failed step's work as it was left",
+     .operands = step_operands,
+     .options = joined({{{.name = "--command",
+                          .value_name = "COMMAND",
+                          .help = "Run this in place of a shell",
+                          .alias = "-c"},
+                         replay_option},
+                        session_options()}),
+     .run = shell});
 
 }  // namespace
 }  // namespace ww::cli

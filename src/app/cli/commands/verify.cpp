@@ -1,3 +1,4 @@
+// `wheelworks verify`: builds twice, and compares the results.
 #include "app/cli/options.h"
 #include "app/cli/request.h"
 #include "app/run/goals.h"
@@ -14,15 +15,11 @@ int verify(const Arguments& arguments) {
   return exit_code;
 }
 
-Command describe_verify() {
-  return {.name = "verify",
-          .summary = "Build again without cached results, and name whatever differs",
-          .operands = recipe_operands(),
-          .options = session_options(),
-          .run = verify};
-}
-
-const Registration verify_registration(describe_verify);
+const Registration verify_command({.name = "verify",
+                                   .summary = "Build again without cached results, and name whatever differs",
+                                   .operands = recipe_operands,
+                                   .options = session_options(),
+                                   .run = verify});
 
 }  // namespace
 }  // namespace ww::cli

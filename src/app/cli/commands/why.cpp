@@ -1,3 +1,4 @@
+// `wheelworks why`: names the input that made a step run again.
 #include "app/cli/last_invocation.h"
 #include "app/cli/options.h"
 #include "app/cli/request.h"
@@ -23,15 +24,11 @@ int why(const Arguments& typed) {
   return 0;
 }
 
-Command describe_why() {
-  return {.name = "why",
-          .summary = "Name the input that made a step run again, or would",
-          .operands = step_operands(),
-          .options = workload_options(),
-          .run = why};
-}
-
-const Registration why_registration(describe_why);
+const Registration why_command({.name = "why",
+                                .summary = "Name the input that made a step run again, or would",
+                                .operands = step_operands,
+                                .options = workload_options(),
+                                .run = why});
 
 }  // namespace
 }  // namespace ww::cli
