@@ -56,7 +56,6 @@ std::vector<std::string> culprits(const engine::Graph& graph, const engine::Outc
 StepId find_container_step(const planner::Plan& plan, const std::string& name) {
   const std::vector<StepId> found = plan.find(name);
   std::vector<std::string> names;
-  names.reserve(found.size());
   for (const StepId id : found) names.push_back(plan.graph[index_of(id)].info.name);
   if (found.size() > 1)
     throw Error(Fault::input, fmt::format("'{}' names several steps", name),
@@ -121,7 +120,6 @@ std::optional<PreparedStep> prepare_shell(Session& session, const std::string& n
   session.resolve_and_save();
   const engine::Step& step = session.plan().graph[index_of(find_container_step(session.plan(), name))];
   std::vector<StepId> inputs;
-  inputs.reserve(step.inputs.size());
   for (const auto& [input, producer] : step.inputs) inputs.push_back(producer);
   const engine::Outcomes outcomes = session.run_steps(session.plan().graph, inputs);
   const engine::Manifest manifest =

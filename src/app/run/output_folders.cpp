@@ -79,7 +79,6 @@ Proof is_output(const Request& request, const std::vector<recipe::Recipe>& recip
 
 std::vector<std::string> names_of(const std::vector<recipe::Recipe>& recipes) {
   std::vector<std::string> names;
-  names.reserve(recipes.size());
   for (const recipe::Recipe& recipe : recipes) names.push_back(recipe.name);
   return names;
 }

@@ -101,7 +101,6 @@ std::vector<recipe::Recipe> load_recipes_to_notify(Request request) {
 
 std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes) {
   std::vector<engine::RecipeInfo> infos;
-  infos.reserve(recipes.size());
   for (const recipe::Recipe& recipe : recipes) {
     infos.push_back(
         {.name = recipe.name, .path = fs::absolute(recipe.path).lexically_normal(), .digest = recipe.digest});

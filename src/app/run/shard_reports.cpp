@@ -61,7 +61,6 @@ report::Run read_report_folder(const fs::path& path) {
 
 report::Run merge_report_folders(const std::vector<std::string>& paths, const fs::path& destination) {
   std::vector<report::Run> runs;
-  runs.reserve(paths.size());
   for (const std::string& path : paths) {
     runs.push_back(read_report_folder(path));
     const fs::path folder = fs::is_directory(path) ? fs::path(path) : fs::absolute(path).parent_path();

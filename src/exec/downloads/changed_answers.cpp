@@ -15,7 +15,8 @@ namespace {
 struct UrlAnswers {
   std::map<lock::Key, std::vector<std::string>> requests;  // each pin's headers of known meaning
   std::set<Digest> files;                                  // its own, and those that its redirects led to
-  std::set<std::string> others;                            // where its redirects lead, or "not found"
+  std::set<std::string> targets;                           // where its redirects lead
+  bool is_not_found = false;
 };
 
 std::map<std::string, UrlAnswers> answers_by_url(const lock::Lock& pins) {
@@ -35,9 +36,9 @@ std::map<std::string, UrlAnswers> answers_by_url(const lock::Lock& pins) {
     } else if (pinned.is_redirect()) {
       const auto location = pinned.headers.find("location");
       const std::string target = location == pinned.headers.end() ? pinned.leads_to : location->second;
-      answers.others.insert(target.substr(0, target.find('?')));
+      answers.targets.insert(target.substr(0, target.find('?')));
     } else {
-      answers.others.insert("not found");
+      answers.is_not_found = true;
     }
   }
   return by_url;
@@ -46,8 +47,8 @@ std::map<std::string, UrlAnswers> answers_by_url(const lock::Lock& pins) {
 // A redirector may choose another mirror each time, so the files decide where there are any.
 bool has_new_answer(const UrlAnswers& before, const UrlAnswers& now) {
   if (!now.files.empty() && !before.files.empty()) return !std::ranges::includes(before.files, now.files);
-  return !std::ranges::includes(before.others, now.others) ||
-         (before.others.contains("not found") && !now.files.empty());
+  if (!std::ranges::includes(before.targets, now.targets)) return true;
+  return before.is_not_found ? !now.files.empty() : now.is_not_found;
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ std::vector<Cookie> parse_cookies(const std::string& lines) {
   return cookies;
 }
 
-// It tells the URLs apart, since each may set another value that chooses another answer.
+// The stand-in differs for each URL, since each may set another value that chooses another answer.
 std::string stand_in_for(const FileRequest& request, const Cookie& cookie) {
   return cookie_mark + Digest::of(request.name.subject + ' ' + cookie.name).short_hex();
 }

@@ -11,7 +11,7 @@
 namespace ww::downloads {
 namespace {
 
-// They are about the connection, or the proxy answers them from the whole file.
+// These headers are about the connection, or the proxy answers them from the whole file.
 constexpr std::array not_passed_on{"accept-encoding",
                                    "cache-control",
                                    "connection",
@@ -29,7 +29,7 @@ constexpr std::array not_passed_on{"accept-encoding",
                                    "te",
                                    "transfer-encoding",
                                    "upgrade"};
-// They change with the client's version or with each request, and do not say which file is meant.
+// These headers change with the client's version or with each request, and do not say which file is meant.
 constexpr std::array not_in_name{"*correlation-id", "*idempotency-key",
                                  "*invocation-id",  "*nonce",
                                  "*request-id",     "*trace*",
@@ -67,14 +67,23 @@ std::string own_name_of(const FileRequest& request) {
   return name;
 }
 
-// Mirrors may know a file by this alone, so one that says little is made unique. The URL that the script
-// began with comes first, since the last of a redirect often has only a number.
+// Mirrors may know a file by its name alone, so a name that says little is made unique. The URL that the
+// script began with comes first, since the last of a redirect often has only a number.
 std::string file_name_for(const Trail& trail) {
   for (const FileRequest& request : std::views::reverse(trail)) {
     if (std::string own = own_name_of(request); request.name.url() && contains(own, ".")) return own;
   }
   const FileRequest& root = trail.back();
   return join_names({Digest::of(root.name.request()).short_hex(), replace_all(own_name_of(root), "***", "")});
+}
+
+// This is a part of a key in the lock, so its spelling never changes.
+std::string detail_for(std::vector<std::string> headers, const std::vector<std::string>& asked) {
+  constexpr std::size_t most_named = 5;
+  const std::string rest =
+      headers.size() > most_named ? fmt::format(" and {} more", headers.size() - most_named) : "";
+  headers.resize(std::min(headers.size(), most_named));
+  return fmt::format("with {}{} ({})", join(headers, ", "), rest, Digest::of(join(asked, "\n")).short_hex());
 }
 
 void add_url(fetch::Wanted& wanted, const FileRequest& request) {
@@ -100,7 +109,7 @@ FileRequest FileRequest::from(const proxy::Request& request, const std::string& 
     if (is_among(not_in_name, name)) continue;
     counted.push_back(name);
     if (name == "authorization") {
-      // It may hold a secret in any encoding, or a nonce.
+      // The value may hold a secret in any encoding, or a nonce.
       file.asked.push_back(name);
     } else if (!is_login && is_among(written_out, name) && is_plain_text(value)) {
       file.asked.push_back(fmt::format("{}: {}", name, value));
@@ -108,10 +117,7 @@ FileRequest FileRequest::from(const proxy::Request& request, const std::string& 
       file.asked.push_back(fmt::format("{} {}", name, Digest::of(hidden).short_hex()));
     }
   }
-  if (!counted.empty()) {
-    file.name.detail =
-        fmt::format("with {} ({})", list_some(counted), Digest::of(join(file.asked, "\n")).short_hex());
-  }
+  if (!counted.empty()) file.name.detail = detail_for(counted, file.asked);
   return file;
 }
 

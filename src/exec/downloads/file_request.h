@@ -1,4 +1,5 @@
-// A script's request for a URL: what the lock calls it, and which of its headers go where.
+// A FileRequest is a script's request for a URL. It says what the lock calls the request, and which of its
+// headers go where.
 #pragma once
 
 #include "exec/downloads/secret_mask.h"
@@ -22,14 +23,14 @@ struct FileRequest {
 // A request, and then those whose redirects led to it, nearest first.
 using Trail = std::vector<FileRequest>;
 
-// For the first of the trail, as the script would have asked.
+// What to fetch for the first request of the trail, as the script would have asked.
 fetch::Wanted wanted_for(const Trail& trail);
-// For a file that is pinned, and so may come from any URL that led to it.
+// What to fetch for a file that is pinned, and so may come from any URL that led to it.
 fetch::Wanted wanted_again(const Trail& trail, const lock::PinnedFile& file);
 
 // The trail as far as the lock knows it: with no URL that has a query or a secret, and no login.
 Trail trail_in_lock(const lock::Key& name, const lock::PinnedResponse& pinned);
-// Whether that is enough to ask for it again.
+// Whether that trail is enough to ask for the file again.
 bool can_ask_again(const lock::Key& name, const lock::PinnedResponse& pinned);
 
 }  // namespace ww::downloads

@@ -27,7 +27,7 @@ class Files {
   struct Redirect {
     std::string identity;  // of the URL that it leads to
     bool is_stand_in = false;
-    int times_incomplete = 0;  // it was given with a stand-in, or without its body
+    int times_incomplete = 0;  // how often it was given with a stand-in, or without its body
     int times_followed = 0;
     Trail trail;
   };

@@ -1,5 +1,5 @@
-// The files of apk's, dnf's and apt's repositories, by the names that their formats fix. Such a repository
-// replaces its index in place and drops old packages, so its pins go stale together.
+// Knows the files of apk's, dnf's and apt's repositories by the names that their formats fix. Such a
+// repository replaces its index in place and drops old packages, so its pins go stale together.
 #pragma once
 
 #include "model/lock/lock.h"

@@ -17,7 +17,7 @@ namespace {
 constexpr const char* upload_time_fact = "upload_time";
 constexpr const char* json_page_type = "application/vnd.pypi.simple.v1+json";
 
-// Says that the step takes a file of the project, and also reads its page without taking one.
+// This entry says that the step takes a file of the project, and also reads its page without taking one.
 lock::Key idle_entry(const std::string& project) {
   return {.kind = lock::Kind::index, .subject = project, .detail = "once more"};
 }
@@ -95,7 +95,7 @@ std::optional<proxy::Reply> Packages::answer(const proxy::Request& request, cons
     if (const std::string name = http::file_name_of(url); path.size() == 3 && is_plain_name(name, "-_.+!"))
       return file(project, name, cancel);
   }
-  return Recording::serve(lock::PinnedRefusal{});
+  return proxy::Reply::text(404, "");
 }
 
 std::vector<ListedFile> Packages::pinned_files(const std::string& project) const {
@@ -114,7 +114,7 @@ std::vector<ListedFile> Packages::pinned_files(const std::string& project) const
 
 std::vector<ListedFile> Packages::list(const std::string& project, const Cancellation& cancel) {
   const lock::Key name{.kind = lock::Kind::index, .subject = project};
-  // One at a time, since uv would otherwise start dozens of pips.
+  // One project is listed at a time, since uv would otherwise start dozens of pips.
   const std::scoped_lock guard(mutex_);
   if (const auto known = listed_.find(project); known != listed_.end()) return known->second;
   const bool is_open = reopened_.contains(project);
@@ -165,7 +165,7 @@ lock::PinnedFile Packages::download(const std::string& project, const ListedFile
 proxy::Reply Packages::file(const std::string& project, const std::string& name, const Cancellation& cancel) {
   const std::vector<ListedFile> files = list(project, cancel);
   const auto listed = std::ranges::find(files, name, &ListedFile::file);
-  if (listed == files.end()) return Recording::serve(lock::PinnedRefusal{});
+  if (listed == files.end()) return proxy::Reply::text(404, "");
   const engine::StepContext context = recording_.context_for(cancel);
   const lock::Key pin{.kind = lock::Kind::package, .subject = name};
   lock::Entry entry = recording_.pin(

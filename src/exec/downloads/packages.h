@@ -1,4 +1,5 @@
-// The index that pip and uv see in a step. It stands for the user's own, which is why a lock names no index.
+// Serves the package index that pip and uv see in a step. That index stands for the user's own, which is why
+// a lock names no index.
 //
 // The first time, a project's page lists all that the user's index has, and the files that the step takes are
 // pinned. From then on it lists only those.
@@ -25,7 +26,8 @@ class Packages {
   const std::set<std::string>& shown_from_pins() const { return shown_from_pins_; }
   // Those of them whose page it read without taking a pinned file, unlike when they were pinned.
   std::set<std::string> untaken() const;
-  // So that a replay can tell such a request from a new one.
+  // Pins the reading of a page without taking a file, so that a replay can tell such a request from a new
+  // one.
   void pin_idle_requests();
 
  private:

@@ -1,6 +1,7 @@
 #include "exec/downloads/pinned_network.h"
 
 #include <fmt/core.h>
+#include <zlib.h>
 
 #include "core/base/text.h"
 #include "exec/downloads/package_managers.h"
@@ -8,6 +9,50 @@
 #include "exec/proxy/server.h"
 
 namespace ww::downloads {
+namespace {
+
+// git compresses a request of more than a kilobyte. A damaged or huge one becomes an empty one.
+std::string plain_body(const proxy::Request& request) {
+  if (!request.headers.contains("content-encoding")) return request.body;
+  std::string packed = request.body;
+  std::string plain(std::size_t{8} << 20, '\0');
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
+                  .avail_in = static_cast<uInt>(packed.size()),
+                  .next_out = reinterpret_cast<Bytef*>(plain.data()),
+                  .avail_out = static_cast<uInt>(plain.size())};
+  const bool is_whole =
+      inflateInit2(&stream, 32 + MAX_WBITS) == Z_OK && ::inflate(&stream, Z_FINISH) == Z_STREAM_END;
+  ::inflateEnd(&stream);
+  return plain.substr(0, is_whole ? stream.total_out : 0);
+}
+
+}  // namespace
+
+std::optional<proxy::Reply> PinnedNetwork::answer_git(const proxy::Request& request,
+                                                      const Cancellation& cancel) {
+  const std::string& whole = request.url.without_login;
+  if (whole.ends_with("/info/refs?service=git-receive-pack")) {
+    return recording_.refuse(
+        403, "only reading requests pass, not a push to " + recording_.identity_of(http::redact(whole)));
+  }
+  const std::string ending = request.is_post ? "/git-upload-pack" : "/info/refs?service=git-upload-pack";
+  const std::string url = whole.substr(0, whole.size() - std::min(whole.size(), ending.size()));
+  if (!whole.ends_with(ending) || contains(url, "?")) return std::nullopt;
+
+  const auto header = [&](const char* name) {
+    return request.headers.contains(name) ? request.headers.at(name) : "";
+  };
+  const std::optional<std::string> body = request.is_post ? std::optional(plain_body(request)) : std::nullopt;
+  const std::scoped_lock guard(git_mutex_);
+  PinnedRepository& repository = repositories_.try_emplace(url, recording_, url, cancel).first->second;
+  return repository.answer(body, contains(header("git-protocol"), "version=2"), header("authorization"),
+                           cancel);
+}
+
+void PinnedNetwork::conclude() {
+  packages_.pin_idle_requests();
+  for (auto& [url, repository] : repositories_) repository.conclude();
+}
 
 proxy::Reply PinnedNetwork::answer(const proxy::Request& request, const Cancellation& cancel) {
   try {
@@ -16,7 +61,7 @@ proxy::Reply PinnedNetwork::answer(const proxy::Request& request, const Cancella
           request.is_post ? std::nullopt : packages_.answer(request, cancel);
       return reply ? *reply : recording_.refuse(403, "this step reaches only the package index");
     }
-    if (std::optional<proxy::Reply> reply = repositories_.answer(request, cancel)) return *reply;
+    if (std::optional<proxy::Reply> reply = answer_git(request, cancel)) return *reply;
     if (request.is_post) {
       return recording_.refuse(
           405, "only reading requests pass, not POST " + recording_.identity_of(request.url.without_login));
@@ -138,7 +183,7 @@ std::variant<engine::Result, StaleIndexes> run_attempts(const World& world, cons
     if (outgrown.empty()) {
       // A run that may ask the index could have got further.
       if (network.found_no_solution() && !world.may_ask()) result.reusable = false;
-      network.pin_idle_requests();
+      network.conclude();
       recording.conclude(result);
       return result;
     }
@@ -162,7 +207,7 @@ engine::Result run_with_pins(const World& world, const StepPins& pins, const eng
 
   context.log("\n");
   context.note("a package manager's index has been replaced; pinning its packages afresh");
-  // On a copy, so that the old pins stay unless the step does well with the new ones.
+  // The second try works on a copy, so that the old pins stay unless the step does well with the new ones.
   StepPins afresh = pins;
   afresh.offered = without_repositories(pins.offered, stale->urls);
   afresh.of_recipe =

@@ -1,9 +1,10 @@
-// The network of a step with `network: pinned`: a proxy for each of its sandboxes, answered from its pins.
+// A PinnedNetwork gives each sandbox of a step with `network: pinned` a proxy, which answers from the step's
+// pins.
 #pragma once
 
 #include "exec/downloads/files.h"
 #include "exec/downloads/packages.h"
-#include "exec/downloads/repositories.h"
+#include "exec/downloads/pinned_repository.h"
 #include "exec/sandbox/executor.h"
 
 namespace ww::downloads {
@@ -13,11 +14,7 @@ namespace ww::downloads {
 class PinnedNetwork : public sandbox::Executor {
  public:
   PinnedNetwork(sandbox::Executor& next, Recording& recording, const std::set<std::string>& reopened)
-      : next_(next),
-        recording_(recording),
-        files_(recording),
-        packages_(recording, reopened),
-        repositories_(recording) {}
+      : next_(next), recording_(recording), files_(recording), packages_(recording, reopened) {}
 
   std::string name() const override { return next_.name(); }
   ProcessResult run(const sandbox::Command& command, const sandbox::RunControl& control) override;
@@ -26,10 +23,8 @@ class PinnedNetwork : public sandbox::Executor {
 
   // The projects whose pins may no longer suit the script, which can go on after an installer has failed.
   std::set<std::string> outgrown_projects(const engine::Result& result) const;
-  void pin_idle_requests() {
-    packages_.pin_idle_requests();
-    repositories_.conclude();
-  }
+  // Pins what the script looked at and did not take. Call it once the script has ended.
+  void conclude();
   const Files& files() const { return files_; }
   bool found_no_solution() const { return found_no_solution_; }
 
@@ -38,18 +33,21 @@ class PinnedNetwork : public sandbox::Executor {
 
   ProcessResult with_proxy(sandbox::Command command, sandbox::RunControl control, const Start& start);
   proxy::Reply answer(const proxy::Request& request, const Cancellation& cancel);
+  // Nothing if the request is not git's.
+  std::optional<proxy::Reply> answer_git(const proxy::Request& request, const Cancellation& cancel);
 
   sandbox::Executor& next_;
   Recording& recording_;
   Files files_;
   Packages packages_;
-  Repositories repositories_;
+  std::mutex git_mutex_;
+  std::map<std::string, PinnedRepository> repositories_;  // by URL
   bool found_no_solution_ = false;
 };
 
-// Gives `attempt` such an executor, and adds what it learned to the result and to the recipe's pins. It is
-// called again only if pinned packages no longer satisfy the script, or with --learn if the step failed
-// and a package manager's index has been replaced.
+// Gives `attempt` such an executor, and adds what it learned to the result and to the recipe's pins.
+// `attempt` is called again only if pinned packages no longer satisfy the script, or with --learn if the step
+// failed and a package manager's index has been replaced.
 engine::Result run_with_pins(const World& world, const StepPins& pins, const engine::StepContext& context,
                              const Environment& secrets, sandbox::Executor& executor,
                              const std::function<engine::Result(sandbox::Executor&)>& attempt);

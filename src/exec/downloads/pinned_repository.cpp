@@ -13,6 +13,7 @@
 namespace ww::downloads {
 namespace {
 
+// These two are stored in the lock, and never change.
 const std::string with_login = "with a login";
 const std::string all_other_refs = "refs/*";
 // More than this many things of one request share an entry.
@@ -56,7 +57,7 @@ PinnedRepository::PinnedRepository(Recording& recording, std::string url, const 
 proxy::Reply PinnedRepository::answer(const std::optional<std::string>& body, bool version_2,
                                       const std::string& authorization, const Cancellation& cancel) {
   origin_.authorization = authorization;
-  if (!open(cancel)) return Recording::serve(lock::PinnedRefusal{});
+  if (!open(cancel)) return proxy::Reply::text(404, "");
   if (!body && !version_2) greet_old_client(cancel);
   const auto request = git::UploadRequest::parse(body.value_or(""));
   for (const std::string& pattern : request.other_ref_patterns(shown_)) show_other_refs(pattern, cancel);
@@ -231,7 +232,7 @@ void PinnedRepository::greet_old_client(const Cancellation& cancel) {
   has_idle_greeting_ = !unasked_->empty();
 }
 
-// But what another step has pinned holds here too.
+// The server's refs besides branches and tags. What another step has pinned holds here too.
 git::Refs PinnedRepository::todays_other_refs(const Cancellation& cancel) {
   const lock::DownloadPins& of_recipe = *recording_.pins().of_recipe;
   if (const std::optional<lock::Entry> all = of_recipe.find(name_of(all_other_refs))) return all->facts;

@@ -1,6 +1,6 @@
-// One repository, as a step's script sees it. The lock pins the names that the script is shown, with their
-// ids, and the host's git serves those, so any depth, filter and version of the protocol works. Only the
-// objects that the script fetches must still be there to be had.
+// A PinnedRepository serves one git repository to a step's script. The lock pins the names that the script is
+// shown, with their ids, and the host's git serves those, so any depth, filter and version of the protocol
+// works. Only the objects that the script fetches must still be there to be had.
 #pragma once
 
 #include "exec/downloads/recording.h"

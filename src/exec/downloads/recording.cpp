@@ -12,16 +12,11 @@
 
 namespace ww::downloads {
 namespace {
+
 std::string describe(const lock::Key& name) {
-  switch (name.kind) {
-    case lock::Kind::package:
-    case lock::Kind::index:
-      return "the package " + name.request();
-    case lock::Kind::git_commit:
-      return name.subject + " at " + name.detail;
-    default:
-      return name.request();
-  }
+  if (name.kind == lock::Kind::git_commit) return name.subject + " at " + name.detail;
+  const bool is_package = name.kind == lock::Kind::package || name.kind == lock::Kind::index;
+  return (is_package ? "the package " : "") + name.request();
 }
 
 }  // namespace
@@ -113,8 +108,8 @@ lock::Entry Recording::pin(const lock::Key& name, const Cancellation& cancel,
   }
 }
 
-// Whatever a URL gives may be a server's way of being down, such as an error text with a 200. So it waits for
-// the step to end well.
+// Whatever a URL gives may be a server's way of being down, such as an error text with a 200. So the pin
+// waits for the step to end well.
 void Recording::keep(const lock::Key& name, const lock::Entry& entry) {
   const int status = lock::PinnedResponse::status_of(entry);
   if (status / 100 == 3 || (name.kind == lock::Kind::download && status / 100 == 2)) {
@@ -146,7 +141,8 @@ void Recording::amend(const lock::Key& name, const lock::Entry& entry) {
   pins_.of_recipe->add(name, used_.entries[name] = entry);
 }
 
-// So that the next try asks again, be it the client's or the step's.
+// Forgets the new redirects that led to no file, so that the next try asks again, be it the client's or the
+// step's.
 void Recording::withdraw_redirects() {
   const std::scoped_lock guard(mutex_);
   std::erase_if(used_.entries, [&](const auto& pin) {
@@ -197,7 +193,7 @@ void Recording::throw_too_large(const std::string& subject) const {
 
 std::shared_ptr<File> Recording::open(const store::Blob& blob) {
   const store::Store& store = context_.store;
-  // Opened first, since the check removes a damaged one. The step's result waits for the check.
+  // The blob is opened first, since the check removes a damaged one. The step's result waits for the check.
   auto opened = std::make_shared<File>(File::for_reading(store.layout().blob(blob.digest)));
   // A thread is worth it only for a large file.
   const std::launch when = blob.size > (8U << 20U) ? std::launch::async : std::launch::deferred;
@@ -206,10 +202,6 @@ std::shared_ptr<File> Recording::open(const store::Blob& blob) {
     checks_[blob.digest] =
         std::async(when, [&store, digest = blob.digest] { return store.verified_path(digest); });
   return opened;
-}
-
-proxy::Reply Recording::serve(const lock::PinnedRefusal& refusal) {
-  return proxy::Reply::text(refusal.status, "");
 }
 
 void Recording::note(const std::string& text) const {
@@ -262,7 +254,6 @@ std::vector<std::string> Recording::not_made_up_for() const {
   std::set<std::string> given = given_;
   for (const auto& [name, entry] : used_.entries) {
     if (lock::PinnedResponse::status_of(entry) / 100 != 2) continue;
-
     given.insert({describe(name), name.subject});
   }
   std::vector<std::string> lacking;
@@ -337,7 +328,7 @@ void Recording::conclude(engine::Result& result) {
   for (const auto& [name, entry] : pins_.offered.entries) {
     if (!used_.entries.contains(name) && faults_.empty()) result.unused.push_back(name.name());
   }
-  // An empty list tells `fetch` that a build has no downloads. It runs no test to find that out.
+  // An empty list tells `fetch` that a build has no downloads. `fetch` runs no test to find that out.
   if (!used_.entries.empty() || !pins_.only_packages || pins_.needs_all)
     pins_.of_recipe->add_to_step(context_.info.name, used_);
 }

@@ -1,4 +1,5 @@
-// What one attempt of a step has asked for: it looks pins up, lets new ones be made, and judges the attempt.
+// A Recording holds what one attempt of a step has asked for. It looks pins up, lets new ones be made, and
+// judges the attempt.
 #pragma once
 
 #include <future>
@@ -53,9 +54,9 @@ class Recording {
   const World& world() const { return world_; }
   const StepPins& pins() const { return pins_; }
   const lock::Lock& offered() const { return pins_.offered; }
-  // The step's, but for work that ends with one request.
+  // The step's context, for work that ends with one request.
   engine::StepContext context_for(const Cancellation& cancel) const;
-  // It also notices that a later place saved a download.
+  // Reports downloads as the step's, with no secret in their URLs.
   const fetch::Observer& observer() const { return observer_; }
 
   SecretMask mask() const;
@@ -80,13 +81,12 @@ class Recording {
   void use(const lock::Key& name, const lock::Entry& entry);
 
   std::uint64_t bytes_left() const;
-  // Throws if that is more than was left.
+  // Counts new bytes against the limit, and throws if they exceed it.
   void charge(std::uint64_t bytes, const std::string& subject);
   [[noreturn]] void throw_too_large(const std::string& subject) const;
 
-  // For sending a blob, which is checked meanwhile.
+  // Opens a blob for sending, and checks it meanwhile.
   std::shared_ptr<File> open(const store::Blob& blob);
-  static proxy::Reply serve(const lock::PinnedRefusal& refusal);
 
   void note(const std::string& text) const;
   // The script got a file from this URL, or by its redirects.

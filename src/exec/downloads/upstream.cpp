@@ -232,7 +232,7 @@ std::string page_file_name(const Digest& page) {
 
 fetch::Fetched fetch_pinned_file(const World& world, const lock::Key& name, const fetch::Wanted& wanted,
                                  const fetch::Observer& observer, const Cancellation& cancel) {
-  // Whoever reads it checks it.
+  // A cached file is not checked here, but by whoever reads it.
   const Digest digest = wanted.digest.value_or(Digest{});
   if (const auto size = world.fetcher.store().blob_size(digest))
     return {.blob = {.digest = digest, .size = *size}};

@@ -24,10 +24,10 @@ std::variant<Learned, fetch::Shortfall> ask_upstream(const World& world, const T
                                                      const fetch::Observer& observer,
                                                      const Cancellation& cancel);
 
-// From the cache, a mirror, or from a server that still says the same. Nothing if it is lost.
+// Gets a pinned page from the cache, a mirror, or a server that still says the same. Nothing if it is lost.
 std::optional<Page> find_page(const World& world, const Trail& trail, const lock::PinnedResponse& pinned,
                               const SecretMask& mask, const Cancellation& cancel);
-// What mirrors call it.
+// The name under which mirrors keep a page.
 std::string page_file_name(const Digest& page);
 
 // Brings a pinned file into the store. Without `wanted.urls`, only the mirrors can have it.
@@ -43,7 +43,8 @@ std::optional<std::string> location_for_script(const fetch::Mirrors& mirrors, co
 // that the user's login opened, are not its own.
 std::string cookies_in(const World& world, const FileRequest& request, const fetch::PlaceResponse& from);
 
-// For a file that came with no headers, from its bytes. pip reads a page only if it is called one.
+// Guesses from its bytes the type of a file that came with no headers. pip reads a page only if it is called
+// one.
 std::string guess_content_type(const fs::path& path, const std::string& file);
 
 }  // namespace ww::downloads

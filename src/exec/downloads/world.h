@@ -1,4 +1,5 @@
-// What a step with `network: pinned` may reach, through wheelworks, for a thing that the cache lacks.
+// The World is all that a step with `network: pinned` may reach, through wheelworks, for what the cache
+// lacks.
 #pragma once
 
 #include "core/engine/operation.h"
@@ -21,7 +22,7 @@ struct ListedFile {
   std::string upload_time;  // as the index gives it; empty if it does not
 };
 
-// The user's own, asked by pip on the host. Both take the step's input `pip_input`.
+// The user's own index, which pip asks on the host. Both functions take the step's input `pip_input`.
 struct PackageIndex {
   std::function<std::vector<ListedFile>(const engine::StepContext&, const std::string& project)> list;
   // Leaves the file in the store. If its digest is all zeros, any bytes will do.

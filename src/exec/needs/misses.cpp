@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 
 #include "core/base/file.h"
 #include "core/base/text.h"
@@ -23,27 +22,6 @@ struct Wording {
   Kind kind;
   RE2 pattern;
 };
-
-const std::deque<Wording>& wordings() {
-  static const std::deque<Wording> all = [] {
-    std::deque<Wording> list;
-    list.emplace_back(Kind::header, R"(fatal error: '?NAME(?:: No such file|' file not found))");
-    list.emplace_back(Kind::library, R"((?:cannot find|unable to find library) -lNAME)");
-    list.emplace_back(Kind::module, R"(No package 'NAME' found)");
-    list.emplace_back(Kind::module, R"(Package '?NAME'?(?:, required by .*,| was) not found)");
-    list.emplace_back(Kind::module,
-                      R"(ERROR: Dependency (?:lookup for )?['"]?NAME['"]? (?:not found|with method))");
-    list.emplace_back(Kind::module, R"(PackageNotFoundError: NAME not found)");
-    list.emplace_back(Kind::module, R"(pkg-config[ ',]+(?:--[\w=.-]+[ ',]+)+NAME.* returned non-zero)");
-    list.emplace_back(Kind::module, R"(The system library `NAME` required by crate)");
-    list.emplace_back(Kind::cmake_package, R"(package configuration file provided by "NAME")");
-    list.emplace_back(Kind::command, R"(([\w.+-]+): (?i:command not found))");
-    list.emplace_back(Kind::command, R"(No such file or directory: '([\w+-]+)')");
-    list.emplace_back(Kind::command, R"((?i)(?:not|n't|unable to) (?:find|locate) (\w+[-_]config)\b)");
-    return list;
-  }();
-  return all;
-}
 
 }  // namespace
 
@@ -102,11 +80,25 @@ std::string core_of_package(const std::string& name) {
 }
 
 std::optional<Miss> miss_in(const std::string& line) {
-  // Most lines are commands, and long.
+  // Most lines are long commands, which this one pattern rules out quickly.
   static const RE2 sign(
       R"((?i)found|find|no such file|locate|non-zero|provided by|system library|lookup for)", RE2::Latin1);
   if (!RE2::PartialMatch(line, sign)) return std::nullopt;
-  for (const Wording& wording : wordings()) {
+  static const std::array wordings{
+      Wording(Kind::header, R"(fatal error: '?NAME(?:: No such file|' file not found))"),
+      Wording(Kind::library, R"((?:cannot find|unable to find library) -lNAME)"),
+      Wording(Kind::module, R"(No package 'NAME' found)"),
+      Wording(Kind::module, R"(Package '?NAME'?(?:, required by .*,| was) not found)"),
+      Wording(Kind::module, R"(ERROR: Dependency (?:lookup for )?['"]?NAME['"]? (?:not found|with method))"),
+      Wording(Kind::module, R"(PackageNotFoundError: NAME not found)"),
+      Wording(Kind::module, R"(pkg-config[ ',]+(?:--[\w=.-]+[ ',]+)+NAME.* returned non-zero)"),
+      Wording(Kind::module, R"(The system library `NAME` required by crate)"),
+      Wording(Kind::cmake_package, R"(package configuration file provided by "NAME")"),
+      Wording(Kind::command, R"(([\w.+-]+): (?i:command not found))"),
+      Wording(Kind::command, R"(No such file or directory: '([\w+-]+)')"),
+      Wording(Kind::command, R"((?i)(?:not|n't|unable to) (?:find|locate) (\w+[-_]config)\b)"),
+  };
+  for (const Wording& wording : wordings) {
     if (std::string name; RE2::PartialMatch(line, wording.pattern, &name)) return Miss{wording.kind, name};
   }
   return std::nullopt;

@@ -1,5 +1,5 @@
-// What a line of a build's log says is missing from the system. These are guesses, good only for hints and
-// for what --learn tries.
+// A Miss is what a line of a build's log says is missing from the system. Misses are guesses, good only for
+// hints and for what --learn tries.
 #pragma once
 
 #include <cstdint>

@@ -22,7 +22,6 @@ constexpr int most_searches = 3;
 
 std::string names_of(const std::vector<const catalog::SystemPackage*>& found) {
   std::vector<std::string> names;
-  names.reserve(found.size());
   for (const catalog::SystemPackage* listed : found) names.push_back(listed->package.name);
   return join(names, ", ");
 }
@@ -129,7 +128,7 @@ void NeedFinder::judge_success(engine::Result& result) const {
     result.failure = engine::Failure::from(wheel::refusal("missing-package", message, unknown_hint()));
     return;
   }
-  if (!unknown_.empty()) result.warnings.push_back({"missing-package", list_some(unknown_), unknown_hint()});
+  if (!unknown_.empty()) result.warnings.push_back({"missing-package", join(unknown_, ", "), unknown_hint()});
   Found missed;
   for (const Miss& miss : misses_) {
     if (step_.builds_wheel && miss.kind <= Miss::Kind::library)

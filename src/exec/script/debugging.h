@@ -1,4 +1,4 @@
-// What helps with a crash: debugging information in a build, and a native stack in a test.
+// Helps to explain a crash: it keeps debugging information in a build, and prints a native stack in a test.
 #pragma once
 
 #include "exec/script/step.h"

@@ -56,7 +56,6 @@ std::vector<Mark> marks_for(const std::string& architecture) {
 // "%{mavx2:PREFIX/avx2.s;...}"
 std::string choice_of(const std::vector<Mark>& marks, const std::string& option, const std::string& suffix) {
   std::vector<std::string> branches;
-  branches.reserve(marks.size());
   for (const Mark& mark : marks)
     branches.push_back(
         fmt::format("{}:{}{}/{}{}{}", mark.options, option, paths::helpers, marks_folder, mark.file, suffix));

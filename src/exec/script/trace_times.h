@@ -1,4 +1,4 @@
-// The times that a script as root gave to files, as generations of trees (see source/file_times.h).
+// Records the times that a script as root gave to files, as generations of trees (see source/file_times.h).
 #pragma once
 
 #include "core/store/store.h"

@@ -167,7 +167,8 @@ void Workspace::populate() const {
     if (!mount.writable) continue;
     store::Tree files = &mount == source_alias() ? store::Tree() : context_.input(mount.input);
     if (&mount == source_mount() && source_alias() != nullptr) {
-      // It lies apart, where no script can put a symlink in its place before it is mounted again.
+      // The aliased folder lies apart, where no script can put a symlink in its place before it is mounted
+      // again.
       context_.store.copy_tree(files.subtree(aliased_folder()), aliased_on_host());
       files.erase(aliased_folder());
       files.add(aliased_folder(), store::TreeEntry::folder());
@@ -263,14 +264,19 @@ void Workspace::keep_libraries(store::Tree& output) const {
   if (const store::Tree left = output.subtree(left_folder); !left.empty()) note_libraries(left, output);
 }
 
-void Workspace::note_libraries(const store::Tree& made, store::Tree& output) const {
+std::vector<fs::path> Workspace::work_folders() const {
   std::vector<fs::path> folders{on_host("/tmp"), on_host(paths::home), aliased_on_host()};
   if (const InputMount* source = source_mount()) folders.push_back(on_host(source->target));
+  return folders;
+}
+
+void Workspace::note_libraries(const store::Tree& made, store::Tree& output) const {
   const bool is_aliased = source_alias() != nullptr && spec_.cwd.starts_with(spec_.env.at("SOURCE"));
   const fs::path project =
       is_aliased ? fs::path(aliased_on_host().native() + spec_.cwd.substr(spec_.env.at("SOURCE").size()))
                  : on_host(spec_.cwd);
-  if (const store::Tree notes = note_built_libraries(made, folders, project, context_.store); !notes.empty())
+  if (const store::Tree notes = note_built_libraries(made, work_folders(), project, context_.store);
+      !notes.empty())
     output.graft(notes_in_output(spec_), notes);
 }
 
@@ -292,9 +298,7 @@ store::Tree Workspace::take_traces(const Digest& root) const {
   left.graft(traces::root, date_after_source(installed));
   note_libraries(installed, left);
   const InputMount* source = source_mount();
-  std::vector<fs::path> folders{on_host("/tmp"), on_host(paths::home), aliased_on_host()};
-  if (source != nullptr) folders.push_back(on_host(source->target));
-  const TraceTimes times(folders, made_);
+  const TraceTimes times(work_folders(), made_);
   const auto take = [&](const fs::path& folder) { return times.dated(store.ingest_folder(folder), folder); };
   left.graft(traces::tmp, take(on_host("/tmp")));
   left.erase(sandbox::lookup_mark.substr(1));

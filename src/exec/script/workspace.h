@@ -1,4 +1,5 @@
-// The writable folders of one script step on the host, and the Command that mounts them.
+// A Workspace holds the writable folders of one script step on the host, and makes the Command that mounts
+// them.
 #pragma once
 
 #include "exec/sandbox/executor.h"
@@ -17,9 +18,9 @@ std::string notes_in_output(const ScriptSpec& spec);
 
 class Workspace {
  public:
-  // Fresh: private copies of the writable inputs, the helper files and the scripts.
+  // Makes a fresh workspace, with private copies of the writable inputs, the helper files and the scripts.
   Workspace(const ScriptSpec& spec, const engine::StepContext& context);
-  // As the step left it when it last failed, if that was with the same key.
+  // The workspace as the step left it when it last failed, if that was with the same key.
   static std::optional<Workspace> reopen(const ScriptSpec& spec, const engine::StepContext& context);
 
   // Its `argv` is left for the caller.
@@ -45,6 +46,8 @@ class Workspace {
   void populate() const;
   void keep_libraries(store::Tree& output) const;
   void note_libraries(const store::Tree& made, store::Tree& output) const;
+  // The folders of the host in which a script may leave files outside its output.
+  std::vector<fs::path> work_folders() const;
   const InputMount* source_mount() const;
   // A second mount of the source, which shows the folder $SOURCE of the first at another path too.
   const InputMount* source_alias() const;

@@ -38,7 +38,6 @@ Steps Run::steps_where(const std::function<bool(const StepRecord&)>& is_wanted) 
 
 std::vector<std::string> Run::recipe_names() const {
   std::vector<std::string> names;
-  names.reserve(recipes.size());
   for (const RecipeRecord& recipe : recipes) names.push_back(recipe.info.name);
   return names;
 }

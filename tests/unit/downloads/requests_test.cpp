@@ -114,6 +114,13 @@ TEST_CASE("a request is named by the headers that may choose the answer") {
   CHECK(request_with({{"accept", "a/b"}}).name.url() == url);
 }
 
+TEST_CASE("a request with many headers keeps the name that locks have for it") {
+  const FileRequest request =
+      request_with({{"a", "1"}, {"b", "1"}, {"c", "1"}, {"d", "1"}, {"e", "1"}, {"f", "1"}});
+  CHECK(request.name.detail ==
+        "with a, b, c, d, e and 1 more (" + Digest::of(join(request.asked, "\n")).short_hex() + ")");
+}
+
 TEST_CASE("no mirror gets a login, and the lock has no value that may be one") {
   const FileRequest request = request_with({{"accept", "a/b"},
                                             {"authorization", "Basic hunter2"},

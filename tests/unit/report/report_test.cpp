@@ -13,6 +13,7 @@
 #include "reporting/report/json.h"
 #include "reporting/report/recap.h"
 #include "reporting/report/summary.h"
+#include "support/errors.h"
 
 namespace ww::report {
 namespace {
@@ -192,6 +193,14 @@ TEST_CASE("a run that is read back from its JSON gives the same reports") {
   CHECK(format_json(again) == format_json(run));
   CHECK(format_recap(again, {}) == format_recap(run, {}));
   CHECK(format_html(again) == format_html(run));
+}
+
+TEST_CASE("a report that is cut, incomplete or of a later format is refused") {
+  const std::string json = format_json(Script().finish(0));
+  for (const std::string& bad :
+       {json.substr(0, json.size() / 2), replace_all(json, "\"exit_code\":", "\"a\":"),
+        replace_all(json, "\"format\": 1", "\"format\": 2"), std::string("[]")})
+    CHECK(testing::error_from([&] { parse_json(bad); }).fault() == Fault::input);
 }
 
 TEST_CASE("a log folder is emptied only if it is ours and idle") {

@@ -45,7 +45,6 @@ std::string as_text(const std::vector<Row>& rows, bool complete) {
   for (const Row& row : rows) {
     ++counts[row.state];
     std::vector<std::string> needs;
-    needs.reserve(row.needs.size());
     for (const std::string& need : row.needs) needs.push_back(need.substr(need.find('/') + 1));
     const std::string line =
         fmt::format("{:<8} {:<{}}  {}{}", row.state, row.step.name, width,
