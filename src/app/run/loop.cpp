@@ -78,9 +78,9 @@ std::vector<StepId> Loop::steps_of(Stage stage, const Driver& driver) const {
   if (stage == Stage::goals) return driver.goals();
   std::vector<StepId> steps;
   if (stage == Stage::releases) {
-    for (const auto& [recipe, requirement] : releases_) {
-      const auto fetch = plan_.by_name.find(recipe + "/fetch-source");
-      if (is_unread_release(recipe) && fetch != plan_.by_name.end()) steps.push_back(fetch->second);
+    for (const auto& [step, sources] : plan_.origins) {
+      const bool is_own_source = sources.contains({.kind = lock::Kind::source});
+      if (is_own_source && is_unread_release(plan_.graph[index_of(step)].info.recipe)) steps.push_back(step);
     }
   } else if (stage == Stage::queries) {
     for (const planner::Query& query : ready_queries()) {

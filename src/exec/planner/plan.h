@@ -26,10 +26,11 @@ struct Plan {
   engine::Graph graph;
   std::map<std::string, StepId> by_name;
   std::vector<Query> queries;
-  std::map<std::string, lock::Lock> pinned;  // by recipe: the lock entries that the graph uses
-  std::vector<StepId> products;              // the steps whose outputs are delivered
-  std::vector<StepId> indivisible;           // the targets that each of these needs stay in one shard
-  bool awaits_siblings = false;              // some requirements wait to learn what another recipe builds
+  std::map<std::string, lock::Lock> pinned;       // by recipe: the lock entries that the graph uses
+  std::vector<StepId> products;                   // the steps whose outputs are delivered
+  std::vector<StepId> indivisible;                // the targets that each of these needs stay in one shard
+  std::map<StepId, std::set<lock::Key>> origins;  // the steps that snapshot or fetch these sources
+  bool awaits_siblings = false;  // some requirements wait to learn what another recipe builds
   std::map<std::string, std::set<std::string>> pythons;  // by recipe: the versions that --python can choose
   std::vector<std::shared_ptr<const recipe::Variant>> kept_variants;  // see Planner::keep
 

@@ -83,7 +83,7 @@ void compare_with_published(const BuiltWheel& built, const std::vector<std::stri
            warnings);
   const char* const excuse =
       are_plug_ins ? " (these seem to be a library's plug-ins)" : " (these may be for x86-64 alone)";
-  warnings.push_back({"unlike-published", list_some(missing), message + excuse});
+  warnings.push_back({"unlike-published", join(missing, ", "), message + excuse});
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ std::optional<store::Blob> make_debug_archive(const fs::path& built, const wheel
   }
   if (!lacking.empty()) {
     warnings.push_back(
-        {"no-debug-information", list_some(lacking),
+        {"no-debug-information", join(lacking, ", "),
          fmt::format("a debugger will find nothing for {} (it was not built by the compilers on PATH, or "
                      "was stripped by another program)",
                      list_some(lacking))});

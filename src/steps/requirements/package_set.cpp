@@ -136,7 +136,9 @@ engine::Step PackageSet::make_query(const PackageRequest& request, const OwnWhee
     }
   }
   std::string action = fmt::format("resolve {} requirements", purpose_);
-  if (!own.by_project.empty()) action += " with " + count_of(own.by_project.size(), "own wheel");
+  // These words are a part of the step's name, which the history knows it by.
+  if (const std::size_t count = own.by_project.size(); count > 0)
+    action += fmt::format(" with {} own wheel{}", count, count == 1 ? "" : "s");
   return index_step(target_.builder, target_.python, target_.info(action, action),
                     resolve_wheels_operation(target_.builder.planner.services(), query));
 }

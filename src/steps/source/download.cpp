@@ -103,7 +103,7 @@ engine::Result unpacked_source(const store::Tree& tree, const store::Store& stor
   engine::Result result{.output = store.put_tree(tree)};
   if (!links.empty())
     result.warnings.push_back(
-        {"stray-symlinks", list_some(links), "symlinks that lead out of the source: " + list_some(links)});
+        {"stray-symlinks", join(links, ", "), "symlinks that lead out of the source: " + list_some(links)});
   return result;
 }
 

@@ -275,8 +275,9 @@ class Lister {
     const auto say = [&](const char* kind, const std::set<std::string>& paths, std::string_view what,
                          std::string_view cure) {
       if (paths.empty()) return;
-      const std::string names = list_some({paths.begin(), paths.end()});
-      listing_.warnings.push_back({kind, names, fmt::format("{}: {} ({})", what, names, cure)});
+      const std::vector<std::string> names(paths.begin(), paths.end());
+      listing_.warnings.push_back(
+          {kind, join(names, ", "), fmt::format("{}: {} ({})", what, list_some(names), cure)});
     };
     const char* const choose = "`source.include` takes such files, and `source.exclude` silences this";
     say("ignored-files", ignored_, "left out because git ignores them", choose);

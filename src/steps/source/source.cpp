@@ -17,6 +17,13 @@
 namespace ww::source {
 namespace {
 
+StepId plan_snapshot(planner::Planner& planner, const lock::Key& key, LocalSource& local) {
+  const StepId step = planner.add(
+      {.info = info_for(planner, "snapshot", local.label()), .operation = snapshot_operation(local)});
+  planner.mark_origin(step, key);
+  return step;
+}
+
 // Plans the source as it comes, before any file is left out or patched.
 PlannedSource plan_origin(const builder::Builder& builder, const lock::Key& key, const recipe::Source& source,
                           LocalSource* local) {
@@ -24,14 +31,14 @@ PlannedSource plan_origin(const builder::Builder& builder, const lock::Key& key,
   if (const auto* git = std::get_if<recipe::GitSource>(&source.origin)) return plan_git(planner, key, *git);
   PlannedSource planned;
   if (local != nullptr) {
-    planned.tree = planner.add(
-        {.info = info_for(planner, "snapshot", local->label()), .operation = snapshot_operation(*local)});
+    planned.tree = plan_snapshot(planner, key, *local);
     if (fs::is_directory(local->selection().folder)) return planned;
   } else if (const auto* download = std::get_if<recipe::Download>(&source.origin)) {
     planned = plan_download(planner, key, *download);
   } else {
     const requirements::Sdist sdist =
         requirements::plan_sdist(builder, key, std::get<recipe::PypiSource>(source.origin));
+    planner.mark_origin(sdist.step, key);
     planned = {.tree = sdist.step, .archive = sdist.file, .published_modules = sdist.published_modules};
   }
   planned.tree = plan_unpack(planner, key.name(), planned.tree);
@@ -125,8 +132,7 @@ StepId plan_packed(const builder::Builder& builder, LocalSources& locals, const 
     return plan_download(planner, key, *download).tree;
   LocalSource& local =
       locals.find(planner.recipe().name, label, {.folder = std::get<recipe::PathSource>(source.origin).path});
-  return planner.add(
-      {.info = info_for(planner, "snapshot", local.label()), .operation = snapshot_operation(local)});
+  return plan_snapshot(planner, key, local);
 }
 
 std::string scripts_of(std::initializer_list<const recipe::Template*> scripts,
