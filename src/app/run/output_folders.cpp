@@ -7,7 +7,6 @@
 #include "core/base/error.h"
 #include "core/base/log.h"
 #include "core/base/ownership.h"
-#include "formats/wheel/output.h"
 #include "reporting/history/history.h"
 #include "reporting/report/folder.h"
 #include "steps/release/export.h"

@@ -58,7 +58,7 @@ recipe::RecipeText recipe_for(const Request& request, const fs::path& operand) {
     if (!request.config_file.empty() || request.locks.all_platforms) return recipe_for(request, ".");
     throw Error(Fault::input, fmt::format("there is no {} in this folder", default_recipe_name),
                 cibuildwheel::is_project(".")
-                    ? "give `.` to go by the project's own settings, or write a recipe with `wheelworks init`"
+                    ? "give `.` to use the project's own settings, or write a recipe with `wheelworks init`"
                     : "name a recipe, a Python project's folder or an sdist");
   }
   const bool is_yaml = !is_folder && (operand.extension() == ".yaml" || operand.extension() == ".yml");

@@ -6,7 +6,7 @@
 namespace ww::script {
 
 // Has the step's compilers write debugging information and build ids, and nothing strip them.
-// Its `compilers` must be set.
+// The step's `compilers` must be set.
 void compile_for_debugging(ScriptStep& build);
 
 // The name under which a test step takes the handler step's output.

@@ -344,7 +344,7 @@ void Workspace::keep() const {
 }
 
 void Workspace::forget_kept(const engine::StepContext& context) {
-  // The folder goes by a rename, because another run may be doing the same.
+  // The folder is removed by a rename, because another run may be doing the same.
   std::error_code absent;
   if (fs::exists(kept_folder(context), absent))
     fs::rename(kept_folder(context), context.store.temp_folder() / "discarded", absent);

@@ -23,7 +23,7 @@ class Workspace {
   // The workspace as the step left it when it last failed, if that was with the same key.
   static std::optional<Workspace> reopen(const ScriptSpec& spec, const engine::StepContext& context);
 
-  // Its `argv` is left for the caller.
+  // The command's `argv` is left for the caller.
   sandbox::Command command() const;
   // Runs "script", "rescue" or "always".
   std::vector<std::string> argv_for(const std::string& script) const;

@@ -7,7 +7,6 @@
 #include "app/cli/options.h"
 #include "app/cli/request.h"
 #include "core/base/log.h"
-#include "core/base/text.h"
 #include "core/engine/step_log.h"
 #include "core/store/results.h"
 #include "reporting/history/history.h"
