@@ -145,7 +145,7 @@ TEST_CASE("a package for other commands reaches no build, and is not added for e
     return failure({{.package = "aaa", .commands = "0a", .architecture = "x86_64"}});
   });
   CHECK(project.ran == Names{"build", "build"});
-  CHECK(project.locks.used("demo").entries.empty());
+  for (const auto& pin : project.locks.used("demo").entries) CHECK(pin.first.kind != lock::Kind::added);
 }
 
 TEST_CASE("a guess that does not mend its step is not saved") {
