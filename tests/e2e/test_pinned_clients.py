@@ -261,10 +261,11 @@ def test_an_installer_gets_the_users_index_and_its_files_are_pinned_as_packages(
 def test_no_choice_is_pinned_while_one_of_the_users_indexes_is_down(site):
     index = Index(site)
     index.add("top", "1.0")
-    site.server.serve("/own/top/", reply(503))
+    site.server.serve("/own/top/", reply(503), reply(202, b"soon", {"Content-Type": "text/html"}))
     site.recipe("python -m pip download -d $OUT top", each="python")
     env = index.env | {"PIP_EXTRA_INDEX_URL": f"{site.server.url}/own/", "PIP_RETRIES": "0"}
-    assert "cannot list all files of top" in " ".join(site.build(env=env, expect=3).text.split())
+    for _ in range(2):
+        assert "cannot list all files of top" in " ".join(site.build(env=env, expect=3).text.split())
     assert not site.pins()
 
 

@@ -12,11 +12,7 @@ import sys
 from pathlib import Path
 
 from index_files import download, find_sdist, list_files, open_index, published_modules
-from pip_access import (
-    Listing,
-    PipError,
-    trust,
-)
+from pip_access import Listing, PipError, take_only_files, trust
 from resolving import full_version, pretend_to_be, resolve
 
 
@@ -47,6 +43,7 @@ def main() -> None:
         request.release = full_version(request)
         pretend_to_be(request.release, request.machine, request.abi.startswith("pypy"))
     trust(request.work / "authorities.pem")
+    take_only_files()
     try:
         listing = serve(request)
     except PipError as error:

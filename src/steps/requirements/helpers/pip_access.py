@@ -86,6 +86,20 @@ def trust(bundle: Path) -> None:
     os.environ.update(PIP_CERT=str(bundle), REQUESTS_CA_BUNDLE=str(bundle))
 
 
+def take_only_files() -> None:
+    """pip would take the body of any 2xx, such as 202, for the page or the file that it asked for."""
+    session = pip_module("_vendor.requests").Session
+    send = session.send
+
+    def checked(*arguments: Any, **options: Any) -> Any:
+        response = send(*arguments, **options)
+        if response.status_code // 100 == 2 and response.status_code not in (200, 203, 206):
+            response.status_code, response.reason = 502, f"the answer was a {response.status_code}"
+        return response
+
+    session.send = checked
+
+
 @contextmanager
 def pip_complaints() -> Iterator[io.StringIO]:
     """Collects pip's log, down to the level at which it tells of an index that did not answer."""
