@@ -22,9 +22,8 @@ lock::DownloadPins& pins_of(Session& session, const std::string& recipe) {
 }
 
 // A lock keeps no URL's query and no login, so for such a file only the step knows how to ask.
-bool must_run_to_fetch(Session& session, const engine::StepInfo& step) {
-  const std::optional<lock::Lock> pins = pins_of(session, step.recipe).of_step(step.name);
-  return !pins || std::ranges::any_of(pins->entries, [&](const auto& pin) {
+bool must_run_to_fetch(Session& session, const lock::Lock& pins) {
+  return std::ranges::any_of(pins.entries, [&](const auto& pin) {
     if (pin.first.kind != lock::Kind::download)
       return downloads::only_script_can_clone(session.workload().fetcher(), pin.first, pin.second,
                                               session.cancellation());
@@ -77,7 +76,12 @@ void fetch_inputs(Session& session) {
   engine::Graph graph = session.plan().graph;
   std::vector<StepId> goals = session.plan().downloads();
   for (const StepId id : pinning_steps(graph)) {
-    if (must_run_to_fetch(session, graph[index_of(id)].info)) goals.push_back(id);
+    engine::Step& step = graph[index_of(id)];
+    const std::optional<lock::Lock> pins = pins_of(session, step.info.recipe).of_step(step.info.name);
+    if (pins && !must_run_to_fetch(session, *pins)) continue;
+    // The cache may have the step's result, and yet lack the file.
+    step.is_forced = step.is_forced || pins;
+    goals.push_back(id);
   }
   session.run_steps(graph, goals);
 
