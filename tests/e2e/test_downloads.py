@@ -72,6 +72,13 @@ def test_a_failing_url_is_rescued_by_the_next_without_a_second_try(job, server, 
     assert len(server.requests_for("/bad/f")) == (16 if "loop" in reason else 1)
 
 
+def test_no_other_2xx_is_taken_for_a_file_that_has_no_digest(job, server, data):
+    urls = [server.serve(f"/{status}/f", reply(status, b"not yet")) for status in (201, 202)]
+    run = job.build({"url": [*urls, server.serve("/f", reply(203, data))]})
+    assert job.files() == {"f": data}
+    assert "HTTP 202" in run.text
+
+
 def test_when_all_fail_each_url_has_its_own_reason(job, servers, data, certificate):
     plain, untrusted = servers(), servers(certificate)
     urls = [plain.url + "/f", untrusted.serve("/f", data), plain.serve("/busy/f", reply(500))]

@@ -69,9 +69,9 @@ def test_a_redirects_lost_body_fails_only_a_script_that_could_read_it(site):
 
 
 def test_a_link_shows_no_mirror_and_its_query_stays_out_of_the_lock(site):
-    token = unique().hex()
+    content, token = unique(), unique().hex()
     link = f'<{site.server.url}/tags?key={token}&page=2>; rel="next"'
-    url = site.serve("/tags", reply(200, unique(), {"Link": link}))
+    url = site.serve("/tags", reply(200, content, {"Link": link}))
     site.recipe(f"curl -fsSI '{url}?key={token}' | tr -d '\\r' | grep ^Link >$OUT/file")
     site.build()
     assert site.output().decode() == f"Link: {link.replace(site.server.url, SITE)}\n"
@@ -79,6 +79,11 @@ def test_a_link_shows_no_mirror_and_its_query_stays_out_of_the_lock(site):
     site.forget_downloads()
     site.build("--locked", "--no-cache")
     assert site.replays()
+
+    site.forget_downloads()
+    site.serve("/tags", reply(200, content, {"Link": link.replace("page=2", "cursor=new")}))
+    site.build("--locked", "--no-cache")
+    assert b"cursor=new" in site.output()
 
 
 def test_each_poll_reaches_a_server_that_answers_202(site):
@@ -90,6 +95,19 @@ def test_each_poll_reaches_a_server_that_answers_202(site):
     site.recipe(f"for _ in 1 2 3; do curl -fsS {url} >$OUT/file; done")
     assert "went on without" not in site.build().text
     assert site.output() == content
+
+
+def test_a_mirrors_202_or_204_counts_only_if_no_place_has_the_file(site):
+    content = unique()
+    site.server.otherwise = reply(204)
+    site.server.serve("/first/a.bin", reply(202, b"wait"))
+    for name in "ab":
+        site.serve(f"/{name}.bin", content)
+    site.mirrors([{"prefix": f"{SITE}/", "urls": [f"{site.server.url}/first/", f"{site.server.url}/"]}])
+    site.recipe(f"curl -fsS -w '%{{http_code}}' {SITE}/a.bin {SITE}/b.bin {SITE}/ping >$OUT/file")
+    site.build()
+    assert site.output() == (content + b"200") * 2 + b"204"
+    assert site.replays()
 
 
 def test_doubtful_bytes_that_failed_the_step_are_asked_for_again(site):
@@ -115,8 +133,10 @@ def test_a_changing_header_takes_no_other_bytes(site):
     site.recipe(f'curl -fsS -H "X-Time: $(date +%N)" {url} >$OUT/file')
     site.build()
     site.build("--no-cache")
-    site.serve("/a.bin", unique())
+    large = unique(2_000_000)
+    site.serve("/a.bin", large)
     assert "got another answer" in " ".join(site.build("--no-cache", expect=3).text.split())
+    assert sha256(large) not in site.lock()
 
 
 def test_a_cookie_opens_a_download_also_in_a_later_session(site):
@@ -143,6 +163,9 @@ def test_a_cookie_opens_a_download_also_in_a_later_session(site):
     site.forget_downloads()
     site.build("--locked", "--no-cache")
     assert (site.output(), len(sessions)) == (content, 2)
+    site.forget_downloads()
+    site.run("fetch", "--locked")
+    assert site.replays()
 
 
 def test_a_signed_redirect_is_pinned_once_and_outlasts_its_signature(site, tmp_path):

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <ctime>
 #include <vector>
 
@@ -10,7 +11,7 @@
 namespace ww::downloads {
 namespace {
 
-const std::string cookie_mark = "wheelworks-";
+const std::string cookie_mark = "wheelworks-cookie-";
 
 struct Cookie {
   std::string name;
@@ -83,6 +84,30 @@ std::string pinned_cookies(const FileRequest& request, const std::string& lines)
   return join(pinned, "\n");
 }
 
+lock::Key key_in_replay(const lock::Lock& pins, const FileRequest& request) {
+  const auto sets_cookie = [](const auto& pin) { return pin.second.facts.contains("set-cookie"); };
+  if (pins.entries.contains(request.name) || std::ranges::count_if(pins.entries, sets_cookie) < 2)
+    return request.name;
+  if (const auto header = request.logins.find("cookie"); header != request.logins.end()) {
+    for (const auto& cookie : cookie_pairs(header->second)) {
+      if (!cookie.second.starts_with(cookie_mark)) return request.name;
+    }
+  }
+  const auto without_cookies = [](std::vector<std::string> asked) {
+    std::erase_if(asked, [](const std::string& line) { return line.starts_with("cookie "); });
+    return asked;
+  };
+  const lock::Key* found = nullptr;
+  for (const auto& [key, entry] : pins.entries) {
+    if (key.subject != request.name.subject || without_cookies(entry.asked) != without_cookies(request.asked))
+      continue;
+    if (found != nullptr && (entry.files.empty() || entry.files != pins.entries.at(*found).files))
+      return request.name;
+    found = &key;
+  }
+  return found == nullptr ? request.name : *found;
+}
+
 void CookieJar::note_given(const Trail& trail, const std::string& pinned_lines) {
   const std::scoped_lock guard(mutex_);
   for (const Cookie& cookie : parse_cookies(pinned_lines))
@@ -97,13 +122,22 @@ void CookieJar::note_values(const FileRequest& request, const std::string& lines
 Trail CookieJar::with_values(Trail trail, const AskAgain& ask_again) {
   FileRequest& request = trail.front();
   const auto header = request.logins.find("cookie");
-  if (header == request.logins.end() || !contains(header->second, cookie_mark)) return trail;
-  std::vector<std::string> sent;
-  for (const auto& [name, value] : cookie_pairs(header->second)) {
-    if (const auto real = value_of(value, request.url, ask_again))
-      sent.push_back(fmt::format("{}={}", name, *real));
+  if (header != request.logins.end() && contains(header->second, cookie_mark)) {
+    std::vector<std::string> sent;
+    for (const auto& [name, value] : cookie_pairs(header->second)) {
+      if (const auto real = value_of(value, request.url, ask_again))
+        sent.push_back(fmt::format("{}={}", name, *real));
+    }
+    header->second = join(sent, "; ");
   }
-  header->second = join(sent, "; ");
+  const auto has_mark = [](const auto& field) { return contains(field.second, cookie_mark); };
+  if (contains(request.url, cookie_mark) || std::ranges::any_of(request.headers, has_mark) ||
+      std::ranges::any_of(request.logins, has_mark)) {
+    throw Error(
+        Fault::step,
+        fmt::format("the request for {} has a cookie whose value cannot be relayed", request.name.subject),
+        "a server's cookie works only in the step that got it, and only in a Cookie header");
+  }
   return trail;
 }
 

@@ -15,6 +15,11 @@ namespace ww::downloads {
 // The Set-Cookie lines of the answer to `request`, as the lock keeps them: with stand-ins, and with no date.
 std::string pinned_cookies(const FileRequest& request, const std::string& lines);
 
+// The key among a step's `pins` that answers a request. If several answers set cookies, the order of parallel
+// downloads decides which ones a request has. So the server's cookies then choose only between different
+// pins.
+lock::Key key_in_replay(const lock::Lock& pins, const FileRequest& request);
+
 // The cookies of one attempt. Safe from several threads.
 class CookieJar {
  public:
@@ -26,7 +31,7 @@ class CookieJar {
   // The server has just sent these lines.
   void note_values(const FileRequest& request, const std::string& lines);
   // The trail as it goes to the server. A cookie that came from a pin has no value yet, so `ask_again` gets a
-  // new one.
+  // new one. Throws if the server would get anything but its own value.
   Trail with_values(Trail trail, const AskAgain& ask_again);
 
  private:

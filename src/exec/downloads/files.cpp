@@ -70,7 +70,8 @@ Trail Files::for_server(const Trail& trail, const Cancellation& cancel) {
     if (shortfall == nullptr)
       return cookies_in(recording_.world(), setter.front(), std::get<fetch::Fetched>(outcome).source);
     // What the server says without its cookie must not be pinned.
-    if (!shortfall->is_absent && shortfall->last.response.status != 401) throw Error(shortfall->error);
+    const int status = shortfall->last.response.status;
+    if (!shortfall->is_absent && status != 401 && status / 100 != 2) throw Error(shortfall->error);
     return cookies_in(recording_.world(), setter.front(), shortfall->last);
   });
 }
@@ -130,7 +131,11 @@ lock::Entry Files::pin(const Trail& trail, bool& is_new, const Cancellation& can
     is_new = !is_bare;
     return is_bare ? *bare : learn(trail, is_sound, cancel);
   });
-  if (is_sound) {
+  // Whether a URL may have a second answer is known only when the step ends: see changed_answers.h.
+  const auto is_of_trail = [&](const auto& pin) {
+    return std::ranges::any_of(trail, [&](const auto& hop) { return hop.name.subject == pin.first.subject; });
+  };
+  if (is_sound && std::ranges::none_of(recording_.offered().entries, is_of_trail)) {
     for (const FileRequest& hop : trail) recording_.confirm(hop.name);
   }
   return entry;
@@ -179,11 +184,14 @@ proxy::Reply Files::head_of(const lock::PinnedResponse& pinned) const {
 
 std::string Files::links_of(const Trail& trail, const lock::PinnedResponse& pinned,
                             const Cancellation& cancel) {
-  const Trail asking = trail_to_fetch(trail, pinned.page.value_or(Digest{}), cancel);
-  if (const std::optional<Page> page =
-          find_page(recording_.world(), asking, pinned, recording_.mask(), cancel))
-    return page->location;
   const lock::Key& name = trail.front().name;
+  const Digest links = pinned.page.value_or(Digest{});
+  const Trail asking = trail_to_fetch(trail, links, cancel);
+  if (const auto page = find_page(recording_.world(), asking, pinned, recording_.mask(), cancel)) {
+    if (!recording_.world().fetcher.store().blob_size(links))
+      recording_.note_refusal(fmt::format("the Link header of {} is not the pinned one", name.request()));
+    return page->location;
+  }
   throw Error(Fault::unreachable, fmt::format("no place has the Link header of {} any more", name.request()),
               fmt::format("name a mirror made by `mirrors export`, or delete the entry {} from the lock",
                           lock::format_key(name)));
@@ -245,8 +253,9 @@ proxy::Reply Files::serve_page(const proxy::Request& request, const Trail& trail
 }
 
 proxy::Reply Files::answer(const proxy::Request& request, const Cancellation& cancel) {
-  const Trail trail = trail_of(request);
-  const FileRequest& asked = trail.front();
+  Trail trail = trail_of(request);
+  FileRequest& asked = trail.front();
+  if (!recording_.world().may_ask()) asked.name = key_in_replay(recording_.offered(), asked);
   bool is_new = false;
   const lock::Entry entry = pin(trail, is_new, cancel);
   const lock::PinnedResponse pinned = with_context("the lock's entry " + lock::format_key(asked.name),

@@ -192,7 +192,13 @@ std::variant<Learned, fetch::Shortfall> ask_upstream(const World& world, const T
   fetch::Wanted wanted = wanted_for(trail);
   wanted.max_size = max_size;
   wanted.is_answer = [&](const fetch::PlaceResponse& from) { return location_in(from).has_value(); };
-  const auto outcome = world.fetcher.try_fetch(wanted, observer, cancel);
+  auto outcome = world.fetcher.try_fetch(wanted, observer, cancel);
+  if (const auto* shortfall = std::get_if<fetch::Shortfall>(&outcome)) {
+    // If no place has the file, the script hears "not yet" or "no content".
+    const fetch::PlaceResponse& last = shortfall->last;
+    if ((last.response.status == 202 || last.response.status == 204) && !last.response.transient())
+      outcome = fetch::Fetched{.blob = world.fetcher.store().put_bytes(last.response.body), .source = last};
+  }
   if (const auto* shortfall = std::get_if<fetch::Shortfall>(&outcome)) {
     if (shortfall->is_too_large || !(shortfall->is_absent || is_challenge_for(request, shortfall->last)))
       return *shortfall;
@@ -216,12 +222,16 @@ std::optional<Page> find_page(const World& world, const Trail& trail, const lock
   const auto is_had = [&] {
     return world.fetcher.find(page_file_name(*pinned.page), *pinned.page, {}, cancel).has_value();
   };
+  Digest page = *pinned.page;
   if (!is_had()) {
     if (trail.front().url.empty()) return std::nullopt;
-    ask_upstream(world, trail, mask, pinned.file ? world.limits.bytes : 0, {}, cancel);
-    if (!world.fetcher.store().blob_size(*pinned.page)) return std::nullopt;
+    const auto outcome = ask_upstream(world, trail, mask, pinned.file ? world.limits.bytes : 0, {}, cancel);
+    const auto* today = std::get_if<Learned>(&outcome);
+    if (pinned.file && today != nullptr && today->response.file == pinned.file)
+      page = today->response.page.value_or(page);
+    if (!world.fetcher.store().blob_size(page)) return std::nullopt;
   }
-  const std::string text = mask.reveal(world.fetcher.store().read_blob(*pinned.page));
+  const std::string text = mask.reveal(world.fetcher.store().read_blob(page));
   const std::size_t end = text.find('\n');
   return Page{.location = text.substr(0, end), .body = text.substr(end + 1)};
 }

@@ -25,6 +25,7 @@ std::variant<Learned, fetch::Shortfall> ask_upstream(const World& world, const T
                                                      const Cancellation& cancel);
 
 // Gets a pinned page from the cache, a mirror, or a server that still says the same. Nothing if it is lost.
+// A server that still gives the pinned file may give other links with it, and then those are returned.
 std::optional<Page> find_page(const World& world, const Trail& trail, const lock::PinnedResponse& pinned,
                               const SecretMask& mask, const Cancellation& cancel);
 // The name under which mirrors keep a page.

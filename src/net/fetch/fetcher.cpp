@@ -20,6 +20,8 @@ http::Settings with_credentials(const Settings& settings) {
 }
 
 std::optional<Fetched> from_cache(const store::Store& store, const Digest& digest) {
+  // The pin of a script's 204 is an empty file, which no server gives.
+  if (digest == Digest::of("")) return Fetched{.blob = store.put_bytes("")};
   if (!store.blob_size(digest)) return std::nullopt;
   try {
     return Fetched{.blob = {.digest = digest, .size = fs::file_size(store.verified_path(digest))}};

@@ -177,6 +177,9 @@ class Exchange {
 
   void begin_body() {
     if (std::exchange(body_begun_, true)) return;
+    // With any other status, such as 202, the body is not the file that the sink waits for.
+    const bool is_file = response_.status == 200 || response_.status == 203 || response_.status == 206;
+    if (response_.ok() && request_.sink && !is_file) response_.trouble = Trouble::refused;
     if (response_.ok() && request_.accept) ended_by_us_ = !request_.accept(response_);
   }
 

@@ -89,6 +89,40 @@ TEST_CASE("a cookie's value stays out of the lock, and goes back only to its own
   CHECK(sent() == "own=1");
 }
 
+TEST_CASE("a cookie from another step, or outside the Cookie header, is refused") {
+  const std::string cookie = pinned_cookies(request_with({}), "id=1");
+  FileRequest in_query = request_with({});
+  in_query.url += '?' + cookie;
+  for (const auto& request :
+       {request_with({{"cookie", cookie}}), request_with({{"x-csrf", cookie}}), in_query})
+    CHECK_THROWS_AS(CookieJar().with_values({request}, {}), Error);
+}
+
+TEST_CASE("a replay does not depend on which answer renewed a cookie last") {
+  const auto after = [](const std::string& setter) {
+    return request_with({{"cookie", pinned_cookies({.name = {.subject = setter}}, "lb=1")}});
+  };
+  lock::Lock pins;
+  const auto pin = [&](const FileRequest& request, const std::string& bytes) {
+    const lock::PinnedFile file{.name = "a", .file = "a", .sha256 = Digest::of(bytes)};
+    pins.entries[request.name] =
+        lock::PinnedResponse{.asked = request.asked, .headers = {{"set-cookie", "lb"}}, .file = file}.entry();
+  };
+  const auto is_pinned = [&](const FileRequest& request) {
+    return pins.entries.contains(key_in_replay(pins, request));
+  };
+  pin(after("a"), "same");
+  CHECK_FALSE(is_pinned(after("z")));
+  pin(after("b"), "same");
+  CHECK(is_pinned(after("z")));
+  CHECK(is_pinned(request_with({})));
+  CHECK_FALSE(is_pinned(request_with({{"cookie", "lb=own"}})));
+  CHECK_FALSE(is_pinned(request_with({{"accept", "a/b"}})));
+  pin(after("c"), "other");
+  CHECK_FALSE(is_pinned(after("z")));
+  CHECK(key_in_replay(pins, after("c")) == after("c").name);
+}
+
 TEST_CASE("a link is renamed, and keeps a query only for paging") {
   const auto rename = [](const std::string& link) {
     return link == "/own" ? std::nullopt : std::optional("/new" + link);
