@@ -83,7 +83,7 @@ struct Request {
   std::function<bool(const Response&)> follows;
   // Sees a 2xx response before its body. Returning false ends the transfer there, which is no trouble.
   std::function<bool(const Response&)> accept;
-  ByteSink sink;  // takes the body of a 2xx response, undecoded
+  ByteSink sink;  // takes the body of a 200, 203 or 206, undecoded; any other 2xx is Trouble::refused
   std::size_t body_limit = std::size_t{8} << 20;
   bool may_leave_tls = false;  // follow a redirect from https to http: for a body that is checked anyway
 };
