@@ -264,12 +264,19 @@ def test_a_fault_before_the_run_starts_is_told_and_replaces_the_reports(night, s
     (night.path / "share").symlink_to("unmounted")
     night.recipe(good + "publish: {dir: share/owl}\nsource: {pypi: owl}")
     night.build(expect=3)
+    night.recipe(good + "tset: pytest")
+    night.build(expect=2)
+    night.recipe(good + "python: ['3.99']\nsource: {path: .}")
+    night.build(expect=2)
     night.recipe(good)
+    assert night.build("--mirrors", "lost.yaml", expect=2).report["result"] == "failure"
     night.build()
-    assert news_at(service) == ["broke", "changed", "changed", "fixed"]
+    assert news_at(service) == ["broke", *["changed"] * 5, "fixed"]
 
     night.write("wheelworks.yaml", "{")
-    assert night.build(expect=2).report["result"] == "failure"
+    run = night.build("--quiet=changes", expect=2)
+    assert run.report["result"] == "failure"
+    assert "wheelworks.yaml:1" in run.text
 
 
 def test_a_superseded_run_that_is_next_in_line_does_not_begin(night):

@@ -87,6 +87,11 @@ def test_its_lock_answers_the_recipe_and_is_upgraded_only_when_it_changes(cold_p
     shutil.copytree(ROOT / "tests/data/releases" / sample, project.path, dirs_exist_ok=True)
     text = project.read("wheelworks.lock")
     old = yaml.load(text, yaml.BaseLoader)["entries"]
+    # A git source's .git has become the default, and is one more pin. Without it, git is not needed either.
+    assert "old clone source history" in project.run("plan", "--locked", "--offline", expect=2).err
+    recipe = project.read("wheelworks.yaml")
+    project.write("wheelworks.yaml", recipe.replace('ref: "$', 'history: false, ref: "$'))
+    del old["image manylinux2014 x86_64 git"]
     project.run("plan", "--locked", "--offline")
     assert project.read("wheelworks.lock") == text
 

@@ -159,3 +159,15 @@ def test_local_files_that_cannot_be_rewound_must_be_as_they_were(project):
     project.write("fix.patch", patch)
     project.write("later", "a file")
     assert "changed since the replayed run: check source" in project.build("--replay", "1", expect=2).err
+
+
+def test_a_second_records_own_checkout_must_be_as_it_was(project):
+    first, second = (Repository(project.path / name) for name in ("one", "two"))
+    for repository in (first, second):
+        repository.commit(quick_source())
+    project.recipe(
+        QUICK_NIGHTLY.replace("{path: src}", '{path: "${{ dir }}"}') + "\nmatrix: [{dir: one}, {dir: two}]"
+    )
+    project.run("build", expect=None)
+    second.commit({"later": b""})
+    assert "have changed since the replayed run" in project.build("--replay", "1", expect=2).err

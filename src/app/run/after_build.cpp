@@ -16,6 +16,7 @@
 #include "reporting/report/json.h"
 #include "reporting/report/recap.h"
 #include "reporting/report/summary.h"
+#include "steps/release/notify.h"
 
 namespace ww::run {
 namespace {
@@ -30,6 +31,22 @@ recipe::Recipe only_for_notifying(recipe::Recipe recipe) {
                       .tools = whole.tools}};
   recipe.publish.reset();
   return recipe;
+}
+
+// The break may lie in `python` or `tools`. If the script was not reached with them, it is tried without.
+report::Run run_notify_script(const Request& request, recipe::Recipe recipe, Cancellation& cancel) {
+  const auto has_run_script = [](const report::StepRecord& step) {
+    return fs::path(step.info.name).filename() == release::notify_step && (step.passed() || step.failed());
+  };
+  try {
+    report::Run telling = run_aside(request, {recipe}, cancel);
+    if (std::ranges::any_of(telling.steps, has_run_script)) return telling;
+  } catch (const Error& error) {
+    log_debug(error.message());
+  }
+  recipe.variants.front().pythons.clear();
+  recipe.variants.front().tools.clear();
+  return run_aside(request, {recipe}, cancel);
 }
 
 // For a run that has saved no pins. If the lock cannot be read, the last run that saved some has them.
@@ -57,7 +74,7 @@ std::optional<std::string> notify(const Request& build, const recipe::Recipe& re
   if (run.end.failure) summary += diagnose::printable("\n" + run.end.failure->message + "\n");
   request.notification = {
       .change = record.change, .summary = summary, .report_json = report::format_json(run)};
-  const report::Run telling = run_aside(request, {only_for_notifying(recipe)}, cancel);
+  const report::Run telling = run_notify_script(request, only_for_notifying(recipe), cancel);
   if (telling.end.exit_code == 0 && !cancel.requested()) return std::nullopt;
   const report::StepRecord* failed = step_to_bisect(telling, "");
   if (failed == nullptr)

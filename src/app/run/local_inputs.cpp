@@ -20,8 +20,11 @@ bool is_judged_by_commit(const std::set<lock::Key>& sources, const recipe::Recip
   const std::map<std::string, std::string>& pins = past.recipe(recipe.name).pins;
   const auto commit = pins.find("source: commit");
   if (commit == pins.end()) return false;
+  // A run records the commit of the first record's checkout alone.
+  const SourceCommits recorded(recipe, recipe.variants.front());
   const auto is_its_source = [&](const recipe::Variant& variant) {
-    return sources.contains({.kind = lock::Kind::source, .owner = variant.label});
+    return sources.contains({.kind = lock::Kind::source, .owner = variant.label}) &&
+           SourceCommits(recipe, variant).shares_checkout_with(recorded);
   };
   return commit->second.ends_with("-dirty") || std::ranges::any_of(recipe.variants, is_its_source);
 }

@@ -39,7 +39,8 @@ std::vector<engine::Notice> notes_of_last_run(const fs::path& state_dir, const r
 }
 
 bool is_news(const Request& request, const report::Run& run) {
-  if (!request.only_changes || !run.number) return run.end.exit_code != 0;
+  // The history cannot judge a run whose recipes could not be read.
+  if (!request.only_changes || !run.number || run.recipes.empty()) return run.end.exit_code != 0;
   return std::ranges::any_of(run.recipes,
                              [](const report::RecipeRecord& each) { return !each.change.empty(); });
 }

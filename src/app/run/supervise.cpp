@@ -106,26 +106,6 @@ int end_while_waiting(const Request& request, const std::vector<recipe::Recipe>&
   return end_unplanned(request, recipes, timed_out(request, hint));
 }
 
-// Reports a fault that keeps a run from starting. `recipes` is empty if the fault is in them. Returns the
-// exit code, or throws the fault again if there is no run to report.
-int end_with_early_fault(Request request, std::vector<recipe::Recipe> recipes, const Error& fault) {
-  if (!request.is_build || request.replay) throw Error(fault);
-  if (recipes.empty()) recipes = load_recipes_to_notify(request);
-  // An older report must not pass for this run's. Where there is none, the user's folders stay as they are.
-  const bool replaces_reports = has_reports_to_replace(request, recipes);
-  if (recipes.empty() && !replaces_reports) throw Error(fault);
-  const engine::RunFinished end{.exit_code = exit_code_for(fault.fault()),
-                                .failure = engine::Failure::from(fault)};
-  try {
-    std::optional<TempFolder> scratch;
-    if (!replaces_reports) request.report_dir = scratch.emplace().path();
-    return end_unplanned(request, recipes, end);
-  } catch (const Error&) {
-    // What keeps the reports from starting, such as a full disk, must not hide the first fault.
-    throw Error(fault);
-  }
-}
-
 // Bisects and tells people, unless a signal has stopped the build. Returns how it ends. Telling takes longer
 // than a signal allows, so a run that was superseded calls `forget_signal` first.
 engine::RunFinished end_build(const Request& request, const std::vector<recipe::Recipe>& recipes,
@@ -150,6 +130,24 @@ engine::RunFinished end_build(const Request& request, const std::vector<recipe::
 constexpr Seconds time_to_stop(5);
 
 }  // namespace
+
+int end_with_early_fault(Request request, std::vector<recipe::Recipe> recipes, const Error& fault) {
+  if (!request.is_build || request.replay) throw Error(fault);
+  if (recipes.empty()) recipes = load_recipes_to_notify(request);
+  // An older report must not pass for this run's. Where there is none, the user's folders stay as they are.
+  const bool replaces_reports = has_reports_to_replace(request, recipes);
+  if (recipes.empty() && !replaces_reports) throw Error(fault);
+  const engine::RunFinished end{.exit_code = exit_code_for(fault.fault()),
+                                .failure = engine::Failure::from(fault)};
+  try {
+    std::optional<TempFolder> scratch;
+    if (!replaces_reports) request.report_dir = scratch.emplace().path();
+    return end_unplanned(request, recipes, end);
+  } catch (const Error&) {
+    // What keeps the reports from starting, such as a full disk, must not hide the first fault.
+    throw Error(fault);
+  }
+}
 
 Request request_aside(Request request, const report::Run& past) {
   request.is_build = request.verbose = request.fail_fast = request.no_cache = false;

@@ -11,6 +11,10 @@ namespace ww::run {
 int supervise(const Request& request, const std::function<void(Session&)>& body,
               const std::function<int(Session&, int exit_code)>& afterwards = {});
 
+// Reports a fault that keeps a run from starting. `recipes` is empty if they have not been read. Returns the
+// exit code, or throws the fault again if there is no run to report.
+int end_with_early_fault(Request request, std::vector<recipe::Recipe> recipes, const Error& fault);
+
 // For run_aside(): the request of `past`, with the pins that it used, but writing only the cache.
 Request request_aside(Request request, const report::Run& past);
 // Builds the request's goals as a part of another run: with no signals, group, output or reports of its own.

@@ -18,13 +18,14 @@ namespace {
 constexpr const char* default_image = "manylinux_2_28";
 
 // A key that starts with `x-` is the user's own, to hold anchors.
-Keys top_keys(const yaml::Node& root) {
+Keys top_keys(const yaml::Node& root, bool takes_any) {
   Keys keys{"name",    "image",     "python",       "tools",  "vars",  "matrix",
             "source",  "libraries", "build",        "repair", "test",  "steps",
             "publish", "prepare",   "cibuildwheel", "arch",   "sdist", "notify"};
   constexpr std::size_t most_keys = 100;
   for (const yaml::Node::Entry& entry : root.entries) {
-    if (entry.key->text.starts_with("x-") && keys.size() < most_keys) keys.emplace_back(entry.key->text);
+    const bool is_taken = takes_any || entry.key->text.starts_with("x-");
+    if (is_taken && keys.size() < most_keys) keys.emplace_back(entry.key->text);
   }
   return keys;
 }
@@ -35,12 +36,12 @@ class Loader {
       : recipe_(recipe),
         options_(options),
         diagnostics_(diagnostics),
-        top_(yaml::Value(document, diagnostics).mapping(top_keys(document.root()))),
+        top_(yaml::Value(document, diagnostics).mapping(top_keys(document.root(), options.only_notify))),
         variables_(declared_variables(top_["vars"].fields(), diagnostics)),
         records_(read_matrix(top_["matrix"], diagnostics)) {}
 
   void load() {
-    check_outline();
+    if (!options_.only_notify) check_outline();
     check_step_count();
     Substitution substitution = variables_for({});
     substitution.define("name", top_["name"]);

@@ -69,31 +69,48 @@ std::string selection_of(const report::Run& run) {
 // What the last run that said anything of a recipe has left in the database.
 struct LastState {
   std::string causes;
-  Lines failed;
+  Lines failed;          // each as failed_line() gives it
   Lines known_failures;  // also those of earlier runs, for steps that have not run since
   std::string untold;
-  std::string selection;
 };
 
 // A job may move between workspaces, so it is known by its group and selection as well as by its path.
 LastState last_state(Database& database, const engine::RecipeInfo& recipe, const std::string& group,
                      const std::string& selection) {
   const std::vector<Row> rows = database.run(
-      "SELECT causes, failed, known_failures, untold, selection FROM recipes "
+      "SELECT causes, failed, known_failures, untold FROM recipes "
       "WHERE name = ? AND (path = ? OR (run_group = ? AND selection = ?)) ORDER BY run DESC",
       {recipe.name, recipe.path, group, selection});
   if (rows.empty()) return {};
   const Row& row = rows.front();
-  return {row[0].text, lines_of(row[1].text), lines_of(row[2].text), row[3].text, row[4].text};
+  return {row[0].text, lines_of(row[1].text), lines_of(row[2].text), row[3].text};
+}
+
+std::string step_of(const std::string& line) {
+  return line.substr(0, line.find(' '));
+}
+
+// A failed step as it is stored: with the selection of the run in which it failed.
+std::string failed_line(const std::string& step, const std::string& selection) {
+  return selection.empty() ? step : step + ' ' + Digest::of(selection).short_hex();
+}
+
+// The earlier failures of which this run says nothing. A step that is gone from a whole run, or from one with
+// the selection in which it failed, is needed no more: a query that the lock now answers is one.
+Lines left_open(Lines failed, const RecipeState& now, const std::string& selection, bool is_complete) {
+  std::erase_if(failed, [&](const std::string& line) {
+    const std::string step = step_of(line);
+    const bool is_gone = is_complete && (selection.empty() || line == failed_line(step, selection));
+    return now.passed.contains(step) || now.failed.contains(step) || is_gone;
+  });
+  return failed;
 }
 
 // A step that the run did not come to keeps its failures, so that they are no news when it next runs.
-Lines known_failures(const LastState& last, const RecipeState& now) {
-  if (now.causes.empty()) return {};
+Lines known_failures(const LastState& last, const RecipeState& now, const Lines& open) {
   Lines known = now.failures;
   for (const std::string& failure : last.known_failures) {
-    const std::string step = failure.substr(0, failure.find(' '));
-    if (!now.passed.contains(step) && !now.failed.contains(step)) known.insert(failure);
+    if (std::ranges::count(open, step_of(failure), step_of) > 0) known.insert(failure);
   }
   return known;
 }
@@ -114,19 +131,18 @@ void judge_recipes(Database& database, report::Run& run, std::int64_t number) {
   for (report::RecipeRecord& recipe : run.recipes) {
     const RecipeState now = state_in(run, recipe.info.name);
     const LastState last = last_state(database, recipe.info, group, selection);
-    // A run that did not come to what had failed says nothing of it. But a step that is gone from a run of
-    // the same selection is needed no more, as a query that the lock answers.
-    const bool may_leave_out = run.end.failure || (!selection.empty() && selection != last.selection);
-    const bool is_unproven =
-        now.is_blocked || (may_leave_out && !std::ranges::includes(now.passed, last.failed));
-    if (now.causes.empty() && is_unproven) continue;
-    recipe.change = change_between(last, now);
+    Lines failed = left_open(last.failed, now, selection, !now.is_blocked && !run.end.failure);
+    const Lines known = known_failures(last, now, failed);
+    const bool is_unproven = now.causes.empty() && (now.is_blocked || !failed.empty());
+    if (is_unproven && failed == last.failed) continue;
+    for (const std::string& step : now.failed) failed.insert(failed_line(step, selection));
+    if (!is_unproven) recipe.change = change_between(last, now);
     database.run(
         "REPLACE INTO recipes (path, name, causes, failed, known_failures, untold, run, run_group, "
         "selection) "
         "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        {recipe.info.path, recipe.info.name, text_of(now.causes), text_of(now.failed),
-         text_of(known_failures(last, now)), recipe.change, number, group, selection});
+        {recipe.info.path, recipe.info.name, is_unproven ? last.causes : text_of(now.causes), text_of(failed),
+         text_of(known), is_unproven ? last.untold : recipe.change, number, group, selection});
   }
 }
 

@@ -23,7 +23,7 @@ struct Slot {
 // The local label without the parts that change from night to night: "cu118" for "2.0+cu118.g1a2b3c4". A part
 // that is not known to change stays, which can only keep a wheel.
 std::string flavour_of(const std::string& version) {
-  static const RE2 commit_or_date(R"(g[0-9a-f]+|(git|h)?[0-9a-f]{7,}|(r|rev|dev|git)\d+|dirty)");
+  static const RE2 commit_or_date(R"((g|git|h)?[0-9a-f]{7,}|(r|rev|dev|git)\d+|dirty)");
   const auto label = split_once(version, "+");
   std::string flavour;
   for (const std::string& part : split(label ? label->second : "", '.')) {

@@ -177,6 +177,20 @@ TEST_CASE_FIXTURE(Nights, "a failed step that is gone is fixed, unless other opt
   CHECK(with("--no-publish", Status::ok) == "fixed");
 }
 
+TEST_CASE_FIXTURE(Nights, "a recipe is fixed only when partial runs have passed every step that failed") {
+  const auto only = [&](const std::string& step, Status status) {
+    Run run = night(status, "a");
+    run.steps[0].info.name = "demo/" + step;
+    run.arguments = {"--only", step};
+    return news(run);
+  };
+  CHECK(only("one", Status::failed) == "broke");
+  CHECK(only("two", Status::failed) == "changed");
+  CHECK(only("one", Status::failed).empty());
+  CHECK(only("one", Status::ok).empty());
+  CHECK(only("two", Status::ok) == "fixed");
+}
+
 TEST_CASE_FIXTURE(Nights, "a step that is superseded twice in a row with the same inputs is broken") {
   const auto superseded = [&](const std::string& inputs, double seconds = 3) {
     Run run = night(Status::cancelled, inputs);

@@ -26,8 +26,8 @@ TEST_CASE("only a lower version is older") {
                 .replaced.empty();
   };
   CHECK(replaces("1.10", "1.9"));
-  CHECK(replaces("1.0.dev2+gabc", "1.0.dev1+gdef"));
-  CHECK(replaces("1.0+10.gabc", "1.0+9.gdef"));
+  CHECK(replaces("1.0.dev2+gabc1234", "1.0.dev1+gdef1234"));
+  CHECK(replaces("1.0+10.gabc1234", "1.0+9.gdef1234"));
   CHECK_FALSE(replaces("1.0.dev1", "1.0.dev2"));
   CHECK_FALSE(replaces("1.0+cuda", "1.0+cpu"));
   CHECK_FALSE(replaces("1.0+cpu", "1.0"));
@@ -38,6 +38,7 @@ TEST_CASE("only a lower version is older") {
   CHECK(replaces("2.0+build.58", "1.0+build.57"));
   CHECK_FALSE(replaces("2.0+cuda", "1.0+cpu"));
   CHECK_FALSE(replaces("2.0", "1.0+cpu"));
+  CHECK_FALSE(replaces("1.1+gcc13", "1.0+gcc12"));
   CHECK_FALSE(replaces("2.0+cu121", "1.0+cu118"));
   CHECK_FALSE(replaces("2.0+rocm6.2", "1.0+rocm6.1"));
 }

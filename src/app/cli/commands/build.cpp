@@ -23,8 +23,26 @@ std::optional<plan::Shard> chosen_shard(const Arguments& arguments) {
   return shard;
 }
 
+// A file that an option names may go bad between two nights, which is a break like any other. A fault in the
+// rest of the command is thrown again.
+int end_with_bad_file(Arguments arguments, const Error& fault) {
+  for (const char* option : {"--mirrors", "--ca-file", "--rules", "--system-packages"})
+    arguments.options.erase(option);
+  run::Request request = request_from(arguments);
+  request.is_build = true;
+  // The mirror file may have closed the upstream sites.
+  request.fetch.mirrors.upstream = false;
+  return run::end_with_early_fault(request, {}, fault);
+}
+
 int build(Arguments arguments) {
-  run::Request request = arguments.has("--replay") ? replay_request(arguments) : request_from(arguments);
+  run::Request request;
+  try {
+    request = arguments.has("--replay") ? replay_request(arguments) : request_from(arguments);
+  } catch (const Error& fault) {
+    if (arguments.has("--replay")) throw;
+    return end_with_bad_file(arguments, fault);
+  }
   const std::optional<plan::Shard> shard = chosen_shard(arguments);
   request.is_build = true;
   request.locks.keeps_unused = true;
