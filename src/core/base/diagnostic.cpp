@@ -62,6 +62,11 @@ void Diagnostics::add(Location where, std::string message, std::string suggestio
       {.where = std::move(where), .message = std::move(message), .suggestion = std::move(suggestion)});
 }
 
+void Diagnostics::stop(Diagnostic fault) {
+  found_.push_back(std::move(fault));
+  throw_if_any();
+}
+
 void Diagnostics::throw_if_any() const {
   if (empty()) return;
   constexpr std::size_t most_shown = 50;

@@ -36,6 +36,8 @@ class Diagnostics {
 
   // Throws one Error of Fault::input that shows each distinct fault, in the order of the files' lines.
   void throw_if_any() const;
+  // For a fault after which nothing more can be read: adds it, and throws.
+  void stop(Diagnostic fault);
 
  private:
   std::vector<Diagnostic> found_;

@@ -2,6 +2,8 @@
 
 #include <openssl/evp.h>
 
+#include <charconv>
+
 #include "core/base/error.h"
 #include "core/base/stop_scope.h"
 
@@ -20,47 +22,22 @@ const EVP_MD* sha256() {
   return algorithm;
 }
 
-int hex_value(char digit) {
-  if (digit >= '0' && digit <= '9') return digit - '0';
-  if (digit >= 'a' && digit <= 'f') return digit - 'a' + 10;
-  if (digit >= 'A' && digit <= 'F') return digit - 'A' + 10;
-  return -1;
-}
-
 }  // namespace
 
 Digest Digest::of(std::string_view data) {
-  if (data.size() > hashed_between_stops) {
-    Hasher hasher;
-    hasher.update(data);
-    return hasher.finish();
-  }
-  Digest digest;
-  check(EVP_Digest(data.data(), data.size(), digest.bytes.data(), nullptr, sha256(), nullptr) == 1);
-  return digest;
+  Hasher hasher;
+  hasher.update(data);
+  return hasher.finish();
 }
 
 std::optional<Digest> Digest::parse(std::string_view text) {
   Digest digest;
   if (text.size() != digest.bytes.size() * 2) return std::nullopt;
   for (std::size_t i = 0; i < digest.bytes.size(); ++i) {
-    const int high = hex_value(text[2 * i]);
-    const int low = hex_value(text[(2 * i) + 1]);
-    if (high < 0 || low < 0) return std::nullopt;
-    digest.bytes[i] = static_cast<std::uint8_t>((high * 16) + low);
+    const char* const pair = &text[2 * i];
+    if (std::from_chars(pair, pair + 2, digest.bytes[i], 16).ptr != pair + 2) return std::nullopt;
   }
   return digest;
-}
-
-std::string Digest::hex() const {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  text.reserve(bytes.size() * 2);
-  for (const std::uint8_t byte : bytes) {
-    text += digits[byte / 16];
-    text += digits[byte % 16];
-  }
-  return text;
 }
 
 Hasher::Hasher() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {

@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/bytes.h"
+
 struct evp_md_ctx_st;
 
 namespace ww {
@@ -20,7 +22,8 @@ struct Digest {
   // Takes exactly 64 hexadecimal digits, in either case.
   static std::optional<Digest> parse(std::string_view text);
 
-  std::string hex() const;
+  std::string_view raw() const { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+  std::string hex() const { return to_hex(raw()); }
   // Enough digits to tell digests apart in a message.
   std::string short_hex() const { return hex().substr(0, 12); }
 

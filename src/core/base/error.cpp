@@ -7,7 +7,6 @@
 #include <system_error>
 
 namespace ww {
-namespace {
 
 Error error_of_system(int code, std::string message) {
   if (code != ENOSPC && code != EDQUOT)
@@ -16,8 +15,6 @@ Error error_of_system(int code, std::string message) {
   const char* const hint = "free some space on that disk; `wheelworks cache gc` trims the cache";
   return Error(Fault::surroundings, std::move(message), hint).about(Topic::disk);
 }
-
-}  // namespace
 
 int exit_code_for(Fault fault) {
   if (fault == Fault::step) return 1;

@@ -43,6 +43,9 @@ class Error : public std::exception {
   const std::string& hint() const { return hint_; }
 
   void add_context(std::string_view context);
+  void add_hint_if_none(std::string_view hint) {
+    if (hint_.empty()) hint_ = hint;
+  }
   // The same error with a topic.
   Error about(Topic subject) const;
 
@@ -54,6 +57,9 @@ class Error : public std::exception {
   std::string message_;
   std::string hint_;
 };
+
+// The error for a failed system call whose errno was `code`. A full disk gets its topic and its cure.
+Error error_of_system(int code, std::string message);
 
 // Throws "cannot <action> <subject>: <errno's text>" as a fault of the surroundings.
 [[noreturn]] void throw_errno(std::string_view action, std::string_view subject);

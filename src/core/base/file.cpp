@@ -36,6 +36,13 @@ Fd::~Fd() {
   if (fd_ >= 0) ::close(fd_);
 }
 
+Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("create", "a pipe");
+  reader = Fd(ends[0]);
+  writer = Fd(ends[1]);
+}
+
 File::File(const fs::path& path, int flags, mode_t mode)
     : fd_(::open(path.c_str(), flags | O_CLOEXEC, mode)), name_(path.native()) {
   if (!fd_) throw_errno((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", name_);
@@ -139,8 +146,8 @@ AtomicFile::~AtomicFile() {
   if (!draft_.empty()) ::unlink(draft_.c_str());
 }
 
-void AtomicFile::commit() {
-  file_.sync();
+void AtomicFile::commit(bool sync) {
+  if (sync) file_.sync();
   if (draft_.empty()) {
     const std::string self = fmt::format("/proc/self/fd/{}", file_.fd());
     draft_ = draft_name_beside(target_);
@@ -151,20 +158,17 @@ void AtomicFile::commit() {
   file_.close();
   if (::rename(draft_.c_str(), target_.c_str()) != 0) throw_errno("write", target_.native());
   draft_.clear();
-  File(folder_of(target_), O_RDONLY | O_DIRECTORY).sync();
+  if (sync) File(folder_of(target_), O_RDONLY | O_DIRECTORY).sync();
 }
 
 MappedFile::MappedFile(const fs::path& path) {
   const File file = File::for_reading(path);
   const std::size_t size = file.size();
   if (size == 0) return;
-  const void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.fd(), 0);
+  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.fd(), 0);
   if (start == MAP_FAILED) throw_errno("read", path.native());
+  mapping_.reset(start, [size](void* mapped) { ::munmap(mapped, size); });
   bytes_ = {static_cast<const char*>(start), size};
-}
-
-MappedFile::~MappedFile() {
-  if (!bytes_.empty()) ::munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
 std::string read_file(const fs::path& path) {

@@ -1,4 +1,5 @@
-// Open files. Every descriptor is close-on-exec, and every failure throws an Error that names the path.
+// Classes and functions for reading and writing files. Every descriptor is close-on-exec, and every failure
+// throws an Error that names the path.
 #pragma once
 
 #include <sys/types.h>
@@ -6,6 +7,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,8 +38,17 @@ class Fd {
   int fd_ = -1;
 };
 
+struct Pipe {
+  Pipe();
+
+  Fd reader;
+  Fd writer;
+};
+
 class File {
  public:
+  // `name` is for messages.
+  File(Fd fd, std::string name) : fd_(std::move(fd)), name_(std::move(name)) {}
   // `flags` and `mode` are those of open(2).
   File(const fs::path& path, int flags, mode_t mode = 0666);
   static File for_reading(const fs::path& path);
@@ -66,8 +77,6 @@ class File {
   void close();
 
  private:
-  File(Fd fd, std::string name) : fd_(std::move(fd)), name_(std::move(name)) {}
-
   Fd fd_;
   std::string name_;
 };
@@ -76,13 +85,11 @@ class File {
 class AtomicFile {
  public:
   explicit AtomicFile(fs::path target, mode_t mode = 0666);
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
   File& file() { return file_; }
-  // Syncs, renames, and syncs the folder.
-  void commit();
+  // Renames the draft. With `sync`, the file is synced before that and its folder afterwards.
+  void commit(bool sync = true);
 
  private:
   File open_draft(mode_t mode);
@@ -96,13 +103,11 @@ class AtomicFile {
 class MappedFile {
  public:
   explicit MappedFile(const fs::path& path);
-  MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
-  MappedFile& operator=(MappedFile&&) = delete;
-  ~MappedFile();
 
   std::string_view bytes() const { return bytes_; }
 
  private:
+  std::shared_ptr<void> mapping_;
   std::string_view bytes_;
 };
 

@@ -11,6 +11,7 @@
 #include "core/base/error.h"
 #include "core/base/log.h"
 #include "core/base/stop_scope.h"
+#include "core/base/text.h"
 
 namespace ww {
 namespace {
@@ -70,16 +71,32 @@ void remove_tree(const fs::path& path) {
   remove_at(AT_FDCWD, path.native(), {});
 }
 
+std::optional<std::string> resolve_symlinks(std::string_view path, const ReadLink& read_link) {
+  std::vector<std::string> pending = split(path, '/');
+  std::vector<std::string> reached;
+  for (int links_left = 40; !pending.empty();) {
+    const std::string part = std::move(pending.front());
+    pending.erase(pending.begin());
+    if (part == ".." && !reached.empty()) reached.pop_back();
+    if (part.empty() || part == "." || part == "..") continue;
+    reached.push_back(part);
+    const std::optional<std::string> target = read_link(join(reached, "/"));
+    if (!target) return std::nullopt;
+    if (target->empty()) continue;
+    if (links_left-- == 0) return std::nullopt;
+    reached.resize(target->starts_with('/') ? 0 : reached.size() - 1);
+    const std::vector<std::string> parts = split(*target, '/');
+    pending.insert(pending.begin(), parts.begin(), parts.end());
+  }
+  return join(reached, "/");
+}
+
 TempFolder::TempFolder(const fs::path& parent) : path_(parent / ("ww-" + unique_name())) {
   if (::mkdir(path_.c_str(), 0700) != 0) throw_errno("make a folder in", parent.native());
 }
 
 TempFolder::~TempFolder() {
-  try {
-    if (!path_.empty()) remove_tree(path_);
-  } catch (const std::exception& error) {
-    log_debug(error.what());
-  }
+  if (!path_.empty()) try_or_log([&] { remove_tree(path_); });
 }
 
 }  // namespace ww

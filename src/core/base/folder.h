@@ -17,6 +17,12 @@ std::vector<std::string> list_folder(const fs::path& path);
 // Removes whatever is at `path`, read-only folders included. Never follows a symlink.
 void remove_tree(const fs::path& path);
 
+// Given a path, nothing if it does not exist, the target of a symlink, or "" for anything else.
+using ReadLink = std::function<std::optional<std::string>(const std::string& path)>;
+// Follows the symlinks in `path` as the kernel would, in a file system that `read_link` describes. The
+// result, and each path that `read_link` gets, is relative to its root. Nothing if the path dangles or loops.
+std::optional<std::string> resolve_symlinks(std::string_view path, const ReadLink& read_link);
+
 // A private folder that is removed with all it holds.
 class TempFolder {
  public:

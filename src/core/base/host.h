@@ -1,4 +1,4 @@
-// What this machine offers to this process.
+// The cores, memory, certificates and home folder that this machine offers to this process.
 #pragma once
 
 #include <cstdint>

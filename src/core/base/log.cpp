@@ -28,6 +28,12 @@ void log_debug(std::string_view message) noexcept {
   logger().log(spdlog::level::debug, spdlog::string_view_t(message.data(), message.size()));
 }
 
+void try_or_log(const std::function<void()>& action) noexcept try {
+  action();
+} catch (const std::exception& error) {
+  log_debug(error.what());
+}
+
 void print(std::string_view text) {
   write_now(stdout, text);
 }

@@ -11,19 +11,16 @@ namespace ww {
 class OpenWatch {
  public:
   explicit OpenWatch(const fs::path& folder);
-  OpenWatch(const OpenWatch&) = delete;
-  OpenWatch& operator=(const OpenWatch&) = delete;
-  ~OpenWatch();
 
   struct Opened {
     std::set<std::string> all;
     std::set<std::string> written;
   };
-  // Their names, since the last call.
+  // The names of the files that were opened since the last call.
   Opened take_opened() const;
 
  private:
-  int descriptor_;
+  Fd watch_;
 };
 
 }  // namespace ww

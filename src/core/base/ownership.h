@@ -35,8 +35,6 @@ void ignore_in_git(const fs::path& folder, const Proof& proof = {});
 class FolderTurn {
  public:
   explicit FolderTurn(const fs::path& folder);
-  FolderTurn(const FolderTurn&) = delete;
-  FolderTurn& operator=(const FolderTurn&) = delete;
   ~FolderTurn();
 
  private:

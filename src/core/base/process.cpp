@@ -27,25 +27,19 @@ constexpr std::size_t read_size = std::size_t{64} * 1024;
 // Carries one output stream of a child to its sink.
 class OutputPipe {
  public:
-  explicit OutputPipe(const ByteSink& sink) : sink_(sink) {
-    if (!sink) return;
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("create", "a pipe");
-    reader_ = Fd(ends[0]);
-    writer_ = Fd(ends[1]);
-    ::fcntl(reader(), F_SETFL, O_NONBLOCK);
-  }
+  explicit OutputPipe(const ByteSink& sink) : sink_(sink) { ::fcntl(reader(), F_SETFL, O_NONBLOCK); }
 
-  int reader() const { return reader_.get(); }
-  int writer() const { return writer_.get(); }
-  void close_writer() { writer_ = {}; }
+  int reader() const { return pipe_.reader.get(); }
+  // Negative if there is no sink, so that the child writes to /dev/null.
+  int writer() const { return sink_ ? pipe_.writer.get() : -1; }
+  void close_writer() { pipe_.writer = {}; }
 
   // Returns whether there was anything to pass on.
   bool pump() {
-    if (!reader_) return false;
+    if (!pipe_.reader) return false;
     buffer_.resize(read_size);
     const ssize_t count = ::read(reader(), buffer_.data(), buffer_.size());
-    if (count == 0) reader_ = {};
+    if (count == 0) pipe_.reader = {};
     if (count > 0) sink_({buffer_.data(), static_cast<std::size_t>(count)});
     return count > 0;
   }
@@ -58,14 +52,12 @@ class OutputPipe {
 
  private:
   const ByteSink& sink_;
-  Fd reader_;
-  Fd writer_;
+  Pipe pipe_;
   std::string buffer_;
 };
 
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
   for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
   pointers.push_back(nullptr);
   return pointers;
@@ -85,8 +77,6 @@ class Spawner {
     const int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | (own_session ? POSIX_SPAWN_SETSID : 0);
     ::posix_spawnattr_setflags(&attributes_, static_cast<short>(flags));
   }
-  Spawner(const Spawner&) = delete;
-  Spawner& operator=(const Spawner&) = delete;
   ~Spawner() {
     ::posix_spawn_file_actions_destroy(&actions_);
     ::posix_spawnattr_destroy(&attributes_);
@@ -121,16 +111,14 @@ class Spawner {
     if (!spec.cwd.empty()) argv.insert(argv.begin(), {"env", "--chdir", spec.cwd});
 #endif
     std::vector<std::string> assignments;
-    if (spec.env) {
-      for (const auto& [name, value] : *spec.env) assignments.emplace_back(name).append("=").append(value);
-    }
+    for (const auto& [name, value] : spec.env) assignments.push_back(name + '=' + value);
     pid_t pid = 0;
     // A child holds copies of all our files until it execs. If one is a program that another thread has just
     // written, nobody can run that yet (ETXTBSY). So each start waits for those before it.
     static std::mutex one_at_a_time;
     const std::scoped_lock turn(one_at_a_time);
     errno = ::posix_spawnp(&pid, argv.at(0).c_str(), &actions_, &attributes_, c_strings(argv).data(),
-                           spec.env ? c_strings(assignments).data() : environ);
+                           c_strings(assignments).data());
     if (errno != 0) throw_errno("run", spec.argv[0]);
     return pid;
   }
@@ -146,8 +134,6 @@ class Child {
  public:
   Child(pid_t pid, bool leads_group)
       : pid_(pid), target_(leads_group ? -pid : pid), exit_event_(watch_for_exit(pid)) {}
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
   ~Child() {
     if (pid_ != 0) reap();
   }
@@ -223,6 +209,8 @@ Ending supervise(const ProcessSpec& spec, const Child& child, OutputPipe& output
 
 pid_t start(const ProcessSpec& spec, const OutputPipe& output, const OutputPipe& errors) {
   std::map<int, int> fds = spec.fds;
+  std::vector<File> inputs;
+  for (const auto& [fd, content] : spec.inputs) fds[fd] = inputs.emplace_back(File::in_memory(content)).fd();
   if (!spec.interactive) {
     fds.try_emplace(STDIN_FILENO, -1);
     fds.try_emplace(STDOUT_FILENO, output.writer());

@@ -24,12 +24,13 @@ Fd watch_for_exit(pid_t pid);
 
 struct ProcessSpec {
   std::vector<std::string> argv;
-  std::optional<Environment> env;  // the host's when absent
-  fs::path cwd;                    // ours when empty
-  ByteSink output;                 // dropped when empty
-  ByteSink error_output;           // joins `output` when empty
-  std::map<int, int> fds;          // its descriptor -> ours; standard input is otherwise /dev/null
-  bool interactive = false;        // shares our terminal and process group
+  Environment env = host_environment();
+  fs::path cwd;                       // ours when empty
+  ByteSink output;                    // dropped when empty
+  ByteSink error_output;              // joins `output` when empty
+  std::map<int, int> fds;             // its descriptor -> ours; standard input is otherwise /dev/null
+  std::map<int, std::string> inputs;  // its descriptor -> the content of a file in memory that it gets there
+  bool interactive = false;           // shares our terminal and process group
   std::optional<Seconds> timeout;
   std::optional<Seconds> idle_timeout;  // the longest time without output
   Seconds grace{1.0};                   // between being asked to stop and being killed

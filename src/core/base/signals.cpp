@@ -12,14 +12,11 @@
 namespace ww {
 namespace {
 
-std::atomic<int>& first_signal() {
-  static std::atomic<int> number = 0;
-  return number;
-}
+std::atomic<int> first_signal = 0;
 
 // Blocks the stop signals, and returns where they arrive.
-Fd start_afresh() {
-  first_signal() = 0;
+Fd block_stop_signals() {
+  first_signal = 0;
   sigset_t signals;
   ::sigemptyset(&signals);
   for (const int number : {SIGINT, SIGTERM, SIGUSR1}) ::sigaddset(&signals, number);
@@ -57,10 +54,10 @@ SignalWatcher::LastWords::~LastWords() {
 
 SignalWatcher::SignalWatcher(Cancellation& cancellation, int code_for_usr1)
     : code_for_usr1_(code_for_usr1),
-      thread_([this, &cancellation, source = start_afresh()] { watch(source, cancellation); }) {}
+      thread_([this, &cancellation, source = block_stop_signals()] { watch(source, cancellation); }) {}
 
 int SignalWatcher::received() {
-  return first_signal();
+  return first_signal;
 }
 
 void SignalWatcher::watch(const Fd& source, Cancellation& cancellation) {
@@ -71,7 +68,7 @@ void SignalWatcher::watch(const Fd& source, Cancellation& cancellation) {
     signalfd_siginfo info{};
     if (::read(source.get(), &info, sizeof info) <= 0 || (info.ssi_signo == SIGINT && ignores_interrupts_))
       continue;
-    first_signal() = static_cast<int>(info.ssi_signo);
+    first_signal = static_cast<int>(info.ssi_signo);
     cancellation.request();
     end_process_if_overdue();
   }

@@ -36,8 +36,6 @@ class SignalWatcher {
 
   // `code_for_usr1` is the exit code that stands for SIGUSR1.
   explicit SignalWatcher(Cancellation& cancellation, int code_for_usr1 = 128 + SIGUSR1);
-  SignalWatcher(const SignalWatcher&) = delete;
-  SignalWatcher& operator=(const SignalWatcher&) = delete;
   ~SignalWatcher();
 
   // The first signal that the newest watcher has taken, or 0.

@@ -8,15 +8,12 @@
 namespace ww {
 namespace {
 
-const StopScope*& innermost_scope() {
-  thread_local const StopScope* scope = nullptr;
-  return scope;
-}
+thread_local const StopScope* innermost_scope = nullptr;
 
 }  // namespace
 
 StopScope::StopScope(const StopScope* outer)
-    : outer_(outer), replaced_(std::exchange(innermost_scope(), this)) {}
+    : outer_(outer), replaced_(std::exchange(innermost_scope, this)) {}
 
 StopScope::StopScope(const Cancellation& cancel, std::optional<Seconds> limit) : StopScope(current()) {
   cancel_ = &cancel;
@@ -27,11 +24,11 @@ StopScope::StopScope(const Cancellation& cancel, std::optional<Seconds> limit) :
 }
 
 StopScope::~StopScope() {
-  innermost_scope() = replaced_;
+  innermost_scope = replaced_;
 }
 
 const StopScope* StopScope::current() {
-  return innermost_scope();
+  return innermost_scope;
 }
 
 const StopScope* StopScope::stopping() {

@@ -16,8 +16,6 @@ class StopScope {
   explicit StopScope(const Cancellation& cancel, std::optional<Seconds> limit = std::nullopt);
   // Joins a scope of another thread, which must outlive this one. It may be null.
   explicit StopScope(const StopScope* outer);
-  StopScope(const StopScope&) = delete;
-  StopScope& operator=(const StopScope&) = delete;
   ~StopScope();
 
   static const StopScope* current();

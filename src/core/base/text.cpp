@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -60,6 +61,16 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return result.append(text);
 }
 
+bool take_prefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+std::string base_name(std::string_view path) {
+  return std::string(path.substr(path.rfind('/') + 1));
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> fields;
   if (text.empty()) return fields;
@@ -88,12 +99,7 @@ std::vector<std::string> split_lines(std::string_view text) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
@@ -160,10 +166,9 @@ Character first_character(std::string_view text) {
                                                                           : Character{};
 }
 
-std::string list_some(const std::vector<std::string>& items) {
-  constexpr std::size_t most = 5;
+std::string list_some(const std::vector<std::string>& items, std::size_t most) {
   if (items.size() <= most) return join(items, ", ");
-  return fmt::format("{} and {} more", join({items.begin(), items.begin() + most}, ", "),
+  return fmt::format("{} and {} more", fmt::join(items.data(), items.data() + most, ", "),
                      items.size() - most);
 }
 

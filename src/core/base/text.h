@@ -15,6 +15,11 @@ std::string to_lower(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
+// Removes `prefix` from `text` if it starts so, and returns whether it did.
+bool take_prefix(std::string_view& text, std::string_view prefix);
+// The part after the last slash: "libz.so.1" for "/usr/lib/libz.so.1".
+std::string base_name(std::string_view path);
+
 // Keeps empty fields, but empty text has no fields.
 std::vector<std::string> split(std::string_view text, char separator);
 // The text before and after the first `separator`.
@@ -45,7 +50,7 @@ struct Character {
 Character first_character(std::string_view text);
 
 // "a, b, c, d, e and 4 more".
-std::string list_some(const std::vector<std::string>& items);
+std::string list_some(const std::vector<std::string>& items, std::size_t most = 5);
 
 // "1 step", "2 steps".
 std::string count_of(std::uint64_t count, std::string_view noun);

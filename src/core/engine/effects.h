@@ -1,5 +1,5 @@
-// What an operation does beside turning its inputs into its output. How a step may be reused, shared and
-// shown follows from this alone, in append() of step.h, so that no planner has a flag to remember.
+// Effects are what an operation does besides turning its inputs into its output. How a step may be reused,
+// shared and shown follows from this alone, in append() of step.h, so that no planner has a flag to remember.
 #pragma once
 
 #include <cstdint>

@@ -89,8 +89,7 @@ void Engine::report_unreached(const Graph& graph, const std::vector<StepId>& goa
   for (const StepId id : steps) {
     const Step& step = graph[index_of(id)];
     if (finished_.contains(step.info.name)) continue;
-    const std::vector<StepId> needs = step.needs();
-    const bool blocked = std::any_of(needs.begin(), needs.end(), [&](StepId need) {
+    const bool blocked = std::ranges::any_of(step.needs(), [&](StepId need) {
       const Status status = finished_.at(graph[index_of(need)].info.name).status;
       return is_failure(status) || status == Status::blocked;
     });

@@ -1,4 +1,5 @@
-// All that the outside learns about a run. Reports are folds over these, so an old run can be shown again.
+// Events are all that the outside learns about a run. Reports are folds over these, so an old run can be
+// shown again.
 #pragma once
 
 #include <cstdint>
@@ -34,7 +35,7 @@ struct StepInfo {
   bool has_shell = false;    // `wheelworks shell` can open it
   std::string emulated;      // the architecture that it tests under an emulator, if it does
   HostUse host_use = HostUse::none;
-  // It asks the world or touches the host, so the same key may well end another way.
+  // The step asks the world or touches the host, so the same key may well end another way.
   bool meets_world = false;
   bool is_impure = false;  // the reason in `not_hermetic` is its own, and not only that of an input
   bool is_test = false;    // so its output may hold JUnit files, which count also when it fails

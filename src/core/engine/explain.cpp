@@ -115,8 +115,7 @@ class Explainer {
       lines.emplace_back("its inputs changed, but the record of the earlier ones has been trimmed");
       return;
     }
-    for (std::string& line : changed_settings(before->settings, after.settings))
-      lines.push_back(std::move(line));
+    std::ranges::move(changed_settings(before->settings, after.settings), std::back_inserter(lines));
     for (const auto& [name, producer] : step.inputs) {
       const Step& maker = graph_[index_of(producer)];
       if (!after.inputs.contains(name)) {

@@ -1,5 +1,5 @@
-// What a step found, and what it lacks, as values. Operations make them and the run acts on them; the engine
-// only stores and carries them.
+// A Finding is a fact that a step found, and a Need is a package that it lacks. Operations make them and the
+// run acts on them; the engine only stores and carries them.
 #pragma once
 
 #include <string>

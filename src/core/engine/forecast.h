@@ -1,4 +1,4 @@
-// What a run would do, found without running any step but the quick ones.
+// A Forecast says what a run would do with a step. It is found without running any step but the quick ones.
 #pragma once
 
 #include "core/engine/manifest.h"

@@ -56,13 +56,7 @@ void Journal::save() {
                           entry.earlier_key ? entry.earlier_key->hex() : "-", entry.seconds * 1000,
                           entry.failed ? "failed" : "ok");
     }
-    try {
-      const fs::path draft = store_.draft_path();
-      write_file(draft, text);
-      store::Layout::place(draft, path_of(recipe));
-    } catch (const Error& error) {
-      log_debug(error.message());
-    }
+    try_or_log([&] { store_.write_entry(path_of(recipe), text); });
   }
 }
 

@@ -1,5 +1,5 @@
-// What each step was last time: its keys, for `why`, and its duration, for the scheduler.
-// It is only advice, so it lives in the cache and a lost or damaged one costs nothing.
+// The Journal stores each step's last run: its keys, for `why`, and its duration, for the scheduler. The
+// journal is only advice, so it lives in the cache and a lost or damaged one costs nothing.
 #pragma once
 
 #include <set>

@@ -45,9 +45,10 @@ std::string Manifest::text() const {
 
 std::optional<Manifest> Manifest::load(const store::Store& store, const Digest& key) {
   const std::string whole = read_file_if_present(store.layout().blob(key)).value_or("");
-  if (Digest::of(whole) != key || !whole.starts_with(header)) return std::nullopt;
+  std::string_view rest = whole;
+  if (Digest::of(whole) != key || !take_prefix(rest, header)) return std::nullopt;
   Manifest manifest;
-  for (std::string_view rest = std::string_view(whole).substr(header.size()); !rest.empty();) {
+  while (!rest.empty()) {
     if (!take_field(rest, manifest)) return std::nullopt;
   }
   return manifest;

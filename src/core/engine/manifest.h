@@ -1,5 +1,5 @@
-// A step's settings and inputs, as text. A step's key is the digest of this text, so the key and the
-// explanation that `why` gives cannot disagree.
+// A Manifest is a step's settings and inputs, as text. A step's key is the digest of this text, so the key
+// and the explanation that `why` gives cannot disagree.
 #pragma once
 
 #include "core/engine/step.h"

@@ -1,4 +1,4 @@
-// What a step does: it turns input trees into one output tree.
+// An Operation is the work of a step: it turns input trees into one output tree.
 #pragma once
 
 #include <functional>

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/escapes.h"
+#include "core/base/lists.h"
 #include "core/base/process.h"
 #include "core/engine/secret_search.h"
 
@@ -16,9 +17,9 @@ using Span = SecretSearch::Span;
 constexpr std::size_t most_held = std::size_t{2} << 20U;
 
 // A text as a terminal or a report shows it.
-class Shown {
+class TerminalView {
  public:
-  Shown(std::string_view raw, bool at_end) {
+  TerminalView(std::string_view raw, bool at_end) {
     text_.reserve(raw.size());
     std::size_t from = 0;
     while (true) {
@@ -52,7 +53,7 @@ class Shown {
 SecretSearch::Found find_in_both_views(const SecretSearch& search, std::string_view raw, bool at_end) {
   SecretSearch::Found found = search.find(raw);
   if (raw.find(escape_byte) == std::string_view::npos) return found;
-  const Shown shown(raw, at_end);
+  const TerminalView shown(raw, at_end);
   const SecretSearch::Found visible = search.find(shown.text());
   for (const Span& span : visible.spans)
     found.spans.push_back({.begin = shown.raw_place(span.begin), .end = shown.raw_place(span.end - 1) + 1});
@@ -78,10 +79,8 @@ SecretMask::SecretMask(const std::vector<std::string>& secrets) {
 }
 
 SecretMask SecretMask::of_variables(const std::set<std::string>& names) {
-  std::vector<std::string> secrets;
-  secrets.reserve(names.size());
-  for (const std::string& name : names) secrets.push_back(host_variable(name).value_or(""));
-  return SecretMask(secrets);
+  const auto value_of = [](const std::string& name) { return host_variable(name).value_or(""); };
+  return SecretMask(transformed(names, value_of));
 }
 
 std::string SecretMask::apply(std::string_view text) const {
@@ -105,7 +104,7 @@ std::string SecretMask::scan(std::string_view piece, bool at_end) {
       break;
     }
     masked.append(text, from, span.begin - from).append("********");
-    // It may have held the end of a colour.
+    // The masked text may have held the escape that ends a colour.
     if (text.substr(span.begin, span.end - span.begin).find(escape_byte) != std::string::npos)
       masked += "\x1b[m";
     from = span.end;

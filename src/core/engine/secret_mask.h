@@ -10,7 +10,7 @@ namespace ww::engine {
 
 class SecretSearch;
 
-// Making one takes a while. A copy is cheap, and is a stream of its own.
+// Making a mask takes a while. A copy is cheap, and is a stream of its own.
 class SecretMask {
  public:
   SecretMask() = default;

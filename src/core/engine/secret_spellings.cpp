@@ -7,7 +7,7 @@
 #include <cctype>
 #include <set>
 
-#include "core/base/base64.h"
+#include "core/base/bytes.h"
 #include "core/base/escapes.h"
 #include "core/base/text.h"
 

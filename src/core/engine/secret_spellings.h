@@ -1,4 +1,4 @@
-// How shells, URLs, JSON, markup and base64 write a secret.
+// Lists the ways in which shells, URLs, JSON, markup and base64 write a secret.
 //
 // Encoders disagree on which characters need escaping, so each character may take any of its forms,
 // whatever its neighbours do.
@@ -20,7 +20,6 @@ class SecretSpellings {
   explicit SecretSpellings(const std::vector<std::string>& secrets);
   SecretSpellings(const SecretSpellings&) = delete;
   SecretSpellings& operator=(const SecretSpellings&) = delete;
-  ~SecretSpellings() = default;
 
   const std::vector<Needle>& needles() const { return needles_; }
 

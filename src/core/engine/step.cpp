@@ -68,7 +68,6 @@ std::set<std::string> secret_names(const Graph& graph) {
 
 std::vector<StepId> all_steps(const Graph& graph) {
   std::vector<StepId> steps;
-  steps.reserve(graph.size());
   for (std::size_t index = 0; index < graph.size(); ++index) steps.push_back(static_cast<StepId>(index));
   return steps;
 }

@@ -17,11 +17,7 @@ std::string log_file_name(const std::string& step) {
 
 void StepLog::write(std::string_view piece) {
   const std::scoped_lock guard(mutex_);
-  if (mask_.empty()) {
-    append(piece);
-  } else {
-    append(mask_.feed(piece));
-  }
+  append(mask_.feed(piece));
 }
 
 void StepLog::append(std::string_view piece) {

@@ -23,7 +23,7 @@ class StepLog {
   StepLog(fs::path path, SecretMask mask, LogLimits limits = {})
       : path_(std::move(path)), mask_(std::move(mask)), limits_(limits) {}
 
-  // It then also gets all that is written, masked.
+  // From now on `sink` also gets all that is written, masked.
   void copy_to(ByteSink sink) { copy_ = std::move(sink); }
   // Safe from several threads.
   void write(std::string_view piece);

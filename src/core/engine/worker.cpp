@@ -57,8 +57,8 @@ bool may_read_cache(const Step& step, CacheUse use) {
 }
 
 std::vector<std::string> unused_settings(const store::Store& store, const Digest& key) {
-  const std::optional<Digest> note = store::find_result(store, key_of_unused(key));
-  if (!note || !store.has_whole_tree(*note)) return {};
+  const std::optional<Digest> note = store::find_whole_result(store, key_of_unused(key));
+  if (!note) return {};
   return split(store.read_blob(store.read_tree(*note).find(unused_file)->blob.digest), '\n');
 }
 
@@ -198,7 +198,7 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
 }
 
 void Worker::conclude_failure(const Step& step, Outcome& outcome) const {
-  const Fault fault = outcome.failure.value_or(Failure{}).fault;
+  const Fault fault = outcome.failure->fault;
   if (fault == Fault::cancelled) {
     outcome.status = Status::cancelled;
     outcome.failure.reset();

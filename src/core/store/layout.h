@@ -1,4 +1,5 @@
-// Where things lie in the cache folder. A new layout gets a new top folder, so an old cache only misses.
+// A Layout gives the path of each part of the cache folder. A new layout gets a new top folder, so an old
+// cache only misses.
 #pragma once
 
 #include "core/base/file.h"

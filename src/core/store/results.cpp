@@ -28,6 +28,11 @@ std::optional<Digest> find_result(const Store& store, const Digest& key) {
   return output;
 }
 
+std::optional<Digest> find_whole_result(const Store& store, const Digest& key) {
+  const std::optional<Digest> output = find_result(store, key);
+  return output && store.has_whole_tree(*output) ? output : std::nullopt;
+}
+
 std::optional<Digest> read_log_of(const Layout& layout, const Digest& key) {
   const std::vector<std::string> lines = split_lines(read_file_if_present(layout.result(key)).value_or(""));
   return lines.size() > 2 ? Digest::parse(lines[2]) : std::nullopt;
@@ -40,9 +45,7 @@ void record_result(const Store& store, const Digest& key, const Digest& output,
     ::utimensat(AT_FDCWD, store.layout().result(key).c_str(), nullptr, 0);
     return;
   }
-  const fs::path draft = store.draft_path();
-  write_file(draft, text);
-  Layout::place(draft, store.layout().result(key));
+  store.write_entry(store.layout().result(key), text);
 }
 
 }  // namespace ww::store

@@ -7,6 +7,8 @@ namespace ww::store {
 
 // A damaged record, or one whose tree is gone, is a miss. A hit counts as a use, for trimming.
 std::optional<Digest> find_result(const Store& store, const Digest& key);
+// The same, but a tree that lacks any of its files is a miss too.
+std::optional<Digest> find_whole_result(const Store& store, const Digest& key);
 // The tree must already be stored, and so must the step's log if it has one.
 void record_result(const Store& store, const Digest& key, const Digest& output,
                    const std::optional<Digest>& log = {});

@@ -25,10 +25,10 @@ FileLock open_cache(const Layout& layout, const Cancellation& cancel) {
     for (const fs::path& folder : {layout.checkouts(), layout.locks(), layout.scratch()})
       make_folders(folder);
     return in_use;
-  } catch (const Error& error) {
-    if (error.fault() == Fault::cancelled || !error.hint().empty()) throw;
-    throw Error(error.fault(), error.message(),
-                "choose a writable cache with --cache-dir or WHEELWORKS_CACHE");
+  } catch (Error& error) {
+    if (error.fault() != Fault::cancelled)
+      error.add_hint_if_none("choose a writable cache with --cache-dir or WHEELWORKS_CACHE");
+    throw;
   }
 }
 
@@ -47,12 +47,16 @@ void BlobWriter::write(std::string_view data) {
   size_ += data.size();
 }
 
-Blob BlobWriter::commit() {
+const Blob& BlobWriter::finish() {
+  if (finished_) return *finished_;
   file_.close();
-  const Blob blob{.digest = hasher_.finish(), .size = size_};
-  store_.publish(draft_, blob);
+  return finished_.emplace(Blob{.digest = hasher_.finish(), .size = size_});
+}
+
+Blob BlobWriter::commit() {
+  store_.publish(draft_, finish());
   draft_.clear();
-  return blob;
+  return finish();
 }
 
 Store::Store(const fs::path& cache_dir, const Cancellation& cancel)
@@ -61,13 +65,10 @@ Store::Store(const fs::path& cache_dir, const Cancellation& cancel)
 }
 
 Store::~Store() {
-  try {
-    if (bytes_added_ > 0)
-      File(layout_.growth(), O_WRONLY | O_APPEND).write(fmt::format("{}\n", bytes_added_.load()));
-  } catch (const std::exception& error) {
-    // Without the file, the cache is measured.
-    log_debug(error.what());
-  }
+  if (bytes_added_ == 0) return;
+  // Without the file, the cache is measured.
+  try_or_log(
+      [&] { File(layout_.growth(), O_WRONLY | O_APPEND).write(fmt::format("{}\n", bytes_added_.load())); });
 }
 
 // Each process owns one scratch folder, and removes those whose owners have died.
@@ -78,24 +79,16 @@ void Store::claim_scratch(const Cancellation& cancel) {
     const FileLock turn = FileLock::acquire(layout_.locks() / "scratch", FileLock::Mode::exclusive, cancel);
     for (const std::string& name : list_folder(layout_.scratch())) {
       const fs::path folder = layout_.scratch() / name;
-      try {
+      try_or_log([&] {
         std::optional<FileLock> lock = FileLock::try_acquire(folder / owner_file, FileLock::Mode::exclusive);
         if (lock) abandoned.emplace_back(folder, std::move(*lock));
-      } catch (const Error& error) {
-        log_debug(error.message());
-      }
+      });
     }
     scratch_.emplace(layout_.scratch());
     scratch_lock_ = FileLock::try_acquire(*scratch_ / owner_file, FileLock::Mode::exclusive);
   }
   const StopScope scope(cancel);
-  for (const auto& [folder, lock] : abandoned) {
-    try {
-      remove_tree(folder);
-    } catch (const Error& error) {
-      log_debug(error.message());
-    }
-  }
+  for (const auto& each : abandoned) try_or_log([&] { remove_tree(each.first); });
 }
 
 void Store::publish(const fs::path& draft, const Blob& blob) const {
@@ -111,11 +104,15 @@ void Store::publish(const fs::path& draft, const Blob& blob) const {
 Blob Store::put_bytes(std::string_view bytes) const {
   const Blob blob{.digest = Digest::of(bytes), .size = bytes.size()};
   if (blob_size(blob.digest) == blob.size) return blob;
-  const fs::path draft = draft_path();
-  write_file(draft, bytes, 0644);
+  write_entry(layout_.blob(blob.digest), bytes, 0644);
   bytes_added_ += blob.size;
-  Layout::place(draft, layout_.blob(blob.digest));
   return blob;
+}
+
+void Store::write_entry(const fs::path& path, std::string_view content, mode_t mode) const {
+  const fs::path draft = draft_path();
+  write_file(draft, content, mode);
+  Layout::place(draft, path);
 }
 
 Blob Store::put_file(const fs::path& path) const {
@@ -159,6 +156,16 @@ void Store::read_blob(const Digest& digest, const ByteSink& sink) const {
   if (hasher.finish() != digest) drop_damaged(digest);
 }
 
+bool Store::has_sound_blob(const Digest& digest) const {
+  try {
+    verified_path(digest);
+    return true;
+  } catch (const Error& error) {
+    if (error.fault() != Fault::damaged_cache) throw;
+    return false;
+  }
+}
+
 fs::path Store::verified_path(const Digest& digest) const {
   read_blob(digest, [](std::string_view) {});
   return layout_.blob(digest);
@@ -183,16 +190,11 @@ std::vector<std::string> Store::read_warnings(const Digest& tree) const {
 }
 
 bool Store::has_whole_tree(const Digest& digest) const {
-  if (!blob_size(digest)) return false;
-  try {
-    const Tree tree = read_tree(digest);
-    return std::all_of(tree.entries().begin(), tree.entries().end(), [&](const auto& each) {
-      return !each.second.is_file() || blob_size(each.second.blob.digest) == each.second.blob.size;
-    });
-  } catch (const Error& error) {
-    if (error.fault() != Fault::damaged_cache) throw;
-    return false;
-  }
+  if (!blob_size(digest) || !has_sound_blob(digest)) return false;
+  const Tree tree = read_tree(digest);
+  return std::ranges::all_of(tree.entries(), [&](const auto& each) {
+    return !each.second.is_file() || blob_size(each.second.blob.digest) == each.second.blob.size;
+  });
 }
 
 bool Store::has_tree(const Digest& digest) const {

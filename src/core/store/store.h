@@ -21,11 +21,14 @@ class Store;
 class BlobWriter {
  public:
   explicit BlobWriter(const Store& store);
-  BlobWriter(const BlobWriter&) = delete;
-  BlobWriter& operator=(const BlobWriter&) = delete;
   ~BlobWriter();
 
   void write(std::string_view data);
+  std::uint64_t size() const { return size_; }
+  // The file that holds what has been written, until the commit.
+  const fs::path& draft() const { return draft_; }
+  // Ends the writing, so that the caller can check the digest before it commits.
+  const Blob& finish();
   Blob commit();
 
  private:
@@ -34,6 +37,7 @@ class BlobWriter {
   File file_;
   Hasher hasher_;
   std::uint64_t size_ = 0;
+  std::optional<Blob> finished_;
 };
 
 class Store {
@@ -41,8 +45,6 @@ class Store {
   // Creates the cache if needed, and keeps trimming away for as long as this object lives.
   // `cancel` ends its waits and long copies, and must outlive it.
   explicit Store(const fs::path& cache_dir, const Cancellation& cancel = Cancellation::never());
-  Store(const Store&) = delete;
-  Store& operator=(const Store&) = delete;
   ~Store();
 
   Blob put_bytes(std::string_view bytes) const;
@@ -57,6 +59,8 @@ class Store {
   std::string read_blob(const Digest& digest) const;
   // `sink` has seen the bytes by the time that damage is reported, so discard them then.
   void read_blob(const Digest& digest, const ByteSink& sink) const;
+  // Whether the blob is there and has its digest. A damaged one is dropped.
+  bool has_sound_blob(const Digest& digest) const;
   // Checks the blob, then gives its file, which must only be read.
   fs::path verified_path(const Digest& digest) const;
 
@@ -65,7 +69,8 @@ class Store {
     return put_bytes(tree.serialize(warnings)).digest;
   }
   Tree read_tree(const Digest& digest) const { return Tree::parse(read_blob(digest)); }
-  // Those that were put with a tree. It reads little of one that has none, and nothing is thrown for damage.
+  // The warnings that were put with a tree. Little is read of a tree that has none, and nothing is thrown for
+  // damage.
   std::vector<std::string> read_warnings(const Digest& tree) const;
   // Whether the tree and all its files are there, judged by their sizes.
   bool has_whole_tree(const Digest& digest) const;
@@ -87,12 +92,14 @@ class Store {
 
   // On the store's file system. What a killed run leaves is removed by a later one.
   TempFolder temp_folder() const { return TempFolder(scratch_->path()); }
-  // One that all who use this object share.
+  // A temporary folder that all users of this object share.
   fs::path run_folder(const std::string& name) const {
     return make_folders(scratch_->path() / "shared" / name);
   }
   // A free name there, for a file that is then renamed into place.
   fs::path draft_path() const { return scratch_->path() / unique_name(); }
+  // Makes or replaces a small file of the cache by a rename, without syncing it.
+  void write_entry(const fs::path& path, std::string_view content, mode_t mode = 0666) const;
   // A folder that lasts between runs, for what is not content-addressed, such as "git". Trimming may
   // remove any entry directly inside it, judging its age by its modification time.
   fs::path area(const std::string& name) const { return make_folders(layout_.areas() / name); }

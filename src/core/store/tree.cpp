@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/base/folder.h"
 #include "core/base/text.h"
 
 namespace ww::store {
@@ -75,8 +76,8 @@ void Tree::add(const std::string& path, TreeEntry entry) {
     const std::string_view parent = std::string_view(path).substr(0, slash);
     const TreeEntry* found = find(parent);
     if (found != nullptr && !found->is_folder()) {
-      throw Error(Fault::step, fmt::format("'{}' lies below '{}', which is {}", path, parent,
-                                           found->is_symlink() ? "a symlink" : "a file"));
+      throw Error(Fault::step, fmt::format("the path '{}' leads through the {} '{}'", path,
+                                           found->is_symlink() ? "symlink" : "file", parent));
     }
     if (found != nullptr) break;
     missing.push_back(parent);
@@ -111,6 +112,11 @@ const TreeEntry* Tree::find(std::string_view path) const {
   return found == entries_.end() ? nullptr : &found->second;
 }
 
+bool Tree::has_entries_below(const std::string& folder) const {
+  const auto [first, last] = below(entries_, folder);
+  return first != last;
+}
+
 Tree Tree::subtree(const std::string& folder) const {
   if (folder.empty()) return *this;
   Tree part;
@@ -121,27 +127,10 @@ Tree Tree::subtree(const std::string& folder) const {
 }
 
 std::optional<std::string> Tree::resolve(std::string_view path) const {
-  std::vector<std::string> pending;
-  const auto push = [&](std::string_view more) {
-    const std::vector<std::string> parts = split(more, '/');
-    pending.insert(pending.end(), parts.rbegin(), parts.rend());
-  };
-  push(path);
-  std::vector<std::string> reached;
-  for (int links_left = 40; !pending.empty();) {
-    const std::string part = std::move(pending.back());
-    pending.pop_back();
-    if (part == ".." && !reached.empty()) reached.pop_back();
-    if (part.empty() || part == "." || part == "..") continue;
-    reached.push_back(part);
-    const TreeEntry* entry = find(join(reached, "/"));
-    if (entry == nullptr) return std::nullopt;
-    if (!entry->is_symlink()) continue;
-    if (links_left-- == 0) return std::nullopt;
-    reached.resize(entry->target.starts_with('/') ? 0 : reached.size() - 1);
-    push(entry->target);
-  }
-  return join(reached, "/");
+  return resolve_symlinks(path, [&](const std::string& each) {
+    const TreeEntry* entry = find(each);
+    return entry == nullptr ? std::nullopt : std::optional(entry->target);
+  });
 }
 
 std::string Tree::serialize(const std::vector<std::string>& warnings) const {
@@ -163,11 +152,9 @@ bool Tree::has_warnings(std::string_view start) {
 }
 
 std::vector<std::string> Tree::take_warnings(std::string_view& bytes) {
-  if (!bytes.starts_with(header)) throw_malformed();
-  bytes.remove_prefix(header.size());
+  if (!take_prefix(bytes, header)) throw_malformed();
   std::vector<std::string> warnings;
-  while (bytes.starts_with(warning_mark))
-    warnings.emplace_back(take_until(bytes, '\0').substr(warning_mark.size()));
+  while (take_prefix(bytes, warning_mark)) warnings.emplace_back(take_until(bytes, '\0'));
   return warnings;
 }
 
@@ -183,11 +170,6 @@ Tree Tree::parse(std::string_view bytes) {
 
 namespace {
 
-bool holds_something(const Tree& tree, const std::string& folder) {
-  const auto next = tree.entries().lower_bound(folder + '/');
-  return next != tree.entries().end() && next->first.starts_with(folder + '/');
-}
-
 std::string describe(const TreeEntry& before, const TreeEntry& after) {
   if (!before.is_file() || !after.is_file() || before.blob != after.blob) return "changed";
   if (before.kind == after.kind)
@@ -201,15 +183,14 @@ std::vector<TreeChange> changes_between(const Tree& before, const Tree& after) {
   std::vector<TreeChange> changes;
   for (const auto& [path, entry] : after.entries()) {
     const TreeEntry* old = before.find(path);
-    if (old == nullptr && !holds_something(after, path)) changes.push_back({.path = path, .what = "added"});
+    if (old == nullptr && !after.has_entries_below(path)) changes.push_back({.path = path, .what = "added"});
     if (old != nullptr && *old != entry) changes.push_back({.path = path, .what = describe(*old, entry)});
   }
   for (const auto& [path, entry] : before.entries()) {
-    if (after.find(path) == nullptr && !holds_something(before, path))
+    if (after.find(path) == nullptr && !before.has_entries_below(path))
       changes.push_back({.path = path, .what = "removed"});
   }
-  std::sort(changes.begin(), changes.end(),
-            [](const TreeChange& a, const TreeChange& b) { return a.path < b.path; });
+  std::ranges::sort(changes, {}, &TreeChange::path);
   return changes;
 }
 

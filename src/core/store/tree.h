@@ -1,5 +1,5 @@
-// A folder's contents as a value: paths, kinds and digests. It holds no owners, no modes but the exec bit,
-// and of times at most their order.
+// A Tree is a folder's contents as a value: paths, kinds and digests. It holds no owners, no modes but the
+// exec bit, and of times at most their order.
 #pragma once
 
 #include <cstdint>
@@ -57,6 +57,7 @@ class Tree {
   void erase(const std::string& path);
 
   const TreeEntry* find(std::string_view path) const;
+  bool has_entries_below(const std::string& folder) const;
   // What lies below `folder`, with paths relative to it.
   Tree subtree(const std::string& folder) const;
   // The path that `path` names once symlinks are followed, taking this tree as "/". Nothing if it dangles.

@@ -6,7 +6,6 @@
 #include <ctime>
 #include <set>
 
-#include "core/base/error.h"
 #include "core/base/host.h"
 #include "core/base/parallel.h"
 #include "core/base/stop_scope.h"
@@ -58,8 +57,7 @@ std::vector<Item> items_by_recency(const Layout& layout) {
     item.last_used =
         static_cast<double>(status.st_mtim.tv_sec) + (static_cast<double>(status.st_mtim.tv_nsec) / 1e9);
   }
-  std::sort(items.begin(), items.end(),
-            [](const Item& a, const Item& b) { return a.last_used > b.last_used; });
+  std::ranges::sort(items, std::greater(), &Item::last_used);
   return items;
 }
 
@@ -183,42 +181,38 @@ std::optional<std::uint64_t> keep_within(const Layout& layout, std::uint64_t lim
   return size > limit ? std::optional(size) : std::nullopt;
 }
 
-Findings verify_blobs(const Store& store, const Cancellation& cancel) {
+Verification verify_blobs(const Store& store, const Cancellation& cancel) {
   const std::vector<Digest> blobs = Layout::list(store.layout().blobs());
-  Findings findings{.blobs_checked = blobs.size()};
+  Verification verified{.blobs_checked = blobs.size()};
   std::mutex mutex;
   const StopScope scope(cancel);
   parallel_for(blobs.size(), usable_cores(), [&](std::size_t index) {
-    try {
-      store.verified_path(blobs[index]);
-    } catch (const Error& error) {
-      if (error.fault() != Fault::damaged_cache) throw;
-      const std::scoped_lock guard(mutex);
-      findings.dropped.push_back("blob " + blobs[index].hex());
-    }
+    if (store.has_sound_blob(blobs[index])) return;
+    const std::scoped_lock guard(mutex);
+    verified.dropped.push_back("blob " + blobs[index].hex());
   });
-  std::sort(findings.dropped.begin(), findings.dropped.end());
-  return findings;
+  std::sort(verified.dropped.begin(), verified.dropped.end());
+  return verified;
 }
 
-Findings verify_all(const Store& store, const Cancellation& cancel) {
+Verification verify_all(const Store& store, const Cancellation& cancel) {
   const Layout& layout = store.layout();
-  Findings findings = verify_blobs(store, cancel);
+  Verification verified = verify_blobs(store, cancel);
   for (const Digest& key : Layout::list(layout.results())) {
     cancel.check();
     const std::optional<Digest> output = read_result(layout, key);
     if (output && store.has_whole_tree(*output)) continue;
     remove_tree(layout.result(key));
-    findings.dropped.push_back("result " + key.hex());
+    verified.dropped.push_back("result " + key.hex());
   }
   for (const std::string& name : list_folder(layout.checkouts())) {
     cancel.check();
     const std::optional<Digest> tree = Digest::parse(name);
     if (tree && checkout_is_right(store, *tree, layout.checkouts() / name)) continue;
     fs::rename(layout.checkouts() / name, store.temp_folder() / "damaged");
-    findings.dropped.push_back("checkout " + name);
+    verified.dropped.push_back("checkout " + name);
   }
-  return findings;
+  return verified;
 }
 
 }  // namespace ww::store

@@ -31,14 +31,14 @@ void trim(const Layout& layout, const TrimLimits& limits, const FileLock& exclus
 // only when enough may have been added. Returns the size, if what must be spared is more than the limit.
 std::optional<std::uint64_t> keep_within(const Layout& layout, std::uint64_t limit, Seconds spared_age);
 
-struct Findings {
+struct Verification {
   std::uint64_t blobs_checked = 0;
   std::vector<std::string> dropped;  // "blob 4f2a...", "result 91c0..."
 };
 
 // Reads every blob, and drops those that are damaged.
-Findings verify_blobs(const Store& store, const Cancellation& cancel);
+Verification verify_blobs(const Store& store, const Cancellation& cancel);
 // Also drops the results that have lost a file, and damaged checkouts.
-Findings verify_all(const Store& store, const Cancellation& cancel);
+Verification verify_all(const Store& store, const Cancellation& cancel);
 
 }  // namespace ww::store

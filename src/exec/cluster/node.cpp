@@ -99,8 +99,6 @@ class RunWatcher {
           }
           if (events[0].revents != 0) cancel.request();
         }) {}
-  RunWatcher(const RunWatcher&) = delete;
-  RunWatcher& operator=(const RunWatcher&) = delete;
   ~RunWatcher() { finished_.request(); }
 
  private:
@@ -153,7 +151,7 @@ int serve_job(const NodeSettings& settings) {
     return result != nullptr && !result->failure ? 0 : 1;
   } catch (const std::exception&) {
     Error error = current_error();
-    // Without a reply, the run goes by what Slurm says of the job.
+    // Without a reply, the run relies on what Slurm says of the job.
     if (cancel.requested()) return 1;
     error.add_context("on " + *node_name);
     engine::Failure failure = engine::Failure::from(error);

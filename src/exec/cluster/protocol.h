@@ -1,5 +1,5 @@
-// What a run and a node say to each other, a line at a time: one Job goes out, and Replies come back.
-// Both ends must be the same version of wheelworks, so this is no stored format.
+// The messages between a run and a node, a line at a time: one Job goes out, and Replies come back. Both ends
+// must be the same version of wheelworks, so this is no stored format.
 #pragma once
 
 #include <variant>

@@ -40,7 +40,7 @@ Queue::Queue(Environment env) : env_(std::move(env)) {
 std::optional<Queue::Pending> Queue::find(const std::string& job, const Cancellation& cancel) {
   std::unique_lock lock(mutex_);
   if (const auto now = std::chrono::steady_clock::now(); now >= fresh_until_) {
-    // Others go by the last listing meanwhile, so that none waits for a call that it cannot cancel.
+    // Other threads use the last listing meanwhile, so that none waits for a call that it cannot cancel.
     fresh_until_ = now + between_listings;
     lock.unlock();
     const CapturedProcess listing =

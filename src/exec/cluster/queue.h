@@ -25,7 +25,7 @@ class Queue {
 
   // Nothing if the job is not pending, or if squeue does not answer.
   std::optional<Pending> find(const std::string& job, const Cancellation& cancel);
-  // Unless it has started meanwhile.
+  // Cancels the job, unless it has started meanwhile.
   void withdraw(const std::string& job, const Cancellation& cancel) const;
 
  private:
@@ -42,8 +42,6 @@ class QueueWatcher {
   using Tell = std::function<void(const std::string& job, Seconds waited, const Queue::Pending&)>;
 
   QueueWatcher(Queue& queue, Tell tell) : queue_(queue), tell_(std::move(tell)) {}
-  QueueWatcher(const QueueWatcher&) = delete;
-  QueueWatcher& operator=(const QueueWatcher&) = delete;
   ~QueueWatcher() { stop_.request(); }
 
   // Takes all that srun has written to standard error so far.

@@ -9,6 +9,8 @@
 #include <thread>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
+#include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -21,24 +23,15 @@ constexpr std::size_t most_message_bytes = std::size_t{64} << 10U;
 // A pipe that is fed from a thread, since it may be smaller than the input, and then held open.
 class HeldInput {
  public:
-  explicit HeldInput(std::string_view input) {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("create", "a pipe");
-    reader_ = Fd(ends[0]);
-    writer_ = Fd(ends[1]);
-    feeder_ = std::jthread([input, fd = writer_.get()]() mutable {
-      while (!input.empty()) {
-        const ssize_t count = ::write(fd, input.data(), input.size());
-        if (count < 0 && errno != EINTR) return;
-        if (count > 0) input.remove_prefix(static_cast<std::size_t>(count));
-      }
-    });
-  }
+  explicit HeldInput(std::string_view input, Pipe pipe = {})
+      : writer_(std::move(pipe.writer), "the job's input"),
+        feeder_([this, input] { try_or_log([&] { writer_.write(input); }); }),
+        reader_(std::move(pipe.reader)) {}
 
   int reader() const { return reader_.get(); }
 
  private:
-  Fd writer_;
+  File writer_;
   std::jthread feeder_;
   Fd reader_;  // closed first, which frees a feeder that nobody reads from
 };
@@ -86,8 +79,8 @@ std::vector<std::string> srun_command(const SlurmSettings& settings, const JobRe
   add("--partition", settings.partition.of(request.architecture));
   add("--account", settings.account.of(request.architecture));
   add("--exclude", join(request.avoided_nodes, ","));
-  argv.insert(argv.end(), settings.options.begin(), settings.options.end());
-  argv.insert(argv.end(), request.argv.begin(), request.argv.end());
+  append(argv, settings.options);
+  append(argv, request.argv);
   return argv;
 }
 
@@ -108,8 +101,8 @@ JobLoss job_loss_in(std::string_view messages) {
        {"has been revoked", JobLoss::cancelled},
        {"force terminated", JobLoss::cancelled}}};
   const std::string text = to_lower(messages);
-  for (const auto& [sign, mishap] : signs) {
-    if (contains(text, sign)) return mishap;
+  for (const auto& [sign, loss] : signs) {
+    if (contains(text, sign)) return loss;
   }
   return JobLoss::unknown;
 }

@@ -1,4 +1,5 @@
-// How builds share their compilations and the machine's cores. Inside the sandbox, helpers/launch.c does it.
+// Sets up the launcher, by which builds share their compilations and the machine's cores. Inside the sandbox,
+// helpers/launch.c does it.
 //
 // A compilation waits for one of the run's slots, so each build may start as many as there are cores, and
 // a slot that one build frees goes to another. ccache keeps what was compiled, for each project apart.

@@ -7,10 +7,11 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include <functional>
 #include <vector>
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
-#include "core/base/file.h"
 
 namespace ww::proxy {
 namespace {
@@ -32,12 +33,9 @@ void require_openssl(bool succeeded) {
 
 // P-256 takes a fraction of a millisecond, where RSA would take longer than a small step.
 Key make_key() {
-  const Owned<EVP_PKEY_CTX, EVP_PKEY_CTX_free> context(EVP_PKEY_CTX_new_id(EVP_PKEY_EC, nullptr));
-  EVP_PKEY* key = nullptr;
-  require_openssl(context && EVP_PKEY_keygen_init(context.get()) > 0 &&
-                  EVP_PKEY_CTX_set_ec_paramgen_curve_nid(context.get(), NID_X9_62_prime256v1) > 0 &&
-                  EVP_PKEY_keygen(context.get(), &key) > 0);
-  return Key(key);
+  Key key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
+  require_openssl(key != nullptr);
+  return key;
 }
 
 // Without an `issuer` it signs itself.
@@ -78,11 +76,10 @@ std::string written_by(const std::function<int(BIO*)>& write) {
 // One trusted entry. Java checks the closing digest only if it is given a password.
 std::string as_java_key_store(const std::string& der) {
   using namespace std::literals;
-  const std::string size{0, 0, static_cast<char>(der.size() >> 8U), static_cast<char>(der.size())};
   return "\xfe\xed\xfe\xed\0\0\0\2\0\0\0\1"s   // the mark, the version and the number of entries
          "\0\0\0\2\0\5proxy\0\0\0\0\0\0\0\0"s  // the kind of entry, its name and its time
          "\0\5X.509"s +
-         size + der + std::string(20, '\0');
+         big_endian(der.size(), 4) + der + std::string(20, '\0');
 }
 
 const BIO_METHOD* stream_method() {
@@ -114,8 +111,6 @@ class TlsStream : public Stream {
     SSL_set_bio(tls_.get(), bio, bio);
     SSL_set_accept_state(tls_.get());
   }
-  TlsStream(const TlsStream&) = delete;
-  TlsStream& operator=(const TlsStream&) = delete;
   ~TlsStream() override {
     SSL_shutdown(tls_.get());
     ERR_clear_error();

@@ -129,9 +129,8 @@ class Conversation {
                           .url = std::move(*url),
                           .headers = std::move(raw.headers),
                           .body = std::move(raw.body)};
-    // curl waits without one, and would show it to its script as the first line of the head.
-    const bool is_curl =
-        request.headers.contains("user-agent") && request.headers.at("user-agent").starts_with("curl/");
+    // curl waits without a sign of life, and would show it to its script as the first line of the head.
+    const bool is_curl = http::header_of(request.headers, "user-agent").starts_with("curl/");
     std::future<Reply> reply = std::async(std::launch::async, handler_, std::cref(request));
     while (reply.wait_for(sign_of_life) == std::future_status::timeout) {
       if (raw.is_http_1_1 && !is_curl && stream_.write("HTTP/1.1 100 Continue\r\n\r\n")) stream_.flush();

@@ -19,10 +19,7 @@ struct Part {
   std::uint64_t size = 0;
 };
 
-std::string header_of(const http::Headers& headers, const std::string& name) {
-  const auto found = headers.find(name);
-  return found == headers.end() ? "" : found->second;
-}
+using http::header_of;
 
 // Those ranges that lie in the file. Nothing if the header is malformed, which HTTP says to ignore.
 std::optional<std::vector<Part>> parse_ranges(const std::string& header, std::uint64_t file_size) {

@@ -1,4 +1,4 @@
-// What the proxy asks of whoever answers its requests. The proxy itself never connects to anything.
+// A Handler answers the proxy's requests. The proxy itself never connects to anything.
 #pragma once
 
 #include "net/http/client.h"

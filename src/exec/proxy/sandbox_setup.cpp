@@ -19,7 +19,7 @@ const std::string inside = "/build/.proxy";
 constexpr int port = 18731;
 const std::string java_trust = "-Djavax.net.ssl.trustStore=" + inside + "/trust.jks";
 
-// Those that the root has, with their links followed.
+// The bundles of certificates that the root has, with their links followed.
 std::set<std::string> system_bundles(const store::Tree& root) {
   std::set<std::string> found;
   for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",

@@ -23,7 +23,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr timeval longest_silence{.tv_sec = 60, .tv_usec = 0};
 
-// Each has a thread and a descriptor, and the steps that run at one time share the process's.
+// Each connection has a thread and a descriptor, and the steps that run at one time share the process's.
 std::atomic<std::size_t> connections_of_process = 0;
 
 std::size_t most_connections_of_process() {
@@ -32,15 +32,16 @@ std::size_t most_connections_of_process() {
   return std::min<rlim_t>(descriptors.rlim_cur / 2, 1024);
 }
 
-Fd bind_doorway(const fs::path& folder) {
+Fd bind_handover_socket(const fs::path& folder) {
   // By descriptor, since a socket's path may have only 107 bytes.
   const File place(folder, O_PATH | O_DIRECTORY);
   sockaddr_un address{.sun_family = AF_UNIX};
   fmt::format("/proc/self/fd/{}/socket", place.fd()).copy(&address.sun_path[0], sizeof address.sun_path - 1);
-  Fd doorway(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (!doorway || ::bind(doorway.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+  Fd handover_socket(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!handover_socket ||
+      ::bind(handover_socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
     throw_errno("make a socket in", folder.native());
-  return doorway;
+  return handover_socket;
 }
 
 }  // namespace
@@ -56,8 +57,6 @@ class Server::Connection : public Stream {
     });
     ++connections_of_process;
   }
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
   ~Connection() override { --connections_of_process; }
 
   std::size_t read(char* buffer, std::size_t capacity) override {
@@ -115,7 +114,7 @@ class Server::Connection : public Stream {
 Server::Server(const fs::path& folder, Answer answer, Refused refused)
     : answer_(std::move(answer)),
       refused_(std::move(refused)),
-      doorway_(bind_doorway(folder)),
+      handover_socket_(bind_handover_socket(folder)),
       thread_([this] { serve(); }) {}
 
 Server::~Server() {
@@ -144,7 +143,7 @@ void Server::serve() {
   while (true) {
     forget_ended();
     const bool must_wait = !has_room() && longest_idle() == nullptr;
-    std::array<pollfd, 3> events{{{.fd = doorway_.get(), .events = POLLIN},
+    std::array<pollfd, 3> events{{{.fd = handover_socket_.get(), .events = POLLIN},
                                   {.fd = must_wait ? -1 : listener_.get(), .events = POLLIN},
                                   {.fd = stop_.fd(), .events = POLLIN}}};
     ::poll(events.data(), events.size(), must_wait ? 10 : -1);
@@ -166,20 +165,21 @@ Reply Server::answer(const Request& request, const Connection& connection) {
   return reply;
 }
 
-// Only the first is taken. It comes before the script starts, so the script has no say in it.
+// Only the first listening socket is taken. It comes before the script starts, so the script has no say in
+// it.
 void Server::take_listener() {
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
   char byte = 0;
   iovec data{.iov_base = &byte, .iov_len = 1};
   msghdr message{
       .msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
-  if (::recvmsg(doorway_.get(), &message, MSG_CMSG_CLOEXEC) < 0) return;
+  if (::recvmsg(handover_socket_.get(), &message, MSG_CMSG_CLOEXEC) < 0) return;
   const cmsghdr* rights = CMSG_FIRSTHDR(&message);
   if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return;
   int number = -1;
   std::memcpy(&number, CMSG_DATA(rights), sizeof number);
   listener_ = Fd(number);
-  doorway_ = Fd();
+  handover_socket_ = Fd();
 }
 
 void Server::accept_client() {

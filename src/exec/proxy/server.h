@@ -1,7 +1,7 @@
 // Serves the connections of one sandbox.
 //
-// It listens on no port of the host. The sandbox opens one on its own loopback, and hands the socket over
-// (helpers/listen.c).
+// The server listens on no port of the host. The sandbox opens one on its own loopback, and hands the socket
+// over (helpers/listen.c).
 #pragma once
 
 #include <list>
@@ -21,15 +21,13 @@ class Server {
 
   // Makes the Unix socket `folder`/socket.
   Server(const fs::path& folder, Answer answer, Refused refused);
-  Server(const Server&) = delete;
-  Server& operator=(const Server&) = delete;
   // Cuts every connection, and waits for the handler's calls to return.
   ~Server();
 
  private:
   class Connection;
 
-  // Each may download, which takes several descriptors.
+  // Each answer may download, which takes several descriptors.
   static constexpr std::ptrdiff_t most_answers_at_once = 64;
 
   void serve();
@@ -41,7 +39,7 @@ class Server {
 
   Answer answer_;
   Refused refused_;
-  Fd doorway_;
+  Fd handover_socket_;
   Fd listener_;
   Cancellation stop_;
   std::counting_semaphore<most_answers_at_once> answers_left_{most_answers_at_once};

@@ -1,4 +1,3 @@
-find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
-ww_library(sandbox USES base store archive elf PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json
+ww_library(sandbox USES base store archive elf PRIVATE nlohmann_json::nlohmann_json
   EMBED src/exec/sandbox/helpers/*.sh)

@@ -9,7 +9,6 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "exec/sandbox/cpuinfo.h"
 #include "exec/sandbox/cures.h"
 #include "exec/sandbox/embedded.h"
 #include "exec/sandbox/emulation.h"
@@ -77,9 +76,9 @@ std::string packed(const std::vector<std::string>& options) {
 }
 
 // The number after "key": in bubblewrap's status lines.
-std::optional<std::uint64_t> status_field(const Fd& status, std::string_view key) {
+std::optional<std::uint64_t> status_field(const File& status, std::string_view key) {
   std::array<char, 4096> buffer{};
-  if (::pread(status.get(), buffer.data(), buffer.size() - 1, 0) <= 0) return std::nullopt;
+  if (::pread(status.fd(), buffer.data(), buffer.size() - 1, 0) <= 0) return std::nullopt;
   const auto parts = split_once(buffer.data(), fmt::format("\"{}\": ", key));
   if (!parts) return std::nullopt;
   return parse_unsigned(parts->second.substr(0, parts->second.find_first_not_of("0123456789")));
@@ -95,19 +94,7 @@ void await_exit(std::uint64_t pid) {
 
 // --die-with-parent misses a parent that died while bubblewrap was starting. So the sandbox first writes to a
 // pipe that only we hold open, and gives up if it cannot.
-struct Lifeline {
-  Lifeline() {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("create", "a pipe");
-    ours = Fd(ends[0]);
-    theirs = Fd(ends[1]);
-  }
-
-  static std::string check() { return fmt::format("echo >&{0} || exit; exec {0}>&-", lifeline_fd); }
-
-  Fd ours;
-  Fd theirs;
-};
+const std::string lifeline_check = fmt::format("echo >&{0} || exit; exec {0}>&-", lifeline_fd);
 
 class Bubblewrap : public Executor {
  public:
@@ -132,20 +119,17 @@ class Bubblewrap : public Executor {
 
  private:
   ProcessResult run_as(User user, const Command& command, const RunControl& control) const {
-    const Fd options = memory_file(packed(all_options(user, command, control.interactive)));
-    const Fd status = memory_file("");
-    const Fd filter = user == User::root ? memory_file(pretend_ownership_filter()) : Fd();
-    const Fd certificates = command.certificates.empty() ? Fd() : memory_file(command.certificates);
-    const std::string processors = emulated_cpuinfo(command.architecture);
-    const Fd cpuinfo = processors.empty() ? Fd() : memory_file(processors);
-    const Lifeline lifeline;
+    const File status = File::in_memory("");
+    const Pipe lifeline;
     OutputHead head(control.output);
     ProcessSpec spec = controlled_process(arguments(command), control, head);
     spec.env = Environment();
-    spec.fds = {{options_fd, options.get()}, {status_fd, status.get()}, {lifeline_fd, lifeline.theirs.get()}};
-    if (filter) spec.fds[filter_fd] = filter.get();
-    if (certificates) spec.fds[certificates_fd] = certificates.get();
-    if (cpuinfo) spec.fds[cpuinfo_fd] = cpuinfo.get();
+    spec.fds = {{status_fd, status.fd()}, {lifeline_fd, lifeline.writer.get()}};
+    spec.inputs[options_fd] = packed(all_options(user, command, control.interactive));
+    if (user == User::root) spec.inputs[filter_fd] = pretend_ownership_filter();
+    if (!command.certificates.empty()) spec.inputs[certificates_fd] = command.certificates;
+    if (const std::string text = emulated_cpuinfo(command.architecture); !text.empty())
+      spec.inputs[cpuinfo_fd] = text;
 
     ProcessResult result = run_process(spec);
     if (status_field(status, "exit-code")) {
@@ -173,7 +157,7 @@ class Bubblewrap : public Executor {
   std::vector<std::string> arguments(const Command& command) const {
     std::vector<std::string> argv = emulation_prefix(command.architecture);
     append(argv, {program_, "--args", std::to_string(options_fd)});
-    const std::string start = fmt::format("{}\n{}{}", Lifeline::check(), embedded_files().at("fix_limits.sh"),
+    const std::string start = fmt::format("{}\n{}{}", lifeline_check, embedded_files().at("fix_limits.sh"),
                                           embedded_files().at("run_as_child.sh"));
     append(argv, {"/bin/sh", "-c", start, "sh"});
     append(argv, command.argv);

@@ -1,4 +1,4 @@
-// Which certificate authorities a command trusts, and how the programs in it learn of them.
+// Gathers the certificate authorities that a command trusts, and tells the programs in it of them.
 #pragma once
 
 #include "core/store/store.h"

@@ -4,14 +4,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <array>
 #include <list>
 #include <mutex>
 #include <set>
 
 #include "core/base/text.h"
 #include "exec/sandbox/container_options.h"
-#include "exec/sandbox/cpuinfo.h"
 #include "exec/sandbox/cures.h"
 #include "exec/sandbox/emulation.h"
 #include "exec/sandbox/launch.h"
@@ -31,12 +29,6 @@ struct Container {
   std::list<Volume> private_volumes;  // the control folder's, then one for each writable mount
   EngineObject object;
 };
-
-void write_control_files(const fs::path& folder, const Command& command, ContainerUser user,
-                         bool interactive) {
-  write_file(folder / start_file, start_script(command, user, interactive));
-  if (!command.certificates.empty()) write_file(folder / certificates_copy, command.certificates);
-}
 
 class ContainerEngine : public Executor {
  public:
@@ -154,7 +146,8 @@ class ContainerEngine : public Executor {
   void create(Container& container, const std::string& image, const Command& command,
               const RunControl& control, ContainerUser user, bool changes_root) {
     const fs::path folder = make_folders(container.control / "files");
-    write_control_files(folder, command, user, control.interactive);
+    write_file(folder / start_file, start_script(command, user, control.interactive));
+    if (!command.certificates.empty()) write_file(folder / certificates_copy, command.certificates);
     std::vector<std::string> arguments{"create", "--name", container.object.name()};
     append(arguments, client_.labels());
     append(arguments, container_options(client_.traits(), command, user, changes_root));
@@ -180,16 +173,14 @@ class ContainerEngine : public Executor {
   }
 
   ProcessResult start(const Container& container, const RunControl& control) const {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("create", "a pipe");
-    const std::array<Fd, 2> lifeline{Fd(ends[0]), Fd(ends[1])};
+    const Pipe lifeline;
     OutputHead head(control.output);
     ProcessSpec spec = controlled_process(
         {client_.program(), "start", "--attach", "--interactive", container.object.name()}, control, head);
-    if (!control.interactive) spec.fds[STDIN_FILENO] = lifeline[0].get();
+    if (!control.interactive) spec.fds[STDIN_FILENO] = lifeline.reader.get();
     const ProcessResult client = run_process(spec);
 
-    // Its times and memory are those of the client, so they are left out.
+    // The times and the memory are those of the client, so they are left out.
     ProcessResult result{.ending = client.ending, .exit_code = client.exit_code, .signal = client.signal};
     if (client.ending != ProcessResult::Ending::by_itself || client.signal != 0) {
       client_.attempt({"kill", container.object.name()});

@@ -1,4 +1,4 @@
-// What docker and podman are told, to give the isolation that bubblewrap gives.
+// The options and the start script with which docker and podman give the isolation that bubblewrap gives.
 #pragma once
 
 #include "exec/sandbox/engine_client.h"

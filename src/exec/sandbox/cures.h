@@ -1,4 +1,4 @@
-// Why an engine did not start a sandbox, and what to do about it.
+// Explains why an engine did not start a sandbox, and says what to do about it.
 #pragma once
 
 #include "core/base/error.h"

@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <fmt/core.h>
 
+#include <thread>
+
 #include "core/base/error.h"
 #include "core/base/host.h"
 #include "core/base/process.h"
@@ -57,6 +59,20 @@ fs::path need(const std::string& architecture, const std::vector<std::string>& n
 bool needs_emulator(const std::string& architecture) {
   return !architecture.empty() && architecture != host_architecture() &&
          (architecture != "i686" || host_architecture() != "x86_64");
+}
+
+std::string emulated_cpuinfo(const std::string& architecture) {
+  if (architecture != "aarch64" || !needs_emulator(architecture)) return {};
+  std::string text;
+  const unsigned count = std::thread::hardware_concurrency();
+  for (unsigned number = 0; number < count; ++number) {
+    // A Cortex-A57, which has the first version of the architecture.
+    text += fmt::format(
+        "processor\t: {}\nBogoMIPS\t: 100.00\nFeatures\t: fp asimd cpuid\nCPU implementer\t: 0x41\n"
+        "CPU architecture: 8\nCPU variant\t: 0x1\nCPU part\t: 0xd07\nCPU revision\t: 0\n\n",
+        number);
+  }
+  return text;
 }
 
 std::vector<std::string> personality_prefix(const std::string& architecture) {

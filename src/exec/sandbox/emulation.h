@@ -8,6 +8,12 @@ namespace ww::sandbox {
 
 bool needs_emulator(const std::string& architecture);
 
+inline const std::string cpuinfo_file = "/proc/cpuinfo";
+
+// That file for emulated aarch64: as many processors as the host has, each with only the features that every
+// such machine has. Empty where the host's own file is left.
+std::string emulated_cpuinfo(const std::string& architecture);
+
 // The words to put before a command, inside its sandbox, so that `uname` names the architecture.
 std::vector<std::string> personality_prefix(const std::string& architecture);
 

@@ -92,12 +92,8 @@ void EngineClient::remove_leftovers(const std::string& kind) const {
 }
 
 EngineObject::~EngineObject() {
-  try {
-    client_.attempt({kind_, "rm", "--force", name_});
-  } catch (const std::exception& error) {
-    // Its labels let the next run remove it.
-    log_debug(error.what());
-  }
+  // If this fails, the object's labels let the next run remove it.
+  try_or_log([&] { client_.attempt({kind_, "rm", "--force", name_}); });
 }
 
 }  // namespace ww::sandbox

@@ -20,8 +20,6 @@ class EngineClient {
   // Asks the engine what it is, and removes what killed runs on this cache left in it.
   // Throws Fault::unreachable if it does not answer.
   EngineClient(fs::path program, const store::Store& store);
-  EngineClient(const EngineClient&) = delete;
-  EngineClient& operator=(const EngineClient&) = delete;
 
   std::string name() const { return program_.filename(); }
   const fs::path& program() const { return program_; }

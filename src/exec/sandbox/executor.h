@@ -17,8 +17,8 @@ struct Mount {
   bool is_optional = false;   // it only saves time, so it is left out where it would have to be copied
 };
 
-// It runs with umask 022, a fixed user, host name and limits, /proc and a minimal /dev. It sees no file,
-// variable, process or (without `network`) address of the host, and none of its processes outlives it.
+// A command runs with umask 022, a fixed user, host name and limits, /proc and a minimal /dev. It sees no
+// file, variable, process or (without `network`) address of the host, and none of its processes outlives it.
 struct Command {
   fs::path root;              // a checkout, mounted read-only as "/"
   Digest root_digest;         // names the root, for engines that import it once

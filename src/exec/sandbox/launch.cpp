@@ -1,11 +1,9 @@
 #include "exec/sandbox/launch.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <csignal>
 
-#include "core/base/error.h"
 #include "exec/sandbox/certificates.h"
 
 namespace ww::sandbox {
@@ -37,18 +35,6 @@ ProcessSpec controlled_process(std::vector<std::string> argv, const RunControl& 
           .timeout = control.timeout,
           .idle_timeout = control.idle_timeout,
           .cancel = control.cancel};
-}
-
-Fd memory_file(std::string_view content) {
-  Fd file(::memfd_create("wheelworks", MFD_CLOEXEC));
-  if (!file || ::pwrite(file.get(), content.data(), content.size(), 0) != std::ssize(content)) {
-    throw_errno("create", "a file in memory");
-  }
-  return file;
-}
-
-void append(std::vector<std::string>& words, const std::vector<std::string>& more) {
-  words.insert(words.end(), more.begin(), more.end());
 }
 
 }  // namespace ww::sandbox

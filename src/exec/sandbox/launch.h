@@ -1,6 +1,7 @@
-// How a command starts and ends inside a sandbox, whichever engine made that.
+// The parts of starting and ending a command in a sandbox that all engines share.
 #pragma once
 
+#include "core/base/lists.h"
 #include "exec/sandbox/executor.h"
 
 namespace ww::sandbox {
@@ -27,10 +28,5 @@ class OutputHead {
 
 // A process that heeds `control`, with its output going to `head`.
 ProcessSpec controlled_process(std::vector<std::string> argv, const RunControl& control, OutputHead& head);
-
-// A file in memory that holds `content`, to hand to a child.
-Fd memory_file(std::string_view content);
-
-void append(std::vector<std::string>& words, const std::vector<std::string>& more);
 
 }  // namespace ww::sandbox

@@ -20,31 +20,20 @@ constexpr std::uint32_t own_architecture = AUDIT_ARCH_AARCH64;
 constexpr std::initializer_list<std::uint32_t> pretended{SYS_fchown, SYS_fchownat};
 #endif
 
-sock_filter load(std::uint32_t offset) {
-  return {.code = BPF_LD | BPF_W | BPF_ABS, .k = offset};
-}
-
-sock_filter skip_next(std::uint32_t value, bool if_equal) {
-  return {.code = BPF_JMP | BPF_JEQ | BPF_K,
-          .jt = static_cast<std::uint8_t>(if_equal),
-          .jf = static_cast<std::uint8_t>(!if_equal),
-          .k = value};
-}
-
-sock_filter answer(std::uint32_t action) {
-  return {.code = BPF_RET | BPF_K, .k = action};
-}
+constexpr sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
 
 }  // namespace
 
 std::string pretend_ownership_filter() {
-  std::vector<sock_filter> program{load(offsetof(seccomp_data, arch)), skip_next(own_architecture, true),
-                                   answer(SECCOMP_RET_ALLOW), load(offsetof(seccomp_data, nr))};
+  // A jump's last two numbers say how many instructions to skip if its test holds, and if it does not.
+  std::vector<sock_filter> program{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),
+                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, own_architecture, 1, 0), allow,
+                                   BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
   for (const std::uint32_t call : pretended) {
-    program.push_back(skip_next(call, false));
-    program.push_back(answer(SECCOMP_RET_ERRNO));  // with the number 0
+    program.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1));
+    program.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO));  // with the number 0
   }
-  program.push_back(answer(SECCOMP_RET_ALLOW));
+  program.push_back(allow);
   return {reinterpret_cast<const char*>(program.data()), program.size() * sizeof(sock_filter)};
 }
 

@@ -1,4 +1,5 @@
-// A user namespace made without privileges has one user, so a package manager's chown would fail in it.
+// The seccomp filter that makes chown do nothing. A user namespace made without privileges has one user, so a
+// package manager's chown would fail in it.
 #pragma once
 
 #include <string>

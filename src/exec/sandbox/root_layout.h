@@ -1,4 +1,4 @@
-// What every root must offer to the executors, and who runs in it.
+// The mount points, the files and the user that every sandbox's root must have.
 #pragma once
 
 #include <string>

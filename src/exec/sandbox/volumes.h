@@ -23,12 +23,12 @@ class Volume {
   void copy_back(const store::Store& store, const Cancellation& cancel) const;
 
  private:
-  std::string place_in_door() const;
+  std::string place_in_carrier() const;
 
   const EngineClient& client_;
   fs::path folder_;
   EngineObject volume_;
-  EngineObject door_;  // a container that never runs: `cp` cannot name a volume
+  EngineObject carrier_;  // a container that never runs: `cp` cannot name a volume
 };
 
 }  // namespace ww::sandbox

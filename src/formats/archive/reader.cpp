@@ -49,7 +49,9 @@ bool starts_as_zip(File& file) {
 }
 
 // Only these are enabled: some of libarchive's other filters start programs.
-void enable_formats(::archive* handle) {
+::archive* new_reader() {
+  ::archive* handle = archive_read_new();
+  if (handle == nullptr) throw std::bad_alloc();
   archive_read_support_filter_gzip(handle);
   archive_read_support_filter_xz(handle);
   archive_read_support_filter_bzip2(handle);
@@ -57,17 +59,15 @@ void enable_formats(::archive* handle) {
   archive_read_support_format_tar(handle);
   // Only a zip's central directory has the modes.
   archive_read_support_format_zip_seekable(handle);
+  return handle;
 }
 
 std::string clean_path(std::string_view written) {
-  std::string path;
-  for (const std::string& part : split(written, '/')) {
-    if (part.empty() || part == ".") continue;
-    if (part == "..") throw Error(Fault::step, fmt::format("the path '{}' has a '..' in it", written));
-    if (!path.empty()) path += '/';
-    path += part;
-  }
-  return path;
+  std::vector<std::string> parts = split(written, '/');
+  if (std::erase(parts, "..") > 0)
+    throw Error(Fault::step, fmt::format("the path '{}' has a '..' in it", written));
+  std::erase(parts, ".");
+  return join_names(parts, "/");
 }
 
 Entry::Kind kind_of(archive_entry* header) {
@@ -112,11 +112,9 @@ Reader::Reader(const fs::path& file, const Limits& limits, const Cancellation& c
       is_zip_(starts_as_zip(file_)),
       limits_(limits),
       cancel_(cancel),
-      handle_(archive_read_new(), archive_read_free),
+      handle_(new_reader(), archive_read_free),
       buffer_(block_size, '\0') {
-  if (!handle_) throw std::bad_alloc();
   const NameLocale locale(is_zip_);
-  enable_formats(handle_.get());
   if (archive_read_open_fd(handle_.get(), file_.fd(), block_size) != ARCHIVE_OK) throw_damaged();
 }
 
@@ -179,9 +177,7 @@ void Reader::throw_damaged() const {
 
 bool is_archive(const fs::path& file) {
   const File opened = File::for_reading(file);
-  const std::unique_ptr<::archive, int (*)(::archive*)> handle(archive_read_new(), archive_read_free);
-  if (!handle) throw std::bad_alloc();
-  enable_formats(handle.get());
+  const std::unique_ptr<::archive, int (*)(::archive*)> handle(new_reader(), archive_read_free);
   archive_entry* header = nullptr;
   // A run of zeros passes for a tar with no entries.
   return archive_read_open_fd(handle.get(), opened.fd(), block_size) == ARCHIVE_OK &&

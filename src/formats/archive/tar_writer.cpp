@@ -2,19 +2,27 @@
 
 #include <fmt/core.h>
 
-#include "core/base/error.h"
+#include "core/base/bytes.h"
 
 namespace ww::archive {
 namespace {
 
 constexpr std::size_t tar_block_size = 512;
 constexpr std::size_t name_size = 100;
-constexpr std::uint64_t largest_file = 077777777777;
+constexpr std::uint64_t largest_octal_size = 077777777777;
 
 }  // namespace
 
-void TarWriter::add_folder(const std::string& path) {
-  add_entry('5', path + '/', "", 0, 0755);
+void TarWriter::add(const std::string& path, const store::TreeEntry& entry, const store::Store& store) {
+  if (entry.is_folder()) add_folder(path);
+  if (entry.is_symlink()) add_symlink(path, entry.target);
+  if (!entry.is_file()) return;
+  begin_file(path, entry.blob.size, entry.kind == store::TreeEntry::Kind::executable);
+  store.read_blob(entry.blob.digest, [&](std::string_view bytes) { write(bytes); });
+}
+
+void TarWriter::add_folder(const std::string& path, unsigned mode) {
+  add_entry('5', path + '/', "", 0, mode);
 }
 
 void TarWriter::add_symlink(const std::string& path, const std::string& target) {
@@ -22,7 +30,6 @@ void TarWriter::add_symlink(const std::string& path, const std::string& target) 
 }
 
 void TarWriter::begin_file(const std::string& path, std::uint64_t size, bool executable) {
-  if (size > largest_file) throw Error(Fault::step, fmt::format("{} is 8 GiB or larger", path));
   add_entry('0', path, "", size, executable ? 0755 : 0644);
 }
 
@@ -59,7 +66,9 @@ void TarWriter::add_header(char type, const std::string& path, const std::string
   put(100, fmt::format("{:07o}", mode));
   put(108, "0000000");  // owner
   put(116, "0000000");  // group
-  put(124, fmt::format("{:011o}", size));
+  // GNU tar marks a size of 8 GiB or more with a high bit, and gives it in binary.
+  put(124, size <= largest_octal_size ? fmt::format("{:011o}", size)
+                                      : big_endian(1U << 31U, 4) + big_endian(size, 8));
   put(136, fmt::format("{:011o}", time_));
   put(148, "        ");  // the checksum, while it is summed
   put(156, {type});

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/file.h"
+#include "core/store/store.h"
 
 namespace ww::archive {
 
@@ -10,7 +11,8 @@ class TarWriter {
  public:
   explicit TarWriter(ByteSink sink, std::int64_t time = 0) : sink_(std::move(sink)), time_(time) {}
 
-  void add_folder(const std::string& path);
+  void add(const std::string& path, const store::TreeEntry& entry, const store::Store& store);
+  void add_folder(const std::string& path, unsigned mode = 0755);
   void add_symlink(const std::string& path, const std::string& target);
   // Exactly `size` bytes must follow through write().
   void begin_file(const std::string& path, std::uint64_t size, bool executable);

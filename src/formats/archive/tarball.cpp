@@ -1,5 +1,6 @@
 #include "formats/archive/tarball.h"
 
+#include "core/base/bytes.h"
 #include "core/base/ownership.h"
 #include "formats/archive/tar_writer.h"
 #include "formats/zip/deflate.h"
@@ -11,12 +12,6 @@ using namespace std::string_view_literals;
 
 // Deflate, with a comment and no time, from Unix.
 constexpr std::string_view gzip_header = "\x1f\x8b\x08\x10\0\0\0\0\0\x03wheelworks\0"sv;
-
-std::string little_endian(std::uint64_t value) {
-  std::string bytes;
-  for (unsigned shift = 0; shift < 32; shift += 8) bytes.push_back(static_cast<char>(value >> shift));
-  return bytes;
-}
 
 }  // namespace
 
@@ -34,20 +29,10 @@ store::Blob pack_tarball(const store::Tree& tree, const store::Store& store) {
       file.write(zip::deflate_piece(std::string_view(pending).substr(0, piece_size), true));
   };
   // Not 1970, which a wheel that is built from the files could not hold.
-  TarWriter tar(
-      [&](std::string_view bytes) {
-        if (!bytes.empty()) take(bytes);
-      },
-      store::fixed_time);
-  for (const auto& [path, entry] : tree.entries()) {
-    if (entry.is_folder()) tar.add_folder(path);
-    if (entry.is_symlink()) tar.add_symlink(path, entry.target);
-    if (!entry.is_file()) continue;
-    tar.begin_file(path, entry.blob.size, entry.kind == store::TreeEntry::Kind::executable);
-    store.read_blob(entry.blob.digest, [&](std::string_view bytes) { tar.write(bytes); });
-  }
+  TarWriter tar(take, store::fixed_time);
+  for (const auto& [path, entry] : tree.entries()) tar.add(path, entry, store);
   tar.finish();
-  file.write(zip::deflate_piece(pending, false) + little_endian(checksum) + little_endian(size));
+  file.write(zip::deflate_piece(pending, false) + little_endian(checksum, 4) + little_endian(size, 4));
   return file.commit();
 }
 

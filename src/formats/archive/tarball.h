@@ -7,7 +7,7 @@
 namespace ww::archive {
 
 store::Blob pack_tarball(const store::Tree& tree, const store::Store& store);
-// Whether that made the file. Its gzip header says so, and no tool that repacks it keeps that.
+// Whether pack_tarball() made the file. Its gzip header says so, and no tool that repacks it keeps that.
 bool is_our_tarball(const fs::path& path);
 
 }  // namespace ww::archive

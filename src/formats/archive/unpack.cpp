@@ -12,17 +12,6 @@ namespace {
 using store::Tree;
 using store::TreeEntry;
 
-void check_parents(const Tree& tree, std::string_view path) {
-  // The nearest parent that exists decides, since all above it are folders.
-  for (auto end = path.rfind('/'); end != std::string_view::npos; end = path.rfind('/', end - 1)) {
-    const TreeEntry* parent = tree.find(path.substr(0, end));
-    if (parent == nullptr) continue;
-    if (parent->is_folder()) return;
-    throw Error(Fault::step, fmt::format("the path '{}' leads through the {} '{}'", path,
-                                         parent->is_symlink() ? "symlink" : "file", path.substr(0, end)));
-  }
-}
-
 TreeEntry linked_entry(const Tree& tree, const Entry& link) {
   const TreeEntry* shared = tree.find(link.target);
   if (shared == nullptr || shared->is_folder()) {
@@ -58,7 +47,6 @@ Tree unpack(const fs::path& file, const store::Store& store, const Limits& limit
     if (entry->path.empty() && entry->kind == Entry::Kind::folder) continue;
     if (entry->path.empty()) throw Error(Fault::step, "an entry has no name");
     if (entry->absolute) throw Error(Fault::step, fmt::format("the path '/{}' is absolute", entry->path));
-    check_parents(tree, entry->path);
     tree.add(entry->path, take_entry(*entry, reader, tree, store));
   }
   return tree;

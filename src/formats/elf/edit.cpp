@@ -40,7 +40,7 @@ class Editor {
     }
     change_needed(changes);
     change_version_records(changes);
-    if (changes.soname) set_string(DT_SONAME, *changes.soname);
+    if (changes.soname) set(DT_SONAME, offset_of(*changes.soname));
     if (changes.search_path) change_search_path(*changes.search_path);
 
     const bool fits = dynamic_table().size() <= old->file_size;
@@ -97,10 +97,8 @@ class Editor {
   void change_search_path(const std::vector<std::string>& folders) {
     std::erase_if(dynamic_,
                   [](const auto& entry) { return entry.tag == DT_RPATH || entry.tag == DT_RUNPATH; });
-    if (!folders.empty()) set_string(DT_RPATH, join(folders, ":"));
+    if (!folders.empty()) set(DT_RPATH, offset_of(join(folders, ":")));
   }
-
-  void set_string(std::uint64_t tag, const std::string& text) { set(tag, offset_of(text)); }
 
   void set(std::uint64_t tag, std::uint64_t value) {
     bool found = false;
@@ -113,7 +111,7 @@ class Editor {
   }
 
   std::string dynamic_table() const {
-    return encode_all(dynamic_, tables_.encoding()) + DynamicEntry{}.encode(tables_.encoding());
+    return encode_all(dynamic_, tables_.encoding()) + tables_.encoding().encode_record(DynamicEntry{});
   }
 
   // The program header table grows where it is if it can, since GNU strip breaks a file that has it

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
 
 namespace ww::elf {
@@ -20,13 +21,8 @@ std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64
 }
 
 std::string Encoding::encode(std::uint64_t value, unsigned size) const {
-  std::string bytes(size, '\0');
-  for (unsigned i = 0; i < size; ++i) {
-    bytes[big_endian ? size - 1 - i : i] = static_cast<char>(value & 0xffU);
-    value >>= 8U;
-  }
-  if (value != 0) throw_damaged("it has no room left to grow");
-  return bytes;
+  if (size < sizeof value && value >> (8 * size) != 0) throw_damaged("it has no room left to grow");
+  return big_endian ? ww::big_endian(value, size) : little_endian(value, size);
 }
 
 }  // namespace ww::elf

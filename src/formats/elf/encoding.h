@@ -41,7 +41,15 @@ struct Encoding {
 
   // Throws if `value` does not fit.
   std::string encode(std::uint64_t value, unsigned size) const;
-  std::string encode_word(std::uint64_t value) const { return encode(value, word_size()); }
+
+  // A record, such as a Segment, lists its fields once for reading and for writing: its visit_fields() passes
+  // them in the file's order. A field has the size of its type, but one of 64 bits is a word.
+  unsigned size_of(auto field) const { return sizeof field == 8 ? word_size() : sizeof field; }
+  std::string encode_record(auto record) const {
+    std::string bytes;
+    record.visit_fields(wide, [&](auto... fields) { ((bytes += encode(fields, size_of(fields))), ...); });
+    return bytes;
+  }
 };
 
 // Reads the fields of a record in turn.
@@ -52,7 +60,11 @@ class Cursor {
 
   std::uint16_t u16() { return static_cast<std::uint16_t>(next(2)); }
   std::uint32_t u32() { return static_cast<std::uint32_t>(next(4)); }
-  std::uint64_t word() { return next(encoding_.word_size()); }
+  void read_record(auto& record) {
+    record.visit_fields(encoding_.wide, [&]<class... Field>(Field&... fields) {
+      ((fields = static_cast<Field>(next(encoding_.size_of(fields)))), ...);
+    });
+  }
 
  private:
   std::uint64_t next(unsigned size) {

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include <algorithm>
 #include <array>
 
 namespace ww::elf {
@@ -11,7 +10,6 @@ namespace {
 constexpr std::uint16_t loongarch = 258;  // older <elf.h> lack it
 constexpr std::uint64_t small_page = 0x1000;
 constexpr std::uint64_t large_page = 0x10000;
-constexpr unsigned entry_point_offset = 24;
 
 constexpr std::array<Architecture, 9> known{{
     {"x86_64", EM_X86_64, true, false, small_page, true},
@@ -60,30 +58,12 @@ Header Header::parse(std::string_view bytes) {
   Header header{.encoding = parse_encoding(bytes)};
   Cursor fields(header.encoding, slice(bytes, 0, header.encoding.header_size(), "the header"), EI_NIDENT);
   header.os_abi = static_cast<std::uint8_t>(bytes[EI_OSABI]);
-  header.type = fields.u16();
-  header.machine = fields.u16();
-  fields.u32();   // version
-  fields.word();  // entry point
-  header.segments_offset = fields.word();
-  header.sections_offset = fields.word();
-  header.flags = fields.u32();
-  fields.u16();  // size of this header
-  header.segment_size = fields.u16();
-  header.segment_count = fields.u16();
-  header.section_size = fields.u16();
-  header.section_count = fields.u16();
-  header.names_section = fields.u16();
+  fields.read_record(header);
   return header;
 }
 
 std::string Header::encode(std::string_view original) const {
-  std::string bytes(original.substr(0, entry_point_offset + encoding.word_size()));
-  bytes += encoding.encode_word(segments_offset) + encoding.encode_word(sections_offset);
-  bytes += original.substr(bytes.size(), 6);  // flags, and the size of this header
-  for (const auto field : {segment_size, segment_count, section_size, section_count, names_section}) {
-    bytes += encoding.encode(field, 2);
-  }
-  return bytes;
+  return std::string(original.substr(0, EI_NIDENT)) + encoding.encode_record(*this);
 }
 
 bool Header::is_loadable() const {

@@ -26,7 +26,10 @@ struct Header {
   std::uint8_t os_abi = 0;
   std::uint16_t type = 0;
   std::uint16_t machine = 0;
+  std::uint32_t version = 0;
+  std::uint64_t entry_point = 0;
   std::uint32_t flags = 0;
+  std::uint16_t own_size = 0;
   std::uint64_t segments_offset = 0;
   std::uint64_t sections_offset = 0;
   std::uint16_t segment_size = 0;
@@ -35,8 +38,13 @@ struct Header {
   std::uint16_t section_count = 0;
   std::uint16_t names_section = 0;
 
+  void visit_fields(bool /*wide*/, auto visit) {
+    visit(type, machine, version, entry_point, segments_offset, sections_offset, flags, own_size,
+          segment_size, segment_count, section_size, section_count, names_section);
+  }
+
   static Header parse(std::string_view bytes);
-  // The header of the file `original`, with the places and lengths of its two tables taken from this one.
+  // The identification that precedes the fields is copied from the file `original`.
   std::string encode(std::string_view original) const;
 
   // A program or a shared library, unlike an object file or a core dump.

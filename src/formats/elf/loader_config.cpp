@@ -8,7 +8,7 @@
 namespace ww::elf {
 namespace {
 
-// It lists folders, and includes other files by a pattern in the last part of a path.
+// Such a file lists folders, and includes other files by a pattern in the last part of a path.
 // NOLINTNEXTLINE(misc-no-recursion): each text is read once
 void read_config(const ImageFiles& files, const fs::path& path, std::set<std::string>& seen,
                  std::vector<std::string>& folders) {

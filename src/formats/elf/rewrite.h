@@ -1,4 +1,4 @@
-// A new file described in terms of an old one, so that the caller decides where its bytes live.
+// A Rewrite describes a new file in terms of an old one, so that the caller decides where its bytes live.
 #pragma once
 
 #include <cstdint>

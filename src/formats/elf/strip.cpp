@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include "core/base/bytes.h"
 #include "formats/elf/tables.h"
 
 namespace ww::elf {
@@ -140,15 +140,8 @@ bool is_debugging_section(std::string_view name) {
 
 std::string build_id(const Tables& tables) {
   constexpr std::size_t note_header = 16;  // three words, and "GNU"
-  std::string id;
-  for (const Section& section : tables.sections()) {
-    if (tables.section_name(section) != ".note.gnu.build-id" || section.offset > tables.bytes().size())
-      continue;
-    const std::string_view note = tables.bytes().substr(section.offset, section.size);
-    for (const char byte : note.substr(std::min(note.size(), note_header)))
-      id += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  }
-  return id;
+  const std::string_view note = tables.section_content(".note.gnu.build-id");
+  return to_hex(note.substr(std::min(note.size(), note_header)));
 }
 
 bool has_debugging_sections(const Tables& tables) {

@@ -1,4 +1,4 @@
-// What a program or a shared library asks of the system that loads it.
+// A Summary lists what a program or a shared library asks of the system that loads it.
 #pragma once
 
 #include <string>

@@ -11,30 +11,16 @@ constexpr std::size_t most_versions = 0x8000;  // a symbol has 15 bits to name o
 // No address space is larger, and sums of a few such numbers cannot overflow.
 constexpr std::uint64_t largest_extent = std::uint64_t{1} << 56U;
 
-Segment parse_segment(Cursor fields, bool wide) {
-  Segment segment{.type = fields.u32()};
-  if (wide) segment.flags = fields.u32();
-  segment.offset = fields.word();
-  segment.address = fields.word();
-  segment.physical_address = fields.word();
-  segment.file_size = fields.word();
-  segment.memory_size = fields.word();
-  if (!wide) segment.flags = fields.u32();
-  segment.alignment = fields.word();
-  return segment;
-}
-
-Section parse_section(Cursor fields) {
-  return {.name = fields.u32(),
-          .type = fields.u32(),
-          .flags = fields.word(),
-          .address = fields.word(),
-          .offset = fields.word(),
-          .size = fields.word(),
-          .link = fields.u32(),
-          .info = fields.u32(),
-          .alignment = fields.word(),
-          .entry_size = fields.word()};
+// `what` names a record in messages.
+template <class Record>
+std::vector<Record> read_table(std::string_view bytes, Encoding encoding, std::uint64_t offset,
+                               std::uint64_t count, std::uint64_t size, const std::string& what) {
+  if (count == 0) return {};
+  if (size != encoding.encode_record(Record{}).size()) throw_damaged("its " + what + "s have the wrong size");
+  Cursor fields(encoding, slice(bytes, offset, count * size, "the " + what + " table"));
+  std::vector<Record> records(count);
+  for (Record& record : records) fields.read_record(record);
+  return records;
 }
 
 void check_load(const Segment& segment, std::string_view bytes) {
@@ -47,55 +33,18 @@ void check_load(const Segment& segment, std::string_view bytes) {
 
 }  // namespace
 
-std::string Segment::encode(Encoding encoding) const {
-  std::string bytes = encoding.encode(type, 4);
-  if (encoding.wide) bytes += encoding.encode(flags, 4);
-  for (const auto field : {offset, address, physical_address, file_size, memory_size}) {
-    bytes += encoding.encode_word(field);
-  }
-  if (!encoding.wide) bytes += encoding.encode(flags, 4);
-  return bytes + encoding.encode_word(alignment);
-}
-
-std::string Section::encode(Encoding encoding) const {
-  std::string bytes = encoding.encode(name, 4) + encoding.encode(type, 4);
-  for (const auto field : {flags, address, offset, size}) bytes += encoding.encode_word(field);
-  bytes += encoding.encode(link, 4) + encoding.encode(info, 4);
-  return bytes + encoding.encode_word(alignment) + encoding.encode_word(entry_size);
-}
-
-std::string DynamicEntry::encode(Encoding encoding) const {
-  return encoding.encode_word(tag) + encoding.encode_word(value);
-}
-
 Tables::Tables(std::string_view bytes)
     : bytes_(bytes), header_(Header::parse(bytes)), budget_((4 * bytes.size()) + 0x10000) {
-  read_segments();
-  read_sections();
+  segments_ = read_table<Segment>(bytes, encoding(), header_.segments_offset, header_.segment_count,
+                                  header_.segment_size, "program header");
+  for (const Segment& segment : segments_) {
+    if (segment.type == PT_LOAD) check_load(segment, bytes);
+  }
+  if (header_.sections_offset != 0) {
+    sections_ = read_table<Section>(bytes, encoding(), header_.sections_offset, header_.section_count,
+                                    header_.section_size, "section header");
+  }
   read_dynamic();
-}
-
-void Tables::read_segments() {
-  if (header_.segment_count == 0) return;
-  const std::uint64_t size = encoding().segment_size();
-  if (header_.segment_size != size) throw_damaged("its program headers have the wrong size");
-  const std::string_view table =
-      slice(bytes_, header_.segments_offset, header_.segment_count * size, "the program header table");
-  for (std::uint64_t at = 0; at < table.size(); at += size) {
-    segments_.push_back(parse_segment({encoding(), table, at}, encoding().wide));
-    if (segments_.back().type == PT_LOAD) check_load(segments_.back(), bytes_);
-  }
-}
-
-void Tables::read_sections() {
-  if (header_.sections_offset == 0 || header_.section_count == 0) return;
-  const std::uint64_t size = encoding().section_size();
-  if (header_.section_size != size) throw_damaged("its section headers have the wrong size");
-  const std::string_view table =
-      slice(bytes_, header_.sections_offset, header_.section_count * size, "the section header table");
-  for (std::uint64_t at = 0; at < table.size(); at += size) {
-    sections_.push_back(parse_section({encoding(), table, at}));
-  }
 }
 
 void Tables::read_dynamic() {
@@ -108,7 +57,8 @@ void Tables::read_dynamic() {
   }
   Cursor fields(encoding(), table);
   while (dynamic_.size() < table.size() / encoding().dynamic_size()) {
-    const DynamicEntry entry{.tag = fields.word(), .value = fields.word()};
+    DynamicEntry entry;
+    fields.read_record(entry);
     if (entry.tag == DT_NULL) break;
     if (dynamic_.size() == most_dynamic_entries) throw_damaged("the dynamic section has no end");
     dynamic_.push_back(entry);

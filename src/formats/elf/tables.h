@@ -22,7 +22,10 @@ struct Segment {
   std::uint64_t memory_size = 0;
   std::uint64_t alignment = 0;
 
-  std::string encode(Encoding encoding) const;
+  void visit_fields(bool wide, auto visit) {
+    if (wide) visit(type, flags, offset, address, physical_address, file_size, memory_size, alignment);
+    if (!wide) visit(type, offset, address, physical_address, file_size, memory_size, flags, alignment);
+  }
 };
 
 struct Section {
@@ -37,14 +40,16 @@ struct Section {
   std::uint64_t alignment = 0;
   std::uint64_t entry_size = 0;
 
-  std::string encode(Encoding encoding) const;
+  void visit_fields(bool /*wide*/, auto visit) {
+    visit(name, type, flags, address, offset, size, link, info, alignment, entry_size);
+  }
 };
 
 struct DynamicEntry {
   std::uint64_t tag = 0;
   std::uint64_t value = 0;
 
-  std::string encode(Encoding encoding) const;
+  void visit_fields(bool /*wide*/, auto visit) { visit(tag, value); }
 };
 
 // What a file asks of one library.
@@ -63,7 +68,7 @@ struct VersionRecord {
 template <class Record>
 std::string encode_all(const std::vector<Record>& records, Encoding encoding) {
   std::string bytes;
-  for (const Record& record : records) bytes += record.encode(encoding);
+  for (const Record& record : records) bytes += encoding.encode_record(record);
   return bytes;
 }
 
@@ -97,8 +102,6 @@ class Tables {
   void spend(std::uint64_t amount) const;
 
  private:
-  void read_segments();
-  void read_sections();
   void read_dynamic();
   std::string_view string_in(std::string_view table, std::uint64_t offset) const;
 

@@ -1,5 +1,5 @@
-// What a wheel is built for: the C library, its version and the architecture, as a Linux platform tag names
-// them.
+// A Platform is what a wheel is built for: the C library, its version and the architecture, as a Linux
+// platform tag names them.
 #pragma once
 
 #include <cstdint>

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "core/base/text.h"
-
 namespace ww::packaging {
 namespace {
 
@@ -36,9 +34,8 @@ Toml convert(const toml::node& node, const Source& source) {
     result.kind = Toml::Kind::table;
     for (const auto& [key, value] : *table)
       result.children.emplace_back(convert(value, source)).key = key.str();
-    std::stable_sort(result.children.begin(), result.children.end(), [](const Toml& a, const Toml& b) {
-      return std::pair(a.where.line, a.where.column) < std::pair(b.where.line, b.where.column);
-    });
+    std::ranges::stable_sort(result.children, {},
+                             [](const Toml& each) { return std::pair(each.where.line, each.where.column); });
   } else {
     result.text = scalar_text(node);
   }
@@ -50,8 +47,7 @@ Toml convert(const toml::node& node, const Source& source) {
 const Toml& Toml::operator[](std::string_view name) const {
   static const Toml absent;
   if (kind != Kind::table) return absent;
-  const auto found =
-      std::find_if(children.begin(), children.end(), [name](const Toml& each) { return each.key == name; });
+  const auto found = std::ranges::find(children, name, &Toml::key);
   return found == children.end() ? absent : *found;
 }
 

@@ -27,16 +27,11 @@ std::vector<std::string> sorted_set(const std::vector<std::string>& tags) {
   return {distinct.begin(), distinct.end()};
 }
 
-// The 12 of "cp312", given "cp3".
-std::optional<std::uint64_t> minor_after(std::string_view prefix, std::string_view tag) {
-  return tag.starts_with(prefix) ? parse_unsigned(tag.substr(prefix.size())) : std::nullopt;
-}
-
 bool admits(std::string_view python_tag, std::string_view abi, std::string_view python) {
   const bool free_threaded = python.ends_with('t');
   const std::string_view version = python.substr(0, python.size() - (free_threaded ? 1 : 0));
   const auto at_most_ours = [&](std::string_view prefix) {
-    const auto minor = minor_after(prefix, python_tag);
+    const auto minor = python_tag.starts_with(prefix) ? parse_unsigned(python_tag.substr(3)) : std::nullopt;
     return minor && minor <= parse_unsigned(version.substr(3));
   };
   if (abi == "none") return python_tag == "py3" || python_tag == version || at_most_ours("py3");

@@ -88,7 +88,7 @@ bool names_plainly(const FileChange& change) {
 }
 
 bool needs_whole_names(const Tree& tree, const std::vector<FileChange>& changes) {
-  return std::any_of(changes.begin(), changes.end(), [&](const FileChange& change) {
+  return std::ranges::any_of(changes, [&](const FileChange& change) {
     if (names_plainly(change)) return false;
     const std::string& name = change.action == Action::remove ? change.old_name : change.new_name;
     if (!contains(name, "/")) return true;
@@ -164,9 +164,7 @@ class Patcher {
   void remove(const std::string& path) {
     tree_.erase(path);
     for (fs::path folder = fs::path(path).parent_path(); !folder.empty(); folder = folder.parent_path()) {
-      const std::string inside = folder.string() + '/';
-      const auto next = tree_.entries().lower_bound(inside);
-      if (next != tree_.entries().end() && next->first.starts_with(inside)) return;
+      if (tree_.has_entries_below(folder)) return;
       tree_.erase(folder);
     }
   }

@@ -18,12 +18,6 @@ std::string_view without_ending(std::string_view line) {
   return line;
 }
 
-bool take_prefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
 // Odd names are quoted as in C, and a tab parts a plain one from its date.
 std::string read_name(std::string_view text) {
   if (!take_prefix(text, "\"")) return std::string(trim(text.substr(0, text.find('\t'))));

@@ -43,8 +43,7 @@ Verdict judge(const Policy& policy, std::vector<Binary> binaries, const std::vec
   Verdict verdict{.findings = set_aside_foreign(binaries, policy.architecture, policy.libc)};
   const bool runs_here = std::ranges::count(verdict.findings, Severity::error, &Finding::severity) == 0;
   const std::optional<unsigned> claim = claim_on(policy, claims);
-  const std::vector<Limit> limits = find_limits(
-      binaries, policy, {.exclude = options.exclude, .isa_extensions = options.allow.contains("native-cpu")});
+  const std::vector<Limit> limits = find_limits(binaries, policy, options.exclude, options.allow);
   const std::size_t level = std::max(best_level(limits), lowest_provable_level(policy, claim));
   verdict.tag = policy.tag(runs_here ? level : policy.levels.size());
 
@@ -79,10 +78,11 @@ Findings errors_on_other_systems(const Policy& own, const std::vector<Binary>& b
   return findings;
 }
 
-AuditReport audit_file(const WheelFile& wheel, const AuditOptions& options) {
+AuditReport audit_file(const fs::path& path, const AuditOptions& options) {
+  const WheelFile wheel(path);
   const WheelName& name = wheel.name();
   const std::vector<Platform> claims = claimed_platforms(name);
-  Contents contents = read_contents(wheel, options.threads, *options.cancel);
+  Contents contents = read_contents(wheel, options.threads);
   read_origins(wheel, contents.binaries);
   const std::string architecture = architecture_of(name, contents.binaries);
 
@@ -108,16 +108,13 @@ AuditReport audit_file(const WheelFile& wheel, const AuditOptions& options) {
   append(findings, check_lfs_pointers(contents.lfs_pointers, Severity::warning));
   drop_allowed(findings, options.allow);
   std::ranges::stable_sort(findings, {}, &Finding::severity);
-  return {.tag = verdict.tag, .findings = std::move(findings)};
+  return {.wheel = path.filename(), .tag = verdict.tag, .findings = std::move(findings)};
 }
 
 }  // namespace
 
 AuditReport audit(const fs::path& wheel, const AuditOptions& options) {
-  const std::string file_name = wheel.filename();
-  AuditReport report = with_context(file_name, [&] { return audit_file(WheelFile(wheel), options); });
-  report.wheel = file_name;
-  return report;
+  return with_context(wheel.filename().native(), [&] { return audit_file(wheel, options); });
 }
 
 }  // namespace ww::wheel

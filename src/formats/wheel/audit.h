@@ -10,7 +10,6 @@ struct AuditOptions {
   std::vector<std::string> exclude;  // patterns of sonames that the user's system provides
   std::set<std::string> allow;       // kinds of findings to pass over
   unsigned threads = 1;
-  const Cancellation* cancel = &Cancellation::never();
 };
 
 struct AuditReport {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/stop_scope.h"
 #include "core/base/text.h"
 #include "formats/wheel/copied_libraries.h"
 #include "formats/wheel/finder.h"
@@ -13,7 +14,7 @@
 namespace ww::wheel {
 namespace {
 
-// Each costs a search of every folder, and one is enough to fail the repair.
+// Each missing library costs a search of every folder, and one is enough to fail the repair.
 constexpr std::size_t most_missing = 10;
 
 // "libfoo-1a2b3c4d.so.1": no other wheel can bring a different library under this name.
@@ -26,10 +27,10 @@ bool is_ready_built(const PlannedBinary& binary) {
   return binary.bundled && binary.bundled->origin().kind == LibraryOrigin::Kind::ready_built;
 }
 
-class Planner {
+class BundlePlanner {
  public:
-  Planner(const WheelFile& wheel, const std::vector<Binary>& binaries, const Policy& policy,
-          const Level& level, const RepairOptions& options)
+  BundlePlanner(const WheelFile& wheel, const std::vector<Binary>& binaries, const Policy& policy,
+                const Level& level, const RepairOptions& options)
       : wheel_(wheel),
         name_(wheel.name()),
         own_(binaries),
@@ -47,7 +48,7 @@ class Planner {
           SearchScope::of(binary.elf, {}, {}));
     }
     for (std::size_t i = 0; i < nodes_.size(); ++i) {
-      options_.cancel->check();
+      StopScope::check();
       for (const std::string& needed : bundle_.binaries[i].before.elf.needed) connect(i, needed);
     }
     name_libraries();
@@ -123,8 +124,8 @@ class Planner {
     }
   }
 
-  // Every level promises these, but in far older releases than ready-built ones, and no symbol version shows
-  // what a file needs of them.
+  // Every level promises these libraries, but in far older releases than ready-built ones, and no symbol
+  // version shows what a file needs of them.
   bool is_newer_than_promised(std::size_t index, const std::string& needed) {
     static const std::set<std::string> unversioned{"libexpat.so.1", "libglib-2.0.so.0", "libgobject-2.0.so.0",
                                                    "libgthread-2.0.so.0"};
@@ -134,7 +135,7 @@ class Planner {
            found->file.provenance->kind == LibraryOrigin::Kind::ready_built;
   }
 
-  // It and all that it loads.
+  // The binary and all that it loads.
   std::vector<std::size_t> closure_of(std::size_t index) const {
     std::vector<std::size_t> closure{index};
     std::set<std::size_t> seen{index};
@@ -191,8 +192,8 @@ class Planner {
     const auto found = finder_.find(needed, nodes_[index].scope);
     if (!found) {
       ++missing_count_;
-      std::vector<std::string> searched;
-      for (const fs::path& folder : finder_.folders(nodes_[index].scope)) searched.push_back(folder);
+      const auto searched = transformed(finder_.folders(nodes_[index].scope),
+                                        [](const fs::path& each) { return each.native(); });
       report(index, "missing-library", Severity::error,
              fmt::format("needs {}, which is not in {}", needed, list_some(searched)),
              "build it under `libraries` in a recipe, or name its folder with --library-path; exclude it if "
@@ -207,7 +208,7 @@ class Planner {
   std::size_t add_library(std::size_t parent, const std::string& needed, const FoundLibrary& found) {
     const MappedFile content(found.file.host);
     const Digest digest = Digest::of(content.bytes());
-    // Its name until all that it needs is known.
+    // The library has this name until all that it needs is known: see name_libraries().
     const std::string member = member_for(unique_soname(found.file.path.filename(), digest));
     if (by_member_.contains(member)) return by_member_.at(member);
 
@@ -341,7 +342,7 @@ std::vector<BundledLibrary> Bundle::libraries() const {
 
 Bundle plan_bundle(const WheelFile& wheel, const std::vector<Binary>& binaries, const Policy& policy,
                    const Level& level, const RepairOptions& options) {
-  return Planner(wheel, binaries, policy, level, options).run();
+  return BundlePlanner(wheel, binaries, policy, level, options).run();
 }
 
 }  // namespace ww::wheel

@@ -77,15 +77,12 @@ Findings check_stacks(const std::vector<Binary>& binaries, Severity for_librarie
   for (const Binary& binary : binaries) {
     if (!binary.elf.executable_stack) continue;
     const bool is_program = binary.elf.is_program;
-    findings.push_back({.kind = "executable-stack",
-                        .severity = is_program ? Severity::warning : for_libraries,
-                        .file = binary.member,
-                        .message = fmt::format(
-                            "{} asks for an executable stack, which {}", binary.title(),
-                            is_program ? "hardened systems refuse" : "glibc 2.41 and later refuse on import"),
-                        .hint = accept_hint("executable-stack",
-                                            "link with -Wl,-z,noexecstack (the usual cause is assembly "
-                                            "without a .note.GNU-stack section)")});
+    const char* const who = is_program ? "hardened systems refuse" : "glibc 2.41 and later refuse on import";
+    findings.push_back(guard_finding(
+        "executable-stack", binary.member,
+        fmt::format("{} asks for an executable stack, which {}", binary.title(), who),
+        "link with -Wl,-z,noexecstack (the usual cause is assembly without a .note.GNU-stack section)",
+        is_program ? Severity::warning : for_libraries));
   }
   return findings;
 }
@@ -116,16 +113,12 @@ Findings check_stable_abi(const WheelName& name, const std::vector<Binary>& bina
                               : fmt::format("{} (stable since 3.{})", symbol, since->second));
     }
     if (symbols.empty()) continue;
-    findings.push_back(
-        {.kind = "abi3",
-         .severity = Severity::error,
-         .file = binary.member,
-         .message = fmt::format("{} needs what the stable ABI of Python 3.{} lacks: {}", binary.title(),
-                                oldest, list_some(described)),
-         .hint = accept_hint(
-             "abi3",
-             fmt::format("compile with -DPy_LIMITED_API=0x03{:02X}0000, raise the wheel's tag", oldest)),
-         .symbols = symbols});
+    findings.push_back(guard_finding(
+        "abi3", binary.member,
+        fmt::format("{} needs what the stable ABI of Python 3.{} lacks: {}", binary.title(), oldest,
+                    list_some(described)),
+        fmt::format("compile with -DPy_LIMITED_API=0x03{:02X}0000, raise the wheel's tag", oldest)));
+    findings.back().symbols = symbols;
   }
   return findings;
 }
@@ -133,21 +126,14 @@ Findings check_stable_abi(const WheelName& name, const std::vector<Binary>& bina
 Findings check_substance(const WheelFile& wheel) {
   Findings findings;
   const char* const cure = "check that `source` and `source.subdir` lead to the project";
-  if (wheel.name().distribution == "UNKNOWN" || wheel.name().distribution == "unknown") {
-    findings.push_back({.kind = "nameless",
-                        .severity = Severity::error,
-                        .message = "it has no name: the backend found no project metadata",
-                        .hint = accept_hint("nameless", cure)});
-  }
+  if (wheel.name().distribution == "UNKNOWN" || wheel.name().distribution == "unknown")
+    findings.push_back(
+        guard_finding("nameless", "", "it has no name: the backend found no project metadata", cure));
   const auto is_metadata = [&](const zip::Member& member) {
     return member.name.starts_with(wheel.info_path(""));
   };
-  if (std::ranges::all_of(wheel.members(), is_metadata)) {
-    findings.push_back({.kind = "empty",
-                        .severity = Severity::error,
-                        .message = "it is empty: it holds only metadata",
-                        .hint = accept_hint("empty", cure)});
-  }
+  if (std::ranges::all_of(wheel.members(), is_metadata))
+    findings.push_back(guard_finding("empty", "", "it is empty: it holds only metadata", cure));
   return findings;
 }
 
@@ -163,14 +149,11 @@ Findings check_releases(const std::vector<BundledLibrary>& libraries) {
   for (auto each = libraries.begin(); each != libraries.end(); ++each) {
     const auto other = std::find_if(each + 1, libraries.end(), std::bind_front(clash, std::cref(*each)));
     if (other == libraries.end()) continue;
-    findings.push_back(
-        {.kind = "mixed-libraries",
-         .severity = Severity::error,
-         .file = each->member,
-         .message =
-             fmt::format("it would hold two versions of one package: {} (from {}) and {} (from {})",
-                         each->member, origin_of(each->origin()), other->member, origin_of(other->origin())),
-         .hint = accept_hint("mixed-libraries", "build all that needs it against the same one")});
+    findings.push_back(guard_finding(
+        "mixed-libraries", each->member,
+        fmt::format("it would hold two versions of one package: {} (from {}) and {} (from {})", each->member,
+                    origin_of(each->origin()), other->member, origin_of(other->origin())),
+        "build all that needs it against the same one"));
   }
   return findings;
 }

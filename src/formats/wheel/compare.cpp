@@ -14,10 +14,7 @@ store::Tree members_of(const store::Store& store, const store::TreeEntry& wheel)
   store::Tree tree;
   for (const zip::Member& member : zip::read_members(file.bytes())) {
     if (member.name.ends_with(".dist-info/RECORD")) continue;
-    Hasher hasher;
-    member.read_into([&](std::string_view piece) { hasher.update(piece); });
-    tree.add(member.name,
-             store::TreeEntry::file({.digest = hasher.finish(), .size = member.size}, member.executable));
+    tree.add(member.name, store::TreeEntry::file({member.digest(), member.size}, member.executable));
   }
   return tree;
 }
@@ -32,10 +29,10 @@ std::vector<std::string> compare_outputs(const store::Store& store, const Digest
   std::vector<std::string> lines;
   for (const store::TreeChange& change : store::changes_between(before, after)) {
     std::vector<store::TreeChange> inside;
-    if (change.what == "changed" && change.path.ends_with(".whl")) {
-      inside = store::changes_between(members_of(store, before.entries().at(change.path)),
-                                      members_of(store, after.entries().at(change.path)));
-    }
+    const store::TreeEntry* old = before.find(change.path);
+    const store::TreeEntry* now = after.find(change.path);
+    if (change.path.ends_with(".whl") && old != nullptr && old->is_file() && now != nullptr && now->is_file())
+      inside = store::changes_between(members_of(store, *old), members_of(store, *now));
     if (inside.empty()) lines.push_back(fmt::format("{} {}", change.path, change.what));
     for (const store::TreeChange& member : inside)
       lines.push_back(fmt::format("{}: {} {}", change.path, member.path, member.what));

@@ -35,7 +35,7 @@ std::vector<Mention> mentions_in(const std::string& text, const std::vector<std:
   return mentions;
 }
 
-// Each once, though it may name several of them.
+// Each constant comes once, though it may name several of the folders.
 std::map<std::uint64_t, elf::Constant> constants_naming(std::string_view bytes,
                                                         const std::vector<std::string>& folders) {
   std::map<std::uint64_t, elf::Constant> constants;
@@ -123,15 +123,12 @@ Findings check_sandbox_paths(const Binary& binary, std::string_view bytes,
     if (paths.empty() && redirected.empty() && contains(code, folder.substr(0, 8))) paths.insert(folder);
   }
   if (paths.empty()) return {};
-  return {{.kind = "sandbox-path",
-           .severity = Severity::error,
-           .file = binary.member,
-           .message = fmt::format("{} has paths compiled in that exist only in the sandbox, so it will not "
-                                  "find its certificates, settings or plug-ins there: {}",
-                                  binary.title(), list_some({paths.begin(), paths.end()})),
-           .hint = accept_hint("sandbox-path",
-                               "configure it for the system's paths, as with --sysconfdir=/etc, or link to a "
-                               "ready-built shared library")}};
+  return {guard_finding("sandbox-path", binary.member,
+                        fmt::format("{} has paths compiled in that exist only in the sandbox, so it will not "
+                                    "find its certificates, settings or plug-ins there: {}",
+                                    binary.title(), list_some({paths.begin(), paths.end()})),
+                        "configure it for the system's paths, as with --sysconfdir=/etc, or link to a "
+                        "ready-built shared library")};
 }
 
 Findings check_python_files(const WheelFile& wheel, const std::string& prefix) {
@@ -147,13 +144,10 @@ Findings check_python_files(const WheelFile& wheel, const std::string& prefix) {
         if (!RE2::FullMatch(mention.rest, opened) || contains(mention.rest, "/pkgconfig") ||
             is_only_printed(line, mention))
           continue;
-        findings.push_back(
-            {.kind = "sandbox-path",
-             .severity = Severity::error,
-             .file = member.name,
-             .message =
-                 fmt::format("{} names {}, which exists only in the sandbox", member.name, mention.path()),
-             .hint = accept_hint("sandbox-path", "copy that into the package, and find it there")});
+        findings.push_back(guard_finding(
+            "sandbox-path", member.name,
+            fmt::format("{} names {}, which exists only in the sandbox", member.name, mention.path()),
+            "copy that into the package, and find it there"));
       }
     }
   }
@@ -176,15 +170,11 @@ Findings check_data(const Binary& binary, std::string_view bytes, const std::vec
       const auto is_it = [&](const zip::Member& member) { return fs::path(member.name).filename() == name; };
       if (!file || std::ranges::any_of(wheel.members(), is_it)) continue;
       if (rest.starts_with("/share/")) {
-        findings[path] = {
-            .kind = "missing-data",
-            .severity = Severity::error,
-            .file = binary.member,
-            .message =
-                fmt::format("{} reads its data from {}, and the wheel lacks {}", binary.title(), path, name),
-            .hint = accept_hint("missing-data",
-                                "copy the data into the package and point the library at it, or say under "
-                                "`bundled` in a file for --system-packages where systems keep it")};
+        findings[path] = guard_finding(
+            "missing-data", binary.member,
+            fmt::format("{} reads its data from {}, and the wheel lacks {}", binary.title(), path, name),
+            "copy the data into the package and point the library at it, or say under `bundled` in a file "
+            "for --system-packages where systems keep it");
       } else if (contains(name, ".so") && file->path.parent_path() != mention.folder + "/lib") {
         findings[path] = {
             .kind = "plug-ins",
@@ -196,8 +186,7 @@ Findings check_data(const Binary& binary, std::string_view bytes, const std::vec
       }
     }
   }
-  const auto all = std::views::values(findings);
-  return {all.begin(), all.end()};
+  return transformed(findings, [](const auto& each) { return each.second; });
 }
 
 }  // namespace ww::wheel

@@ -7,7 +7,6 @@
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
-#include "core/base/stop_scope.h"
 #include "core/base/text.h"
 #include "formats/wheel/lfs.h"
 
@@ -28,11 +27,8 @@ std::optional<elf::Summary> summarize_if_loadable(std::string_view content) {
 }
 
 Reading read_member(const zip::Member& member) {
-  if (member.size > zip::Buffer::largest_in_memory && !elf::has_magic(member.peek(4))) {
-    Hasher hasher;
-    member.read_into([&](std::string_view piece) { hasher.update(piece); });
-    return {.digest = hasher.finish()};
-  }
+  if (member.size > zip::Buffer::largest_in_memory && !elf::has_magic(member.peek(4)))
+    return {.digest = member.digest()};
   const zip::Buffer content = member.read();
   return {.digest = Digest::of(content.view()),
           .elf = with_context(member.name, [&] { return summarize_if_loadable(content.view()); }),
@@ -50,13 +46,12 @@ std::string Binary::title() const {
   return origin.empty() ? member : fmt::format("{} (from {})", member, origin);
 }
 
-Contents read_contents(const WheelFile& wheel, unsigned threads, const Cancellation& cancel) {
+Contents read_contents(const WheelFile& wheel, unsigned threads) {
   const std::vector<zip::Member>& members = wheel.members();
   // The largest start first, so that the threads finish together.
   std::vector<std::size_t> order(members.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return members[i].size; });
-  const StopScope scope(cancel);
   std::vector<Reading> readings(members.size());
   parallel_for(order.size(), threads,
                [&](std::size_t i) { readings[order[i]] = read_member(members[order[i]]); });

@@ -28,6 +28,6 @@ struct Contents {
 };
 
 // Throws Fault::input if a member is damaged.
-Contents read_contents(const WheelFile& wheel, unsigned threads, const Cancellation& cancel);
+Contents read_contents(const WheelFile& wheel, unsigned threads);
 
 }  // namespace ww::wheel

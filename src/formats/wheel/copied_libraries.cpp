@@ -2,8 +2,8 @@
 
 #include <re2/re2.h>
 
+#include "core/base/text.h"
 #include "formats/elf/tables.h"
-#include "formats/wheel/links.h"
 #include "formats/wheel/package_notes.h"
 
 namespace ww::wheel {

@@ -10,11 +10,6 @@
 namespace ww::wheel {
 namespace {
 
-std::string read_if_present(const LibraryView& view, const fs::path& path) {
-  const auto file = view.find(path);
-  return file ? read_file(file->host) : "";
-}
-
 // Where /lib is a link to /usr/lib, a package may list its files under either.
 bool lists(const std::string& listing, const std::string& path) {
   constexpr std::string_view usr = "/usr";
@@ -23,7 +18,7 @@ bool lists(const std::string& listing, const std::string& path) {
 }
 
 std::string distribution(const LibraryView& view) {
-  for (const std::string& line : split_lines(read_if_present(view, "/etc/os-release"))) {
+  for (const std::string& line : split_lines(view.read("/etc/os-release").value_or(""))) {
     if (line.starts_with("ID=")) return replace_all(line.substr(3), "\"", "");
   }
   return "debian";
@@ -39,7 +34,7 @@ LibraryOrigin describe_debian_package(const LibraryView& view, const std::string
     provenance.package_url = fmt::format("pkg:deb/{}/{}@{}", distribution(view), escape_url(package, ":"),
                                          escape_url(provenance.version, ":"));
   }
-  std::string copyright = read_if_present(view, fs::path("/usr/share/doc") / package / "copyright");
+  std::string copyright = view.read("/usr/share/doc/" + package + "/copyright").value_or("");
   if (!copyright.empty()) provenance.licences.push_back({"copyright", std::move(copyright)});
   return provenance;
 }
@@ -59,13 +54,13 @@ void attribute_to_debian_packages(const LibraryView& view, const std::vector<Bun
   if (unknown.empty()) return;
 
   const fs::path database = "/var/lib/dpkg";
-  const std::string status = '\n' + read_if_present(view, database / "status");
+  const std::string status = '\n' + view.read(database / "status").value_or("");
   std::vector<std::string> names = view.list(database / "info");
   std::erase_if(names, [](const std::string& name) { return !name.ends_with(".list"); });
   // Packages of libraries are nearly always named with their architecture.
   std::ranges::stable_partition(names, [](const std::string& name) { return contains(name, ":"); });
   for (const std::string& name : names) {
-    const std::string listing = read_if_present(view, database / "info" / name);
+    const std::string listing = view.read(database / "info" / name).value_or("");
     const std::string package = name.substr(0, std::min(name.find(':'), name.rfind('.')));
     std::erase_if(unknown, [&](FoundFile* file) {
       if (!lists(listing, file->path)) return false;

@@ -1,8 +1,7 @@
 #include "formats/wheel/finder.h"
 
-#include <algorithm>
-
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "formats/wheel/install_path.h"
 #include "formats/wheel/links.h"
 #include "formats/wheel/package_notes.h"

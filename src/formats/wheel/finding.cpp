@@ -15,8 +15,13 @@ Error refusal(std::string_view guard, std::string message, std::string_view cure
   return error;
 }
 
-void append(Findings& findings, Findings more) {
-  for (Finding& finding : more) findings.push_back(std::move(finding));
+Finding guard_finding(std::string_view kind, std::string file, std::string message, std::string_view cure,
+                      Severity severity) {
+  return {.kind = kind,
+          .severity = severity,
+          .file = std::move(file),
+          .message = std::move(message),
+          .hint = accept_hint(kind, cure)};
 }
 
 void drop_allowed(Findings& findings, const std::set<std::string>& kinds) {

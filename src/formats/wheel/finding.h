@@ -1,4 +1,4 @@
-// Something that an audit has to say about a wheel.
+// A Finding is something that an audit has to say about a wheel.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 
 namespace ww::wheel {
 
@@ -40,9 +41,9 @@ std::string accept_hint(std::string_view kind, std::string_view cure);
 // The error with which that guard stops a step.
 Error refusal(std::string_view guard, std::string message, std::string_view cure, Fault fault = Fault::step);
 
-inline const std::string native_cpu_hint = accept_hint("native-cpu", "remove the option");
-
-void append(Findings& findings, Findings more);
+// What the guard `kind` says of `file`, which is empty for the wheel as a whole.
+Finding guard_finding(std::string_view kind, std::string file, std::string message, std::string_view cure,
+                      Severity severity = Severity::error);
 void drop_allowed(Findings& findings, const std::set<std::string>& kinds);
 
 }  // namespace ww::wheel

@@ -20,10 +20,6 @@ InstallPath InstallPath::folder() const {
   return {root, slash == std::string::npos ? "" : path.substr(0, slash)};
 }
 
-std::string InstallPath::file_name() const {
-  return path.substr(path.rfind('/') + 1);
-}
-
 std::optional<InstallPath> InstallPath::follow(std::string_view entry) const {
   const auto rest = after_origin(entry);
   if (!rest) return std::nullopt;

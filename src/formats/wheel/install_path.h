@@ -1,5 +1,5 @@
-// Where a member is once it is installed. The loader follows $ORIGIN from there, not from its name in the
-// wheel.
+// An InstallPath is where a wheel's member lies once it is installed. The loader follows $ORIGIN from there,
+// not from its name in the wheel.
 #pragma once
 
 #include <compare>
@@ -20,7 +20,6 @@ struct InstallPath {
   static InstallPath of(std::string_view member);
 
   InstallPath folder() const;
-  std::string file_name() const;
   // Where an RPATH entry of a file in this folder leads. None if it is not relative to $ORIGIN, or leaves the
   // root.
   std::optional<InstallPath> follow(std::string_view entry) const;

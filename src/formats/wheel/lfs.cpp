@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "core/base/error.h"
 #include "core/base/text.h"
 
 namespace ww::wheel {
@@ -25,11 +24,8 @@ bool is_lfs_pointer(std::string_view content) {
 
 Findings check_lfs_pointers(const std::vector<std::string>& pointers, Severity severity) {
   if (pointers.empty()) return {};
-  return {{.kind = "lfs-pointer",
-           .severity = severity,
-           .file = pointers.front(),
-           .message = "it holds Git LFS pointers in place of their files: " + list_some(pointers),
-           .hint = accept_hint("lfs-pointer", lfs_cure)}};
+  const std::string message = "it holds Git LFS pointers in place of their files: " + list_some(pointers);
+  return {guard_finding("lfs-pointer", pointers.front(), message, lfs_cure, severity)};
 }
 
 void refuse_lfs_pointers(const store::Tree& files, const store::Store& store, std::string_view what) {

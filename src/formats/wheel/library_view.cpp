@@ -11,8 +11,6 @@
 namespace ww::wheel {
 namespace {
 
-constexpr int most_symlinks = 40;
-
 struct Node {
   fs::path host;
   const Mount* mount = nullptr;  // null for a folder that only leads to a mount
@@ -68,31 +66,13 @@ Node look_at(const LibraryView& view, const std::string& path) {
 
 // `path` with every symlink followed, as the kernel would inside the view.
 std::optional<std::string> resolve(const LibraryView& view, const fs::path& path) {
-  std::vector<std::string> pending;
-  const auto push = [&](const fs::path& more) {
-    const std::vector<std::string> parts = split(more.native(), '/');
-    pending.insert(pending.end(), parts.rbegin(), parts.rend());
-  };
-  push(path);
-  std::string here;
-  for (int symlinks = 0; !pending.empty();) {
-    const std::string part = std::move(pending.back());
-    pending.pop_back();
-    if (part == ".." && !here.empty()) here.erase(here.rfind('/'));
-    if (part.empty() || part == "." || part == "..") continue;
-    const std::string next = join({here, part}, "/");
-    const Node node = look_at(view, next);
-    if (node.type == fs::file_type::not_found || symlinks > most_symlinks) return std::nullopt;
-    if (node.type != fs::file_type::symlink) {
-      here = next;
-      continue;
-    }
-    const fs::path target = fs::read_symlink(node.host);
-    if (target.is_absolute()) here.clear();
-    push(target);
-    ++symlinks;
-  }
-  return here;
+  const auto real =
+      resolve_symlinks(path.native(), [&](const std::string& each) -> std::optional<std::string> {
+        const Node node = look_at(view, '/' + each);
+        if (node.type == fs::file_type::not_found) return std::nullopt;
+        return node.type == fs::file_type::symlink ? fs::read_symlink(node.host) : "";
+      });
+  return real && !real->empty() ? '/' + *real : real;
 }
 
 }  // namespace
@@ -114,6 +94,11 @@ std::optional<FoundFile> LibraryView::find(const fs::path& path) const {
   return FoundFile{.host = node.host, .path = *real, .provenance = node.mount->provenance};
 }
 
+std::optional<std::string> LibraryView::read(const fs::path& path) const {
+  const std::optional<FoundFile> file = find(path);
+  return file ? std::optional(read_file(file->host)) : std::nullopt;
+}
+
 std::vector<std::string> LibraryView::list(const fs::path& folder) const {
   const auto real = resolve(*this, folder);
   if (!real) return {};
@@ -127,12 +112,8 @@ std::vector<std::string> LibraryView::list(const fs::path& folder) const {
 }
 
 std::vector<fs::path> LibraryView::system_folders() const {
-  const auto read = [this](const std::string& path) {
-    const auto file = find(path);
-    return file ? std::optional(read_file(file->host)) : std::nullopt;
-  };
-  const std::vector<std::string> configured =
-      elf::configured_library_folders({read, std::bind_front(&LibraryView::list, this)});
+  const std::vector<std::string> configured = elf::configured_library_folders(
+      {std::bind_front(&LibraryView::read, this), std::bind_front(&LibraryView::list, this)});
   std::vector<fs::path> folders(configured.begin(), configured.end());
   folders.insert(folders.end(), {"/lib64", "/usr/lib64", "/lib", "/usr/lib"});
   return folders;

@@ -61,6 +61,8 @@ struct LibraryView {
 
   // The regular file at `path`. Symlinks, absolute ones too, are followed inside the view.
   std::optional<FoundFile> find(const fs::path& path) const;
+  // The content of that file.
+  std::optional<std::string> read(const fs::path& path) const;
   // The names in a folder, sorted.
   std::vector<std::string> list(const fs::path& folder) const;
   std::vector<fs::path> system_folders() const;

@@ -116,12 +116,10 @@ Findings check_licences(const WheelFile& wheel, const std::vector<BundledLibrary
     const bool is_covered = origin.kind == LibraryOrigin::Kind::local_recipe && !own->empty();
     if (is_covered || is_named_in(*own, library)) continue;
     findings.push_back(
-        {.kind = "missing-license",
-         .severity = Severity::error,
-         .file = library.member,
-         .message = fmt::format("{} (from {}) is bundled, and no licence text was found for it",
-                                library.member, origin_of(origin)),
-         .hint = accept_hint("missing-license", cure_for(library))});
+        guard_finding("missing-license", library.member,
+                      fmt::format("{} (from {}) is bundled, and no licence text was found for it",
+                                  library.member, origin_of(origin)),
+                      cure_for(library)));
   }
   return findings;
 }

@@ -27,20 +27,21 @@ std::string cure_for_version(std::string_view version, bool any_level_allows) {
   return "link that library statically, or build against an older one" + or_tag;
 }
 
-class Judge {
+class LimitFinder {
  public:
-  Judge(const std::vector<Binary>& binaries, const Policy& policy, const Allowances& allowances)
-      : links_(binaries), policy_(policy), allowances_(allowances) {}
+  LimitFinder(const std::vector<Binary>& binaries, const Policy& policy,
+              const std::vector<std::string>& exclude)
+      : links_(binaries), policy_(policy), exclude_(exclude) {}
 
-  std::vector<Limit> examine(const Binary& binary) {
+  std::vector<Limit> examine(const Binary& binary, bool allows_newer_processors) {
     for (const elf::VersionNeed& need : binary.elf.versions) examine_version(binary, need);
     for (const std::string& library : std::set(binary.elf.needed.begin(), binary.elf.needed.end())) {
-      if (is_loader(library) || is_excluded(library, allowances_.exclude)) continue;
+      if (is_loader(library) || is_excluded(library, exclude_)) continue;
       if (links_.reachable(binary, library) == nullptr) examine_library(binary, library);
       examine_banned_symbols(binary, library);
     }
     examine_python_symbols(binary);
-    if (binary.elf.x86_64_level > 1 && !allowances_.isa_extensions) {
+    if (binary.elf.x86_64_level > 1 && !allows_newer_processors) {
       add(binary, never(),
           {.kind = "isa",
            .message = fmt::format("needs an x86-64-v{} processor", binary.elf.x86_64_level),
@@ -127,7 +128,7 @@ class Judge {
 
   Links links_;
   const Policy& policy_;
-  const Allowances& allowances_;
+  const std::vector<std::string>& exclude_;
   std::vector<Limit> limits_;
 };
 
@@ -143,13 +144,13 @@ bool Limit::rules_out(const Policy& policy, unsigned minor) const {
 }
 
 std::vector<Limit> find_limits(const std::vector<Binary>& binaries, const Policy& policy,
-                               const Allowances& allowances) {
+                               const std::vector<std::string>& exclude,
+                               const std::set<std::string>& allowed_guards) {
   if (policy.levels.empty()) return {};
-  Judge judge(binaries, policy, allowances);
+  LimitFinder finder(binaries, policy, exclude);
   std::vector<Limit> limits;
-  for (const Binary& binary : binaries) {
-    for (Limit& limit : judge.examine(binary)) limits.push_back(std::move(limit));
-  }
+  for (const Binary& binary : binaries)
+    append(limits, finder.examine(binary, allowed_guards.contains("native-cpu")));
   std::ranges::stable_sort(limits, std::greater(), &Limit::level);
   return limits;
 }

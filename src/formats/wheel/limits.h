@@ -1,4 +1,5 @@
-// What keeps a wheel's files from running on older systems. Each symbol is looked at once, not once a level.
+// A Limit is a need that keeps a wheel's files from running on older systems. Each symbol is looked at once,
+// not once a level.
 #pragma once
 
 #include "formats/wheel/contents.h"
@@ -15,14 +16,10 @@ struct Limit {
   bool rules_out(const Policy& policy, unsigned minor) const;
 };
 
-struct Allowances {
-  std::vector<std::string> exclude;
-  bool isa_extensions = false;
-};
-
 // The worst come first. What even the oldest level allows is left out.
 std::vector<Limit> find_limits(const std::vector<Binary>& binaries, const Policy& policy,
-                               const Allowances& allowances);
+                               const std::vector<std::string>& exclude,
+                               const std::set<std::string>& allowed_guards);
 
 inline std::size_t best_level(const std::vector<Limit>& limits) {
   return limits.empty() ? 0 : limits.front().level;

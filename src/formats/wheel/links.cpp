@@ -10,9 +10,8 @@ namespace ww::wheel {
 
 Links::Links(const std::vector<Binary>& binaries) {
   for (const Binary& binary : binaries) {
-    const InstallPath place = InstallPath::of(binary.member);
-    const InstallPath folder = place.folder();
-    by_name_.emplace(place.file_name(), std::pair(folder, &binary));
+    const InstallPath folder = InstallPath::of(binary.member).folder();
+    by_name_.emplace(base_name(binary.member), std::pair(folder, &binary));
     needed_by_any_.insert(binary.elf.needed.begin(), binary.elf.needed.end());
     auto& order = search_order_[&binary];
     for (const std::string& entry : binary.elf.search_path) {
@@ -62,10 +61,6 @@ bool is_excluded(const std::string& library, const std::vector<std::string>& pat
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
     return matches_glob(pattern, library) || matches_glob(pattern, base_name(library));
   });
-}
-
-std::string base_name(const std::string& needed) {
-  return needed.substr(needed.rfind('/') + 1);
 }
 
 std::string library_stem(const std::string& file_name) {

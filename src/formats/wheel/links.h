@@ -1,4 +1,4 @@
-// Which of a wheel's own files answers a DT_NEEDED entry.
+// Finds which of a wheel's own files answers a DT_NEEDED entry.
 #pragma once
 
 #include <map>
@@ -31,9 +31,6 @@ class Links {
 
 // Patterns name libraries that the user's system will provide.
 bool is_excluded(const std::string& library, const std::vector<std::string>& patterns);
-
-// "libz.so.1", given that or "/usr/lib/libz.so.1".
-std::string base_name(const std::string& needed);
 
 // "libyaml" for "libyaml-0.so.2" or "libyaml.a".
 std::string library_stem(const std::string& file_name);

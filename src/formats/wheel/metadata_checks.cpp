@@ -14,10 +14,8 @@ bool is_unknown_version(std::string_view version) {
 
 Findings check_version(const WheelName& name) {
   if (!is_unknown_version(name.version)) return {};
-  return {{.kind = "unknown-version",
-           .severity = Severity::error,
-           .message = "its version is unknown: the project found none",
-           .hint = accept_hint("unknown-version", "build it from a git checkout or from its sdist")}};
+  return {guard_finding("unknown-version", "", "its version is unknown: the project found none",
+                        "build it from a git checkout or from its sdist")};
 }
 
 Findings check_upload(const WheelFile& wheel) {

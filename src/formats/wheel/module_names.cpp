@@ -89,11 +89,8 @@ std::vector<Interpreter> promised_pythons(const WheelName& name) {
 }
 
 Finding wrong_python(const ModuleFile& file, std::string_view fault, std::string_view cure) {
-  return {.kind = "wrong-python",
-          .severity = Severity::error,
-          .file = file.binary->member,
-          .message = fmt::format("{} {}", file.binary->member, fault),
-          .hint = accept_hint("wrong-python", cure)};
+  const std::string& member = file.binary->member;
+  return guard_finding("wrong-python", member, fmt::format("{} {}", member, fault), cure);
 }
 
 // A file that no Python of the wheel would ever load.

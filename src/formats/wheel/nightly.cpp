@@ -74,7 +74,7 @@ void stamp_nightly(const fs::path& path, const std::string& date, NightlyProject
   for (std::string& requirement : followed) requirement = follow_nightlies(requirement, date, siblings);
   if (followed != requirements) metadata = packaging::with_field(metadata, "Requires-Dist", followed);
 
-  Output output(wheel, read_contents(wheel, options.threads, *options.cancel));
+  Output output(wheel, read_contents(wheel, options.threads));
   output.put_text(wheel.info_path("METADATA"), packaging::with_field(metadata, "Version", {name.version}));
   output.set_version(name.version);
   output.write(folder / name.file_name(), options);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "formats/wheel/checks.h"
@@ -14,7 +15,7 @@
 namespace ww::wheel {
 namespace {
 
-// So much new content is held at once.
+// The most new content that is held in memory at once.
 constexpr std::uint64_t batch_size = std::uint64_t{256} << 20U;
 
 }  // namespace
@@ -55,8 +56,7 @@ void Output::set_version(const std::string& version) {
 }
 
 std::vector<Output::Batch> Output::batches() const {
-  Batch all;
-  for (const auto& item : items_) all.push_back(&item);
+  Batch all = transformed(items_, [](const auto& item) { return &item; });
   std::ranges::stable_partition(all, [&](const auto* item) { return !item->first.starts_with(dist_info_); });
 
   std::vector<Batch> batches(1);
@@ -81,7 +81,6 @@ std::string Output::write_batch(const Batch& batch, zip::Writer& writer, const z
   std::vector<zip::Entry> entries(batch.size());
   std::vector<std::string> rows(batch.size());
   parallel_for(batch.size(), options.threads, [&](std::size_t turn) {
-    options.cancel->check();
     const std::size_t i = order[turn];
     const auto& [name, item] = *batch[i];
     if (item.copy_of == nullptr) contents[i] = item.make();
@@ -117,9 +116,7 @@ bool is_our_wheel(const fs::path& path) try {
   });
   if (record == members.end()) return false;
   const std::string dist_info = record->name.substr(0, record->name.find('/') + 1);
-  std::vector<const zip::Member*> order;
-  order.reserve(members.size());
-  for (const zip::Member& member : members) order.push_back(&member);
+  auto order = transformed(members, [](const zip::Member& member) { return &member; });
   std::ranges::stable_sort(order, {}, [&](const zip::Member* member) {
     return std::tuple(member == &*record, member->name.starts_with(dist_info));
   });

@@ -19,13 +19,12 @@ const std::map<LibraryOrigin::Kind, std::string> kind_names{
     {LibraryOrigin::Kind::package, "package"},
     {LibraryOrigin::Kind::ready_built, "ready-built"}};
 
-// Those below `prefix` whose field `name` has this value.
+// The notes below `prefix` whose field `name` has this value.
 std::vector<LibraryOrigin> notes_with(const LibraryView& view, const fs::path& prefix, std::string_view name,
                                       const std::string& value) {
   std::vector<LibraryOrigin> found;
   for (const std::string& package : view.list(prefix / notes_folder)) {
-    const auto note = view.find(prefix / notes_folder / package / "about");
-    const std::string about = note ? read_file(note->host) : "";
+    const std::string about = view.read(prefix / notes_folder / package / "about").value_or("");
     if (std::ranges::count(packaging::field_values(about, name), value) == 0) continue;
     const auto field = [&](std::string_view each) { return join(packaging::field_values(about, each), ""); };
     LibraryOrigin& origin = found.emplace_back(

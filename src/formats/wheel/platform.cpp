@@ -1,21 +1,12 @@
 #include "formats/wheel/platform.h"
 
-#include <array>
-
 #include "core/base/text.h"
 
 namespace ww::wheel {
-namespace {
-
-std::string_view file_name_of(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
-}  // namespace
 
 std::optional<Libc> libc_of(const elf::Summary& file) {
   if (!file.interpreter.empty()) {
-    return file_name_of(file.interpreter).starts_with("ld-musl-") ? Libc::musl : Libc::glibc;
+    return base_name(file.interpreter).starts_with("ld-musl-") ? Libc::musl : Libc::glibc;
   }
   for (const std::string& library : file.needed) {
     if (library == "libc.so" || library.starts_with("libc.musl-") || library.starts_with("ld-musl-")) {
@@ -27,12 +18,12 @@ std::optional<Libc> libc_of(const elf::Summary& file) {
 }
 
 bool is_loader(std::string_view library) {
-  const std::string_view name = file_name_of(library);
+  const std::string name = base_name(library);
   return name.starts_with("ld-linux") || name.starts_with("ld64.so.") || name.starts_with("ld-musl-");
 }
 
 bool is_libpython(std::string_view library) {
-  const std::string name(file_name_of(library));
+  const std::string name = base_name(library);
   return matches_glob("libpython[23].so*", name) || matches_glob("libpython[23].[0-9]*.so*", name);
 }
 

@@ -1,4 +1,4 @@
-// What an ELF file shows of the system that it is for.
+// Tells which C library an ELF file is for, and which of its libraries are the loader and libpython.
 #pragma once
 
 #include <cstdint>

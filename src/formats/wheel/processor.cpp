@@ -32,7 +32,7 @@ bool is_chosen_by_rust(const Mark& mark, const Binary& binary) {
   return binary.elf.has_rust && !mark.origin.starts_with(rust_origin);
 }
 
-// The loader then gives no choice, and nothing in the library can make one.
+// Whether baseline code always loads this bundled library, which has no baseline code to fall back on.
 bool is_needed_whole(const Binary& binary, const std::vector<Binary>& binaries) {
   return !binary.origin.empty() && !has_baseline_code(binary) &&
          std::ranges::any_of(binaries, [&](const Binary& other) {
@@ -73,11 +73,7 @@ Findings check_processor(const std::vector<Binary>& binaries) {
       } else {
         continue;
       }
-      findings.push_back({.kind = "native-cpu",
-                          .severity = Severity::error,
-                          .file = binary.member,
-                          .message = message,
-                          .hint = native_cpu_hint});
+      findings.push_back(guard_finding("native-cpu", binary.member, message, "remove the option"));
       break;
     }
   }

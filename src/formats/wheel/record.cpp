@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "core/base/base64.h"
+#include "core/base/bytes.h"
 #include "core/base/text.h"
 
 namespace ww::wheel {
 namespace {
 
 std::string url_safe_base64(const Digest& digest) {
-  const std::string padded = to_base64(std::string(digest.bytes.begin(), digest.bytes.end()));
+  const std::string padded = to_base64(digest.raw());
   return replace_all(replace_all(replace_all(padded, "+", "-"), "/", "_"), "=", "");
 }
 

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/folder.h"
 #include "core/base/ownership.h"
+#include "core/base/stop_scope.h"
 #include "core/base/text.h"
 #include "formats/packaging/metadata.h"
 #include "formats/wheel/checks.h"
@@ -63,7 +64,7 @@ Findings check_built_wheel(const WheelFile& wheel, const Bundle& bundle, const R
   if (!options.libraries.list(folders.front()).empty())
     append(findings, check_python_files(wheel, folders.front()));
   for (const PlannedBinary& binary : bundle.binaries) {
-    options.cancel->check();
+    StopScope::check();
     binary.read(wheel, [&](std::string_view bytes) {
       append(findings, check_sandbox_paths(binary.before, bytes, folders, binary.redirected));
       append(findings, check_data(binary.before, bytes, {"/usr/local"}, {}, options.libraries, wheel));
@@ -115,8 +116,7 @@ std::optional<std::size_t> check_target(const Policy& policy, const std::optiona
 void choose_tags(const Policy& policy, std::optional<std::size_t> wanted, const std::vector<Binary>& repaired,
                  const RepairOptions& options, Decision& decision) {
   const std::size_t loosest = wanted.value_or(policy.levels.size() - 1);
-  const std::vector<Limit> limits = find_limits(
-      repaired, policy, {.exclude = options.exclude, .isa_extensions = options.allow_isa_extensions});
+  const std::vector<Limit> limits = find_limits(repaired, policy, options.exclude, options.allow);
   Findings broken;
   for (const Limit& limit : limits) {
     if (limit.level <= loosest) break;
@@ -149,12 +149,10 @@ Decision decide_for_platform(const WheelFile& wheel, std::vector<Binary> binarie
   drop_allowed(findings, options.allow);
   throw_if_errors(findings);
   if (binaries.empty()) {
-    findings.push_back(
-        {.kind = "no-native-code",
-         .severity = options.sandbox_folders.empty() ? Severity::warning : Severity::error,
-         .message = "it is tagged for a platform, but holds no native code",
-         .hint =
-             accept_hint("no-native-code", "look in the build's log for an optional extension that failed")});
+    findings.push_back(guard_finding("no-native-code", "",
+                                     "it is tagged for a platform, but holds no native code",
+                                     "look in the build's log for an optional extension that failed",
+                                     options.sandbox_folders.empty() ? Severity::warning : Severity::error));
   }
   drop_allowed(findings, options.allow);
 
@@ -164,13 +162,12 @@ Decision decide_for_platform(const WheelFile& wheel, std::vector<Binary> binarie
   throw_if_errors(findings);
   find_origins(decision.bundle, options);
   append(findings, check_releases(decision.bundle.libraries()));
-  std::vector<Binary> repaired;
-  for (const PlannedBinary& binary : decision.bundle.binaries) repaired.push_back(binary.after());
+  const std::vector<Binary> repaired = transformed(decision.bundle.binaries, &PlannedBinary::after);
   choose_tags(policy, level, repaired, options, decision);
   append(findings,
          check_stacks(repaired, options.allow_executable_stack ? Severity::warning : Severity::error));
   append(findings, check_stable_abi(name, repaired));
-  if (!options.allow_isa_extensions) append(findings, check_processor(repaired));
+  append(findings, check_processor(repaired));
   append(findings, check_excludes(repaired, options.exclude));
   append(findings, check_copies(repaired));
   return decision;
@@ -199,7 +196,7 @@ std::string rewritten_wheel_info(const WheelFile& wheel, const WheelName& name, 
 }
 
 RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const RepairOptions& options) {
-  Contents contents = read_contents(wheel, options.threads, *options.cancel);
+  Contents contents = read_contents(wheel, options.threads);
   read_origins(wheel, contents.binaries);
   Decision decision = decide(wheel, std::move(contents.binaries), options);
   append(decision.findings, check_lfs_pointers(contents.lfs_pointers, Severity::error));
@@ -226,8 +223,7 @@ RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const 
     output.put_text(member, std::move(text));
   output.put_text(wheel.info_path("WHEEL"), rewritten_wheel_info(wheel, name, decision.bundle));
   make_folders(out_dir);
-  output.write(result.path,
-               {.file_time = options.file_time, .threads = options.threads, .cancel = options.cancel});
+  output.write(result.path, {.file_time = options.file_time, .threads = options.threads});
   return result;
 }
 

@@ -24,7 +24,6 @@ struct RepairOptions {
   std::vector<std::string> exclude;  // patterns of sonames that the user's system provides
   bool strip = false;
   bool bundle = true;                   // when false, a library that would have been bundled is an error
-  bool allow_isa_extensions = false;    // accept files that need x86-64-v2 or later
   bool allow_executable_stack = false;  // only warn of it
   std::set<std::string> allow;          // kinds of findings to pass over
   // Only for a wheel that wheelworks has built. It must then have substance, and not name these folders,
@@ -32,14 +31,14 @@ struct RepairOptions {
   std::vector<std::string> sandbox_folders;
   std::map<std::string, PathRules> path_rules;  // for ready-built libraries that name them, by package
   std::vector<LicenceFile> gcc_licences;        // for a runtime of GCC's that an image has without its texts
-  // Likewise: the digests of its source's files. A program for another machine must then be one of them.
+  // For such a wheel too: the digests of its source's files. A program for another machine must then be one
+  // of them.
   std::optional<std::set<Digest>> source_files;
   bool is_delivered = true;  // as opposed to one that is built only to be installed or compared
   LibraryView libraries;
   std::vector<fs::path> earlier_outputs;  // to give one of these again is an error
   std::int64_t file_time = 0;             // of every member; raised to 1980
   unsigned threads = 1;
-  const Cancellation* cancel = &Cancellation::never();
 
   PathRules rules_for(const LibraryOrigin& origin) const {
     return path_rules.contains(origin.name) ? path_rules.at(origin.name) : PathRules{};

@@ -68,13 +68,11 @@ std::string to_text(const AuditReport& report) {
 }
 
 std::string to_json(const AuditReport& report) {
-  Json findings = Json::array();
-  for (const Finding& finding : report.findings) findings.push_back(describe(finding));
   return as_line({{"format", format_version},
                   {"wheel", report.wheel},
                   {"tag", report.tag},
                   {"ok", report.ok()},
-                  {"findings", findings}});
+                  {"findings", transformed(report.findings, describe)}});
 }
 
 std::string failed_audit_to_json(const std::string& wheel, const Error& error) {

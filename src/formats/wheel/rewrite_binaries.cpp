@@ -26,7 +26,7 @@ for folder in sys.path:
 sys.exit("%s: cannot find %s on Python's path" % (sys.argv[0], PROGRAM))
 )";
 
-zip::Buffer realise(const elf::Rewrite& rewrite) {
+zip::Buffer to_buffer(const elf::Rewrite& rewrite) {
   zip::Buffer content(rewrite.size);
   rewrite.write_to(content.span());
   return content;
@@ -42,9 +42,9 @@ zip::Buffer patch(std::string_view original, const PlannedBinary& binary, bool s
       original = redirected;
     }
     if (!strip && binary.edit.empty())
-      content = realise({.size = original.size(), .copies = {{.bytes = original}}});
-    if (strip) content = realise(elf::strip(original));
-    if (!binary.edit.empty()) content = realise(elf::edit(strip ? content.view() : original, binary.edit));
+      content = to_buffer({.size = original.size(), .copies = {{.bytes = original}}});
+    if (strip) content = to_buffer(elf::strip(original));
+    if (!binary.edit.empty()) content = to_buffer(elf::edit(strip ? content.view() : original, binary.edit));
     elf::check_edited(content.view(), binary.edit.applied_to(binary.before.elf));
     return content;
   });

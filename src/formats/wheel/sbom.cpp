@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "formats/packaging/requirement.h"
@@ -75,11 +76,8 @@ std::string make_sbom(const WheelFile& wheel, const std::vector<BundledLibrary>&
   const std::string project = packaging::normalize_project_name(name.distribution);
   const std::string purl = fmt::format("pkg:pypi/{}@{}", project, escape_url(name.version));
   Json components = Json::array();
-  Json references = Json::array();
-  for (const BundledLibrary& library : bundled) {
-    components.push_back(describe_library(wheel, library));
-    references.push_back(library.member);
-  }
+  for (const BundledLibrary& library : bundled) components.push_back(describe_library(wheel, library));
+  const Json references = transformed(bundled, &BundledLibrary::member);
   const Json document{{"bomFormat", "CycloneDX"},
                       {"specVersion", "1.4"},
                       {"version", 1},
@@ -110,11 +108,9 @@ std::map<std::string, std::string> describe_bundle(const WheelFile& wheel,
   while (wheel.find(wheel.info_path(sbom_name(number))) != nullptr) ++number;
   std::map<std::string, std::string> files{{wheel.info_path(sbom_name(number)), make_sbom(wheel, bundled)}};
   for (const BundledLibrary& library : bundled) {
-    const auto& provenance = library.source.provenance;
-    if (!provenance) continue;
-    for (const LicenceFile& licence : provenance->licences) {
-      files.emplace(licence_path(wheel, *provenance, licence), licence.content);
-    }
+    const LibraryOrigin origin = library.origin();
+    for (const LicenceFile& licence : origin.licences)
+      files.emplace(licence_path(wheel, origin, licence), licence.content);
   }
   return files;
 }

@@ -94,16 +94,14 @@ Findings set_aside_foreign(std::vector<Binary>& binaries, std::string_view archi
     const bool is_firmware = own == nullptr && !binary.is_extension() && !binary.member.ends_with(".so");
     const bool is_fatal =
         !is_firmware && (all_are || (source_files && !is_shipped_on_purpose(binary, *source_files)));
-    findings.push_back(
-        {.kind = "foreign",
-         .severity = is_fatal ? Severity::error : Severity::warning,
-         .file = binary.member,
-         .message = fmt::format(
-             "{} is for {}, not for {}{}", binary.member,
-             own != nullptr ? describe_system(own->name, libc_of_binary(binary)) : "another machine",
-             describe_system(architecture, libc), is_fatal ? "" : ", and was not examined"),
-         .hint = accept_hint(
-             "foreign", "check which compiler built it and that no file of an earlier build was packed")});
+    const std::string theirs =
+        own != nullptr ? describe_system(own->name, libc_of_binary(binary)) : "another machine";
+    findings.push_back(guard_finding(
+        "foreign", binary.member,
+        fmt::format("{} is for {}, not for {}{}", binary.member, theirs, describe_system(architecture, libc),
+                    is_fatal ? "" : ", and was not examined"),
+        "check which compiler built it and that no file of an earlier build was packed",
+        is_fatal ? Severity::error : Severity::warning));
   }
   std::erase_if(binaries, is_foreign);
   return findings;

@@ -1,4 +1,4 @@
-// The system that a wheel is for, and which of its files are for that system.
+// Finds the architecture and the C library that a wheel is for, and which of its files are for that system.
 #pragma once
 
 #include "formats/wheel/contents.h"

@@ -59,11 +59,6 @@ Diagnostic explain(const YAML::Exception& error, const std::shared_ptr<const Sou
           syntax_suggestion(error.msg, line_around(text, offset))};
 }
 
-void throw_with(const Diagnostic& fault, Diagnostics& diagnostics) {
-  diagnostics.add(fault.where, fault.message, fault.suggestion);
-  diagnostics.throw_if_any();
-}
-
 bool is_safe_unquoted(std::string_view text) {
   const auto is_word = [](char letter) {
     return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
@@ -81,13 +76,12 @@ bool is_safe_unquoted(std::string_view text) {
 Document Document::parse(std::string text, std::string name, Diagnostics& diagnostics,
                          std::size_t size_limit) {
   if (text.size() > size_limit) {
-    throw_with({{std::make_shared<const SourceText>(SourceText{name, {}})},
-                "the file is larger than the limit of " + format_size(size_limit)},
-               diagnostics);
+    diagnostics.stop({{std::make_shared<const SourceText>(SourceText{name, {}})},
+                      "the file is larger than the limit of " + format_size(size_limit)});
   }
   const auto source =
       std::make_shared<const SourceText>(SourceText{std::move(name), normalise_text(std::move(text))});
-  if (const auto fault = find_unreadable_text(source)) throw_with(*fault, diagnostics);
+  if (const auto fault = find_unreadable_text(source)) diagnostics.stop(*fault);
 
   Document document;
   TreeBuilder builder(source, document.nodes_, diagnostics);
@@ -97,7 +91,7 @@ Document Document::parse(std::string text, std::string name, Diagnostics& diagno
     // The builder refuses whatever a second call finds.
     if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
   } catch (const YAML::Exception& error) {
-    throw_with(explain(error, source, builder.offset()), diagnostics);
+    diagnostics.stop(explain(error, source, builder.offset()));
   }
   document.root_ = builder.root();
   if (document.root_ == nullptr) document.root_ = &document.nodes_.emplace_back(Node{.where = {source}});

@@ -1,4 +1,4 @@
-// What is done to a file's bytes before they are read as YAML.
+// Normalises and checks a file's bytes before they are read as YAML.
 #pragma once
 
 #include <optional>

@@ -11,10 +11,17 @@ namespace ww::yaml {
 namespace {
 
 std::string listed(const std::vector<std::string>& words) {
-  constexpr std::size_t most = 30;
-  if (words.size() <= most) return join(words, ", ");
-  return fmt::format("{} and {} more", join({words.begin(), words.begin() + most}, ", "),
-                     words.size() - most);
+  return list_some(words, 30);
+}
+
+// What `parse` makes of the value's text. If that is nothing, the fault says that it takes `wanted`.
+template <class Parse>
+auto parsed(const Value& value, Parse parse, std::string_view wanted, const char* suggestion = "") {
+  const std::optional<std::string> word = value.text();
+  const auto result = word ? parse(*word) : std::nullopt;
+  if (word && !result)
+    value.fail(fmt::format("{} takes {}, not `{}`", value.subject(), wanted, *word), suggestion);
+  return result;
 }
 
 }  // namespace
@@ -65,36 +72,23 @@ std::optional<std::string> Value::choice(const std::vector<std::string>& choices
 }
 
 std::optional<bool> Value::boolean() const {
-  const auto word = text();
-  if (!word) return std::nullopt;
-  if (const auto truth = parse_boolean(*word)) return truth;
-  fail(fmt::format("{} takes true or false, not `{}`", subject(), *word));
-  return std::nullopt;
+  return parsed(*this, parse_boolean, "true or false");
 }
 
 std::optional<std::uint64_t> Value::number(std::uint64_t least, std::uint64_t most) const {
-  const auto word = text();
-  if (!word) return std::nullopt;
-  if (const auto number = parse_unsigned(*word); number && *number >= least && *number <= most) return number;
-  fail(fmt::format("{} takes a whole number from {} to {}, not `{}`", subject(), least, most, *word));
-  return std::nullopt;
+  const auto parse = [&](std::string_view word) {
+    const std::optional<std::uint64_t> number = parse_unsigned(word);
+    return number >= least && number <= most ? number : std::nullopt;
+  };
+  return parsed(*this, parse, fmt::format("a whole number from {} to {}", least, most));
 }
 
 std::optional<std::chrono::duration<double>> Value::duration() const {
-  const auto word = text();
-  if (!word) return std::nullopt;
-  if (const auto duration = parse_duration(*word)) return duration;
-  fail(fmt::format("{} takes a duration, not `{}`", subject(), *word),
-       "write it with a unit: 90s, 10m, 1h30m");
-  return std::nullopt;
+  return parsed(*this, parse_duration, "a duration", "write it with a unit: 90s, 10m, 1h30m");
 }
 
 std::optional<std::uint64_t> Value::size() const {
-  const auto word = text();
-  if (!word) return std::nullopt;
-  if (const auto size = parse_size(*word)) return size;
-  fail(fmt::format("{} takes a size, not `{}`", subject(), *word), "for example 200M, 1.5GiB or 100MB");
-  return std::nullopt;
+  return parsed(*this, parse_size, "a size", "for example 200M, 1.5GiB or 100MB");
 }
 
 std::optional<Digest> Value::digest() const {
@@ -114,7 +108,6 @@ std::vector<Value> Value::list() const {
   if (node_ == nullptr || is(Node::Kind::null)) return {};
   if (!is_list()) return {*this};
   std::vector<Value> items;
-  items.reserve(node_->items.size());
   for (const Node* item : node_->items) {
     items.push_back(Value(item, key_, *diagnostics_));
     items.back().is_item_ = true;
@@ -162,7 +155,6 @@ Mapping Value::mapping(const std::vector<std::string_view>& keys) const {
 std::vector<Field> Value::fields() const {
   std::vector<Field> result;
   if (!expect_mapping()) return result;
-  result.reserve(node_->entries.size());
   for (const auto& [key, value] : node_->entries)
     result.push_back({key->text, Value(value, key, *diagnostics_)});
   return result;

@@ -86,7 +86,7 @@ struct Field {
 class Mapping {
  public:
   Value operator[](std::string_view key) const;
-  // Its absence is a fault, unless the whole mapping is absent or a misspelling of it was reported.
+  // The key's absence is a fault, unless the whole mapping is absent or a misspelling of it was reported.
   Value required(std::string_view key) const;
   // Which one of `keys` it has. None, or more than one, is a fault.
   std::optional<std::string> one_of(const std::vector<std::string>& keys) const;

@@ -30,10 +30,11 @@ int length_on_line(std::string_view rest, const std::string& value) {
 void TreeBuilder::OnDocumentStart(const YAML::Mark& mark) {
   if (root_ == nullptr) return;
   if (text_from(mark).starts_with("---")) {
-    stop(locate(mark), "a second document starts here", "a file holds one document: remove the `---`");
+    diagnostics_.stop(
+        {locate(mark), "a second document starts here", "a file holds one document: remove the `---`"});
   }
-  stop(locate(mark), "this is outside the document above it",
-       "check its indentation, and the brackets before it");
+  diagnostics_.stop({locate(mark), "this is outside the document above it",
+                     "check its indentation, and the brackets before it"});
 }
 
 void TreeBuilder::OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) {
@@ -45,7 +46,8 @@ void TreeBuilder::OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) {
 
 void TreeBuilder::OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) {
   const auto found = anchored_.find(anchor);
-  if (found == anchored_.end()) stop(locate(mark), "this alias stands inside what it refers to");
+  if (found == anchored_.end())
+    diagnostics_.stop({locate(mark), "this alias stands inside what it refers to"});
   spend(found->second.weight, locate(mark));
   attach(*found->second.node);
 }
@@ -103,7 +105,7 @@ Node& TreeBuilder::create(Node::Kind kind, const YAML::Mark& mark) {
 void TreeBuilder::open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
   Node& node = create(kind, mark);
   if (open_.size() == limits::depth) {
-    stop(node.where, fmt::format("this nests deeper than the limit of {}", limits::depth));
+    diagnostics_.stop({node.where, fmt::format("this nests deeper than the limit of {}", limits::depth)});
   }
   open_.push_back({.node = &node, .anchor = anchor, .before = spent_});
   spend({.nodes = 1}, node.where);
@@ -138,9 +140,10 @@ void TreeBuilder::spend(Weight weight, const Location& where) {
   spent_.nodes += weight.nodes;
   spent_.text += weight.text;
   if (spent_.nodes <= limits::nodes && spent_.text <= limits::expanded_text) return;
-  stop(where,
+  diagnostics_.stop(
+      {where,
        fmt::format("with its aliases written out, the file passes the limit of {} values or {} of text",
-                   limits::nodes, format_size(limits::expanded_text)));
+                   limits::nodes, format_size(limits::expanded_text))});
 }
 
 // Until a mapping closes, its keys and values alternate in `items`.
@@ -177,11 +180,6 @@ std::vector<const Node*> TreeBuilder::mappings_to_merge(const Node& key, const N
                      "for example, `<<: *defaults`");
   }
   return mappings;
-}
-
-void TreeBuilder::stop(const Location& where, std::string message, std::string suggestion) {
-  diagnostics_.add(where, std::move(message), std::move(suggestion));
-  diagnostics_.throw_if_any();
 }
 
 }  // namespace ww::yaml

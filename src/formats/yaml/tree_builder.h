@@ -60,7 +60,6 @@ class TreeBuilder : public YAML::EventHandler {
   void spend(Weight weight, const Location& where);
   void pair_up(Node& mapping);
   std::vector<const Node*> mappings_to_merge(const Node& key, const Node& value);
-  void stop(const Location& where, std::string message, std::string suggestion = {});
 
   std::shared_ptr<const SourceText> source_;
   std::deque<Node>& nodes_;

@@ -38,24 +38,19 @@ char* allocate(std::size_t size) {
 
 }  // namespace
 
-Buffer::Buffer(std::size_t size) : bytes_(allocate(size), size) {}
+Buffer::Buffer(std::size_t size) : bytes_(allocate(size), {size}) {}
 
 Buffer Buffer::copy_of(std::string_view bytes) {
   Buffer buffer(bytes.size());
-  std::copy_n(bytes.data(), bytes.size(), buffer.bytes_.data());
+  std::copy_n(bytes.data(), bytes.size(), buffer.bytes_.get());
   return buffer;
 }
 
-Buffer& Buffer::operator=(Buffer&& other) noexcept {
-  std::swap(bytes_, other.bytes_);
-  return *this;
-}
-
-Buffer::~Buffer() {
-  if (bytes_.size() < smallest_mapped) {
-    delete[] bytes_.data();
+void Buffer::Release::operator()(char* bytes) const {
+  if (size < smallest_mapped) {
+    delete[] bytes;
   } else {
-    ::munmap(bytes_.data(), bytes_.size());
+    ::munmap(bytes, size);
   }
 }
 

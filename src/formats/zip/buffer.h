@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -16,15 +17,17 @@ class Buffer {
   // Filled with zeros.
   explicit Buffer(std::size_t size);
   static Buffer copy_of(std::string_view bytes);
-  Buffer(Buffer&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
-  Buffer& operator=(Buffer&& other) noexcept;
-  ~Buffer();
 
-  std::span<char> span() { return bytes_; }
-  std::string_view view() const { return {bytes_.data(), bytes_.size()}; }
+  std::span<char> span() { return {bytes_.get(), bytes_.get_deleter().size}; }
+  std::string_view view() const { return {bytes_.get(), bytes_.get_deleter().size}; }
 
  private:
-  std::span<char> bytes_;
+  struct Release {
+    std::size_t size;
+    void operator()(char* bytes) const;
+  };
+
+  std::unique_ptr<char, Release> bytes_;
 };
 
 }  // namespace ww::zip

@@ -13,7 +13,6 @@ constexpr std::string_view end_record64 = "PK\6\6";
 constexpr std::string_view end_locator64 = "PK\6\7";
 
 constexpr std::uint64_t local_header_size = 30;
-constexpr std::uint64_t directory_entry_size = 46;
 constexpr std::uint64_t end_record_size = 22;
 constexpr std::uint64_t end_record64_size = 56;
 constexpr std::uint64_t end_locator64_size = 20;

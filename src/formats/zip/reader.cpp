@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
 #include "core/base/stop_scope.h"
 #include "core/base/text.h"
@@ -48,12 +49,7 @@ class Fields {
     return taken;
   }
 
-  std::uint64_t number(unsigned size) {
-    const std::string_view bytes = take(size);
-    std::uint64_t value = 0;
-    for (unsigned i = size; i > 0; --i) value = (value << 8U) | static_cast<std::uint8_t>(bytes[i - 1]);
-    return value;
-  }
+  std::uint64_t number(unsigned size) { return from_little_endian(take(size)); }
 
   void expect(std::string_view signature, std::string_view what) {
     if (take(signature.size()) != signature) throw_damaged(fmt::format("{} is not where it should be", what));
@@ -226,16 +222,7 @@ constexpr std::size_t longest_name = 4096;  // that Linux could install
 constexpr std::size_t stored_piece_size = std::size_t{1} << 20U;
 
 void require_intact(const Member& member, bool intact) {
-  if (intact) return;
-  throw Error(Fault::input,
-              fmt::format("damaged zip file: {} does not match its size and checksum", member.name),
-              "download or build the wheel again");
-}
-
-// The length of the character that starts `text`, or 0 if that is a control character or not UTF-8.
-std::size_t character_length(std::string_view text) {
-  const auto [code, length] = first_character(text);
-  return code >= 0x20 && code != 0x7f ? length : 0;
+  if (!intact) throw_damaged(member.name + " does not match its size and checksum");
 }
 
 }  // namespace
@@ -277,6 +264,12 @@ void Member::read_into(const ByteSink& sink) const {
   require_intact(*this, found == crc);
 }
 
+Digest Member::digest() const {
+  Hasher hasher;
+  read_into([&](std::string_view piece) { hasher.update(piece); });
+  return hasher.finish();
+}
+
 std::string Member::peek(std::size_t count) const {
   return deflated ? inflate_start(data, count) : std::string(data.substr(0, count));
 }
@@ -284,8 +277,9 @@ std::string Member::peek(std::size_t count) const {
 bool is_safe_name(std::string_view name) {
   if (name.empty() || name.size() > longest_name || contains(name, "\\")) return false;
   for (std::string_view rest = name; !rest.empty();) {
-    const std::size_t length = character_length(rest);
-    if (length == 0) return false;
+    // The code is 0 for bytes that are not UTF-8.
+    const auto [code, length] = first_character(rest);
+    if (code < 0x20 || code == 0x7f) return false;
     rest.remove_prefix(length);
   }
   const std::string enclosed = fmt::format("/{}/", name);

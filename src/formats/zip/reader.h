@@ -24,6 +24,7 @@ struct Member {
   Buffer read() const;
   // In constant memory, whatever the size.
   void read_into(const ByteSink& sink) const;
+  Digest digest() const;
   // The first bytes, unchecked.
   std::string peek(std::size_t count) const;
 };

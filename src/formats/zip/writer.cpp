@@ -5,24 +5,22 @@
 #include <algorithm>
 #include <ctime>
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/base/stop_scope.h"
 #include "formats/zip/deflate.h"
 
 namespace ww::zip {
 namespace {
 
-// So many pieces' worth is compressed before any of it is written. It bounds the memory in use.
+// This many full pieces are compressed before any is written, which bounds the memory in use.
 constexpr std::size_t pieces_per_round = 32;
 constexpr std::size_t write_size = std::size_t{256} << 10U;
 constexpr std::uint64_t plain_version = 20;
 constexpr std::uint64_t zip64_version = 45;
 
-std::string field(std::uint64_t value, unsigned size) {
-  std::string bytes;
-  for (unsigned i = 0; i < size; ++i) bytes += static_cast<char>((value >> (8 * i)) & 0xffU);
-  return bytes;
-}
+constexpr auto field = little_endian;
 
 std::string zip64_extra(const std::vector<std::uint64_t>& values) {
   if (values.empty()) return {};
@@ -90,16 +88,14 @@ void Writer::write_round(std::vector<Piece>& pieces) {
   }
   // The largest start first, so that the threads finish together.
   std::ranges::sort(work, std::greater(), [](const Piece* piece) { return piece->content.size(); });
-  parallel_for(work.size(), options_.threads, [&](std::size_t i) {
-    options_.cancel->check();
-    work[i]->compressed = deflate_piece(work[i]->content, !work[i]->last);
-  });
+  parallel_for(work.size(), options_.threads,
+               [&](std::size_t i) { work[i]->compressed = deflate_piece(work[i]->content, !work[i]->last); });
   for (const Piece& piece : pieces) write_piece(piece);
   pieces.clear();
 }
 
 void Writer::write_piece(const Piece& piece) {
-  options_.cancel->check();
+  StopScope::check();
   const Entry& entry = *piece.entry;
   const Member* copied = entry.copy_of;
   std::string_view data = piece.is_stored() ? piece.content : piece.compressed;
@@ -169,9 +165,7 @@ bool Writer::could_have_written(std::string_view archive, const std::vector<cons
   if (archive.size() < format::local_header_size) return false;
   File directory = File::in_memory({});
   Writer writer(directory, {});
-  writer.dos_time_ = 0;
-  for (unsigned i = 0; i < 4; ++i)
-    writer.dos_time_ |= std::uint32_t{static_cast<std::uint8_t>(archive[time_at + i])} << (8 * i);
+  writer.dos_time_ = static_cast<std::uint32_t>(from_little_endian(archive.substr(time_at, 4)));
   for (const Member* member : members) {
     const auto data_at = static_cast<std::size_t>(member->data.data() - archive.data());
     if (data_at < writer.position_) return false;

@@ -20,7 +20,6 @@ struct Entry {
 struct WriterOptions {
   std::int64_t file_time = 0;  // in UTC; brought within the format's years, 1980 to 2107
   unsigned threads = 1;
-  const Cancellation* cancel = &Cancellation::never();
   // Tests lower these.
   std::uint64_t zip64_from = format::full32;
   std::size_t piece_size = std::size_t{8} << 20U;  // larger content is compressed in pieces, in parallel

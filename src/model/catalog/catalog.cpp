@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "formats/yaml/reader.h"
 #include "model/catalog/embedded.h"
@@ -13,10 +14,7 @@ namespace ww::catalog {
 namespace {
 
 std::string flow_list(const std::vector<std::string>& items) {
-  std::vector<std::string> quoted;
-  quoted.reserve(items.size());
-  for (const std::string& item : items) quoted.push_back(yaml::quote(item));
-  return '[' + join(quoted, ", ") + ']';
+  return '[' + join(transformed(items, yaml::quote), ", ") + ']';
 }
 
 // Names of packages and commands must be plain, because files and steps are named after them.
@@ -40,8 +38,7 @@ SystemPackage read_system_package(const yaml::Field& field, bool is_tool, Diagno
   for (const std::string& command : listed.commands)
     check_plain(command, keys["commands"].where(), diagnostics);
   listed.signs = listed.commands;
-  for (const char* key : {"headers", "modules"})
-    std::ranges::move(keys[key].texts(), std::back_inserter(listed.signs));
+  for (const char* key : {"headers", "modules"}) append(listed.signs, keys[key].texts());
   if (is_tool || !listed.is_standard) return listed;
   for (const std::string& header : keys["headers"].texts())
     listed.standard_files.push_back("include/" + header);
@@ -121,7 +118,7 @@ void Catalog::read(const std::string& text, const std::string& name, List& list)
   const yaml::Mapping top =
       yaml::Value(document, diagnostics).mapping({"present", "tools", "libraries", "bundled"});
   for (const yaml::Field& field : top["bundled"].fields()) read_bundling(field, list.bundling);
-  std::ranges::move(top["present"].texts(), std::back_inserter(list.present));
+  append(list.present, top["present"].texts());
   for (const bool is_tool : {true, false}) {
     for (const yaml::Field& field : top[is_tool ? "tools" : "libraries"].fields())
       list.packages.push_back(read_system_package(field, is_tool, diagnostics));

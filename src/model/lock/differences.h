@@ -1,4 +1,4 @@
-// What two locks pin differently, in parts that can be tried one by one.
+// Lists what two locks pin differently, in parts that can be tried one by one.
 #pragma once
 
 #include "model/lock/lock.h"

@@ -24,10 +24,6 @@ bool PinnedRefusal::is(const Entry& entry) {
   return http::means_not_found(PinnedResponse::status_of(entry));
 }
 
-PinnedRefusal PinnedRefusal::from(const Entry& entry) {
-  return {.status = PinnedResponse::status_of(entry)};
-}
-
 Entry PinnedRefusal::entry() const {
   return {.facts = {{"status", std::to_string(status)}}};
 }

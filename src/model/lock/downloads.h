@@ -17,7 +17,6 @@ struct PinnedRefusal {
   int status = 404;
 
   static bool is(const Entry& entry);
-  static PinnedRefusal from(const Entry& entry);
   Entry entry() const;
 };
 
@@ -39,10 +38,10 @@ struct PinnedResponse {
 
   bool is_redirect() const { return status / 100 == 3; }
   bool is_challenge() const { return status == 401; }
-  // It may be a server's way to ask for a login, or to say that it is down.
+  // A web page may be a server's way to ask for a login, or to say that it is down.
   bool is_web_page() const;
 
-  // For an entry of any kind. It is 0 if that is no status.
+  // The HTTP status of an entry of any kind, or 0 if what the entry gives is no status.
   static int status_of(const Entry& entry);
   static PinnedResponse from(const Entry& entry);
   Entry entry() const;
@@ -57,7 +56,7 @@ class DownloadPins {
   // Whether --learn was given, in this run or an earlier one.
   bool learns() const { return learns_; }
   static bool says_to_learn(const Lock& lock);
-  // Whether it was given in this run.
+  // Whether --learn was given in this run.
   bool may_renew_indexes() const { return may_renew_indexes_; }
 
   // What a step asked for. Nothing if it has never succeeded. `step` is its name in the graph.

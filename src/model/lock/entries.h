@@ -1,4 +1,4 @@
-// What the entries of a lock mean. Each type reads itself from an entry, and throws Fault::input if that
+// Typed views of a lock's entries. Each type reads itself from an entry, and throws Fault::input if that
 // lacks a part.
 #pragma once
 

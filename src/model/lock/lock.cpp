@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "formats/yaml/reader.h"
 #include "model/lock/format_1.h"
@@ -96,8 +97,7 @@ Key read_key(const yaml::Value& value) {
 }
 
 Entry read_entry(const yaml::Mapping& section) {
-  Entry entry;
-  for (const yaml::Value& word : section["asked"].list()) entry.asked.push_back(read_bytes(word));
+  Entry entry{.asked = transformed(section["asked"].list(), read_bytes)};
   for (const yaml::Value& item : section["downloads"].list()) entry.downloads.insert(read_key(item));
   for (const auto& [name, fact] : section["facts"].fields()) entry.facts[as_bytes(name)] = read_bytes(fact);
   for (const yaml::Value& item : section["files"].list()) {
@@ -134,10 +134,7 @@ Lock read_lock(const yaml::Document& document, Diagnostics& diagnostics) {
 }
 
 std::string bracketed(const std::vector<std::string>& words) {
-  std::vector<std::string> quoted;
-  quoted.reserve(words.size());
-  for (const std::string& word : words) quoted.push_back(as_scalar(word));
-  return "[" + join(quoted, ", ") + "]";
+  return "[" + join(transformed(words, as_scalar), ", ") + "]";
 }
 
 // A blank line comes first, so that git can merge a new entry with a change to the one before it.

@@ -77,11 +77,11 @@ class LaterFormat : public Error {
 Lock parse_lock(const std::string& text, const std::string& name);
 // A missing file is an empty lock.
 Lock load_lock(const fs::path& path);
-// As the file has it, for messages that send the user there.
+// The key as the file has it, for messages that send the user there.
 std::string format_key(const Key& key);
 // The same lock always gives the same text.
 std::string format_lock(const Lock& lock);
-// The same, for a file. Throws Fault::input unless the text reads back as `lock`.
+// format_lock() for a file. Throws Fault::input unless the text reads back as `lock`.
 std::string format_readable_lock(const Lock& lock);
 
 }  // namespace ww::lock

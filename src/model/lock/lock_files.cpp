@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "formats/packaging/requirement.h"
 #include "model/lock/downloads.h"
@@ -99,8 +100,7 @@ Lock LockFiles::used(const std::string& recipe) const {
 
 void LockFiles::note_use(const std::string& recipe, const Lock& pinned, const std::vector<Key>& unanswered) {
   LockFile& file = files_.at(recipe);
-  std::vector<std::string> lacking;
-  std::ranges::transform(unanswered, std::back_inserter(lacking), &Key::name);
+  std::vector<std::string> lacking = transformed(unanswered, &Key::name);
   for (const auto& [key, entry] : pinned.entries) {
     file.used.entries[key] = entry;
     const auto saved = file.saved.entries.find(key);
@@ -138,11 +138,11 @@ void LockFiles::save_used_only() {
 void LockFiles::write(LockFile& file, const Lock& lock) {
   try {
     update_lock(file.path, file.forgotten.value_or(file.saved), lock);
-  } catch (const Error& error) {
+  } catch (Error& error) {
     if (error.fault() == Fault::cancelled) throw;
-    throw Error(error.fault(),
-                fmt::format("cannot save the lock {}: {}", file.path.native(), error.message()),
-                error.hint().empty() ? "keep it in a writable place with --lock FILE" : error.hint());
+    error.add_context("cannot save the lock " + file.path.native());
+    error.add_hint_if_none("keep it in a writable place with --lock FILE");
+    throw;
   }
   file.saved = lock;
   file.forgotten.reset();

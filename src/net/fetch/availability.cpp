@@ -10,8 +10,7 @@ namespace {
 
 // A folder has several names for a file, and one answer.
 Holding& answer_for(std::vector<Holding>& holdings, const std::string& folder) {
-  const auto found = std::find_if(holdings.begin(), holdings.end(),
-                                  [&](const Holding& holding) { return holding.place == folder; });
+  const auto found = std::ranges::find(holdings, folder, &Holding::place);
   if (found != holdings.end()) return *found;
   return holdings.emplace_back(Holding{.place = folder, .reason = "not in this folder"});
 }

@@ -34,21 +34,20 @@ std::string describe_page(const http::Response& response, std::uint64_t size) {
 }  // namespace
 
 std::optional<Miss> Download::copy_from(const fs::path& path) {
-  std::string buffer(std::size_t{256} << 10, '\0');
   bool writing = false;
   try {
     File file = File::for_reading(path);
     const std::uint64_t total = file.size();
     draft_.clear();
-    while (const std::size_t count = file.read(buffer.data(), buffer.size())) {
+    file.read_into([&](std::string_view piece) {
       writing = true;
       cancel_.check();
-      receive({buffer.data(), count}, total);
+      receive(piece, total);
       writing = false;
-    }
+    });
   } catch (const Error& error) {
     // A mirror that cannot be read is only a miss; a cache that cannot be written is not.
-    if (writing) throw;
+    if (writing || error.fault() == Fault::cancelled) throw;
     draft_.clear();
     return Miss{.reason = error.message()};
   }

@@ -20,14 +20,14 @@ class Download {
   const store::Blob& blob() const { return blob_; }
   // Whether some place gave a whole file with another digest.
   bool saw_other_bytes() const { return saw_other_bytes_; }
-  // Whether that is why a call threw.
+  // Whether a call threw because the file is larger than Wanted::max_size.
   bool was_too_large() const { return too_large_; }
-  // The last one.
+  // The response to the last request.
   const http::Response& response() const { return response_; }
   bool was_absent() const {
     return http::means_not_found(response_.status) || response_.trouble == http::Trouble::given_up;
   }
-  // Whether Wanted::is_answer took it.
+  // Whether Wanted::is_answer took that response.
   bool was_answered() const { return answered_; }
 
  private:

@@ -1,6 +1,6 @@
 #include "net/fetch/export.h"
 
-#include "net/fetch/locations.h"
+#include "core/base/text.h"
 
 namespace ww::fetch {
 

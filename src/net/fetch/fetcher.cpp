@@ -22,13 +22,9 @@ http::Settings with_credentials(const Settings& settings) {
 std::optional<Fetched> from_cache(const store::Store& store, const Digest& digest) {
   // The pin of a script's 204 is an empty file, which no server gives.
   if (digest == Digest::of("")) return Fetched{.blob = store.put_bytes("")};
-  if (!store.blob_size(digest)) return std::nullopt;
-  try {
-    return Fetched{.blob = {.digest = digest, .size = fs::file_size(store.verified_path(digest))}};
-  } catch (const Error& error) {
-    if (error.fault() != Fault::damaged_cache) throw;
-    return std::nullopt;
-  }
+  const std::optional<std::uint64_t> size = store.blob_size(digest);
+  if (!size || !store.has_sound_blob(digest)) return std::nullopt;
+  return Fetched{.blob = {.digest = digest, .size = *size}};
 }
 
 // Another thread or run that wants the same file waits, and then finds it in the cache.
@@ -173,8 +169,7 @@ Fetcher::Fetcher(const store::Store& store, Settings settings)
 
 Fetched Fetcher::fetch(const Wanted& wanted, const Observer& observer, const Cancellation& cancel) const {
   const std::variant<Fetched, Shortfall> outcome = try_fetch(wanted, observer, cancel);
-  if (const auto* shortfall = std::get_if<Shortfall>(&outcome))
-    throw Error(shortfall->error.fault(), shortfall->error.message(), shortfall->error.hint());
+  if (const auto* shortfall = std::get_if<Shortfall>(&outcome)) throw Error(shortfall->error);
   return std::get<Fetched>(outcome);
 }
 

@@ -17,8 +17,7 @@ bool mean_the_same_file(const std::vector<std::string>& urls, const std::set<std
   for (const std::string& identity : identities) names.insert(http::file_name_of(identity));
   const auto is_known = [&](const std::string& url) { return identities.contains(url_identity(url)); };
   const auto has_known_name = [&](const std::string& url) { return names.contains(http::file_name_of(url)); };
-  return std::any_of(urls.begin(), urls.end(), is_known) &&
-         std::all_of(urls.begin(), urls.end(), has_known_name);
+  return std::ranges::any_of(urls, is_known) && std::ranges::all_of(urls, has_known_name);
 }
 
 KnownUrls::KnownUrls(const store::Store& store, const Wanted& wanted) : store_(store), wanted_(wanted) {
@@ -33,8 +32,7 @@ bool KnownUrls::can_confirm(const Location& location) const {
   // A name that the recipe chose, or that the old URL had too, says nothing about the new URL.
   const std::string name = location.is_local() ? base_name(location.address) : base_name(wanted_.file);
   const auto has_name = [&](const std::string& url) { return http::file_name_of(url) == name; };
-  return std::any_of(wanted_.urls.begin(), wanted_.urls.end(), has_name) &&
-         std::none_of(known_.begin(), known_.end(), has_name);
+  return std::ranges::any_of(wanted_.urls, has_name) && std::ranges::none_of(known_, has_name);
 }
 
 void KnownUrls::record(const Digest& digest) const {

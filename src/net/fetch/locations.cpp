@@ -43,7 +43,7 @@ bool ends_inside_host(const std::string& prefix, const std::string& url) {
 // With the prefix ".../pub", a URL in ".../pub-old" would be looked for beside the mirror.
 bool leads_beside(const std::string& stand_in, const std::string& rest) {
   if (stand_in.ends_with('/') || stand_in.ends_with(':')) return false;
-  // It may be a folder, or have another scheme, so only its last name is judged.
+  // The mirror may be a folder, or have another scheme, so only its last name is judged.
   const std::string start = "http://mirror/" + escape_url(base_name(stand_in));
   const std::optional<http::Url> url = http::Url::parse(start + rest);
   return !url || !http::UrlRange::below(start).value_or(http::UrlRange{}).covers(*url);
@@ -77,8 +77,8 @@ std::vector<Location> locations_of(const Wanted& wanted, const Mirrors& mirrors)
   for (Location& location : found) {
     // With no digest to check against, a name like "v1.0.tar.gz" is the weakest evidence.
     std::vector<Location>& group = wanted.digest || location.key == Key::url ? distinct : weak;
-    const auto is_same = [&](const Location& other) { return other.address == location.address; };
-    if (std::none_of(group.begin(), group.end(), is_same)) group.push_back(std::move(location));
+    if (std::ranges::count(group, location.address, &Location::address) == 0)
+      group.push_back(std::move(location));
   }
   distinct.insert(distinct.end(), weak.begin(), weak.end());
   return distinct;
@@ -104,10 +104,6 @@ std::string why_ruled_out(const Location& location, const Settings& settings) {
   if (settings.offline) return "not asked, because of --offline";
   if (location.upstream && !settings.mirrors.upstream) return "not asked, because of `upstream: false`";
   return {};
-}
-
-std::string base_name(const std::string& file) {
-  return file.substr(file.rfind('/') + 1);
 }
 
 std::string url_identity(const std::string& url) {

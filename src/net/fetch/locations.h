@@ -1,4 +1,4 @@
-// Where a file may be, in the order in which to look.
+// Lists the places where a file may be, in the order in which to look.
 #pragma once
 
 #include "net/fetch/fetcher.h"
@@ -26,9 +26,6 @@ Settings for_scripts(Settings settings);
 
 // Why the settings forbid asking there; empty if they do not.
 std::string why_ruled_out(const Location& location, const Settings& settings);
-
-// "make.conda" for "linux-64/make.conda".
-std::string base_name(const std::string& file);
 
 // Stands for a URL in locks and keys. It tells URLs apart by their query, yet shows no secret.
 std::string url_identity(const std::string& url);

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/host.h"
+#include "core/base/lists.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
 #include "formats/yaml/reader.h"
@@ -139,9 +140,7 @@ Mirrors load_mirrors(const std::vector<std::string>& names) {
 }
 
 std::vector<std::string> ready_made_sets() {
-  std::vector<std::string> names;
-  for (const auto& [file, content] : embedded_files()) names.push_back(fs::path(file).stem());
-  return names;
+  return transformed(embedded_files(), [](const auto& file) { return fs::path(file.first).stem().string(); });
 }
 
 }  // namespace ww::fetch

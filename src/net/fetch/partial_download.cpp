@@ -11,31 +11,17 @@ namespace ww::fetch {
 namespace {
 
 constexpr std::size_t sniffed_size = 512;
-constexpr const char* draft_name = "download";
 
 }  // namespace
 
-PartialDownload::PartialDownload(const store::Store& store)
-    : store_(store), folder_(store.temp_folder()), file_(File::for_writing(folder_ / draft_name)) {}
-
 void PartialDownload::append(std::string_view data) {
-  file_.write(data);
-  hasher_.update(data);
-  size_ += data.size();
+  writer_->write(data);
   start_ += data.substr(0, sniffed_size - start_.size());
 }
 
 void PartialDownload::clear() {
-  if (size_ > 0) file_ = File::for_writing(folder_ / draft_name);
-  hasher_.finish();
-  digest_.reset();
-  size_ = 0;
+  writer_.emplace(store_);
   start_.clear();
-}
-
-const Digest& PartialDownload::digest() {
-  if (!digest_) digest_ = hasher_.finish();
-  return *digest_;
 }
 
 bool PartialDownload::looks_like_web_page() const {
@@ -48,7 +34,7 @@ bool PartialDownload::looks_like_web_page() const {
 bool PartialDownload::gunzip_into(PartialDownload& plain, std::uint64_t limit,
                                   const Cancellation& cancel) const {
   if (!looks_like_gzip()) return false;
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzopen(file_.name().c_str(), "rbe"), gzclose);
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzopen(writer_->draft().c_str(), "rbe"), gzclose);
   if (!stream) return false;
   std::string buffer(std::size_t{256} << 10, '\0');
   while (plain.size() <= limit) {
@@ -62,12 +48,6 @@ bool PartialDownload::gunzip_into(PartialDownload& plain, std::uint64_t limit,
     plain.append({buffer.data(), static_cast<std::size_t>(count)});
   }
   return false;
-}
-
-store::Blob PartialDownload::commit() {
-  file_.close();
-  store_.adopt_file(folder_ / draft_name, digest());
-  return {.digest = digest(), .size = size_};
 }
 
 }  // namespace ww::fetch

@@ -7,13 +7,13 @@ namespace ww::fetch {
 
 class PartialDownload {
  public:
-  explicit PartialDownload(const store::Store& store);
+  explicit PartialDownload(const store::Store& store) : store_(store), writer_(store) {}
 
   void append(std::string_view data);
   void clear();
-  std::uint64_t size() const { return size_; }
+  std::uint64_t size() const { return writer_->size(); }
   // Of all that was appended. Nothing more can be appended until clear().
-  const Digest& digest();
+  const Digest& digest() { return writer_->finish().digest; }
 
   bool looks_like_web_page() const;
   bool looks_like_gzip() const { return start_.starts_with("\x1f\x8b"); }
@@ -21,15 +21,11 @@ class PartialDownload {
   bool gunzip_into(PartialDownload& plain, std::uint64_t limit, const Cancellation& cancel) const;
 
   // Moves it into the store, which ends its use.
-  store::Blob commit();
+  store::Blob commit() { return writer_->commit(); }
 
  private:
   const store::Store& store_;
-  TempFolder folder_;
-  File file_;
-  Hasher hasher_;
-  std::optional<Digest> digest_;
-  std::uint64_t size_ = 0;
+  std::optional<store::BlobWriter> writer_;  // never empty: clear() replaces it
   std::string start_;
 };
 

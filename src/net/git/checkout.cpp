@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 
@@ -53,7 +54,7 @@ std::vector<std::string> rule_files_above(const fs::path& top, const std::string
 ProcessSpec Checkout::command(const Arguments& arguments) const {
   // A CI agent often builds a checkout that another user owns, whose settings must not start a program.
   Arguments all{"-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-C", folder_};
-  all.insert(all.end(), arguments.begin(), arguments.end());
+  append(all, arguments);
   return git_process(all, cancel_);
 }
 

@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "formats/archive/tar_writer.h"
 #include "net/git/dot_git.h"
@@ -13,17 +12,8 @@
 namespace ww::git {
 namespace {
 
-struct Item {
-  std::string mode;
-  std::string id;
-  std::string path;
-
-  bool is_submodule() const { return mode == "160000"; }
-  bool is_symlink() const { return mode == "120000"; }
-};
-
-std::vector<Item> list_commit(const GitRepository& repository, const std::string& commit) {
-  std::vector<Item> items;
+std::vector<IndexEntry> list_commit(const GitRepository& repository, const std::string& commit) {
+  std::vector<IndexEntry> items;
   for (const std::string& record : split(repository.read({"ls-tree", "-r", "-z", commit}), '\0')) {
     const auto parts = split_once(record, "\t");
     if (!parts) continue;
@@ -33,11 +23,9 @@ std::vector<Item> list_commit(const GitRepository& repository, const std::string
   return items;
 }
 
-void write_files(const GitRepository& repository, std::vector<Item> items, const std::string& folder,
+void write_files(const GitRepository& repository, std::vector<IndexEntry> items, const std::string& folder,
                  archive::TarWriter& tar) {
-  std::erase_if(items, [](const Item& item) { return item.is_submodule(); });
-  std::vector<std::string> ids;
-  std::ranges::transform(items, std::back_inserter(ids), &Item::id);
+  std::erase_if(items, [](const IndexEntry& item) { return item.is_submodule(); });
   auto file = items.begin();
   std::string target;
   const auto begin = [&](const Object& object) {
@@ -54,10 +42,11 @@ void write_files(const GitRepository& repository, std::vector<Item> items, const
     if (file->is_symlink()) tar.add_symlink(folder + file->path, std::exchange(target, {}));
     ++file;
   };
-  read_objects(repository, ids, {.begin = begin, .content = content, .end = end});
+  read_objects(repository, transformed(items, &IndexEntry::id),
+               {.begin = begin, .content = content, .end = end});
 }
 
-// By path, for those that git itself would check out.
+// The URLs by path, for the submodules that git itself would check out.
 std::map<std::string, std::string> submodule_urls(const GitRepository& repository,
                                                   const std::string& commit) {
   const auto listing = repository.try_read({"config", "-z", "--list", "--blob", commit + ":.gitmodules"});
@@ -77,7 +66,7 @@ std::map<std::string, std::string> submodule_urls(const GitRepository& repositor
   return urls;
 }
 
-GitCommit submodule_commit(const GitCommit& parent, const Item& item, const std::string& url) {
+GitCommit submodule_commit(const GitCommit& parent, const IndexEntry& item, const std::string& url) {
   if (is_local_repository(url) && !is_local_repository(parent.urls.front())) {
     throw Error(
         Fault::step,
@@ -90,7 +79,7 @@ GitCommit submodule_commit(const GitCommit& parent, const Item& item, const std:
 
 // `folder` is empty for the commit itself, and ends in '/' for a submodule.
 using Visit = std::function<void(const GitRepository& repository, const std::string& commit,
-                                 const std::string& folder, const std::vector<Item>& items)>;
+                                 const std::string& folder, const std::vector<IndexEntry>& items)>;
 
 // Returns whether a location failed before one answered.
 bool visit_with_submodules(const fetch::Fetcher& fetcher, const GitCommit& commit,
@@ -104,10 +93,10 @@ bool visit_with_submodules(const fetch::Fetcher& fetcher, const GitCommit& commi
     GitRepository repository(fetcher, current.urls, observer, cancel);
     repository.require(current.id);
     rescued = rescued || repository.rescued();
-    const std::vector<Item> items = list_commit(repository, current.id);
+    const std::vector<IndexEntry> items = list_commit(repository, current.id);
     visit(repository, current.id, folder, items);
     const auto urls = submodule_urls(repository, current.id);
-    for (const Item& item : items) {
+    for (const IndexEntry& item : items) {
       const auto url = urls.find(item.path);
       if (!item.is_submodule() || !current.submodules || url == urls.end()) continue;
       pending.emplace_back(folder + item.path + '/', submodule_commit(current, item, url->second));
@@ -124,9 +113,9 @@ fetch::Fetched snapshot_commit(const fetch::Fetcher& fetcher, const GitCommit& c
   archive::TarWriter tar([&](std::string_view data) { blob.write(data); });
   tar.add_folder("source");
   const auto add = [&](const GitRepository& repository, const std::string& /*commit*/,
-                       const std::string& folder, const std::vector<Item>& items) {
+                       const std::string& folder, const std::vector<IndexEntry>& items) {
     write_files(repository, items, "source/" + folder, tar);
-    for (const Item& item : items) {
+    for (const IndexEntry& item : items) {
       if (item.is_submodule()) tar.add_folder("source/" + folder + item.path);
     }
   };
@@ -141,23 +130,14 @@ fetch::Fetched snapshot_history(const fetch::Fetcher& fetcher, const GitCommit& 
   const store::Store& store = fetcher.store();
   store::Tree tree;
   const auto add = [&](const GitRepository& repository, const std::string& id, const std::string& folder,
-                       const std::vector<Item>& items) {
-    History history{.commit = id, .tags = choose_tags(repository, id, folder)};
-    for (const Item& item : items)
-      history.index.push_back({.mode = item.mode, .id = item.id, .path = item.path});
+                       const std::vector<IndexEntry>& items) {
+    const History history{.commit = id, .tags = choose_tags(repository, id, folder), .index = items};
     tree.graft(folder + ".git", make_dot_git(repository, history, store));
   };
   const bool rescued = visit_with_submodules(fetcher, commit, observer, cancel, add);
   store::BlobWriter blob(store);
   archive::TarWriter tar([&](std::string_view data) { blob.write(data); });
-  for (const auto& [path, entry] : tree.entries()) {
-    if (entry.is_folder()) {
-      tar.add_folder("history/" + path);
-      continue;
-    }
-    tar.begin_file("history/" + path, entry.blob.size, false);
-    store.read_blob(entry.blob.digest, [&](std::string_view data) { tar.write(data); });
-  }
+  for (const auto& [path, entry] : tree.entries()) tar.add("history/" + path, entry, store);
   tar.finish();
   return {.blob = blob.commit(), .downloaded = true, .rescued = rescued};
 }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/bytes.h"
 #include "core/base/text.h"
 #include "core/store/results.h"
 
@@ -16,15 +17,9 @@ namespace {
 
 constexpr std::size_t sha256_digits = 64;
 
-std::string big_endian(std::uint64_t value, unsigned size) {
-  std::string bytes;
-  while (size-- > 0) bytes += static_cast<char>(value >> (8 * size));
-  return bytes;
-}
-
 std::string raw_id(const std::string& id) {
   const Digest padded = Digest::parse(id + std::string(sha256_digits - id.size(), '0')).value_or(Digest{});
-  return {padded.bytes.begin(), padded.bytes.begin() + std::ssize(id) / 2};
+  return std::string(padded.raw().substr(0, id.size() / 2));
 }
 
 // Each of git's binary files ends with a digest of the rest.
@@ -37,10 +32,9 @@ class SealedFile {
   void write(std::string_view data) {
     EVP_DigestUpdate(digest_.get(), data.data(), data.size());
     blob_.write(data);
-    size_ += data.size();
   }
 
-  std::uint64_t size() const { return size_; }
+  std::uint64_t size() const { return blob_.size(); }
   const std::string& seal() const { return seal_; }
 
   store::TreeEntry finish() {
@@ -55,7 +49,6 @@ class SealedFile {
  private:
   store::BlobWriter blob_;
   std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> digest_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-  std::uint64_t size_ = 0;
   std::string seal_;
 };
 
@@ -113,8 +106,7 @@ class PackWriter {
   // A stored block of the deflate format.
   void add_block(std::size_t size, bool is_last) {
     pending_ += static_cast<char>(is_last);
-    for (const std::size_t field : {size, ~size})
-      pending_ += {static_cast<char>(field), static_cast<char>(field >> 8U)};
+    pending_ += little_endian(size, 2) + little_endian(~size, 2);
     pending_.append(block_, 0, size);
     block_.erase(0, size);
   }
@@ -189,44 +181,46 @@ std::vector<std::string> objects_of(const Reader& git, const History& history, c
   }
   std::string staged;
   for (const IndexEntry& entry : history.index) {
-    if (entry.mode != "160000" && !ids.contains(entry.id)) staged += entry.id + '\n';
+    if (!entry.is_submodule() && !ids.contains(entry.id)) staged += entry.id + '\n';
   }
   if (!staged.empty()) add({"--ignore-missing"}, staged);
   return {ids.begin(), ids.end()};
 }
 
-store::Tree write_pack(const Reader& git, const std::vector<std::string>& ids, bool sha256,
-                       const store::Store& store) {
-  // The ids decide all of it, and they are far quicker to list than to read.
-  const Digest key = Digest::of("git pack/1\n" + join(ids, "\n"));
-  if (const std::optional<Digest> known = store::find_result(store, key);
-      known && store.has_whole_tree(*known))
+// The tree that `make` gave earlier for the same `inputs`, or else a new one.
+store::Tree cached_tree(const store::Store& store, const std::string& inputs,
+                        const std::function<store::Tree()>& make) {
+  const Digest key = Digest::of(inputs);
+  if (const std::optional<Digest> known = store::find_whole_result(store, key))
     return store.read_tree(*known);
-  PackWriter pack(store, sha256, ids.size());
-  read_objects(git, ids,
-               {.begin = [&](const Object& object) { pack.begin(object); },
-                .content = [&](std::string_view data) { pack.content(data); },
-                .end = [&] { pack.end(); }});
-  store::Tree files = pack.finish();
+  store::Tree files = make();
   store::record_result(store, key, store.put_tree(files));
   return files;
+}
+
+store::Tree write_pack(const Reader& git, const std::vector<std::string>& ids, bool sha256,
+                       const store::Store& store) {
+  // The ids decide all of the pack, and they are far quicker to list than to read.
+  return cached_tree(store, "git pack/1\n" + join(ids, "\n"), [&] {
+    PackWriter pack(store, sha256, ids.size());
+    read_objects(git, ids,
+                 {.begin = [&](const Object& object) { pack.begin(object); },
+                  .content = [&](std::string_view data) { pack.content(data); },
+                  .end = [&] { pack.end(); }});
+    return pack.finish();
+  });
 }
 
 // Every run needs a checkout's pack, and walking a long history takes seconds.
 store::Tree pack_of(const Reader& git, const History& history, const Refs& refs, const Digest& index,
                     bool sha256, const store::Store& store) {
-  if (history.checkout.empty()) return write_pack(git, objects_of(git, history, refs), sha256, store);
+  const auto make = [&] { return write_pack(git, objects_of(git, history, refs), sha256, store); };
+  if (history.checkout.empty()) return make();
   // A partial clone has fewer objects than another, so no two checkouts share this key.
   std::string state = join(
       {"git pack of a checkout/1", history.checkout, history.commit, history.shallow, index.hex()}, "\n");
   for (const auto& [name, id] : refs) state += '\n' + id;
-  const Digest key = Digest::of(state);
-  if (const std::optional<Digest> known = store::find_result(store, key);
-      known && store.has_whole_tree(*known))
-    return store.read_tree(*known);
-  store::Tree files = write_pack(git, objects_of(git, history, refs), sha256, store);
-  store::record_result(store, key, store.put_tree(files));
-  return files;
+  return cached_tree(store, state, make);
 }
 
 store::TreeEntry write_staging_index(const std::vector<IndexEntry>& entries, bool sha256,

@@ -15,6 +15,9 @@ struct IndexEntry {
   std::string id;
   unsigned stage = 0;  // 1 to 3 in a conflict
   std::string path;
+
+  bool is_submodule() const { return mode == "160000"; }
+  bool is_symlink() const { return mode == "120000"; }
 };
 
 struct History {
@@ -27,9 +30,9 @@ struct History {
   fs::path checkout;    // its top, if the repository is a user's
 };
 
-// It has every commit that HEAD or a tag leads to, the folder listings of the last 500, and the files of HEAD
-// and of the index. So `describe`, `log`, `status` and `ls-files` work, and `checkout` of an older commit
-// does not. The index holds no times: it must be refreshed before `git diff-index` can trust it.
+// The folder has every commit that HEAD or a tag leads to, the folder listings of the last 500, and the files
+// of HEAD and of the index. So `describe`, `log`, `status` and `ls-files` work, and `checkout` of an older
+// commit does not. The index holds no times: it must be refreshed before `git diff-index` can trust it.
 store::Tree make_dot_git(const Reader& git, const History& history, const store::Store& store);
 
 }  // namespace ww::git

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "core/base/text.h"
 
@@ -58,11 +59,11 @@ Failure read_failure(const CapturedProcess& failed) {
   const std::vector<std::string> lines = own_lines(failed.error_output);
   std::string complaint = first_complaint(lines);
   const Cause cause = cause_in(complaint);
-  const bool may_pass = mentions_any(
-      join(lines, "\n"),
-      {"error: 408", "error: 429", "error: 5", "early EOF", "RPC failed", "Connection reset",
-       "Connection refused", "Failed to connect", "Empty reply", "too slow", "timed out", "ould not resolve",
-       "cannot be resolved", "transfer closed", "bytes missing", "unexpected disconnect"});
+  const bool may_pass =
+      mentions_any(join(lines, "\n"),
+                   {"error: 408", "error: 429", "error: 5", "early EOF", "RPC failed", "Connection reset",
+                    "Connection refused", "Failed to connect", "Empty reply", "too slow", "timed out",
+                    "ould not resolve", "transfer closed", "bytes missing", "unexpected disconnect"});
   if (may_pass && cause != Cause::needs_login)
     return {{.kind = Kind::transient, .reason = std::move(complaint)}};
   return {{.reason = std::move(complaint)}, cause};
@@ -71,8 +72,7 @@ Failure read_failure(const CapturedProcess& failed) {
 void throw_if_disk_is_full(std::string_view complaint, const fs::path& repository) {
   for (const char* words : {"No space left on device", "Disk quota exceeded", "Out of diskspace"}) {
     if (!contains(join(own_lines(std::string(complaint)), "\n"), words)) continue;
-    throw Error(Fault::surroundings, fmt::format("cannot write to {}: {}", repository.native(), words),
-                "free some space on that disk; `wheelworks cache gc` trims the cache");
+    throw error_of_system(ENOSPC, fmt::format("cannot write to {}: {}", repository.native(), words));
   }
 }
 

@@ -1,4 +1,4 @@
-// Why git could not fetch from a remote. It says so only in words, and these are read here.
+// Finds out why git could not fetch from a remote, from its messages, since git gives no codes.
 #pragma once
 
 #include "core/base/process.h"

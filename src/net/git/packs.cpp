@@ -21,14 +21,9 @@ Digest Pack::key(bool is_whole) const {
   return Digest::of((is_whole ? "git " : "git, a part of ") + file_name_);
 }
 
-std::optional<Digest> Pack::cached_tree(bool is_whole) const {
-  const std::optional<Digest> tree = store::find_result(fetcher_.store(), key(is_whole));
-  return tree && fetcher_.store().has_whole_tree(*tree) ? tree : std::nullopt;
-}
-
 std::optional<store::Blob> Pack::cached_file() const {
-  std::optional<Digest> digest = cached_tree(true);
-  if (!digest) digest = cached_tree(false);
+  std::optional<Digest> digest = store::find_whole_result(fetcher_.store(), key(true));
+  if (!digest) digest = store::find_whole_result(fetcher_.store(), key(false));
   const store::Tree tree = digest ? fetcher_.store().read_tree(*digest) : store::Tree();
   for (const auto& [path, entry] : tree.entries()) {
     if (path.ends_with(".pack")) return entry.blob;
@@ -45,12 +40,12 @@ std::string Pack::head() const {
 Digest Pack::obtain(const fetch::Observer& observer, const Cancellation& cancel) const {
   const store::Store& store = fetcher_.store();
   const FileLock turn = store.lock(key(true), cancel);
-  if (const std::optional<Digest> tree = cached_tree(true)) return *tree;
+  if (const std::optional<Digest> tree = store::find_whole_result(store, key(true))) return *tree;
   const ScratchRepository gathered(store, cancel);
   bool has_copy = take_from_mirror(gathered, observer, cancel);
   if (has_copy && gathered.lacking(ids_, cancel).empty()) return store_folder(gathered.packs(), true);
   // A part is looked for again, since the user may have named a mirror that has the rest.
-  if (const std::optional<Digest> part = cached_tree(false)) {
+  if (const std::optional<Digest> part = store::find_whole_result(store, key(false))) {
     gathered.add_objects(store.checkout(*part));
     has_copy = true;
   }

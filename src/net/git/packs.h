@@ -1,7 +1,7 @@
 // A repository's objects as one pack, for scripts that clone it.
 //
 // git writes other bytes for the same objects from one version to the next, so no lock holds a pack's digest.
-// It is named after the ids that it holds, and git checks each object against its id.
+// A pack is named after the ids that it holds, and git checks each object against its id.
 #pragma once
 
 #include "net/fetch/fetcher.h"
@@ -33,7 +33,6 @@ class Pack {
 
  private:
   Digest key(bool is_whole) const;
-  std::optional<Digest> cached_tree(bool is_whole) const;
   bool take_from_mirror(const ScratchRepository& gathered, const fetch::Observer& observer,
                         const Cancellation& cancel) const;
   Digest store_pack(const ScratchRepository& gathered, const Cancellation& cancel) const;

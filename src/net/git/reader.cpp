@@ -1,6 +1,7 @@
 #include "net/git/reader.h"
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 
 namespace ww::git {
@@ -73,8 +74,7 @@ std::string Reader::read(const Arguments& arguments, std::string_view input) con
 
 void Reader::read_into(const Arguments& arguments, std::string_view input, const ByteSink& sink) const {
   ProcessSpec spec = command(arguments);
-  const File input_file = File::in_memory(input);
-  spec.fds[0] = input_file.fd();
+  spec.inputs[0] = input;
   std::string complaint;
   spec.output = sink;
   spec.error_output = [&](std::string_view piece) { complaint += piece; };
@@ -118,7 +118,9 @@ ProcessSpec git_process(const std::vector<std::string>& arguments, const Cancell
     throw Error(Fault::surroundings,
                 "a `git` source, or a folder in a git checkout, needs git, which is not on PATH",
                 "install git");
-  Environment env = host_environment();
+  ProcessSpec spec{.argv = {*git}, .cancel = &cancel};
+  append(spec.argv, arguments);
+  Environment& env = spec.env;
   for (const char* name :
        {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR",
         "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_QUARANTINE_PATH", "GIT_SHALLOW_FILE",
@@ -130,8 +132,6 @@ ProcessSpec git_process(const std::vector<std::string>& arguments, const Cancell
   env["GIT_OPTIONAL_LOCKS"] = env["GIT_TERMINAL_PROMPT"] = "0";
   env["GIT_ALLOW_PROTOCOL"] = "";
   env["LC_ALL"] = "C";
-  ProcessSpec spec{.argv = {*git}, .env = std::move(env), .cancel = &cancel};
-  spec.argv.insert(spec.argv.end(), arguments.begin(), arguments.end());
   return spec;
 }
 

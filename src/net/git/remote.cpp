@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "net/git/reader.h"
@@ -19,7 +19,7 @@ namespace {
 // git is silent while it checks a large history, so its own speed limit is the one that finds a stall.
 constexpr double fetch_patience = 10;
 
-// Settings go by variable, where other users cannot see a secret.
+// Settings are passed as variables, where other users cannot see a secret.
 void configure(Environment& env, const std::string& key, const std::string& value) {
   const std::uint64_t index = parse_unsigned(env["GIT_CONFIG_COUNT"]).value_or(0);
   env[fmt::format("GIT_CONFIG_KEY_{}", index)] = key;
@@ -48,7 +48,7 @@ ProcessSpec git_command(const fs::path& repository, const std::vector<std::strin
                         const Cancellation& cancel) {
   ProcessSpec spec = git_process(arguments, cancel);
   spec.cwd = repository;
-  Environment& env = *spec.env;
+  Environment& env = spec.env;
   env["GIT_DIR"] = repository;
   env["GIT_ALLOW_PROTOCOL"] = "http:https:ssh:git:file";
   configure(env, "core.hooksPath", "/dev/null");
@@ -62,10 +62,8 @@ ProcessSpec git_command(const fs::path& repository, const std::vector<std::strin
 void init_repository(const fs::path& folder, const Cancellation& cancel) {
   ProcessSpec spec = git_command(make_folders(folder), {"init", "--bare", "--template="}, cancel);
   // An older git would refuse the options that say so, and these variables beat the user's settings too.
-  if (spec.env) {
-    (*spec.env)["GIT_DEFAULT_HASH"] = "sha1";
-    (*spec.env)["GIT_DEFAULT_REF_FORMAT"] = "files";
-  }
+  spec.env["GIT_DEFAULT_HASH"] = "sha1";
+  spec.env["GIT_DEFAULT_REF_FORMAT"] = "files";
   const CapturedProcess made = capture_process(std::move(spec));
   if (!made.succeeded())
     throw Error(Fault::surroundings, fmt::format("git init: {}", trim(made.error_output)));
@@ -129,10 +127,10 @@ std::optional<fetch::Miss> GitRemote::list_here(const std::string& pattern, Refs
   http::Hosts::Visit visit(fetcher_.client().hosts(), url ? url->origin() : url_, cancel_);
   cause_ = Cause::fault;
   if (!visit.given_up().empty()) return fetch::Miss{.reason = visit.given_up() + ", earlier in this run"};
-  const CapturedProcess listed =
-      run({"ls-remote", "--symref"}, pattern.empty() ? Arguments{} : Arguments{pattern}, patience);
+  CapturedProcess listed;
+  auto miss =
+      run({"ls-remote", "--symref"}, pattern.empty() ? Arguments{} : Arguments{pattern}, patience, listed);
   refs = parse_refs(listed.output);
-  std::optional<fetch::Miss> miss = judge(listed);
   if (cause_ != Cause::fault) visit.answered();
   if (miss &&
       (listed.ending == ProcessResult::Ending::stalled || contains(listed.error_output, "too slow"))) {
@@ -174,26 +172,34 @@ std::optional<fetch::Miss> GitRemote::check_commit(const std::string& commit) {
 
 std::optional<fetch::Miss> GitRemote::run_fetch(const Arguments& options, const Arguments& refspecs) {
   Arguments arguments{"fetch", "--progress"};
-  arguments.insert(arguments.end(), options.begin(), options.end());
-  const CapturedProcess fetched =
-      run(std::move(arguments), refspecs, fetcher_.settings().http.idle_timeout * fetch_patience);
+  append(arguments, options);
+  CapturedProcess fetched;
+  auto miss = run(arguments, refspecs, fetcher_.settings().http.idle_timeout * fetch_patience, fetched);
   remove_fetch_record(repository_);
-  if (!fetched.succeeded()) throw_if_disk_is_full(fetched.error_output, repository_);
-  return judge(fetched);
+  if (miss) throw_if_disk_is_full(fetched.error_output, repository_);
+  return miss;
 }
 
-CapturedProcess GitRemote::run(Arguments arguments, const Arguments& after_url, Seconds patience) const {
+std::optional<fetch::Miss> GitRemote::run(Arguments arguments, const Arguments& after_url, Seconds patience,
+                                          CapturedProcess& done) {
   const auto url = http::Url::parse(url_);
-  arguments.insert(arguments.end(), {"--", url ? url->without_login : url_});
-  arguments.insert(arguments.end(), after_url.begin(), after_url.end());
+  append(arguments, {"--", url ? url->without_login : url_});
+  append(arguments, after_url);
   ProcessSpec spec = git_command(repository_, arguments, cancel_);
-  if (url && spec.env) {
-    configure_http(*spec.env, *url);
-    if (const std::string refusal = confine_to_public(*spec.env, *url); !refusal.empty())
-      return {{.exit_code = 1}, "", fmt::format("fatal: {}\n", refusal)};
+  cause_ = Cause::fault;
+  if (url) {
+    configure_http(spec.env, *url);
+    if (auto refusal = confine_to_public(spec.env, *url)) return refusal;
   }
   spec.idle_timeout = patience;
-  return capture_process(std::move(spec));
+  done = capture_process(std::move(spec));
+  cause_ = Cause::absent;
+  if (done.succeeded()) return std::nullopt;
+  Failure failure = read_failure(done);
+  cause_ = failure.cause;
+  if (const auto query = split_once(url_, "?"))
+    failure.miss.reason = replace_all(failure.miss.reason, fmt::format("?{}", query->second), "");
+  return failure.miss;
 }
 
 void GitRemote::configure_http(Environment& env, const http::Url& url) const {
@@ -211,7 +217,7 @@ void GitRemote::configure_http(Environment& env, const http::Url& url) const {
 }
 
 // Holds git to the addresses that were judged, if any must be. Returns why it may not go there, or nothing.
-std::string GitRemote::confine_to_public(Environment& env, const http::Url& url) const {
+std::optional<fetch::Miss> GitRemote::confine_to_public(Environment& env, const http::Url& url) const {
   if (!fetcher_.settings().http.must_be_public(greeting_of(url))) return {};
   const http::Lookup lookup = http::look_up(url, cancel_);
   if (lookup.addresses.empty()) {
@@ -220,21 +226,13 @@ std::string GitRemote::confine_to_public(Environment& env, const http::Url& url)
         git_command(repository_, {"ls-remote", "--get-url", "--", url.without_login}, cancel_));
     if (rewritten.succeeded() && !contains(to_lower(rewritten.output), url.host)) return {};
   }
-  if (!lookup.all_public) return lookup.refusal();
+  // A name that is unknown now may be resolved at the next try.
+  const auto kind = lookup.addresses.empty() ? fetch::Miss::Kind::transient : fetch::Miss::Kind::final;
+  if (!lookup.all_public) return fetch::Miss{.kind = kind, .reason = lookup.refusal()};
   if (!url.host.starts_with('['))
     configure_for(env, url, "curloptResolve",
                   fmt::format("{}:{}:{}", url.host, url.port, join(lookup.addresses, ",")));
   return {};
-}
-
-std::optional<fetch::Miss> GitRemote::judge(const CapturedProcess& done) {
-  cause_ = Cause::absent;
-  if (done.succeeded()) return std::nullopt;
-  Failure failure = read_failure(done);
-  cause_ = failure.cause;
-  if (const auto query = split_once(url_, "?"))
-    failure.miss.reason = replace_all(failure.miss.reason, fmt::format("?{}", query->second), "");
-  return failure.miss;
 }
 
 }  // namespace ww::git

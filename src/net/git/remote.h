@@ -46,17 +46,18 @@ class GitRemote {
   // Fetches that one commit, so the repository should be empty.
   std::optional<fetch::Miss> check_commit(const std::string& commit);
 
-  // Of the last miss. After a success it is `absent`: whatever the caller still lacks is not there.
+  // The cause of the last miss. After a success it is `absent`: whatever the caller still lacks is not there.
   Cause cause() const { return cause_; }
 
  private:
   std::optional<fetch::Miss> list_here(const std::string& pattern, Refs& refs);
   std::optional<fetch::Miss> follow_redirect(fetch::Miss otherwise);
   std::optional<fetch::Miss> run_fetch(const Arguments& options, const Arguments& refspecs);
-  CapturedProcess run(Arguments arguments, const Arguments& after_url, Seconds patience) const;
+  // Runs git with the URL between the two lists, and judges how it ended. `done` gets what it printed.
+  std::optional<fetch::Miss> run(Arguments arguments, const Arguments& after_url, Seconds patience,
+                                 CapturedProcess& done);
   void configure_http(Environment& env, const http::Url& url) const;
-  std::string confine_to_public(Environment& env, const http::Url& url) const;
-  std::optional<fetch::Miss> judge(const CapturedProcess& done);
+  std::optional<fetch::Miss> confine_to_public(Environment& env, const http::Url& url) const;
 
   const fetch::Fetcher& fetcher_;
   fs::path repository_;

@@ -147,8 +147,8 @@ Refs GitRepository::fetch_all() {
   }
   Refs refs = tag_texts();
   for (const auto& [name, id] : parse_refs(read({"ls-remote", folder_}))) {
-    const auto branch = split_once(name, "refs/remotes/origin/");
-    if (branch && branch->first.empty()) refs["refs/heads/" + std::string(branch->second)] = id;
+    if (std::string_view branch = name; take_prefix(branch, "refs/remotes/origin/"))
+      refs["refs/heads/" + std::string(branch)] = id;
     if (name.starts_with("refs/tags/")) refs[name] = id;
   }
   if (head.contains("HEAD")) refs["HEAD"] = head.at("HEAD");

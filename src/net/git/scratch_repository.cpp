@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/lines.h"
 #include "core/base/text.h"
 #include "net/git/remote.h"
 
@@ -20,7 +21,7 @@ class PlainRepository : public Reader {
 
   ProcessSpec command(const Arguments& arguments) const override {
     ProcessSpec spec = git_command(folder_, arguments, cancel_);
-    if (spec.env) (*spec.env)["GIT_CONFIG_GLOBAL"] = (*spec.env)["GIT_CONFIG_SYSTEM"] = "/dev/null";
+    spec.env["GIT_CONFIG_GLOBAL"] = spec.env["GIT_CONFIG_SYSTEM"] = "/dev/null";
     return spec;
   }
 
@@ -60,9 +61,9 @@ void ScratchRepository::restore_tags(const Refs& refs, const Cancellation& cance
   for (const std::string& id : lacking(ids_of(refs), cancel)) {
     const auto text = refs.find(tag_text_name(id));
     if (text == refs.end()) continue;
-    // Its first line is "object ID".
-    const std::string first_line = text->second.substr(0, text->second.find('\n'));
-    if (!lacking({first_line.substr(first_line.find(' ') + 1)}, cancel).empty()) continue;
+    // A tag's first line is "object ID".
+    const std::string line = first_line(text->second);
+    if (!lacking({line.substr(line.find(' ') + 1)}, cancel).empty()) continue;
     PlainRepository(folder_.path(), cancel)
         .read({"hash-object", "-w", "-t", "tag", "--literally", "--stdin"}, text->second);
   }
@@ -99,13 +100,10 @@ bool ScratchRepository::upload_pack(const std::optional<std::string>& request, b
                                    "uploadpack.allowFilter=true", "upload-pack", "--stateless-rpc", "."});
   if (!request) spec.argv.insert(spec.argv.end() - 1, "--advertise-refs");
   if (!request && !version_2) sink("001e# service=git-upload-pack\n0000");
-  if (spec.env) {
-    (*spec.env)["GIT_PROTOCOL"] = version_2 ? "version=2" : "";
-    // So git lists a ref whose object is missing, and fails where it would have to send that.
-    (*spec.env)["GIT_REF_PARANOIA"] = "1";
-  }
-  const File input = File::in_memory(request.value_or(""));
-  spec.fds[0] = input.fd();
+  spec.env["GIT_PROTOCOL"] = version_2 ? "version=2" : "";
+  // So git lists a ref whose object is missing, and fails where it would have to send that.
+  spec.env["GIT_REF_PARANOIA"] = "1";
+  spec.inputs[0] = request.value_or("");
   spec.output = sink;
   std::string complaint;
   spec.error_output = [&](std::string_view piece) { complaint += piece; };

@@ -28,7 +28,7 @@ class ScratchRepository {
   // Writes one pack with all that `ids` lead to, and its index, into `folder`.
   void write_pack(const std::set<std::string>& ids, const fs::path& folder, const Cancellation& cancel) const;
 
-  // They are listed even if their objects are not here.
+  // The refs are listed even if their objects are not here.
   void set_refs(const Refs& refs) const;
   // One exchange of git's protocol for HTTP. Without a `request`, the greeting. The client hears of its own
   // mistakes in the protocol itself. Returns false if the fault was ours.

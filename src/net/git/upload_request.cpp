@@ -27,20 +27,18 @@ std::vector<std::string_view> packet_lines(std::string_view body) {
   return lines;
 }
 
-std::optional<std::string_view> after(std::string_view start, std::string_view text) {
-  return text.starts_with(start) ? std::optional(text.substr(start.size())) : std::nullopt;
-}
-
 }  // namespace
 
 UploadRequest UploadRequest::parse(std::string_view body) {
   UploadRequest request;
   bool lists_refs = false;
-  for (const std::string_view line : packet_lines(body)) {
+  for (std::string_view line : packet_lines(body)) {
     lists_refs = lists_refs || line == "command=ls-refs";
-    if (const auto prefix = after("ref-prefix ", line)) request.ref_prefixes.emplace(*prefix);
-    const std::string_view wanted = after("want ", line).value_or("");
-    if (const auto id = wanted.substr(0, wanted.find(' ')); is_object_id(id)) request.wanted_ids.emplace(id);
+    if (take_prefix(line, "ref-prefix ")) {
+      request.ref_prefixes.emplace(line);
+    } else if (take_prefix(line, "want ") && is_object_id(line.substr(0, line.find(' ')))) {
+      request.wanted_ids.emplace(line.substr(0, line.find(' ')));
+    }
   }
   if (lists_refs && request.ref_prefixes.empty()) request.ref_prefixes.emplace();
   return request;
@@ -51,7 +49,8 @@ std::set<std::string> UploadRequest::other_ref_patterns(const Refs& branches_and
   std::set<std::string> prefixes = ref_prefixes;
   // For one name that the user typed, git sends all six names that it could be short for.
   for (const std::string& prefix : ref_prefixes) {
-    const std::string_view rest = after("refs/remotes/", prefix).value_or("");
+    std::string_view rest = prefix;
+    if (!take_prefix(rest, "refs/remotes/")) continue;
     const std::string typed(rest.substr(0, rest.rfind('/')));
     const std::array meanings{typed,
                               "refs/" + typed,

@@ -1,4 +1,4 @@
-// What a client asks of git-upload-pack, in any version of the protocol: see gitprotocol-v2(5).
+// Reads what a client asks of git-upload-pack, in any version of the protocol: see gitprotocol-v2(5).
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@ struct UploadRequest {
   // Of a request to list refs, which only version 2 has. An empty prefix asks for all.
   std::set<std::string> ref_prefixes;
 
-  // It reads as far as the body is well-formed.
+  // Reads as far as the body is well-formed.
   static UploadRequest parse(std::string_view body);
 
   // What it asks for beyond these branches and tags, as patterns for other_refs_matching().

@@ -6,7 +6,7 @@
 #include <ctime>
 #include <vector>
 
-#include "core/base/base64.h"
+#include "core/base/bytes.h"
 #include "core/base/host.h"
 #include "core/base/log.h"
 #include "core/base/process.h"
@@ -21,21 +21,16 @@ namespace {
 
 constexpr std::size_t most_redirects = 15;
 
-std::string choose_ca_file(const Settings& settings) {
-  return chosen_ca_file(settings).value_or(host_certificates().value_or(""));
-}
-
 // netrc names no scheme or port, so a redirect could otherwise lead a host's login to another service on it.
 bool may_use_netrc(const std::vector<Url>& hops) {
   const Url& url = hops.back();
   if (url.scheme == "https" && url.port == "443") return true;
-  const auto first_visit =
-      std::find_if(hops.begin(), hops.end(), [&](const Url& hop) { return hop.host == url.host; });
+  const auto first_visit = std::ranges::find(hops, url.host, &Url::host);
   return first_visit->origin() == url.origin() && (url.scheme == "https" || hops.front().scheme == "http");
 }
 
-Response refusal(const std::string& url, std::string reason) {
-  return {.url = redact(url), .trouble = Trouble::refused, .reason = std::move(reason)};
+Response refusal(const std::string& url, std::string reason, Trouble trouble = Trouble::refused) {
+  return {.url = redact(url), .trouble = trouble, .reason = std::move(reason)};
 }
 
 }  // namespace
@@ -50,21 +45,15 @@ class Client::Pool {
     const bool must_be_public = settings_.must_be_public(url);
     std::set<std::string> proxies;
     if (must_be_public && needs_look_up(url)) {
-      if (const Lookup lookup = look_up(url, cancel); !lookup.all_public) {
-        return {.response = {.url = redact(url.without_login),
-                             .trouble = Trouble::not_public,
-                             .reason = lookup.refusal()}};
-      }
+      if (const Lookup lookup = look_up(url, cancel); !lookup.all_public)
+        return {refusal(url.without_login, lookup.refusal(), Trouble::not_public)};
       proxies = proxy_endpoints(host_environment(), cancel);
     }
     Hosts::Visit visit(hosts_, url.origin(), cancel);
-    if (!visit.given_up().empty()) {
-      return {.response = {.url = redact(url.without_login),
-                           .trouble = Trouble::given_up,
-                           .reason = visit.given_up() + ", earlier in this run"}};
-    }
+    if (!visit.given_up().empty())
+      return {refusal(url.without_login, visit.given_up() + ", earlier in this run", Trouble::given_up)};
     std::call_once(started_, [&] {
-      ca_file_ = choose_ca_file(settings_);
+      ca_file_ = chosen_ca_file(settings_).value_or(host_certificates().value_or(""));
       netrc_ = load_netrc();
     });
     const Hop hop{.url = url.without_login,
@@ -83,8 +72,9 @@ class Client::Pool {
   Hosts& hosts() { return hosts_; }
 
  private:
-  // Otherwise the new connection itself is judged, which no second look-up can get around. But a proxy
-  // connects out of our sight, and a connection may still be open from a path that is allowed.
+  // Whether the host's name must be looked up before the request. Usually the new connection itself is
+  // judged, which no second look-up can get around. But a proxy connects out of our sight, and a connection
+  // may still be open from a path that is allowed.
   bool needs_look_up(const Url& url) const {
     const auto is_on_origin = [&](const UrlRange& range) { return range.origin == url.origin(); };
     return names_a_proxy(host_environment()) ||
@@ -144,7 +134,7 @@ bool Response::transient() const {
   return status == 408 || status == 429 || status / 100 == 5;
 }
 
-std::string Response::header(const std::string& name) const {
+std::string header_of(const Headers& headers, const std::string& name) {
   const auto found = headers.find(name);
   return found == headers.end() ? "" : found->second;
 }

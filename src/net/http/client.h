@@ -16,6 +16,9 @@ namespace ww::http {
 // which may hold commas, with a line break.
 using Headers = std::map<std::string, std::string>;
 
+// Empty when absent.
+std::string header_of(const Headers& headers, const std::string& name);
+
 struct Settings {
   Seconds connect_timeout{20};
   Seconds idle_timeout{60};                 // the longest time without progress; total time has no limit
@@ -52,8 +55,7 @@ struct Response {
   bool ok() const { return trouble == Trouble::none && status / 100 == 2; }
   // Whether the same request may succeed later: an interruption, 408, 429 or 5xx.
   bool transient() const;
-  // Empty when absent.
-  std::string header(const std::string& name) const;
+  std::string header(const std::string& name) const { return header_of(headers, name); }
   // How long the server asks us to wait; 0 if it does not say.
   Seconds retry_after() const;
 };
@@ -95,8 +97,6 @@ class Hosts;
 class Client {
  public:
   explicit Client(Settings settings);
-  Client(const Client&) = delete;
-  Client& operator=(const Client&) = delete;
   ~Client();
 
   // A remote failure is a value. Throws only if cancelled, or what a callback throws.

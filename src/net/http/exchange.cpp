@@ -215,7 +215,7 @@ class Exchange {
       cancel.check();
       if (curl_multi_perform(multi_, &running) != CURLM_OK) return CURLE_FAILED_INIT;
       if (running == 0) break;
-      if (response_.status == 0 && visit_.is_in_vain()) return CURLE_OPERATION_TIMEDOUT;
+      if (response_.status == 0 && visit_.was_given_up_meanwhile()) return CURLE_OPERATION_TIMEDOUT;
       if (last_progress_ && Clock::now() - *last_progress_ > settings_.idle_timeout) {
         return CURLE_OPERATION_TIMEDOUT;
       }

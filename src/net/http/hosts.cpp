@@ -28,7 +28,7 @@ Hosts::Visit::~Visit() {
   end_probe();
 }
 
-bool Hosts::Visit::is_in_vain() {
+bool Hosts::Visit::was_given_up_meanwhile() {
   const std::scoped_lock lock(hosts_.mutex_);
   given_up_ = host_->given_up;
   return !given_up_.empty();

@@ -33,7 +33,7 @@ class Hosts {
     // Why the host is not worth asking; empty if it is.
     const std::string& given_up() const { return given_up_; }
     // Whether another visitor has given the host up meanwhile.
-    bool is_in_vain();
+    bool was_given_up_meanwhile();
     void answered();
     // A host that refuses at once may be restarting, so it gets a few seconds. One that times out gets a
     // second chance only if it has answered before.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/error.h"
 #include "core/base/host.h"
 #include "core/base/log.h"
 #include "core/base/process.h"
@@ -58,14 +57,13 @@ Netrc parse_netrc(std::string_view text) {
 }
 
 Netrc load_netrc() {
-  try {
+  Netrc netrc;
+  try_or_log([&] {
     const auto chosen = host_variable("NETRC");
-    return parse_netrc(
-        read_file_if_present(chosen ? fs::path(*chosen) : home_folder() / ".netrc").value_or(""));
-  } catch (const Error& error) {
-    log_debug(error.message());
-    return {};
-  }
+    netrc =
+        parse_netrc(read_file_if_present(chosen ? fs::path(*chosen) : home_folder() / ".netrc").value_or(""));
+  });
+  return netrc;
 }
 
 bool has_login_for(const Settings& settings, const Url& url) {

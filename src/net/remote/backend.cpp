@@ -13,9 +13,13 @@ class FolderBackend : public Backend {
 
   bool get(const std::string& name, const ByteSink& sink) override {
     std::optional<File> file = File::for_reading_if_present(folder_ / name);
-    if (file) copy(*file, sink);
     if (!file && !fs::is_directory(folder_)) throw Error(Fault::unreachable, "there is no such folder");
-    return file.has_value();
+    if (!file) return false;
+    file->read_into([&](std::string_view piece) {
+      cancel_.check();
+      sink(piece);
+    });
+    return true;
   }
 
   bool has(const std::string& name, std::uint64_t size) override {
@@ -25,44 +29,21 @@ class FolderBackend : public Backend {
 
   // Not synced: readers check every entry, and has() notices one that a crash left short.
   void put(const std::string& name, const http::Upload& content) override {
-    const fs::path target = folder_ / name;
-    const fs::path draft = make_folders(target.parent_path()) / (".draft-" + unique_name());
-    try {
-      File written = File::for_writing(draft);
-      const http::Upload::Reader read = content.open();
-      std::string buffer(std::size_t{256} << 10U, '\0');
-      while (const std::size_t count = read(buffer.data(), buffer.size())) {
-        cancel_.check();
-        written.write({buffer.data(), count});
-      }
-      written.close();
-      fs::rename(draft, target);
-    } catch (const std::exception&) {
-      std::error_code ignored;
-      fs::remove(draft, ignored);
-      throw;
+    make_folders((folder_ / name).parent_path());
+    AtomicFile draft(folder_ / name);
+    const http::Upload::Reader read = content.open();
+    std::string buffer(std::size_t{256} << 10U, '\0');
+    while (const std::size_t count = read(buffer.data(), buffer.size())) {
+      cancel_.check();
+      draft.file().write({buffer.data(), count});
     }
+    draft.commit(/*sync=*/false);
   }
 
  private:
-  void copy(File& file, const ByteSink& sink) const {
-    file.read_into([&](std::string_view piece) {
-      cancel_.check();
-      sink(piece);
-    });
-  }
-
   fs::path folder_;
   const Cancellation& cancel_;
 };
-
-}  // namespace
-
-std::unique_ptr<Backend> folder_backend(fs::path folder, const Cancellation& cancel) {
-  return std::make_unique<FolderBackend>(std::move(folder), cancel);
-}
-
-namespace {
 
 using Method = http::Request::Method;
 
@@ -113,9 +94,16 @@ class HttpBackend : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> http_backend(std::string url, http::Settings settings, const Cancellation& cancel) {
+std::unique_ptr<Backend> open_backend(const Address& address, const Cancellation& cancel) {
+  if (address.is_folder()) {
+    // Only the last part, so that a share that is not mounted is noticed.
+    std::error_code ignored;
+    if (address.writable) fs::create_directory(address.url_or_folder, ignored);
+    return std::make_unique<FolderBackend>(address.url_or_folder, cancel);
+  }
+  http::Settings settings = address.http;
   settings.slowest_rate = slowest_rate;
-  return std::make_unique<HttpBackend>(std::move(url), std::move(settings), cancel);
+  return std::make_unique<HttpBackend>(address.url_or_folder, std::move(settings), cancel);
 }
 
 }  // namespace ww::remote

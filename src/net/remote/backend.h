@@ -1,4 +1,5 @@
-// Where a shared cache keeps its entries, "cas/<sha256>" and "ac/<key>". It does not judge what they hold.
+// A Backend is the folder or the server in which a shared cache keeps its entries, "cas/<sha256>" and
+// "ac/<key>". It does not judge what they hold.
 #pragma once
 
 #include <memory>
@@ -6,6 +7,14 @@
 #include "net/http/client.h"
 
 namespace ww::remote {
+
+struct Address {
+  std::string url_or_folder;  // a folder is absolute
+  bool writable = false;
+  http::Settings http;
+
+  bool is_folder() const { return url_or_folder.starts_with('/'); }
+};
 
 // Safe from several threads. Every fault but an absent entry is thrown.
 class Backend {
@@ -18,8 +27,7 @@ class Backend {
   virtual void put(const std::string& name, const http::Upload& content) = 0;
 };
 
-// `cancel` must outlive it.
-std::unique_ptr<Backend> http_backend(std::string url, http::Settings settings, const Cancellation& cancel);
-std::unique_ptr<Backend> folder_backend(fs::path folder, const Cancellation& cancel);
+// `cancel` must outlive the backend.
+std::unique_ptr<Backend> open_backend(const Address& address, const Cancellation& cancel);
 
 }  // namespace ww::remote

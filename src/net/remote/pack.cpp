@@ -11,10 +11,11 @@ namespace ww::remote {
 namespace {
 
 constexpr std::uint64_t usual_pack_size = std::uint64_t{64} << 20U;
-// So few gain nothing from a pack, and alone they are stored once for all trees that have them.
+// This few blobs gain nothing from a pack, and alone they are stored once for all trees that have them.
 constexpr std::size_t few_blobs = 4;
 
-// By chance, in proportion to its size. Counting bytes instead would let one new file shift every later pack.
+// A blob ends a pack by chance, in proportion to its size. Counting bytes instead would let one new file
+// shift every later pack.
 bool ends_a_pack(const store::Blob& blob) {
   std::uint64_t chance = 0;
   for (std::size_t byte = 0; byte < sizeof chance; ++byte)

@@ -26,7 +26,7 @@ std::string result_name(const Digest& key) {
   return "ac/" + key.hex();
 }
 
-// It names its key, so a record that a cache files wrongly cannot pass.
+// A record names its key, so a record that a cache files wrongly cannot pass.
 std::string result_text(const Digest& key, const Digest& output) {
   return fmt::format("wheelworks result 1\nkey {}\noutput {}\n", key.hex(), output.hex());
 }
@@ -51,14 +51,6 @@ bool is_small(const store::Tree& tree) {
   std::uint64_t size = 0;
   for (const auto& [path, entry] : tree.entries()) size += entry.blob.size;
   return size <= small_output;
-}
-
-std::unique_ptr<Backend> open_backend(const Address& address, const Cancellation& cancel) {
-  if (!address.is_folder()) return http_backend(address.url_or_folder, address.http, cancel);
-  // Only the last part, so that a share that is not mounted is noticed.
-  std::error_code ignored;
-  if (address.writable) fs::create_directory(address.url_or_folder, ignored);
-  return folder_backend(address.url_or_folder, cancel);
 }
 
 }  // namespace
@@ -132,11 +124,9 @@ void SharedCache::upload(const Digest& tree, Trust trust) {
 std::optional<store::Tree> SharedCache::bring_listing(const Digest& tree) {
   if (!store_.blob_size(tree)) {
     store::BlobWriter writer(store_);
-    std::uint64_t size = 0;
     const auto take = [&](std::string_view piece) {
       writer.write(piece);
-      size += piece.size();
-      return size <= largest_listing;
+      return writer.size() <= largest_listing;
     };
     if (!bring("cas/" + tree.hex(), take, [&] { return writer.commit().digest == tree; }))
       return std::nullopt;

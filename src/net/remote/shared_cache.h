@@ -1,4 +1,5 @@
-// Results and blobs in a backend that is trusted to be honest, but not to be up, quick or whole.
+// The SharedCache keeps results and blobs in a backend that is trusted to be honest, but not to be up, quick
+// or whole.
 //
 // An output goes up before its result, so a reader never finds half of one. Any entry may expire, so a writer
 // looks for all of them, and puts back what is gone.
@@ -14,14 +15,6 @@
 
 namespace ww::remote {
 
-struct Address {
-  std::string url_or_folder;  // a folder is absolute
-  bool writable = false;
-  http::Settings http;
-
-  bool is_folder() const { return url_or_folder.starts_with('/'); }
-};
-
 class SharedCache : public engine::RemoteCache {
  public:
   // Called at most once a run, with what went wrong.
@@ -35,8 +28,6 @@ class SharedCache : public engine::RemoteCache {
 
   SharedCache(const store::Store& store, const Address& address, const Warn& warn,
               const Cancellation& cancel);
-  SharedCache(const SharedCache&) = delete;
-  SharedCache& operator=(const SharedCache&) = delete;
   ~SharedCache() override;
 
   std::optional<Digest> find(const Digest& key) override;
@@ -66,9 +57,9 @@ class SharedCache : public engine::RemoteCache {
              const std::function<bool()>& finish);
   std::optional<Digest> read_result(const Digest& key);
 
-  // Those of a tree in the store, its listing among them.
+  // The packs of a tree in the store, its listing among them.
   std::vector<Pack> entries_of(const Digest& tree) const;
-  // Those that the cache lacks, or is known to hold damaged.
+  // The packs that the shared cache lacks, or is known to hold damaged.
   std::vector<Pack> absent_among(std::vector<Pack> packs);
   bool are_all_here(const std::vector<Pack>& packs) const;
   void upload_offers();

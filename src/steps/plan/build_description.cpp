@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/base/base64.h"
+#include "core/base/bytes.h"
 #include "core/base/error.h"
 
 // Writes and reads a struct as a JSON object. The binding does not compile unless the list names every

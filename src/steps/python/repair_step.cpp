@@ -43,7 +43,6 @@ std::vector<wheel::LicenceFile> licences_of(const system::LibraryInput& library,
 wheel::RepairOptions options_for(const RepairSpec& spec, const engine::StepContext& context) {
   wheel::RepairOptions options = spec.options;
   options.threads = context.jobs;
-  options.cancel = &context.cancel;
   std::set<Digest>& source_files = options.source_files.emplace();
   if (context.inputs.contains(original_source_input)) {
     const store::Tree source = context.input(original_source_input);
@@ -147,7 +146,6 @@ engine::Settings repair_settings(const RepairSpec& spec) {
                             {"strip", flag(options.strip)},
                             {"split debugging information", flag(spec.splits_debug)},
                             {"bundle", flag(options.bundle)},
-                            {"allow ISA extensions", flag(options.allow_isa_extensions)},
                             {"allow an executable stack", flag(options.allow_executable_stack)},
                             {"allowed", join({options.allow.begin(), options.allow.end()}, " ")},
                             {"delivered", flag(options.is_delivered)},
@@ -185,8 +183,7 @@ std::shared_ptr<const engine::Operation> stamp_operation(const std::string& date
   for (const auto& [project, version] : siblings) settings["nightly of " + project] = version;
   const auto stamp_all = [date, siblings](const engine::StepContext& context) {
     const auto stamp = [&](const fs::path& path, const fs::path& folder) {
-      wheel::stamp_nightly(path, date, siblings, folder,
-                           {.threads = context.jobs, .cancel = &context.cancel});
+      wheel::stamp_nightly(path, date, siblings, folder, {.threads = context.jobs});
     };
     return engine::Result{.output = rewrite_wheels(context, stamp)};
   };

@@ -19,7 +19,7 @@ inline const std::string original_source_input = "original source";
 inline const std::string gcc_licence_input = "licence of gcc";
 
 struct RepairSpec {
-  wheel::RepairOptions options;  // all but the mounts, the source's files, the threads and the cancellation
+  wheel::RepairOptions options;  // all but the mounts, the source's files and the threads
   std::vector<system::LibraryInput> libraries;
   std::optional<std::uint64_t> max_size;
   std::string expected_version;  // any, when empty

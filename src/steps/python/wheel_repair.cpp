@@ -57,7 +57,6 @@ StepId plan_built_in_repair(const WheelBuildPlan& build, StepId built, StepId wh
                   .exclude = repair.exclude,
                   .strip = repair.strip || repair.splits_debug,
                   .bundle = bundle,
-                  .allow_isa_extensions = repair.allow.contains("native-cpu"),
                   .allow_executable_stack = repair.allow.contains("executable-stack"),
                   .allow = repair.allow,
                   .sandbox_folders = {paths::prefix, image::paths::toolchain, image::paths::tools},

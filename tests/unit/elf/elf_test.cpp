@@ -45,9 +45,10 @@ struct Sample {
     const auto u32 = [&](std::uint64_t value) { return encoding.encode(value, 4); };
     put(0, ELFMAG + std::string{static_cast<char>(encoding.wide ? 2 : 1),
                                 static_cast<char>(encoding.big_endian ? 2 : 1)});
-    put(16, u16(ET_DYN) + u16(machine.machine));
-    put(24 + (3 * encoding.word_size()), u32(EF_ARM_EABI_VER5 | EF_ARM_ABI_FLOAT_HARD));
     const Header header{.encoding = encoding,
+                        .type = ET_DYN,
+                        .machine = machine.machine,
+                        .flags = EF_ARM_EABI_VER5 | EF_ARM_ABI_FLOAT_HARD,
                         .segments_offset = encoding.header_size(),
                         .segment_size = static_cast<std::uint16_t>(encoding.segment_size()),
                         .segment_count = static_cast<std::uint16_t>(segments.size())};

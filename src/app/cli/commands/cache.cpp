@@ -48,7 +48,7 @@ int trim_cache(const Arguments& arguments) {
 
 int verify_cache(const Arguments& arguments) {
   const store::Store store(cache_dir(arguments));
-  const store::Findings findings = store::verify_all(store, Cancellation::never());
+  const store::Verification findings = store::verify_all(store, Cancellation::never());
   for (const std::string& entry : findings.dropped) print(fmt::format("dropped damaged {}\n", entry));
   print(fmt::format("checked {}: {}\n", count_of(findings.blobs_checked, "file"),
                     findings.dropped.empty() ? "the cache is sound" : "what was dropped will be made again"));

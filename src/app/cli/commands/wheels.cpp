@@ -113,7 +113,6 @@ wheel::RepairOptions repair_options(const Arguments& arguments) {
           .only_policy_tag = tag.has_value(),
           .exclude = arguments.values("--exclude"),
           .strip = arguments.has("--strip"),
-          .allow_isa_extensions = allowed.contains("native-cpu"),
           .allow_executable_stack = arguments.has("--allow-executable-stack"),
           .allow = allowed,
           .libraries = wheel::LibraryView::of_host(library_folders(arguments)),

@@ -158,7 +158,8 @@ static int make_key(const char* real_compiler) {
   return 1;
 }
 
-// It also finds a file that changed after the preprocessor had read it.
+// Whether the compilation read only what the key holds. This also finds a file that changed after the
+// preprocessor had read it.
 static int read_just_the_key(void) {
   if (!compilation.is_for_lto && !for_each_listed(assembler_list_fd, is_name_of_source, 0)) return 0;
   if (!for_each_listed(list_fd, describe_file, files_again_fd)) return 0;

@@ -32,7 +32,7 @@ static const char known_features[] =
     "trivial-auto-var-init=* zero-call-used-regs=* debug-prefix-map=* file-prefix-map=* macro-prefix-map=* "
     "diagnostics-color* diagnostics-show-* message-length=* max-errors=* track-macro-expansion* ";
 
-// Each sways gcc in a way that no argument shows.
+// Each of these variables affects gcc in a way that no argument shows.
 static const char unknown_variables[] =
     "GCC_* COMPILER_PATH=* DEPENDENCIES_OUTPUT=* SUNPRO_DEPENDENCIES=* COLLECT_* LD_PRELOAD=* LD_AUDIT=* ";
 

@@ -147,7 +147,7 @@ static int run_child(char** words, char** variables, int output) {
   return (status & 127) != 0 ? 128 + (status & 127) : status >> 8;
 }
 
-// It does not return.
+// This function does not return.
 static void start(char** given);
 
 __attribute__((used)) static void begin(long* stack) {

@@ -9,7 +9,6 @@
 #include "core/base/host.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
-#include "exec/sandbox/launch.h"
 #include "net/http/url.h"
 
 namespace ww::image {
@@ -44,9 +43,8 @@ std::optional<std::string> ask_helper(const std::string& helper, const std::stri
                                       const Cancellation& cancel) {
   const std::optional<fs::path> program = find_program("docker-credential-" + helper);
   if (!program) return std::nullopt;
-  const Fd question = sandbox::memory_file(key);
   const CapturedProcess process = capture_process(
-      {.argv = {*program, "get"}, .fds = {{0, question.get()}}, .timeout = Seconds(60), .cancel = &cancel});
+      {.argv = {*program, "get"}, .inputs = {{0, key}}, .timeout = Seconds(60), .cancel = &cancel});
   const Json answer = Json::parse(process.output, nullptr, false);
   if (!process.succeeded() || text_at(answer, "Secret").empty()) return std::nullopt;
   return http::basic_authorization(text_at(answer, "Username"), text_at(answer, "Secret"));
