@@ -39,6 +39,12 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 11)
   # There fmt::format() is leaving fmt/core.h, which the code includes because it compiles much faster.
   add_compile_options(-include fmt/format.h)
 endif()
+# The libraries that several folders use. A folder looks for any other itself.
+find_package(LibArchive REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 include(cmake/Library.cmake)
 
 if(WHEELWORKS_TESTS)

@@ -53,7 +53,7 @@ void check_location(const std::string& url, const std::string& location) {
   if (target) expect(http::unescape_url(target->canonical()).starts_with(target->scheme + "://"));
 }
 
-proxy::Reply check(const proxy::Request& request) {
+proxy::Reply check(const proxy::IncomingRequest& request) {
   const std::string& url = request.url.without_login;
   const auto again = http::Url::parse(url);
   expect(again && again->origin() == request.url.origin() && again->user.empty());

@@ -19,7 +19,7 @@ void require(bool holds) {
 
 std::string rewritten(const std::vector<zip::Member>& members, const std::deque<zip::Buffer>& contents) {
   static const TempFolder folder;
-  std::vector<zip::Entry> entries;
+  std::vector<zip::NewMember> entries;
   for (std::size_t i = 0; i < members.size(); ++i) {
     entries.push_back({.name = members[i].name, .executable = members[i].executable});
     if (i % 2 == 0) {

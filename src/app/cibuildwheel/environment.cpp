@@ -6,7 +6,6 @@
 #include <set>
 
 #include "app/cibuildwheel/shell.h"
-#include "core/base/error.h"
 #include "core/base/text.h"
 #include "formats/packaging/toml.h"
 #include "model/recipe/template.h"
@@ -41,7 +40,7 @@ void StepEnvironment::assign(std::string_view assignments, recipe::ExpansionBudg
                         "write NAME=value, with quotes around a value that has spaces");
     }
     const std::string name(parts->first);
-    bool is_known = std::ranges::count(secrets, name) == 0;
+    bool is_known = !contains(secrets, name);
     std::size_t size = 0;
     const auto look_up = [&](const std::string& used) {
       if (const auto known = values.find(used); known != values.end() && known->second) {

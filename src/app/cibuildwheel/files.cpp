@@ -57,7 +57,7 @@ void Files::read_archive() {
   while (const auto entry = reader.next()) {
     for (fs::path path = entry->path; path.has_relative_path() && paths_.insert(path).second;)
       path = path.parent_path();
-    if (entry->kind != archive::Entry::Kind::file) continue;
+    if (entry->kind != archive::ArchiveEntry::Kind::file) continue;
     tops.insert(entry->path.substr(0, entry->path.find('/') + 1));
     if (!may_hold_settings(entry->path)) continue;
     std::string content;

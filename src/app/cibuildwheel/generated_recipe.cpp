@@ -24,8 +24,7 @@ struct Group {
 // Returns the place of its group.
 std::size_t add_to_groups(std::vector<Group>& groups, const std::vector<std::string>& sections,
                           const std::string& python) {
-  auto group = std::find_if(groups.begin(), groups.end(),
-                            [&](const Group& each) { return each.sections == sections; });
+  auto group = std::ranges::find(groups, sections, &Group::sections);
   if (group == groups.end()) group = groups.insert(group, {sections, {}});
   group->pythons.push_back(python);
   return static_cast<std::size_t>(group - groups.begin());
@@ -62,7 +61,7 @@ std::string write_groups(const std::vector<Group>& groups, const std::string& so
     const auto is_as_in_first = [&](const Group& each) {
       return each.sections[part] == first.sections[part];
     };
-    if (std::all_of(groups.begin(), groups.end(), is_as_in_first)) {
+    if (std::ranges::all_of(groups, is_as_in_first)) {
       shared += first.sections[part];
       continue;
     }

@@ -34,10 +34,9 @@ std::string name_from_path(const Files& files) {
 void add_group(const packaging::Toml& groups, const std::string& name, std::set<std::string>& seen,
                std::vector<std::string>& found) {
   if (!seen.insert(packaging::normalize_project_name(name)).second) return;
-  const auto group =
-      std::find_if(groups.children.begin(), groups.children.end(), [&](const packaging::Toml& each) {
-        return packaging::normalize_project_name(each.key) == packaging::normalize_project_name(name);
-      });
+  const auto group = std::ranges::find(
+      groups.children, packaging::normalize_project_name(name),
+      [](const packaging::Toml& each) { return packaging::normalize_project_name(each.key); });
   if (group == groups.children.end()) {
     packaging::refuse(groups.where, fmt::format("pyproject.toml has no dependency group `{}`", name),
                       "check `test-groups` and `include-group`");

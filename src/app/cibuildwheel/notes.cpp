@@ -11,7 +11,7 @@ namespace {
 
 // A note is also a comment in the recipe.
 std::string on_one_line(std::string note) {
-  std::replace_if(note.begin(), note.end(), [](unsigned char byte) { return byte < ' '; }, ' ');
+  std::ranges::replace_if(note, [](unsigned char byte) { return byte < ' '; }, ' ');
   return note;
 }
 
@@ -19,7 +19,7 @@ std::string on_one_line(std::string note) {
 
 void Notes::add(std::string note) {
   note = on_one_line(std::move(note));
-  if (std::ranges::count(all_, note) == 0) all_.push_back(std::move(note));
+  if (!contains(all_, note)) all_.push_back(std::move(note));
 }
 
 void Notes::warn(const std::string& note) {

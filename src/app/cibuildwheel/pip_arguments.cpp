@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <re2/re2.h>
-#include <algorithm>
 
 #include "core/base/text.h"
 
@@ -74,7 +73,7 @@ void PipArguments::add_requirement(const std::string& text) {
     std::string shown = text;
     RE2::GlobalReplace(&shown, "://[^/]*@", "://");
     ignore(fmt::format("`{}`", shown), "it names no package, URL or other project of the source");
-  } else if (std::count(installs_.requirements.begin(), installs_.requirements.end(), text) == 0) {
+  } else if (!contains(installs_.requirements, text)) {
     installs_.requirements.push_back(text);
   }
 }
@@ -85,7 +84,7 @@ void PipArguments::add_file(const std::string& option, const std::string& named,
   const std::string path = within_source(named, files_);
   if (!files_.has_in_source(path)) return ignore(path, "the project has no such file");
   const std::string item = option + "$SOURCE/" + path;
-  if (std::ranges::count(list, item) == 0) list.push_back(item);
+  if (!contains(list, item)) list.push_back(item);
 }
 
 void PipArguments::add_constraints_file(const std::string& named) {

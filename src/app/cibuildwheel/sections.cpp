@@ -22,9 +22,8 @@ namespace {
 
 using Form = ProjectSettings::Form;
 
-std::string join_lines(std::vector<std::string> lines) {
-  std::erase(lines, "");
-  return join(lines, "\n");
+std::string join_lines(const std::vector<std::string>& lines) {
+  return join_names(lines, "\n");
 }
 
 // Only pip and uv reach out, and only to the user's index. The pattern lets a command that plainly gives them

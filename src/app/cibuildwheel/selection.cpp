@@ -68,9 +68,9 @@ std::vector<std::string> asked_architectures(const ProjectSettings& settings, No
   std::vector<std::string> asked;
   for (const std::string& word : words) {
     for (const std::string& each : architectures_meant(word)) {
-      if (std::ranges::count(packaging::architectures, each) == 0) {
+      if (!contains(packaging::architectures, each)) {
         notes.add(fmt::format("`archs` asks for {}, which is no architecture of Linux wheels", each));
-      } else if (std::ranges::count(asked, each) == 0) {
+      } else if (!contains(asked, each)) {
         asked.push_back(each);
       }
     }
@@ -99,9 +99,7 @@ std::string image_for(const ProjectSettings& settings, const Target& target, con
 // An image from a registry is judged once it has been pulled.
 bool image_lacks(const std::string& name, const std::string& python) {
   const auto definition = image::built_in(name);
-  return definition && !definition->origin &&
-         std::none_of(definition->pythons.begin(), definition->pythons.end(),
-                      [&](const image::Python& each) { return each.version() == python; });
+  return definition && !definition->origin && !contains(definition->pythons, python, &image::Python::version);
 }
 
 // All that the settings select for one architecture, without their images.

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "app/cibuildwheel/shell.h"
-#include "core/base/error.h"
 #include "core/base/text.h"
 #include "formats/yaml/document.h"
 #include "model/recipe/expansion_limits.h"
@@ -39,7 +38,7 @@ const std::map<std::string, std::string> ignored{
 
 void note_unless_honoured(const std::string& name, const std::string& as_written, Notes& notes) {
   const bool is_image = RE2::FullMatch(name, R"((many|musl)linux-[\w-]+-image)");
-  if (is_image || structural.contains(name) || std::count(honoured.begin(), honoured.end(), name) > 0) return;
+  if (is_image || structural.contains(name) || contains(honoured, name)) return;
   const auto reason = ignored.find(name);
   const auto meant = closest_match(name, honoured);
   std::string why = meant ? fmt::format("did you mean `{}`?", *meant) : "wheelworks does not know it";
@@ -48,12 +47,6 @@ void note_unless_honoured(const std::string& name, const std::string& as_written
   // cibuildwheel refuses a key that it does not know, and passes over such a variable.
   if (reason != ignored.end() || as_written.starts_with("CIBW_")) return notes.add(note);
   notes.guard("ignored-setting", note, "correct or remove it");
-}
-
-std::string variable_for(const std::string& name) {
-  std::string variable = "CIBW_" + replace_all(name, "-", "_");
-  for (char& letter : variable) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return variable;
 }
 
 std::vector<std::string> alternatives(const std::string& inside) {
@@ -231,7 +224,7 @@ std::optional<std::string> ProjectSettings::get(const std::string& name, Form fo
   const bool has_linux_variable = name != "build-frontend" && name != "build" && name != "skip" &&
                                   name != "test-skip" && name != "enable";
   for (const std::string& level : {name, name + "-linux"}) {
-    const auto set = host_.find(variable_for(level));
+    const auto set = host_.find("CIBW_" + to_upper(replace_all(level, "-", "_")));
     if (set == host_.end() || (level != name && !has_linux_variable)) continue;
     apply(value, set->second, rule_in_text(rules, level).value_or(name == "enable" ? "append" : "none"),
           form);

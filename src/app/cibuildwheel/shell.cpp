@@ -1,7 +1,5 @@
 #include "app/cibuildwheel/shell.h"
 
-#include <fmt/core.h>
-
 #include "core/base/text.h"
 #include "core/base/variables.h"
 #include "model/recipe/template.h"

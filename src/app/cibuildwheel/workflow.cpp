@@ -18,7 +18,7 @@ using yaml::Node;
 const Node& child(const Node& node, std::string_view key) {
   static const Node absent;
   const auto found =
-      std::ranges::find_if(node.entries, [&](const Node::Entry& each) { return each.key->text == key; });
+      std::ranges::find_if(node.entries, [&](const Node::KeyValue& each) { return each.key->text == key; });
   return found == node.entries.end() ? absent : *found->value;
 }
 
@@ -57,7 +57,7 @@ Workflow settings_of(const std::string& file, const std::vector<const Node*>& le
   if (contains(workflow.config_file, "${{")) workflow.config_file.clear();
   Environment all;
   for (const Node* level : levels) {
-    for (const Node::Entry& entry : child(*level, "env").entries) {
+    for (const Node::KeyValue& entry : child(*level, "env").entries) {
       const std::string& name = entry.key->text;
       all[name] = with_context(fmt::format("{}:{}: {}", file, entry.key->where.line, name),
                                [&] { return fill_in(trim(entry.value->text), all, budget); });

@@ -15,8 +15,8 @@ std::string literal(const std::string& text) {
 }
 
 bool fits_a_block(const std::string& text) {
-  return trim(text) == text && std::none_of(text.begin(), text.end(),
-                                            [](unsigned char byte) { return byte < ' ' && byte != '\n'; });
+  return trim(text) == text &&
+         std::ranges::none_of(text, [](unsigned char byte) { return byte < ' ' && byte != '\n'; });
 }
 
 // Of the forms that hold `text`, the one with the fewest escapes.
@@ -34,8 +34,7 @@ std::string write_text(const std::string& key, const std::string& text) {
 
 std::string write_list(const std::string& key, const std::vector<std::string>& items) {
   constexpr std::size_t longest_line = 90;
-  std::vector<std::string> quoted;
-  for (const std::string& item : items) quoted.push_back(yaml::quote(literal(item)));
+  const auto quoted = transformed(items, [](const std::string& item) { return yaml::quote(literal(item)); });
   const std::string line = fmt::format("{}: [{}]\n", key, join(quoted, ", "));
   if (line.size() <= longest_line) return items.empty() ? "" : line;
   return write_section(key, "- " + join(quoted, "\n- "));

@@ -43,7 +43,7 @@ std::vector<std::string> Arguments::items(const std::string& name) const {
   std::vector<std::string> found;
   for (const std::string& list : values(name)) {
     for (const std::string& item : split(list, ',')) {
-      if (std::ranges::count(found, trim(item)) == 0) found.emplace_back(trim(item));
+      if (!contains(found, trim(item))) found.emplace_back(trim(item));
     }
   }
   return found;
@@ -52,7 +52,7 @@ std::vector<std::string> Arguments::items(const std::string& name) const {
 std::vector<std::string> Arguments::items_among(const std::string& name,
                                                 const std::vector<std::string>& known) const {
   for (const std::string& item : items(name)) {
-    if (std::ranges::count(known, item) > 0) continue;
+    if (contains(known, item)) continue;
     throw Error(Fault::input, fmt::format("{} takes some of {}, not '{}'", name, join(known, ", "), item));
   }
   return items(name);

@@ -19,8 +19,6 @@ struct Option {
   std::string alias;                 // "-j"
   std::string variable;              // read when the option is absent
   std::vector<std::string> choices;  // any value when empty
-  bool repeatable = false;
-  bool required = false;
 };
 
 struct Operands {

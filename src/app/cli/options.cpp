@@ -18,10 +18,7 @@ std::vector<Option> engine_options() {
            .help = "The sandbox (default: the first that works)",
            .variable = "WHEELWORKS_ENGINE",
            .choices = engines},
-          {.name = "--engine-option",
-           .value_name = "WORD",
-           .help = "One more argument for that engine",
-           .repeatable = true}};
+          {.name = "--engine-option", .value_name = "WORD", .help = "One more argument for that engine"}};
 }
 
 std::vector<Option> fetch_options() {
@@ -29,8 +26,7 @@ std::vector<Option> fetch_options() {
       {.name = "--mirrors",
        .value_name = "FILE",
        .help = "A mirror file, a folder of downloads or a ready-made set, tried before the recipe's URLs",
-       .variable = "WHEELWORKS_MIRRORS",
-       .repeatable = true},
+       .variable = "WHEELWORKS_MIRRORS"},
       {.name = "--offline", .help = "Read only the cache and folder mirrors"},
       {.name = "--connect-timeout",
        .value_name = "TIME",
@@ -69,10 +65,7 @@ std::vector<Option> remote_cache_options() {
 
 std::vector<Option> cluster_options() {
   const auto by_architecture = [](std::string name, const std::string& value_name, std::string help) {
-    return Option{.name = std::move(name),
-                  .value_name = "[ARCH=]" + value_name,
-                  .help = std::move(help),
-                  .repeatable = true};
+    return Option{.name = std::move(name), .value_name = "[ARCH=]" + value_name, .help = std::move(help)};
   };
   return {{.name = "--cluster",
            .value_name = "KIND",
@@ -86,10 +79,7 @@ std::vector<Option> cluster_options() {
           by_architecture("--cluster-program", "PATH",
                           "wheelworks on the nodes (default: the same path as here)"),
           node_cache_option,
-          {.name = "--cluster-option",
-           .value_name = "WORD",
-           .help = "One more argument for srun",
-           .repeatable = true}};
+          {.name = "--cluster-option", .value_name = "WORD", .help = "One more argument for srun"}};
 }
 
 std::vector<Option> project_options() {
@@ -102,26 +92,18 @@ std::vector<Option> project_options() {
           {.name = "--system-packages",
            .value_name = "FILE",
            .help = "More conda-forge packages that stand in for system packages",
-           .variable = "WHEELWORKS_SYSTEM_PACKAGES",
-           .repeatable = true}};
+           .variable = "WHEELWORKS_SYSTEM_PACKAGES"}};
 }
 
 std::vector<Option> workload_options() {
   const std::vector<Option> options{
       {.name = "--out", .value_name = "DIR", .help = "Where wheels and exports go (default: wheelhouse)"},
-      {.name = "--python",
-       .value_name = "LIST",
-       .help = "Only these Pythons, such as 3.12,3.13 or cp312",
-       .repeatable = true},
+      {.name = "--python", .value_name = "LIST", .help = "Only these Pythons, such as 3.12,3.13 or cp312"},
       {.name = "--sdist", .help = "Also make the sdist, and check that it builds the same wheel"},
       {.name = "--allow",
        .value_name = "GUARDS",
-       .help = "Accept what these guards would stop, as `repair.allow` does",
-       .repeatable = true},
-      {.name = "--set",
-       .value_name = "NAME=VALUE",
-       .help = "Override a variable of the recipe",
-       .repeatable = true},
+       .help = "Accept what these guards would stop, as `repair.allow` does"},
+      {.name = "--set", .value_name = "NAME=VALUE", .help = "Override a variable of the recipe"},
       {.name = "--date", .value_name = "YYYYMMDD", .help = "The run's date (default: today, in UTC)"},
       {.name = "--lock", .value_name = "FILE", .help = "The lock (default: the recipe's name, with .lock)"},
       {.name = "--locked", .help = "Refuse to run if the lock lacks anything"},

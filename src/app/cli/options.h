@@ -38,10 +38,8 @@ inline const Option bisect_timeout_option{
     .name = "--bisect-timeout",
     .value_name = "TIME",
     .help = "Stop bisecting after this long (default, for `build`: 30m)"};
-inline const Option arch_option{.name = "--arch",
-                                .value_name = "LIST",
-                                .help = "Only these architectures, such as x86_64,aarch64",
-                                .repeatable = true};
+inline const Option arch_option{
+    .name = "--arch", .value_name = "LIST", .help = "Only these architectures, such as x86_64,aarch64"};
 
 std::vector<Option> engine_options();
 std::vector<Option> fetch_options();

@@ -58,7 +58,7 @@ void declare(CLI::App& app, const Option& option) {
     return;
   }
   CLI::Option* added = app.add_option(names, CLI::callback_t{}, help);
-  added->type_name(option.value_name)->required(option.required);
+  added->type_name(option.value_name);
   added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "app/cli/options.h"
 #include "core/base/host.h"
 #include "core/base/process.h"
@@ -48,7 +46,7 @@ cluster::PerArchitecture per_architecture(const Arguments& arguments, const std:
   cluster::PerArchitecture setting;
   for (const std::string& text : arguments.values(option)) {
     const auto [architecture, value] = split_once(text, "=").value_or(std::pair("", std::string_view(text)));
-    if (!architecture.empty() && std::ranges::count(packaging::architectures, architecture) == 0) {
+    if (!architecture.empty() && !contains(packaging::architectures, architecture)) {
       throw Error(Fault::input, fmt::format("{} {}: '{}' is not an architecture", option, text, architecture),
                   "write one of " + join(packaging::architectures, ", "));
     }
@@ -169,9 +167,9 @@ sandbox::EngineChoice engine_choice(const Arguments& arguments) {
           .ca_file = arguments.value("--ca-file").value_or("")};
 }
 
-fetch::Settings fetch_settings(const Arguments& arguments) {
-  fetch::Settings settings{.mirrors = fetch::load_mirrors(mirror_names(arguments)),
-                           .offline = arguments.has("--offline")};
+fetch::FetcherSettings fetch_settings(const Arguments& arguments) {
+  fetch::FetcherSettings settings{.mirrors = fetch::load_mirrors(mirror_names(arguments)),
+                                  .offline = arguments.has("--offline")};
   if (const auto time = arguments.duration("--connect-timeout", shortest_timeout))
     settings.http.connect_timeout = *time;
   if (const auto time = arguments.duration("--stall-timeout", shortest_timeout))
@@ -206,9 +204,9 @@ std::optional<remote::Address> shared_cache_address(const Arguments& arguments) 
   }
   const Seconds timeout =
       arguments.duration("--remote-cache-timeout", shortest_timeout).value_or(Seconds(10));
-  http::Settings settings{.connect_timeout = timeout,
-                          .idle_timeout = timeout,
-                          .ca_file = arguments.value("--ca-file").value_or("")};
+  http::ClientSettings settings{.connect_timeout = timeout,
+                                .idle_timeout = timeout,
+                                .ca_file = arguments.value("--ca-file").value_or("")};
   if (const auto token = host_variable("WHEELWORKS_REMOTE_CACHE_TOKEN"))
     settings.credentials[{.origin = url->origin()}]["authorization"] = fmt::format("Bearer {}", trim(*token));
   return remote::Address{.url_or_folder = place, .writable = writable, .http = settings};

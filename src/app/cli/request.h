@@ -17,7 +17,7 @@ fs::path report_dir(const Arguments& arguments);
 diagnose::Rules user_rules(const Arguments& arguments);
 std::shared_ptr<const catalog::Catalog> package_catalog(const Arguments& arguments);
 sandbox::EngineChoice engine_choice(const Arguments& arguments);
-fetch::Settings fetch_settings(const Arguments& arguments);
+fetch::FetcherSettings fetch_settings(const Arguments& arguments);
 std::optional<remote::Address> shared_cache_address(const Arguments& arguments);
 
 }  // namespace ww::cli

@@ -167,7 +167,7 @@ void Loop::weigh_guess(const engine::StepInfo& step, const engine::Need& guess) 
   std::vector<engine::Need>& guesses = learned_.guesses[step.name];
   if (!guesses.empty()) {
     const engine::Need& last = guesses.back();
-    const bool was_missed_before = std::ranges::count(last.all_missed, guess.missed) > 0;
+    const bool was_missed_before = contains(last.all_missed, guess.missed);
     const bool was_guessed_once = std::ranges::count(guesses, last.package, &engine::Need::package) == 1;
     if (was_missed_before && was_guessed_once && last.package != guess.package) {
       catalog::forget_addition(answers.additions, catalog::entry_for(last),

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "core/base/error.h"
 #include "core/base/log.h"
 #include "core/base/ownership.h"
@@ -46,7 +44,7 @@ std::vector<store::Tree> ever_reported(const Request& request, const fs::path& f
   std::vector<store::Tree> records;
   const auto add = [&](const report::Run& run) {
     store::Tree files = reported_files(run, folder);
-    if (std::ranges::count(records, files) == 0) records.push_back(std::move(files));
+    if (!contains(records, files)) records.push_back(std::move(files));
   };
   try {
     add(report::last_report(request.report_dir).value_or(report::Run()));
@@ -62,8 +60,7 @@ std::vector<store::Tree> ever_reported(const Request& request, const fs::path& f
 Proof is_output(const Request& request, const std::vector<recipe::Recipe>& recipes) {
   return [&request, steps = exported_steps(recipes)](const fs::path& path) {
     if (report::is_report(path) || release::is_delivered_file(path)) return true;
-    if (std::ranges::count(steps, path.filename().native(), &recipe::Step::name) == 0 ||
-        !fs::is_directory(path))
+    if (!contains(steps, path.filename().native(), &recipe::Step::name) || !fs::is_directory(path))
       return false;
     const report::Run last = report::last_report(request.report_dir).value_or(report::Run());
     std::vector<store::Tree> records{reported_files(last, path)};

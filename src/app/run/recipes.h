@@ -9,7 +9,7 @@ namespace ww::run {
 inline constexpr const char* default_recipe_name = "wheelworks.yaml";
 
 // Throws Fault::input with every fault of every recipe. Unless the request is quiet, standard error gets the
-// settings that are not honoured. A release's recipe is only a stand-in, until recipe_of_release() replaces
+// settings that are not honoured. A release's recipe is only provisional, until recipe_of_release() replaces
 // it.
 std::vector<recipe::Recipe> load_recipes(const Request& request);
 // For when that has failed: those recipes whose name and `notify` can be read, without their other sections.

@@ -69,7 +69,7 @@ struct Request {
   std::string group;                                  // see RunGroup
   bool supersede = false;
 
-  fetch::Settings fetch;
+  fetch::FetcherSettings fetch;
   downloads::Limits download_limits;
   std::optional<remote::Address> shared_cache;
   std::optional<Cluster> cluster;

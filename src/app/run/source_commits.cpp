@@ -1,7 +1,5 @@
 #include "app/run/source_commits.h"
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "net/git/checkout.h"
 #include "net/git/repository.h"

@@ -1,4 +1,3 @@
-find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
 ww_library(base PRIVATE OpenSSL::Crypto spdlog::spdlog_header_only)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS WHEELWORKS_VERSION="${PROJECT_VERSION}")

@@ -32,7 +32,7 @@ std::string excerpt(const Location& where) {
   const std::size_t column = std::min(static_cast<std::size_t>(std::max(where.column, 1) - 1), line.size());
   const std::size_t first = column > reach ? column - reach : 0;
   std::string shown(line.substr(first, 2 * reach));
-  std::replace_if(shown.begin(), shown.end(), [](unsigned char byte) { return byte < ' '; }, ' ');
+  std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' '; }, ' ');
   const std::size_t offset = column - first;
   const std::size_t width = count_characters(shown.substr(offset, static_cast<std::size_t>(where.length)));
   return fmt::format("\n{:>5} | {}\n      | {}{}", where.line, shown,

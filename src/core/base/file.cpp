@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <memory>
 
 #include "core/base/error.h"
 #include "core/base/stop_scope.h"

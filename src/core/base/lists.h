@@ -1,10 +1,19 @@
 // Operations on lists that the standard library gains only in C++23.
 #pragma once
 
+#include <algorithm>
 #include <functional>
+#include <string_view>
 #include <vector>
 
 namespace ww {
+
+// Whether one of `items`, or what `function` gives for it, equals `value`. text.h has the one for a text.
+template <class Items, class Value, class Function = std::identity>
+  requires(!std::is_convertible_v<const Items&, std::string_view> && std::ranges::range<const Items>)
+bool contains(const Items& items, const Value& value, Function function = {}) {
+  return std::ranges::find(items, value, function) != std::ranges::end(items);
+}
 
 template <class Item>
 void append(std::vector<Item>& items, std::vector<Item> more) {

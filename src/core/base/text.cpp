@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cctype>
 #include <charconv>
 
 namespace ww {
@@ -46,6 +47,12 @@ std::string to_lower(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return lower;
+}
+
+std::string to_upper(std::string_view text) {
+  std::string upper(text);
+  for (char& letter : upper) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  return upper;
 }
 
 bool contains(std::string_view text, std::string_view part) {
@@ -112,6 +119,11 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
 
 bool matches_glob(const std::string& pattern, const std::string& text) {
   return ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+bool matches_any(const std::string& text, std::initializer_list<const char*> patterns) {
+  return std::ranges::any_of(patterns,
+                             [&](const char* each) { return ::fnmatch(each, text.c_str(), 0) == 0; });
 }
 
 std::string shell_quote(std::string_view word) {

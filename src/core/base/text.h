@@ -8,10 +8,13 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/lists.h"
+
 namespace ww {
 
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
@@ -36,6 +39,7 @@ std::string join_names(const std::vector<std::string>& parts, std::string_view s
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 // A shell pattern, in which `*` also matches `/`.
 bool matches_glob(const std::string& pattern, const std::string& text);
+bool matches_any(const std::string& text, std::initializer_list<const char*> patterns);
 // One word for a POSIX shell, quoted only if it must be.
 std::string shell_quote(std::string_view word);
 // Percent-encodes all but letters, digits, "-._~" and what is in `keep`.

@@ -20,11 +20,14 @@ class FunctionOperation : public Operation {
 
 }  // namespace
 
-std::shared_ptr<const Operation> make_operation(std::string kind, Settings settings,
-                                                std::function<Result(const StepContext&)> run,
-                                                Effects effects) {
+OperationPtr make_operation(std::string kind, Settings settings,
+                            std::function<Result(const StepContext&)> run, Effects effects) {
   settings["operation"] = std::move(kind);
   return std::make_shared<FunctionOperation>(std::move(settings), std::move(run), std::move(effects));
+}
+
+Result StepContext::result_of(const store::Tree& output, bool changed) const {
+  return {.output = store.put_tree(output), .changed = changed};
 }
 
 }  // namespace ww::engine

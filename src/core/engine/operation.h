@@ -28,6 +28,8 @@ enum class CacheUse : std::uint8_t {
   bypass,   // build steps run again, and leave their results alone
 };
 
+struct Result;
+
 struct StepContext {
   const StepInfo& info;
   const store::Store& store;
@@ -46,6 +48,10 @@ struct StepContext {
   Statuses watched;
 
   store::Tree input(const std::string& name) const { return store.read_tree(inputs.at(name)); }
+  // Stores the tree, and gives it as the step's output.
+  Result result_of(const store::Tree& output, bool changed = true) const;
+  // Tells the user something about the step, outside its log.
+  void tell(const std::string& text) const { emit(Notice{.step = info.name, .text = text}); }
   // Adds a line of wheelworks' own to the log.
   void note(const std::string& text) const { log(std::string(own_line_mark) + text + "]\n"); }
 };
@@ -89,9 +95,10 @@ class Operation {
   virtual Result run(const StepContext& context) const = 0;
 };
 
+using OperationPtr = std::shared_ptr<const Operation>;
+
 // An operation that runs in this process. `kind` names it: "unpack".
-std::shared_ptr<const Operation> make_operation(std::string kind, Settings settings,
-                                                std::function<Result(const StepContext&)> run,
-                                                Effects effects = {});
+OperationPtr make_operation(std::string kind, Settings settings,
+                            std::function<Result(const StepContext&)> run, Effects effects = {});
 
 }  // namespace ww::engine

@@ -43,7 +43,7 @@ void try_needle(const Needle& needle, std::string_view text, std::size_t begin, 
       const std::string_view rest = text.substr(end);
       for (const std::string& form : *forms) {
         if (rest.starts_with(form)) {
-          if (std::ranges::count(next, end + form.size()) == 0) next.push_back(end + form.size());
+          if (!contains(next, end + form.size())) next.push_back(end + form.size());
         } else if (form.starts_with(rest)) {
           found.undecided = std::min(found.undecided, begin);
         }

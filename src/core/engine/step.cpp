@@ -9,7 +9,7 @@ std::vector<StepId> Step::needs() const {
   std::vector<StepId> all = after;
   all.insert(all.end(), watches.begin(), watches.end());
   for (const auto& [name, step] : inputs) {
-    if (std::ranges::count(awaits, step) == 0) all.push_back(step);
+    if (!contains(awaits, step)) all.push_back(step);
   }
   std::sort(all.begin(), all.end());
   all.erase(std::unique(all.begin(), all.end()), all.end());
@@ -17,7 +17,7 @@ std::vector<StepId> Step::needs() const {
 }
 
 bool Step::is_skipped_with(StepId need) const {
-  return !accepts_skipped && std::ranges::count(watches, need) == 0;
+  return !accepts_skipped && !contains(watches, need);
 }
 
 StepId append(Graph& graph, Step step) {

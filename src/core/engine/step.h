@@ -39,7 +39,7 @@ enum class OnError : std::uint8_t {
 
 struct Step {
   StepInfo info;
-  std::shared_ptr<const Operation> operation;
+  OperationPtr operation;
   std::map<std::string, StepId> inputs;
   std::vector<StepId> after;    // must succeed first, but it sees nothing of them
   std::vector<StepId> watches;  // as `after`, but they may be skipped, and it learns how they ended.

@@ -141,7 +141,7 @@ Digest Worker::record(const Step& step, Manifest manifest, const Result& result,
   const Digest key = record_as(manifest);
   if (result.unused.empty()) return key;
   store::Tree note;
-  note.add(unused_file, store::TreeEntry::file(store_.put_bytes(join(result.unused, "\n"))));
+  note.add(unused_file, store_.put_entry(join(result.unused, "\n")));
   store::record_result(store_, key_of_unused(key), store_.put_tree(note));
   for (const std::string& label : result.unused) manifest.settings.erase(label);
   record_as(manifest);

@@ -48,6 +48,10 @@ class Store {
   ~Store();
 
   Blob put_bytes(std::string_view bytes) const;
+  // Stores the bytes, and gives them as a file for a tree.
+  TreeEntry put_entry(std::string_view bytes, bool executable = false) const {
+    return TreeEntry::file(put_bytes(bytes), executable);
+  }
   // Copies the file in.
   Blob put_file(const fs::path& path) const;
   Blob put_file(File& source) const;
@@ -57,6 +61,10 @@ class Store {
   // The blob's size, if it is there. Does not read it.
   std::optional<std::uint64_t> blob_size(const Digest& digest) const;
   std::string read_blob(const Digest& digest) const;
+  // The content of what Tree::find_file() gave. It is empty for null.
+  std::string text_of(const TreeEntry* file) const {
+    return file == nullptr ? "" : read_blob(file->blob.digest);
+  }
   // `sink` has seen the bytes by the time that damage is reported, so discard them then.
   void read_blob(const Digest& digest, const ByteSink& sink) const;
   // Whether the blob is there and has its digest. A damaged one is dropped.

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <memory>
-#include <vector>
 
 #include "core/base/error.h"
 #include "core/base/folder.h"

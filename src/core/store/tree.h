@@ -57,6 +57,13 @@ class Tree {
   void erase(const std::string& path);
 
   const TreeEntry* find(std::string_view path) const;
+  // Null unless the entry is a file.
+  const TreeEntry* find_file(std::string_view path) const {
+    const TreeEntry* entry = find(path);
+    return entry != nullptr && entry->is_file() ? entry : nullptr;
+  }
+  // The same, once symlinks are followed.
+  const TreeEntry* resolve_file(std::string_view path) const { return find_file(resolve(path).value_or("")); }
   bool has_entries_below(const std::string& folder) const;
   // What lies below `folder`, with paths relative to it.
   Tree subtree(const std::string& folder) const;

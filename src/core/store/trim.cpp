@@ -119,7 +119,7 @@ std::set<Digest> trim_items(const Layout& layout, const TrimLimits& limits) {
 bool checkout_is_right(const Store& store, const Digest& digest, const fs::path& home) {
   if (!store.blob_size(digest)) return false;
   const Tree tree = store.read_tree(digest);
-  return std::all_of(tree.entries().begin(), tree.entries().end(), [&](const auto& each) {
+  return std::ranges::all_of(tree.entries(), [&](const auto& each) {
     const fs::path path = home / Layout::checkout_files / each.first;
     return !each.second.is_file() ||
            (fs::is_regular_file(path) && digest_of_file(path) == each.second.blob.digest);

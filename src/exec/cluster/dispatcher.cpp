@@ -78,10 +78,8 @@ Dispatcher::JobReport Dispatcher::submit(const JobRequest& request, const std::s
   };
   ReplyReader reader(take, context.log);
   const auto tell_of_wait = [&](const std::string& id, Seconds waited, const Queue::Pending& pending) {
-    context.emit(
-        engine::Notice{.step = context.info.name,
-                       .text = fmt::format("job {} has waited {} in partition {}: {}", id,
-                                           format_duration(waited), pending.partitions, pending.reason)});
+    context.tell(fmt::format("job {} has waited {} in partition {}: {}", id, format_duration(waited),
+                             pending.partitions, pending.reason));
   };
   told.messages = slurm_.run(
       request, job, [&](std::string_view piece) { reader.feed(piece); }, tell_of_wait, context.cancel);
@@ -137,7 +135,7 @@ engine::Result Dispatcher::run(const script::ScriptSpec& spec, const engine::Ste
       throw Error(Fault::unreachable, fmt::format("{}, after {} submissions", what, submission),
                   "check the nodes, and that they reach the same remote cache as this host");
     }
-    context.emit(engine::Notice{.step = context.info.name, .text = what + "; submitting it again"});
+    context.tell(what + "; submitting it again");
     // Slurm may take minutes to notice that a node is dead, and would choose it again.
     if (was_lost && !was_preempted && !node.empty()) request.avoided_nodes.push_back(node);
   }

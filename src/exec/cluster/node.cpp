@@ -41,7 +41,7 @@ Reply try_job(const Job& job, const Node& node, const ByteSink& log) {
   }
   if (!missing.trees.empty()) return missing;
 
-  fetch::Settings replaying{.offline = true};
+  fetch::FetcherSettings replaying{.offline = true};
   if (const auto downloads = job.inputs.find(script::downloads_input); downloads != job.inputs.end())
     replaying.mirrors.list.push_back({.place = node.store.checkout(downloads->second)});
   const downloads::World world(node.store, replaying, true, {}, {});

@@ -1,3 +1,2 @@
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 ww_library(compiler_cache USES engine sandbox PRIVATE PkgConfig::re2)
 ww_embed_program(compiler_cache launch)

@@ -52,12 +52,12 @@ std::vector<Cookie> parse_cookies(const std::string& lines) {
   return cookies;
 }
 
-// The stand-in differs for each URL, since each may set another value that chooses another answer.
-std::string stand_in_for(const FileRequest& request, const Cookie& cookie) {
+// The alias differs for each URL, since each may set another value that chooses another answer.
+std::string alias_for(const FileRequest& request, const Cookie& cookie) {
   return cookie_mark + Digest::of(request.name.subject + ' ' + cookie.name).short_hex();
 }
 
-// A script could send a stand-in anywhere, but the value goes only where a browser would send it.
+// A script could send an alias anywhere, but the value goes only where a browser would send it.
 bool may_send_cookie(const std::string& from, const std::string& domain, const std::string& to) {
   const std::optional<http::Url> setter = http::Url::parse(from);
   const std::optional<http::Url> target = http::Url::parse(to);
@@ -74,7 +74,7 @@ bool may_send_cookie(const std::string& from, const std::string& domain, const s
 std::string pinned_cookies(const FileRequest& request, const std::string& lines) {
   std::vector<std::string> pinned;
   for (const Cookie& cookie : parse_cookies(lines)) {
-    std::string line = fmt::format("{}={}", cookie.name, stand_in_for(request, cookie));
+    std::string line = fmt::format("{}={}", cookie.name, alias_for(request, cookie));
     if (cookie.attributes.contains("domain")) line += "; Domain=" + cookie.attribute("domain");
     if (cookie.attributes.contains("path")) line += "; Path=" + cookie.attribute("path");
     if (cookie.attributes.contains("secure")) line += "; Secure";
@@ -116,7 +116,7 @@ void CookieJar::note_given(const Trail& trail, const std::string& pinned_lines) 
 
 void CookieJar::note_values(const FileRequest& request, const std::string& lines) {
   const std::scoped_lock guard(mutex_);
-  for (const Cookie& cookie : parse_cookies(lines)) values_[stand_in_for(request, cookie)] = cookie.value;
+  for (const Cookie& cookie : parse_cookies(lines)) values_[alias_for(request, cookie)] = cookie.value;
 }
 
 Trail CookieJar::with_values(Trail trail, const AskAgain& ask_again) {
@@ -141,25 +141,25 @@ Trail CookieJar::with_values(Trail trail, const AskAgain& ask_again) {
   return trail;
 }
 
-// A value that is no stand-in is the script's own.
-std::optional<std::string> CookieJar::value_of(const std::string& stand_in, const std::string& url,
+// A value that is no alias is the script's own.
+std::optional<std::string> CookieJar::value_of(const std::string& alias, const std::string& url,
                                                const AskAgain& ask_again) {
   const std::scoped_lock guard(mutex_);
-  const auto given = given_.find(stand_in);
-  if (given == given_.end()) return stand_in;
+  const auto given = given_.find(alias);
+  if (given == given_.end()) return alias;
   const Trail& setter = given->second.trail;
   if (!may_send_cookie(setter.front().url, given->second.domain, url)) return std::nullopt;
-  if (!values_.contains(stand_in)) {
+  if (!values_.contains(alias)) {
     // The setter's own request may have had this cookie, and now goes without.
-    values_[stand_in] = "";
+    values_[alias] = "";
     try {
       note_values(setter.front(), ask_again(with_values(setter, ask_again)));
     } catch (const Error&) {
-      values_.erase(stand_in);
+      values_.erase(alias);
       throw;
     }
   }
-  return values_.at(stand_in).empty() ? std::nullopt : std::optional(values_.at(stand_in));
+  return values_.at(alias).empty() ? std::nullopt : std::optional(values_.at(alias));
 }
 
 }  // namespace ww::downloads

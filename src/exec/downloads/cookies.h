@@ -1,5 +1,5 @@
 // Relays a server's cookies to a script. A value differs with each session and may be a login, so the script
-// and the lock get a stand-in, and the server gets its own value back.
+// and the lock get an alias, and the server gets its own value back.
 #pragma once
 
 #include <functional>
@@ -12,7 +12,7 @@
 
 namespace ww::downloads {
 
-// The Set-Cookie lines of the answer to `request`, as the lock keeps them: with stand-ins, and with no date.
+// The Set-Cookie lines of the answer to `request`, as the lock keeps them: with aliases, and with no date.
 std::string pinned_cookies(const FileRequest& request, const std::string& lines);
 
 // The key among a step's `pins` that answers a request. If several answers set cookies, the order of parallel
@@ -40,11 +40,11 @@ class CookieJar {
     std::string domain;  // empty if it is for its own host alone
   };
 
-  std::optional<std::string> value_of(const std::string& stand_in, const std::string& url,
+  std::optional<std::string> value_of(const std::string& alias, const std::string& url,
                                       const AskAgain& ask_again);
 
   std::recursive_mutex mutex_;
-  std::map<std::string, Given> given_;         // by stand-in
+  std::map<std::string, Given> given_;         // by alias
   std::map<std::string, std::string> values_;  // likewise
 };
 

@@ -95,7 +95,7 @@ void add_url(fetch::Wanted& wanted, const FileRequest& request) {
 
 }  // namespace
 
-FileRequest FileRequest::from(const proxy::Request& request, const std::string& identity,
+FileRequest FileRequest::from(const proxy::IncomingRequest& request, const std::string& identity,
                               const SecretMask& mask) {
   FileRequest file{.url = request.url.without_login,
                    .name = {.kind = lock::Kind::download, .subject = identity},

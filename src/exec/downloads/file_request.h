@@ -10,14 +10,15 @@
 namespace ww::downloads {
 
 struct FileRequest {
-  std::string url;  // empty if the script was given a stand-in for its query
+  std::string url;  // empty if the script was given a dummy query
   lock::Key name;
   std::vector<std::string> asked;  // see lock::PinnedResponse
   http::Headers headers;           // for the URL and its mirrors
   http::Headers logins;            // for the URL alone
 
   // `identity` stands for the request's URL.
-  static FileRequest from(const proxy::Request& request, const std::string& identity, const SecretMask& mask);
+  static FileRequest from(const proxy::IncomingRequest& request, const std::string& identity,
+                          const SecretMask& mask);
 };
 
 // A request, and then those whose redirects led to it, nearest first.

@@ -32,7 +32,7 @@ std::string file_name_in(const FileRequest& request) {
 
 }  // namespace
 
-Trail Files::trail_of(const proxy::Request& request) {
+Trail Files::trail_of(const proxy::IncomingRequest& request) {
   const std::string& url = request.url.without_login;
   const std::scoped_lock guard(mutex_);
   const auto found = redirects_.find(http::unescape_url(url));
@@ -41,7 +41,7 @@ Trail Files::trail_of(const proxy::Request& request) {
   Redirect& redirect = found->second;
   ++redirect.times_followed;
   Trail trail{FileRequest::from(request, redirect.identity, recording_.mask())};
-  if (redirect.is_stand_in) trail.front().url.clear();
+  if (redirect.hides_query) trail.front().url.clear();
   trail.insert(trail.end(), redirect.trail.begin(), redirect.trail.end());
   trail.resize(std::min(trail.size(), longest_trail));
   return trail;
@@ -106,10 +106,8 @@ lock::Entry Files::learn(const Trail& trail, bool& is_sound, const Cancellation&
   }
   recording_.note(fmt::format("pinned {} ({})", subject, format_size(fetched.blob.size)));
   if (fetched.by_name) {
-    const engine::StepContext context = recording_.context_for(cancel);
-    context.emit(engine::Notice{.step = context.info.name,
-                                .text = fmt::format("{} was pinned from a mirror that knows only the name {}",
-                                                    subject, response.file->file)});
+    recording_.context_for(cancel).tell(
+        fmt::format("{} was pinned from a mirror that knows only the name {}", subject, response.file->file));
   }
   is_sound = is_surely_whole(fetched) && !response.is_web_page();
   for (std::size_t hop = 1; hop < trail.size() && !response.is_web_page(); ++hop)
@@ -224,7 +222,7 @@ proxy::Reply Files::serve_file(const Trail& trail, const lock::PinnedResponse& p
   return proxy::reply_with_file(std::move(head), file, asked);
 }
 
-proxy::Reply Files::serve_page(const proxy::Request& request, const Trail& trail,
+proxy::Reply Files::serve_page(const proxy::IncomingRequest& request, const Trail& trail,
                                const lock::PinnedResponse& pinned, const Cancellation& cancel) {
   const Trail asking = pinned.page ? trail_to_fetch(trail, *pinned.page, cancel) : trail;
   const std::optional<Page> page = find_page(recording_.world(), asking, pinned, recording_.mask(), cancel);
@@ -240,10 +238,10 @@ proxy::Reply Files::serve_page(const proxy::Request& request, const Trail& trail
   const std::scoped_lock guard(mutex_);
   Redirect& redirect = redirects_[http::unescape_url(target->canonical())];
   redirect.identity = pinned.leads_to.empty() ? recording_.identity_of(target->canonical()) : pinned.leads_to;
-  redirect.is_stand_in = !page && contains(pinned.leads_to, "?");
+  redirect.hides_query = !page && contains(pinned.leads_to, "?");
   redirect.trail = trail;
-  if (redirect.is_stand_in) ++redirect.times_incomplete;
-  if (page || redirect.is_stand_in) return reply;
+  if (redirect.hides_query) ++redirect.times_incomplete;
+  if (page || redirect.hides_query) return reply;
   // A HEAD request does not come to this.
   reply.body = [this, &redirect](const ByteSink&) {
     const std::scoped_lock sending(mutex_);
@@ -252,7 +250,7 @@ proxy::Reply Files::serve_page(const proxy::Request& request, const Trail& trail
   return reply;
 }
 
-proxy::Reply Files::answer(const proxy::Request& request, const Cancellation& cancel) {
+proxy::Reply Files::answer(const proxy::IncomingRequest& request, const Cancellation& cancel) {
   Trail trail = trail_of(request);
   FileRequest& asked = trail.front();
   if (!recording_.world().may_ask()) asked.name = key_in_replay(recording_.offered(), asked);
@@ -269,14 +267,14 @@ proxy::Reply Files::answer(const proxy::Request& request, const Cancellation& ca
   return reply;
 }
 
-void Files::check_stand_ins() const {
+void Files::check_incomplete_redirects() const {
   for (const auto& [target, redirect] : redirects_) {
     if (redirect.times_followed >= redirect.times_incomplete) continue;
     const lock::Key& name = redirect.trail.front().name;
     recording_.fail(
         Error(Fault::unreachable,
               fmt::format("the script reads the redirect of {}, whose {} no place has any more",
-                          name.request(), redirect.is_stand_in ? "query" : "body"),
+                          name.request(), redirect.hides_query ? "query" : "body"),
               fmt::format("name a mirror made by `mirrors export`, or delete the entry {} from the lock",
                           lock::format_key(name))));
   }

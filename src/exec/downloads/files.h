@@ -12,11 +12,11 @@ class Files {
  public:
   explicit Files(Recording& recording) : recording_(recording) {}
 
-  proxy::Reply answer(const proxy::Request& request, const Cancellation& cancel);
+  proxy::Reply answer(const proxy::IncomingRequest& request, const Cancellation& cancel);
 
   // Where a redirect's page is lost, a digest stands in for its query, and its body is empty. That does for a
   // script that follows it, and so this fails the step if it has ended without doing so.
-  void check_stand_ins() const;
+  void check_incomplete_redirects() const;
   // Whether a package manager asked for a package that its server does not have.
   bool missed_package() const { return missed_package_; }
   // The URLs of the package managers' indexes that it asked for, if one of them is no longer what is pinned.
@@ -26,13 +26,13 @@ class Files {
   // A redirect that the script was given.
   struct Redirect {
     std::string identity;  // of the URL that it leads to
-    bool is_stand_in = false;
-    int times_incomplete = 0;  // how often it was given with a stand-in, or without its body
+    bool hides_query = false;
+    int times_incomplete = 0;  // how often it was given with a dummy query, or without its body
     int times_followed = 0;
     Trail trail;
   };
 
-  Trail trail_of(const proxy::Request& request);
+  Trail trail_of(const proxy::IncomingRequest& request);
   lock::Entry pin(const Trail& trail, bool& is_new, const Cancellation& cancel);
   lock::Entry learn(const Trail& trail, bool& is_sound, const Cancellation& cancel);
   [[noreturn]] void throw_fault(const Trail& trail, const fetch::Shortfall& shortfall) const;
@@ -44,7 +44,7 @@ class Files {
   std::string links_of(const Trail& trail, const lock::PinnedResponse& pinned, const Cancellation& cancel);
   proxy::Reply serve_file(const Trail& trail, const lock::PinnedResponse& pinned, http::Headers asked,
                           const Cancellation& cancel);
-  proxy::Reply serve_page(const proxy::Request& request, const Trail& trail,
+  proxy::Reply serve_page(const proxy::IncomingRequest& request, const Trail& trail,
                           const lock::PinnedResponse& pinned, const Cancellation& cancel);
 
   Recording& recording_;

@@ -9,10 +9,6 @@
 namespace ww::downloads {
 namespace {
 
-bool matches_any(std::initializer_list<const char*> patterns, const std::string& file) {
-  return std::ranges::any_of(patterns, [&](const char* pattern) { return matches_glob(pattern, file); });
-}
-
 // What the URLs of all the repository's files start with.
 std::string repository_of(const std::string& index_url) {
   for (const char* folder : {"/repodata/", "/dists/"}) {
@@ -26,13 +22,12 @@ std::string repository_of(const std::string& index_url) {
 bool is_package_index(const std::string& file) {
   // A name with no dot has a digest before it, as a pinned file's.
   return matches_any(
-      {"APKINDEX.tar.gz", "Packages.adb", "repomd.xml*", "*metalink", "*mirrorlist", "*InRelease", "Release",
-       "*-Release", "Release.gpg", "Packages", "*-Packages", "Packages.[gx]z"},
-      file);
+      file, {"APKINDEX.tar.gz", "Packages.adb", "repomd.xml*", "*metalink", "*mirrorlist", "*InRelease",
+             "Release", "*-Release", "Release.gpg", "Packages", "*-Packages", "Packages.[gx]z"});
 }
 
 bool is_system_package(const std::string& file) {
-  return matches_any({"*.apk", "*.rpm", "*.deb"}, file);
+  return matches_any(file, {"*.apk", "*.rpm", "*.deb"});
 }
 
 lock::Lock without_repositories(lock::Lock pins, const std::set<std::string>& index_urls) {

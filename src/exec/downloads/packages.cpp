@@ -80,7 +80,8 @@ fetch::Fetched fetch_pinned_package(const World& world, const engine::StepContex
           .downloaded = true};
 }
 
-std::optional<proxy::Reply> Packages::answer(const proxy::Request& request, const Cancellation& cancel) {
+std::optional<proxy::Reply> Packages::answer(const proxy::IncomingRequest& request,
+                                             const Cancellation& cancel) {
   const std::string& url = request.url.without_login;
   if (!url.starts_with(proxy::package_index)) return std::nullopt;
   std::vector<std::string> path = split(url.substr(proxy::package_index.size()), '/');
@@ -137,7 +138,7 @@ std::vector<ListedFile> Packages::list(const std::string& project, const Cancell
   return listed_[project] = std::move(files);
 }
 
-proxy::Reply Packages::page(const std::string& project, const proxy::Request& request,
+proxy::Reply Packages::page(const std::string& project, const proxy::IncomingRequest& request,
                             const Cancellation& cancel) {
   const auto accept = request.headers.find("accept");
   const bool takes_json = accept != request.headers.end() && contains(accept->second, json_page_type);

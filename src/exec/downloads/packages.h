@@ -20,7 +20,7 @@ class Packages {
       : recording_(recording), reopened_(std::move(reopened)) {}
 
   // Nothing if the request is for another host.
-  std::optional<proxy::Reply> answer(const proxy::Request& request, const Cancellation& cancel);
+  std::optional<proxy::Reply> answer(const proxy::IncomingRequest& request, const Cancellation& cancel);
 
   // The projects of which the step was shown only what is pinned.
   const std::set<std::string>& shown_from_pins() const { return shown_from_pins_; }
@@ -38,7 +38,8 @@ class Packages {
 
   std::vector<ListedFile> list(const std::string& project, const Cancellation& cancel);
   std::vector<ListedFile> pinned_files(const std::string& project) const;
-  proxy::Reply page(const std::string& project, const proxy::Request& request, const Cancellation& cancel);
+  proxy::Reply page(const std::string& project, const proxy::IncomingRequest& request,
+                    const Cancellation& cancel);
   lock::PinnedFile download(const std::string& project, const ListedFile& listed,
                             const engine::StepContext& context);
   proxy::Reply file(const std::string& project, const std::string& name, const Cancellation& cancel);

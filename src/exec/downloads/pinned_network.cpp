@@ -12,7 +12,7 @@ namespace ww::downloads {
 namespace {
 
 // git compresses a request of more than a kilobyte. A damaged or huge one becomes an empty one.
-std::string plain_body(const proxy::Request& request) {
+std::string plain_body(const proxy::IncomingRequest& request) {
   if (!request.headers.contains("content-encoding")) return request.body;
   std::string packed = request.body;
   std::string plain(std::size_t{8} << 20, '\0');
@@ -28,7 +28,7 @@ std::string plain_body(const proxy::Request& request) {
 
 }  // namespace
 
-std::optional<proxy::Reply> PinnedNetwork::answer_git(const proxy::Request& request,
+std::optional<proxy::Reply> PinnedNetwork::answer_git(const proxy::IncomingRequest& request,
                                                       const Cancellation& cancel) {
   const std::string& whole = request.url.without_login;
   if (whole.ends_with("/info/refs?service=git-receive-pack")) {
@@ -54,7 +54,7 @@ void PinnedNetwork::conclude() {
   for (auto& [url, repository] : repositories_) repository.conclude();
 }
 
-proxy::Reply PinnedNetwork::answer(const proxy::Request& request, const Cancellation& cancel) {
+proxy::Reply PinnedNetwork::answer(const proxy::IncomingRequest& request, const Cancellation& cancel) {
   try {
     if (recording_.pins().only_packages) {
       const std::optional<proxy::Reply> reply =
@@ -105,7 +105,7 @@ ProcessResult PinnedNetwork::with_proxy(sandbox::Command command, sandbox::RunCo
     process = start(command, control, folder);
   }
   control.cancel->check();
-  files_.check_stand_ins();
+  files_.check_incomplete_redirects();
   recording_.throw_if_failed();
   return process;
 }

@@ -32,9 +32,9 @@ class PinnedNetwork : public sandbox::Executor {
   using Start = std::function<ProcessResult(sandbox::Command&, const sandbox::RunControl&, const fs::path&)>;
 
   ProcessResult with_proxy(sandbox::Command command, sandbox::RunControl control, const Start& start);
-  proxy::Reply answer(const proxy::Request& request, const Cancellation& cancel);
+  proxy::Reply answer(const proxy::IncomingRequest& request, const Cancellation& cancel);
   // Nothing if the request is not git's.
-  std::optional<proxy::Reply> answer_git(const proxy::Request& request, const Cancellation& cancel);
+  std::optional<proxy::Reply> answer_git(const proxy::IncomingRequest& request, const Cancellation& cancel);
 
   sandbox::Executor& next_;
   Recording& recording_;

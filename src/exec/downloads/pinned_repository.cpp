@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -37,7 +36,7 @@ std::optional<git::Pack> pack_of(const fetch::Fetcher& fetcher, const lock::Key&
 
 bool only_script_can_clone(const fetch::Fetcher& fetcher, const lock::Key& name, const lock::Entry& entry,
                            const Cancellation& cancel) {
-  if (name.url() && std::ranges::count(entry.asked, with_login) == 0) return false;
+  if (name.url() && !contains(entry.asked, with_login)) return false;
   try {
     if (const std::optional<git::Pack> pack = pack_of(fetcher, name, entry, std::nullopt))
       pack->obtain({}, cancel);
@@ -132,7 +131,7 @@ lock::Entry PinnedRepository::learn(const lock::Key& name, const LookUp& look_up
   } catch (const git::Unavailable& error) {
     if (error.cause() != git::Cause::absent) throw;
     recording_.note(error.message());
-    return lock::PinnedRefusal{}.entry();
+    return lock::PinnedResponse{.status = 404}.entry();
   }
   if (!origin_.authorization.empty()) entry.asked.push_back(with_login);
   recording_.note("pinned " + name.request());

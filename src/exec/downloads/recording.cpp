@@ -257,9 +257,7 @@ std::vector<std::string> Recording::not_made_up_for() const {
     given.insert({describe(name), name.subject});
   }
   std::vector<std::string> lacking;
-  for (const std::string& subject : faults_) {
-    if (!given.contains(subject)) lacking.push_back(subject);
-  }
+  std::ranges::set_difference(faults_, given, std::back_inserter(lacking));
   return lacking;
 }
 

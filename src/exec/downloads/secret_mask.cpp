@@ -93,7 +93,7 @@ void SecretMask::add_earlier_values(const std::vector<std::string>& places, std:
     if (fields.size() != 3) continue;
     const std::uint64_t offset = std::min<std::uint64_t>(parse_unsigned(fields[1]).value_or(0), file.size());
     const std::string value(file.substr(offset, parse_unsigned(fields[2]).value_or(0)));
-    if (std::ranges::count(spellings_, value, &Spelling::text) == 0) add(fields[0], value);
+    if (!contains(spellings_, value, &Spelling::text)) add(fields[0], value);
   }
 }
 

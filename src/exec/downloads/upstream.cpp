@@ -18,7 +18,7 @@ constexpr std::uint64_t largest_page = std::uint64_t{32} << 20U;
 
 // What a mirror's URLs start with, and what the URLs that they stand in for start with.
 struct Renaming {
-  std::string stand_in;
+  std::string mirror_url;
   std::string prefix;
 };
 
@@ -26,9 +26,9 @@ struct Renaming {
 std::vector<Renaming> renamings_of(const fetch::Mirrors& mirrors, const std::string& url) {
   std::vector<Renaming> found;
   for (const fetch::Mirror& mirror : mirrors.list) {
-    for (const std::string& stand_in : mirror.urls) {
-      const std::string plain = http::redact(stand_in);
-      if (plain != mirror.place) found.push_back({.stand_in = plain, .prefix = mirror.place});
+    for (const std::string& mirror_url : mirror.urls) {
+      const std::string plain = http::redact(mirror_url);
+      if (plain != mirror.place) found.push_back({.mirror_url = plain, .prefix = mirror.place});
     }
   }
   std::ranges::stable_partition(found, [&](const Renaming& each) { return url.starts_with(each.prefix); });
@@ -43,7 +43,7 @@ std::optional<std::string> public_name_of(const http::Url& target, const std::ve
     return parsed && parsed->origin() == target.origin() && text.starts_with(start);
   };
   for (const Renaming& each : renamings) {
-    if (lies_under(each.stand_in)) return each.prefix + text.substr(each.stand_in.size());
+    if (lies_under(each.mirror_url)) return each.prefix + text.substr(each.mirror_url.size());
   }
   const bool is_mirrored = std::ranges::any_of(renamings, lies_under, &Renaming::prefix);
   return is_mirrored ? std::optional(text) : std::nullopt;

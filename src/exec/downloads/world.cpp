@@ -6,7 +6,7 @@
 
 namespace ww::downloads {
 
-World::World(const store::Store& store, fetch::Settings settings, bool is_frozen, Limits own_limits,
+World::World(const store::Store& store, fetch::FetcherSettings settings, bool is_frozen, Limits own_limits,
              PackageIndex own_index)
     : fetcher(store, fetch::for_scripts(std::move(settings))),
       frozen(is_frozen),

@@ -34,7 +34,7 @@ inline const std::string pip_input = "pip";
 class World {
  public:
   // `frozen` is --locked.
-  World(const store::Store& store, fetch::Settings settings, bool is_frozen, Limits own_limits,
+  World(const store::Store& store, fetch::FetcherSettings settings, bool is_frozen, Limits own_limits,
         PackageIndex own_index);
 
   bool may_ask() const { return !frozen && !fetcher.settings().offline; }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include <algorithm>
 #include <array>
 
 #include "core/base/file.h"
@@ -56,7 +55,7 @@ std::vector<std::string> Miss::name_parts() const {
   static const RE2 plain(R"((?:lib)?(.+?)(?:[-_]config|[-_]c|\+*[-_]?[\d.]+|\.h\w*|\++)*)", RE2::Latin1);
   std::vector<std::string> parts;
   const auto add = [&](const std::string& part) {
-    if (part.size() >= 3 && std::ranges::count(parts, part) == 0) parts.push_back(part);
+    if (part.size() >= 3 && !contains(parts, part)) parts.push_back(part);
   };
   for (const std::string& each : split(to_lower(name), '/')) {
     std::string part;

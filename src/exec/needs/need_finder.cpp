@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <ranges>
 
 #include "core/base/escapes.h"
@@ -21,9 +20,7 @@ constexpr std::size_t misses_kept = 100;
 constexpr int most_searches = 3;
 
 std::string names_of(const std::vector<const catalog::SystemPackage*>& found) {
-  std::vector<std::string> names;
-  for (const catalog::SystemPackage* listed : found) names.push_back(listed->package.name);
-  return join(names, ", ");
+  return join(transformed(found, [](const auto* listed) { return listed->package.name; }), ", ");
 }
 
 std::string learn_hint(lock::Adding adding) {
@@ -47,7 +44,7 @@ void NeedFinder::take_log(std::string_view piece) {
 }
 
 void NeedFinder::note(Found& found, const catalog::SystemPackage* listed) const {
-  if (listed != nullptr && !listed->package.is_in(*step_.variant) && std::ranges::count(found, listed) == 0)
+  if (listed != nullptr && !listed->package.is_in(*step_.variant) && !contains(found, listed))
     found.push_back(listed);
 }
 
@@ -110,7 +107,7 @@ void NeedFinder::answer_requests(engine::Result& result) const {
   std::vector<std::string> lines;
   for (const catalog::SystemPackage* listed : asked_for_) {
     engine::Need need{.package = listed->package.name, .is_tool = listed->package.is_tool};
-    if (step_.variant->ties_additions_to_commands && std::ranges::count(installed_, listed) > 0) {
+    if (step_.variant->ties_additions_to_commands && contains(installed_, listed)) {
       const lock::Key entry = catalog::entry_for_commands(*step_.variant);
       need.commands = entry.digest;
       need.architecture = entry.architecture;

@@ -7,8 +7,8 @@
 namespace ww::planner {
 namespace {
 
-engine::Result fetch_pinned(const Services& services, const engine::StepContext& context,
-                            const std::vector<lock::PinnedFile>& files, const PackageClient& client) {
+engine::Result fetch_pinned(const Services& services, const std::vector<lock::PinnedFile>& files,
+                            const PackageClient& client, const engine::StepContext& context) {
   constexpr unsigned downloads_at_once = 4;
   const fetch::Observer observer = downloads::observe_download(context);
   std::vector<std::optional<fetch::Fetched>> found(files.size());
@@ -53,16 +53,13 @@ void refuse_if_offline(const Services& services, const std::string& what) {
               "run `wheelworks fetch` while online, or give --mirrors a folder made by `mirrors export`");
 }
 
-std::shared_ptr<const engine::Operation> fetch_pinned_operation(const Services& services, std::string kind,
-                                                                std::vector<lock::PinnedFile> files,
-                                                                PackageClient client) {
+engine::OperationPtr fetch_pinned_operation(const Services& services, std::string kind,
+                                            std::vector<lock::PinnedFile> files, PackageClient client) {
   engine::Settings settings;
   for (const lock::PinnedFile& file : files) settings["file " + file.file] = file.sha256.hex();
   return engine::make_operation(
       std::move(kind), std::move(settings),
-      [&services, files = std::move(files), client = std::move(client)](const engine::StepContext& context) {
-        return fetch_pinned(services, context, files, client);
-      },
+      std::bind_front(fetch_pinned, std::cref(services), std::move(files), std::move(client)),
       engine::downloads);
 }
 

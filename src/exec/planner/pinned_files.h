@@ -17,8 +17,7 @@ void refuse_if_offline(const Services& services, const std::string& what);
 // Brings these files into the store through a package manager. It gets them all at once, being slow to start.
 using PackageClient = std::function<void(const engine::StepContext&, const std::vector<lock::PinnedFile>&)>;
 // Its output holds the files by name. They come from the cache, the user's mirrors, or else the client.
-std::shared_ptr<const engine::Operation> fetch_pinned_operation(const Services& services, std::string kind,
-                                                                std::vector<lock::PinnedFile> files,
-                                                                PackageClient client);
+engine::OperationPtr fetch_pinned_operation(const Services& services, std::string kind,
+                                            std::vector<lock::PinnedFile> files, PackageClient client);
 
 }  // namespace ww::planner

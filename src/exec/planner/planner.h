@@ -4,7 +4,6 @@
 // then runs the queries, writes their answers into the lock and plans again, until none is left.
 #pragma once
 
-#include "core/base/error.h"
 #include "exec/planner/plan.h"
 #include "exec/planner/services.h"
 #include "exec/planner/unanswered.h"

@@ -25,32 +25,30 @@ store::Tree merge_inputs(const engine::StepContext& context, Clash clash) {
   return merged;
 }
 
-std::shared_ptr<const engine::Operation> merge_operation(Clash clash) {
+engine::OperationPtr merge_operation(Clash clash) {
   return engine::make_operation("merge",
                                 {{"on a clash", clash == Clash::is_error ? "fail" : "take the later"}},
                                 [clash](const engine::StepContext& context) -> engine::Result {
-                                  return {.output = context.store.put_tree(merge_inputs(context, clash))};
+                                  return context.result_of(merge_inputs(context, clash));
                                 });
 }
 
-std::shared_ptr<const engine::Operation> subtree_operation(const std::string& folder) {
+engine::OperationPtr subtree_operation(const std::string& folder) {
   return engine::make_operation(
       "subtree", {{"folder", folder}}, [folder](const engine::StepContext& context) {
-        return engine::Result{
-            .output = context.store.put_tree(merge_inputs(context, Clash::is_error).subtree(folder))};
+        return context.result_of(merge_inputs(context, Clash::is_error).subtree(folder));
       });
 }
 
-std::shared_ptr<const engine::Operation> graft_operation(const std::string& folder) {
+engine::OperationPtr graft_operation(const std::string& folder) {
   return engine::make_operation("graft", {{"folder", folder}}, [folder](const engine::StepContext& context) {
     store::Tree tree;
     tree.graft(folder, context.input(context.inputs.begin()->first));
-    return engine::Result{.output = context.store.put_tree(tree), .changed = false};
+    return context.result_of(tree, false);
   });
 }
 
-std::shared_ptr<const engine::Operation> failing_operation(const std::string& message,
-                                                           const std::string& hint) {
+engine::OperationPtr failing_operation(const std::string& message, const std::string& hint) {
   return engine::make_operation(
       "fail", {{"message", message}},
       [=](const engine::StepContext&) -> engine::Result { throw Error(Fault::step, message, hint); });
@@ -71,16 +69,11 @@ std::map<std::string, store::Blob> wheels_in(const store::Tree& tree) {
   return wheels;
 }
 
-namespace {
-
 constexpr const char* answer_name = "answer";
-
-}  // namespace
 
 engine::Result answer(const store::Store& store, const lock::Entry& entry) {
   store::Tree tree;
-  tree.add(answer_name,
-           store::TreeEntry::file(store.put_bytes(lock::format_lock({.entries = {{lock::Key{}, entry}}}))));
+  tree.add(answer_name, store.put_entry(lock::format_lock({.entries = {{lock::Key{}, entry}}})));
   return {.output = store.put_tree(tree)};
 }
 

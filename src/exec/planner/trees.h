@@ -13,16 +13,15 @@ enum class Clash : std::uint8_t {
 
 // The union of all inputs.
 store::Tree merge_inputs(const engine::StepContext& context, Clash clash);
-std::shared_ptr<const engine::Operation> merge_operation(Clash clash);
+engine::OperationPtr merge_operation(Clash clash);
 
 // What lies below `folder` in its one input.
-std::shared_ptr<const engine::Operation> subtree_operation(const std::string& folder);
+engine::OperationPtr subtree_operation(const std::string& folder);
 // The reverse: its one input, put below `folder`.
-std::shared_ptr<const engine::Operation> graft_operation(const std::string& folder);
+engine::OperationPtr graft_operation(const std::string& folder);
 
 // Fails with this message: for a fault that planning finds in one target, while the others can go on.
-std::shared_ptr<const engine::Operation> failing_operation(const std::string& message,
-                                                           const std::string& hint);
+engine::OperationPtr failing_operation(const std::string& message, const std::string& hint);
 
 // Throws Fault::step unless the source has this folder.
 void require_subdir(const store::Tree& source, const std::string& subdir);

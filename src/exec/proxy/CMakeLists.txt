@@ -1,4 +1,3 @@
-find_package(OpenSSL REQUIRED)
 find_path(BEAST_INCLUDE_DIR boost/beast/http/parser.hpp REQUIRED)
 ww_library(proxy USES http sandbox PRIVATE OpenSSL::SSL EMBED src/exec/proxy/helpers/*.sh)
 target_include_directories(ww_proxy SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})

@@ -125,10 +125,10 @@ class Conversation {
     if (raw.method != "GET" && raw.method != "HEAD" && raw.method != "POST")
       return refuse(405, fmt::format("only reading requests pass, not {} {}", raw.method,
                                      http::redact(url->without_login)));
-    const Request request{.is_post = raw.method == "POST",
-                          .url = std::move(*url),
-                          .headers = std::move(raw.headers),
-                          .body = std::move(raw.body)};
+    const IncomingRequest request{.is_post = raw.method == "POST",
+                                  .url = std::move(*url),
+                                  .headers = std::move(raw.headers),
+                                  .body = std::move(raw.body)};
     // curl waits without a sign of life, and would show it to its script as the first line of the head.
     const bool is_curl = http::header_of(request.headers, "user-agent").starts_with("curl/");
     std::future<Reply> reply = std::async(std::launch::async, handler_, std::cref(request));

@@ -7,7 +7,7 @@
 namespace ww::proxy {
 
 // A GET, which a HEAD is passed on as, or a POST.
-struct Request {
+struct IncomingRequest {
   bool is_post = false;
   http::Url url;  // its path has no "." or ".." part in any spelling
   http::Headers headers;
@@ -30,6 +30,6 @@ struct Reply {
 };
 
 // Called from several threads, and may take long.
-using Handler = std::function<Reply(const Request&)>;
+using Handler = std::function<Reply(const IncomingRequest&)>;
 
 }  // namespace ww::proxy

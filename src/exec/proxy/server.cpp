@@ -156,7 +156,7 @@ void Server::serve() {
   }
 }
 
-Reply Server::answer(const Request& request, const Connection& connection) {
+Reply Server::answer(const IncomingRequest& request, const Connection& connection) {
   answers_left_.acquire();
   const auto release = [](auto* answers) { answers->release(); };
   const std::unique_ptr<decltype(answers_left_), decltype(release)> turn(&answers_left_, release);
@@ -194,7 +194,9 @@ void Server::accept_client() {
   try {
     connections_.emplace_back(std::move(socket), [this](Connection& connection) {
       try {
-        converse(connection, [&](const Request& request) { return answer(request, connection); }, refused_);
+        converse(
+            connection, [&](const IncomingRequest& request) { return answer(request, connection); },
+            refused_);
       } catch (const std::exception& error) {
         refused_(error.what());
       }

@@ -17,7 +17,7 @@ class Server {
   using Refused = std::function<void(const std::string& reason)>;
 
   // A Handler that also learns when the server stops.
-  using Answer = std::function<Reply(const Request&, const Cancellation&)>;
+  using Answer = std::function<Reply(const IncomingRequest&, const Cancellation&)>;
 
   // Makes the Unix socket `folder`/socket.
   Server(const fs::path& folder, Answer answer, Refused refused);
@@ -35,7 +35,7 @@ class Server {
   bool has_room() const;
   Connection* longest_idle();
   void accept_client();
-  Reply answer(const Request& request, const Connection& connection);
+  Reply answer(const IncomingRequest& request, const Connection& connection);
 
   Answer answer_;
   Refused refused_;

@@ -1,3 +1,2 @@
-find_package(nlohmann_json REQUIRED)
 ww_library(sandbox USES base store archive elf PRIVATE nlohmann_json::nlohmann_json
   EMBED src/exec/sandbox/helpers/*.sh)

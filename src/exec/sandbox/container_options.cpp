@@ -23,7 +23,7 @@ void put_first(store::Tree& root, const std::string& path, const std::string& li
                const store::Store& store) {
   const store::TreeEntry* entry = root.find(path);
   const std::string rest = entry != nullptr && entry->is_file() ? store.read_blob(entry->blob.digest) : "";
-  root.add(path, store::TreeEntry::file(store.put_bytes(line + rest)));
+  root.add(path, store.put_entry(line + rest));
 }
 
 }  // namespace
@@ -62,8 +62,7 @@ std::string start_script(const Command& command, ContainerUser user, bool intera
   for (const auto& [name, value] : env) script += fmt::format("export {}\n", shell_quote(name + '=' + value));
   script += "set --";
   for (const std::string& word : command.argv) script += ' ' + shell_quote(word);
-  // Standard input ends when we die, even by SIGKILL.
-  if (!interactive) script += "\nexec 3<&0 </dev/null 2>&1\n(read -r _ <&3; kill -9 -1) &\nexec 3<&-";
+  if (!interactive) script += fmt::format("\n{}", embedded_files().at("end_with_input.sh"));
   return fmt::format("{}\n{}\n", script, embedded_files().at("run_as_child.sh"));
 }
 

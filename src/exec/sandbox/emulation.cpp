@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/host.h"
+#include "core/base/lines.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
 #include "exec/sandbox/embedded.h"
@@ -27,8 +28,7 @@ bool host_emulates(const std::string& architecture) {
   const std::string entry =
       read_file_if_present(fs::path(formats_folder) / qemu_for(architecture)).value_or("");
   const auto flags = split_once(entry, "flags:");
-  return entry.starts_with("enabled") && flags &&
-         contains(flags->second.substr(0, flags->second.find('\n')), "F");
+  return entry.starts_with("enabled") && flags && contains(first_line(flags->second), "F");
 }
 
 // Matches the executables and shared objects of the machine, by the first 20 bytes of their header.

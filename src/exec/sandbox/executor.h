@@ -1,7 +1,6 @@
 // Running one command in isolation. An executor sees only the Command, and knows nothing of steps or keys.
 #pragma once
 
-#include <memory>
 #include <set>
 
 #include "core/base/process.h"

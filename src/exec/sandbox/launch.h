@@ -1,7 +1,6 @@
 // The parts of starting and ending a command in a sandbox that all engines share.
 #pragma once
 
-#include "core/base/lists.h"
 #include "exec/sandbox/executor.h"
 
 namespace ww::sandbox {

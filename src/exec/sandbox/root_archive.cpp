@@ -23,10 +23,10 @@ void write_root_archive(const store::Tree& root, const store::Store& store, cons
 }
 
 store::Tree read_root_archive(const fs::path& file, const store::Store& store, const Cancellation& cancel) {
-  using Kind = archive::Entry::Kind;
+  using Kind = archive::ArchiveEntry::Kind;
   store::Tree root;
   archive::Reader reader(file, {.bytes = std::uint64_t{1} << 40U}, cancel);
-  while (const std::optional<archive::Entry> entry = reader.next()) {
+  while (const std::optional<archive::ArchiveEntry> entry = reader.next()) {
     if (entry->path.empty()) continue;
     if (entry->kind == Kind::folder) root.add(entry->path, TreeEntry::folder());
     if (entry->kind == Kind::symlink) root.add(entry->path, TreeEntry::symlink(entry->target));

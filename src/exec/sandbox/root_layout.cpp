@@ -12,7 +12,7 @@ namespace {
 using store::TreeEntry;
 
 void put_text(store::Tree& root, const store::Store& store, const std::string& path, std::string_view text) {
-  root.add(path.substr(1), TreeEntry::file(store.put_bytes(text)));
+  root.add(path.substr(1), store.put_entry(text));
 }
 
 void ensure_account(store::Tree& root, const store::Store& store, const std::string& path,

@@ -97,7 +97,7 @@ Digest probe_root(const store::Store& store, const std::string& architecture) {
   for (const Machine& machine : machines) {
     if (machine.architecture != architecture) continue;
     store::Tree root;
-    root.add("bin/sh", store::TreeEntry::file(store.put_bytes(smallest_program(machine)), true));
+    root.add("bin/sh", store.put_entry(smallest_program(machine), true));
     prepare_root(root, store);
     return store.put_tree(root);
   }

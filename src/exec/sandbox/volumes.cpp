@@ -7,7 +7,6 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "exec/sandbox/launch.h"
 
 namespace ww::sandbox {
 namespace {

@@ -1,3 +1,2 @@
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 ww_library(script USES compiler_cache needs planner wheel PRIVATE PkgConfig::re2
   EMBED src/exec/script/helpers/crash_stack.c src/exec/script/helpers/*.sh)

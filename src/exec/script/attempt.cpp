@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 
 #include "core/base/open_watch.h"
 #include "core/base/stop_scope.h"
@@ -58,8 +57,7 @@ engine::Result with_downloads_noted(engine::Result result, const ScriptSpec& spe
       is_proxied(spec.network) && std::ranges::any_of(spec.pins.of_recipe->all().entries, is_source);
   if (spec.network != Network::host && !got_a_file) return result;
   store::Tree output = store.read_tree(result.output);
-  output.add(notes_in_output(spec) + '/' + wheel::downloaded_mark,
-             store::TreeEntry::file(store.put_bytes("")));
+  output.add(notes_in_output(spec) + '/' + wheel::downloaded_mark, store.put_entry(""));
   result.output = store.put_tree(output);
   return result;
 }

@@ -56,10 +56,8 @@ void keep_left_libraries(store::Tree& output, wheel::LibraryView view,
                          const std::vector<std::string>& transient, const fs::path& cwd,
                          const store::Store& store) {
   std::vector<std::string> folders;
-  if (const store::TreeEntry* file = output.find(library_path_file); file != nullptr && file->is_file()) {
-    for (const std::string& folder : split(trim(store.read_blob(file->blob.digest)), ':')) {
-      if (!folder.empty()) folders.push_back((cwd / folder).lexically_normal());
-    }
+  for (const std::string& folder : split(trim(store.text_of(output.find_file(library_path_file))), ':')) {
+    if (!folder.empty()) folders.push_back((cwd / folder).lexically_normal());
   }
   view.library_path.assign(folders.begin(), folders.end());
   LibrarySearch search(view, transient, store);
@@ -77,7 +75,7 @@ void keep_left_libraries(store::Tree& output, wheel::LibraryView view,
   output.erase(left_folder);
   output.add(left_folder, store::TreeEntry::folder());
   output.graft(left_folder, search.found());
-  output.add(library_path_file, store::TreeEntry::file(store.put_bytes(join(folders, ":"))));
+  output.add(library_path_file, store.put_entry(join(folders, ":")));
 }
 
 }  // namespace ww::script

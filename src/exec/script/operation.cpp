@@ -104,8 +104,7 @@ engine::Result ScriptOperation::dispatch(const engine::StepContext& context) con
   result.rescued = result.rescued || fetched.rescued;
   const Fault fault = result.failure.value_or(engine::Failure{}).fault;
   if (fault != Fault::input && fault != Fault::unreachable) return result;
-  context.emit(engine::Notice{.step = context.info.name,
-                              .text = "it needs a download that its node was not given, so it runs here"});
+  context.tell("it needs a download that its node was not given, so it runs here");
   return run_in_sandbox(spec_, context, services_.executor(), services_.world);
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/host.h"
 #include "exec/needs/stand_ins.h"
 #include "exec/planner/trees.h"
@@ -22,7 +20,7 @@ std::vector<lock::PinnedFile> former_requirements(const planner::Planner& planne
     const lock::Entry* present = planner.pinned().find(key);
     if (key.purpose != purpose || (present != nullptr && present->asked == entry.asked)) continue;
     for (const lock::PinnedFile& file : entry.files) {
-      if (std::ranges::count(files, file) == 0) files.push_back(file);
+      if (!contains(files, file)) files.push_back(file);
     }
   }
   return files;
@@ -112,8 +110,7 @@ void ScriptStep::apply(const recipe::StepOptions& options, const recipe::Variabl
   exports_folders_ = options.exports_folders;
   spec.secrets = options.secrets;
   for (const std::string& name : options.caches) {
-    if (std::find(spec.caches.begin(), spec.caches.end(), name) == spec.caches.end())
-      spec.caches.push_back(name);
+    if (!contains(spec.caches, name)) spec.caches.push_back(name);
   }
   if (!spec.caches.empty()) spec.env["CACHES"] = paths::caches;
   spec.timeout = options.timeout;

@@ -317,7 +317,7 @@ store::Tree Workspace::take_traces(const Digest& root) const {
       if (after.find(path) == nullptr) removed += path + '\0';
     }
   }
-  left.add(traces::removed, store::TreeEntry::file(store.put_bytes(removed)));
+  left.add(traces::removed, store.put_entry(removed));
   return left;
 }
 

@@ -1,2 +1,1 @@
-find_package(LibArchive REQUIRED)
 ww_library(archive USES base store zip PRIVATE LibArchive::LibArchive)

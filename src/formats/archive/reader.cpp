@@ -70,32 +70,32 @@ std::string clean_path(std::string_view written) {
   return join_names(parts, "/");
 }
 
-Entry::Kind kind_of(archive_entry* header) {
-  if (archive_entry_hardlink(header) != nullptr) return Entry::Kind::hard_link;
+ArchiveEntry::Kind kind_of(archive_entry* header) {
+  if (archive_entry_hardlink(header) != nullptr) return ArchiveEntry::Kind::hard_link;
   switch (archive_entry_filetype(header)) {
     case AE_IFREG:
-      return Entry::Kind::file;
+      return ArchiveEntry::Kind::file;
     case AE_IFDIR:
-      return Entry::Kind::folder;
+      return ArchiveEntry::Kind::folder;
     case AE_IFLNK:
-      return Entry::Kind::symlink;
+      return ArchiveEntry::Kind::symlink;
     default:
-      return Entry::Kind::special;
+      return ArchiveEntry::Kind::special;
   }
 }
 
-Entry describe(archive_entry* header) {
+ArchiveEntry describe(archive_entry* header) {
   const char* name = archive_entry_pathname(header);
   if (name == nullptr) throw Error(Fault::step, "an entry's name is not in the encoding that it declares");
-  Entry entry{.kind = kind_of(header),
-              .path = clean_path(name),
-              .absolute = *name == '/',
-              .executable = (archive_entry_perm(header) & 0111) != 0};
+  ArchiveEntry entry{.kind = kind_of(header),
+                     .path = clean_path(name),
+                     .absolute = *name == '/',
+                     .executable = (archive_entry_perm(header) & 0111) != 0};
   if (archive_entry_is_encrypted(header) != 0) {
     throw Error(Fault::step, fmt::format("'{}' is encrypted", entry.path));
   }
-  if (entry.kind == Entry::Kind::hard_link) entry.target = clean_path(archive_entry_hardlink(header));
-  if (entry.kind == Entry::Kind::symlink) {
+  if (entry.kind == ArchiveEntry::Kind::hard_link) entry.target = clean_path(archive_entry_hardlink(header));
+  if (entry.kind == ArchiveEntry::Kind::symlink) {
     const char* target = archive_entry_symlink(header);
     if (target == nullptr || *target == '\0') {
       throw Error(Fault::step, fmt::format("the symlink '{}' has no target", entry.path));
@@ -118,7 +118,7 @@ Reader::Reader(const fs::path& file, const Limits& limits, const Cancellation& c
   if (archive_read_open_fd(handle_.get(), file_.fd(), block_size) != ARCHIVE_OK) throw_damaged();
 }
 
-std::optional<Entry> Reader::next() {
+std::optional<ArchiveEntry> Reader::next() {
   cancel_.check();
   const NameLocale locale(is_zip_);
   archive_entry* header = nullptr;

@@ -15,7 +15,7 @@ struct Limits {
   std::uint64_t entries = 2'000'000;
 };
 
-struct Entry {
+struct ArchiveEntry {
   enum class Kind : std::uint8_t { file, folder, symlink, hard_link, special };
 
   Kind kind = Kind::file;
@@ -31,7 +31,7 @@ class Reader {
   Reader(const fs::path& file, const Limits& limits, const Cancellation& cancel);
 
   // Nothing after the last entry.
-  std::optional<Entry> next();
+  std::optional<ArchiveEntry> next();
   // Both take the content of the file that next() gave last.
   void read_into(const ByteSink& sink);
   store::Blob store_content(const store::Store& store);

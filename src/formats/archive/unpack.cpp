@@ -12,7 +12,7 @@ namespace {
 using store::Tree;
 using store::TreeEntry;
 
-TreeEntry linked_entry(const Tree& tree, const Entry& link) {
+TreeEntry linked_entry(const Tree& tree, const ArchiveEntry& link) {
   const TreeEntry* shared = tree.find(link.target);
   if (shared == nullptr || shared->is_folder()) {
     throw Error(Fault::step, fmt::format("'{}' is a hard link to '{}', which is not a file of the archive",
@@ -21,17 +21,17 @@ TreeEntry linked_entry(const Tree& tree, const Entry& link) {
   return *shared;
 }
 
-TreeEntry take_entry(const Entry& entry, Reader& reader, const Tree& tree, const store::Store& store) {
+TreeEntry take_entry(const ArchiveEntry& entry, Reader& reader, const Tree& tree, const store::Store& store) {
   switch (entry.kind) {
-    case Entry::Kind::file:
+    case ArchiveEntry::Kind::file:
       return TreeEntry::file(reader.store_content(store), entry.executable);
-    case Entry::Kind::folder:
+    case ArchiveEntry::Kind::folder:
       return TreeEntry::folder();
-    case Entry::Kind::symlink:
+    case ArchiveEntry::Kind::symlink:
       return TreeEntry::symlink(entry.target);
-    case Entry::Kind::hard_link:
+    case ArchiveEntry::Kind::hard_link:
       return linked_entry(tree, entry);
-    case Entry::Kind::special:
+    case ArchiveEntry::Kind::special:
       break;
   }
   throw Error(Fault::step, fmt::format("'{}' is a device, pipe or socket", entry.path));
@@ -44,7 +44,7 @@ Tree unpack(const fs::path& file, const store::Store& store, const Limits& limit
   Tree tree;
   Reader reader(file, limits, cancel);
   while (const auto entry = reader.next()) {
-    if (entry->path.empty() && entry->kind == Entry::Kind::folder) continue;
+    if (entry->path.empty() && entry->kind == ArchiveEntry::Kind::folder) continue;
     if (entry->path.empty()) throw Error(Fault::step, "an entry has no name");
     if (entry->absolute) throw Error(Fault::step, fmt::format("the path '/{}' is absolute", entry->path));
     tree.add(entry->path, take_entry(*entry, reader, tree, store));

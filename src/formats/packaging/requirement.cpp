@@ -61,8 +61,7 @@ class MarkerReader {
     }
     names_extra_ = true;
     const std::string name = value.substr(1, value.size() - 2);
-    const bool is_chosen =
-        std::ranges::count(extras_, normalize_project_name(name), normalize_project_name) > 0;
+    const bool is_chosen = contains(extras_, normalize_project_name(name), normalize_project_name);
     written_ += is_chosen ? "os_name " + relation + R"( "posix")" : "extra " + relation + " \"" + name + '"';
     return is_chosen == (relation == "==") ? Truth::yes : Truth::no;
   }
@@ -157,7 +156,7 @@ std::vector<std::string> with_own_extras(const std::string& name,
             const std::string wanted(trim(split_off_marker(line).first));
             const std::string separator = parts.url.empty() ? "; " : " ; ";
             const std::string whole = conditions.empty() ? line : wanted + separator + both;
-            if (followed.empty() || std::ranges::count(needed, whole) == 0) needed.push_back(whole);
+            if (followed.empty() || !contains(needed, whole)) needed.push_back(whole);
           } else if (!parts.extras.empty() && followed.insert(line).second) {
             add(parts.extras, both);
           }

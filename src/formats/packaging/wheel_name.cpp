@@ -76,7 +76,7 @@ std::vector<std::string> WheelName::expanded_tags() const {
 }
 
 bool WheelName::is_pure() const {
-  return std::ranges::count(platforms, "any") > 0;
+  return contains(platforms, "any");
 }
 
 bool WheelName::is_abi3() const {

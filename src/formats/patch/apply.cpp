@@ -156,7 +156,7 @@ class Patcher {
     } else {
       const bool executable =
           change.mode.empty() ? entry.kind == TreeEntry::Kind::executable : change.mode.ends_with("755");
-      tree_.add(to, TreeEntry::file(store_.put_bytes(content), executable));
+      tree_.add(to, store_.put_entry(content, executable));
     }
   }
 

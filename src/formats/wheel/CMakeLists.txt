@@ -1,4 +1,2 @@
-find_package(nlohmann_json REQUIRED)
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 ww_library(wheel USES elf packaging store zip PRIVATE nlohmann_json::nlohmann_json PkgConfig::re2
   EMBED src/formats/wheel/policy.txt src/formats/wheel/stable_abi.txt)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/base/error.h"
 #include "formats/wheel/checks.h"
 #include "formats/wheel/lfs.h"
 #include "formats/wheel/limits.h"
@@ -41,7 +40,7 @@ std::size_t lowest_provable_level(const Policy& policy, std::optional<unsigned> 
 Verdict judge(const Policy& policy, std::vector<Binary> binaries, const std::vector<Platform>& claims,
               const AuditOptions& options) {
   Verdict verdict{.findings = set_aside_foreign(binaries, policy.architecture, policy.libc)};
-  const bool runs_here = std::ranges::count(verdict.findings, Severity::error, &Finding::severity) == 0;
+  const bool runs_here = !contains(verdict.findings, Severity::error, &Finding::severity);
   const std::optional<unsigned> claim = claim_on(policy, claims);
   const std::vector<Limit> limits = find_limits(binaries, policy, options.exclude, options.allow);
   const std::size_t level = std::max(best_level(limits), lowest_provable_level(policy, claim));

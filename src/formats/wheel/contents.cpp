@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "formats/wheel/lfs.h"

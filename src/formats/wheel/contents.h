@@ -1,7 +1,6 @@
 // One pass over a wheel's members, which checks and hashes each and reads those that are ELF files.
 #pragma once
 
-#include "core/base/cancellation.h"
 #include "formats/elf/summary.h"
 #include "formats/wheel/wheel_file.h"
 

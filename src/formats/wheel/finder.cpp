@@ -1,6 +1,5 @@
 #include "formats/wheel/finder.h"
 
-#include "core/base/error.h"
 #include "core/base/text.h"
 #include "formats/wheel/install_path.h"
 #include "formats/wheel/links.h"

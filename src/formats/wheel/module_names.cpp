@@ -44,7 +44,7 @@ std::optional<ModuleFile> as_module_file(const Binary& binary) {
 
 // setuptools names a library for ctypes as it names a module. A wheel for no ABI may hold one.
 bool is_plain_library(const WheelName& name, const Binary& binary) {
-  return std::ranges::count(name.abis, "none") > 0 &&
+  return contains(name.abis, "none") &&
          std::ranges::none_of(binary.elf.python_exports, [](const std::string& symbol) {
            return symbol.starts_with("PyInit") || symbol.starts_with("PyModExport");
          });
@@ -103,7 +103,7 @@ std::optional<Finding> check_file(const WheelName& name, const ModuleFile& file,
   }
   if (file.is_stable()) return std::nullopt;
   const std::optional<Interpreter> builder = Interpreter::of_tag(built_for);
-  const bool suits_tags = std::ranges::count(name.abis, "none") + std::ranges::count(name.abis, file.abi) > 0;
+  const bool suits_tags = std::ranges::count(name.abis, "none") + contains(name.abis, file.abi);
   if (suits_tags && (!builder || looks_for(*builder, file))) return std::nullopt;
   const std::string expected = suits_tags ? std::string(built_for) : join(name.abis, ".");
   return wrong_python(
@@ -129,7 +129,7 @@ std::optional<Finding> check_module(const WheelFile& wheel, const std::vector<Mo
       "make the wheel's tag and the module's suffix agree");
   // A wheel for no ABI may hold the module in Python too, or once for each Python that its makers support.
   const bool is_deliberate = files.size() > 1 || wheel.find(first.module + ".py") != nullptr;
-  if (std::ranges::count(name.abis, "none") > 0 && is_deliberate) finding.severity = Severity::warning;
+  if (contains(name.abis, "none") && is_deliberate) finding.severity = Severity::warning;
   return finding;
 }
 

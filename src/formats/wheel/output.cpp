@@ -78,7 +78,7 @@ std::string Output::write_batch(const Batch& batch, zip::Writer& writer, const z
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return batch[i]->second.size; });
 
   std::vector<zip::Buffer> contents(batch.size());
-  std::vector<zip::Entry> entries(batch.size());
+  std::vector<zip::NewMember> entries(batch.size());
   std::vector<std::string> rows(batch.size());
   parallel_for(batch.size(), options.threads, [&](std::size_t turn) {
     const std::size_t i = order[turn];
@@ -101,7 +101,7 @@ void Output::write(const fs::path& path, const zip::WriterOptions& options) cons
   for (const Batch& batch : batches()) record += write_batch(batch, writer, options);
   const std::string record_path = dist_info_ + "RECORD";
   record += RecordRow{.path = record_path}.to_csv();
-  const zip::Entry last{.name = record_path, .content = record};
+  const zip::NewMember last{.name = record_path, .content = record};
   writer.add({&last, 1});
   writer.finish();
   draft.commit();

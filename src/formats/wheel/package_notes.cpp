@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "formats/packaging/metadata.h"
 #include "formats/wheel/licences.h"
@@ -25,7 +23,7 @@ std::vector<LibraryOrigin> notes_with(const LibraryView& view, const fs::path& p
   std::vector<LibraryOrigin> found;
   for (const std::string& package : view.list(prefix / notes_folder)) {
     const std::string about = view.read(prefix / notes_folder / package / "about").value_or("");
-    if (std::ranges::count(packaging::field_values(about, name), value) == 0) continue;
+    if (!contains(packaging::field_values(about, name), value)) continue;
     const auto field = [&](std::string_view each) { return join(packaging::field_values(about, each), ""); };
     LibraryOrigin& origin = found.emplace_back(
         LibraryOrigin{.name = field("Name"),
@@ -51,9 +49,9 @@ void add_note(store::Tree& tree, const PackageNote& note, const store::Store& st
   for (const std::string& file : note.files) about += fmt::format("File: {}\n", file);
   for (const std::string& stem : note.stems) about += fmt::format("Stem: {}\n", stem);
   const std::string folder = notes_folder + '/' + origin.name;
-  tree.add(folder + "/about", store::TreeEntry::file(store.put_bytes(about)));
+  tree.add(folder + "/about", store.put_entry(about));
   for (const LicenceFile& licence : origin.licences)
-    tree.add(folder + "/licenses/" + licence.name, store::TreeEntry::file(store.put_bytes(licence.content)));
+    tree.add(folder + "/licenses/" + licence.name, store.put_entry(licence.content));
 }
 
 std::vector<LicenceFile> noted_licences(const store::Tree& tree, const std::string& package,

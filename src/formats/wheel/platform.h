@@ -1,9 +1,7 @@
 // Tells which C library an ELF file is for, and which of its libraries are the loader and libpython.
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "formats/elf/summary.h"

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <limits>
 
 #include "core/base/text.h"
@@ -19,7 +18,7 @@ struct Row {
   std::vector<std::string> values;
 
   bool is_for(std::string_view architecture) const {
-    const auto lists = [&](const std::string& name) { return std::ranges::count(architectures, name) > 0; };
+    const auto lists = [&](const std::string& name) { return contains(architectures, name); };
     return lists(std::string(architecture)) || (lists("all") && !lists(fmt::format("-{}", architecture)));
   }
 };

@@ -36,7 +36,7 @@ bool is_chosen_by_rust(const Mark& mark, const Binary& binary) {
 bool is_needed_whole(const Binary& binary, const std::vector<Binary>& binaries) {
   return !binary.origin.empty() && !has_baseline_code(binary) &&
          std::ranges::any_of(binaries, [&](const Binary& other) {
-           return has_baseline_code(other) && std::ranges::count(other.elf.needed, binary.elf.soname) > 0;
+           return has_baseline_code(other) && contains(other.elf.needed, binary.elf.soname);
          });
 }
 

@@ -44,7 +44,7 @@ void throw_if_errors(const Findings& findings, std::string_view lead_in = {}) {
   for (const Finding& finding : findings) {
     if (finding.severity != Severity::error || ++count > most_errors_shown) continue;
     messages.push_back(finding.message);
-    if (std::ranges::count(hints, finding.hint) == 0) hints.push_back(finding.hint);
+    if (!contains(hints, finding.hint)) hints.push_back(finding.hint);
   }
   if (count == 0) return;
   if (count > most_errors_shown) messages.push_back(fmt::format("and {} more", count - most_errors_shown));
@@ -208,7 +208,7 @@ RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const 
   WheelName name = wheel.name();
   name.platforms = decision.platforms;
   RepairResult result{.path = out_dir / name.file_name(), .tag = decision.tag};
-  if (std::ranges::count(options.earlier_outputs, result.path) > 0) {
+  if (contains(options.earlier_outputs, result.path)) {
     throw Error(Fault::step, fmt::format("another wheel was already repaired to {}", result.path.native()),
                 "give only one of them, or repair them into different folders");
   }

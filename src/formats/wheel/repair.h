@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "core/base/cancellation.h"
 #include "formats/wheel/compiled_paths.h"
 #include "formats/wheel/library_view.h"
 

@@ -1,6 +1,5 @@
 #include "formats/wheel/rewrite_binaries.h"
 
-#include "core/base/error.h"
 #include "core/base/text.h"
 #include "formats/elf/strip.h"
 

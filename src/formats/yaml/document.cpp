@@ -68,7 +68,7 @@ bool is_safe_unquoted(std::string_view text) {
     return is_word(letter) || contains(" .-+=<>~!*@()", {&letter, 1});
   };
   return !text.empty() && is_word(text.front()) && text.back() != ' ' && to_lower(text) != "null" &&
-         std::all_of(text.begin(), text.end(), is_safe);
+         std::ranges::all_of(text, is_safe);
 }
 
 }  // namespace

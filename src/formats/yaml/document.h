@@ -21,7 +21,7 @@ inline constexpr std::size_t expanded_text = std::size_t{64} << 20U;
 
 struct Node {
   enum class Kind : std::uint8_t { null, scalar, list, mapping };
-  struct Entry {
+  struct KeyValue {
     const Node* key;  // a scalar
     const Node* value;
   };
@@ -29,7 +29,7 @@ struct Node {
   Kind kind = Kind::null;
   std::string text;  // of a null: "null" or "~" if it was spelt out
   std::vector<const Node*> items;
-  std::vector<Entry> entries;  // in the file's order, with `<<` merged in and no key twice
+  std::vector<KeyValue> entries;  // in the file's order, with `<<` merged in and no key twice
   Location where;
 };
 
@@ -60,6 +60,7 @@ class Document {
 std::string read_text(const fs::path& path, std::size_t size_limit = limits::file_size);
 
 // `text` as one scalar on one line that reads back the same, also inside [] or {}. Quoted only if need be.
+// yaml-cpp's emitter is not used, since it turns characters such as U+FDD0 and U+FFFE into U+FFFD.
 std::string quote(std::string_view text);
 
 }  // namespace ww::yaml

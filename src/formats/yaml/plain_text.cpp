@@ -103,7 +103,7 @@ Location location_at(const std::shared_ptr<const SourceText>& source, std::size_
   const std::string_view before = std::string_view(source->content).substr(0, offset);
   const std::size_t line_start = before.rfind('\n') + 1;
   return {.source = source,
-          .line = static_cast<int>(std::count(before.begin(), before.end(), '\n')) + 1,
+          .line = static_cast<int>(std::ranges::count(before, '\n')) + 1,
           .column = static_cast<int>(before.size() - line_start) + 1,
           .length = length};
 }

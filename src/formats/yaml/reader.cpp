@@ -168,7 +168,7 @@ Value Value::with_text(std::string text) const {
 
 Value Mapping::operator[](std::string_view key) const {
   if (value_.is_mapping()) {
-    for (const Node::Entry& entry : value_.node_->entries) {
+    for (const Node::KeyValue& entry : value_.node_->entries) {
       if (entry.key->text == key) return {entry.value, entry.key, *value_.diagnostics_};
     }
   }
@@ -201,7 +201,7 @@ std::optional<std::string> Mapping::one_of(const std::vector<std::string>& keys)
       found = key;
     }
   }
-  if (!found && std::none_of(keys.begin(), keys.end(), [this](const auto& key) { return can_lack(key); })) {
+  if (!found && std::ranges::none_of(keys, [this](const auto& key) { return can_lack(key); })) {
     value_.diagnostics_->add(value_.key_place(),
                              fmt::format("{} needs one of: {}", value_.subject(), listed(keys)));
   }

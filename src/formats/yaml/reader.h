@@ -42,6 +42,10 @@ class Value {
   // For messages: "`timeout`", or "the file".
   std::string subject() const;
   void fail(std::string message, std::string suggestion = {}) const;
+  // The same, but it points at the value's key.
+  void fail_key(std::string message, std::string suggestion = {}) const {
+    diagnostics_->add(key_place(), std::move(message), std::move(suggestion));
+  }
 
   std::optional<std::string> text() const;
   std::optional<std::string> choice(const std::vector<std::string>& choices) const;

@@ -167,7 +167,7 @@ void TreeBuilder::pair_up(Node& mapping) {
     }
   }
   for (const Node* other : merged) {
-    for (const Node::Entry& entry : other->entries) {
+    for (const Node::KeyValue& entry : other->entries) {
       if (keys.emplace(entry.key->text, entry.key).second) mapping.entries.push_back(entry);
     }
   }

@@ -1,4 +1,3 @@
-find_package(ZLIB REQUIRED)
 pkg_check_modules(LIBDEFLATE REQUIRED IMPORTED_TARGET libdeflate)
 ww_library(zip USES base PRIVATE PkgConfig::LIBDEFLATE ZLIB::ZLIB)
 

@@ -48,7 +48,7 @@ bool is_ascii(std::string_view name) {
 }  // namespace
 
 struct Writer::Piece {
-  const Entry* entry;
+  const NewMember* entry;
   std::string_view content;
   bool first;
   bool last;
@@ -60,10 +60,10 @@ struct Writer::Piece {
 Writer::Writer(File& file, const WriterOptions& options)
     : file_(file), options_(options), dos_time_(to_dos_time(options.file_time)) {}
 
-void Writer::add(std::span<const Entry> entries) {
+void Writer::add(std::span<const NewMember> entries) {
   std::vector<Piece> round;
   std::size_t round_size = 0;
-  for (const Entry& entry : entries) {
+  for (const NewMember& entry : entries) {
     if (!is_safe_name(entry.name)) {
       throw Error(Fault::step, fmt::format("\"{}\" cannot be the name of a file in a wheel", entry.name));
     }
@@ -96,7 +96,7 @@ void Writer::write_round(std::vector<Piece>& pieces) {
 
 void Writer::write_piece(const Piece& piece) {
   StopScope::check();
-  const Entry& entry = *piece.entry;
+  const NewMember& entry = *piece.entry;
   const Member* copied = entry.copy_of;
   std::string_view data = piece.is_stored() ? piece.content : piece.compressed;
   if (copied != nullptr) data = copied->data;

@@ -4,13 +4,12 @@
 
 #include <span>
 
-#include "core/base/cancellation.h"
 #include "formats/zip/format.h"
 #include "formats/zip/reader.h"
 
 namespace ww::zip {
 
-struct Entry {
+struct NewMember {
   std::string name;
   bool executable = false;
   std::string_view content;
@@ -31,7 +30,7 @@ class Writer {
   Writer(File& file, const WriterOptions& options);
 
   // Compresses the entries in parallel, and writes them in order.
-  void add(std::span<const Entry> entries);
+  void add(std::span<const NewMember> entries);
   void finish();
 
   // Whether `archive` has, byte for byte, the headers that a Writer gives these members of it in this order.

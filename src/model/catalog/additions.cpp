@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/error.h"
 #include "core/base/host.h"
 #include "core/base/text.h"
@@ -78,7 +76,7 @@ void apply_additions(lock::Answers& answers, recipe::Variant& variant) {
 }
 
 bool record_addition(lock::Lock& lock, const lock::Key& key, const Package& package) {
-  if (std::ranges::count(additions_in(lock, key), package) > 0) return false;
+  if (contains(additions_in(lock, key), package)) return false;
   lock::Entry& entry = lock.entries[key];
   entry.asked = {"as needed"};
   std::vector<std::string> items = package.specs;

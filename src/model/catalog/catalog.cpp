@@ -170,8 +170,7 @@ const SystemPackage* Catalog::by_system_name(const std::string& name) const {
 }
 
 const SystemPackage* Catalog::by_sign(const std::string& word) const {
-  return first_that(*this,
-                    [&](const SystemPackage& each) { return std::ranges::count(each.signs, word) > 0; });
+  return first_that(*this, [&](const SystemPackage& each) { return contains(each.signs, word); });
 }
 
 const SystemPackage* Catalog::by_standard_file(const std::string& file_name) const {

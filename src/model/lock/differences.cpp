@@ -37,8 +37,7 @@ std::vector<Difference> differences_between(const Lock& before, const Lock& afte
     }
     for (const PinnedFile& file : entry.files) {
       const auto earlier = std::ranges::find(old->files, file.name, &PinnedFile::name);
-      if (earlier == old->files.end() || *earlier == file ||
-          std::ranges::count(found, file.name, &Difference::package) > 0)
+      if (earlier == old->files.end() || *earlier == file || contains(found, file.name, &Difference::package))
         continue;
       found.push_back({.package = file.name,
                        .title = fmt::format("{} {} -> {}", file.name, earlier->version, file.version)});
@@ -50,13 +49,13 @@ std::vector<Difference> differences_between(const Lock& before, const Lock& afte
 Lock with_differences(Lock before, const Lock& after, const std::vector<Difference>& applied) {
   for (const auto& [key, entry] : after.entries) {
     Entry& mixed = before.entries.try_emplace(key, entry).first->second;
-    if (std::ranges::count(applied, key, &Difference::entry) > 0) mixed = entry;
+    if (contains(applied, key, &Difference::entry)) mixed = entry;
     if (applied.empty() || key.kind != Kind::requirements || mixed.asked != entry.asked) continue;
     for (const PinnedFile& file : entry.files) {
       const auto earlier = std::ranges::find(mixed.files, file.name, &PinnedFile::name);
       if (earlier == mixed.files.end()) {
         mixed.files.push_back(file);
-      } else if (std::ranges::count(applied, file.name, &Difference::package) > 0) {
+      } else if (contains(applied, file.name, &Difference::package)) {
         *earlier = file;
       }
     }

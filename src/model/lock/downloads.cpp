@@ -1,7 +1,5 @@
 #include "model/lock/downloads.h"
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "model/lock/entries.h"
 #include "net/http/client.h"
@@ -22,10 +20,6 @@ Key list_of(const std::string& step) {
 
 bool PinnedRefusal::is(const Entry& entry) {
   return http::means_not_found(PinnedResponse::status_of(entry));
-}
-
-Entry PinnedRefusal::entry() const {
-  return {.facts = {{"status", std::to_string(status)}}};
 }
 
 int PinnedResponse::status_of(const Entry& entry) {
@@ -170,7 +164,7 @@ void DownloadPins::drop(const std::map<std::string, std::vector<std::string>>& u
     if (list == all_.entries.end()) continue;
     std::set<Key>& kept = needed[list->first];
     for (const Key& key : list->second.downloads) {
-      if (all_.entries.contains(key) && std::ranges::count(names, key.name()) == 0) kept.insert(key);
+      if (all_.entries.contains(key) && !contains(names, key.name())) kept.insert(key);
     }
   }
   for (const auto& [list, kept] : needed) all_.entries[list].downloads = kept;

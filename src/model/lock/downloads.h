@@ -14,10 +14,7 @@ namespace ww::lock {
 
 // A definite "not found", so that a tool's own fallback takes the same path again.
 struct PinnedRefusal {
-  int status = 404;
-
   static bool is(const Entry& entry);
-  Entry entry() const;
 };
 
 // What a server answered to a request for a URL: a file, a redirect, a challenge to log in, or "not found".

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/base/error.h"
 #include "core/base/lists.h"
 #include "core/base/text.h"
 #include "formats/yaml/reader.h"

@@ -1,8 +1,6 @@
 // The recipes' locks over one run: read from their files, completed by answers, and written back.
 #pragma once
 
-#include <set>
-
 #include "model/lock/lock.h"
 #include "model/recipe/recipe.h"
 

@@ -70,13 +70,6 @@ bool evaluate(const Expression& expression, const Variables& variables) {
   return false;
 }
 
-bool mentions(const Expression& expression, std::string_view name) {
-  return std::any_of(expression.operands.begin(), expression.operands.end(),
-                     [name](const Template& each) { return each.uses(name); }) ||
-         std::any_of(expression.parts.begin(), expression.parts.end(),
-                     [name](const Expression& each) { return mentions(each, name); });
-}
-
 std::size_t token_length(std::string_view text) {
   constexpr std::string_view operators = "=!<>&|";
   if (text.front() == '\'' || text.front() == '"') {
@@ -210,10 +203,6 @@ Condition Condition::parse(std::string_view text, const Template::Lookup& lookup
 
 bool Condition::holds(const Variables& variables) const {
   return !expression_ || evaluate(*expression_, variables);
-}
-
-bool Condition::uses(std::string_view name) const {
-  return expression_ && mentions(*expression_, name);
 }
 
 }  // namespace ww::recipe

@@ -18,8 +18,6 @@ class Condition {
 
   bool is_always() const { return !expression_; }
   bool holds(const Variables& variables) const;
-  // Whether it needs this variable of the planner's.
-  bool uses(std::string_view name) const;
 
  private:
   std::shared_ptr<const Expression> expression_;

@@ -28,8 +28,7 @@ std::vector<std::string> label_words(const std::vector<yaml::Field>& fields) {
 std::string make_label(std::vector<std::string> words, std::size_t count) {
   words.resize(std::min(count, words.size()));
   std::string label = join(words, "-").substr(0, limits::name_length);
-  std::replace_if(
-      label.begin(), label.end(), [](char letter) { return !contains(name_letters, {&letter, 1}); }, '_');
+  std::ranges::replace_if(label, [](char letter) { return !contains(name_letters, {&letter, 1}); }, '_');
   if (label.find_first_of(".+-") == 0) label[0] = '_';
   return label;
 }
@@ -57,7 +56,7 @@ void assign_labels(std::vector<Record>& records, const std::vector<std::vector<s
   }
 }
 
-Record read_record(const yaml::Value& item, Diagnostics& diagnostics) {
+Record read_record(const yaml::Value& item) {
   static const std::set<std::string> sections{"python", "image", "tools",   "libraries", "build",
                                               "repair", "test",  "prepare", "arch"};
   Record record{.where = item.where()};
@@ -68,21 +67,19 @@ Record read_record(const yaml::Value& item, Diagnostics& diagnostics) {
       record.variables.push_back(field);
     }
   }
-  record.variables = declared_variables(std::move(record.variables), diagnostics);
+  record.variables = declared_variables(std::move(record.variables));
   return record;
 }
 
 }  // namespace
 
-std::vector<yaml::Field> declared_variables(std::vector<yaml::Field> fields, Diagnostics& diagnostics) {
+std::vector<yaml::Field> declared_variables(std::vector<yaml::Field> fields) {
   std::erase_if(fields, [&](const yaml::Field& field) {
     if (is_built_in_variable(field.name)) {
-      diagnostics.add(field.value.key_place(), fmt::format("`{}` is a built-in variable", field.name),
-                      "choose another name");
+      field.value.fail_key(fmt::format("`{}` is a built-in variable", field.name), "choose another name");
     } else if (!is_variable_name(field.name)) {
-      diagnostics.add(field.value.key_place(),
-                      fmt::format("`{}` cannot be the name of a variable", field.name),
-                      "use letters, digits and _, with no digit first");
+      field.value.fail_key(fmt::format("`{}` cannot be the name of a variable", field.name),
+                           "use letters, digits and _, with no digit first");
     } else {
       return false;
     }
@@ -109,7 +106,7 @@ std::vector<Record> read_matrix(const yaml::Value& matrix, Diagnostics& diagnost
       item.fail("a matrix record is a mapping of variables", "write it as `{name: value}`");
       continue;
     }
-    records.push_back(read_record(item, diagnostics));
+    records.push_back(read_record(item));
     words.push_back(label_words(item.fields()));
   }
   assign_labels(records, words, diagnostics);

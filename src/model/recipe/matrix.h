@@ -15,7 +15,7 @@ struct Record {
 };
 
 // Leaves out, and reports, those with a name that a variable cannot have.
-std::vector<yaml::Field> declared_variables(std::vector<yaml::Field> fields, Diagnostics& diagnostics);
+std::vector<yaml::Field> declared_variables(std::vector<yaml::Field> fields);
 
 // Without a matrix: one record, with no label and no variables.
 std::vector<Record> read_matrix(const yaml::Value& matrix, Diagnostics& diagnostics);

@@ -1,8 +1,6 @@
 // The keys that every kind of step takes.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "model/recipe/sections.h"
 
 #include "model/recipe/cibuildwheel_settings.h"
@@ -14,9 +12,8 @@ std::map<std::string, Template> read_env(ValueReader& reader, const yaml::Value&
   std::map<std::string, Template> env;
   for (const auto& [name, item] : value.fields()) {
     if (!is_variable_name(name)) {
-      reader.diagnostics().add(item.key_place(),
-                               fmt::format("`{}` cannot be the name of an environment variable", name),
-                               "write `NAME: value`, with letters, digits and _ in the name");
+      item.fail_key(fmt::format("`{}` cannot be the name of an environment variable", name),
+                    "write `NAME: value`, with letters, digits and _ in the name");
       continue;
     }
     env.emplace(name, reader.text(item, scope));
@@ -24,15 +21,9 @@ std::map<std::string, Template> read_env(ValueReader& reader, const yaml::Value&
   return env;
 }
 
-std::vector<std::string> sorted_set(std::vector<std::string> names) {
-  std::sort(names.begin(), names.end());
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  return names;
-}
-
 std::vector<std::string> read_secrets(ValueReader& reader, const yaml::Value& value,
                                       const std::map<std::string, Template>& env) {
-  std::vector<std::string> names;
+  std::set<std::string> names;
   for (const yaml::Value& item : value.list()) {
     const auto name = reader.line(item);
     if (!name) continue;
@@ -41,20 +32,18 @@ std::vector<std::string> read_secrets(ValueReader& reader, const yaml::Value& va
     } else if (env.contains(*name)) {
       item.fail(fmt::format("`{}` is both a secret and in `env`", *name), "remove one of them");
     }
-    names.push_back(*name);
+    names.insert(*name);
   }
-  return sorted_set(std::move(names));
+  return {names.begin(), names.end()};
 }
 
 std::vector<std::string> read_caches(ValueReader& reader, const yaml::Value& value) {
-  std::vector<std::string> names;
-  for (const yaml::Value& item : value.list()) {
-    const auto name = reader.line(item);
-    if (!name) continue;
-    reader.check_name(*name, item.where(), "cache");
-    names.push_back(*name);
+  std::set<std::string> names;
+  for (const auto& [name, where] : reader.located_lines(value)) {
+    reader.check_name(name, where, "cache");
+    names.insert(name);
   }
-  return sorted_set(std::move(names));
+  return {names.begin(), names.end()};
 }
 
 std::optional<Seconds> read_timeout(ValueReader& reader, const yaml::Value& value) {
@@ -75,13 +64,11 @@ std::optional<Quarantine> read_quarantine(ValueReader& reader, const yaml::Value
 
 }  // namespace
 
-void require_partner(ValueReader& reader, const yaml::Mapping& section, const Keys& keys,
-                     std::string_view partner) {
+void require_partner(const yaml::Mapping& section, const Keys& keys, std::string_view partner) {
   if (section[partner]) return;
   for (const std::string_view key : keys) {
     if (!section[key]) continue;
-    reader.diagnostics().add(
-        section[key].key_place(),
+    section[key].fail_key(
         fmt::format("`{}` in {} has no effect without `{}`", key, section.value().subject(), partner),
         fmt::format("add `{}`, or remove `{}`", partner, key));
   }

@@ -80,15 +80,13 @@ GitSource read_git(ValueReader& reader, const yaml::Mapping& section) {
   return git;
 }
 
-void refuse_keys_of_other_kinds(const yaml::Mapping& section, std::string_view kind,
-                                Diagnostics& diagnostics) {
+void refuse_keys_of_other_kinds(const yaml::Mapping& section, std::string_view kind) {
   using Owned = std::pair<std::string_view, std::string_view>;
   for (const auto& [key, owner] :
        {Owned{"sha256", "url"}, Owned{"name", "url"}, Owned{"ref", "git"}, Owned{"submodules", "git"},
         Owned{"include", "path"}, Owned{"like_published", "pypi"}}) {
     if (!section[key] || kind == owner) continue;
-    diagnostics.add(section[key].key_place(),
-                    fmt::format("`{}` goes with `{}`, not with `{}`", key, owner, kind), "remove it");
+    section[key].fail_key(fmt::format("`{}` goes with `{}`, not with `{}`", key, owner, kind), "remove it");
   }
 }
 
@@ -133,7 +131,7 @@ std::optional<Source> read_source(ValueReader& reader, const yaml::Value& value,
       value.mapping({"pypi", "url", "git", "path", "sha256", "name", "ref", "submodules", "subdir", "include",
                      "exclude", "history", "patches", "version", "like_published"});
   const auto kind = section.one_of({"pypi", "url", "git", "path"});
-  if (kind) refuse_keys_of_other_kinds(section, *kind, reader.diagnostics());
+  if (kind) refuse_keys_of_other_kinds(section, *kind);
   if (kind == "pypi")
     source.origin =
         PypiSource{.requirement = reader.line(section["pypi"]).value_or(""),

@@ -12,12 +12,9 @@ namespace {
 constexpr const char* all_wheels = "wheels";
 
 std::vector<Located> read_needs(ValueReader& reader, const yaml::Value& value) {
-  std::vector<Located> needs;
+  std::vector<Located> needs = reader.located_lines(value);
   std::unordered_set<std::string> seen;
-  for (const yaml::Value& item : value.list()) {
-    auto need = reader.located(item);
-    if (need && seen.insert(need->text).second) needs.push_back(std::move(*need));
-  }
+  std::erase_if(needs, [&](const Located& need) { return !seen.insert(need.text).second; });
   return needs;
 }
 
@@ -33,12 +30,11 @@ std::vector<Item> arrange(std::vector<Item> items, const std::vector<Dependent>&
   return result;
 }
 
-void refuse_build_keys(ValueReader& reader, const yaml::Mapping& section) {
+void refuse_build_keys(const yaml::Mapping& section) {
   for (const std::string_view key : with_option_keys({"source", "license_files"})) {
     if (key == "when" || !section[key]) continue;
-    reader.diagnostics().add(section[key].key_place(),
-                             fmt::format("`{}` has no effect on a ready-built `package`", key),
-                             "remove it, or build the library with `source` and `run`");
+    section[key].fail_key(fmt::format("`{}` has no effect on a ready-built `package`", key),
+                          "remove it, or build the library with `source` and `run`");
   }
 }
 
@@ -60,11 +56,11 @@ Library read_library(ValueReader& reader, const yaml::Field& field, const yaml::
                      AllowedNames scope) {
   Library library{.name = field.name, .where = field.value.key_place()};
   reader.check_name(library.name, library.where, "library");
-  if (section.one_of({"run", "package"}) == "package") refuse_build_keys(reader, section);
+  if (section.one_of({"run", "package"}) == "package") refuse_build_keys(section);
   library.packages = reader.lines(section["package"]);
   if (section["package"] && section["package"].list().empty())
     section["package"].fail("`package` names no package", "give a conda-forge package, such as `libffi=3.4`");
-  require_partner(reader, section, {"without"}, "package");
+  require_partner(section, {"without"}, "package");
   library.without = reader.lines(section["without"]);
   library.source = read_source(reader, section["source"], scope);
   scope = with_commit_of(library.source, scope);
@@ -75,11 +71,10 @@ Library read_library(ValueReader& reader, const yaml::Field& field, const yaml::
   return library;
 }
 
-void refuse_python_keys(ValueReader& reader, const yaml::Mapping& section) {
+void refuse_python_keys(const yaml::Mapping& section) {
   for (const char* key : {"python", "requires", "constraints"}) {
     if (!section[key]) continue;
-    reader.diagnostics().add(section[key].key_place(),
-                             fmt::format("`{}` needs a step that has a Python", key), "add `each: python`");
+    section[key].fail_key(fmt::format("`{}` needs a step that has a Python", key), "add `each: python`");
   }
 }
 
@@ -94,7 +89,7 @@ Step read_step(ValueReader& reader, const yaml::Field& field, const yaml::Mappin
   step.source = read_source(reader, section["source"], scope);
   step.each_python = section["each"].present();
   reader.filled(section["each"]).choice({"python"});
-  if (!step.each_python) refuse_python_keys(reader, section);
+  if (!step.each_python) refuse_python_keys(section);
   scope = with_commit_of(step.source, scope);
   scope.python = step.each_python;
   step.run = reader.script(section.required("run"), scope);

@@ -57,9 +57,8 @@ Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames sco
   build.before = reader.script(section["before"], scope);
   build.run = reader.script(section["run"], scope);
   if (section["run"] && !build.config_settings.empty()) {
-    reader.diagnostics().add(section["config_settings"].key_place(),
-                             "`config_settings` is for the build backend, which `run` replaces",
-                             "pass the settings in the script");
+    section["config_settings"].fail_key("`config_settings` is for the build backend, which `run` replaces",
+                                        "pass the settings in the script");
   }
   build.isolated = reader.filled(section["isolated"]).boolean();
   build.frontend = reader.filled(section["frontend"]).choice({"build", "pip", "uv"}).value_or(build.frontend);
@@ -79,7 +78,7 @@ Repair read_repair(ValueReader& reader, const yaml::Value& value, AllowedNames s
   const yaml::Mapping section =
       value.mapping(with_option_keys({"exclude", "strip", "allow_isa_extensions", "allow_executable_stack",
                                       "allow", "tag", "debug", "run", "requires", "constraints"}));
-  require_partner(reader, section, with_option_keys({"requires", "constraints"}), "run");
+  require_partner(section, with_option_keys({"requires", "constraints"}), "run");
   const StepOptions options = read_options(reader, section, scope);
   return {.exclude = reader.lines(section["exclude"]),
           .strip = reader.filled(section["strip"]).boolean().value_or(false),
@@ -141,10 +140,10 @@ std::optional<Publish> read_publish(ValueReader& reader, const yaml::Value& valu
   const yaml::Mapping section = value.mapping({"dir", "keep", "run", "requires", "constraints", "env", "when",
                                                "timeout", "idle_timeout", "retries", "secrets", "network"});
   if (!section["dir"] || !section["run"]) section.one_of({"dir", "run"});
-  if (section["run"]) require_partner(reader, section, {"keep"}, "dir");
+  if (section["run"]) require_partner(section, {"keep"}, "dir");
   if (section["dir"]) {
     require_partner(
-        reader, section,
+        section,
         {"requires", "constraints", "env", "timeout", "idle_timeout", "retries", "secrets", "network"},
         "run");
   }

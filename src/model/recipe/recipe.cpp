@@ -3,9 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <set>
-
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "model/recipe/cibuildwheel_settings.h"
@@ -23,7 +20,7 @@ Keys top_keys(const yaml::Node& root, bool takes_any) {
             "source",  "libraries", "build",        "repair", "test",  "steps",
             "publish", "prepare",   "cibuildwheel", "arch",   "sdist", "notify"};
   constexpr std::size_t most_keys = 100;
-  for (const yaml::Node::Entry& entry : root.entries) {
+  for (const yaml::Node::KeyValue& entry : root.entries) {
     const bool is_taken = takes_any || entry.key->text.starts_with("x-");
     if (is_taken && keys.size() < most_keys) keys.emplace_back(entry.key->text);
   }
@@ -37,7 +34,7 @@ class Loader {
         options_(options),
         diagnostics_(diagnostics),
         top_(yaml::Value(document, diagnostics).mapping(top_keys(document.root(), options.only_notify))),
-        variables_(declared_variables(top_["vars"].fields(), diagnostics)),
+        variables_(declared_variables(top_["vars"].fields())),
         records_(read_matrix(top_["matrix"], diagnostics)) {}
 
   void load() {
@@ -85,9 +82,9 @@ class Loader {
     for (const Record& record : records_) {
       for (const char* key : {"build", "repair", "test", "sdist"}) {
         if (!section(record, key) || is_misspelt) continue;
-        diagnostics_.add(section(record, key).key_place(),
-                         fmt::format("`{}` is for wheels, and there is no `source` to make them from", key),
-                         "add a top-level `source`, such as {path: .}");
+        section(record, key)
+            .fail_key(fmt::format("`{}` is for wheels, and there is no `source` to make them from", key),
+                      "add a top-level `source`, such as {path: .}");
         explained = true;
       }
     }
@@ -229,7 +226,7 @@ std::string package_of(const std::string& spec) {
 }
 
 bool names_package(const std::vector<std::string>& specs, const std::string& package) {
-  return std::ranges::count(specs, package, package_of) > 0;
+  return contains(specs, package, package_of);
 }
 
 Test Variant::test_for(const Variables& variables) const {

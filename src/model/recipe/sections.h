@@ -15,8 +15,7 @@ std::vector<Download> read_files(ValueReader& reader, const yaml::Value& value);
 AllowedNames with_commit_of(const std::optional<Source>& source, AllowedNames scope);
 
 // Reports each of `keys` that is there without `partner`.
-void require_partner(ValueReader& reader, const yaml::Mapping& section, const Keys& keys,
-                     std::string_view partner);
+void require_partner(const yaml::Mapping& section, const Keys& keys, std::string_view partner);
 
 Keys with_option_keys(Keys keys);
 StepOptions read_options(ValueReader& reader, const yaml::Mapping& section, AllowedNames scope);

@@ -37,8 +37,8 @@ constexpr std::array<PlannerVariable, 6> planner_variables{{
 }};
 
 const PlannerVariable* find_planner_variable(std::string_view name) {
-  const auto* const found = std::find_if(planner_variables.begin(), planner_variables.end(),
-                                         [name](const PlannerVariable& each) { return each.name == name; });
+  const auto* const found = std::ranges::find_if(
+      planner_variables, [name](const PlannerVariable& each) { return each.name == name; });
   return found == planner_variables.end() ? nullptr : found;
 }
 

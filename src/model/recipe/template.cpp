@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "model/recipe/expansion_limits.h"
@@ -43,10 +41,6 @@ void Template::append(const Template& other) {
   check_value_size(text_.size() + other.text_.size());
   for (const Hole& each : other.holes_) holes_.push_back({text_.size() + each.offset, each.name});
   text_ += other.text_;
-}
-
-bool Template::uses(std::string_view name) const {
-  return std::any_of(holes_.begin(), holes_.end(), [name](const Hole& each) { return each.name == name; });
 }
 
 std::string Template::expand(const Variables& variables) const {

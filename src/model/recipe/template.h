@@ -40,7 +40,6 @@ class Template {
   const std::string& text() const { return text_; }
   std::size_t size() const { return text_.size(); }
   bool empty() const { return text_.empty() && holes_.empty(); }
-  bool uses(std::string_view name) const;
   // Throws if `variables` lacks one that it uses.
   std::string expand(const Variables& variables) const;
 

@@ -70,12 +70,16 @@ std::optional<std::string> ValueReader::line(const yaml::Value& value) {
   return std::string(trim(*result));
 }
 
-std::vector<std::string> ValueReader::lines(const yaml::Value& value) {
-  std::vector<std::string> result;
+std::vector<Located> ValueReader::located_lines(const yaml::Value& value) {
+  std::vector<Located> result;
   for (const yaml::Value& item : value.list()) {
-    if (auto each = line(item)) result.push_back(std::move(*each));
+    if (auto each = located(item)) result.push_back(std::move(*each));
   }
   return result;
+}
+
+std::vector<std::string> ValueReader::lines(const yaml::Value& value) {
+  return transformed(located_lines(value), &Located::text);
 }
 
 std::optional<Located> ValueReader::located(const yaml::Value& value) {
@@ -86,11 +90,7 @@ std::optional<Located> ValueReader::located(const yaml::Value& value) {
 
 std::vector<Located> ValueReader::images(const yaml::Value& value) {
   if (is_empty_list(value)) value.fail("`image` names no image", "name one, or remove the key");
-  std::vector<Located> result;
-  for (const yaml::Value& item : value.list()) {
-    if (auto image = located(item)) result.push_back(std::move(*image));
-  }
-  return without_repeats(std::move(result));
+  return without_repeats(located_lines(value));
 }
 
 std::vector<Located> ValueReader::pythons(const yaml::Value& value) {

@@ -24,6 +24,8 @@ class ValueReader {
   std::optional<std::string> line(const yaml::Value& value);
   std::vector<std::string> lines(const yaml::Value& value);
   std::optional<Located> located(const yaml::Value& value);
+  // Each item of a list that is such a line.
+  std::vector<Located> located_lines(const yaml::Value& value);
   std::vector<Located> images(const yaml::Value& value);
   std::vector<Located> pythons(const yaml::Value& value);
   std::vector<Located> architectures(const yaml::Value& value);

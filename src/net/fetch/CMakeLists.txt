@@ -1,2 +1,1 @@
-find_package(ZLIB REQUIRED)
 ww_library(fetch USES base store http yaml archive PRIVATE ZLIB::ZLIB EMBED mirrors/*.yaml)

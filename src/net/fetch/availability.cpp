@@ -30,7 +30,7 @@ Holding ask_place(const std::string& place, const Fallback::Try& attempt, int re
 }
 
 std::vector<Holding> check_file(const Fetcher& fetcher, const Wanted& wanted, const Cancellation& cancel) {
-  const Settings& settings = fetcher.settings();
+  const FetcherSettings& settings = fetcher.settings();
   const Observer silent;
   std::vector<Holding> holdings;
   for (const Location& location : locations_of(wanted, settings.mirrors)) {

@@ -75,7 +75,7 @@ std::optional<Miss> Download::get_from(const Location& location) {
 Download::Transfer Download::transfer(const Location& location, const http::Response* refusal) {
   const bool by_url = location.key == Location::Key::url;
   Transfer transfer{.offset = draft_.size(), .keeps_encoding = by_url && wanted_.keeps_encoding};
-  http::Request request{.url = location.address, .may_leave_tls = wanted_.digest.has_value()};
+  http::OutgoingRequest request{.url = location.address, .may_leave_tls = wanted_.digest.has_value()};
   if (by_url) request.headers = wanted_.headers;
   if (const auto own = wanted_.logins.find(location.address); own != wanted_.logins.end())
     request.logins = own->second;

@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "core/base/error.h"
 #include "net/fetch/download.h"
 #include "net/fetch/known_urls.h"
 #include "net/http/netrc.h"
@@ -13,8 +10,8 @@
 namespace ww::fetch {
 namespace {
 
-http::Settings with_credentials(const Settings& settings) {
-  http::Settings http = settings.http;
+http::ClientSettings with_credentials(const FetcherSettings& settings) {
+  http::ClientSettings http = settings.http;
   http.credentials.insert(settings.mirrors.credentials.begin(), settings.mirrors.credentials.end());
   return http;
 }
@@ -114,7 +111,7 @@ class Search {
   void note_response(const Location& location) {
     const http::Response& response = download_.response();
     in_doubt_.insert(location.address);
-    const auto is_own = [&](const std::string& place) { return std::ranges::count(wanted_.urls, place) > 0; };
+    const auto is_own = [&](const std::string& place) { return contains(wanted_.urls, place); };
     // A bucket that may not be listed answers 403 for what it lacks, so such a mirror leaves the word to the
     // next place. After a login, the 403 may be about that.
     const bool has_no_say =
@@ -150,8 +147,8 @@ class Search {
     return "check the URL and the network, or name a place that has the file with --mirrors";
   }
 
-  const Settings& settings_;
-  const http::Settings& http_;
+  const FetcherSettings& settings_;
+  const http::ClientSettings& http_;
   const Wanted& wanted_;
   Download download_;
   Fallback fallback_;
@@ -164,7 +161,7 @@ class Search {
 
 }  // namespace
 
-Fetcher::Fetcher(const store::Store& store, Settings settings)
+Fetcher::Fetcher(const store::Store& store, FetcherSettings settings)
     : store_(store), settings_(std::move(settings)), client_(with_credentials(settings_)) {}
 
 Fetched Fetcher::fetch(const Wanted& wanted, const Observer& observer, const Cancellation& cancel) const {

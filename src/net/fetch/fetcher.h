@@ -12,10 +12,10 @@
 
 namespace ww::fetch {
 
-struct Settings {
+struct FetcherSettings {
   Mirrors mirrors;
   bool offline = false;  // only the cache and folder mirrors are read
-  http::Settings http;
+  http::ClientSettings http;
   int retries = 4;  // further tries of a location whose failure may pass
   archive::Limits unpack_limits;
 };
@@ -80,7 +80,7 @@ struct Shortfall {
 // One a run, shared by all threads.
 class Fetcher {
  public:
-  Fetcher(const store::Store& store, Settings settings);
+  Fetcher(const store::Store& store, FetcherSettings settings);
 
   // Throws Fault::unreachable, listing every location with its reason, if none gives the file.
   Fetched fetch(const Wanted& wanted, const Observer& observer, const Cancellation& cancel) const;
@@ -90,14 +90,14 @@ class Fetcher {
   std::optional<Fetched> find(const std::string& file, const Digest& digest, const Observer& observer,
                               const Cancellation& cancel) const;
 
-  const Settings& settings() const { return settings_; }
+  const FetcherSettings& settings() const { return settings_; }
   const store::Store& store() const { return store_; }
-  // For requests that are not downloads. The caller must heed Settings::offline.
+  // For requests that are not downloads. The caller must heed FetcherSettings::offline.
   const http::Client& client() const { return client_; }
 
  private:
   const store::Store& store_;
-  Settings settings_;
+  FetcherSettings settings_;
   http::Client client_;
 };
 

@@ -1,7 +1,5 @@
 #include "net/fetch/locations.h"
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "net/http/url.h"
 
@@ -41,10 +39,10 @@ bool ends_inside_host(const std::string& prefix, const std::string& url) {
 }
 
 // With the prefix ".../pub", a URL in ".../pub-old" would be looked for beside the mirror.
-bool leads_beside(const std::string& stand_in, const std::string& rest) {
-  if (stand_in.ends_with('/') || stand_in.ends_with(':')) return false;
+bool leads_beside(const std::string& mirror_url, const std::string& rest) {
+  if (mirror_url.ends_with('/') || mirror_url.ends_with(':')) return false;
   // The mirror may be a folder, or have another scheme, so only its last name is judged.
-  const std::string start = "http://mirror/" + escape_url(base_name(stand_in));
+  const std::string start = "http://mirror/" + escape_url(base_name(mirror_url));
   const std::optional<http::Url> url = http::Url::parse(start + rest);
   return !url || !http::UrlRange::below(start).value_or(http::UrlRange{}).covers(*url);
 }
@@ -53,9 +51,9 @@ void add_prefix(std::vector<Location>& found, const Wanted& wanted, const Mirror
   for (const std::string& url : wanted.urls) {
     if (!url.starts_with(mirror.place) || ends_inside_host(mirror.place, url)) continue;
     const std::string rest = url.substr(mirror.place.size());
-    for (const std::string& stand_in : mirror.urls) {
-      if (for_script && leads_beside(stand_in, rest)) continue;
-      found.push_back({.address = stand_in + rest, .mirror = http::redact(stand_in)});
+    for (const std::string& mirror_url : mirror.urls) {
+      if (for_script && leads_beside(mirror_url, rest)) continue;
+      found.push_back({.address = mirror_url + rest, .mirror = http::redact(mirror_url)});
     }
   }
 }
@@ -77,14 +75,13 @@ std::vector<Location> locations_of(const Wanted& wanted, const Mirrors& mirrors)
   for (Location& location : found) {
     // With no digest to check against, a name like "v1.0.tar.gz" is the weakest evidence.
     std::vector<Location>& group = wanted.digest || location.key == Key::url ? distinct : weak;
-    if (std::ranges::count(group, location.address, &Location::address) == 0)
-      group.push_back(std::move(location));
+    if (!contains(group, location.address, &Location::address)) group.push_back(std::move(location));
   }
   distinct.insert(distinct.end(), weak.begin(), weak.end());
   return distinct;
 }
 
-Settings for_scripts(Settings settings) {
+FetcherSettings for_scripts(FetcherSettings settings) {
   Mirrors& mirrors = settings.mirrors;
   mirrors.is_for_scripts = true;
   const std::set<http::UrlRange> named = mirrors.named_urls();
@@ -99,7 +96,7 @@ Settings for_scripts(Settings settings) {
   return settings;
 }
 
-std::string why_ruled_out(const Location& location, const Settings& settings) {
+std::string why_ruled_out(const Location& location, const FetcherSettings& settings) {
   if (location.is_local() || location.address.starts_with("file://")) return {};
   if (settings.offline) return "not asked, because of --offline";
   if (location.upstream && !settings.mirrors.upstream) return "not asked, because of `upstream: false`";

@@ -22,10 +22,10 @@ std::vector<Location> locations_of(const Wanted& wanted, const Mirrors& mirrors)
 
 // The settings for URLs that a script chose. Of private addresses they reach only the paths that the mirrors
 // name. A login for an origin goes only to the paths that are named there, if any are.
-Settings for_scripts(Settings settings);
+FetcherSettings for_scripts(FetcherSettings settings);
 
 // Why the settings forbid asking there; empty if they do not.
-std::string why_ruled_out(const Location& location, const Settings& settings);
+std::string why_ruled_out(const Location& location, const FetcherSettings& settings);
 
 // Stands for a URL in locks and keys. It tells URLs apart by their query, yet shows no secret.
 std::string url_identity(const std::string& url);

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "core/base/file.h"
 #include "net/http/client.h"
 
 namespace ww::fetch {

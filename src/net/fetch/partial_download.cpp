@@ -28,7 +28,7 @@ bool PartialDownload::looks_like_web_page() const {
   const std::string start = to_lower(trim(replace_all(start_, "\xEF\xBB\xBF", "")));
   constexpr std::array tags{"<!doctype html", "<html", "<head", "<body"};
   return start.starts_with('<') &&
-         std::any_of(tags.begin(), tags.end(), [&](const char* tag) { return contains(start, tag); });
+         std::ranges::any_of(tags, [&](const char* tag) { return contains(start, tag); });
 }
 
 bool PartialDownload::gunzip_into(PartialDownload& plain, std::uint64_t limit,

@@ -156,7 +156,7 @@ Refs refs_of(const Reader& git, const History& history) {
   for (const std::string& line :
        split_lines(git.read({"for-each-ref", "--format=%(objectname) %(refname:strip=2)", "refs/tags"}))) {
     const auto parts = split_once(line, " ");
-    if (parts && (!history.tags || std::ranges::count(*history.tags, parts->second) > 0))
+    if (parts && (!history.tags || contains(*history.tags, parts->second)))
       refs["refs/tags/" + std::string(parts->second)] = parts->first;
   }
   if (!history.branch.empty() && !history.commit.empty()) refs[history.branch] = history.commit;
@@ -249,7 +249,7 @@ store::Tree make_dot_git(const Reader& git, const History& history, const store:
 
   store::Tree tree;
   const auto add = [&](const std::string& name, const std::string& text) {
-    if (!text.empty()) tree.add(name, store::TreeEntry::file(store.put_bytes(text)));
+    if (!text.empty()) tree.add(name, store.put_entry(text));
   };
   add("HEAD", (history.branch.empty() ? history.commit : "ref: " + history.branch) + '\n');
   add("packed-refs", packed_refs);

@@ -8,7 +8,6 @@
 #include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "net/git/reader.h"
 #include "net/http/addresses.h"
 #include "net/http/hosts.h"
 #include "net/http/url.h"
@@ -146,7 +145,7 @@ std::optional<fetch::Miss> GitRemote::list_here(const std::string& pattern, Refs
 std::optional<fetch::Miss> GitRemote::follow_redirect(fetch::Miss otherwise) {
   const auto url = http::Url::parse(url_);
   if (!url) return otherwise;
-  http::Request request{.url = greeting_of(*url).without_login, .body_limit = 0};
+  http::OutgoingRequest request{.url = greeting_of(*url).without_login, .body_limit = 0};
   if (!authorization_.empty()) request.headers["authorization"] = authorization_;
   const http::Response response = fetcher_.client().send(request, cancel_);
   if (response.trouble != http::Trouble::none) {
@@ -203,7 +202,7 @@ std::optional<fetch::Miss> GitRemote::run(Arguments arguments, const Arguments& 
 }
 
 void GitRemote::configure_http(Environment& env, const http::Url& url) const {
-  const http::Settings& settings = fetcher_.client().settings();
+  const http::ClientSettings& settings = fetcher_.client().settings();
   configure(env, "http.lowSpeedLimit", "1");
   configure(env, "http.lowSpeedTime", fmt::format("{:.0f}", std::ceil(settings.idle_timeout.count())));
   if (const auto ca_file = http::chosen_ca_file(settings)) env.emplace("GIT_SSL_CAINFO", *ca_file);

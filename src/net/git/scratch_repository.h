@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/store/store.h"
-#include "net/git/reader.h"
 #include "net/git/refs.h"
 
 namespace ww::git {

@@ -1,9 +1,6 @@
 // Reads what a client asks of git-upload-pack, in any version of the protocol: see gitprotocol-v2(5).
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "net/git/refs.h"
 
 namespace ww::git {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ctime>
 #include <vector>
 
 #include "core/base/bytes.h"
@@ -38,9 +37,9 @@ Response refusal(const std::string& url, std::string reason, Trouble trouble = T
 // What is made on first use, and the connections that are not in use.
 class Client::Pool {
  public:
-  explicit Pool(const Settings& settings) : settings_(settings) {}
+  explicit Pool(const ClientSettings& settings) : settings_(settings) {}
 
-  Answer ask(const Request& request, const std::vector<Url>& hops, const Cancellation& cancel) {
+  Answer ask(const OutgoingRequest& request, const std::vector<Url>& hops, const Cancellation& cancel) {
     const Url& url = hops.back();
     const bool must_be_public = settings_.must_be_public(url);
     std::set<std::string> proxies;
@@ -90,7 +89,7 @@ class Client::Pool {
   }
 
   // Of the caller's header, a login in the URL, the settings and netrc, the first that applies is sent.
-  Headers headers_for(const Request& request, const std::vector<Url>& hops) const {
+  Headers headers_for(const OutgoingRequest& request, const std::vector<Url>& hops) const {
     const Url& url = hops.back();
     const Url& first = hops.front();
     Headers headers = request.headers;
@@ -108,7 +107,7 @@ class Client::Pool {
     return headers;
   }
 
-  const Settings& settings_;
+  const ClientSettings& settings_;
   Hosts hosts_;
   std::once_flag started_;
   std::string ca_file_;
@@ -117,12 +116,12 @@ class Client::Pool {
   std::vector<std::unique_ptr<Connection>> idle_;
 };
 
-bool Settings::must_be_public(const Url& url) const {
+bool ClientSettings::must_be_public(const Url& url) const {
   return private_urls &&
          std::ranges::none_of(*private_urls, [&](const UrlRange& range) { return range.covers(url); });
 }
 
-Headers Settings::credentials_for(const Url& url) const {
+Headers ClientSettings::credentials_for(const Url& url) const {
   // A range sorts after those that it lies in.
   const auto found = std::find_if(credentials.rbegin(), credentials.rend(),
                                   [&](const auto& each) { return each.first.covers(url); });
@@ -145,7 +144,7 @@ Seconds Response::retry_after() const {
   return Seconds(std::max(0.0, std::difftime(parse_date(value).value_or(0), std::time(nullptr))));
 }
 
-Client::Client(Settings settings)
+Client::Client(ClientSettings settings)
     : settings_(std::move(settings)), pool_(std::make_unique<Pool>(settings_)) {}
 
 Client::~Client() = default;
@@ -154,7 +153,7 @@ Hosts& Client::hosts() const {
   return pool_->hosts();
 }
 
-Response Client::send(const Request& request, const Cancellation& cancel) const {
+Response Client::send(const OutgoingRequest& request, const Cancellation& cancel) const {
   std::vector<Url> hops;
   for (std::string next = request.url; hops.size() <= most_redirects;) {
     const auto url = Url::parse(next);
@@ -176,7 +175,7 @@ Response Client::send(const Request& request, const Cancellation& cancel) const 
   return refusal(request.url, fmt::format("a redirect loop (more than {} redirects)", most_redirects));
 }
 
-std::optional<std::string> chosen_ca_file(const Settings& settings) {
+std::optional<std::string> chosen_ca_file(const ClientSettings& settings) {
   if (!settings.ca_file.empty()) return settings.ca_file.string();
   if (auto file = host_variable("SSL_CERT_FILE")) return file;
   return host_variable("CURL_CA_BUNDLE");

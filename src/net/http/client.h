@@ -19,7 +19,7 @@ using Headers = std::map<std::string, std::string>;
 // Empty when absent.
 std::string header_of(const Headers& headers, const std::string& name);
 
-struct Settings {
+struct ClientSettings {
   Seconds connect_timeout{20};
   Seconds idle_timeout{60};                 // the longest time without progress; total time has no limit
   double slowest_rate = 1;                  // in bytes a second; less is no progress
@@ -40,7 +40,7 @@ enum class Trouble : std::uint8_t {
   no_answer,    // the same, but the host is now given up for this run
   given_up,     // not asked, since the host did not answer earlier
   refused,      // a bad certificate, URL, redirect or proxy; another try would go the same way
-  not_public,   // see Settings::private_urls
+  not_public,   // see ClientSettings::private_urls
 };
 
 struct Response {
@@ -48,7 +48,7 @@ struct Response {
   Headers headers;
   std::string url;  // the last one asked, redacted
   bool redirected = false;
-  std::string body;  // unless it went to the sink; cut off at Request::body_limit
+  std::string body;  // unless it went to the sink; cut off at OutgoingRequest::body_limit
   Trouble trouble = Trouble::none;
   std::string reason;  // one line for a trouble or a status other than 2xx: "HTTP 404"
 
@@ -73,7 +73,7 @@ struct Upload {
   std::function<Reader()> open;  // called again for each try
 };
 
-struct Request {
+struct OutgoingRequest {
   enum class Method : std::uint8_t { get, head, put };
 
   Method method = Method::get;
@@ -96,24 +96,24 @@ class Hosts;
 // Proxies come from the environment. Credentials are chosen anew for each hop, by its origin.
 class Client {
  public:
-  explicit Client(Settings settings);
+  explicit Client(ClientSettings settings);
   ~Client();
 
   // A remote failure is a value. Throws only if cancelled, or what a callback throws.
-  Response send(const Request& request, const Cancellation& cancel) const;
+  Response send(const OutgoingRequest& request, const Cancellation& cancel) const;
 
-  const Settings& settings() const { return settings_; }
+  const ClientSettings& settings() const { return settings_; }
   Hosts& hosts() const;
 
  private:
   class Pool;
 
-  Settings settings_;
+  ClientSettings settings_;
   std::unique_ptr<Pool> pool_;
 };
 
 // The certificates that the user chose to trust, by setting or by variable.
-std::optional<std::string> chosen_ca_file(const Settings& settings);
+std::optional<std::string> chosen_ca_file(const ClientSettings& settings);
 // The time that a header such as Last-Modified gives.
 std::optional<std::time_t> parse_date(const std::string& text);
 // The value of an "authorization" header.

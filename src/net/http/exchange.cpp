@@ -39,8 +39,8 @@ bool is_interruption(CURLcode code) {
 
 class Exchange {
  public:
-  Exchange(Connection& connection, const Request& request, const Hop& hop, const Settings& settings,
-           Hosts::Visit& visit)
+  Exchange(Connection& connection, const OutgoingRequest& request, const Hop& hop,
+           const ClientSettings& settings, Hosts::Visit& visit)
       : multi_(connection.multi.get()),
         easy_(connection.easy.get()),
         request_(request),
@@ -111,8 +111,8 @@ class Exchange {
       header_list_ = curl_slist_append(header_list_, fmt::format("{}: {}", name, value).c_str());
     }
     set(CURLOPT_HTTPHEADER, header_list_);
-    if (request_.method == Request::Method::head) set(CURLOPT_NOBODY, 1L);
-    if (request_.method == Request::Method::put) {
+    if (request_.method == OutgoingRequest::Method::head) set(CURLOPT_NOBODY, 1L);
+    if (request_.method == OutgoingRequest::Method::put) {
       upload_ = request_.upload.open();
       set(CURLOPT_UPLOAD, 1L);
       set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request_.upload.size));
@@ -275,9 +275,9 @@ class Exchange {
 
   CURLM* multi_;
   CURL* easy_;
-  const Request& request_;
+  const OutgoingRequest& request_;
   const Hop& hop_;
-  const Settings& settings_;
+  const ClientSettings& settings_;
   Hosts::Visit& visit_;
 
   curl_slist* header_list_ = nullptr;
@@ -302,8 +302,8 @@ Connection::Connection() {
   if (started != CURLE_OK || !multi || !easy) throw Error(Fault::surroundings, "cannot start libcurl");
 }
 
-Answer exchange(Connection& connection, const Request& request, const Hop& hop, const Settings& settings,
-                Hosts::Visit& visit, const Cancellation& cancel) {
+Answer exchange(Connection& connection, const OutgoingRequest& request, const Hop& hop,
+                const ClientSettings& settings, Hosts::Visit& visit, const Cancellation& cancel) {
   return Exchange(connection, request, hop, settings, visit).run(cancel);
 }
 

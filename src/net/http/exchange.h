@@ -31,7 +31,7 @@ struct Answer {
 };
 
 // Tells `visit` whether the host answered.
-Answer exchange(Connection& connection, const Request& request, const Hop& hop, const Settings& settings,
-                Hosts::Visit& visit, const Cancellation& cancel);
+Answer exchange(Connection& connection, const OutgoingRequest& request, const Hop& hop,
+                const ClientSettings& settings, Hosts::Visit& visit, const Cancellation& cancel);
 
 }  // namespace ww::http

@@ -66,7 +66,7 @@ Netrc load_netrc() {
   return netrc;
 }
 
-bool has_login_for(const Settings& settings, const Url& url) {
+bool has_login_for(const ClientSettings& settings, const Url& url) {
   const bool is_in_url = !url.user.empty() || !url.password.empty();
   return is_in_url || !settings.credentials_for(url).empty() || load_netrc().contains(url.host);
 }

@@ -23,6 +23,6 @@ Netrc parse_netrc(std::string_view text);
 Netrc load_netrc();
 
 // Whether the URL itself, the settings or netrc have a login of the user's for it.
-bool has_login_for(const Settings& settings, const Url& url);
+bool has_login_for(const ClientSettings& settings, const Url& url);
 
 }  // namespace ww::http

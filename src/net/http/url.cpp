@@ -79,7 +79,7 @@ std::string redact(std::string_view url) {
   const auto login_end = rest.substr(0, rest.find('/')).rfind('@');
   if (login_end != std::string_view::npos) rest.remove_prefix(login_end + 1);
   std::string shown = fmt::format("{}://{}", parts->first, rest.substr(0, rest.find_first_of("?#")));
-  std::replace_if(shown.begin(), shown.end(), is_control, '?');
+  std::ranges::replace_if(shown, is_control, '?');
   return shown;
 }
 
@@ -87,7 +87,7 @@ std::string file_name_of(std::string_view url) {
   const std::string_view path = url.substr(0, url.find_first_of("?#"));
   std::string name = unescape_url(path.substr(path.rfind('/') + 1));
   if (name == "." || name == ".." || contains(name, "/")) return {};
-  if (std::any_of(name.begin(), name.end(), is_control)) return {};
+  if (std::ranges::any_of(name, is_control)) return {};
   return name;
 }
 

@@ -45,14 +45,14 @@ class FolderBackend : public Backend {
   const Cancellation& cancel_;
 };
 
-using Method = http::Request::Method;
+using Method = http::OutgoingRequest::Method;
 
 // In bytes a second. At this rate a compiler takes hours to arrive, so building is quicker.
 constexpr double slowest_rate = 16 << 10;
 
 class HttpBackend : public Backend {
  public:
-  HttpBackend(std::string url, http::Settings settings, const Cancellation& cancel)
+  HttpBackend(std::string url, http::ClientSettings settings, const Cancellation& cancel)
       : url_(url.ends_with('/') ? std::move(url) : url + '/'),
         client_(std::move(settings)),
         cancel_(cancel) {}
@@ -71,7 +71,7 @@ class HttpBackend : public Backend {
   }
 
  private:
-  http::Response send(const http::Request& request) const {
+  http::Response send(const http::OutgoingRequest& request) const {
     const auto started = std::chrono::steady_clock::now();
     http::Response response = client_.send(request, cancel_);
     const bool was_slow = std::chrono::steady_clock::now() - started > client_.settings().idle_timeout;
@@ -101,7 +101,7 @@ std::unique_ptr<Backend> open_backend(const Address& address, const Cancellation
     if (address.writable) fs::create_directory(address.url_or_folder, ignored);
     return std::make_unique<FolderBackend>(address.url_or_folder, cancel);
   }
-  http::Settings settings = address.http;
+  http::ClientSettings settings = address.http;
   settings.slowest_rate = slowest_rate;
   return std::make_unique<HttpBackend>(address.url_or_folder, std::move(settings), cancel);
 }

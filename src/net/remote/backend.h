@@ -11,7 +11,7 @@ namespace ww::remote {
 struct Address {
   std::string url_or_folder;  // a folder is absolute
   bool writable = false;
-  http::Settings http;
+  http::ClientSettings http;
 
   bool is_folder() const { return url_or_folder.starts_with('/'); }
 };

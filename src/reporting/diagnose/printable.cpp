@@ -26,7 +26,7 @@ std::size_t character_length(std::string_view text) {
 }  // namespace
 
 std::string printable(std::string_view text) {
-  if (std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
   const std::string stripped = without_escapes(text);
   std::string result;
   for (std::string_view rest = stripped; !rest.empty();) {

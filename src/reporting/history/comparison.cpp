@@ -6,7 +6,6 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "reporting/history/comparison.h"
-#include "reporting/report/summary.h"
 
 namespace ww::history {
 namespace {

@@ -9,7 +9,6 @@
 #include "core/base/lines.h"
 #include "core/base/ownership.h"
 #include "core/base/text.h"
-#include "reporting/history/comparison.h"
 #include "reporting/report/find_cause.h"
 #include "reporting/report/json.h"
 #include "reporting/report/summary.h"

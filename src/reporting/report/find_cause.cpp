@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
 
 #include "core/base/text.h"
 #include "reporting/diagnose/printable.h"
@@ -31,7 +30,7 @@ void overrule(Cause& cause, std::string kind, std::string_view text) {
   cause.context = {};
   cause.hint.clear();
   const auto is_repeated = [&](const std::string& line) { return contains(cause.text, line); };
-  if (std::all_of(cause.tail.lines.begin(), cause.tail.lines.end(), is_repeated)) cause.tail = {};
+  if (std::ranges::all_of(cause.tail.lines, is_repeated)) cause.tail = {};
 }
 
 bool is_crash(int signal) {

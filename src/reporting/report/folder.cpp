@@ -71,7 +71,7 @@ void write_locks(const fs::path& folder, const Run& run) {
   // Only those of the reports that are being replaced: any other is a copy that the user has kept.
   for (const std::string& recipe : last_report(folder).value_or(Run()).recipe_names()) {
     const std::string name = saved_lock_name(recipe);
-    if (std::ranges::count(others, name) > 0 && is_report(folder / name)) ::unlink((folder / name).c_str());
+    if (contains(others, name) && is_report(folder / name)) ::unlink((folder / name).c_str());
   }
 }
 

@@ -38,7 +38,7 @@ template <class Item, class Identify>
 void add_new(std::vector<Item>& all, const std::vector<Item>& more, Identify identify) {
   for (const Item& item : more) {
     const auto same = [&](const Item& known) { return identify(known) == identify(item); };
-    if (std::none_of(all.begin(), all.end(), same)) all.push_back(item);
+    if (std::ranges::none_of(all, same)) all.push_back(item);
   }
 }
 

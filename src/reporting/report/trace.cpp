@@ -17,7 +17,7 @@ std::string format_trace(const Run& run) {
   for (const StepRecord* step : in_order_of_starting(steps)) {
     const long long start = std::llround(step->started.value_or(0) * 1e6);
     const long long end = std::max(start, std::llround(step->finished.value_or(run.seconds) * 1e6));
-    auto lane = std::find_if(lane_ends.begin(), lane_ends.end(), [&](long long it) { return it <= start; });
+    auto lane = std::ranges::find_if(lane_ends, [&](long long it) { return it <= start; });
     if (lane == lane_ends.end()) lane = lane_ends.insert(lane, 0);
     *lane = end;
     events.push_back({{"ph", "X"},

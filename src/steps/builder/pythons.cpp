@@ -16,16 +16,12 @@ std::vector<image::Python> listed_pythons(const Builder& builder,
   if (!std::ranges::all_of(chosen, &image::Python::is_pypy))
     std::erase_if(chosen, std::mem_fn(&image::Python::is_pypy));
   for (const recipe::Located& wanted : listed) {
-    const auto found = std::find_if(available.begin(), available.end(), [&](const image::Python& python) {
-      return python.version() == wanted.text;
-    });
+    const auto found = std::ranges::find(available, wanted.text, &image::Python::version);
     if (found != available.end()) {
       chosen.push_back(*found);
       continue;
     }
-    std::vector<std::string> versions;
-    versions.reserve(available.size());
-    for (const image::Python& python : available) versions.push_back(python.version());
+    const auto versions = transformed(available, &image::Python::version);
     builder.planner.diagnostics().add(
         wanted.where, fmt::format("the image {} has no Python {}", builder.image.name(), wanted.text),
         "it has " + (versions.empty() ? "none" : join(versions, ", ")));
@@ -35,7 +31,7 @@ std::vector<image::Python> listed_pythons(const Builder& builder,
 }
 
 bool is_chosen(const Builder& builder, const image::Python& python) {
-  return builder.only_pythons.empty() || std::ranges::count(builder.only_pythons, python.version()) > 0;
+  return builder.only_pythons.empty() || contains(builder.only_pythons, python.version());
 }
 
 std::vector<image::Python> chosen_pythons(const Builder& builder,

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/host.h"
 #include "core/base/text.h"
 #include "exec/compiler_cache/launcher.h"
@@ -87,8 +85,7 @@ script::Runtime build_runtime(const Builder& builder, const image::Python* pytho
     if (variant.repair.allow.contains(guard)) runtime.env["WHEELWORKS_ALLOWED"] += guard + ' ';
   }
   for (const script::Layer& layer : builder.layers) {
-    if (std::ranges::count(runtime.layers, layer.target, &script::Layer::target) == 0)
-      runtime.layers.push_back(layer);
+    if (!contains(runtime.layers, layer.target, &script::Layer::target)) runtime.layers.push_back(layer);
   }
   return runtime;
 }

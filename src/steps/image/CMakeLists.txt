@@ -1,5 +1,3 @@
-find_package(nlohmann_json REQUIRED)
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 ww_library(image
   USES script wheel
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::re2

@@ -10,6 +10,7 @@ namespace ww::image {
 store::Tree AssemblyContext::run(sandbox::Command command) const {
   const TempFolder scratch = store.temp_folder();
   const fs::path out = make_folders(scratch / "out");
+  if (command.root.empty()) command.root = store.checkout(command.root_digest);
   command.cwd = "/tmp";
   command.mounts.push_back({.source = out, .target = command.cwd, .writable = true});
   command.env.try_emplace("PATH", "/usr/bin:/sbin");

@@ -14,6 +14,7 @@ struct AssemblyContext {
   std::function<sandbox::Executor&()> executor;
 
   // Runs one of our own scripts, and returns what it left in /tmp, which is its working folder.
+  // Without a `root`, the command gets a checkout of its `root_digest`.
   store::Tree run(sandbox::Command command) const;
 };
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include "core/base/host.h"
 #include "core/base/text.h"
 #include "formats/packaging/platform.h"
 #include "formats/yaml/reader.h"
@@ -143,10 +142,6 @@ bool can_assemble_for(const std::string& architecture) {
   return architecture == "x86_64" || architecture == "aarch64";
 }
 
-std::string Definition::machine() const {
-  return is_cross() ? host_architecture() : architecture;
-}
-
 Part Definition::part(Role role, std::string part_name, std::vector<std::string> specs) const {
   const bool is_for_host = role == Role::shell || role == Role::toolchain || role == Role::tools;
   Part made{.role = role,
@@ -173,25 +168,15 @@ Part Definition::host_system_part() const {
   return native.system_part();
 }
 
-Part Definition::python_part(const Python& python) const {
-  return part(Role::python, python.tag(), python.packages);
-}
-
-Part Definition::git_part() const {
-  return {.role = Role::git, .name = "git", .architecture = machine(), .glibc = "2.17", .specs = {"git"}};
-}
-
-Part Definition::ccache_part() const {
-  return {.role = Role::ccache,
-          .name = "ccache",
-          .architecture = machine(),
-          .glibc = "2.17",
-          .specs = {"ccache"}};
+Part Definition::program_part(Role role) const {
+  const std::string program = role == Role::git ? "git" : "ccache";
+  return {.role = role, .name = program, .architecture = machine(), .glibc = "2.17", .specs = {program}};
 }
 
 std::vector<Part> Definition::parts() const {
   std::vector<Part> all{system_part(), part(Role::shell, "shell", shell),
-                        part(Role::toolchain, "toolchain", toolchain), git_part(), ccache_part()};
+                        part(Role::toolchain, "toolchain", toolchain), program_part(Role::git),
+                        program_part(Role::ccache)};
   for (const Python& python : pythons) all.push_back(python_part(python));
   return all;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/diagnostic.h"
+#include "core/base/host.h"
 #include "core/base/process.h"
 #include "formats/packaging/version.h"
 #include "model/lock/lock.h"
@@ -52,16 +53,15 @@ struct Definition {
   // Whether its shell, compilers and tools are the host's, and all else is for another architecture.
   bool is_cross() const { return is_retargeted && !origin; }
   // The architecture that those run on.
-  std::string machine() const;
+  std::string machine() const { return is_cross() ? host_architecture() : architecture; }
 
   Part part(Role role, std::string part_name, std::vector<std::string> specs) const;
   Part system_part() const;
   // The libc for the host's programs in a cross image.
   Part host_system_part() const;
-  Part python_part(const Python& python) const;
-  // For builds that ask git about their source. One serves every image with glibc.
-  Part git_part() const;
-  Part ccache_part() const;
+  Part python_part(const Python& python) const { return part(Role::python, python.tag(), python.packages); }
+  // git or ccache. One serves every image with glibc.
+  Part program_part(Role role) const;
   // The system, the shell, the toolchain, git, ccache and each Python.
   std::vector<Part> parts() const;
   // The name of the lock's entry for something of this image.

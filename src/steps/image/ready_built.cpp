@@ -2,10 +2,9 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "exec/script/operation.h"
 #include "steps/image/conda/cxx_supplement.h"
 #include "steps/image/conda/library_prefix.h"
-#include "steps/image/image_base.h"
+#include "steps/image/image_plan.h"
 
 namespace ww::image {
 namespace {
@@ -30,7 +29,7 @@ Part part_with(Part part, const std::vector<recipe::Library>& libraries) {
 
 // Each matrix record has an entry of its own: see Planner::pin_entry. Those of the records above are taken by
 // now.
-std::vector<lock::PinnedFile> ImageBase::pins_to_prefer(const Part& part) const {
+std::vector<lock::PinnedFile> ImagePlan::pins_to_prefer(const Part& part) const {
   const lock::Key first = definition_.lock_key(part);
   const lock::Entry* likeliest = nullptr;
   std::ptrdiff_t most_shared = 0;
@@ -47,7 +46,7 @@ std::vector<lock::PinnedFile> ImageBase::pins_to_prefer(const Part& part) const 
   return likeliest == nullptr ? std::vector<lock::PinnedFile>{} : likeliest->files;
 }
 
-StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::string>& only) try {
+StepId ImagePlan::ready_built(const ReadyBuilt& wanted, const std::vector<std::string>& only) try {
   const Part part =
       part_with(part_of(Role::library, "libraries", wanted.libraries.front().packages), wanted.libraries);
   const auto query = [&] {
@@ -82,7 +81,7 @@ StepId ImageBase::ready_built(const ReadyBuilt& wanted, const std::vector<std::s
 }
 
 // A pulled image's compiler may lack the archives.
-StepId ImageBase::cxx_supplement() {
+StepId ImagePlan::cxx_supplement() {
   const char* name = platform().minor >= 28 ? "manylinux_2_28" : "manylinux2014";
   return plan_assembled_image(planner_, built_in(name, definition_.architecture).value())->cxx_supplement();
 }

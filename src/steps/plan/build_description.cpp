@@ -38,8 +38,7 @@ bool builds_nightlies(const recipe::Recipe& recipe) {
 
 bool builds_for(const recipe::Recipe& recipe, const std::string& architecture) {
   return std::ranges::any_of(recipe.variants, [&](const recipe::Variant& each) {
-    return each.architectures.empty() ||
-           std::ranges::count(each.architectures, architecture, &recipe::Located::text) > 0;
+    return each.architectures.empty() || contains(each.architectures, architecture, &recipe::Located::text);
   });
 }
 

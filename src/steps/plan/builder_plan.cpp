@@ -10,19 +10,18 @@ namespace ww::plan {
 namespace {
 
 // Its output holds that file of the source alone, under its own name.
-std::shared_ptr<const engine::Operation> take_packed_operation(const std::string& path) {
+engine::OperationPtr take_packed_operation(const std::string& path) {
   return engine::make_operation(
       "take packed file", {{"path", path}}, [path](const engine::StepContext& context) {
         const store::Tree source = context.input("source");
-        const std::optional<std::string> resolved = source.resolve(path);
-        const store::TreeEntry* entry = resolved ? source.find(*resolved) : nullptr;
-        if (entry == nullptr || !entry->is_file()) {
+        const store::TreeEntry* entry = source.resolve_file(path);
+        if (entry == nullptr) {
           throw Error(Fault::step, fmt::format("the requirement $SOURCE/{} does not exist", path),
                       "if git ignores the file, name it in `source.include`");
         }
         store::Tree taken;
         taken.add(fs::path(path).filename(), store::TreeEntry::file(entry->blob));
-        return engine::Result{.output = context.store.put_tree(taken), .changed = false};
+        return context.result_of(taken, false);
       });
 }
 

@@ -14,8 +14,6 @@
 #include "steps/python/sdist.h"
 #include "steps/release/release.h"
 #include "steps/release/versions.h"
-#include "steps/rust/rust.h"
-#include "steps/system/prepare.h"
 
 namespace ww::plan {
 namespace {
@@ -104,13 +102,13 @@ class VariantPlan {
   std::vector<std::string> architectures() {
     const std::vector<std::string>& only = context_.options.architectures;
     if (variant_.architectures.empty()) {
-      if (!only.empty() && std::ranges::count(only, host_architecture()) == 0)
+      if (!only.empty() && !contains(only, host_architecture()))
         candidate_.withheld_by.insert("--arch leaves out some of the recipe's wheels");
       return only.empty() ? std::vector<std::string>{""} : only;
     }
     std::vector<std::string> chosen;
     for (const recipe::Located& each : variant_.architectures) {
-      if (only.empty() || std::ranges::count(only, each.text) > 0) chosen.push_back(each.text);
+      if (only.empty() || contains(only, each.text)) chosen.push_back(each.text);
     }
     if (chosen.size() < variant_.architectures.size())
       candidate_.withheld_by.insert("--arch leaves out some of the recipe's wheels");

@@ -1,13 +1,11 @@
 #include "steps/plan/shards.h"
 
-#include <algorithm>
-
 #include "core/base/text.h"
 
 namespace ww::plan {
 namespace {
 
-// A step's place: a shard's number, or one of these.
+// A step has a shard's number, or one of these.
 constexpr unsigned wherever_needed = 0;
 constexpr unsigned no_one_shard = UINT32_MAX;
 
@@ -35,10 +33,10 @@ std::map<std::string, unsigned> deal_targets(const planner::Plan& plan, unsigned
   return shards;
 }
 
-unsigned place_of(const engine::Step& step, unsigned own, const std::vector<unsigned>& places) {
+unsigned choose_shard(const engine::Step& step, unsigned own, const std::vector<unsigned>& shard_of) {
   unsigned place = own;
   for (const StepId need : step.needs()) {
-    const unsigned theirs = places[index_of(need)];
+    const unsigned theirs = shard_of[index_of(need)];
     if (theirs == no_one_shard) return no_one_shard;
     if (own != wherever_needed || theirs == wherever_needed) continue;
     if (place != wherever_needed && place != theirs) return no_one_shard;
@@ -62,21 +60,22 @@ std::optional<Shard> Shard::parse(std::string_view text) {
 Share share_of(const planner::Plan& plan, Shard shard) {
   unsigned dealt = 0;
   const std::map<std::string, unsigned> targets = deal_targets(plan, shard.count, dealt);
-  std::vector<unsigned> places;
+  std::vector<unsigned> shard_of;
   std::vector<bool> is_needed(plan.graph.size());
   for (const engine::Step& step : plan.graph) {
-    if (places.emplace_back(place_of(step, targets.at(target_of(step)), places)) == no_one_shard) continue;
+    if (shard_of.emplace_back(choose_shard(step, targets.at(target_of(step)), shard_of)) == no_one_shard)
+      continue;
     for (const StepId need : step.needs()) is_needed[index_of(need)] = true;
   }
   // What no target needs, such as a recipe's own steps, is dealt out too.
   for (const auto& [name, step] : plan.by_name) {
-    unsigned& place = places[index_of(step)];
+    unsigned& place = shard_of[index_of(step)];
     if (place == wherever_needed && !is_needed[index_of(step)]) place = (dealt++ % shard.count) + 1;
   }
   Share share;
   for (const StepId step : engine::all_steps(plan.graph)) {
-    if (places[index_of(step)] == shard.number) share.goals.push_back(step);
-    if (places[index_of(step)] == no_one_shard) share.left_out.push_back(step);
+    if (shard_of[index_of(step)] == shard.number) share.goals.push_back(step);
+    if (shard_of[index_of(step)] == no_one_shard) share.left_out.push_back(step);
   }
   return share;
 }

@@ -72,7 +72,7 @@ void UserSteps::add_instance(const recipe::Step& step, const system::BuildSystem
 void UserSteps::mount_need(script::ScriptStep& script, const std::string& need, const Instance& own) {
   std::vector<Instance> needed = instances_[need];
   const auto narrow = [&](const auto& fits) {
-    if (std::any_of(needed.begin(), needed.end(), fits)) std::erase_if(needed, std::not_fn(fits));
+    if (std::ranges::any_of(needed, fits)) std::erase_if(needed, std::not_fn(fits));
   };
   narrow([&](const Instance& other) { return other.builder == own.builder; });
   narrow([&](const Instance& other) { return other.python == own.python; });

@@ -21,7 +21,7 @@ bool WheelFamily::admits(BuilderPlan& plan) const {
     // Two records that build for one Python are meant to give different wheels.
     const std::vector<image::Python> taken = other->pythons();
     const auto is_taken = [&](const image::Python& python) {
-      return std::ranges::count(taken, python.tag(), &image::Python::tag) > 0;
+      return contains(taken, python.tag(), &image::Python::tag);
     };
     // cibuildwheel reuses a wheel within one container, and has one for each image and `before-all`.
     return plan.builder().variant.shares_wheels && other->builder().variant.shares_wheels &&

@@ -1,2 +1,1 @@
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 ww_library(python USES system rust PRIVATE PkgConfig::re2 EMBED src/steps/python/helpers/*.py src/steps/python/helpers/*.sh)

@@ -35,10 +35,9 @@ engine::Result BackendQuery::run(const engine::StepContext& context) const {
   const store::Tree output = context.store.read_tree(result.output);
   lock::Entry entry;
   const auto take = [&](const std::string& path, const char* name) {
-    const store::TreeEntry* lines = output.find(path);
-    if (lines == nullptr || !lines->is_file()) return false;
-    const std::string requirements =
-        lock::join_fact(split_lines(context.store.read_blob(lines->blob.digest)));
+    const store::TreeEntry* lines = output.find_file(path);
+    if (lines == nullptr) return false;
+    const std::string requirements = lock::join_fact(split_lines(context.store.text_of(lines)));
     if (!requirements.empty()) entry.facts[name] = requirements;
     return true;
   };
@@ -65,8 +64,8 @@ engine::Settings WheelBuild::settings() const {
 std::optional<engine::Failure> WheelBuild::judge(engine::Result& result,
                                                  const engine::StepContext& context) const try {
   if (guards_) {
-    BuildWatch(*guards_).judge(context.input(script::source_input), context.store.read_tree(result.output),
-                               context.store, result.warnings);
+    guards_->judge(context.input(script::source_input), context.store.read_tree(result.output), context.store,
+                   result.warnings);
   }
   return std::nullopt;
 } catch (const Error& error) {
@@ -86,8 +85,7 @@ engine::Result WheelBuild::run(const engine::StepContext& context) const {
     throw Error(Fault::step, "the script left no wheel in $OUT", "copy the .whl file to $OUT itself");
   if (const std::string& name = wheels.entries().begin()->first;
       name.ends_with("-any.whl") && result.warnings.empty() && guards_ && guards_->expects_extensions)
-    context.emit(engine::Notice{.step = context.info.name,
-                                .text = name + " is pure Python, which cibuildwheel refuses"});
+    context.tell(name + " is pure Python, which cibuildwheel refuses");
   if (spec().keeps_libraries) {
     wheels.add(script::library_path_file, *all.find(script::library_path_file));
     wheels.add(script::left_folder, store::TreeEntry::folder());

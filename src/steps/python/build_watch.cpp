@@ -15,16 +15,12 @@ namespace {
 // In $OUT. helpers/watch_setuptools.py, helpers/watch_build.sh and script/helpers/mark_rust.sh write there.
 const std::string findings_folder = ".findings";
 
-std::string text_in(const store::Tree& tree, const std::string& path, const store::Store& store) {
-  const store::TreeEntry* entry = tree.find(path);
-  return entry != nullptr && entry->is_file() ? store.read_blob(entry->blob.digest) : "";
-}
-
 bool declares_extensions(const store::Tree& project, const store::Store& store) {
   static const RE2 words(
       R"((?m)^[^#\n]*(\bext[-_]modules|\bcffi_modules|\brust_extensions|\[tool\.cibuildwheel))", RE2::Latin1);
   static const RE2 none(R"(ext[-_]modules\s*=\s*(\[\s*\]|None))", RE2::Latin1);
-  std::string text = text_in(project, "setup.py", store) + '\n' + text_in(project, "pyproject.toml", store);
+  std::string text = store.text_of(project.find_file("setup.py")) + '\n' +
+                     store.text_of(project.find_file("pyproject.toml"));
   RE2::GlobalReplace(&text, none, "");
   return project.find("cibuildwheel.toml") != nullptr || project.find(".cibuildwheel.toml") != nullptr ||
          RE2::PartialMatch(text, words);
@@ -104,13 +100,13 @@ void watch_build(script::ScriptSpec& spec) {
                             script::paths::helpers, spec.script);
 }
 
-void BuildWatch::judge(const store::Tree& source, const store::Tree& output, const store::Store& store,
-                       engine::Findings& warnings) const {
-  const auto is_kept = [&](const std::string& guard) { return !guards_.allowed.contains(guard); };
+void BuildGuards::judge(const store::Tree& source, const store::Tree& output, const store::Store& store,
+                        engine::Findings& warnings) const {
+  const auto is_kept = [&](const std::string& guard) { return !allowed.contains(guard); };
   const std::vector<std::string> failed =
-      split_lines(text_in(output, findings_folder + "/failed-extensions", store));
-  const std::string rust_options(trim(text_in(output, findings_folder + "/rust-archive", store)));
-  const std::string flags(trim(text_in(output, findings_folder + "/raised-flags", store)));
+      split_lines(store.text_of(output.find_file(findings_folder + "/failed-extensions")));
+  const std::string rust_options(trim(store.text_of(output.find_file(findings_folder + "/rust-archive"))));
+  const std::string flags(trim(store.text_of(output.find_file(findings_folder + "/raised-flags"))));
   const std::string cure = "give the build what the extension needs";
   for (const auto& [name, blob] : planner::wheels_in(output)) {
     const BuiltWheel built(name, blob, store);
@@ -122,8 +118,7 @@ void BuildWatch::judge(const store::Tree& source, const store::Tree& output, con
       if (!dropped.empty())
         refuse("pure", fmt::format("{} is pure Python, since {}", name, cause), cure, warnings,
                Topic::swallowed);
-      if ((guards_.expects_extensions || !guards_.is_for_pypy) &&
-          declares_extensions(source.subtree(guards_.subdir), store))
+      if ((expects_extensions || !is_for_pypy) && declares_extensions(source.subtree(subdir), store))
         refuse("pure", name + " is pure Python, though the project's settings are for compiled wheels", cure,
                warnings);
     } else if (!dropped.empty() && is_kept("missing-extension") &&
@@ -132,18 +127,14 @@ void BuildWatch::judge(const store::Tree& source, const store::Tree& output, con
              fmt::format("{} {}, since {}", name,
                          built.holds_a_library ? "lacks a module" : "holds no native code", cause),
              cure, warnings, Topic::swallowed);
-    } else if (!flags.empty() && is_kept("native-cpu")) {
+    } else if ((!flags.empty() || !rust_options.empty()) && is_kept("native-cpu")) {
       refuse("native-cpu",
-             fmt::format("{} crashes on older processors, since it was compiled with {}", name, flags),
-             "remove the option", {});
-    } else if (!rust_options.empty() && is_kept("native-cpu")) {
-      refuse("native-cpu",
-             fmt::format("{} crashes on older processors, since its Rust code was compiled with {}", name,
-                         rust_options),
+             fmt::format("{} crashes on older processors, since {} was compiled with {}", name,
+                         flags.empty() ? "its Rust code" : "it", flags.empty() ? rust_options : flags),
              "remove the option", {});
     }
-    if (is_kept("unlike-published") && !guards_.is_for_pypy)
-      compare_with_published(built, guards_.published_modules, warnings);
+    if (is_kept("unlike-published") && !is_for_pypy)
+      compare_with_published(built, published_modules, warnings);
   }
 }
 

@@ -15,22 +15,13 @@ struct BuildGuards {
   bool expects_extensions = false;  // even so
 
   engine::Settings settings() const;
-};
-
-// Call it once the script has its `before`. The rest of the script then leaves the findings that BuildWatch
-// reads and its LD_LIBRARY_PATH, and keeps Python's level of optimisation.
-void watch_build(script::ScriptSpec& spec);
-
-class BuildWatch {
- public:
-  explicit BuildWatch(const BuildGuards& guards) : guards_(guards) {}
-
   // `output` is all that the build left in $OUT. Throws Fault::step, or adds to the step's warnings.
   void judge(const store::Tree& source, const store::Tree& output, const store::Store& store,
              engine::Findings& warnings) const;
-
- private:
-  const BuildGuards& guards_;
 };
+
+// Call it once the script has its `before`. The rest of the script then leaves the findings that judge()
+// reads and its LD_LIBRARY_PATH, and keeps Python's level of optimisation.
+void watch_build(script::ScriptSpec& spec);
 
 }  // namespace ww::python

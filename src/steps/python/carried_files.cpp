@@ -12,9 +12,7 @@ namespace ww::python {
 namespace {
 
 std::set<std::string> changed_by_before(const store::Tree& build, const store::Store& store) {
-  const store::TreeEntry* list = build.find(changed_by_before_file);
-  if (list == nullptr) return {};
-  const std::vector<std::string> paths = split_lines(store.read_blob(list->blob.digest));
+  const std::vector<std::string> paths = split_lines(store.text_of(build.find_file(changed_by_before_file)));
   return {paths.begin(), paths.end()};
 }
 

@@ -26,7 +26,7 @@ std::optional<store::Blob> make_debug_archive(const fs::path& built, const wheel
     const bool has_information = elf::has_debugging_sections(tables);
     if (is_own && (!has_information || id.size() < 4)) lacking.push_back(member);
     if (!has_information) return;
-    files.add(member + ".debug", store::TreeEntry::file(store.put_bytes(bytes)));
+    files.add(member + ".debug", store.put_entry(bytes));
     if (id.size() < 4) return;
     files.add(fmt::format(".build-id/{}/{}.debug", id.substr(0, 2), id.substr(2)),
               store::TreeEntry::symlink("../../" + member + ".debug"));

@@ -1,7 +1,5 @@
 #include "steps/python/description.h"
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "formats/packaging/metadata.h"
@@ -10,13 +8,6 @@
 
 namespace ww::python {
 namespace {
-
-std::optional<std::string> text_of(const store::Tree& source, const std::string& path,
-                                   const store::Store& store) {
-  const store::TreeEntry* entry = source.find(source.resolve(path).value_or(""));
-  if (entry == nullptr || !entry->is_file()) return std::nullopt;
-  return store.read_blob(entry->blob.digest);
-}
 
 using packaging::Toml;
 
@@ -39,7 +30,7 @@ void read_pyproject(const std::string& text, PythonProject& project) try {
   if (table["name"]) project.name = table["name"].text;
   if (table["version"]) project.version = table["version"].text;
   if (table["requires-python"]) project.requires_python = table["requires-python"].text;
-  if (table && std::ranges::count(strings_of(table["dynamic"]), "dependencies") == 0)
+  if (table && !contains(strings_of(table["dynamic"]), "dependencies"))
     project.dependencies = strings_of(table["dependencies"]);
 } catch (const Error& error) {
   throw packaging::as_fault_of_step(error);
@@ -52,19 +43,20 @@ PythonProject PythonProject::read(const store::Tree& source, const std::string& 
   planner::require_subdir(source, subdir);
   PythonProject project{.backend = "setuptools.build_meta:__legacy__",
                         .build_requirements = {"setuptools>=40.8.0"}};
-  if (const std::optional<std::string> text = text_of(source, subdir + "/PKG-INFO", store)) {
-    const packaging::Metadata metadata = packaging::parse_metadata(*text);
+  if (const store::TreeEntry* file = source.resolve_file(subdir + "/PKG-INFO")) {
+    const packaging::Metadata metadata = packaging::parse_metadata(store.text_of(file));
     project.name = metadata.name;
     project.version = metadata.version;
     project.requires_python = metadata.requires_python;
   }
   project.rust_channel = rust::toolchain_channel(source, subdir, store);
   for (const std::string name : {"pyproject.toml", "setup.py", "setup.cfg", "Cargo.toml"}) {
-    const std::optional<std::string> text = text_of(source, subdir + '/' + name, store);
-    if (!text) continue;
+    const store::TreeEntry* file = source.resolve_file(subdir + '/' + name);
+    if (file == nullptr) continue;
+    const std::string text = store.text_of(file);
     project.has_build_files = project.has_build_files || name != "Cargo.toml";
-    project.mentions_limited_api = project.mentions_limited_api || python::mentions_limited_api(*text);
-    if (name == "pyproject.toml") read_pyproject(*text, project);
+    project.mentions_limited_api = project.mentions_limited_api || python::mentions_limited_api(text);
+    if (name == "pyproject.toml") read_pyproject(text, project);
   }
   return project;
 }

@@ -3,14 +3,6 @@
 #include "exec/planner/trees.h"
 
 namespace ww::python {
-namespace {
-
-engine::Result describe(const std::string& subdir, const engine::StepContext& context) {
-  return planner::answer(context.store,
-                         PythonProject::read(context.input("source"), subdir, context.store).to_entry());
-}
-
-}  // namespace
 
 Project plan_project(const builder::Builder& builder, source::LocalSources& locals,
                      const recipe::Source& source) {
@@ -27,8 +19,11 @@ Project read_project(const builder::Builder& builder, const std::string& owner,
                      const source::PlannedSource& source) {
   Project project{.source = source};
   const std::string name = "read " + join_names({builder.variant.label, owner, "project"}, " ");
-  const auto operation = engine::make_operation("describe project", {{"subdir", source.subdir}},
-                                                std::bind_front(describe, source.subdir));
+  const auto describe = [subdir = source.subdir](const engine::StepContext& context) {
+    return planner::answer(context.store,
+                           PythonProject::read(context.input("source"), subdir, context.store).to_entry());
+  };
+  const auto operation = engine::make_operation("describe project", {{"subdir", source.subdir}}, describe);
   project.pending = planner::pending_query([&] {
     project.description =
         PythonProject::from_entry(builder.planner.ask({.info = builder.planner.info("", name, name),

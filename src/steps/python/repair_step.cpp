@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "exec/planner/trees.h"
@@ -30,8 +28,8 @@ std::vector<wheel::LicenceFile> licences_of(const system::LibraryInput& library,
   std::vector<wheel::LicenceFile> licences;
   for (const std::string& path : paths) {
     const std::string found = tree.resolve(path).value_or("");
-    const store::TreeEntry* entry = tree.find(found);
-    if (entry == nullptr || !entry->is_file()) {
+    const store::TreeEntry* entry = tree.find_file(found);
+    if (entry == nullptr) {
       throw Error(Fault::step, fmt::format("the {} has no licence file {}", library.licence_input, path),
                   "correct `license_files`");
     }
@@ -172,13 +170,12 @@ engine::Settings repair_settings(const RepairSpec& spec) {
 
 }  // namespace
 
-std::shared_ptr<const engine::Operation> repair_operation(RepairSpec spec) {
+engine::OperationPtr repair_operation(RepairSpec spec) {
   engine::Settings settings = repair_settings(spec);
   return engine::make_operation("repair", std::move(settings), std::bind_front(repair_all, std::move(spec)));
 }
 
-std::shared_ptr<const engine::Operation> stamp_operation(const std::string& date,
-                                                         const wheel::NightlyProjects& siblings) {
+engine::OperationPtr stamp_operation(const std::string& date, const wheel::NightlyProjects& siblings) {
   engine::Settings settings{{"date", date}};
   for (const auto& [project, version] : siblings) settings["nightly of " + project] = version;
   const auto stamp_all = [date, siblings](const engine::StepContext& context) {

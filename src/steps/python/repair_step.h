@@ -26,8 +26,7 @@ struct RepairSpec {
   bool splits_debug = false;     // into an archive beside each wheel
 };
 
-std::shared_ptr<const engine::Operation> repair_operation(RepairSpec spec);
-std::shared_ptr<const engine::Operation> stamp_operation(const std::string& date,
-                                                         const wheel::NightlyProjects& siblings = {});
+engine::OperationPtr repair_operation(RepairSpec spec);
+engine::OperationPtr stamp_operation(const std::string& date, const wheel::NightlyProjects& siblings = {});
 
 }  // namespace ww::python

@@ -39,15 +39,10 @@ store::Tree unpack_sdist(const store::Tree& holder, const engine::StepContext& c
 }
 
 void require_named_files(const store::Tree& files, const store::Store& store) {
-  const auto find = [&](const std::string& path) {
-    const store::TreeEntry* entry = files.find(files.resolve(path).value_or(""));
-    return entry != nullptr && entry->is_file() ? entry : nullptr;
-  };
-  const store::TreeEntry* metadata = find("PKG-INFO");
+  const store::TreeEntry* metadata = files.resolve_file("PKG-INFO");
   if (metadata == nullptr) refuse("the sdist has no PKG-INFO");
-  std::vector<std::string> missing =
-      packaging::field_values(store.read_blob(metadata->blob.digest), "License-File");
-  std::erase_if(missing, [&](const std::string& path) { return find(path) != nullptr; });
+  std::vector<std::string> missing = packaging::field_values(store.text_of(metadata), "License-File");
+  std::erase_if(missing, [&](const std::string& path) { return files.resolve_file(path) != nullptr; });
   if (!missing.empty())
     refuse("the sdist lacks a License-File that its PKG-INFO names: " + list_some(missing));
 }
@@ -86,15 +81,14 @@ void compare_wheels(const engine::StepContext& context) {
 }
 
 // The files lie where the source has its project.
-std::shared_ptr<const engine::Operation> unpack_operation(const std::string& subdir,
-                                                          const std::set<std::string>& allowed) {
+engine::OperationPtr unpack_operation(const std::string& subdir, const std::set<std::string>& allowed) {
   const auto unpack = [=](const engine::StepContext& context) {
     const store::Tree files = archive::strip_top_folder(unpack_sdist(context.input(sdist_input), context));
     if (!allowed.contains("lfs-pointer")) wheel::refuse_lfs_pointers(files, context.store, "the sdist");
     if (!allowed.contains(guard)) require_named_files(files, context.store);
     store::Tree placed;
     placed.graft(subdir, files);
-    return engine::Result{.output = context.store.put_tree(placed)};
+    return context.result_of(placed);
   };
   return engine::make_operation(
       "unpack sdist", {{"subdir", subdir}, {"allowed", join({allowed.begin(), allowed.end()}, " ")}}, unpack);
@@ -144,7 +138,7 @@ StepId plan_sdist_check(WheelPlan& plan, StepId sdist) {
   }
   check.operation = engine::make_operation("check sdist", {}, [](const engine::StepContext& context) {
     if (context.inputs.contains(from_sdist_input)) compare_wheels(context);
-    return engine::Result{.output = context.store.put_tree(context.input(sdist_input))};
+    return context.result_of(context.input(sdist_input));
   });
   return planner.add(std::move(check));
 }

@@ -1,14 +1,12 @@
 #include "steps/python/wheel_build.h"
 
 #include <fmt/core.h>
-#include <algorithm>
 
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "exec/script/debugging.h"
 #include "formats/packaging/requirement.h"
 #include "steps/builder/script_steps.h"
-#include "steps/python/backend.h"
 #include "steps/python/carried_files.h"
 #include "steps/python/sdist.h"
 #include "steps/requirements/package_set.h"
@@ -104,9 +102,7 @@ StepId WheelBuildPlan::plan_sdist() {
   script::ScriptStep step = step_in_source("sdist", "make sdist", plan_env(sdist_question), false);
   add_call(step, "sdist");
   step.step.info = planner.info("", join_names({builder().variant.label, "sdist"}), "make sdist");
-  // The recipe's `rescue`, `always` and `when` are for the build of a wheel.
-  step.spec.rescue.clear();
-  step.spec.always.clear();
+  // The recipe's `when` is for the build of a wheel.
   step.step.skip = false;
   return builder().add<SdistBuild>(step);
 }
@@ -118,8 +114,6 @@ script::ScriptStep WheelBuildPlan::step_building_from(StepId sdist_files) {
   step.spec.script += fmt::format("export SOURCE={}; cd {}\n", folder,
                                   shell_quote(join_names({folder, request_.project.source.subdir}, "/")));
   add_build(step);
-  step.spec.rescue.clear();
-  step.spec.always.clear();
   return step;
 }
 
@@ -186,9 +180,6 @@ lock::Entry WheelBuildPlan::ask_backend(const std::string& verb, StepId env, boo
   const std::string option =
       unless_edited ? " --unless-edited=" + request_.project.description.pyproject_digest : "";
   add_call(ask, (verb == "requirements" && should_ask_ahead() ? ask_ahead : verb) + option);
-  // The recipe's `rescue` and `always` are for the build itself.
-  ask.spec.rescue.clear();
-  ask.spec.always.clear();
   ask.mark_small();
   ask.step.rerun = engine::Rerun::if_forced;
   lock::Entry answer = builder().planner.ask(ask.finish<BackendQuery>(builder().planner, builder().services));
@@ -225,6 +216,8 @@ script::ScriptStep WheelBuildPlan::step_in_source(const std::string& name, const
   if (is_for_wheel) set_before_apart_if_asked(step, request_);
   builder::share_compilers(builder(), step, request_.owner, request_.builds_rust);
   step.apply(request_.build.options, request_.variables);
+  // The recipe's `rescue` and `always` are for the build of the wheel itself.
+  if (name != "build") step.spec.rescue = step.spec.always = "";
   if (step.step.on_error == engine::OnError::ignore) step.step.on_error = engine::OnError::ignore_and_skip;
   return step;
 }
@@ -238,14 +231,10 @@ void WheelBuildPlan::add_build(script::ScriptStep& step) const {
 }
 
 void WheelBuildPlan::add_call(script::ScriptStep& step, const std::string& verb) const {
-  call_backend(step.spec, verb, request_.project.description, config_settings());
-}
-
-ConfigSettings WheelBuildPlan::config_settings() const {
   ConfigSettings settings;
   for (const auto& [name, value] : request_.build.config_settings)
     settings.emplace(name, value.expand(request_.variables));
-  return settings;
+  call_backend(step.spec, verb, request_.project.description, settings);
 }
 
 }  // namespace ww::python

@@ -42,7 +42,6 @@ class WheelBuildPlan {
                                     bool runs_before = true);
   void add_build(script::ScriptStep& step) const;
   void add_call(script::ScriptStep& step, const std::string& verb) const;
-  ConfigSettings config_settings() const;
 
   system::BuildSystem system_;
   WheelRequest request_;

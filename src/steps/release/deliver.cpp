@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/base/ownership.h"
-#include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "formats/archive/tarball.h"
 #include "formats/packaging/wheel_name.h"
@@ -84,8 +83,7 @@ std::map<std::string, Digest> Destination::delivered() const {
   return files;
 }
 
-std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* destination,
-                                                                  std::string family, DueTests tests) {
+engine::OperationPtr deliver_wheels_operation(Destination* destination, std::string family, DueTests tests) {
   return engine::make_operation(
       "deliver", {},
       [destination, family = std::move(family),

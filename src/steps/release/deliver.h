@@ -54,8 +54,7 @@ using DueTests = std::map<std::string, std::string>;
 // Hands on the wheels and sdists of all its inputs, but for those that serve a Python whose test did not
 // pass. With a destination, it also delivers them, and their debugging archives. Targets of one `family`
 // differ only in their Python.
-std::shared_ptr<const engine::Operation> deliver_wheels_operation(Destination* destination,
-                                                                  std::string family, DueTests tests);
+engine::OperationPtr deliver_wheels_operation(Destination* destination, std::string family, DueTests tests);
 
 // Whether a file is as a delivery wrote it.
 bool is_delivered_file(const fs::path& path);

@@ -147,8 +147,7 @@ class Export {
 
 }  // namespace
 
-std::shared_ptr<const engine::Operation> export_operation(const Destination& destination,
-                                                          const fs::path& subfolder) {
+engine::OperationPtr export_operation(const Destination& destination, const fs::path& subfolder) {
   return engine::make_operation(
       "export", {},
       [&destination, subfolder](const engine::StepContext& context) {
@@ -157,7 +156,7 @@ std::shared_ptr<const engine::Operation> export_operation(const Destination& des
         for (const auto& [path, entry] : tree.entries()) {
           if (entry.is_file()) announce(context, destination.folder() / subfolder / path, entry.blob, true);
         }
-        return engine::Result{.output = context.store.put_tree(tree), .changed = false};
+        return context.result_of(tree, false);
       },
       engine::writes_host);
 }

@@ -10,8 +10,7 @@ namespace ww::release {
 
 // Afterwards `subfolder` holds its input, and whatever else there is not ours. If such a file is in the way,
 // it throws Fault::input and changes nothing. However it ends, files of two runs are never left together.
-std::shared_ptr<const engine::Operation> export_operation(const Destination& destination,
-                                                          const fs::path& subfolder);
+engine::OperationPtr export_operation(const Destination& destination, const fs::path& subfolder);
 
 // Their paths are relative to the output folder.
 std::vector<store::Tree> read_ledgers(const fs::path& out_dir);

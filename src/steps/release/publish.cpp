@@ -48,7 +48,7 @@ class PublishFolder {
   }
 
   bool latest_is(const store::Tree& set) const {
-    return std::all_of(set.entries().begin(), set.entries().end(), [&](const auto& item) {
+    return std::ranges::all_of(set.entries(), [&](const auto& item) {
       const fs::path path = latest_ / item.first;
       return !item.second.is_file() ||
              (fs::is_regular_file(path) && digest_of_file(path) == item.second.blob.digest);
@@ -102,10 +102,8 @@ class PublishFolder {
     // The proof goes last.
     remove_own(set, own, [](const std::string& path) { return path == provenance_file; });
     fs::remove(set / provenance_file);
-    context_.emit(engine::Notice{
-        .step = context_.info.name,
-        .text = fmt::format("the set {} has expired; what wheelworks did not write is still there",
-                            set.native())});
+    context_.tell(
+        fmt::format("the set {} has expired; what wheelworks did not write is still there", set.native()));
   }
 
   // Oldest first.
@@ -149,9 +147,9 @@ engine::Result publish(const PublishSpec& spec, const engine::StepContext& conte
   const store::Tree set = make_set(context.store, context.input(wheels_to_publish), provenance);
   const PublishFolder published(spec, context);
   const bool changed = !published.latest_is(set);
-  if (changed) context.emit(engine::Notice{context.info.name, "published " + published.add(set).native()});
+  if (changed) context.tell("published " + published.add(set).native());
   if (spec.keep) published.prune(*spec.keep);
-  return {.output = context.store.put_tree({}), .changed = changed};
+  return context.result_of({}, changed);
 }
 
 std::vector<std::string> gaps_in(const std::vector<Required>& required, const engine::Statuses& statuses) {
@@ -186,16 +184,15 @@ std::vector<std::string> published_patterns() {
   return {"/latest", "/.wheelworks.lock", date, date + ".[0-9]*"};
 }
 
-std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required,
-                                                               std::set<std::string> withheld_by) {
+engine::OperationPtr publishable_operation(std::vector<Required> required,
+                                           std::set<std::string> withheld_by) {
   return engine::make_operation(
       "publishable", {},
       [required = std::move(required),
        withheld_by = std::move(withheld_by)](const engine::StepContext& context) {
         const std::string start = "nothing is published, because ";
         if (!withheld_by.empty()) {
-          context.emit(engine::Notice{.step = context.info.name,
-                                      .text = start + list_some({withheld_by.begin(), withheld_by.end()})});
+          context.tell(start + list_some({withheld_by.begin(), withheld_by.end()}));
           return engine::Result{.skipped = true};
         }
         if (const std::vector<std::string> gaps = gaps_in(required, context.watched); !gaps.empty()) {
@@ -203,18 +200,13 @@ std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Requi
                       "mend it, put a test that is known to fail under `quarantine`, leave a Python out with "
                       "`when`, or give --no-publish");
         }
-        return engine::Result{
-            .output = context.store.put_tree(planner::merge_inputs(context, planner::Clash::is_error)),
-            .changed = false};
+        return context.result_of(planner::merge_inputs(context, planner::Clash::is_error), false);
       });
 }
 
-std::shared_ptr<const engine::Operation> publish_operation(PublishSpec spec) {
-  engine::Settings settings{{"recipe", spec.provenance.recipe}};
-  return engine::make_operation(
-      "publish", std::move(settings),
-      [spec = std::move(spec)](const engine::StepContext& context) { return publish(spec, context); },
-      engine::writes_host);
+engine::OperationPtr publish_operation(const PublishSpec& spec) {
+  return engine::make_operation("publish", {{"recipe", spec.provenance.recipe}},
+                                std::bind_front(publish, spec), engine::writes_host);
 }
 
 }  // namespace ww::release

@@ -42,11 +42,10 @@ struct Required {
 
 // Gathers the wheels of its inputs. It is skipped if the set is `withheld_by` an option, and fails if it is
 // incomplete. It must watch all that is `required`.
-std::shared_ptr<const engine::Operation> publishable_operation(std::vector<Required> required,
-                                                               std::set<std::string> withheld_by);
+engine::OperationPtr publishable_operation(std::vector<Required> required, std::set<std::string> withheld_by);
 
 // Takes the input `wheels_to_publish`. A set that is `latest` already is not published twice on one day.
-std::shared_ptr<const engine::Operation> publish_operation(PublishSpec spec);
+engine::OperationPtr publish_operation(const PublishSpec& spec);
 
 inline const std::string provenance_file = "provenance.json";
 

@@ -80,7 +80,7 @@ store::Tree make_set(const store::Store& store, const store::Tree& wheels, const
   std::map<std::string, std::string> texts = index_pages(found);
   const std::string& lock_text = texts[provenance.recipe + ".lock"] = lock::format_lock(provenance.lock);
   texts[provenance_file] = format_provenance(provenance, lock_text, found);
-  for (const auto& [path, text] : texts) set.add(path, store::TreeEntry::file(store.put_bytes(text)));
+  for (const auto& [path, text] : texts) set.add(path, store.put_entry(text));
   return set;
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/base/text.h"
-#include "core/base/units.h"
 #include "steps/builder/pythons.h"
 #include "steps/builder/script_steps.h"
 #include "steps/requirements/package_set.h"
@@ -77,9 +75,9 @@ StepId plan_delivery(planner::Planner& planner, const python::PlannedWheel& whee
 StepId plan_sdist_delivery(planner::Planner& planner, const std::string& name, StepId sdist, StepId proof,
                            Destination* destination, bool is_nightly) {
   const auto withhold = [](const engine::StepContext& context) {
-    context.emit(engine::Notice{.step = context.info.name,
-                                .text = "the sdist is not delivered: it would pass for the release, since "
-                                        "only wheels get a nightly version"});
+    context.tell(
+        "the sdist is not delivered: it would pass for the release, since "
+        "only wheels get a nightly version");
     return engine::Result{.skipped = true};
   };
   return planner.add(

@@ -47,7 +47,7 @@ StepId plan_version_check(planner::Planner& planner, const std::vector<StepId>& 
       }
     }
     require_one_version(names);
-    return engine::Result{.output = context.store.put_tree({}), .changed = false};
+    return context.result_of({}, false);
   };
   engine::Step step{.info = planner.info("", "check-versions", "check versions"),
                     .operation = engine::make_operation("check versions", {}, check),

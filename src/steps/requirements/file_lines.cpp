@@ -63,18 +63,15 @@ void check_usable(const std::string& subject, std::optional<std::uint64_t> size)
 }
 
 // The file alone, so that an edit elsewhere in the source leaves its reading cached.
-std::shared_ptr<const engine::Operation> take_file_operation(const std::string& path,
-                                                             const std::string& subject) {
+engine::OperationPtr take_file_operation(const std::string& path, const std::string& subject) {
   return engine::make_operation("take file", {{"path", path}}, [=](const engine::StepContext& context) {
     const store::Tree source = context.input("source");
-    const std::optional<std::string> resolved = source.resolve(path);
-    const store::TreeEntry* entry = resolved ? source.find(*resolved) : nullptr;
-    const bool is_file = entry != nullptr && entry->is_file();
-    const store::Blob blob = is_file ? entry->blob : store::Blob{};
-    check_usable(subject, is_file ? std::optional(blob.size) : std::nullopt);
+    const store::TreeEntry* entry = source.resolve_file(path);
+    const store::Blob blob = entry != nullptr ? entry->blob : store::Blob{};
+    check_usable(subject, entry != nullptr ? std::optional(blob.size) : std::nullopt);
     store::Tree taken;
     taken.add(file_in_tree, store::TreeEntry::file(blob));
-    return engine::Result{.output = context.store.put_tree(taken), .changed = false};
+    return context.result_of(taken, false);
   });
 }
 
@@ -122,8 +119,7 @@ std::vector<FileLine> read_file_lines(const InstallTarget& target, const recipe:
   query.operation = engine::make_operation(
       "read requirement file", std::move(settings), [content, env](const engine::StepContext& context) {
         if (content) return list_lines(context, *content, env);
-        const Digest blob = context.input(file_input).entries().at(file_in_tree).blob.digest;
-        return list_lines(context, context.store.read_blob(blob), env);
+        return list_lines(context, context.store.text_of(context.input(file_input).find(file_in_tree)), env);
       });
   return lines_in(planner.ask(std::move(query)));
 }

@@ -75,8 +75,7 @@ downloads::PackageIndex users_index(const planner::Services& services) {
           }};
 }
 
-std::shared_ptr<const engine::Operation> resolve_wheels_operation(const planner::Services& services,
-                                                                  const WheelQuery& query) {
+engine::OperationPtr resolve_wheels_operation(const planner::Services& services, const WheelQuery& query) {
   std::vector<std::string> arguments{"resolve", fmt::format("--python=3.{}", query.python.minor),
                                      "--abi=" + query.python.abi(),
                                      "--machine=" + query.platform.architecture};
@@ -101,9 +100,8 @@ std::shared_ptr<const engine::Operation> resolve_wheels_operation(const planner:
       engine::asks_world);
 }
 
-std::shared_ptr<const engine::Operation> find_sdist_operation(const planner::Services& services,
-                                                              const std::string& requirement,
-                                                              const std::string& compare_on) {
+engine::OperationPtr find_sdist_operation(const planner::Services& services, const std::string& requirement,
+                                          const std::string& compare_on) {
   const auto find = [&services, requirement, compare_on](const engine::StepContext& context) {
     planner::refuse_if_offline(services, "the lock does not pin " + requirement);
     lock::Entry entry = ask_pip(services, context, {"sdist", "--require=" + requirement});
@@ -121,8 +119,8 @@ std::shared_ptr<const engine::Operation> find_sdist_operation(const planner::Ser
                                 find, engine::asks_world);
 }
 
-std::shared_ptr<const engine::Operation> fetch_packages_operation(const planner::Services& services,
-                                                                  std::vector<PinnedFile> files) {
+engine::OperationPtr fetch_packages_operation(const planner::Services& services,
+                                              std::vector<PinnedFile> files) {
   return planner::fetch_pinned_operation(services, "fetch packages", std::move(files),
                                          std::bind_front(download_with_pip, std::cref(services)));
 }

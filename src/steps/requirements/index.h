@@ -28,15 +28,13 @@ struct WheelQuery {
 
 // These two answer with a lock entry, and leave its files in the store. If `compare_on` names an
 // architecture, the entry also lists the compiled modules of the published wheel for it.
-std::shared_ptr<const engine::Operation> resolve_wheels_operation(const planner::Services& services,
-                                                                  const WheelQuery& query);
-std::shared_ptr<const engine::Operation> find_sdist_operation(const planner::Services& services,
-                                                              const std::string& requirement,
-                                                              const std::string& compare_on);
+engine::OperationPtr resolve_wheels_operation(const planner::Services& services, const WheelQuery& query);
+engine::OperationPtr find_sdist_operation(const planner::Services& services, const std::string& requirement,
+                                          const std::string& compare_on);
 
 // Its output holds the files by name. They come from the cache, the user's mirrors, or else pip.
-std::shared_ptr<const engine::Operation> fetch_packages_operation(const planner::Services& services,
-                                                                  std::vector<lock::PinnedFile> files);
+engine::OperationPtr fetch_packages_operation(const planner::Services& services,
+                                              std::vector<lock::PinnedFile> files);
 
 // For pip and uv in a step with `network: pinned`.
 downloads::PackageIndex users_index(const planner::Services& services);

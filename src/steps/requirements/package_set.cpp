@@ -6,7 +6,6 @@
 
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
-#include "formats/packaging/requirement.h"
 #include "steps/builder/pythons.h"
 #include "steps/builder/script_steps.h"
 #include "steps/requirements/embedded.h"
@@ -17,7 +16,7 @@ namespace ww::requirements {
 namespace {
 
 engine::Step index_step(const builder::Builder& builder, const image::Python& python, engine::StepInfo info,
-                        std::shared_ptr<const engine::Operation> operation) {
+                        engine::OperationPtr operation) {
   return {.info = std::move(info),
           .operation = std::move(operation),
           .inputs = {{host_python_input, builder.image.host_python(python)}}};
@@ -131,8 +130,7 @@ engine::Step PackageSet::make_query(const PackageRequest& request, const OwnWhee
   for (const std::string& project : own.passed_over) query.siblings.erase(project);
   if (const lock::Entry* earlier = target_.builder.planner.previous(key)) {
     for (const lock::PinnedFile& file : earlier->files) {
-      if (std::ranges::count(query.preferred, file.name, &lock::PinnedFile::name) == 0)
-        query.preferred.push_back(file);
+      if (!contains(query.preferred, file.name, &lock::PinnedFile::name)) query.preferred.push_back(file);
     }
   }
   std::string action = fmt::format("resolve {} requirements", purpose_);
@@ -179,8 +177,7 @@ StepId PackageSet::gather(const lock::PinnedResolution& answer, const OwnWheels&
   step.inputs["index"] = fetched;
   for (const std::string& project : answer.own)
     step.inputs["own " + project] = own.by_project.at(project).step;
-  std::vector<std::string> texts;
-  std::ranges::transform(own.warnings, std::back_inserter(texts), &engine::Finding::text);
+  const auto texts = transformed(own.warnings, &engine::Finding::text);
   step.operation = engine::make_operation(
       "gather requirements", {{"warnings", join(texts, "\n")}},
       [warnings = own.warnings](const engine::StepContext& context) {

@@ -22,7 +22,7 @@ class FileWalk {
 
   void read(const RequirementFile& file, bool is_constraints, const std::string& named_at) {
     const std::string name = shown_name(file);
-    if (std::ranges::count(being_read_, name) > 0 || being_read_.size() == yaml::limits::depth) {
+    if (contains(being_read_, name) || being_read_.size() == yaml::limits::depth) {
       return refuse(
           named_at,
           fmt::format("the files name each other without end: {} -> {}", join(being_read_, " -> "), name),
@@ -152,7 +152,7 @@ void check_pinned_files(const InstallTarget& target, const FileContents& listed,
     for (auto each = first; each != last; ++each) {
       if (!packaging::Requirement(each->second->requirement).admits(file.version)) continue;
       place = each->second->place;
-      is_listed = is_listed || std::ranges::count(each->second->sha256, file.sha256.hex()) > 0;
+      is_listed = is_listed || contains(each->second->sha256, file.sha256.hex());
     }
     if (place.empty() || is_listed) continue;
     refuse_requirements(target, wheel::refusal(guard,

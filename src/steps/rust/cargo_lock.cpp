@@ -41,14 +41,8 @@ CargoLock parse_cargo_lock(const std::string& text, const std::string& name_of_f
 }
 
 bool vendors_its_crates(const store::Tree& source, const store::Store& store) {
-  for (const char* path : {".cargo/config.toml", ".cargo/config"}) {
-    const store::TreeEntry* settings = source.find(path);
-    if (settings != nullptr && settings->is_file() &&
-        contains(store.read_blob(settings->blob.digest), "replace-with")) {
-      return true;
-    }
-  }
-  return false;
+  return contains(store.text_of(source.find_file(".cargo/config.toml")), "replace-with") ||
+         contains(store.text_of(source.find_file(".cargo/config")), "replace-with");
 }
 
 std::vector<CargoLock> read_cargo_locks(const store::Tree& source, const store::Store& store) {

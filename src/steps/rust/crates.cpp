@@ -69,7 +69,7 @@ class ScratchProject {
   fs::path project_;
 };
 
-void download_with_cargo(const engine::StepContext& context, const std::vector<PinnedFile>& pinned,
+void download_with_cargo(const std::vector<PinnedFile>& pinned, const engine::StepContext& context,
                          const std::vector<PinnedFile>& missing) {
   const TempFolder work = context.store.temp_folder();
   const ScratchProject scratch(context, work);
@@ -108,9 +108,6 @@ engine::Result list_crates(const engine::StepContext& context) {
 
 engine::Result vendor_crates(const planner::Services& services, const engine::StepContext& context) {
   const store::Store& store = context.store;
-  const auto text_file = [&](const std::string& text) {
-    return store::TreeEntry::file(store.put_bytes(text));
-  };
   const store::Tree crates = context.input("crates");
   store::Tree tree;
   for (const auto& [file, entry] : crates.entries()) {
@@ -121,33 +118,28 @@ engine::Result vendor_crates(const planner::Services& services, const engine::St
                  return archive::strip_top_folder(archive::unpack(archive, store, limits, context.cancel));
                }));
     tree.add(folder + "/.cargo-checksum.json",
-             text_file(fmt::format(R"({{"files": {{}}, "package": "{}"}})", entry.blob.digest.hex())));
+             store.put_entry(fmt::format(R"({{"files": {{}}, "package": "{}"}})", entry.blob.digest.hex())));
   }
-  tree.add("config.toml", text_file(fmt::format("[source.crates-io]\nreplace-with = 'wheelworks'\n"
-                                                "[source.wheelworks]\ndirectory = '{}/crates'\n",
-                                                cargo_settings_folder)));
+  tree.add("config.toml", store.put_entry(fmt::format("[source.crates-io]\nreplace-with = 'wheelworks'\n"
+                                                      "[source.wheelworks]\ndirectory = '{}/crates'\n",
+                                                      cargo_settings_folder)));
   return {.output = store.put_tree(tree)};
 }
 
 }  // namespace
 
-std::shared_ptr<const engine::Operation> list_crates_operation() {
+engine::OperationPtr list_crates_operation() {
   return engine::make_operation("list crates", {}, list_crates);
 }
 
-std::shared_ptr<const engine::Operation> fetch_crates_operation(const planner::Services& services,
-                                                                const std::vector<PinnedFile>& crates) {
-  return planner::fetch_pinned_operation(
-      services, "fetch crates", crates,
-      [crates](const engine::StepContext& context, const std::vector<PinnedFile>& missing) {
-        download_with_cargo(context, crates, missing);
-      });
+engine::OperationPtr fetch_crates_operation(const planner::Services& services,
+                                            const std::vector<PinnedFile>& crates) {
+  return planner::fetch_pinned_operation(services, "fetch crates", crates,
+                                         std::bind_front(download_with_cargo, crates));
 }
 
-std::shared_ptr<const engine::Operation> vendor_crates_operation(const planner::Services& services) {
-  return engine::make_operation("vendor crates", {}, [&services](const engine::StepContext& context) {
-    return vendor_crates(services, context);
-  });
+engine::OperationPtr vendor_crates_operation(const planner::Services& services) {
+  return engine::make_operation("vendor crates", {}, std::bind_front(vendor_crates, std::cref(services)));
 }
 
 }  // namespace ww::rust

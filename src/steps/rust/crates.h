@@ -14,14 +14,14 @@ inline const std::string cargo_settings_folder = "/build/.cargo";
 // The query that answers with the crates that the input "source" needs from the default registry. Where no
 // Cargo.lock says which, it has this fact, from unlocked_requirements().
 inline const std::string unlocked_fact = "unlocked";
-std::shared_ptr<const engine::Operation> list_crates_operation();
+engine::OperationPtr list_crates_operation();
 
 // Its output holds the files by name. They come from the cache, the user's mirrors, or else cargo: that of
 // the input "tools" if there is one, or the host's. It also takes the input "source".
-std::shared_ptr<const engine::Operation> fetch_crates_operation(const planner::Services& services,
-                                                                const std::vector<lock::PinnedFile>& crates);
+engine::OperationPtr fetch_crates_operation(const planner::Services& services,
+                                            const std::vector<lock::PinnedFile>& crates);
 
 // Turns the input "crates" into a tree for cargo_settings_folder, with which cargo needs no registry.
-std::shared_ptr<const engine::Operation> vendor_crates_operation(const planner::Services& services);
+engine::OperationPtr vendor_crates_operation(const planner::Services& services);
 
 }  // namespace ww::rust

@@ -23,8 +23,8 @@ std::string toolchain_channel(const store::Tree& source, const std::string& subd
                               const store::Store& store) {
   for (fs::path folder = subdir;; folder = folder.parent_path()) {
     for (const char* name : {"rust-toolchain", "rust-toolchain.toml"}) {
-      const store::TreeEntry* file = source.find(source.resolve((folder / name).native()).value_or(""));
-      if (file != nullptr && file->is_file()) return channel_of(store.read_blob(file->blob.digest));
+      if (const store::TreeEntry* file = source.resolve_file((folder / name).native()))
+        return channel_of(store.text_of(file));
     }
     if (!folder.has_relative_path()) return {};
   }

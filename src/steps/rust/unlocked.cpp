@@ -21,7 +21,7 @@ bool is_manifest(const fs::path& path) {
 }
 
 bool has_key(const Toml& node, std::initializer_list<std::string_view> keys) {
-  return std::ranges::count(keys, node.key) > 0;
+  return contains(keys, node.key);
 }
 
 class ManifestSurvey {
@@ -95,7 +95,7 @@ engine::Result resolve_crates(const planner::Services& services, const engine::S
     }
     const CargoLock chosen = parse_cargo_lock(read_file(package / "Cargo.lock"), "Cargo.lock");
     for (const lock::PinnedFile& crate : chosen.crates) {
-      if (std::ranges::count(entry.files, crate) == 0) entry.files.push_back(crate);
+      if (!contains(entry.files, crate)) entry.files.push_back(crate);
     }
   }
   return planner::answer(context.store, entry);
@@ -121,11 +121,9 @@ std::optional<Digest> unlocked_requirements(const store::Tree& source, const sto
   return survey.result();
 }
 
-std::shared_ptr<const engine::Operation> resolve_crates_operation(const planner::Services& services) {
-  return engine::make_operation(
-      "resolve crates", {},
-      [&services](const engine::StepContext& context) { return resolve_crates(services, context); },
-      engine::asks_world);
+engine::OperationPtr resolve_crates_operation(const planner::Services& services) {
+  return engine::make_operation("resolve crates", {}, std::bind_front(resolve_crates, std::cref(services)),
+                                engine::asks_world);
 }
 
 }  // namespace ww::rust

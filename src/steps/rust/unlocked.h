@@ -12,6 +12,6 @@ namespace ww::rust {
 std::optional<Digest> unlocked_requirements(const store::Tree& source, const store::Store& store);
 
 // The query that answers with the crates. It takes the inputs "source" and, optionally, "tools".
-std::shared_ptr<const engine::Operation> resolve_crates_operation(const planner::Services& services);
+engine::OperationPtr resolve_crates_operation(const planner::Services& services);
 
 }  // namespace ww::rust

@@ -36,39 +36,28 @@ bool is_named_as_archive(const std::string& name) {
   const std::string stem = fs::path(lower).stem();
   const auto has_ending = [&](const char* ending) { return lower.ends_with(ending); };
   // "x.tar.lz" is an archive that we cannot read; "x.tar.sig" is none.
-  return std::any_of(endings.begin(), endings.end(), has_ending) ||
+  return std::ranges::any_of(endings, has_ending) ||
          (stem.ends_with(".tar") && !has_ending(".sig") && !has_ending(".asc"));
 }
 
 }  // namespace
 
-std::shared_ptr<const engine::Operation> download_operation(const planner::Services& services,
-                                                            fetch::Wanted wanted) {
-  engine::Settings settings = settings_of(wanted);
-  return engine::make_operation(
-      "download", std::move(settings),
-      [&services, wanted = std::move(wanted)](const engine::StepContext& context) {
-        const auto fetched =
-            services.fetcher.fetch(wanted, downloads::observe_download(context), context.cancel);
-        return planner::downloaded_file(context.store, wanted.file, fetched);
-      },
-      engine::downloads);
+engine::OperationPtr download_operation(const planner::Services& services, const fetch::Wanted& wanted) {
+  const auto download = [&services, wanted](const engine::StepContext& context) {
+    const auto fetched = services.fetcher.fetch(wanted, downloads::observe_download(context), context.cancel);
+    return planner::downloaded_file(context.store, wanted.file, fetched);
+  };
+  return engine::make_operation("download", settings_of(wanted), download, engine::downloads);
 }
 
-std::shared_ptr<const engine::Operation> pin_download_operation(const planner::Services& services,
-                                                                fetch::Wanted wanted) {
-  engine::Settings settings = settings_of(wanted);
-  return engine::make_operation(
-      "pin download", std::move(settings),
-      [&services, wanted = std::move(wanted)](const engine::StepContext& context) {
-        const auto fetched =
-            services.fetcher.fetch(wanted, downloads::observe_download(context), context.cancel);
-        engine::Result result =
-            planner::answer(context.store, download_entry(wanted.file, fetched.blob.digest));
-        result.rescued = fetched.rescued;
-        return result;
-      },
-      engine::asks_world);
+engine::OperationPtr pin_download_operation(const planner::Services& services, const fetch::Wanted& wanted) {
+  const auto pin = [&services, wanted](const engine::StepContext& context) {
+    const auto fetched = services.fetcher.fetch(wanted, downloads::observe_download(context), context.cancel);
+    engine::Result result = planner::answer(context.store, download_entry(wanted.file, fetched.blob.digest));
+    result.rescued = fetched.rescued;
+    return result;
+  };
+  return engine::make_operation("pin download", settings_of(wanted), pin, engine::asks_world);
 }
 
 lock::Entry download_entry(const std::string& file, const Digest& digest) {
@@ -78,7 +67,7 @@ lock::Entry download_entry(const std::string& file, const Digest& digest) {
 store::Tree unpack_input(const planner::Services& services, const engine::StepContext& context) {
   store::Tree input = context.input(archive_input);
   const auto is_file = [](const auto& each) { return each.second.is_file(); };
-  const auto file = std::find_if(input.entries().begin(), input.entries().end(), is_file);
+  const auto file = std::ranges::find_if(input.entries(), is_file);
   if (file == input.entries().end()) throw Error(Fault::step, "there is no file to unpack");
   const fs::path path = context.store.verified_path(file->second.blob.digest);
   if (!is_named_as_archive(file->first) && !archive::is_archive(path)) return input;
@@ -88,7 +77,7 @@ store::Tree unpack_input(const planner::Services& services, const engine::StepCo
   });
 }
 
-std::shared_ptr<const engine::Operation> unpack_operation(const planner::Services& services) {
+engine::OperationPtr unpack_operation(const planner::Services& services) {
   return engine::make_operation("unpack", {}, [&services](const engine::StepContext& context) {
     return unpacked_source(unpack_input(services, context), context.store);
   });
@@ -107,33 +96,20 @@ engine::Result unpacked_source(const store::Tree& tree, const store::Store& stor
   return result;
 }
 
-namespace {
-
-std::shared_ptr<const engine::Operation> filter_operation(const std::vector<std::string>& patterns,
-                                                          bool keeps) {
-  return engine::make_operation(keeps ? "select" : "exclude", {{"patterns", join(patterns, "\n")}},
-                                [patterns, keeps](const engine::StepContext& context) {
-                                  const store::Tree whole =
-                                      planner::merge_inputs(context, planner::Clash::is_error);
-                                  store::Tree kept;
-                                  for (const auto& [path, entry] : whole.entries()) {
-                                    if (matches_any_path(patterns, path) == keeps) kept.add(path, entry);
-                                  }
-                                  return engine::Result{.output = context.store.put_tree(kept)};
-                                });
+engine::OperationPtr filter_operation(const std::vector<std::string>& patterns, Matches matches) {
+  const bool keeps = matches == Matches::stay;
+  const auto filter = [patterns, keeps](const engine::StepContext& context) {
+    const store::Tree whole = planner::merge_inputs(context, planner::Clash::is_error);
+    store::Tree kept;
+    for (const auto& [path, entry] : whole.entries()) {
+      if (matches_any_path(patterns, path) == keeps) kept.add(path, entry);
+    }
+    return context.result_of(kept);
+  };
+  return engine::make_operation(keeps ? "select" : "exclude", {{"patterns", join(patterns, "\n")}}, filter);
 }
 
-}  // namespace
-
-std::shared_ptr<const engine::Operation> exclude_operation(const std::vector<std::string>& patterns) {
-  return filter_operation(patterns, false);
-}
-
-std::shared_ptr<const engine::Operation> select_operation(const std::vector<std::string>& patterns) {
-  return filter_operation(patterns, true);
-}
-
-std::shared_ptr<const engine::Operation> patch_operation(const std::vector<recipe::Patch>& patches) {
+engine::OperationPtr patch_operation(const std::vector<recipe::Patch>& patches) {
   engine::Settings settings;
   for (const recipe::Patch& each : patches) {
     const std::string label =
@@ -148,7 +124,7 @@ std::shared_ptr<const engine::Operation> patch_operation(const std::vector<recip
                           [&] { return patch::apply(context.store, tree, each.text); });
       date_changes_last(tree, before);
     }
-    return engine::Result{.output = context.store.put_tree(tree)};
+    return context.result_of(tree);
   });
 }
 

@@ -16,19 +16,15 @@ namespace {
 using Rules = std::map<std::string, std::set<std::string>>;
 
 void set_generation(store::Tree& tree, const std::string& path, int generation) {
-  const store::TreeEntry* found = tree.find(path);
-  if (found == nullptr || !found->is_file()) return;
+  const store::TreeEntry* found = tree.find_file(path);
+  if (found == nullptr) return;
   store::TreeEntry entry = *found;
   entry.generation = generation;
   tree.add(path, entry);
 }
 
-std::string_view ending_of(std::string_view path) {
-  return path.substr(std::min(path.rfind('.'), path.size()));
-}
-
 bool ends_in(std::string_view path, std::initializer_list<std::string_view> endings) {
-  return std::ranges::count(endings, ending_of(path)) > 0;
+  return contains(endings, path.substr(std::min(path.rfind('.'), path.size())));
 }
 
 bool is_c_source(std::string_view path) {

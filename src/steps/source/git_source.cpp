@@ -12,6 +12,7 @@
 #include "net/git/commit_archive.h"
 #include "net/git/remote.h"
 #include "net/git/repository.h"
+#include "net/http/url.h"
 #include "steps/source/download.h"
 #include "steps/source/file_times.h"
 #include "steps/source/history.h"
@@ -65,11 +66,6 @@ engine::Result fetch_commit(const fetch::Fetcher& fetcher, const git::GitCommit&
   return planner::downloaded_file(context.store, file.file, *fetched);
 }
 
-std::string top_file(const store::Store& store, const store::Tree& tree, const char* name) {
-  const store::TreeEntry* entry = tree.find(name);
-  return entry != nullptr && entry->is_file() ? store.read_blob(entry->blob.digest) : "";
-}
-
 git::GitCommit commit_of(const recipe::GitSource& source, const lock::PinnedCommit& pinned) {
   return {.urls = source.urls, .id = pinned.id, .submodules = source.submodules};
 }
@@ -96,8 +92,7 @@ std::vector<std::string> tags_as_described(const git::GitRepository& repository,
           repository.try_read({"rev-parse", "--quiet", "--verify", "refs/tags/" + tag + "^{commit}"})) {
     std::vector<std::string> tags = version_tags(repository, *tagged);
     const std::vector<std::string> rivals = split_lines(repository.read({"tag", "--points-at", *tagged}));
-    std::erase_if(
-        tags, [&](const std::string& each) { return each != tag && std::ranges::count(rivals, each) > 0; });
+    std::erase_if(tags, [&](const std::string& each) { return each != tag && contains(rivals, each); });
     return tags;
   }
   if (tag == "0.0") return {};
@@ -160,6 +155,27 @@ engine::Result fetch_history(const fetch::Fetcher& fetcher, const git::GitCommit
   return planner::downloaded_file(context.store, file.file, *fetched);
 }
 
+engine::Result unpack_commit(const planner::Services& services, const std::vector<std::string>& outdated,
+                             const engine::StepContext& context) {
+  store::Tree tree = unpack_input(services, context);
+  date_before_all(tree, outdated);
+  engine::Result result = unpacked_source(tree, context.store);
+  if (contains(context.store.text_of(tree.find_file(".gitattributes")), "filter=lfs"))
+    result.warnings.push_back(
+        {.kind = "lfs-pointer",
+         .text = "this repository uses Git LFS: the source has its pointer files, not their content"});
+  return result;
+}
+
+engine::Result add_history(const planner::Services& services, const engine::StepContext& context) {
+  store::Tree tree = context.input(files_input);
+  const store::Tree history = unpack_input(services, context);
+  for (const auto& [path, entry] : history.entries()) {
+    if (is_named(path, {".git"})) add_dot_git(tree, parent_of(path), history.subtree(path), context.store);
+  }
+  return context.result_of(tree);
+}
+
 }  // namespace
 
 std::vector<std::string> git_question(const recipe::GitSource& source) {
@@ -171,84 +187,60 @@ std::vector<std::string> git_question(const recipe::GitSource& source) {
   return asked;
 }
 
-std::shared_ptr<const engine::Operation> resolve_git_operation(const planner::Services& services,
-                                                               const recipe::GitSource& source) {
+PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source) {
+  const auto fetcher = std::cref(planner.services().fetcher);
+  const std::string label = key.name();
+  const std::vector<std::string> asked = git_question(source);
   // The digest tells apart two local repositories of one name.
-  engine::Settings settings{{"asked", join(git_question(source), ", ")},
-                            {"repository", Digest::of(fetch::url_identity(source.urls.front())).short_hex()}};
-  return engine::make_operation(
-      "resolve git", std::move(settings),
-      [&services, source](const engine::StepContext& context) {
-        return resolve(services.fetcher, source, context);
-      },
-      engine::asks_world);
-}
+  const engine::Settings question{
+      {"asked", join(asked, ", ")},
+      {"repository", Digest::of(fetch::url_identity(source.urls.front())).short_hex()}};
+  const engine::Step query{
+      .info = info_for(planner, "resolve", label),
+      .operation = engine::make_operation("resolve git", question, std::bind_front(resolve, fetcher, source),
+                                          engine::asks_world)};
+  const auto pinned =
+      planner.pin<lock::PinnedCommit>({.key = key, .asked = asked, .make_query = [&] { return query; }});
 
-std::shared_ptr<const engine::Operation> fetch_commit_operation(const planner::Services& services,
-                                                                const recipe::GitSource& source,
-                                                                const lock::PinnedCommit& pinned) {
-  const git::GitCommit commit = commit_of(source, pinned);
   const lock::PinnedFile& file = pinned.files;
-  return engine::make_operation(
-      "fetch commit", {{"commit", commit.id}, {"file", file.file}, {"sha256", file.sha256.hex()}},
-      [&services, commit, file](const engine::StepContext& context) {
-        return fetch_commit(services.fetcher, commit, file, context);
-      },
-      engine::downloads);
+  const auto download = engine::make_operation(
+      "fetch commit", {{"commit", pinned.id}, {"file", file.file}, {"sha256", file.sha256.hex()}},
+      std::bind_front(fetch_commit, fetcher, commit_of(source, pinned), file), engine::downloads);
+  const auto unpack =
+      engine::make_operation("unpack commit", {{"outdated products", join(pinned.outdated, "\n")}},
+                             std::bind_front(unpack_commit, std::cref(planner.services()), pinned.outdated));
+  const StepId snapshot = planner.add({.info = info_for(planner, "fetch", label), .operation = download});
+  return {.tree = planner.add({.info = info_for(planner, "unpack", label),
+                               .operation = unpack,
+                               .inputs = {{archive_input, snapshot}}}),
+          .commit = pinned,
+          .url = contains(asked.front(), ":") ? http::redact(source.urls.front()) : ""};
 }
 
-std::shared_ptr<const engine::Operation> unpack_commit_operation(const planner::Services& services,
-                                                                 const lock::PinnedCommit& pinned) {
-  const std::vector<std::string> outdated = pinned.outdated;
-  return engine::make_operation(
-      "unpack commit", {{"outdated products", join(outdated, "\n")}},
-      [&services, outdated](const engine::StepContext& context) {
-        store::Tree tree = unpack_input(services, context);
-        date_before_all(tree, outdated);
-        engine::Result result = unpacked_source(tree, context.store);
-        if (contains(top_file(context.store, tree, ".gitattributes"), "filter=lfs"))
-          result.warnings.push_back(
-              {.kind = "lfs-pointer",
-               .text = "this repository uses Git LFS: the source has its pointer files, not their content"});
-        return result;
-      });
-}
-
-std::shared_ptr<const engine::Operation> pin_history_operation(const planner::Services& services,
-                                                               const recipe::GitSource& source,
-                                                               const lock::PinnedCommit& commit) {
-  const std::string described = commit.describe;
-  return engine::make_operation(
+StepId plan_git_history(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source,
+                        const PlannedSource& planned) {
+  const auto fetcher = std::cref(planner.services().fetcher);
+  const lock::PinnedCommit& commit = *planned.commit;
+  const lock::Key history_key{.kind = lock::Kind::history, .owner = key.owner};
+  const std::string name = history_key.name();
+  std::vector<std::string> asked = git_question(source);
+  asked.push_back(fmt::format("history of {}, described as {}", commit.id, commit.describe));
+  const auto pin = engine::make_operation(
       "pin history",
-      {{"files", commit.files.sha256.hex()}, {"commit", commit.id}, {"described as", described}},
-      [&services, described, id = commit_of(source, commit)](const engine::StepContext& context) {
-        return pin_history(services.fetcher, id, described, context);
-      },
-      engine::asks_world);
-}
+      {{"files", commit.files.sha256.hex()}, {"commit", commit.id}, {"described as", commit.describe}},
+      std::bind_front(pin_history, fetcher, commit_of(source, commit), commit.describe), engine::asks_world);
+  const auto query = [&] { return engine::Step{.info = info_for(planner, "pin", name), .operation = pin}; };
+  const auto pinned =
+      planner.pin<lock::PinnedHistory>({.key = history_key, .asked = asked, .make_query = query});
 
-std::shared_ptr<const engine::Operation> fetch_history_operation(const planner::Services& services,
-                                                                 const recipe::GitSource& source,
-                                                                 const lock::PinnedCommit& commit,
-                                                                 const lock::PinnedHistory& history) {
-  const lock::PinnedFile& file = history.files;
-  return engine::make_operation(
-      "fetch history", {{"file", file.file}, {"sha256", file.sha256.hex()}},
-      [&services, history, id = commit_of(source, commit)](const engine::StepContext& context) {
-        return fetch_history(services.fetcher, id, history, context);
-      },
-      engine::downloads);
-}
-
-std::shared_ptr<const engine::Operation> add_history_operation(const planner::Services& services) {
-  return engine::make_operation("add history", {}, [&services](const engine::StepContext& context) {
-    store::Tree tree = context.input(files_input);
-    const store::Tree history = unpack_input(services, context);
-    for (const auto& [path, entry] : history.entries()) {
-      if (is_named(path, {".git"})) add_dot_git(tree, parent_of(path), history.subtree(path), context.store);
-    }
-    return engine::Result{.output = context.store.put_tree(tree)};
-  });
+  const auto download = engine::make_operation(
+      "fetch history", {{"file", pinned.files.file}, {"sha256", pinned.files.sha256.hex()}},
+      std::bind_front(fetch_history, fetcher, commit_of(source, commit), pinned), engine::downloads);
+  const StepId history = planner.add({.info = info_for(planner, "fetch", name), .operation = download});
+  const auto add = std::bind_front(add_history, std::cref(planner.services()));
+  return planner.add({.info = info_for(planner, "add", name),
+                      .operation = engine::make_operation("add history", {}, add),
+                      .inputs = {{files_input, planned.tree}, {archive_input, history}}});
 }
 
 }  // namespace ww::source

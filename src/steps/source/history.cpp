@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "core/base/text.h"
 #include "steps/source/patterns.h"
 
@@ -36,9 +34,7 @@ std::string exact_patterns(const std::set<std::string>& paths) {
 
 void append_to(store::Tree& tree, const std::string& path, const std::string& text,
                const store::Store& store) {
-  const store::TreeEntry* old = tree.find(path);
-  const std::string start = old != nullptr && old->is_file() ? store.read_blob(old->blob.digest) : "";
-  tree.add(path, store::TreeEntry::file(store.put_bytes(start + text)));
+  tree.add(path, store.put_entry(store.text_of(tree.find_file(path)) + text));
 }
 
 // `place` is a .git folder.
@@ -97,14 +93,12 @@ engine::Result add_local_history(const LocalSource& source, const engine::StepCo
   store::Tree tree = below_rule_files(source, source.top().value(), context);
   for (const std::string& folder : state.repositories) add_repository(tree, source, state, folder, context);
   if (state.head && !state.changed.empty()) {
-    context.emit(engine::Notice{
-        .step = context.info.name,
-        .text = fmt::format(
-            "the checkout has uncommitted changes: {} (a version from git may say so, and any date in "
-            "it is that of SOURCE_DATE_EPOCH)",
-            list_some(state.changed))});
+    context.tell(fmt::format(
+        "the checkout has uncommitted changes: {} (a version from git may say so, and any date in "
+        "it is that of SOURCE_DATE_EPOCH)",
+        list_some(state.changed)));
   }
-  return {.output = context.store.put_tree(tree), .changed = false};
+  return context.result_of(tree, false);
 }
 
 }  // namespace
@@ -130,19 +124,17 @@ void count_as_uncommitted(store::Tree& tree, const std::vector<std::string>& pat
   }
 }
 
-std::shared_ptr<const engine::Operation> add_ignore_rules_operation(const LocalSource& source) {
+engine::OperationPtr add_ignore_rules_operation(const LocalSource& source) {
   const auto add = [&source](const engine::StepContext& context) {
     const store::Tree tree = below_rule_files(source, source.top_of_ignore_rules().value(), context);
-    return engine::Result{.output = context.store.put_tree(tree), .changed = false};
+    return context.result_of(tree, false);
   };
   return engine::make_operation("add ignore rules", {}, add, engine::reads_host);
 }
 
-std::shared_ptr<const engine::Operation> add_local_history_operation(const LocalSource& source) {
-  return engine::make_operation(
-      "add local history", {},
-      [&source](const engine::StepContext& context) { return add_local_history(source, context); },
-      engine::reads_host);
+engine::OperationPtr add_local_history_operation(const LocalSource& source) {
+  return engine::make_operation("add local history", {},
+                                std::bind_front(add_local_history, std::cref(source)), engine::reads_host);
 }
 
 }  // namespace ww::source

@@ -20,8 +20,8 @@ void count_as_uncommitted(store::Tree& tree, const std::vector<std::string>& pat
                           const store::Store& store);
 
 // Call it after the snapshot. Its output is the checkout's top, with the files in their folder below it.
-std::shared_ptr<const engine::Operation> add_local_history_operation(const LocalSource& source);
+engine::OperationPtr add_local_history_operation(const LocalSource& source);
 // The same without a .git, for a source that has a top_of_ignore_rules().
-std::shared_ptr<const engine::Operation> add_ignore_rules_operation(const LocalSource& source);
+engine::OperationPtr add_ignore_rules_operation(const LocalSource& source);
 
 }  // namespace ww::source

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "core/base/error.h"
 #include "core/base/folder.h"

@@ -1,7 +1,5 @@
 #include "steps/source/patterns.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <span>
 
@@ -47,9 +45,7 @@ bool may_match_below(std::string_view pattern, std::string_view folder) {
 }
 
 bool is_named(std::string_view path, std::initializer_list<const char*> names) {
-  const std::string name(path.substr(path.rfind('/') + 1));
-  return std::ranges::any_of(names,
-                             [&](const char* pattern) { return ::fnmatch(pattern, name.c_str(), 0) == 0; });
+  return matches_any(base_name(path), names);
 }
 
 std::string parent_of(std::string_view path) {

@@ -8,22 +8,11 @@
 #include "net/fetch/known_urls.h"
 #include "net/http/url.h"
 #include "steps/source/download.h"
-#include "steps/source/git_source.h"
-#include "steps/source/history.h"
 
 namespace ww::source {
 namespace {
 
-using Operation = std::shared_ptr<const engine::Operation>;
-
 constexpr std::string_view url_mark = lock::PinnedArchive::url_mark;
-
-StepId add_unpacking(planner::Planner& planner, const std::string& label, Operation operation,
-                     StepId archive) {
-  return planner.add({.info = info_for(planner, "unpack", label),
-                      .operation = std::move(operation),
-                      .inputs = {{archive_input, archive}}});
-}
 
 // The URLs for which the lock pinned `digest`, or any digest if none is given.
 std::set<std::string> pinned_urls(const lock::Entry* entry, const std::optional<Digest>& digest) {
@@ -48,10 +37,7 @@ std::optional<Digest> digest_of_first_url(const lock::Entry* entry, const recipe
 
 engine::StepInfo info_for(const planner::Planner& planner, const std::string& verb, const std::string& label,
                           const std::string& subject) {
-  std::string name = fmt::format("{}-{}", verb, label);
-  for (char& c : name) {
-    if (c == ' ' || c == '/') c = '-';
-  }
+  const std::string name = replace_all(verb + '-' + label, "/", "-");
   return planner.info("", name, fmt::format("{} {}", verb, subject.empty() ? label : subject));
 }
 
@@ -84,22 +70,6 @@ PlannedSource plan_download(planner::Planner& planner, const lock::Key& key,
           .url = http::redact(download.urls.front())};
 }
 
-PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source) {
-  const planner::Services& services = planner.services();
-  const std::string label = key.name();
-  const std::vector<std::string> asked = git_question(source);
-  const auto query = [&] {
-    return engine::Step{.info = info_for(planner, "resolve", label),
-                        .operation = resolve_git_operation(services, source)};
-  };
-  const auto pinned = planner.pin<lock::PinnedCommit>({.key = key, .asked = asked, .make_query = query});
-  const StepId snapshot = planner.add({.info = info_for(planner, "fetch", label),
-                                       .operation = fetch_commit_operation(services, source, pinned)});
-  return {.tree = add_unpacking(planner, label, unpack_commit_operation(services, pinned), snapshot),
-          .commit = pinned,
-          .url = contains(asked.front(), ":") ? http::redact(source.urls.front()) : ""};
-}
-
 std::vector<std::string> download_question(const recipe::Download& download) {
   std::vector<std::string> asked{"file " + download.file_name};
   for (const std::string& url : download.urls)
@@ -108,30 +78,10 @@ std::vector<std::string> download_question(const recipe::Download& download) {
   return asked;
 }
 
-StepId plan_git_history(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source,
-                        const PlannedSource& planned) {
-  const planner::Services& services = planner.services();
-  const lock::PinnedCommit& commit = *planned.commit;
-  const lock::Key history_key{.kind = lock::Kind::history, .owner = key.owner};
-  const std::string name = history_key.name();
-  std::vector<std::string> asked = git_question(source);
-  asked.push_back(fmt::format("history of {}, described as {}", commit.id, commit.describe));
-  const auto query = [&] {
-    return engine::Step{.info = info_for(planner, "pin", name),
-                        .operation = pin_history_operation(services, source, commit)};
-  };
-  const auto pinned =
-      planner.pin<lock::PinnedHistory>({.key = history_key, .asked = asked, .make_query = query});
-  const StepId history =
-      planner.add({.info = info_for(planner, "fetch", name),
-                   .operation = fetch_history_operation(services, source, commit, pinned)});
-  return planner.add({.info = info_for(planner, "add", name),
-                      .operation = add_history_operation(services),
-                      .inputs = {{files_input, planned.tree}, {archive_input, history}}});
-}
-
 StepId plan_unpack(planner::Planner& planner, const std::string& label, StepId archive) {
-  return add_unpacking(planner, label, unpack_operation(planner.services()), archive);
+  return planner.add({.info = info_for(planner, "unpack", label),
+                      .operation = unpack_operation(planner.services()),
+                      .inputs = {{archive_input, archive}}});
 }
 
 StepId plan_files(planner::Planner& planner, const std::string& owner,

@@ -1,4 +1,4 @@
-// The steps that turn a `url` or `git` source, and `files`, into trees.
+// The steps that turn a `url` source, and `files`, into trees.
 //
 // Each download is recorded among the files of a lock entry, which is how `mirrors export` finds it.
 #pragma once
@@ -32,15 +32,10 @@ std::vector<std::string> download_question(const recipe::Download& download);
 engine::StepInfo info_for(const planner::Planner& planner, const std::string& verb, const std::string& label,
                           const std::string& subject = {});
 
-// These three throw planner::Unanswered until the lock has `key`. Their steps are named after it, as in
+// It throws planner::Unanswered until the lock has `key`. Its steps are named after it, as in
 // "fetch libyaml source". The tree of a download holds the file as it came.
 PlannedSource plan_download(planner::Planner& planner, const lock::Key& key,
                             const recipe::Download& download);
-PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source);
-
-// A step whose output is the tree of a `git` source with its .git.
-StepId plan_git_history(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source,
-                        const PlannedSource& planned);
 
 // A step whose output is the unpacked form of the one file in the output of `archive`.
 StepId plan_unpack(planner::Planner& planner, const std::string& label, StepId archive);

@@ -55,9 +55,7 @@ class Memo {
     std::string bytes;
     for (const auto& [stamp, content] : pairs)
       bytes.append(stamp.bytes.begin(), stamp.bytes.end()).append(content.bytes.begin(), content.bytes.end());
-    const fs::path draft = store_.draft_path();
-    write_file(draft, bytes);
-    store::Layout::place(draft, path_);
+    store_.write_entry(path_, bytes);
   }
 
  private:
@@ -274,8 +272,7 @@ class FolderSnapshot {
     std::vector<std::string> committed;
     bool any_ignored = false;
     for (const ListedFile& file : files()) {
-      const TreeEntry* entry = tree.find(file.path);
-      if (entry == nullptr || !entry->is_file()) continue;
+      if (tree.find_file(file.path) == nullptr) continue;
       const bool is_committed =
           file.tracking == Tracking::tracked && !std::ranges::binary_search(changed, file.path);
       times.push_back({.path = file.path, .modified = file.stamp.modified, .is_committed = is_committed});
@@ -375,7 +372,7 @@ void LocalSource::set_state(CheckoutState state) {
   state_ = std::move(state);
 }
 
-std::shared_ptr<const engine::Operation> snapshot_operation(LocalSource& source) {
+engine::OperationPtr snapshot_operation(LocalSource& source) {
   return engine::make_operation(
       "snapshot", {{"local source", std::to_string(source.number())}},
       [&source](const engine::StepContext& context) {

@@ -55,6 +55,6 @@ class LocalSource {
 };
 
 // Its output holds the folder's source files (see listing.h), or the one file that the selection names.
-std::shared_ptr<const engine::Operation> snapshot_operation(LocalSource& source);
+engine::OperationPtr snapshot_operation(LocalSource& source);
 
 }  // namespace ww::source

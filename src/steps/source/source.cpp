@@ -12,6 +12,7 @@
 #include "steps/source/download.h"
 #include "steps/source/embedded.h"
 #include "steps/source/file_times.h"
+#include "steps/source/git_source.h"
 #include "steps/source/history.h"
 
 namespace ww::source {
@@ -86,13 +87,13 @@ PlannedSource plan_source(const builder::Builder& builder, LocalSources& locals,
   }
   PlannedSource planned = plan_origin(builder, key, source, local);
   planned.subdir = source.subdir;
-  const auto then = [&](const char* verb, std::shared_ptr<const engine::Operation> operation) {
+  const auto then = [&](const char* verb, engine::OperationPtr operation) {
     planned.tree = planner.add({.info = info_for(planner, verb, label),
                                 .operation = std::move(operation),
                                 .inputs = {{files_input, planned.tree}}});
   };
   if (!source.within.empty()) then("narrow", planner::subtree_operation(source.within));
-  if (!source.exclude.empty()) then("filter", exclude_operation(source.exclude));
+  if (!source.exclude.empty()) then("filter", filter_operation(source.exclude, Matches::go));
   if (!source.patches.empty()) then("patch", patch_operation(source.patches));
 
   const auto* git = std::get_if<recipe::GitSource>(&source.origin);
@@ -170,9 +171,7 @@ PlannedSource source_of_commit(const std::optional<recipe::Source>& own, const P
 
 void offer_version(script::ScriptStep& step, const std::string& project_name, const std::string& version) {
   if (version.empty()) return;
-  std::string name = replace_all(packaging::normalize_project_name(project_name), "-", "_");
-  std::transform(name.begin(), name.end(), name.begin(),
-                 [](unsigned char letter) { return std::toupper(letter); });
+  const std::string name = to_upper(replace_all(packaging::normalize_project_name(project_name), "-", "_"));
   // Without a name, as hatch-vcs reads it, it would also reach a vendored package that the build builds.
   step.spec.env["SETUPTOOLS_SCM_PRETEND_VERSION" + (name.empty() ? "" : "_FOR_" + name)] = version;
 }

@@ -19,7 +19,7 @@ const std::string ready_built_input = "library 000 packages";
 // A library that the recipe builds hides a package's of that name, in whatever form each has it.
 engine::Result gather(const engine::StepContext& context) {
   store::Tree all = planner::merge_inputs(context, planner::Clash::later_wins);
-  if (!context.inputs.contains(ready_built_input)) return {.output = context.store.put_tree(all)};
+  if (!context.inputs.contains(ready_built_input)) return context.result_of(all);
   const store::Tree packages = context.input(ready_built_input);
   store::Tree built;
   for (const auto& [name, digest] : context.inputs) {
@@ -41,7 +41,7 @@ engine::Result gather(const engine::StepContext& context) {
       if (built.find(other) == nullptr) all.erase(other);
     }
   }
-  return {.output = context.store.put_tree(all)};
+  return context.result_of(all);
 }
 
 wheel::LibraryOrigin::Kind kind_of(const recipe::Library& library) {
@@ -134,7 +134,7 @@ std::optional<StepId> Libraries::linked_root() const {
   const auto link = [](const engine::StepContext& context) {
     const store::Tree root =
         image::link_into_root(context.input("root"), context.input("packages"), script::paths::prefix);
-    return engine::Result{.output = context.store.put_tree(root)};
+    return context.result_of(root);
   };
   return builder_.planner.add({.info = builder_.shared_info("link libraries", "link libraries into /usr"),
                                .operation = engine::make_operation("link libraries", {}, link),
@@ -207,7 +207,7 @@ void Libraries::mount_system_libraries_in(script::ScriptStep& test) const {
   if (!packages_ || builder_.image.for_testing(nullptr).has_package_manager) return;
   const auto take = [platform = builder_.image.platform()](const engine::StepContext& context) {
     const store::Tree found = image::system_libraries_in(context.input("packages"), platform, context.store);
-    return engine::Result{.output = context.store.put_tree(found)};
+    return context.result_of(found);
   };
   const std::string folder = script::paths::work + "/system-libraries";
   test.mount(

@@ -47,7 +47,7 @@ engine::Result apply_changes(const Transfer& transfer, const engine::StepContext
     files.add(path, entry);
   }
   if (transfer.counts_as_uncommitted) source::count_as_uncommitted(files, edited, context.store);
-  return {.output = context.store.put_tree(files)};
+  return context.result_of(files);
 }
 
 script::ScriptStep make_step(const BuildSystem& system, const source::PlannedSource* source) {
@@ -68,7 +68,7 @@ script::ScriptStep make_step(const BuildSystem& system, const source::PlannedSou
     if (!prepare.reads.empty() && source->resolved) {
       seen = {.tree = builder.planner.add(
                   {.info = builder.shared_info("select files", "select files to prepare with"),
-                   .operation = source::select_operation(prepare.reads),
+                   .operation = source::filter_operation(prepare.reads, source::Matches::stay),
                    .inputs = {{"files", source->tree}}})};
     }
     source::work_in_source(builder, step, seen);

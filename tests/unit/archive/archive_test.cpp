@@ -30,8 +30,8 @@ struct Fixture {
 
 TEST_CASE_FIXTURE(Fixture, "a tree comes back from its tarball, with long names, links and modes") {
   store::Tree tree;
-  tree.add("top/" + std::string(120, 'n'), TreeEntry::file(store.put_bytes("text")));
-  tree.add("top/run", TreeEntry::file(store.put_bytes(""), true));
+  tree.add("top/" + std::string(120, 'n'), store.put_entry("text"));
+  tree.add("top/run", store.put_entry("", true));
   tree.add("top/link", TreeEntry::symlink(std::string(120, 't')));
   tree.add("top/empty", TreeEntry::folder());
   const fs::path file = store.verified_path(pack_tarball(tree, store).digest);

@@ -46,7 +46,7 @@ struct Fixture {
              const std::string& setting = "") {
     const auto run = [action](const StepContext& context) {
       store::Tree tree;
-      tree.add("file", store::TreeEntry::file(context.store.put_bytes(action(context))));
+      tree.add("file", context.store.put_entry(action(context)));
       return Result{.output = context.store.put_tree(tree)};
     };
     Step step{.info = {.name = name, .recipe = "r"},

@@ -48,19 +48,19 @@ TEST_CASE("locations come in the mirror file's order, then the recipe's") {
 
 TEST_CASE("for a script, a mirror file opens the paths that it names, and its logins go only there") {
   const TempFolder folder;
-  const Settings own{.mirrors = mirrors_from(folder, R"(mirrors:
+  const FetcherSettings own{.mirrors = mirrors_from(folder, R"(mirrors:
   - {prefix: "https://up.example/pub", urls: ["https://one.example/m", /srv/m]}
 credentials:
   - {origin: "https://one.example", token_env: PATH}
   - {origin: "https://two.example", token_env: PATH}
   - {origin: "https://three.example/team/", token_env: PATH}
 )")};
-  const Settings scripts = for_scripts(own);
+  const FetcherSettings scripts = for_scripts(own);
   const auto is_open = [&](const char* url) {
     return !scripts.http.must_be_public(http::Url::parse(url).value());
   };
-  const auto has_login = [](const Settings& settings, const char* url) {
-    const http::Settings client{.credentials = settings.mirrors.credentials};
+  const auto has_login = [](const FetcherSettings& settings, const char* url) {
+    const http::ClientSettings client{.credentials = settings.mirrors.credentials};
     return !client.credentials_for(http::Url::parse(url).value()).empty();
   };
   CHECK(is_open("https://one.example/m/a"));

@@ -21,7 +21,7 @@ struct Bench {
 
   Tree tree(const Files& files) const {
     Tree result;
-    for (const auto& [path, text] : files) result.add(path, TreeEntry::file(store.put_bytes(text)));
+    for (const auto& [path, text] : files) result.add(path, store.put_entry(text));
     return result;
   }
   bool gives(const Files& before, const std::string& diff, const Files& after) const {
@@ -100,7 +100,7 @@ class RandomChange {
 
  private:
   std::size_t below(std::size_t limit) { return random_() % limit; }
-  TreeEntry entry(const std::string& text) { return TreeEntry::file(store_.put_bytes(text), below(4) == 0); }
+  TreeEntry entry(const std::string& text) { return store_.put_entry(text, below(4) == 0); }
 
   // Few distinct lines, some of which look like a diff's own.
   std::string lines(std::size_t count) {

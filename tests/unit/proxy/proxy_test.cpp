@@ -76,13 +76,13 @@ TEST_CASE("a request's conditions are judged by the file's tag and date") {
 
 TEST_CASE("a failure is a status and then a cut, after which nothing is answered") {
   const std::string request = "GET http://example.org/ HTTP/1.1\r\n\r\n";
-  CHECK(talk(request + request, [](const Request&) { return Reply::failed(503, "down"); }) ==
+  CHECK(talk(request + request, [](const IncomingRequest&) { return Reply::failed(503, "down"); }) ==
         "HTTP/1.1 503 wheelworks: down\r\nContent-Type: text/plain\r\nContent-Length: 1\r\n"
         "Connection: close\r\n\r\n");
 }
 
 TEST_CASE("repeated headers are joined, and a reply's header cannot add a line") {
-  const auto echo = [](const Request& request) {
+  const auto echo = [](const IncomingRequest& request) {
     Reply reply = Reply::text(302, "", "");
     reply.headers["location"] = request.headers.at("accept") + "\r\nSet-Cookie: a";
     return reply;

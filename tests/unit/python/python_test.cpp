@@ -10,7 +10,7 @@ PythonProject project_with(const std::map<std::string, std::string>& files) {
   const TempFolder folder;
   const store::Store store(folder.path());
   store::Tree tree;
-  for (const auto& [path, content] : files) tree.add(path, store::TreeEntry::file(store.put_bytes(content)));
+  for (const auto& [path, content] : files) tree.add(path, store.put_entry(content));
   return PythonProject::from_entry(PythonProject::read(tree, "", store).to_entry());
 }
 

@@ -22,7 +22,7 @@ Run run_of_test(engine::Status status, const std::map<std::string, std::string>&
   const TempFolder folder;
   const store::Store store(folder / "cache", Cancellation::never());
   store::Tree tree;
-  for (const auto& [name, text] : files) tree.add(name, store::TreeEntry::file(store.put_bytes(text)));
+  for (const auto& [name, text] : files) tree.add(name, store.put_entry(text));
   StepRecord step{.info = {.name = "demo/cp312/test", .recipe = "demo", .target = "cp312", .is_test = true},
                   .outcome = {.status = status, .output = store.put_tree(tree)}};
   if (status != engine::Status::ok) {

@@ -11,7 +11,7 @@ TEST_CASE("the nearest toolchain file counts, and of two the one with the older 
   const store::Store store(folder / "cache");
   store::Tree source;
   const auto add = [&](const std::string& path, const std::string& text) {
-    source.add(path, store::TreeEntry::file(store.put_bytes(text)));
+    source.add(path, store.put_entry(text));
   };
   add("a/b/Cargo.toml", "");
   CHECK(toolchain_channel(source, "a/b", store).empty());

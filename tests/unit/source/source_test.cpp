@@ -13,7 +13,7 @@ struct Files {
   store::Tree tree;
 
   explicit Files(const std::map<std::string, std::string>& texts) {
-    for (const auto& [path, text] : texts) tree.add(path, store::TreeEntry::file(store.put_bytes(text)));
+    for (const auto& [path, text] : texts) tree.add(path, store.put_entry(text));
   }
 };
 

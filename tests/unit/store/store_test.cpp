@@ -18,7 +18,7 @@ struct Fixture {
 
   Digest tree_with(const std::string& content) const {
     Tree tree;
-    tree.add("dir/file", TreeEntry::file(store.put_bytes(content)));
+    tree.add("dir/file", store.put_entry(content));
     return store.put_tree(tree);
   }
 };
@@ -60,9 +60,8 @@ TEST_CASE_FIXTURE(Fixture, "random trees survive storing, copying out and taking
     for (int count = 0; count < 12; ++count) {
       std::string path;
       for (auto depth = random() % 3; depth > 0; --depth) path += names[random() % names.size()] + "/";
-      const std::array entries{
-          TreeEntry::file(store.put_bytes(std::string(random() % 3, 'x')), random() % 2 == 0),
-          TreeEntry::symlink(names[random() % names.size()]), TreeEntry::folder()};
+      const std::array entries{store.put_entry(std::string(random() % 3, 'x'), random() % 2 == 0),
+                               TreeEntry::symlink(names[random() % names.size()]), TreeEntry::folder()};
       tree.add(path + std::to_string(count), entries[random() % entries.size()]);
     }
     CHECK(store.read_tree(store.put_tree(tree)) == tree);
@@ -139,7 +138,7 @@ TEST_CASE("trimming keeps whole results, the most recently used first") {
     const Store store(folder.path());
     for (const int days : {1, 2, 3}) {
       Tree tree;
-      tree.add("file", TreeEntry::file(store.put_bytes(std::string(10'000, static_cast<char>(days)))));
+      tree.add("file", store.put_entry(std::string(10'000, static_cast<char>(days))));
       const Digest key = Digest::of(std::to_string(days));
       record_result(store, key, store.put_tree(tree));
       fs::last_write_time(layout.result(key), fs::file_time_type::clock::now() - std::chrono::days(days));

@@ -14,7 +14,7 @@ using namespace ww::zip;
 
 namespace {
 
-std::string archive_of(const std::vector<Entry>& entries, const WriterOptions& options = {}) {
+std::string archive_of(const std::vector<NewMember>& entries, const WriterOptions& options = {}) {
   const TempFolder folder;
   File file = File::for_writing(folder / "archive");
   Writer writer(file, options);
@@ -64,7 +64,7 @@ TEST_CASE("pieces join into one stream, whatever kind of block ends them") {
 TEST_CASE("zip64 records appear from the limit on, and Python reads them") {
   std::mt19937 random(2);
   const std::string large = noise(random, 50000, 4);
-  const std::vector<Entry> entries{{"a", false, "small"}, {"b", true, large}, {"c", false, ""}};
+  const std::vector<NewMember> entries{{"a", false, "small"}, {"b", true, large}, {"c", false, ""}};
   CHECK_FALSE(contains(archive_of(entries), format::end_record64));
 
   const std::string archive = archive_of(entries, {.zip64_from = 1000, .piece_size = 1000});

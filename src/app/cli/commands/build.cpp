@@ -57,14 +57,8 @@ int build(Arguments arguments) {
 }
 
 const std::vector<Option> build_options{
-    {.name = "--only",
-     .value_name = "STEP",
-     .help = "Run only this step and what it needs",
-     .repeatable = true},
-    {.name = "--rerun",
-     .value_name = "STEP",
-     .help = "Run this step although it is cached",
-     .repeatable = true},
+    {.name = "--only", .value_name = "STEP", .help = "Run only this step and what it needs"},
+    {.name = "--rerun", .value_name = "STEP", .help = "Run this step although it is cached"},
     {.name = "--no-test", .help = "Deliver wheels untested, and so publish nothing"},
     {.name = "--no-publish", .help = "Leave out the recipe's `publish`"},
     upgrade_option,

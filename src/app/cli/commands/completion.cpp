@@ -10,36 +10,26 @@
 namespace ww::cli {
 namespace {
 
-std::string case_for(const Command& command) {
-  std::vector<std::string> names{"--help", "--debug"};
-  std::string values;
-  for (const Option& option : command.options) {
-    names.push_back(option.name);
-    if (option.value_name.empty()) continue;
-    values += fmt::format("        {}) words={} ;;\n",
-                          option.alias.empty() ? option.name : option.name + " | " + option.alias,
-                          shell_quote(join(option.choices, " ")));
-  }
-  return fmt::format(
-      "    '{0}' | '{0} '*)\n      case $previous in\n{1}"
-      "        *) if [[ $current == -* ]]; then words='{2}'; fi ;;\n      esac\n      ;;\n",
-      command.name, values, join(names, " "));
-}
-
 int run_completion(const Arguments& /*arguments*/) {
-  std::map<std::string, std::set<std::string>> next_words{{"", {"--help", "--version"}}};
-  std::string command_cases;
+  // completion.sh says what the keys mean.
+  std::map<std::string, std::set<std::string>> table{{"after ", {"--help", "--version"}}};
   for (const Command& command : registered_commands()) {
     const std::vector<std::string> words = split(command.name, ' ');
-    next_words[""].insert(words.front());
-    if (words.size() > 1) next_words[words.front()].insert(words.back());
-    command_cases += case_for(command);
+    table["after "].insert(words.front());
+    if (words.size() > 1) table["after " + words.front()].insert(words.back());
+    table["options " + command.name] = {"--help", "--debug"};
+    for (const Option& option : command.options) {
+      table["options " + command.name].insert(option.name);
+      for (const std::string& name : {option.name, option.alias}) {
+        if (!option.value_name.empty() && !name.empty())
+          table[fmt::format("values {} {}", command.name, name)].insert(option.choices.begin(),
+                                                                        option.choices.end());
+      }
+    }
   }
-  std::string cases;
-  for (const auto& [typed, words] : next_words) {
-    cases += fmt::format("    '{}') words='{}' ;;\n", typed, join({words.begin(), words.end()}, " "));
-  }
-  print(replace_all(embedded_files().at("completion.sh"), "    @CASES@) ;;\n", cases + command_cases));
+  print(std::string(embedded_files().at("completion.sh")));
+  for (const auto& [key, words] : table)
+    print(fmt::format("_wheelworks_words['{}']='{}'\n", key, join({words.begin(), words.end()}, " ")));
   return 0;
 }
 

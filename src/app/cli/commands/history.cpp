@@ -64,7 +64,7 @@ std::vector<PastRun> chosen_rows(const Arguments& arguments) {
   std::vector<PastRun> rows;
   for (const history::RunEntry& entry : history::History::list(state_dir(arguments), INT64_MAX)) {
     if (rows.size() == limit) break;
-    if (!recipe.empty() && std::ranges::count(split(entry.recipes, ' '), recipe) == 0) continue;
+    if (!recipe.empty() && !contains(split(entry.recipes, ' '), recipe)) continue;
     PastRun row{.entry = entry};
     try {
       row.run = entry.load();

@@ -96,7 +96,7 @@ std::vector<fs::path> logs_named(const fs::path& folder, const std::string& name
 bool print_unfinished(const fs::path& folder, const std::string& name) {
   const std::vector<fs::path> logs = logs_named(folder, name);
   if (logs.empty()) return false;
-  const bool is_going = std::ranges::count(report::log_folders_in_use(folder.parent_path()), folder) > 0;
+  const bool is_going = contains(report::log_folders_in_use(folder.parent_path()), folder);
   print_error(is_going ? "note: this run is still going; --follow prints the rest as it comes\n"
                        : "note: this run was killed before it had written its reports\n");
   for (const fs::path& log : logs) {
@@ -120,7 +120,7 @@ bool follow_log(const fs::path& reports, const std::string& name) {
       }
     }
     if (log) log->read_into(print);
-    is_going = log ? std::ranges::count(in_use, folder) > 0 : !in_use.empty();
+    is_going = log ? contains(in_use, folder) : !in_use.empty();
   }
   return log.has_value();
 }

@@ -24,8 +24,7 @@ report::Run chosen_run(const Arguments& arguments) {
   const std::vector<std::string> names =
       arguments.operands.empty() ? std::vector<std::string>{""} : arguments.operands;
   const auto is_path = [](const std::string& name) { return !name.empty() && !parse_unsigned(name); };
-  if (std::any_of(names.begin(), names.end(), is_path))
-    return run::merge_report_folders(names, report_dir(arguments));
+  if (std::ranges::any_of(names, is_path)) return run::merge_report_folders(names, report_dir(arguments));
   std::vector<report::Run> runs;
   for (const std::string& number : names)
     report::forget_lost_logs(runs.emplace_back(load_run(arguments, number)));

@@ -15,14 +15,11 @@ namespace ww::cli {
 namespace {
 
 const Operands wheel_operands{.name = "WHEEL", .help = "Wheels from any source", .least = 1, .most = -1};
-const Option allow_in_wheels_option{.name = "--allow",
-                                    .value_name = "GUARDS",
-                                    .help = "Accept what these guards would stop",
-                                    .repeatable = true};
+const Option allow_in_wheels_option{
+    .name = "--allow", .value_name = "GUARDS", .help = "Accept what these guards would stop"};
 const Option exclude_option{.name = "--exclude",
                             .value_name = "PATTERN",
-                            .help = "A library that users install themselves, such as 'libcuda.so.*'",
-                            .repeatable = true};
+                            .help = "A library that users install themselves, such as 'libcuda.so.*'"};
 const Option isa_option{.name = "--allow-isa-extensions",
                         .help = "Accept files that need x86-64-v2 or later"};
 const Option wheel_threads_option{
@@ -147,8 +144,7 @@ const Registration repair_command(
                   .help = "The level to meet and to be tagged with (default: the best one)"},
                  {.name = "--library-path",
                   .value_name = "DIR",
-                  .help = "A folder to search before LD_LIBRARY_PATH and the system's",
-                  .repeatable = true},
+                  .help = "A folder to search before LD_LIBRARY_PATH and the system's"},
                  exclude_option,
                  {.name = "--strip", .help = "Remove symbol tables and debugging information"},
                  allow_in_wheels_option,

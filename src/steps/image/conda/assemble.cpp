@@ -43,7 +43,7 @@ void mend_specs(Tree& tree, const std::string& path, const store::Store& store) 
   // own.
   specs += "*lib:\n+ --push-state --as-needed -ldl --pop-state\n\n";
   specs += fmt::format("%include_noerr <{}>\n\n", script::paths::processor_specs);
-  tree.add(path, TreeEntry::file(store.put_bytes(specs)));
+  tree.add(path, store.put_entry(specs));
 }
 
 void add_short_names(Tree& tree, const std::string& triple) {
@@ -65,31 +65,6 @@ void add_runtime_folder(Tree& tree, const fs::path& from) {
   }
 }
 
-}  // namespace
-
-Tree assemble_toolchain(const AssemblyContext& assembly, const Tree& packages, const TargetSystem& system) {
-  Tree tree = install_packages(assembly, packages, paths::toolchain, wanted_of_toolchain);
-  const fs::path compiler = compiler_folder(tree);
-  const std::string triple = compiler.parent_path().filename();
-  mend_specs(tree, compiler / "specs", assembly.store);
-  // Arithmetic helpers come from the archive, since their shared versions may be too new. The unwinder stays
-  // the system's: exceptions cannot cross between libraries that each have their own.
-  tree.add(compiler / "libgcc_s.so",
-           TreeEntry::file(assembly.store.put_bytes("GROUP ( -lgcc /usr/lib64/libgcc_s.so.1 )\n")));
-  tree.add(triple + "/sysroot", TreeEntry::symlink("../../.."));
-  add_short_names(tree, triple);
-  if (system.is_cross) heed_library_paths(tree, triple, assembly.store);
-  add_runtime_folder(tree, system.is_cross ? compiler : "lib");
-  drop_debugging(assembly, tree);
-  share_cxx_runtime(assembly, system, compiler, tree);
-  return tree;
-}
-
-namespace {
-
-using store::Tree;
-using store::TreeEntry;
-
 bool wanted_of_python(const Part& part, const std::string& package, const std::string& path) {
   if (package == "python" || package == "cpython") {
     // An extension must not link to libpython, so the official images have none either.
@@ -108,16 +83,33 @@ void point_clang_at_gcc(Tree& tools, const std::string& architecture, const stor
   for (const auto& [name, entry] : programs.entries()) {
     if (name.ends_with(".cfg")) tools.erase("bin/" + name);
   }
-  const TreeEntry settings = TreeEntry::file(store.put_bytes(fmt::format(
+  const TreeEntry settings = store.put_entry(fmt::format(
       "--sysroot=/ --gcc-toolchain={0} --gcc-triple={1}-conda-linux-gnu --target={1}-conda-linux-gnu\n"
       "$-Wl,--exclude-libs,libstdc++_nonshared.a,-rpath-link,{2},--push-state,--as-needed,-ldl,--pop-state\n",
-      paths::toolchain, architecture, paths::toolchain_runtime)));
+      paths::toolchain, architecture, paths::toolchain_runtime));
   for (const char* name : {"bin/clang.cfg", "bin/clang++.cfg", "bin/clang-cpp.cfg"})
     tools.add(name, settings);
   if (tools.find("bin/clang++") == nullptr) tools.add("bin/clang++", TreeEntry::symlink("clang"));
 }
 
 }  // namespace
+
+Tree assemble_toolchain(const AssemblyContext& assembly, const Tree& packages, const TargetSystem& system) {
+  Tree tree = install_packages(assembly, packages, paths::toolchain, wanted_of_toolchain);
+  const fs::path compiler = compiler_folder(tree);
+  const std::string triple = compiler.parent_path().filename();
+  mend_specs(tree, compiler / "specs", assembly.store);
+  // Arithmetic helpers come from the archive, since their shared versions may be too new. The unwinder stays
+  // the system's: exceptions cannot cross between libraries that each have their own.
+  tree.add(compiler / "libgcc_s.so", assembly.store.put_entry("GROUP ( -lgcc /usr/lib64/libgcc_s.so.1 )\n"));
+  tree.add(triple + "/sysroot", TreeEntry::symlink("../../.."));
+  add_short_names(tree, triple);
+  if (system.is_cross) heed_library_paths(tree, triple, assembly.store);
+  add_runtime_folder(tree, system.is_cross ? compiler : "lib");
+  drop_debugging(assembly, tree);
+  share_cxx_runtime(assembly, system, compiler, tree);
+  return tree;
+}
 
 Tree assemble_python(const AssemblyContext& assembly, const Part& part, const Tree& packages,
                      const std::string& prefix, const Digest& root) {
@@ -131,8 +123,7 @@ Tree assemble_python(const AssemblyContext& assembly, const Part& part, const Tr
 
   const TempFolder draft = assembly.store.temp_folder();
   assembly.store.copy_tree(tree, draft / "python");
-  tree.graft("", assembly.run({.root = assembly.store.checkout(root),
-                               .root_digest = root,
+  tree.graft("", assembly.run({.root_digest = root,
                                .architecture = part.architecture,
                                .mounts = {{.source = draft / "python", .target = prefix}},
                                .argv = {prefix + "/bin/python3", "-B", "-c",
@@ -155,7 +146,7 @@ Tree assemble_tools(const AssemblyContext& assembly, const Part& part, const Tre
   if (const TreeEntry* settings = tree.find("go/go.env")) {
     const std::string text = assembly.store.read_blob(settings->blob.digest) +
                              "\nCGO_ENABLED=1\nCC=gcc\nCXX=g++\nGOFLAGS=-trimpath\n";
-    tree.add("go/go.env", TreeEntry::file(assembly.store.put_bytes(text)));
+    tree.add("go/go.env", assembly.store.put_entry(text));
   }
   if (part.names("clang")) point_clang_at_gcc(tree, part.target, assembly.store);
   if (part.names("ccache")) {
@@ -166,19 +157,13 @@ Tree assemble_tools(const AssemblyContext& assembly, const Part& part, const Tre
   return tree;
 }
 
-Tree assemble_git(const AssemblyContext& assembly, const Tree& packages) {
-  return install_packages(
-      assembly, packages, paths::git, [](const std::string& /*package*/, const std::string& path) {
-        return matches_any(path, {"bin/git", "lib/lib*.so.*", "libexec/git-core/git-sh-*",
-                                  "libexec/git-core/git-submodule*", "libexec/git-core/git"});
-      });
-}
-
-Tree assemble_ccache(const AssemblyContext& assembly, const Tree& packages) {
-  return install_packages(assembly, packages, paths::ccache,
-                          [](const std::string& /*package*/, const std::string& path) {
-                            return matches_any(path, {"bin/ccache", "lib/lib*.so.*"});
-                          });
+Tree assemble_program(const AssemblyContext& assembly, const Part& part, const Tree& packages) {
+  const auto wanted = [&](const std::string& /*package*/, const std::string& path) {
+    return path == "bin/" + part.name ||
+           matches_any(path, {"lib/lib*.so.*", "libexec/git-core/git-sh-*", "libexec/git-core/git-submodule*",
+                              "libexec/git-core/git"});
+  };
+  return install_packages(assembly, packages, part.role == Role::git ? paths::git : paths::ccache, wanted);
 }
 
 }  // namespace ww::image

@@ -25,9 +25,7 @@ store::Tree assemble_python(const AssemblyContext& assembly, const Part& part, c
 // For paths::tools. Only the packages that the part names keep their headers.
 store::Tree assemble_tools(const AssemblyContext& assembly, const Part& part, const store::Tree& packages);
 
-// For paths::git: enough of git to read a repository.
-store::Tree assemble_git(const AssemblyContext& assembly, const store::Tree& packages);
-
-store::Tree assemble_ccache(const AssemblyContext& assembly, const store::Tree& packages);
+// For paths::git or paths::ccache: the program alone, and of git enough to read a repository.
+store::Tree assemble_program(const AssemblyContext& assembly, const Part& part, const store::Tree& packages);
 
 }  // namespace ww::image

@@ -95,8 +95,8 @@ void add_links(Tree& root) {
 void keep_one_locale(Tree& root, const store::Store& store) {
   const std::string folder = "usr/lib64/locale/";
   for (const char* name : {"locale-archive", "locale-archive.tmpl"}) {
-    const TreeEntry* archive = root.find(folder + name);
-    if (archive == nullptr || !archive->is_file()) continue;
+    const TreeEntry* archive = root.find_file(folder + name);
+    if (archive == nullptr) continue;
     const MappedFile file(store.verified_path(archive->blob.digest));
     root.graft(folder + "en_US.utf8", extract_locale(file.bytes(), "en_US.utf8", store));
     root.erase(folder + name);
@@ -117,7 +117,7 @@ void add_settings(Tree& root, const packaging::Platform& platform, const store::
       {"os-release", fmt::format("NAME=wheelworks\nID={}\nID_LIKE=\"rhel centos fedora\"\nVERSION_ID={}\n"
                                  "PRETTY_NAME=\"wheelworks {}\"\n",
                                  is_old ? "centos" : "almalinux", is_old ? 7 : 8, platform.level())}};
-  for (const auto& [name, text] : files) root.add("etc/" + name, TreeEntry::file(store.put_bytes(text)));
+  for (const auto& [name, text] : files) root.add("etc/" + name, store.put_entry(text));
   root.add("etc/ld.so.conf.d", TreeEntry::folder());
 }
 
@@ -125,12 +125,10 @@ void add_settings(Tree& root, const packaging::Platform& platform, const store::
 void finish(Tree& root, const AssemblyContext& assembly, const std::string& architecture) {
   const TempFolder draft = assembly.store.temp_folder();
   assembly.store.copy_tree(root, draft / "root");
-  const Tree made =
-      assembly.run({.root = draft / "root",
-                    .root_digest = assembly.store.put_tree(root),
-                    .architecture = architecture,
-                    .argv = {"bash", "-c", std::string(embedded_files().at("finish_root.sh"))}});
-  root.graft("", made);
+  root.graft("", assembly.run({.root = draft / "root",
+                               .root_digest = assembly.store.put_tree(root),
+                               .architecture = architecture,
+                               .argv = {"bash", "-c", std::string(embedded_files().at("finish_root.sh"))}}));
   root.erase("usr/share/i18n");
 }
 

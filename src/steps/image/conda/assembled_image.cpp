@@ -1,21 +1,20 @@
 // The steps of an image that is assembled from conda-forge.
-#include <algorithm>
 
 #include "core/base/host.h"
 #include "core/base/text.h"
 #include "steps/image/conda/assemble.h"
 #include "steps/image/conda/cross.h"
 #include "steps/image/conda/cxx_supplement.h"
-#include "steps/image/image_base.h"
+#include "steps/image/image_plan.h"
 
 namespace ww::image {
 namespace {
 
 using engine::StepContext;
 
-class AssembledImage : public ImageBase {
+class AssembledImage : public ImagePlan {
  public:
-  using ImageBase::ImageBase;
+  using ImagePlan::ImagePlan;
 
   std::vector<Python> pythons() override { return definition().pythons; }
 
@@ -53,17 +52,15 @@ class AssembledImage : public ImageBase {
 
   StepId host_python(const Python& python) override {
     return platform().architecture == host_architecture() ? python_step(python)
-                                                          : ImageBase::host_python(python);
+                                                          : ImagePlan::host_python(python);
   }
 
   StepId cxx_supplement() override {
     const auto link = [platform = platform(), machine = machine()](const AssemblyContext& assembly,
                                                                    const StepContext& context) {
-      const Digest& root = context.inputs.at("root");
       const fs::path compilers = context.store.checkout(context.inputs.at("toolchain"));
       return link_supplement(assembly,
-                             {.root = context.store.checkout(root),
-                              .root_digest = root,
+                             {.root_digest = context.inputs.at("root"),
                               .architecture = machine,
                               .mounts = {{.source = compilers, .target = paths::toolchain}},
                               .env = {{"PATH", paths::toolchain + "/bin:/usr/bin"}}},
@@ -77,9 +74,9 @@ class AssembledImage : public ImageBase {
   // The other Pythons come last on PATH, so that `python` stays the step's own.
   void add_other_pythons(script::Runtime& runtime, const std::vector<std::string>& tools) {
     for (const Python& other : definition().pythons) {
-      if (std::ranges::count(tools, "python" + other.version()) == 0) continue;
+      if (!contains(tools, "python" + other.version())) continue;
       runtime.env["PATH"] += ':' + other.prefix() + "/bin";
-      if (std::ranges::count(runtime.layers, other.prefix(), &script::Layer::target) == 0)
+      if (!contains(runtime.layers, other.prefix(), &script::Layer::target))
         runtime.layers.push_back({.name = other.tag(), .step = python_step(other), .target = other.prefix()});
     }
   }

@@ -1,5 +1,6 @@
 #include "steps/image/conda/bytecode.h"
 
+#include "core/base/bytes.h"
 #include "core/base/text.h"
 #include "core/store/store.h"
 
@@ -11,12 +12,6 @@ constexpr std::size_t flags_at = 4;
 constexpr std::size_t time_at = 8;
 constexpr std::size_t size_at = 12;
 constexpr std::size_t header_size = 16;
-
-std::string word(std::uint64_t value) {
-  std::string bytes;
-  for (unsigned shift = 0; shift < 32; shift += 8) bytes.push_back(static_cast<char>(value >> shift));
-  return bytes;
-}
 
 }  // namespace
 
@@ -32,14 +27,14 @@ std::string source_of(const std::string& bytecode_path) {
 
 std::string as_unchecked(std::string bytecode) {
   if (bytecode.size() > header_size)
-    bytecode.replace(flags_at, header_size - flags_at, word(1) + word(0) + word(0));
+    bytecode.replace(flags_at, header_size - flags_at, little_endian(1, 4) + little_endian(0, 8));
   return bytecode;
 }
 
 std::string with_fixed_time(std::string bytecode, std::uint64_t source_size) {
-  if (bytecode.size() > header_size && bytecode.substr(flags_at, 4) == word(0) &&
-      bytecode.substr(size_at, 4) == word(source_size)) {
-    bytecode.replace(time_at, 4, word(store::fixed_time));
+  if (bytecode.size() > header_size && bytecode.substr(flags_at, 4) == little_endian(0, 4) &&
+      bytecode.substr(size_at, 4) == little_endian(source_size, 4)) {
+    bytecode.replace(time_at, 4, little_endian(store::fixed_time, 4));
   }
   return bytecode;
 }

@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/error.h"
 #include "core/base/host.h"
 #include "core/base/text.h"
-#include "steps/image/conda/install.h"
 #include "steps/image/conda/part.h"
 #include "steps/image/conda/tool_wrappers.h"
 #include "steps/image/embedded.h"
@@ -17,16 +14,6 @@ namespace ww::image {
 std::string_view other_uname_program();
 
 namespace {
-
-store::TreeEntry script_entry(const std::string& text, const store::Store& store) {
-  return store::TreeEntry::file(store.put_bytes(text), true);
-}
-
-std::string linker_variable(const std::string& architecture) {
-  std::string name = fmt::format("cargo_target_{}_unknown_linux_gnu_linker", architecture);
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::toupper(letter); });
-  return name;
-}
 
 // The loaders of both architectures would read /etc/ld.so.preload, and one would complain of the other's
 // library. So the host's loader gets a file of its own, whose name must be as long.
@@ -42,10 +29,10 @@ void preload_into_host_programs(store::Tree& root, const std::string& library, c
     const std::string loader = store.read_blob(entry.blob.digest);
     found = found || contains(loader, usual_list);
     root.add(fmt::format("{}/{}", folder, name),
-             store::TreeEntry::file(store.put_bytes(replace_all(loader, usual_list, own_list)), true));
+             store.put_entry(replace_all(loader, usual_list, own_list), true));
   }
   if (!found) throw Error(Fault::step, "the image's `system` has no loader of glibc's for the host");
-  root.add(std::string(own_list.substr(1)), store::TreeEntry::file(store.put_bytes(library + '\n')));
+  root.add(std::string(own_list.substr(1)), store.put_entry(library + '\n'));
 }
 
 // %Config holds what Perl found of the machine when it was built.
@@ -56,7 +43,7 @@ void disguise_perl(store::Tree& tools, const std::string& architecture, const st
       continue;
     const std::string text =
         replace_all(store.read_blob(entry.blob.digest), host_architecture(), architecture);
-    tools.add("lib/perl5/" + path, store::TreeEntry::file(store.put_bytes(text)));
+    tools.add("lib/perl5/" + path, store.put_entry(text));
   }
 }
 
@@ -79,9 +66,9 @@ void add_host_libraries(store::Tree& root, const store::Tree& host_system) {
 
 void disguise_machine(store::Tree& root, const std::string& architecture, const store::Store& store) {
   const std::string library = paths::shell + "/lib/other-uname.so";
-  root.add(library.substr(1), store::TreeEntry::file(store.put_bytes(other_uname_program()), true));
+  root.add(library.substr(1), store.put_entry(other_uname_program(), true));
   preload_into_host_programs(root, library, store);
-  root.add("usr/bin/arch", script_entry(fmt::format("#!/bin/bash\necho {}\n", architecture), store));
+  root.add("usr/bin/arch", store.put_entry(fmt::format("#!/bin/bash\necho {}\n", architecture), true));
 }
 
 Environment machine_variables(const std::string& architecture) {
@@ -100,15 +87,14 @@ void disguise_tools(store::Tree& tools, const std::string& architecture, const s
 
 void heed_library_paths(store::Tree& toolchain, const std::string& triple, const store::Store& store) {
   const std::string specs = "share/library-path.specs";
-  toolchain.add(specs, store::TreeEntry::file(store.put_bytes(
-                           "*link:\n+ -rpath-link %:getenv(LD_LIBRARY_PATH :/usr/lib64)\n\n")));
+  toolchain.add(specs, store.put_entry("*link:\n+ -rpath-link %:getenv(LD_LIBRARY_PATH :/usr/lib64)\n\n"));
   const std::string wrapper =
       replace_all(embedded_files().at("cross_compiler.sh"), "@SPECS@", paths::toolchain + '/' + specs);
   for (const char* name : {"cc", "gcc", "c++", "g++", "gfortran"}) {
     if (toolchain.find(fmt::format("bin/{}", name)) == nullptr) continue;
     const std::string compiler = fmt::format("{}/bin/{}-{}", paths::toolchain, triple, name);
     toolchain.add(fmt::format("bin/{}", name),
-                  script_entry(replace_all(wrapper, "@COMPILER@", compiler), store));
+                  store.put_entry(replace_all(wrapper, "@COMPILER@", compiler), true));
   }
 }
 
@@ -122,14 +108,15 @@ void add_cross_rust(const std::string& architecture, std::vector<std::string>& t
        {"gcc_impl_{}=14", "binutils_impl_{}", "ld_impl_{}", "libgcc-devel_{}", "sysroot_{}=2.17", "libgcc"})
     tools.push_back(fmt::format(fmt::runtime(package), host));
   const std::string host_tool = fmt::format("{}/bin/{}-conda-linux-gnu-", paths::tools, host_architecture());
-  env.merge(Environment{{"CARGO_BUILD_TARGET", target},
-                        {linker_variable(host_architecture()), host_tool + "gcc"},
-                        {"HOST_CC", host_tool + "gcc"},
-                        {"HOST_AR", host_tool + "ar"},
-                        {"TARGET_CC", "gcc"},
-                        {"TARGET_CXX", "g++"},
-                        {"TARGET_AR", "ar"},
-                        {"PKG_CONFIG_ALLOW_CROSS", "1"}});
+  env.merge(Environment{
+      {"CARGO_BUILD_TARGET", target},
+      {"CARGO_TARGET_" + to_upper(host_architecture()) + "_UNKNOWN_LINUX_GNU_LINKER", host_tool + "gcc"},
+      {"HOST_CC", host_tool + "gcc"},
+      {"HOST_AR", host_tool + "ar"},
+      {"TARGET_CC", "gcc"},
+      {"TARGET_CXX", "g++"},
+      {"TARGET_AR", "ar"},
+      {"PKG_CONFIG_ALLOW_CROSS", "1"}});
 }
 
 }  // namespace ww::image

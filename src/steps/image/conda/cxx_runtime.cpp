@@ -16,7 +16,7 @@ void replace_in_header(store::Tree& toolchain, const std::string& name, std::str
   for (const auto& [path, entry] : before.entries()) {
     if (!entry.is_file() || !path.ends_with("/bits/" + name)) continue;
     const std::string text = replace_all(store.read_blob(entry.blob.digest), from, to);
-    toolchain.add(path, store::TreeEntry::file(store.put_bytes(text)));
+    toolchain.add(path, store.put_entry(text));
   }
 }
 
@@ -53,17 +53,16 @@ void share_cxx_runtime(const AssemblyContext& assembly, const TargetSystem& syst
   write_file(draft / "toolchain/newer.a", archive);
   toolchain.graft(
       compiler,
-      assembly.run({.root = store.checkout(system.root),
-                    .root_digest = system.root,
+      assembly.run({.root_digest = system.root,
                     .architecture = system.is_cross ? "" : system.architecture,
                     .mounts = {{.source = draft / "toolchain", .target = paths::toolchain}},
                     .argv = {"bash", "-c", std::string(embedded_files().at("finish_cxx_runtime.sh")),
                              "finish_cxx_runtime.sh", paths::toolchain + "/newer.a"},
                     .env = {{"PATH", paths::toolchain + "/bin:/usr/bin"}}}));
-  toolchain.add(compiler / "libstdc++_system.so", store::TreeEntry::file(store.put_bytes(library)));
+  toolchain.add(compiler / "libstdc++_system.so", store.put_entry(library));
   const std::string script = fmt::format("GROUP ( {0}_system.so {0}_accessors.a {0}_nonshared.a )\n",
                                          (paths::toolchain / compiler / "libstdc++").native());
-  toolchain.add(compiler / "libstdc++.so", store::TreeEntry::file(store.put_bytes(script)));
+  toolchain.add(compiler / "libstdc++.so", store.put_entry(script));
 }
 
 }  // namespace ww::image

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
-#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "formats/elf/edit.h"
 #include "formats/elf/linking.h"
 #include "formats/wheel/package_notes.h"
 #include "steps/image/conda/install.h"
 #include "steps/image/embedded.h"
-#include "steps/image/image_base.h"
+#include "steps/image/image_plan.h"
 
 namespace ww::image {
 namespace {
@@ -53,9 +52,7 @@ Shortfall shortfall_of(const elf::Summary& library, const packaging::Platform& p
 }
 
 bool leaves_streams_unstarted(const elf::Summary& library) {
-  const auto needs = [&](const char* symbol) {
-    return std::ranges::count(library.required_symbols, symbol) > 0;
-  };
+  const auto needs = [&](const char* symbol) { return contains(library.required_symbols, symbol); };
   const std::array streams{"_ZSt3cin",  "_ZSt4cout",  "_ZSt4cerr",  "_ZSt4clog",
                            "_ZSt4wcin", "_ZSt5wcout", "_ZSt5wcerr", "_ZSt5wclog"};
   return std::ranges::any_of(streams, needs) && !needs("_ZNSt8ios_base4InitC1Ev");
@@ -110,19 +107,8 @@ store::Tree link_supplement(const AssemblyContext& assembly, sandbox::Command co
 
 void supplement_libraries(const AssemblyContext& assembly, store::Tree& prefix, const store::Tree& supplement,
                           const packaging::Platform& platform) {
-  std::vector<std::pair<std::string, store::TreeEntry>> libraries;
-  for (const auto& [path, entry] : prefix.entries()) {
-    if (entry.is_file() && matches_any(path, {"lib/*.so", "lib/*.so.*"})) libraries.emplace_back(path, entry);
-  }
-  parallel_for(libraries.size(), assembly.threads, [&](std::size_t index) {
-    assembly.cancel.check();
-    store::Blob& blob = libraries[index].second.blob;
-    const MappedFile file(assembly.store.verified_path(blob.digest));
-    const std::optional<std::string> edited =
-        with_context(libraries[index].first, [&] { return supplemented(file.bytes(), platform); });
-    if (edited) blob = assembly.store.put_bytes(*edited);
-  });
-  for (const auto& [path, entry] : libraries) prefix.add(path, entry);
+  edit_files(assembly, prefix, {"lib/*.so", "lib/*.so.*"},
+             [&](std::string_view bytes) { return supplemented(bytes, platform); });
   prefix.graft("", supplement);
 }
 

@@ -1,7 +1,6 @@
 #include "steps/image/conda/install.h"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <set>
@@ -40,7 +39,7 @@ void add_entry_point(store::Tree& tree, const std::string& entry_point, const st
   const std::string script = fmt::format(
       "#!{}/bin/python\nimport sys\nfrom {} import {}\nif __name__ == '__main__':\n    sys.exit({}())\n",
       prefix, trim(callable->first), function.substr(0, function.find('.')), function);
-  tree.add(fmt::format("bin/{}", trim(named->first)), TreeEntry::file(store.put_bytes(script), true));
+  tree.add(fmt::format("bin/{}", trim(named->first)), store.put_entry(script, true));
 }
 
 void place_python_package(store::Tree& tree, const UnpackedPackage& package, const std::string& prefix,
@@ -117,6 +116,18 @@ std::vector<std::string> libraries_loaded_by(const store::Blob& blob, const stor
   }
 }
 
+std::optional<std::string> without_debugging(std::string_view bytes) try {
+  if (elf::has_magic(bytes) && elf::Header::parse(bytes).is_loadable()) {
+    if (!elf::has_debugging_sections(elf::Tables(bytes))) return std::nullopt;
+    return elf::strip(bytes).to_string();
+  }
+  std::string archive(bytes);
+  elf::exclude_debugging(archive);
+  return archive;
+} catch (const Error&) {
+  return std::nullopt;  // whatever uses it will say that it is damaged
+}
+
 void drop_unless_loaded(store::Tree& tree, const Doubtful& doubtful, const store::Store& store) {
   std::set<std::string> unloaded;
   for (const std::vector<std::string>& paths : doubtful) unloaded.insert(paths.begin(), paths.end());
@@ -129,28 +140,25 @@ void drop_unless_loaded(store::Tree& tree, const Doubtful& doubtful, const store
 
 }  // namespace
 
-void drop_debugging(const AssemblyContext& assembly, store::Tree& tree) {
+void edit_files(const AssemblyContext& assembly, store::Tree& tree,
+                std::initializer_list<const char*> patterns,
+                const std::function<std::optional<std::string>(std::string_view)>& edit) {
   std::vector<std::pair<std::string, TreeEntry>> files;
   for (const auto& [path, entry] : tree.entries()) {
-    if (entry.is_file() && matches_any(path, {"*.a", "*.o", "*.so", "*.so.*"}))
-      files.emplace_back(path, entry);
+    if (entry.is_file() && matches_any(path, patterns)) files.emplace_back(path, entry);
   }
   parallel_for(files.size(), assembly.threads, [&](std::size_t index) {
     assembly.cancel.check();
     store::Blob& blob = files[index].second.blob;
-    std::string bytes = assembly.store.read_blob(blob.digest);
-    try {
-      if (!elf::has_magic(bytes) || !elf::Header::parse(bytes).is_loadable()) {
-        elf::exclude_debugging(bytes);
-      } else if (elf::has_debugging_sections(elf::Tables(bytes))) {
-        bytes = elf::strip(bytes).to_string();
-      }
-    } catch (const Error&) {
-      return;  // whatever uses it will say that it is damaged
-    }
-    blob = assembly.store.put_bytes(bytes);
+    const MappedFile file(assembly.store.verified_path(blob.digest));
+    if (const auto edited = with_context(files[index].first, [&] { return edit(file.bytes()); }))
+      blob = assembly.store.put_bytes(*edited);
   });
   for (const auto& [path, entry] : files) tree.add(path, entry);
+}
+
+void drop_debugging(const AssemblyContext& assembly, store::Tree& tree) {
+  edit_files(assembly, tree, {"*.a", "*.o", "*.so", "*.so.*"}, without_debugging);
 }
 
 std::string real_place(const store::Tree& tree, const std::string& path) {
@@ -164,11 +172,6 @@ std::string real_place(const store::Tree& tree, const std::string& path) {
     reached = tree.resolve((reached / part).native()).value_or(reached / part);
   }
   return reached / whole.filename();
-}
-
-bool matches_any(const std::string& path, std::initializer_list<const char*> patterns) {
-  return std::ranges::any_of(patterns,
-                             [&](const char* pattern) { return ::fnmatch(pattern, path.c_str(), 0) == 0; });
 }
 
 bool is_for_linking(const std::string& path) {

@@ -29,13 +29,9 @@ void use_steps_python(store::Tree& tree, const std::string& prefix, const store:
   for (const auto& [name, entry] : programs.entries()) {
     if (!entry.is_file()) continue;
     const MappedFile file(store.verified_path(entry.blob.digest));
-    const auto lines = file.bytes().starts_with("#!" + prefix + "/bin/python")
-                           ? split_once(file.bytes(), "\n")
-                           : std::nullopt;
-    if (lines)
-      tree.add("bin/" + name,
-               store::TreeEntry::file(
-                   store.put_bytes("#!/usr/bin/env python3\n" + std::string(lines->second)), true));
+    const auto lines = split_once(file.bytes().starts_with("#!") ? file.bytes() : "", "\n");
+    if (lines && lines->first.starts_with("#!" + prefix + "/bin/python"))
+      tree.add("bin/" + name, store.put_entry("#!/usr/bin/env python3\n" + std::string(lines->second), true));
   }
 }
 
@@ -99,8 +95,8 @@ store::Tree system_libraries_in(const store::Tree& prefix, const packaging::Plat
   while (!pending.empty()) {
     const std::string name = std::move(pending.back());
     pending.pop_back();
-    const store::TreeEntry* entry = prefix.find(prefix.resolve("lib/" + name).value_or(""));
-    if (entry == nullptr || !entry->is_file() || found.find(name) != nullptr ||
+    const store::TreeEntry* entry = prefix.resolve_file("lib/" + name);
+    if (entry == nullptr || found.find(name) != nullptr ||
         matches_any(name,
                     {"libstdc++.*", "libgcc_s.*", "libatomic.*", "libz.*", "libexpat.*", "libg*-2.0.*"}))
       continue;

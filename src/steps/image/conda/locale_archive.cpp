@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "core/base/bytes.h"
+
 namespace ww::image {
 namespace {
 
@@ -11,10 +13,7 @@ std::string_view slice(std::string_view bytes, std::size_t offset, std::size_t s
 
 // The `index`th of the numbers at `offset`, or 0 past the end.
 std::size_t number_at(std::string_view bytes, std::size_t offset, std::size_t index) {
-  std::uint32_t number = 0;
-  slice(bytes, offset + index * sizeof number, sizeof number)
-      .copy(reinterpret_cast<char*>(&number), sizeof number);
-  return number;
+  return from_little_endian(slice(bytes, offset + index * 4, 4));
 }
 
 }  // namespace
@@ -45,8 +44,7 @@ store::Tree extract_locale(std::string_view archive, const std::string& name, co
     for (std::size_t i = 0; i < categories.size(); ++i) {
       const std::string_view bytes =
           slice(archive, number_at(archive, record, 1 + 2 * i), number_at(archive, record, 2 + 2 * i));
-      if (*categories.at(i) != '\0')
-        files.add(categories.at(i), store::TreeEntry::file(store.put_bytes(bytes)));
+      if (*categories.at(i) != '\0') files.add(categories.at(i), store.put_entry(bytes));
     }
   }
   return files;

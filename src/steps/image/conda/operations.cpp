@@ -6,9 +6,7 @@
 #include "exec/downloads/observer.h"
 #include "exec/planner/pinned_files.h"
 #include "exec/planner/trees.h"
-#include "steps/image/conda/assemble.h"
 #include "steps/image/conda/micromamba.h"
-#include "steps/image/conda/policy_fit.h"
 
 namespace ww::image {
 using lock::PinnedFile;
@@ -17,8 +15,8 @@ namespace {
 
 using Solve = std::function<std::vector<PinnedFile>(const Micromamba&, const engine::StepContext&)>;
 
-std::shared_ptr<const engine::Operation> solving(const planner::Services& services, const Part& part,
-                                                 engine::Settings settings, Solve solve) {
+engine::OperationPtr solving(const planner::Services& services, const Part& part, engine::Settings settings,
+                             Solve solve) {
   settings["packages"] = join(part.asked(), "\n");
   settings["role"] = std::to_string(static_cast<int>(part.role));
   return engine::make_operation(
@@ -33,14 +31,14 @@ std::shared_ptr<const engine::Operation> solving(const planner::Services& servic
 
 }  // namespace
 
-std::shared_ptr<const engine::Operation> solve_packages(const planner::Services& services, const Part& part) {
+engine::OperationPtr solve_packages(const planner::Services& services, const Part& part) {
   return solving(services, part, {}, [part](const Micromamba& micromamba, const engine::StepContext&) {
     return micromamba.solve(part);
   });
 }
 
-std::shared_ptr<const engine::Operation> solve_libraries(const planner::Services& services, const Part& part,
-                                                         const ReadyBuilt& wanted) {
+engine::OperationPtr solve_libraries(const planner::Services& services, const Part& part,
+                                     const ReadyBuilt& wanted) {
   engine::Settings settings{{"to fit", wanted.to_fit ? wanted.to_fit->tag() : ""}};
   for (const recipe::Library& library : wanted.libraries)
     settings["library " + library.name] =
@@ -53,9 +51,8 @@ std::shared_ptr<const engine::Operation> solve_libraries(const planner::Services
                  });
 }
 
-std::shared_ptr<const engine::Operation> download_packages(const planner::Services& services,
-                                                           const Part& part,
-                                                           const std::vector<PinnedFile>& files) {
+engine::OperationPtr download_packages(const planner::Services& services, const Part& part,
+                                       const std::vector<PinnedFile>& files) {
   const auto ask_micromamba = [&services, part](const engine::StepContext& context,
                                                 const std::vector<PinnedFile>& missing) {
     context.log(fmt::format("asking micromamba for {}\n", count_of(missing.size(), "package")));
@@ -73,12 +70,10 @@ AssemblyContext assembly_context(const planner::Services& services, const engine
           .executor = services.executor};
 }
 
-std::shared_ptr<const engine::Operation> image_operation(const planner::Services& services,
-                                                         const std::string& kind, engine::Settings settings,
-                                                         MakeTree make) {
+engine::OperationPtr image_operation(const planner::Services& services, const std::string& kind,
+                                     engine::Settings settings, MakeTree make) {
   const auto run = [&services, make = std::move(make)](const engine::StepContext& context) {
-    return engine::Result{.output =
-                              context.store.put_tree(make(assembly_context(services, context), context))};
+    return context.result_of(make(assembly_context(services, context), context));
   };
   return engine::make_operation(kind, services.with_sandbox(std::move(settings)), run,
                                 {.engine_options = !services.engine_options.empty()});

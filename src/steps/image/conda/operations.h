@@ -6,29 +6,27 @@
 #include "model/lock/lock.h"
 #include "steps/image/assembly_context.h"
 #include "steps/image/conda/part.h"
-#include "steps/image/image_plan.h"
+#include "steps/image/conda/policy_fit.h"
 
 namespace ww::image {
 
 // A query: which package files make up the part.
-std::shared_ptr<const engine::Operation> solve_packages(const planner::Services& services, const Part& part);
+engine::OperationPtr solve_packages(const planner::Services& services, const Part& part);
 
 // The same for a build's libraries: see policy_fit.h.
-std::shared_ptr<const engine::Operation> solve_libraries(const planner::Services& services, const Part& part,
-                                                         const ReadyBuilt& wanted);
+engine::OperationPtr solve_libraries(const planner::Services& services, const Part& part,
+                                     const ReadyBuilt& wanted);
 
 // Its output holds the files by name. Each comes from the cache, the user's mirrors, or else micromamba.
-std::shared_ptr<const engine::Operation> download_packages(const planner::Services& services,
-                                                           const Part& part,
-                                                           const std::vector<lock::PinnedFile>& files);
+engine::OperationPtr download_packages(const planner::Services& services, const Part& part,
+                                       const std::vector<lock::PinnedFile>& files);
 
 AssemblyContext assembly_context(const planner::Services& services, const engine::StepContext& context);
 
 using MakeTree = std::function<store::Tree(const AssemblyContext&, const engine::StepContext&)>;
 
 // Its output is what `make` returns. `settings` must hold all that `make` captures.
-std::shared_ptr<const engine::Operation> image_operation(const planner::Services& services,
-                                                         const std::string& kind, engine::Settings settings,
-                                                         MakeTree make);
+engine::OperationPtr image_operation(const planner::Services& services, const std::string& kind,
+                                     engine::Settings settings, MakeTree make);
 
 }  // namespace ww::image

@@ -13,7 +13,7 @@ namespace ww::image {
 namespace {
 
 using Json = nlohmann::json;
-using Kind = archive::Entry::Kind;
+using Kind = archive::ArchiveEntry::Kind;
 using store::TreeEntry;
 
 struct Placeholder {
@@ -40,7 +40,7 @@ std::string content_of(archive::Reader& reader) {
   return bytes;
 }
 
-std::optional<std::string> licence_name(const archive::Entry& entry, std::string_view folder) {
+std::optional<std::string> licence_name(const archive::ArchiveEntry& entry, std::string_view folder) {
   if (entry.kind != Kind::file) return std::nullopt;
   // Old packages have this one file.
   if (entry.path == "info/LICENSE.txt") return "LICENSE.txt";
@@ -52,7 +52,7 @@ Tars open_tars(const fs::path& file, const TempFolder& scratch, const Cancellati
   if (!MappedFile(file).bytes().starts_with("PK")) return {.info = file, .content = file};
   Tars tars{.info = scratch / "info", .content = scratch / "content"};
   archive::Reader zip(file, {}, cancel);
-  while (const std::optional<archive::Entry> entry = zip.next()) {
+  while (const std::optional<archive::ArchiveEntry> entry = zip.next()) {
     if (!entry->path.ends_with(".tar.zst")) continue;
     File tar = File::for_writing(entry->path.starts_with("info-") ? tars.info : tars.content);
     zip.read_into([&](std::string_view piece) { tar.write(piece); });
@@ -65,7 +65,7 @@ Metadata read_metadata(const fs::path& tar, const Cancellation& cancel) {
   Metadata metadata;
   std::optional<Json> paths;
   archive::Reader reader(tar, {}, cancel);
-  while (const std::optional<archive::Entry> entry = reader.next()) {
+  while (const std::optional<archive::ArchiveEntry> entry = reader.next()) {
     if (entry->path == "info/paths.json") paths = Json::parse(content_of(reader)).at("paths");
     if (entry->path == "info/index.json") metadata.index = Json::parse(content_of(reader));
     if (const auto name = licence_name(*entry, "info/licenses/"))
@@ -95,7 +95,7 @@ store::Blob store_file(archive::Reader& reader, const std::string& path, const M
                                             : replace_all(content_of(reader), placeholder.text, prefix));
 }
 
-TreeEntry linked_entry(const store::Tree& tree, const archive::Entry& link) {
+TreeEntry linked_entry(const store::Tree& tree, const archive::ArchiveEntry& link) {
   const TreeEntry* target = tree.find(link.target);
   if (target != nullptr) return *target;
   throw Error(Fault::step,
@@ -146,7 +146,7 @@ UnpackedPackage unpack_package(const fs::path& file, const std::string& prefix, 
       .entry_points = metadata.noarch.value("entry_points", std::vector<std::string>())};
 
   archive::Reader reader(tars.content, {}, cancel);
-  while (const std::optional<archive::Entry> entry = reader.next()) {
+  while (const std::optional<archive::ArchiveEntry> entry = reader.next()) {
     const std::string& path = entry->path;
     // conda-build puts the texts among the content, and the compilers' runtimes install theirs.
     if (const auto name =

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "steps/image/conda/install.h"
 #include "steps/image/conda/package.h"
 
 namespace ww::image {

@@ -8,7 +8,6 @@
 #include "core/base/error.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
-#include "model/recipe/recipe.h"
 
 namespace ww::image {
 namespace {
@@ -44,8 +43,7 @@ std::string conda_platform(const std::string& architecture) {
 
 bool is_package_spec(std::string_view spec) {
   const auto allowed = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-.+*=<>!~,| ").find(static_cast<char>(letter)) != std::string_view::npos;
+    return std::isalnum(letter) != 0 || contains("_-.+*=<>!~,| ", std::string(1, static_cast<char>(letter)));
   };
   return !spec.empty() && (std::isalnum(static_cast<unsigned char>(spec[0])) != 0 || spec[0] == '_') &&
          std::ranges::all_of(spec, allowed) && !spec.ends_with(".conda") && !spec.ends_with(".tar.bz2");
@@ -56,20 +54,12 @@ bool needs_cxx_runtime(const std::vector<lock::PinnedFile>& files) {
                              [](const lock::PinnedFile& file) { return file.name.starts_with("libstdcxx"); });
 }
 
-std::string Part::platform() const {
-  return conda_platform(architecture);
-}
-
 std::vector<std::string> Part::asked() const {
   std::vector<std::string> question = specs;
   for (const std::string& package : without) question.push_back("without " + package);
   std::ranges::sort(question);
   question.insert(question.begin(), fmt::format("for {} with glibc {}", platform(), glibc));
   return question;
-}
-
-bool Part::names(const std::string& package) const {
-  return recipe::names_package(specs, package);
 }
 
 bool Part::does_without(const std::string& package) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/lock/lock.h"
+#include "model/recipe/recipe.h"
 
 namespace ww::image {
 
@@ -22,6 +23,9 @@ inline const std::string pythons = "/opt/python";
 
 enum class Role : std::uint8_t { system, shell, toolchain, python, tools, library, git, ccache };
 
+// "linux-64" for "x86_64".
+std::string conda_platform(const std::string& architecture);
+
 struct Part {
   Role role = Role::tools;
   std::string name;  // "toolchain", "cp312"
@@ -31,17 +35,15 @@ struct Part {
   std::vector<std::string> specs;    // "gcc_impl_linux-64=14"
   std::vector<std::string> without;  // names of packages that the solver must not bring in
 
-  std::string platform() const;
+  std::string platform() const { return conda_platform(architecture); }
   // The question that the lock answers.
   std::vector<std::string> asked() const;
   // Whether a spec names the package, as opposed to its being needed by another.
-  bool names(const std::string& package) const;
+  bool names(const std::string& package) const { return recipe::names_package(specs, package); }
   // Whether the image has the package elsewhere, or no build needs it.
   bool does_without(const std::string& package) const;
 };
 
-// "linux-64" for "x86_64".
-std::string conda_platform(const std::string& architecture);
 // A package's name and perhaps a version: no option, channel, file or URL.
 bool is_package_spec(std::string_view spec);
 

@@ -68,14 +68,14 @@ class Solution {
   bool has_cxx(const std::string& package) const {
     return by_package_.contains(package) &&
            std::ranges::any_of(by_package_.at(package), [&](const auto& name) {
-             return std::ranges::count(summary_of(name).needed, "libstdc++.so.6") > 0;
+             return contains(summary_of(name).needed, "libstdc++.so.6");
            });
   }
 
  private:
   elf::Summary summary_of(const std::string& name) const {
-    const store::TreeEntry* entry = tree_.find(tree_.resolve("lib/" + name).value_or(""));
-    if (entry == nullptr || !entry->is_file()) return {};
+    const store::TreeEntry* entry = tree_.resolve_file("lib/" + name);
+    if (entry == nullptr) return {};
     const MappedFile file(store_.verified_path(entry->blob.digest));
     return elf::has_magic(file.bytes()) ? elf::summarize(file.bytes()) : elf::Summary{};
   }
@@ -154,13 +154,10 @@ class Chooser {
   // Nothing if the earlier pins no longer go with the recipe, or would hold back a package that is new to it.
   std::optional<Files> keeping_pins(const Files& newest) const try {
     if (wanted_.earlier.empty()) return std::nullopt;
-    std::vector<std::string> limits;
-    std::ranges::transform(wanted_.earlier, std::back_inserter(limits), exact_spec);
-    const Files kept = solve(part_, limits);
+    const Files kept = solve(part_, transformed(wanted_.earlier, exact_spec));
     const auto is_held_back = [&](const PinnedFile& file) {
       const auto other = std::ranges::find(kept, file.name, &PinnedFile::name);
-      return part_.names(file.name) &&
-             std::ranges::count(wanted_.earlier, file.name, &PinnedFile::name) == 0 &&
+      return part_.names(file.name) && !contains(wanted_.earlier, file.name, &PinnedFile::name) &&
              (other == kept.end() || other->version != file.version);
     };
     return std::ranges::any_of(newest, is_held_back) ? std::nullopt : std::optional(kept);
@@ -175,8 +172,7 @@ class Chooser {
     const std::size_t count = part.specs.size();
     for (const PinnedFile& file : files) {
       const auto other = wanted_.licence_packages.find(file.name);
-      if (other != wanted_.licence_packages.end() &&
-          std::ranges::count(files, other->second, &PinnedFile::name) == 0)
+      if (other != wanted_.licence_packages.end() && !contains(files, other->second, &PinnedFile::name))
         part.specs.push_back(other->second + "==" + file.version);
     }
     return part.specs.size() == count ? files : micromamba_.solve(part, limits);
@@ -192,12 +188,9 @@ class Chooser {
     Part unlimited = part_;
     unlimited.glibc = "2.99";
     const Files newest = micromamba_.solve(unlimited);
-    const auto is_pinned = [&](const PinnedFile& file) {
-      return std::ranges::count(wanted_.earlier, file) > 0;
-    };
     for (const recipe::Library& library : wanted_.libraries) {
       const bool is_kept = std::ranges::all_of(files, [&](const PinnedFile& file) {
-        return !recipe::names_package(library.packages, file.name) || is_pinned(file);
+        return !recipe::names_package(library.packages, file.name) || contains(wanted_.earlier, file);
       });
       if (is_kept || releases_of(library, newest) == releases_of(library, fitting)) continue;
       std::vector<std::string> specs;
@@ -215,8 +208,7 @@ class Chooser {
   // One release may have been built by several compilers, so the line names exact builds.
   std::string hint_for_older(const recipe::Library& library) const {
     Part part = part_;
-    part.specs = library.packages;
-    std::ranges::transform(part.specs, part.specs.begin(), recipe::package_of);
+    part.specs = transformed(library.packages, recipe::package_of);
     // The compilers that conda-forge has used.
     for (const char* gcc : {"12.9", "9.9", "7.9"}) {
       try {

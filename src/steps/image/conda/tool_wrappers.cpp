@@ -5,7 +5,7 @@
 namespace ww::image {
 
 store::TreeEntry embedded_script(const std::string& name, const store::Store& store) {
-  return store::TreeEntry::file(store.put_bytes(embedded_files().at(name)), true);
+  return store.put_entry(embedded_files().at(name), true);
 }
 
 void wrap_program(store::Tree& tools, const std::string& program, const std::string& script,

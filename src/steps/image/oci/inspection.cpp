@@ -13,12 +13,6 @@ namespace {
 
 using store::Tree;
 
-const store::TreeEntry* file_at(const Tree& root, const std::string& path) {
-  const std::optional<std::string> real = root.resolve(path);
-  const store::TreeEntry* entry = real ? root.find(*real) : nullptr;
-  return entry != nullptr && entry->is_file() ? entry : nullptr;
-}
-
 std::vector<std::string> names_in(const Tree& root, const std::string& folder) {
   std::vector<std::string> names;
   const Tree contents = root.subtree(root.resolve(folder).value_or(folder.substr(1)));
@@ -34,7 +28,7 @@ std::vector<std::string> find_library_path(const Tree& root, const Config& confi
   std::vector<std::string> folders;
   if (config.env.contains("LD_LIBRARY_PATH")) folders = split(config.env.at("LD_LIBRARY_PATH"), ':');
   const auto read = [&](const std::string& path) {
-    const store::TreeEntry* entry = file_at(root, path);
+    const store::TreeEntry* entry = root.resolve_file(path);
     return entry != nullptr ? std::optional(store.read_blob(entry->blob.digest)) : std::nullopt;
   };
   const std::vector<std::string> configured =
@@ -57,7 +51,7 @@ std::string find_policy(const Tree& root, const Inspection& inspection, const st
   if (declared != inspection.config.env.end() && matches_glob("m*linux_*_*", declared->second))
     return declared->second;
   for (const std::string& folder : inspection.library_path) {
-    const store::TreeEntry* libc = file_at(root, folder + "/libc.so.6");
+    const store::TreeEntry* libc = root.resolve_file(folder + "/libc.so.6");
     if (libc == nullptr) continue;
     std::string minor;
     const RE2 banner(R"(release version 2\.(\d+))", RE2::Latin1);
@@ -81,7 +75,7 @@ std::vector<Python> find_pythons(const Tree& root) {
     python->pypy_abi = pypy_abi;
     for (const char* program : {"python3", "python"}) {
       const std::string executable = fmt::format("{}/{}/bin/{}", paths::pythons, name, program);
-      if (file_at(root, executable) == nullptr) continue;
+      if (root.resolve_file(executable) == nullptr) continue;
       pythons.push_back({*python, executable});
       break;
     }
@@ -93,13 +87,15 @@ void look_into(Python& python, const Tree& root, const store::Store& store) {
   const fs::path prefix =
       fs::path('/' + root.resolve(python.executable).value_or("")).parent_path().parent_path();
   const std::string name = python.is_pypy() ? python.version() : "python" + python.version();
-  if (const store::TreeEntry* header = file_at(root, prefix / "include" / name / "patchlevel.h")) {
+  if (const store::TreeEntry* header =
+          root.resolve_file((prefix / "include" / name / "patchlevel.h").native())) {
     const RE2 release(R"(#define PY_VERSION\s+"(\d+\.\d+\.\d+))", RE2::Latin1);
     RE2::PartialMatch(store.read_blob(header->blob.digest), release, &python.release);
   }
   const fs::path library = prefix / "lib" / name;
-  if (!python.is_pypy() && file_at(root, library / "os.py") != nullptr &&
-      file_at(root, library / fmt::format("__pycache__/argparse.cpython-3{}.pyc", python.minor)) == nullptr)
+  if (!python.is_pypy() && root.resolve_file((library / "os.py").native()) != nullptr &&
+      root.resolve_file(
+          (library / fmt::format("__pycache__/argparse.cpython-3{}.pyc", python.minor)).native()) == nullptr)
     python.bare_library = '/' + root.resolve(library.native()).value_or("");
 }
 
@@ -114,7 +110,7 @@ Inspection Inspection::of(const Tree& root, Config config, std::vector<Python> l
   inspection.policy = find_policy(root, inspection, store);
   const auto has_command = [&](const std::string& name) {
     return std::ranges::any_of(split(inspection.config.env["PATH"], ':'), [&](const std::string& folder) {
-      return file_at(root, folder + '/' + name) != nullptr;
+      return root.resolve_file(folder + '/' + name) != nullptr;
     });
   };
   inspection.has_git = has_command("git");

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "exec/sandbox/root_layout.h"
 #include "steps/image/conda/bytecode.h"
@@ -12,7 +11,7 @@
 namespace ww::image {
 namespace {
 
-using Kind = archive::Entry::Kind;
+using Kind = archive::ArchiveEntry::Kind;
 using store::Tree;
 using store::TreeEntry;
 
@@ -20,7 +19,7 @@ constexpr std::string_view whiteout = ".wh.";
 constexpr std::string_view opaque_whiteout = ".wh..wh..opq";
 
 struct Member {
-  archive::Entry entry;
+  archive::ArchiveEntry entry;
   store::Blob blob;
 };
 using Layer = std::vector<Member>;
@@ -43,7 +42,7 @@ Layer read_layer(const AssemblyContext& assembly, const store::Blob& blob, const
   Layer layer;
   if (blob.size == 0) return layer;
   archive::Reader reader(assembly.store.verified_path(blob.digest), limits, assembly.cancel);
-  while (std::optional<archive::Entry> entry = reader.next()) {
+  while (std::optional<archive::ArchiveEntry> entry = reader.next()) {
     if (entry->path.empty()) continue;
     const store::Blob content =
         entry->kind == Kind::file ? reader.store_content(assembly.store) : store::Blob();
@@ -69,7 +68,7 @@ void apply_whiteout(Tree& root, const fs::path& path) {
 }
 
 void apply_member(Tree& root, const Member& member) {
-  const archive::Entry& entry = member.entry;
+  const archive::ArchiveEntry& entry = member.entry;
   const std::string place = real_place(root, entry.path);
   if (entry.kind == Kind::file) root.add(place, TreeEntry::file(member.blob, entry.executable));
   if (entry.kind == Kind::folder) root.add(place, TreeEntry::folder());

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include <array>
@@ -62,8 +61,7 @@ const Json& choose_entry(const Json& entries, const PlatformChoice& wanted) {
   }
   if (offered.contains(wanted.architecture)) return *offered.lower_bound(wanted.architecture)->second;
   if (wanted.or_any && offered.size() == 1) return *offered.begin()->second;
-  std::vector<std::string> names;
-  for (const auto& [name, entry] : offered) names.push_back(name);
+  const auto names = transformed(offered, [](const auto& each) { return each.first; });
   throw Error(
       Fault::step,
       fmt::format("the image is not offered for {}, only for: {}", wanted.architecture, join(names, ", ")),
@@ -71,8 +69,8 @@ const Json& choose_entry(const Json& entries, const PlatformChoice& wanted) {
 }
 
 store::Blob member(const store::Tree& archive, const std::string& path) {
-  const store::TreeEntry* entry = archive.find(archive.resolve(path).value_or(path));
-  if (entry != nullptr && entry->is_file()) return entry->blob;
+  const store::TreeEntry* entry = archive.resolve_file(path);
+  if (entry != nullptr) return entry->blob;
   throw Error(Fault::step, "the archive lacks " + path,
               "make it with `docker save`, `podman save` or `skopeo copy`");
 }
@@ -98,9 +96,7 @@ store::Tree read_oci_archive(const store::Tree& archive, const PlatformChoice& p
   const OciManifest manifest =
       choose_manifest(store.read_blob(member(archive, "index.json").digest), platform,
                       [&](const Digest& digest) { return store.read_blob(blob(digest).digest); });
-  std::vector<store::Blob> layers;
-  std::ranges::transform(manifest.layers, std::back_inserter(layers), blob);
-  return blob_tree(blob(manifest.config), layers);
+  return blob_tree(blob(manifest.config), transformed(manifest.layers, blob));
 }
 
 }  // namespace

@@ -19,9 +19,9 @@
 namespace ww::image {
 namespace {
 
+using engine::OperationPtr;
 using engine::Result;
 using engine::StepContext;
-using OperationPtr = std::shared_ptr<const engine::Operation>;
 
 constexpr unsigned pulls_at_once = 3;
 
@@ -48,9 +48,7 @@ Result pull(Registry& registry, const std::vector<lock::PinnedFile>& files, cons
     const std::uint64_t number = parse_unsigned(files[index].version).value_or(index);
     (files[index].name == "config" ? config : by_number[number]) = fetched[index].blob;
   }
-  std::vector<store::Blob> layers;
-  layers.reserve(by_number.size());
-  for (const auto& [number, blob] : by_number) layers.push_back(blob);
+  const auto layers = transformed(by_number, [](const auto& each) { return each.second; });
   return {.output = store.put_tree(blob_tree(config, layers)),
           .changed = std::ranges::any_of(fetched, &fetch::Fetched::downloaded),
           .rescued = std::ranges::any_of(fetched, &fetch::Fetched::rescued)};
@@ -103,7 +101,7 @@ Result set_up(const planner::Services& services, const SetupStep& step, const do
 
 void check_inspection(const Inspection& inspection, const store::Tree& root, const Definition& definition) {
   const std::string& found = inspection.config.architecture;
-  if (definition.architecture_is_default ? std::ranges::count(packaging::architectures, found) == 0
+  if (definition.architecture_is_default ? !contains(packaging::architectures, found)
                                          : found != definition.architecture) {
     throw Error(Fault::step, fmt::format("the image is for {}, not {}", found, definition.architecture),
                 "name another image");

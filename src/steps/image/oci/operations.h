@@ -13,28 +13,25 @@ inline const std::string blobs_input = "blobs";
 inline const std::string unpacked_input = "root";
 
 // A query: what a registry's tag stands for.
-std::shared_ptr<const engine::Operation> resolve_image(const planner::Services& services,
-                                                       const Origin& origin, const PlatformChoice& platform);
+engine::OperationPtr resolve_image(const planner::Services& services, const Origin& origin,
+                                   const PlatformChoice& platform);
 // A query whose facts are "engine" and "id". It builds the image, if that is a Dockerfile.
-std::shared_ptr<const engine::Operation> identify_local_image(const planner::Services& services,
-                                                              const Definition& definition);
+engine::OperationPtr identify_local_image(const planner::Services& services, const Definition& definition);
 
 // These three give blobs.
-std::shared_ptr<const engine::Operation> pull_image(const planner::Services& services, const Origin& origin,
-                                                    const std::vector<lock::PinnedFile>& files);
-std::shared_ptr<const engine::Operation> import_image_archive(const planner::Services& services,
-                                                              const fs::path& file,
-                                                              const PlatformChoice& platform);
-std::shared_ptr<const engine::Operation> import_local_image(const planner::Services& services,
-                                                            const LocalImage& image,
-                                                            const PlatformChoice& platform);
+engine::OperationPtr pull_image(const planner::Services& services, const Origin& origin,
+                                const std::vector<lock::PinnedFile>& files);
+engine::OperationPtr import_image_archive(const planner::Services& services, const fs::path& file,
+                                          const PlatformChoice& platform);
+engine::OperationPtr import_local_image(const planner::Services& services, const LocalImage& image,
+                                        const PlatformChoice& platform);
 
 // From blobs to a root.
-std::shared_ptr<const engine::Operation> unpack_image(const planner::Services& services);
+engine::OperationPtr unpack_image(const planner::Services& services);
 // From blobs and a root to a changed root.
-std::shared_ptr<const engine::Operation> set_up_image(const planner::Services& services,
-                                                      const SetupStep& step, const downloads::StepPins& pins);
+engine::OperationPtr set_up_image(const planner::Services& services, const SetupStep& step,
+                                  const downloads::StepPins& pins);
 // A query on blobs and a root, whose facts are an Inspection. It fails if the image is not as defined.
-std::shared_ptr<const engine::Operation> inspect_image(const Definition& definition);
+engine::OperationPtr inspect_image(const Definition& definition);
 
 }  // namespace ww::image

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "steps/image/embedded.h"
-#include "steps/image/image_base.h"
+#include "steps/image/image_plan.h"
 #include "steps/image/oci/inspection.h"
 #include "steps/image/oci/operations.h"
 
@@ -13,10 +13,10 @@ namespace {
 
 using engine::Rerun;
 
-class PulledImage : public ImageBase {
+class PulledImage : public ImagePlan {
  public:
   PulledImage(planner::Planner& planner, const Definition& defined, const Origin& origin)
-      : ImageBase(planner, defined),
+      : ImagePlan(planner, defined),
         platform_{.architecture = defined.architecture, .or_any = defined.architecture_is_default} {
     const StepId blobs = plan_blobs(origin);
     root_ = plan_root(blobs);
@@ -53,15 +53,13 @@ class PulledImage : public ImageBase {
 
   script::Runtime for_testing(const Python* python) override { return for_building(python, {}, {}); }
 
-  std::optional<StepId> git() override { return inspection_.has_git ? std::nullopt : ImageBase::git(); }
+  std::optional<StepId> git() override { return inspection_.has_git ? std::nullopt : ImagePlan::git(); }
 
   std::optional<StepId> package_notes(StepId root) override {
     if (!inspection_.has_rpm_or_apk) return std::nullopt;
     const auto note = [machine = machine(), env = inspection_.config.env](
                           const AssemblyContext& assembly, const engine::StepContext& context) {
-      const Digest& files = context.inputs.at("root");
-      return assembly.run({.root = context.store.checkout(files),
-                           .root_digest = files,
+      return assembly.run({.root_digest = context.inputs.at("root"),
                            .architecture = machine,
                            .argv = {"bash", "-c", std::string(embedded_files().at("note_packages.sh"))},
                            .env = env});
@@ -80,7 +78,6 @@ class PulledImage : public ImageBase {
     const auto compile = [command](const AssemblyContext& assembly, const engine::StepContext& context) {
       sandbox::Command rooted = command;
       rooted.root_digest = context.inputs.at("root");
-      rooted.root = context.store.checkout(rooted.root_digest);
       rooted.env["PYTHONHASHSEED"] = "0";
       store::Tree library = context.input("root").subtree(command.argv.back().substr(1));
       library.graft("", assembly.run(std::move(rooted)));
@@ -92,14 +89,20 @@ class PulledImage : public ImageBase {
 
   StepId plan_blobs(const Origin& origin) {
     if (origin.kind == Origin::Kind::registry) return plan_pull(origin);
-    if (origin.kind == Origin::Kind::archive)
-      return add_import(import_image_archive(planner().services(), origin.path, platform_));
+    const engine::OperationPtr bring =
+        origin.kind == Origin::Kind::archive
+            ? import_image_archive(planner().services(), origin.path, platform_)
+            : import_local_image(planner().services(), local_image(origin), platform_);
+    return planner().add(
+        {.info = info("import", "import the image"), .operation = bring, .rerun = Rerun::never});
+  }
+
+  LocalImage local_image(const Origin& origin) {
     const auto found = planner().ask(
         {.info = info("identify",
                       origin.kind == Origin::Kind::dockerfile ? "build the Dockerfile" : "find the image"),
          .operation = identify_local_image(planner().services(), definition())});
-    const LocalImage local{.engine = found.facts.at("engine"), .id = found.facts.at("id")};
-    return add_import(import_local_image(planner().services(), local, platform_));
+    return {.engine = found.facts.at("engine"), .id = found.facts.at("id")};
   }
 
   StepId plan_pull(const Origin& origin) {
@@ -115,12 +118,6 @@ class PulledImage : public ImageBase {
                                                           .make_query = query});
     return planner().add({.info = info("pull", "pull the image"),
                           .operation = pull_image(planner().services(), origin, pinned.files)});
-  }
-
-  StepId add_import(std::shared_ptr<const engine::Operation> operation) {
-    return planner().add({.info = info("import", "import the image"),
-                          .operation = std::move(operation),
-                          .rerun = Rerun::never});
   }
 
   StepId plan_root(StepId blobs) {

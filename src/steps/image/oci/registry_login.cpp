@@ -96,7 +96,7 @@ std::string RegistryLogin::token_for(const Challenge& challenge, const std::opti
   const auto realm = challenge.parameters.find("realm");
   if (realm == challenge.parameters.end())
     throw Error(Fault::unreachable, "it names no place to get a token");
-  http::Request request{.url = realm->second};
+  http::OutgoingRequest request{.url = realm->second};
   if (needs_tls && !request.url.starts_with("https://")) {
     throw Error(Fault::unreachable, "it asks for a login without TLS, at " + http::redact(request.url));
   }

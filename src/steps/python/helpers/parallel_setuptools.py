@@ -68,9 +68,9 @@ def compile_files_at_once(jobs: int) -> None:
                 if not any(each.done() and each.exception() for each in list(started)):
                     compiler._compile(*words)
 
-            stand_in = copy.copy(compiler)
-            stand_in._compile = lambda *words: started.append(pool.submit(compile_one, *words))
-            objects = one_by_one(stand_in, sources, output_dir, *arguments, **options)
+            queueing = copy.copy(compiler)
+            queueing._compile = lambda *words: started.append(pool.submit(compile_one, *words))
+            objects = one_by_one(queueing, sources, output_dir, *arguments, **options)
         for each in started:
             each.result()
         return objects

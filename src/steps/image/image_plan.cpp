@@ -1,4 +1,4 @@
-#include "steps/image/image_base.h"
+#include "steps/image/image_plan.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,6 @@
 #include "core/base/text.h"
 #include "core/base/variables.h"
 #include "exec/sandbox/emulation.h"
-#include "exec/script/operation.h"
 #include "formats/wheel/policy.h"
 #include "formats/yaml/reader.h"
 #include "steps/image/conda/assemble.h"
@@ -22,9 +21,13 @@ using engine::StepContext;
 // It has the oldest glibc, so its Pythons run on any host.
 constexpr const char* host_image_name = "manylinux2014";
 
+// Whether a tool is one such as "python3.10", which stands for that Python of the image.
+bool is_python_command(const std::string& tool) {
+  return tool.starts_with("python3.") && packaging::Interpreter::parse(tool.substr(6));
+}
+
 void prepend_to_path(Environment& env, const std::string& folder) {
-  std::string& path = env["PATH"];
-  path = path.empty() ? folder : folder + ':' + path;
+  env["PATH"] = join_names({folder, env["PATH"]}, ":");
 }
 
 }  // namespace
@@ -42,40 +45,36 @@ Environment ccache_variables() {
   return {{"CCACHE_DIR", script::paths::caches + "/ccache"}, {"CCACHE_COMPILERCHECK", "content"}};
 }
 
-bool is_python_command(const std::string& tool) {
-  return tool.starts_with("python3.") && packaging::Interpreter::parse(tool.substr(6));
-}
-
 bool takes_packages(const packaging::Platform& platform) {
   return platform.libc == packaging::Libc::glibc &&
          (can_assemble_for(platform.architecture) || platform.architecture == "ppc64le");
 }
 
-packaging::Platform ImageBase::platform() const {
+packaging::Platform ImagePlan::platform() const {
   packaging::Platform platform =
       packaging::Platform::parse(definition_.policy).value_or(packaging::Platform{});
   platform.architecture = definition_.architecture;
   return platform;
 }
 
-void ImageBase::settle(const std::string& architecture, const std::string& policy) {
+void ImagePlan::settle(const std::string& architecture, const std::string& policy) {
   definition_.architecture = architecture;
   if (definition_.policy.empty()) definition_.policy = policy;
 }
 
-engine::StepInfo ImageBase::info(const std::string& name, const std::string& title) const {
+engine::StepInfo ImagePlan::info(const std::string& name, const std::string& title) const {
   const std::string image =
       join_names({definition_.name, definition_.is_retargeted ? definition_.architecture : ""});
   return planner_.info("", image + '-' + name, fmt::format("{} ({})", title, image));
 }
 
-StepId ImageBase::once(const std::string& name, const std::function<StepId()>& plan) {
+StepId ImagePlan::once(const std::string& name, const std::function<StepId()>& plan) {
   if (const auto found = planned_.find(name); found != planned_.end()) return found->second;
   const StepId step = plan();
   return planned_[name] = step;
 }
 
-StepId ImageBase::packages_of(const Part& part) {
+StepId ImagePlan::packages_of(const Part& part) {
   const std::string& name = part.name;
   const auto query = [&] {
     return engine::Step{.info = info(name + "-resolve", "resolve " + name),
@@ -88,12 +87,12 @@ StepId ImageBase::packages_of(const Part& part) {
       [&] { return download(part, planner_.pin<lock::PinnedFiles>(question).files); });
 }
 
-StepId ImageBase::download(const Part& part, const std::vector<lock::PinnedFile>& files) {
+StepId ImagePlan::download(const Part& part, const std::vector<lock::PinnedFile>& files) {
   return planner_.add({.info = info(part.name + "-download", "download " + part.name),
                        .operation = download_packages(planner_.services(), part, files)});
 }
 
-StepId ImageBase::assemble(const std::string& name, const std::string& kind,
+StepId ImagePlan::assemble(const std::string& name, const std::string& kind,
                            std::map<std::string, StepId> inputs, engine::Settings settings, MakeTree make) {
   return planner_.add(
       {.info = info(name, "assemble " + name),
@@ -102,7 +101,7 @@ StepId ImageBase::assemble(const std::string& name, const std::string& kind,
        .rerun = engine::Rerun::never});
 }
 
-Part ImageBase::part_of(Role role, std::string name, std::vector<std::string> specs) const {
+Part ImagePlan::part_of(Role role, std::string name, std::vector<std::string> specs) const {
   if (!takes_packages()) {
     throw Error(Fault::input,
                 platform().libc == packaging::Libc::glibc
@@ -114,7 +113,7 @@ Part ImageBase::part_of(Role role, std::string name, std::vector<std::string> sp
   return definition_.part(role, std::move(name), std::move(specs));
 }
 
-void ImageBase::add_tools(script::Runtime& runtime, std::vector<std::string> tools) {
+void ImagePlan::add_tools(script::Runtime& runtime, std::vector<std::string> tools) {
   // An assembled image has mounted these itself, and a pulled one has them or not.
   std::erase_if(tools, is_python_command);
   if (tools.empty()) return;
@@ -137,7 +136,7 @@ void ImageBase::add_tools(script::Runtime& runtime, std::vector<std::string> too
   runtime.env.merge(ccache_variables());
 }
 
-void ImageBase::finish(script::Runtime& runtime, const Python* python) const {
+void ImagePlan::finish(script::Runtime& runtime, const Python* python) const {
   if (sandbox::needs_emulator(definition_.architecture) &&
       (definition_.is_cross() || !planner_.services().has_cluster))
     runtime.emulated = definition_.architecture;
@@ -150,7 +149,7 @@ void ImageBase::finish(script::Runtime& runtime, const Python* python) const {
   runtime.env["PYTHON"] = python->executable;
 }
 
-StepId ImageBase::host_python(const Python& python) {
+StepId ImagePlan::host_python(const Python& python) {
   if (!host_image_) host_image_ = plan_assembled_image(planner_, built_in(host_image_name).value());
   const std::vector<Python> offered = host_image_->pythons();
   const auto same = std::ranges::find_if(offered, [&](const Python& each) {
@@ -159,31 +158,29 @@ StepId ImageBase::host_python(const Python& python) {
   return host_image_->host_python(same != offered.end() ? *same : offered.front());
 }
 
-std::optional<StepId> ImageBase::native_twin(const Python& python) {
+std::optional<StepId> ImagePlan::native_twin(const Python& python) {
   if (!definition_.is_cross()) return std::nullopt;
   const StepId twin = host_python(python);
   const std::vector<Python> offered = host_image_->pythons();
-  return std::ranges::count(offered, python.tag(), &Python::tag) > 0 ? std::optional(twin) : std::nullopt;
+  return contains(offered, python.tag(), &Python::tag) ? std::optional(twin) : std::nullopt;
 }
 
-std::optional<StepId> ImageBase::git() {
-  if (!takes_packages()) return std::nullopt;
-  return once("git", [&] {
-    return assemble("git", "image-git", {{"packages", packages_of(definition_.git_part())}}, {},
-                    [](const AssemblyContext& assembly, const StepContext& context) {
-                      return assemble_git(assembly, context.input("packages"));
-                    });
+StepId ImagePlan::program(Role role) {
+  const Part part = definition_.program_part(role);
+  const auto make = [part](const AssemblyContext& assembly, const StepContext& context) {
+    return assemble_program(assembly, part, context.input("packages"));
+  };
+  return once(part.name, [&] {
+    return assemble(part.name, "image-" + part.name, {{"packages", packages_of(part)}}, {}, make);
   });
 }
 
-std::optional<StepId> ImageBase::ccache() {
-  if (!takes_packages() || platform().minor < 17) return std::nullopt;
-  return once("ccache", [&] {
-    return assemble("ccache", "image-ccache", {{"packages", packages_of(definition_.ccache_part())}}, {},
-                    [](const AssemblyContext& assembly, const StepContext& context) {
-                      return assemble_ccache(assembly, context.input("packages"));
-                    });
-  });
+std::optional<StepId> ImagePlan::git() {
+  return takes_packages() ? std::optional(program(Role::git)) : std::nullopt;
+}
+
+std::optional<StepId> ImagePlan::ccache() {
+  return takes_packages() && platform().minor >= 17 ? std::optional(program(Role::ccache)) : std::nullopt;
 }
 
 namespace {
