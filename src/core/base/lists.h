@@ -1,9 +1,10 @@
-// Operations on lists that the standard library gains only in C++23.
+// Operations on lists and maps that the standard library of C++20 lacks.
 #pragma once
 
 #include <algorithm>
 #include <functional>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace ww {
@@ -26,6 +27,20 @@ auto transformed(const Items& items, Function function) {
   std::vector<std::decay_t<decltype(std::invoke(function, *items.begin()))>> results;
   for (const auto& item : items) results.push_back(std::invoke(function, item));
   return results;
+}
+
+// What `map` holds for `key`, or null.
+template <class Map>
+const typename Map::mapped_type* find_value(const Map& map, const typename Map::key_type& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : &found->second;
+}
+
+// A copy of what `map` holds for `key`, or else `fallback`.
+template <class Map, class Value = typename Map::mapped_type>
+Value value_or(const Map& map, const typename Map::key_type& key, std::type_identity_t<Value> fallback = {}) {
+  const Value* found = find_value(map, key);
+  return found == nullptr ? fallback : *found;
 }
 
 }  // namespace ww

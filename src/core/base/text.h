@@ -16,6 +16,7 @@ std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 // Removes `prefix` from `text` if it starts so, and returns whether it did.

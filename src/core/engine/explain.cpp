@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
-
 #include "core/store/tree.h"
 
 namespace ww::engine {
@@ -70,8 +70,7 @@ class Explainer {
 
  private:
   void follow(StepId step) {
-    if (std::find(to_explain_.begin(), to_explain_.end(), step) == to_explain_.end())
-      to_explain_.push_back(step);
+    if (!contains(to_explain_, step)) to_explain_.push_back(step);
   }
 
   Lines explain_one(StepId id) {

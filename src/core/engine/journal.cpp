@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/lists.h"
 #include "core/base/log.h"
 #include "core/base/text.h"
 
@@ -31,9 +32,7 @@ Journal::Entries& Journal::entries_of(const std::string& recipe) {
 }
 
 const JournalEntry* Journal::find(const StepInfo& step) {
-  const Entries& entries = entries_of(step.recipe);
-  const auto found = entries.find(step.name);
-  return found == entries.end() ? nullptr : &found->second;
+  return find_value(entries_of(step.recipe), step.name);
 }
 
 void Journal::record(const StepInfo& step, const Outcome& outcome) {

@@ -59,13 +59,6 @@ Error never_started(const JobRequest& request, const Queue::Pending& pending) {
 
 }  // namespace
 
-std::string PerArchitecture::of(const std::string& architecture) const {
-  for (const std::string& key : {architecture, std::string()}) {
-    if (const auto found = values.find(key); found != values.end()) return found->second;
-  }
-  return {};
-}
-
 std::vector<std::string> srun_command(const SlurmSettings& settings, const JobRequest& request) {
   constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
   std::vector<std::string> argv{"srun", "--nodes=1", "--ntasks=1", "--chdir=/", "--export=ALL", "--mpi=none"};

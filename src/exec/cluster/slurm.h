@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "core/base/lists.h"
 #include "core/base/process.h"
 #include "exec/cluster/queue.h"
 
@@ -17,7 +18,9 @@ struct PerArchitecture {
   std::map<std::string, std::string> values;
 
   // Empty if there is none.
-  std::string of(const std::string& architecture) const;
+  std::string of(const std::string& architecture) const {
+    return value_or(values, architecture, value_or(values, ""));
+  }
 };
 
 struct SlurmSettings {

@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 
 namespace ww::downloads {
@@ -34,8 +35,7 @@ std::map<std::string, UrlAnswers> answers_by_url(const lock::Lock& pins) {
       answers.files.insert(pinned.file->sha256);
       for (const std::string& url : pinned.reached_from) by_url[url].files.insert(pinned.file->sha256);
     } else if (pinned.is_redirect()) {
-      const auto location = pinned.headers.find("location");
-      const std::string target = location == pinned.headers.end() ? pinned.leads_to : location->second;
+      const std::string target = value_or(pinned.headers, "location", pinned.leads_to);
       answers.targets.insert(target.substr(0, target.find('?')));
     } else {
       answers.is_not_found = true;

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <vector>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 
 namespace ww::downloads {
@@ -18,9 +19,7 @@ struct Cookie {
   std::string value;
   std::map<std::string, std::string> attributes;  // by names in lower case
 
-  std::string attribute(const std::string& key) const {
-    return attributes.contains(key) ? attributes.at(key) : "";
-  }
+  std::string attribute(const std::string& key) const { return value_or(attributes, key); }
   // A server deletes a cookie by sending one that has expired.
   bool has_expired() const {
     if (attributes.contains("max-age")) return parse_unsigned(attribute("max-age")).value_or(0) == 0;
@@ -88,10 +87,8 @@ lock::Key key_in_replay(const lock::Lock& pins, const FileRequest& request) {
   const auto sets_cookie = [](const auto& pin) { return pin.second.facts.contains("set-cookie"); };
   if (pins.entries.contains(request.name) || std::ranges::count_if(pins.entries, sets_cookie) < 2)
     return request.name;
-  if (const auto header = request.logins.find("cookie"); header != request.logins.end()) {
-    for (const auto& cookie : cookie_pairs(header->second)) {
-      if (!cookie.second.starts_with(cookie_mark)) return request.name;
-    }
+  for (const auto& cookie : cookie_pairs(value_or(request.logins, "cookie"))) {
+    if (!cookie.second.starts_with(cookie_mark)) return request.name;
   }
   const auto without_cookies = [](std::vector<std::string> asked) {
     std::erase_if(asked, [](const std::string& line) { return line.starts_with("cookie "); });

@@ -12,41 +12,36 @@ namespace ww::downloads {
 namespace {
 
 // These headers are about the connection, or the proxy answers them from the whole file.
-constexpr std::array not_passed_on{"accept-encoding",
-                                   "cache-control",
-                                   "connection",
-                                   "content-length",
-                                   "expect",
-                                   "host",
-                                   "http2-settings",
-                                   "if-modified-since",
-                                   "if-none-match",
-                                   "if-range",
-                                   "keep-alive",
-                                   "pragma",
-                                   "proxy-*",
-                                   "range",
-                                   "te",
-                                   "transfer-encoding",
-                                   "upgrade"};
+constexpr std::initializer_list<const char*> not_passed_on{"accept-encoding",
+                                                           "cache-control",
+                                                           "connection",
+                                                           "content-length",
+                                                           "expect",
+                                                           "host",
+                                                           "http2-settings",
+                                                           "if-modified-since",
+                                                           "if-none-match",
+                                                           "if-range",
+                                                           "keep-alive",
+                                                           "pragma",
+                                                           "proxy-*",
+                                                           "range",
+                                                           "te",
+                                                           "transfer-encoding",
+                                                           "upgrade"};
 // These headers change with the client's version or with each request, and do not say which file is meant.
-constexpr std::array not_in_name{"*correlation-id", "*idempotency-key",
-                                 "*invocation-id",  "*nonce",
-                                 "*request-id",     "*trace*",
-                                 "amz-sdk-*",       "b3",
-                                 "baggage",         "date",
-                                 "npm-session",     "referer",
-                                 "user-agent",      "x-amz-date",
-                                 "x-b3-*",          "x-datadog-*",
-                                 "x-goog-date",     "x-ms-date"};
+constexpr std::initializer_list<const char*> not_in_name{"*correlation-id", "*idempotency-key",
+                                                         "*invocation-id",  "*nonce",
+                                                         "*request-id",     "*trace*",
+                                                         "amz-sdk-*",       "b3",
+                                                         "baggage",         "date",
+                                                         "npm-session",     "referer",
+                                                         "user-agent",      "x-amz-date",
+                                                         "x-b3-*",          "x-datadog-*",
+                                                         "x-goog-date",     "x-ms-date"};
 // The lock has only a digest of any other header's value, which may be a token.
-constexpr std::array written_out{"accept", "accept-language", "cargo-protocol", "content-type",
-                                 "x-github-api-version"};
-
-template <class Patterns>
-bool is_among(const Patterns& patterns, const std::string& name) {
-  return std::ranges::any_of(patterns, [&](const char* pattern) { return matches_glob(pattern, name); });
-}
+constexpr std::initializer_list<const char*> written_out{"accept", "accept-language", "cargo-protocol",
+                                                         "content-type", "x-github-api-version"};
 
 bool is_plain_text(const std::string& text) {
   return std::ranges::all_of(text, [](unsigned char letter) { return letter >= ' ' && letter < 0x7f; });
@@ -102,16 +97,16 @@ FileRequest FileRequest::from(const proxy::IncomingRequest& request, const std::
                    .asked = {"GET"}};
   std::vector<std::string> counted;
   for (const auto& [name, value] : request.headers) {
-    if (is_among(not_passed_on, name) || (name == "accept" && value == "*/*")) continue;
+    if (matches_any(name, not_passed_on) || (name == "accept" && value == "*/*")) continue;
     const std::string hidden = mask.hide(value);
     const bool is_login = name == "authorization" || name == "cookie" || hidden != value;
     (is_login ? file.logins : file.headers)[name] = value;
-    if (is_among(not_in_name, name)) continue;
+    if (matches_any(name, not_in_name)) continue;
     counted.push_back(name);
     if (name == "authorization") {
       // The value may hold a secret in any encoding, or a nonce.
       file.asked.push_back(name);
-    } else if (!is_login && is_among(written_out, name) && is_plain_text(value)) {
+    } else if (!is_login && matches_any(name, written_out) && is_plain_text(value)) {
       file.asked.push_back(fmt::format("{}: {}", name, value));
     } else {
       file.asked.push_back(fmt::format("{} {}", name, Digest::of(hidden).short_hex()));

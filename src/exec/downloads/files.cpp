@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "exec/downloads/package_managers.h"
@@ -101,7 +102,7 @@ lock::Entry Files::learn(const Trail& trail, bool& is_sound, const Cancellation&
   if (response.status == 202) {
     recording_.note(subject + ": HTTP 202, which is not pinned");
     proxy::Reply head = head_of(response);
-    cookies_.note_given(trail, head.headers.contains("set-cookie") ? head.headers.at("set-cookie") : "");
+    cookies_.note_given(trail, value_or(head.headers, "set-cookie"));
     throw InterimAnswer(proxy::reply_with_file(std::move(head), recording_.open(fetched.blob), {}));
   }
   recording_.note(fmt::format("pinned {} ({})", subject, format_size(fetched.blob.size)));
@@ -142,8 +143,7 @@ lock::Entry Files::pin(const Trail& trail, bool& is_new, const Cancellation& can
 // The whole file is pinned, and ranges are cut from it. Only the server can say whether it would have.
 bool Files::honours_range(const Trail& trail, const lock::PinnedResponse& pinned, const std::string& range,
                           const Cancellation& cancel) {
-  const auto offer = pinned.headers.find("accept-ranges");
-  if (pinned.asked.empty() || (offer != pinned.headers.end() && offer->second == "bytes")) return true;
+  if (pinned.asked.empty() || value_or(pinned.headers, "accept-ranges") == "bytes") return true;
   lock::Key name = trail.front().name;
   name.detail = join_names({name.detail, fmt::format("in part ({})", Digest::of(range).short_hex())}, " ");
   const lock::Entry entry = recording_.pin(name, cancel, [&] {

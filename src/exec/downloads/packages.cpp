@@ -1,10 +1,11 @@
 #include "exec/downloads/packages.h"
 
 #include <fmt/core.h>
-
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "exec/proxy/file_reply.h"
 #include "exec/proxy/sandbox_setup.h"
@@ -140,8 +141,7 @@ std::vector<ListedFile> Packages::list(const std::string& project, const Cancell
 
 proxy::Reply Packages::page(const std::string& project, const proxy::IncomingRequest& request,
                             const Cancellation& cancel) {
-  const auto accept = request.headers.find("accept");
-  const bool takes_json = accept != request.headers.end() && contains(accept->second, json_page_type);
+  const bool takes_json = contains(value_or(request.headers, "accept"), json_page_type);
   return (takes_json ? json_page : html_page)(project, list(project, cancel));
 }
 
@@ -185,7 +185,7 @@ proxy::Reply Packages::file(const std::string& project, const std::string& name,
 std::set<std::string> Packages::untaken() const {
   std::set<std::string> projects = shown_from_pins_;
   std::erase_if(projects, [&](const std::string& project) {
-    const Requests requests = requests_.contains(project) ? requests_.at(project) : Requests{};
+    const Requests requests = value_or(requests_, project);
     const bool did_so_before =
         requests.files > 0 && recording_.offered().entries.contains(idle_entry(project));
     return listed_.at(project).empty() || requests.files >= requests.pages || did_so_before;

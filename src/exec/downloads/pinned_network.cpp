@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "exec/downloads/package_managers.h"
 #include "exec/proxy/sandbox_setup.h"
@@ -39,14 +40,11 @@ std::optional<proxy::Reply> PinnedNetwork::answer_git(const proxy::IncomingReque
   const std::string url = whole.substr(0, whole.size() - std::min(whole.size(), ending.size()));
   if (!whole.ends_with(ending) || contains(url, "?")) return std::nullopt;
 
-  const auto header = [&](const char* name) {
-    return request.headers.contains(name) ? request.headers.at(name) : "";
-  };
   const std::optional<std::string> body = request.is_post ? std::optional(plain_body(request)) : std::nullopt;
   const std::scoped_lock guard(git_mutex_);
   PinnedRepository& repository = repositories_.try_emplace(url, recording_, url, cancel).first->second;
-  return repository.answer(body, contains(header("git-protocol"), "version=2"), header("authorization"),
-                           cancel);
+  return repository.answer(body, contains(value_or(request.headers, "git-protocol"), "version=2"),
+                           value_or(request.headers, "authorization"), cancel);
 }
 
 void PinnedNetwork::conclude() {
@@ -92,9 +90,9 @@ ProcessResult PinnedNetwork::with_proxy(sandbox::Command command, sandbox::RunCo
   }
   if (control.output) {
     control.output = [this, next = control.output](std::string_view piece) {
-      for (const char* words :
-           {"No matching distribution found", "ResolutionImpossible", "No solution found"})
-        found_no_solution_ = found_no_solution_ || contains(piece, words);
+      if (contains_any(piece,
+                       {"No matching distribution found", "ResolutionImpossible", "No solution found"}))
+        found_no_solution_ = true;
       next(piece);
     };
   }

@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "formats/wheel/finding.h"
 #include "net/git/failure.h"
@@ -190,7 +191,7 @@ bool PinnedRepository::open(const Cancellation& cancel) {
 // A full clone fetches every branch and tag, and nothing shows which of them the script then looks at. So
 // only the user can say that it may go without one.
 void PinnedRepository::omit_gone_refs() {
-  const std::string head = shown_.contains("HEAD") ? shown_.at("HEAD") : "";
+  const std::string head = value_or(shown_, "HEAD");
   for (const auto& [name, id] : git::Refs(shown_)) {
     if (!gone_.contains(id) || !git::is_branch_or_tag(name) || name == head ||
         name.ends_with(git::peeled_mark))

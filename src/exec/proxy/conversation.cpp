@@ -6,6 +6,7 @@
 #include <future>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "exec/proxy/authority.h"
 #include "exec/proxy/request_reader.h"
@@ -130,7 +131,7 @@ class Conversation {
                                   .headers = std::move(raw.headers),
                                   .body = std::move(raw.body)};
     // curl waits without a sign of life, and would show it to its script as the first line of the head.
-    const bool is_curl = http::header_of(request.headers, "user-agent").starts_with("curl/");
+    const bool is_curl = value_or(request.headers, "user-agent").starts_with("curl/");
     std::future<Reply> reply = std::async(std::launch::async, handler_, std::cref(request));
     while (reply.wait_for(sign_of_life) == std::future_status::timeout) {
       if (raw.is_http_1_1 && !is_curl && stream_.write("HTTP/1.1 100 Continue\r\n\r\n")) stream_.flush();

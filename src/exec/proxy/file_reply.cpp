@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 
 namespace ww::proxy {
@@ -18,8 +19,6 @@ struct Part {
   std::uint64_t start = 0;
   std::uint64_t size = 0;
 };
-
-using http::header_of;
 
 // Those ranges that lie in the file. Nothing if the header is malformed, which HTTP says to ignore.
 std::optional<std::vector<Part>> parse_ranges(const std::string& header, std::uint64_t file_size) {
@@ -46,21 +45,21 @@ std::optional<std::vector<Part>> parse_ranges(const std::string& header, std::ui
 
 bool is_unchanged(const Reply& head, const http::Headers& asked) {
   if (const auto tags = asked.find("if-none-match"); tags != asked.end()) {
-    const std::string tag = replace_all(header_of(head.headers, "etag"), "W/", "");
+    const std::string tag = replace_all(value_or(head.headers, "etag"), "W/", "");
     return tags->second == "*" || std::ranges::any_of(split(tags->second, ','), [&](const std::string& each) {
              return !tag.empty() && replace_all(trim(each), "W/", "") == tag;
            });
   }
-  const std::optional<std::time_t> since = http::parse_date(header_of(asked, "if-modified-since"));
-  const std::optional<std::time_t> modified = http::parse_date(header_of(head.headers, "last-modified"));
+  const std::optional<std::time_t> since = http::parse_date(value_or(asked, "if-modified-since"));
+  const std::optional<std::time_t> modified = http::parse_date(value_or(head.headers, "last-modified"));
   return since && modified && *modified <= *since;
 }
 
 // A client that resumes says which version of the file it has the start of.
 bool may_send_ranges(const Reply& head, const http::Headers& asked) {
-  const std::string version = header_of(asked, "if-range");
-  return version.empty() || version == header_of(head.headers, "etag") ||
-         version == header_of(head.headers, "last-modified");
+  const std::string version = value_or(asked, "if-range");
+  return version.empty() || version == value_or(head.headers, "etag") ||
+         version == value_or(head.headers, "last-modified");
 }
 
 void describe_ranges(Reply& reply, std::vector<Part>& parts, std::uint64_t file_size) {
@@ -103,7 +102,7 @@ Reply reply_with_file(Reply head, const std::shared_ptr<File>& file, const http:
     head.status = 304;
     parts.clear();
   } else if (head.status == 200 && may_send_ranges(head, asked)) {
-    if (auto ranges = parse_ranges(header_of(asked, "range"), file_size)) {
+    if (auto ranges = parse_ranges(value_or(asked, "range"), file_size)) {
       parts = std::move(*ranges);
       describe_ranges(head, parts, file_size);
     }

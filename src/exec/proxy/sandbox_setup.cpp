@@ -25,8 +25,7 @@ std::set<std::string> system_bundles(const store::Tree& root) {
   for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                            "/etc/pki/tls/cert.pem", "/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem"}) {
     const std::string real = root.resolve(path).value_or("");
-    if (const store::TreeEntry* entry = root.find(real); entry != nullptr && entry->is_file())
-      found.insert(real);
+    if (root.find_file(real) != nullptr) found.insert(real);
   }
   return found;
 }

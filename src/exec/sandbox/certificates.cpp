@@ -42,8 +42,7 @@ class TrustingExecutor : public Executor {
     if (bundles.empty()) return command;
     const store::Tree root = store_.read_tree(command.root_digest);
     for (const std::string& bundle : bundles) {
-      const store::TreeEntry* entry = root.find(root.resolve(bundle).value_or(""));
-      if (entry != nullptr && entry->is_file())
+      if (const store::TreeEntry* entry = root.resolve_file(bundle))
         command.certificates += store_.read_blob(entry->blob.digest) + '\n';
     }
     return command;

@@ -21,9 +21,7 @@ std::vector<std::string> network_options(const EngineTraits& traits, bool networ
 // A lookup by id takes the first line that has it.
 void put_first(store::Tree& root, const std::string& path, const std::string& line,
                const store::Store& store) {
-  const store::TreeEntry* entry = root.find(path);
-  const std::string rest = entry != nullptr && entry->is_file() ? store.read_blob(entry->blob.digest) : "";
-  root.add(path, store.put_entry(line + rest));
+  root.add(path, store.put_entry(line + store.text_of(root.find_file(path))));
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ struct Symptoms {
   fs::path system;
 
   bool says(std::initializer_list<std::string_view> phrases) const {
-    return std::ranges::any_of(phrases, [&](std::string_view phrase) { return contains(complaint, phrase); });
+    return contains_any(complaint, phrases);
   }
 
   bool setting_is(const char* file, std::string_view value) const {

@@ -18,8 +18,7 @@ using recipe::Network;
 // Only the project's commands count, which stand after wheelworks' own.
 bool names_an_installer(std::string_view script) {
   script.remove_prefix(std::min(script.find("sh -c "), script.size()));
-  return std::ranges::any_of(std::array{"pip", "uv", "tox", "nox", "yum", "dnf"},
-                             [&](const char* name) { return contains(script, name); });
+  return contains_any(script, {"pip", "uv", "tox", "nox", "yum", "dnf"});
 }
 
 }  // namespace

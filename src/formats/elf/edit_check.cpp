@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "formats/elf/edit.h"
 #include "formats/elf/tables.h"
 
@@ -34,9 +35,7 @@ void check_segments(const Tables& tables) {
 }  // namespace
 
 Summary Edit::applied_to(Summary summary) const {
-  const auto rename = [&](std::string& name) {
-    if (const auto found = rename_needed.find(name); found != rename_needed.end()) name = found->second;
-  };
+  const auto rename = [&](std::string& name) { name = value_or(rename_needed, name, name); };
   if (soname) summary.soname = *soname;
   std::erase_if(summary.needed, [&](const std::string& name) { return remove_needed.contains(name); });
   for (std::string& name : summary.needed) rename(name);

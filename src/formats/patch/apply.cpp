@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "formats/patch/diff.h"
 
@@ -50,7 +51,7 @@ std::string explain_misfit(const Lines& file, const Hunk& hunk) {
                          : "the patch has CRLF line endings and the file has not";
   }
   for (const std::string_view line : hunk.before) {
-    if (std::find(file.begin(), file.end(), line) == file.end()) {
+    if (!contains(file, line)) {
       return fmt::format("the file has no line '{}'", trim(line.substr(0, 100)));
     }
   }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/lists.h"
 #include "formats/wheel/compiled_paths.h"
 #include "formats/wheel/library_view.h"
 
@@ -39,9 +40,7 @@ struct RepairOptions {
   std::int64_t file_time = 0;             // of every member; raised to 1980
   unsigned threads = 1;
 
-  PathRules rules_for(const LibraryOrigin& origin) const {
-    return path_rules.contains(origin.name) ? path_rules.at(origin.name) : PathRules{};
-  }
+  PathRules rules_for(const LibraryOrigin& origin) const { return value_or(path_rules, origin.name); }
 };
 
 struct BundledLibrary {

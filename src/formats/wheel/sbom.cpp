@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <re2/re2.h>
-
 #include <nlohmann/json.hpp>
 
 #include "core/base/lists.h"
@@ -131,9 +130,7 @@ void read_origins(const WheelFile& wheel, std::vector<Binary>& binaries) {
           origin_of({.name = text_at(component, "name"), .version = text_at(component, "version")});
     }
   }
-  for (Binary& binary : binaries) {
-    if (origins.contains(binary.member)) binary.origin = origins.at(binary.member);
-  }
+  for (Binary& binary : binaries) binary.origin = value_or(origins, binary.member, binary.origin);
 }
 
 }  // namespace ww::wheel

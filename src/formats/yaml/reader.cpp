@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -66,7 +67,7 @@ std::optional<std::string> Value::text() const {
 
 std::optional<std::string> Value::choice(const std::vector<std::string>& choices) const {
   auto word = text();
-  if (!word || std::find(choices.begin(), choices.end(), *word) != choices.end()) return word;
+  if (!word || contains(choices, *word)) return word;
   fail(fmt::format("{} cannot be `{}`", subject(), *word), suggest(*word, choices, "choices"));
   return std::nullopt;
 }
@@ -136,7 +137,7 @@ Mapping Value::mapping(const std::vector<std::string_view>& keys) const {
   Mapping result(*this);
   if (!expect_mapping()) return result;
   for (const auto& [key, value] : node_->entries) {
-    if (std::find(keys.begin(), keys.end(), key->text) != keys.end()) continue;
+    if (contains(keys, key->text)) continue;
     std::string suggestion;
     if (!has_plenty(*diagnostics_)) {
       const std::vector<std::string> valid(keys.begin(), keys.end());
@@ -177,7 +178,7 @@ Value Mapping::operator[](std::string_view key) const {
 
 bool Mapping::can_lack(std::string_view key) const {
   const bool is_wrong_kind = value_.is_scalar() || value_.is_list();
-  return !value_ || is_wrong_kind || std::find(misspelt_.begin(), misspelt_.end(), key) != misspelt_.end();
+  return !value_ || is_wrong_kind || contains(misspelt_, key);
 }
 
 Value Mapping::required(std::string_view key) const {

@@ -165,8 +165,7 @@ const std::map<std::string, const SystemPackage*>& Catalog::system_names() const
 }
 
 const SystemPackage* Catalog::by_system_name(const std::string& name) const {
-  const auto found = system_names().find(name);
-  return found == system_names().end() ? nullptr : found->second;
+  return value_or(system_names(), name);
 }
 
 const SystemPackage* Catalog::by_sign(const std::string& word) const {

@@ -1,5 +1,6 @@
 #include "model/lock/downloads.h"
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "model/lock/entries.h"
 #include "net/http/client.h"
@@ -23,13 +24,12 @@ bool PinnedRefusal::is(const Entry& entry) {
 }
 
 int PinnedResponse::status_of(const Entry& entry) {
-  const auto fact = entry.facts.find("status");
-  const std::uint64_t status = fact == entry.facts.end() ? 200 : parse_unsigned(fact->second).value_or(0);
+  const std::uint64_t status = parse_unsigned(value_or(entry.facts, "status", "200")).value_or(0);
   return status >= 200 && status < 600 ? static_cast<int>(status) : 0;
 }
 
 bool PinnedResponse::is_web_page() const {
-  return file && headers.contains("content-type") && contains(to_lower(headers.at("content-type")), "html");
+  return file && contains(to_lower(value_or(headers, "content-type")), "html");
 }
 
 PinnedResponse PinnedResponse::from(const Entry& entry) {

@@ -1,6 +1,7 @@
 #include "model/lock/entries.h"
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 
 namespace ww::lock {
@@ -84,7 +85,7 @@ std::map<std::string, std::string> summarize_pins(const Lock& lock) {
     // A commit says all that its files could.
     if (PinnedCommit::is(entry) || PinnedHistory::is(entry)) continue;
     if (const auto head = entry.facts.find("HEAD"); head != entry.facts.end())
-      pins[name] = entry.facts.contains(head->second) ? entry.facts.at(head->second) : head->second;
+      pins[name] = value_or(entry.facts, head->second, head->second);
     // By its project, so that two runs show an upgrade as one change.
     if (key.kind == Kind::package) {
       for (const PinnedFile& file : entry.files) pins["download: " + file.name] = file.version;
@@ -101,9 +102,7 @@ std::string join_fact(const std::vector<std::string>& items) {
 }
 
 std::vector<std::string> split_fact(const Entry& entry, const std::string& name) {
-  const auto found = entry.facts.find(name);
-  if (found == entry.facts.end()) return {};
-  return split(replace_all(found->second, " | ", "\n"), '\n');
+  return split(replace_all(value_or(entry.facts, name), " | ", "\n"), '\n');
 }
 
 }  // namespace ww::lock

@@ -154,11 +154,6 @@ std::string format_entry(const Key& key, const Entry& entry) {
 
 }  // namespace
 
-const Entry* Lock::find(const Key& key) const {
-  const auto found = entries.find(key);
-  return found == entries.end() ? nullptr : &found->second;
-}
-
 Lock parse_lock(const std::string& text, const std::string& name) {
   std::uint64_t format = 0;
   try {

@@ -11,6 +11,7 @@
 #include "core/base/digest.h"
 #include "core/base/error.h"
 #include "core/base/file.h"
+#include "core/base/lists.h"
 #include "model/lock/key.h"
 
 namespace ww::lock {
@@ -38,7 +39,7 @@ struct Lock {
   std::map<Key, Entry> entries;
 
   // Null if there is none.
-  const Entry* find(const Key& key) const;
+  const Entry* find(const Key& key) const { return find_value(entries, key); }
   bool operator==(const Lock&) const = default;
 };
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "model/recipe/cibuildwheel_settings.h"
 #include "model/recipe/matrix.h"
@@ -71,8 +72,7 @@ class Loader {
 
  private:
   yaml::Value section(const Record& record, const std::string& key) const {
-    const auto own = record.sections.find(key);
-    return own != record.sections.end() ? own->second : top_[key];
+    return value_or(record.sections, key, top_[key]);
   }
 
   void check_outline() {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "model/recipe/expansion_limits.h"
 
@@ -65,10 +66,7 @@ bool is_variable_name(std::string_view text) {
 }
 
 std::vector<std::string> expand(const std::vector<Template>& templates, const Variables& variables) {
-  std::vector<std::string> result;
-  result.reserve(templates.size());
-  for (const Template& each : templates) result.push_back(each.expand(variables));
-  return result;
+  return transformed(templates, [&](const Template& each) { return each.expand(variables); });
 }
 
 std::map<std::string, std::string> expand(const std::map<std::string, Template>& templates,

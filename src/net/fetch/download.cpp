@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "net/http/url.h"
@@ -77,8 +78,7 @@ Download::Transfer Download::transfer(const Location& location, const http::Resp
   Transfer transfer{.offset = draft_.size(), .keeps_encoding = by_url && wanted_.keeps_encoding};
   http::OutgoingRequest request{.url = location.address, .may_leave_tls = wanted_.digest.has_value()};
   if (by_url) request.headers = wanted_.headers;
-  if (const auto own = wanted_.logins.find(location.address); own != wanted_.logins.end())
-    request.logins = own->second;
+  request.logins = value_or(wanted_.logins, location.address);
   try {
     if (by_url && wanted_.authorize) request.headers.merge(wanted_.authorize(location.address, refusal));
   } catch (const Error& error) {

@@ -26,9 +26,7 @@ void PartialDownload::clear() {
 
 bool PartialDownload::looks_like_web_page() const {
   const std::string start = to_lower(trim(replace_all(start_, "\xEF\xBB\xBF", "")));
-  constexpr std::array tags{"<!doctype html", "<html", "<head", "<body"};
-  return start.starts_with('<') &&
-         std::ranges::any_of(tags, [&](const char* tag) { return contains(start, tag); });
+  return start.starts_with('<') && contains_any(start, {"<!doctype html", "<html", "<head", "<body"});
 }
 
 bool PartialDownload::gunzip_into(PartialDownload& plain, std::uint64_t limit,

@@ -59,9 +59,7 @@ std::map<std::string, std::string> submodule_urls(const GitRepository& repositor
     if (!key.ends_with(".path")) continue;
     const std::string section = key.substr(0, key.rfind('.'));
     const auto url = settings.find(section + ".url");
-    const auto update = settings.find(section + ".update");
-    if (url != settings.end() && (update == settings.end() || update->second != "none"))
-      urls[path] = url->second;
+    if (url != settings.end() && value_or(settings, section + ".update") != "none") urls[path] = url->second;
   }
   return urls;
 }

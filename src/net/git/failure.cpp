@@ -10,10 +10,6 @@
 namespace ww::git {
 namespace {
 
-bool mentions_any(std::string_view text, std::initializer_list<const char*> phrases) {
-  return std::ranges::any_of(phrases, [&](const char* phrase) { return contains(text, phrase); });
-}
-
 // Without the lines in which git quotes the server, such as those of an error page.
 std::vector<std::string> own_lines(const std::string& output) {
   std::vector<std::string> lines = split_lines(replace_all(output, "\r", "\n"));
@@ -35,7 +31,7 @@ std::string first_complaint(const std::vector<std::string>& lines) {
 }
 
 Cause cause_in(const std::string& complaint) {
-  if (mentions_any(complaint, {"Authentication failed", "could not read Username", "could not read Password",
+  if (contains_any(complaint, {"Authentication failed", "could not read Username", "could not read Password",
                                "returned error: 401"}))
     return Cause::needs_login;
   if (complaint.starts_with("The requested URL returned error: 30")) return Cause::redirect;
@@ -45,7 +41,7 @@ Cause cause_in(const std::string& complaint) {
       complaint.starts_with("The requested URL returned error: 410");
   // The last is the dumb protocol's, in which an HTTP error would have come first.
   const bool lacks_object =
-      mentions_any(complaint, {"not our ref ", "does not allow request for unadvertised object "}) ||
+      contains_any(complaint, {"not our ref ", "does not allow request for unadvertised object "}) ||
       complaint.starts_with("Unable to find ");
   return lacks_repository || lacks_object ? Cause::absent : Cause::fault;
 }
@@ -60,7 +56,7 @@ Failure read_failure(const CapturedProcess& failed) {
   std::string complaint = first_complaint(lines);
   const Cause cause = cause_in(complaint);
   const bool may_pass =
-      mentions_any(join(lines, "\n"),
+      contains_any(join(lines, "\n"),
                    {"error: 408", "error: 429", "error: 5", "early EOF", "RPC failed", "Connection reset",
                     "Connection refused", "Failed to connect", "Empty reply", "too slow", "timed out",
                     "ould not resolve", "transfer closed", "bytes missing", "unexpected disconnect"});

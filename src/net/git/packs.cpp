@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/store/results.h"
 #include "net/git/failure.h"
@@ -32,7 +33,7 @@ std::optional<store::Blob> Pack::cached_file() const {
 }
 
 std::string Pack::head() const {
-  const std::string named = refs_.contains("HEAD") ? refs_.at("HEAD") : "";
+  const std::string named = value_or(refs_, "HEAD");
   if (refs_.contains(named)) return refs_.at(named);
   return is_object_id(named) || ids_.empty() ? named : *ids_.begin();
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/lines.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "net/git/remote.h"
 
@@ -89,7 +90,7 @@ void ScratchRepository::set_refs(const Refs& refs) const {
       packed += fmt::format("^{}\n", peeled->second);
   }
   write_file_atomically(folder_ / "packed-refs", packed);
-  const std::string head = refs.contains("HEAD") ? refs.at("HEAD") : "refs/none";
+  const std::string head = value_or(refs, "HEAD", "refs/none");
   write_file_atomically(folder_ / "HEAD", (is_object_id(head) ? "" : "ref: ") + head + '\n');
 }
 

@@ -133,11 +133,6 @@ bool Response::transient() const {
   return status == 408 || status == 429 || status / 100 == 5;
 }
 
-std::string header_of(const Headers& headers, const std::string& name) {
-  const auto found = headers.find(name);
-  return found == headers.end() ? "" : found->second;
-}
-
 Seconds Response::retry_after() const {
   const std::string value = header("retry-after");
   if (const auto seconds = parse_unsigned(value)) return Seconds(static_cast<double>(*seconds));

@@ -8,6 +8,7 @@
 
 #include "core/base/cancellation.h"
 #include "core/base/file.h"
+#include "core/base/lists.h"
 #include "net/http/url_range.h"
 
 namespace ww::http {
@@ -15,9 +16,6 @@ namespace ww::http {
 // Names are in lower case. The values of a repeated header are joined with ", ", but those of Set-Cookie,
 // which may hold commas, with a line break.
 using Headers = std::map<std::string, std::string>;
-
-// Empty when absent.
-std::string header_of(const Headers& headers, const std::string& name);
 
 struct ClientSettings {
   Seconds connect_timeout{20};
@@ -55,7 +53,8 @@ struct Response {
   bool ok() const { return trouble == Trouble::none && status / 100 == 2; }
   // Whether the same request may succeed later: an interruption, 408, 429 or 5xx.
   bool transient() const;
-  std::string header(const std::string& name) const { return header_of(headers, name); }
+  // Empty when absent.
+  std::string header(const std::string& name) const { return value_or(headers, name); }
   // How long the server asks us to wait; 0 if it does not say.
   Seconds retry_after() const;
 };
