@@ -33,7 +33,7 @@ struct Result;
 struct StepContext {
   const StepInfo& info;
   const store::Store& store;
-  const Inputs& inputs;
+  Inputs inputs;
   const Cancellation& cancel;
   unsigned jobs = 1;                    // how many cores it may keep busy
   ByteSink log;                         // safe from several threads
@@ -54,6 +54,10 @@ struct StepContext {
   void tell(const std::string& text) const { emit(Notice{.step = info.name, .text = text}); }
   // Adds a line of wheelworks' own to the log.
   void note(const std::string& text) const { log(std::string(own_line_mark) + text + "]\n"); }
+  // The same after a script's output, whose last line may not have ended.
+  void note_after_output(const std::string& text) const {
+    log('\n' + std::string(own_line_mark) + text + "]\n");
+  }
 };
 
 // What an operation throws in place of a plain cancellation, if the reports can use what it has made so far.

@@ -203,8 +203,7 @@ engine::Result run_with_pins(const World& world, const StepPins& pins, const eng
   const auto* stale = std::get_if<StaleIndexes>(&first);
   if (stale == nullptr) return std::get<engine::Result>(first);
 
-  context.log("\n");
-  context.note("a package manager's index has been replaced; pinning its packages afresh");
+  context.note_after_output("a package manager's index has been replaced; pinning its packages afresh");
   // The second try works on a copy, so that the old pins stay unless the step does well with the new ones.
   StepPins afresh = pins;
   afresh.offered = without_repositories(pins.offered, stale->urls);

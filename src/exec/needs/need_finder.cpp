@@ -181,8 +181,7 @@ void NeedFinder::conclude(engine::Result& result, const engine::StepContext& con
   take_log("\n");
   for (const engine::Finding& finding : result.findings) {
     if (!step_.has_stand_ins || finding.kind == guard_finding) continue;
-    context.log("\n");
-    context.note(fmt::format("it asks for the {} {}", finding.kind, finding.subject));
+    context.note_after_output(fmt::format("it asks for the {} {}", finding.kind, finding.subject));
     take_request(finding);
   }
   if (!asked_for_.empty()) return answer_requests(result);

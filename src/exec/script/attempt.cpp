@@ -98,8 +98,7 @@ class Attempt {
     take_findings(opened.all);
     if (result_.failure && !spec_.rescue.empty() && context_.last_attempt) rescue();
     if (!spec_.always.empty()) {
-      context_.log("\n");
-      context_.note("running `always`");
+      context_.note_after_output("running `always`");
       std::optional<engine::Failure> failure = run_script("always");
       if (!result_.failure) result_.failure = std::move(failure);
     }
@@ -193,8 +192,7 @@ class Attempt {
   }
 
   void rescue() {
-    context_.log("\n");
-    context_.note("the script failed; running `rescue`");
+    context_.note_after_output("the script failed; running `rescue`");
     if (run_script("rescue")) return;
     result_.failure.reset();
     result_.rescued = true;

@@ -1,5 +1,7 @@
 #include "exec/script/operation.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <mutex>
@@ -9,6 +11,8 @@
 #include "exec/downloads/pinned_network.h"
 #include "exec/needs/stand_ins.h"
 #include "exec/script/attempt.h"
+#include "exec/script/workspace.h"
+#include "model/lock/downloads.h"
 
 namespace ww::script {
 namespace {
@@ -45,8 +49,8 @@ engine::Result ScriptOperation::run(const engine::StepContext& context) const {
   engine::Result result = run_finding_needs(spec_, context, finder);
   if (!finder.failed_as_another_system(result)) return result;
 
-  context.log("\n");
-  context.note("it called a command of another distribution; trying again with stand-ins for those");
+  context.note_after_output(
+      "it called a command of another distribution; trying again with stand-ins for those");
   ScriptSpec lenient = spec_;
   lenient.env[needs::any_system_variable] = "1";
   needs::NeedFinder second_finder(need_context_);
@@ -54,7 +58,13 @@ engine::Result ScriptOperation::run(const engine::StepContext& context) const {
 }
 
 engine::Result ScriptOperation::run_judged(const ScriptSpec& spec, const engine::StepContext& context) const {
-  engine::Result result = ScriptOperation(services_, spec).run_anywhere(context);
+  if (spec.network == Network::host && services_.offline) {
+    throw Error(Fault::unreachable, "this step has `network: true`, and the run is --offline",
+                "run it once without --offline, so that its result is cached");
+  }
+  engine::Result result = context.elsewhere
+                              ? dispatch(spec, context)
+                              : run_in_sandbox(spec, context, services_.executor(), services_.world);
   if (!result.failure) result.failure = judge(result, context);
   return result;
 }
@@ -73,38 +83,49 @@ engine::Result ScriptOperation::run_finding_needs(const ScriptSpec& spec, const 
   return result;
 }
 
-engine::Result ScriptOperation::run_anywhere(const engine::StepContext& context) const {
-  if (spec_.network == Network::host && services_.offline) {
-    throw Error(Fault::unreachable, "this step has `network: true`, and the run is --offline",
-                "run it once without --offline, so that its result is cached");
-  }
-  return context.elsewhere ? dispatch(context)
-                           : run_in_sandbox(spec_, context, services_.executor(), services_.world);
-}
-
 // A node only replays: it has none of the user's mirrors, proxies and logins.
-engine::Result ScriptOperation::dispatch(const engine::StepContext& context) const {
-  if (!is_proxied(spec_.network)) return services_.dispatch(spec_, context);
+engine::Result ScriptOperation::dispatch(const ScriptSpec& spec, const engine::StepContext& context) const {
+  if (!is_proxied(spec.network)) return services_.dispatch(spec, context);
   const engine::Result fetched =
-      downloads::fetch_ahead(*services_.world, spec_.pins.offered, context, downloads::OnMiss::go_on);
-  engine::Inputs inputs = context.inputs;
-  inputs.erase(downloads::pip_input);
-  inputs[downloads_input] = fetched.output;
-  engine::Result result = services_.dispatch(spec_, {.info = context.info,
-                                                     .store = context.store,
-                                                     .inputs = inputs,
-                                                     .cancel = context.cancel,
-                                                     .jobs = context.jobs,
-                                                     .log = context.log,
-                                                     .emit = context.emit,
-                                                     .key = context.key,
-                                                     .last_attempt = context.last_attempt,
-                                                     .memory = context.memory});
+      downloads::fetch_ahead(*services_.world, spec.pins.offered, context, downloads::OnMiss::go_on);
+  engine::StepContext on_node = context;
+  on_node.inputs.erase(downloads::pip_input);
+  on_node.inputs[downloads_input] = fetched.output;
+  engine::Result result = services_.dispatch(spec, on_node);
   result.rescued = result.rescued || fetched.rescued;
   const Fault fault = result.failure.value_or(engine::Failure{}).fault;
   if (fault != Fault::input && fault != Fault::unreachable) return result;
   context.tell("it needs a download that its node was not given, so it runs here");
-  return run_in_sandbox(spec_, context, services_.executor(), services_.world);
+  return run_in_sandbox(spec, context, services_.executor(), services_.world);
+}
+
+// `wheelworks shell`: a step's sandbox, with a shell in place of its script.
+int ScriptOperation::open_shell(const engine::StepContext& context,
+                                const std::optional<std::string>& command_text) const {
+  std::optional<Workspace> workspace = Workspace::reopen(spec_, context);
+  if (!command_text)
+    context.log(fmt::format("{}: {}. Its script is {}/script.\n", context.info.name,
+                            workspace ? "its work is as the failure left it" : "its inputs are fresh",
+                            paths::helpers));
+  if (!workspace) workspace.emplace(spec_, context);
+  sandbox::Command command = workspace->command();
+  command.argv = {"bash", "--norc"};
+  if (command_text) command.argv.insert(command.argv.end(), {"-c", *command_text});
+  command.env["TERM"] = host_variable("TERM").value_or("dumb");
+  const sandbox::RunControl control{.cancel = &context.cancel, .interactive = true};
+  const auto open = [&](sandbox::Executor& executor) {
+    return (spec_.as_root ? executor.change_root(command, control).process : executor.run(command, control))
+        .exit_code;
+  };
+  if (!is_proxied(spec_.network)) return open(services_.executor());
+  // With pins of its own, so that nothing tried by hand enters the lock.
+  const downloads::StepPins pins{
+      .offered = spec_.pins.offered,
+      .of_recipe = std::make_shared<lock::DownloadPins>(spec_.pins.of_recipe->used()),
+      .only_packages = spec_.network == recipe::Network::packages};
+  downloads::Recording recording(*services_.world, pins, context, command.secrets);
+  downloads::PinnedNetwork network(services_.executor(), recording, {});
+  return open(network);
 }
 
 }  // namespace ww::script

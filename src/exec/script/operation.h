@@ -39,11 +39,10 @@ class ScriptOperation : public engine::Operation {
   }
 
  private:
-  engine::Result dispatch(const engine::StepContext& context) const;
+  engine::Result dispatch(const ScriptSpec& spec, const engine::StepContext& context) const;
   engine::Result run_judged(const ScriptSpec& spec, const engine::StepContext& context) const;
   engine::Result run_finding_needs(const ScriptSpec& spec, const engine::StepContext& context,
                                    needs::NeedFinder& finder) const;
-  engine::Result run_anywhere(const engine::StepContext& context) const;
 
   const Services& services_;
   ScriptSpec spec_;

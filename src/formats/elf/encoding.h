@@ -28,6 +28,7 @@ struct Encoding {
   unsigned segment_size() const { return wide ? 56 : 32; }
   unsigned section_size() const { return wide ? 64 : 40; }
   unsigned symbol_size() const { return wide ? 24 : 16; }
+  unsigned symbol_info_offset() const { return wide ? 4 : 12; }  // of st_info
   unsigned dynamic_size() const { return 2 * word_size(); }
 
   std::uint64_t read(std::string_view bytes, std::uint64_t offset, unsigned size) const {

@@ -68,10 +68,6 @@ struct SymbolRow {
   bool is_shared_instance = false;  // weak and visible, as those of templates and inline functions are
 };
 
-std::uint64_t symbol_info_offset(Encoding encoding) {
-  return encoding.wide ? offsetof(Elf64_Sym, st_info) : offsetof(Elf32_Sym, st_info);
-}
-
 std::vector<SymbolRow> global_definitions(const EditableFile& file, const Section& table) {
   const Encoding encoding = file.tables().encoding();
   const std::string_view symbols = file.content(table);
@@ -79,9 +75,9 @@ std::vector<SymbolRow> global_definitions(const EditableFile& file, const Sectio
   // The local symbols come first, and `info` counts them.
   for (std::uint64_t index = table.info; index < symbols.size() / encoding.symbol_size(); ++index) {
     const std::uint64_t at = index * encoding.symbol_size();
-    if (encoding.read(symbols, at + symbol_info_offset(encoding) + 2, 2) == SHN_UNDEF) continue;
-    const std::uint64_t info = encoding.read(symbols, at + symbol_info_offset(encoding), 1);
-    const std::uint64_t other = encoding.read(symbols, at + symbol_info_offset(encoding) + 1, 1);
+    if (encoding.read(symbols, at + encoding.symbol_info_offset() + 2, 2) == SHN_UNDEF) continue;
+    const std::uint64_t info = encoding.read(symbols, at + encoding.symbol_info_offset(), 1);
+    const std::uint64_t other = encoding.read(symbols, at + encoding.symbol_info_offset() + 1, 1);
     rows.push_back(
         {.index = index,
          .name = file.name(table, encoding.read(symbols, at, 4)),
@@ -103,7 +99,7 @@ void for_each_definition(std::string& archive,
 void make_reference(EditableFile& object, const Section& table, const SymbolRow& symbol) {
   const Encoding encoding = object.tables().encoding();
   const std::uint64_t at = table.offset + (symbol.index * encoding.symbol_size());
-  const std::uint64_t info_at = at + symbol_info_offset(encoding);
+  const std::uint64_t info_at = at + encoding.symbol_info_offset();
   const bool is_thread_local = ELF64_ST_TYPE(encoding.read(object.tables().bytes(), info_at, 1)) == STT_TLS;
   // All but its name.
   object.put(at + 4, std::string(encoding.symbol_size() - 4, '\0'));

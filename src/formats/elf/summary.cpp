@@ -69,7 +69,7 @@ void read_symbols(const Tables& tables, Summary& summary) {
   const auto indexes_address = tables.find_dynamic(DT_VERSYM);
   const std::string_view indexes =
       indexes_address ? tables.mapped_from(*indexes_address, "the table of symbol versions") : "";
-  const std::uint64_t info_at = encoding.wide ? offsetof(Elf64_Sym, st_info) : offsetof(Elf32_Sym, st_info);
+  const std::uint64_t info_at = encoding.symbol_info_offset();
 
   const std::uint64_t count = count_symbols(tables, *address);
   for (std::uint64_t i = 1; i < count; ++i) {

@@ -9,78 +9,60 @@
 namespace ww::recipe {
 namespace {
 
-// A depth-first walk with its own stack, because a chain may be as long as the recipe.
-class Walk {
- public:
-  Walk(const std::vector<Dependent>& items, Diagnostics& diagnostics)
-      : items_(items), diagnostics_(diagnostics), marks_(items.size()) {
-    for (std::size_t i = 0; i < items.size(); ++i) index_.emplace(items[i].name, i);
-  }
+using Indices = std::vector<std::size_t>;
+using IndexByName = std::unordered_map<std::string_view, std::size_t>;
 
-  bool knows(const std::string& name) const { return index_.contains(name); }
-
-  std::vector<std::size_t> order() {
-    std::vector<std::size_t> result;
-    for (std::size_t root = 0; root < items_.size(); ++root) {
-      if (!marks_[root].seen) enter(root);
-      while (!path_.empty()) {
-        const std::size_t item = path_.back();
-        Mark& mark = marks_[item];
-        if (mark.needs_followed < items_[item].needs.size()) {
-          follow(items_[item].needs[mark.needs_followed++]);
-          continue;
-        }
-        mark.place_on_path.reset();
-        result.push_back(item);
-        path_.pop_back();
-      }
+// The items of `path` from its place `first` on, and that one again.
+std::string describe_cycle(const std::vector<Dependent>& items, const Indices& path, std::size_t first) {
+  constexpr std::size_t most_shown = 20;
+  std::string text;
+  for (std::size_t i = first; i < path.size(); ++i) {
+    if (i - first == most_shown && path.size() - i > 2) {
+      text += fmt::format("({} more) -> ", path.size() - i - 1);
+      i = path.size() - 1;
     }
-    return result;
+    text += items[path[i]].name + " -> ";
   }
+  return text + items[path[first]].name;
+}
 
- private:
+// A depth-first walk with its own stack, because a chain may be as long as the recipe.
+Indices walk(const std::vector<Dependent>& items, const IndexByName& index, Diagnostics& diagnostics) {
   struct Mark {
     bool seen = false;
     std::optional<std::size_t> place_on_path;
     std::size_t needs_followed = 0;
   };
-
-  void enter(std::size_t item) {
-    marks_[item] = {.seen = true, .place_on_path = path_.size()};
-    path_.push_back(item);
-  }
-
-  void follow(const Located& need) {
-    const auto found = index_.find(need.text);
-    if (found == index_.end()) return;
-    const Mark& mark = marks_[found->second];
-    if (mark.place_on_path) {
-      diagnostics_.add(need.where, "`needs` forms a cycle: " + describe_cycle(*mark.place_on_path),
-                       "each needs the next; remove one of these links");
-    } else if (!mark.seen) {
-      enter(found->second);
-    }
-  }
-
-  std::string describe_cycle(std::size_t first) const {
-    constexpr std::size_t most_shown = 20;
-    std::string text;
-    for (std::size_t i = first; i < path_.size(); ++i) {
-      if (i - first == most_shown && path_.size() - i > 2) {
-        text += fmt::format("({} more) -> ", path_.size() - i - 1);
-        i = path_.size() - 1;
+  std::vector<Mark> marks(items.size());
+  Indices path;
+  Indices order;
+  const auto enter_if_new = [&](std::size_t item) {
+    if (marks[item].seen) return;
+    marks[item] = {.seen = true, .place_on_path = path.size()};
+    path.push_back(item);
+  };
+  for (std::size_t root = 0; root < items.size(); ++root) {
+    enter_if_new(root);
+    while (!path.empty()) {
+      const std::size_t item = path.back();
+      if (marks[item].needs_followed == items[item].needs.size()) {
+        marks[item].place_on_path.reset();
+        order.push_back(item);
+        path.pop_back();
+        continue;
       }
-      text += items_[path_[i]].name + " -> ";
+      const Located& need = items[item].needs[marks[item].needs_followed++];
+      const auto found = index.find(need.text);
+      if (found == index.end()) continue;
+      if (const std::optional<std::size_t> place = marks[found->second].place_on_path) {
+        diagnostics.add(need.where, "`needs` forms a cycle: " + describe_cycle(items, path, *place),
+                        "each needs the next; remove one of these links");
+      }
+      enter_if_new(found->second);
     }
-    return text + items_[path_[first]].name;
   }
-
-  const std::vector<Dependent>& items_;
-  Diagnostics& diagnostics_;
-  std::unordered_map<std::string_view, std::size_t> index_;
-  std::vector<Mark> marks_;
-  std::vector<std::size_t> path_;
-};
+  return order;
+}
 
 }  // namespace
 
@@ -90,10 +72,11 @@ std::vector<std::size_t> dependency_order(const std::vector<Dependent>& items, s
   // Each suggestion looks at every name, so a large recipe gets fewer of them.
   constexpr std::size_t most_comparisons = 100'000;
   std::size_t comparisons = 0;
-  Walk walk(items, diagnostics);
+  IndexByName index;
+  for (std::size_t i = 0; i < items.size(); ++i) index.emplace(items[i].name, i);
   for (const Dependent& item : items) {
     for (const Located& need : item.needs) {
-      if (walk.knows(need.text)) continue;
+      if (index.contains(need.text)) continue;
       std::string suggestion;
       if (comparisons < most_comparisons) {
         std::vector<std::string> others = also_known;
@@ -106,7 +89,7 @@ std::vector<std::size_t> dependency_order(const std::vector<Dependent>& items, s
       diagnostics.add(need.where, fmt::format("unknown {} `{}`", noun, need.text), suggestion);
     }
   }
-  return walk.order();
+  return walk(items, index, diagnostics);
 }
 
 }  // namespace ww::recipe
