@@ -7,7 +7,7 @@
 #include "model/lock/key.h"
 #include "model/recipe/recipe.h"
 #include "net/fetch/fetcher.h"
-#include "net/git/commit_range.h"
+#include "net/git/reader.h"
 #include "reporting/report/run.h"
 
 namespace ww::run {

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "core/engine/engine.h"
-#include "core/engine/undated_keys.h"
+#include "core/engine/manifest.h"
 
 namespace ww::engine {
 

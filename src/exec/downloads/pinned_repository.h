@@ -5,8 +5,8 @@
 
 #include "exec/downloads/recording.h"
 #include "net/git/packs.h"
+#include "net/git/refs.h"
 #include "net/git/repository.h"
-#include "net/git/upload_request.h"
 
 namespace ww::downloads {
 

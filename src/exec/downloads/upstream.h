@@ -2,6 +2,10 @@
 // the script could have seen, so each hop has a pin of its own.
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <string>
+
 #include "exec/downloads/file_request.h"
 #include "exec/downloads/world.h"
 
@@ -47,5 +51,14 @@ std::string cookies_in(const World& world, const FileRequest& request, const fet
 // Guesses from its bytes the type of a file that came with no headers. pip reads a page only if it is called
 // one.
 std::string guess_content_type(const fs::path& path, const std::string& file);
+
+// Makes a Link header fit for a script and for the lock. As it comes, it may name a mirror, or repeat a
+// query's token.
+
+// Gives each link the URL that `rename` returns, or leaves it out if that is nothing. A link with a query
+// stays only if it leads to another page of a list, since the lock cannot hold a query, and a replay would
+// otherwise depend on a signature that nobody reads.
+std::string links_for_script(const std::string& header,
+                             const std::function<std::optional<std::string>(const std::string&)>& rename);
 
 }  // namespace ww::downloads

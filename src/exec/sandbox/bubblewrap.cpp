@@ -1,11 +1,18 @@
-#include "exec/sandbox/bubblewrap.h"
-
+// The executor that needs no daemon and no root: bubblewrap.
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -13,11 +20,35 @@
 #include "exec/sandbox/embedded.h"
 #include "exec/sandbox/emulation.h"
 #include "exec/sandbox/launch.h"
-#include "exec/sandbox/ownership_filter.h"
 #include "exec/sandbox/root_layout.h"
 
 namespace ww::sandbox {
 namespace {
+
+#ifdef __x86_64__
+constexpr std::uint32_t own_architecture = AUDIT_ARCH_X86_64;
+constexpr std::initializer_list<std::uint32_t> pretended{SYS_chown, SYS_lchown, SYS_fchown, SYS_fchownat};
+#else
+constexpr std::uint32_t own_architecture = AUDIT_ARCH_AARCH64;
+constexpr std::initializer_list<std::uint32_t> pretended{SYS_fchown, SYS_fchownat};
+#endif
+
+constexpr sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+
+// A seccomp program under which changing a file's owner succeeds and does nothing. Trees hold no owners. A
+// user namespace made without privileges has one user, so a package manager's chown would fail in it.
+std::string pretend_ownership_filter() {
+  // A jump's last two numbers say how many instructions to skip if its test holds, and if it does not.
+  std::vector<sock_filter> program{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),
+                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, own_architecture, 1, 0), allow,
+                                   BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
+  for (const std::uint32_t call : pretended) {
+    program.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1));
+    program.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO));  // with the number 0
+  }
+  program.push_back(allow);
+  return {reinterpret_cast<const char*>(program.data()), program.size() * sizeof(sock_filter)};
+}
 
 constexpr int options_fd = 3;
 constexpr int status_fd = 4;

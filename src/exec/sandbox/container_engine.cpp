@@ -1,5 +1,4 @@
-#include "exec/sandbox/container_engine.h"
-
+// The executor for docker and podman, driven through their command lines.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -13,12 +12,49 @@
 #include "exec/sandbox/cures.h"
 #include "exec/sandbox/emulation.h"
 #include "exec/sandbox/launch.h"
-#include "exec/sandbox/root_archive.h"
 #include "exec/sandbox/select.h"
 #include "exec/sandbox/volumes.h"
+#include "formats/archive/reader.h"
+#include "formats/archive/tar_writer.h"
 
 namespace ww::sandbox {
 namespace {
+
+using store::TreeEntry;
+
+// A root as the tar that container engines import and export.
+void write_root_archive(const store::Tree& root, const store::Store& store, const fs::path& file) {
+  File output = File::for_writing(file);
+  archive::TarWriter tar([&](std::string_view bytes) { output.write(bytes); }, store::fixed_time);
+  for (const auto& [path, entry] : root.entries()) {
+    // A setup step's package manager may work there as another user.
+    if (path == "tmp" && entry.is_folder()) {
+      tar.add_folder(path, 01777);
+    } else {
+      tar.add(path, entry, store);
+    }
+  }
+  tar.finish();
+  output.close();
+}
+
+// Leaves out devices and pipes.
+store::Tree read_root_archive(const fs::path& file, const store::Store& store, const Cancellation& cancel) {
+  using Kind = archive::ArchiveEntry::Kind;
+  store::Tree root;
+  archive::Reader reader(file, {.bytes = std::uint64_t{1} << 40U}, cancel);
+  while (const std::optional<archive::ArchiveEntry> entry = reader.next()) {
+    if (entry->path.empty()) continue;
+    if (entry->kind == Kind::folder) root.add(entry->path, TreeEntry::folder());
+    if (entry->kind == Kind::symlink) root.add(entry->path, TreeEntry::symlink(entry->target));
+    if (entry->kind == Kind::file)
+      root.add(entry->path, TreeEntry::file(reader.store_content(store), entry->executable));
+    if (const TreeEntry* shared = entry->kind == Kind::hard_link ? root.find(entry->target) : nullptr) {
+      root.add(entry->path, *shared);
+    }
+  }
+  return root;
+}
 
 // What one container has of the engine. The order is that of removal, from the bottom up.
 struct Container {

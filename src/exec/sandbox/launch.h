@@ -1,9 +1,20 @@
-// The parts of starting and ending a command in a sandbox that all engines share.
+// The executors, and the parts of starting and ending a command in a sandbox that they share.
 #pragma once
 
+#include <memory>
+
+#include "core/store/store.h"
 #include "exec/sandbox/executor.h"
 
 namespace ww::sandbox {
+
+// The executor that needs no daemon and no root: bubblewrap.
+std::unique_ptr<Executor> make_bubblewrap(fs::path program, std::vector<std::string> options,
+                                          const store::Store& store);
+// The executor for docker and podman, driven through their command lines.
+// Throws Fault::unreachable if the engine does not answer.
+std::unique_ptr<Executor> make_container_engine(const fs::path& program, std::vector<std::string> options,
+                                                const store::Store& store);
 
 // The command's variables and secrets, and those that name its certificates, which the sandbox has at
 // `certificates`.

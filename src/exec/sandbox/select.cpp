@@ -7,10 +7,9 @@
 #include "core/base/error.h"
 #include "core/base/host.h"
 #include "core/base/text.h"
-#include "exec/sandbox/bubblewrap.h"
 #include "exec/sandbox/certificates.h"
-#include "exec/sandbox/container_engine.h"
 #include "exec/sandbox/cures.h"
+#include "exec/sandbox/launch.h"
 #include "exec/sandbox/root_layout.h"
 
 namespace ww::sandbox {

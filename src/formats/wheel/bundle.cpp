@@ -1,18 +1,50 @@
 #include "formats/wheel/bundle.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
 #include "core/base/stop_scope.h"
 #include "core/base/text.h"
-#include "formats/wheel/copied_libraries.h"
+#include "formats/elf/tables.h"
 #include "formats/wheel/finder.h"
 #include "formats/wheel/links.h"
+#include "formats/wheel/package_notes.h"
 #include "formats/wheel/sbom.h"
 
 namespace ww::wheel {
 namespace {
+
+// A library may have come into the wheel before our repair saw it: by the project's own repair command, or
+// because its build copied it. This gives what `binary` is a copy of, if anything. After a project's own
+// repair, a name such as auditwheel gives counts even where the original is not to be found.
+std::optional<BundledLibrary> original_of(const Binary& binary, const WheelFile& wheel, Finder& finder,
+                                          const RepairOptions& options) {
+  if (binary.elf.is_program || binary.is_extension()) return std::nullopt;
+  static const RE2 hash(R"((-[0-9a-f]{8})+\.)");
+  std::string name = base_name(binary.member);
+  const bool is_renamed = RE2::Replace(&name, hash, ".") && !options.bundle;
+  BundledLibrary library{.soname = name, .member = binary.member, .digest = binary.digest};
+  for (const std::string& each : {name, binary.elf.soname}) {
+    const std::optional<FoundLibrary> found = each.empty() ? std::nullopt : finder.find(each, {});
+    if (!found) continue;
+    // patchelf and strip change much of a file, but none of its code.
+    const MappedFile original(found->file.host);
+    const zip::Buffer copy = wheel.find(binary.member)->read();
+    if (elf::Tables(original.bytes()).section_content(".text") !=
+        elf::Tables(copy.view()).section_content(".text"))
+      continue;
+    library.source = found->file;
+    library.digest = Digest::of(original.bytes());
+    break;
+  }
+  // A library of the project's own may well lie both in its wheel and where it was built.
+  const std::optional<LibraryOrigin> source = source_of(options.libraries, name);
+  const bool is_known = library.origin().kind != LibraryOrigin::Kind::place ||
+                        (source && source->kind != LibraryOrigin::Kind::project && name.starts_with("lib"));
+  return is_known || is_renamed ? std::optional(library) : std::nullopt;
+}
 
 // Each missing library costs a search of every folder, and one is enough to fail the repair.
 constexpr std::size_t most_missing = 10;

@@ -6,10 +6,12 @@
 #include <map>
 
 #include "core/base/text.h"
+#include "formats/packaging/metadata.h"
+#include "formats/packaging/requirement.h"
 #include "formats/wheel/embedded.h"
 #include "formats/wheel/links.h"
-#include "formats/wheel/record.h"
 #include "formats/wheel/sbom.h"
+#include "formats/wheel/wheel_file.h"
 
 namespace ww::wheel {
 namespace {
@@ -231,6 +233,36 @@ Findings check_record(const WheelFile& wheel, const Contents& contents) {
 bool is_record_file(const WheelFile& wheel, const std::string& member) {
   const std::string record = wheel.info_path("RECORD");
   return member == record || member == record + ".jws" || member == record + ".p7s";
+}
+
+bool is_unknown_version(std::string_view version) {
+  return contains(to_lower(version), "unknown");
+}
+
+Findings check_version(const WheelName& name) {
+  if (!is_unknown_version(name.version)) return {};
+  return {guard_finding("unknown-version", "", "its version is unknown: the project found none",
+                        "build it from a git checkout or from its sdist")};
+}
+
+Findings check_upload(const WheelFile& wheel) {
+  Findings findings;
+  const std::string& version = wheel.name().version;
+  if (contains(version, "+") && !is_unknown_version(version)) {
+    findings.push_back({.kind = "pypi",
+                        .subject = version,
+                        .message = fmt::format("PyPI refuses the local version {}", version),
+                        .hint = "for a release, build a tagged commit with no uncommitted changes"});
+  }
+  for (const std::string& requirement :
+       packaging::parse_metadata(wheel.read_info("METADATA")).requires_dist) {
+    if (packaging::Requirement(requirement).url.empty()) continue;
+    findings.push_back({.kind = "pypi",
+                        .subject = requirement,
+                        .message = fmt::format("PyPI refuses the dependency by URL `{}`", requirement),
+                        .hint = "for a release, depend on a name and a version"});
+  }
+  return findings;
 }
 
 }  // namespace ww::wheel

@@ -4,6 +4,7 @@
 #include "formats/wheel/contents.h"
 #include "formats/wheel/finding.h"
 #include "formats/wheel/repair.h"
+#include "formats/wheel/wheel_file.h"
 
 namespace ww::wheel {
 
@@ -29,5 +30,16 @@ Findings check_record(const WheelFile& wheel, const Contents& contents);
 
 // RECORD, or a signature of it. RECORD holds no digest of these.
 bool is_record_file(const WheelFile& wheel, const std::string& member);
+
+// Faults in the version and the dependencies of a wheel that wheelworks has built.
+
+// Whether it is what versioneer and its kin give when they find no version, such as "0+unknown".
+bool is_unknown_version(std::string_view version);
+
+// The guard `unknown-version`.
+Findings check_version(const WheelName& name);
+
+// Warnings of what pip installs and PyPI refuses.
+Findings check_upload(const WheelFile& wheel);
 
 }  // namespace ww::wheel

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "formats/wheel/library_view.h"
-#include "formats/wheel/platform.h"
+#include "formats/wheel/policy.h"
 
 namespace ww::wheel {
 

@@ -5,7 +5,7 @@
 #include "formats/packaging/metadata.h"
 #include "formats/packaging/requirement.h"
 #include "formats/packaging/version.h"
-#include "formats/wheel/metadata_checks.h"
+#include "formats/wheel/checks.h"
 #include "formats/wheel/output.h"
 
 namespace ww::wheel {

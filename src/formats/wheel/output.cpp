@@ -9,7 +9,7 @@
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "formats/wheel/checks.h"
-#include "formats/wheel/record.h"
+#include "formats/wheel/wheel_file.h"
 #include "formats/zip/deflate.h"
 
 namespace ww::wheel {

@@ -2,12 +2,28 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
+#include <string_view>
 #include <vector>
 
-#include "formats/wheel/platform.h"
+#include "formats/elf/summary.h"
+#include "formats/packaging/platform.h"
 
 namespace ww::wheel {
+
+// Tells which C library an ELF file is for, and which of its libraries are the loader and libpython.
+
+using packaging::level_name;
+using packaging::Libc;
+using packaging::Platform;
+
+// The C library that a file is bound to, if it shows.
+std::optional<Libc> libc_of(const elf::Summary& file);
+
+// The dynamic loader is there on every system, and is never judged or bundled.
+bool is_loader(std::string_view library);
+bool is_libpython(std::string_view library);
 
 struct Level {
   unsigned minor = 0;

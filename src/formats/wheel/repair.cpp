@@ -15,7 +15,6 @@
 #include "formats/wheel/lfs.h"
 #include "formats/wheel/licences.h"
 #include "formats/wheel/limits.h"
-#include "formats/wheel/metadata_checks.h"
 #include "formats/wheel/module_names.h"
 #include "formats/wheel/package_notes.h"
 #include "formats/wheel/processor.h"

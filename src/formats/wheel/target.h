@@ -3,7 +3,7 @@
 
 #include "formats/wheel/contents.h"
 #include "formats/wheel/finding.h"
-#include "formats/wheel/platform.h"
+#include "formats/wheel/policy.h"
 
 namespace ww::wheel {
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 
 namespace ww::wheel {
@@ -29,6 +31,34 @@ std::string find_dist_info(const std::vector<zip::Member>& members) {
   if (folders.size() == 1) return *folders.begin();
   throw Error(Fault::input, fmt::format("it has {} .dist-info folders, and a wheel has one", folders.size()),
               std::string(rebuild_hint));
+}
+
+std::string url_safe_base64(const Digest& digest) {
+  const std::string padded = to_base64(digest.raw());
+  return replace_all(replace_all(replace_all(padded, "+", "-"), "/", "_"), "=", "");
+}
+
+// Removes one row from `text`. Fields after the third are dropped.
+RecordRow take_row(std::string_view& text) {
+  std::array<std::string, 4> fields;
+  std::size_t column = 0;
+  bool quoted = false;
+  for (char previous = '\0'; !text.empty(); text.remove_prefix(1)) {
+    const char letter = text.front();
+    if (letter == '"' && (quoted || previous == '"' || fields.at(column).empty())) {
+      if (!quoted && previous == '"') fields.at(column) += '"';
+      quoted = !quoted;
+    } else if (!quoted && (letter == '\n' || letter == '\r')) {
+      text.remove_prefix(1);
+      break;
+    } else if (!quoted && letter == ',') {
+      column = std::min(column + 1, fields.size() - 1);
+    } else {
+      fields.at(column) += letter;
+    }
+    previous = letter;
+  }
+  return {.path = std::move(fields[0]), .hash = std::move(fields[1]), .size = std::move(fields[2])};
 }
 
 }  // namespace
@@ -63,6 +93,22 @@ std::string WheelFile::read_info(std::string_view file) const {
                 std::string(rebuild_hint));
   }
   return std::string(member->read().view());
+}
+
+RecordRow RecordRow::of(std::string path, const Digest& digest, std::uint64_t size) {
+  return {.path = std::move(path), .hash = "sha256=" + url_safe_base64(digest), .size = std::to_string(size)};
+}
+
+std::string RecordRow::to_csv() const {
+  if (path.find_first_of(",\"") == std::string::npos) return fmt::format("{},{},{}\n", path, hash, size);
+  return fmt::format("\"{}\",{},{}\n", replace_all(path, "\"", "\"\""), hash, size);
+}
+
+void for_each_record_row(std::string_view text, const std::function<void(const RecordRow&)>& visit) {
+  while (!text.empty()) {
+    const RecordRow row = take_row(text);
+    if (!row.path.empty()) visit(row);
+  }
 }
 
 }  // namespace ww::wheel

@@ -9,7 +9,6 @@
 #include "formats/packaging/requirement.h"
 #include "model/lock/downloads.h"
 #include "model/lock/entries.h"
-#include "model/lock/platforms.h"
 #include "model/lock/update.h"
 
 namespace ww::lock {

@@ -23,4 +23,11 @@ Lock kept_by_upgrade(const Lock& lock);
 // Throws if `entry` pins a package's file that `before` has with other bytes. An index never changes one.
 void refuse_replaced_packages(const Lock& before, const Entry& entry);
 
+// Finds the entries of a lock that are for other platforms. One lock serves all, but a run seldom sees them
+// all.
+
+// The entries of `saved` that a run which used `used` knows nothing about: those for another architecture,
+// and the programs for another kind of host.
+Lock of_other_platforms(const Lock& saved, const Lock& used);
+
 }  // namespace ww::lock

@@ -9,7 +9,7 @@
 #include "core/base/cancellation.h"
 #include "core/base/file.h"
 #include "core/base/lists.h"
-#include "net/http/url_range.h"
+#include "net/http/url.h"
 
 namespace ww::http {
 

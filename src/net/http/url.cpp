@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <memory>
@@ -22,6 +23,26 @@ std::string part_of(CURLU* url, CURLUPart part, unsigned flags = 0) {
 
 bool is_control(char c) {
   return static_cast<unsigned char>(c) < ' ' || c == '\x7f';
+}
+
+std::string path_without_query(const Url& url) {
+  const std::string& whole = url.without_login;
+  const std::string rest = whole.substr(std::min(whole.size(), whole.find('/', url.scheme.size() + 3)));
+  return rest.substr(0, rest.find_first_of("?#"));
+}
+
+std::string as_literal_pattern(std::string text) {
+  for (const std::string special : {"\\", "*", "["}) text = replace_all(text, special, '\\' + special);
+  return text;
+}
+
+bool may_climb_out(const std::string& path) {
+  std::string plain = replace_all(to_lower(path), "%25", "%") + '/';
+  for (const auto& [spelling, letter] :
+       {std::pair{"%2e", "."}, {"%2f", "/"}, {"%5c", "/"}, {"\\", "/"}, {"%3b", "/"}, {";", "/"}}) {
+    plain = replace_all(plain, spelling, letter);
+  }
+  return contains(plain, "/../");
 }
 
 }  // namespace
@@ -89,6 +110,38 @@ std::string file_name_of(std::string_view url) {
   if (name == "." || name == ".." || contains(name, "/")) return {};
   if (std::ranges::any_of(name, is_control)) return {};
   return name;
+}
+
+std::optional<UrlRange> UrlRange::below(const std::string& url) {
+  const std::optional<Url> parsed = Url::parse(url);
+  if (!parsed) return std::nullopt;
+  std::string path = as_literal_pattern(path_without_query(*parsed));
+  if (path.ends_with('-') || path.ends_with('_') || path.ends_with('.')) path += '*';
+  if (path.ends_with('/')) path.pop_back();
+  return UrlRange{.origin = parsed->origin(), .path = std::move(path)};
+}
+
+std::optional<UrlRange> UrlRange::of_pattern(const std::string& pattern) {
+  // Words that are at home in any part of a URL.
+  const std::string digest = "wheelworks0digest";
+  const std::string name = "wheelworks0name";
+  const auto parsed = Url::parse(replace_all(replace_all(pattern, "{sha256}", digest), "{filename}", name));
+  if (!parsed) return std::nullopt;
+  const std::string digits = replace_all(std::string(64, 'x'), "x", "[0-9a-f]");
+  const std::string path = as_literal_pattern(path_without_query(*parsed));
+  return UrlRange{.origin = parsed->origin(),
+                  .path = replace_all(replace_all(path, digest, digits), name, "*"),
+                  .includes_subpaths = false};
+}
+
+bool UrlRange::covers(const Url& url) const {
+  if (url.origin() != origin) return false;
+  if (path.empty()) return true;
+  const std::string asked = path_without_query(url);
+  const int flags = FNM_PATHNAME | (includes_subpaths ? FNM_LEADING_DIR : 0);
+  // A forge knows a repository by both names.
+  return !may_climb_out(asked) && (::fnmatch(path.c_str(), asked.c_str(), flags) == 0 ||
+                                   ::fnmatch((path + ".git").c_str(), asked.c_str(), flags) == 0);
 }
 
 }  // namespace ww::http

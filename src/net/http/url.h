@@ -1,6 +1,7 @@
 // The parts of a URL that decide where a request goes, and what may be shown of it.
 #pragma once
 
+#include <compare>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,5 +33,24 @@ std::string unescape_url(std::string_view text);
 std::string redact(std::string_view url);
 // The last part of its path, decoded. Empty if that is not fit to name a file.
 std::string file_name_of(std::string_view url);
+
+// A set of URLs on one origin, such as those that a mirror file names.
+
+struct UrlRange {
+  std::string origin;  // as Url::origin() gives it
+  std::string path;    // a shell pattern in which `*` stops at a slash; empty for the whole origin
+  bool includes_subpaths = true;
+
+  // The URL and all below it. Its last name is whole, so "/pub" has neither "/public" nor "/pub-old". Only a
+  // name that breaks off, as "/demo-" does, may go on. Nothing unless it is an http or https URL.
+  static std::optional<UrlRange> below(const std::string& url);
+  // The URLs that a mirror's pattern with {sha256} and {filename} can give.
+  static std::optional<UrlRange> of_pattern(const std::string& pattern);
+
+  // Whatever its query. A path that a server may read as having ".." in it is only in a whole origin.
+  bool covers(const Url& url) const;
+
+  std::strong_ordering operator<=>(const UrlRange&) const = default;
+};
 
 }  // namespace ww::http

@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 #include "exec/downloads/changed_answers.h"
 #include "exec/downloads/cookies.h"
-#include "exec/downloads/links.h"
 #include "exec/downloads/package_managers.h"
 #include "exec/downloads/upstream.h"
 

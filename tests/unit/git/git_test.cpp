@@ -4,8 +4,8 @@
 #include "formats/archive/tar_writer.h"
 #include "net/git/commit_archive.h"
 #include "net/git/failure.h"
+#include "net/git/refs.h"
 #include "net/git/repository.h"
-#include "net/git/upload_request.h"
 #include "support/errors.h"
 
 namespace ww::git {

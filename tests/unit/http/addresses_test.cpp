@@ -4,7 +4,7 @@
 #include <arpa/inet.h>
 #include <doctest/doctest.h>
 
-#include "net/http/url_range.h"
+#include "net/http/url.h"
 
 namespace {
 

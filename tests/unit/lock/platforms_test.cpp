@@ -1,4 +1,4 @@
-#include "model/lock/platforms.h"
+#include "model/lock/update.h"
 
 #include <doctest/doctest.h>
 

@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
+#include "formats/wheel/checks.h"
 #include "formats/wheel/lfs.h"
-#include "formats/wheel/metadata_checks.h"
 #include "formats/wheel/nightly.h"
 #include "formats/wheel/target.h"
 

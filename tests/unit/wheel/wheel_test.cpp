@@ -5,7 +5,6 @@
 #include "formats/packaging/requirement.h"
 #include "formats/wheel/install_path.h"
 #include "formats/wheel/library_view.h"
-#include "formats/wheel/record.h"
 #include "formats/wheel/repair.h"
 #include "formats/wheel/wheel_file.h"
 #include "support/errors.h"
