@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -66,6 +67,16 @@ Error error_of_system(int code, std::string message);
 
 // The exception being handled, as an Error. Call only inside a catch block.
 Error current_error();
+
+// Runs `action`, and returns the Error of this `fault` if it throws one. Any other exception passes.
+template <class Action>
+std::optional<Error> catch_fault(Fault fault, Action&& action) try {
+  std::forward<Action>(action)();
+  return std::nullopt;
+} catch (const Error& error) {
+  if (error.fault() != fault) throw;
+  return error;
+}
 
 // Runs `action`, and puts "<context>: " before the message of any Error that it throws.
 template <class Action>

@@ -273,7 +273,7 @@ ProcessResult run_process(const ProcessSpec& spec) {
 
 CapturedProcess capture_process(ProcessSpec spec) {
   CapturedProcess captured;
-  spec.output = [&](std::string_view piece) { captured.output += piece; };
+  if (!spec.output) spec.output = [&](std::string_view piece) { captured.output += piece; };
   spec.error_output = [&](std::string_view piece) { captured.error_output += piece; };
   static_cast<ProcessResult&>(captured) = run_process(spec);
   spec.cancel->check();

@@ -58,7 +58,7 @@ struct CapturedProcess : ProcessResult {
   std::string error_output;
 };
 
-// For helpers whose output is small. Throws Fault::cancelled if it was cancelled.
+// For helpers whose output is small, or goes to `spec.output`. Throws Fault::cancelled if it was cancelled.
 CapturedProcess capture_process(ProcessSpec spec);
 
 }  // namespace ww

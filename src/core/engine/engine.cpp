@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/engine/pass.h"
 #include "core/store/results.h"
-#include "core/store/trim.h"
 
 namespace ww::engine {
 namespace {
@@ -28,27 +26,6 @@ Engine::Engine(const store::Store& store, EventBus& events, Cancellation& cancel
       settings_(std::move(settings)),
       worker_(store, events, cancel, settings_.worker),
       journal_(store, settings_.recipes) {}
-
-Outcomes Engine::run(const Graph& graph, const std::vector<StepId>& goals) {
-  const std::vector<StepId> steps = closure_of(graph, goals);
-  announce(graph, steps);
-  events_.add_secrets(secret_names(graph));
-  // Starting over is simpler than rewinding, and safer: if the entry comes out differently the second time,
-  // all that used the old one runs again too, so no wheel is delivered on another's test.
-  for (int repeats_left = 2;; --repeats_left) {
-    // The empty tree must be in the store, since it is the output of a step whose failure is ignored.
-    store_.put_tree({});
-    Pass pass(*this, graph, steps, repeats_left > 0);
-    Outcomes outcomes = pass.run();
-    journal_.save();
-    if (!pass.met_damage()) return outcomes;
-    if (const RemoteCache* remote = settings_.worker.remote; remote == nullptr || !remote->met_gap()) {
-      events_.emit(
-          Notice{.text = "a cache entry was damaged; checking the cache and making again what was lost"});
-    }
-    store::verify_blobs(store_, cancel_);
-  }
-}
 
 void Engine::announce(const Graph& graph, const std::vector<StepId>& steps) {
   for (const StepId id : steps) {

@@ -61,14 +61,9 @@ struct StepContext {
 };
 
 // What an operation throws in place of a plain cancellation, if the reports can use what it has made so far.
-class CutShort : public Error {
- public:
-  explicit CutShort(const Digest& output) : Error(Fault::cancelled, "cancelled"), output_(output) {}
-
-  const Digest& output() const { return output_; }
-
- private:
-  Digest output_;
+struct CutShort : Error {
+  explicit CutShort(const Digest& tree) : Error(Fault::cancelled, "cancelled"), output(tree) {}
+  Digest output;
 };
 
 struct Result {

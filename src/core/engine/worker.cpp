@@ -179,7 +179,7 @@ Result Worker::attempt(const Task& task, Outcome& outcome) const {
     if (!result.failure && !result.warnings.empty())
       result.output = with_warnings(store_, result, events_.mask());
   } catch (const CutShort& cut) {
-    outcome.output_when_cut = cut.output();
+    outcome.output_when_cut = cut.output;
     result.failure = Failure::from(cut);
   } catch (const std::exception&) {
     result.failure = Failure::from(current_error());

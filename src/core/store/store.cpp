@@ -157,13 +157,7 @@ void Store::read_blob(const Digest& digest, const ByteSink& sink) const {
 }
 
 bool Store::has_sound_blob(const Digest& digest) const {
-  try {
-    verified_path(digest);
-    return true;
-  } catch (const Error& error) {
-    if (error.fault() != Fault::damaged_cache) throw;
-    return false;
-  }
+  return !catch_fault(Fault::damaged_cache, [&] { verified_path(digest); });
 }
 
 fs::path Store::verified_path(const Digest& digest) const {

@@ -49,22 +49,29 @@ std::optional<engine::Failure> lasting_failure(std::string_view messages, bool a
   return std::nullopt;
 }
 
-}  // namespace
+// All that one submission told.
+struct JobReport {
+  engine::Placement placement;
+  std::optional<MissingInputs> missing;
+  std::optional<engine::Result> result;
+  std::string messages;  // what srun and the job wrote to standard error
+};
 
-JobRequest Dispatcher::request_for(const script::ScriptSpec& spec, const engine::StepContext& context) const {
+JobRequest request_for(const NodeCommand& command, const script::ScriptSpec& spec,
+                       const engine::StepContext& context) {
   JobRequest request{.name = context.info.name,
                      .architecture = spec.architecture,
                      .cpus = context.jobs,
                      .memory = context.memory,
-                     .argv = command_.arguments};
-  request.argv.insert(request.argv.begin(), command_.program.of(spec.architecture));
+                     .argv = command.arguments};
+  request.argv.insert(request.argv.begin(), command.program.of(spec.architecture));
   const int scripts = 1 + (spec.rescue.empty() ? 0 : 1) + (spec.always.empty() ? 0 : 1);
   if (spec.timeout) request.time_limit = (*spec.timeout * scripts) + time_for_transfers;
   return request;
 }
 
-Dispatcher::JobReport Dispatcher::submit(const JobRequest& request, const std::string& job,
-                                         const engine::StepContext& context) {
+JobReport submit(Slurm& slurm, const JobRequest& request, const std::string& job,
+                 const engine::StepContext& context) {
   const auto submitted = std::chrono::steady_clock::now();
   JobReport told;
   const auto take = [&](Reply reply) {
@@ -76,19 +83,17 @@ Dispatcher::JobReport Dispatcher::submit(const JobRequest& request, const std::s
       told.placement = {.node = arrived->node, .job = arrived->job_id, .queued_seconds = queued.count()};
     }
   };
-  ReplyReader reader(take, context.log);
   const auto tell_of_wait = [&](const std::string& id, Seconds waited, const Queue::Pending& pending) {
     context.tell(fmt::format("job {} has waited {} in partition {}: {}", id, format_duration(waited),
                              pending.partitions, pending.reason));
   };
-  told.messages = slurm_.run(
-      request, job, [&](std::string_view piece) { reader.feed(piece); }, tell_of_wait, context.cancel);
+  told.messages = slurm.run(request, job, reply_reader(take, context.log), tell_of_wait, context.cancel);
   return told;
 }
 
-std::optional<engine::Result> Dispatcher::conclude(const JobReport& told) {
+std::optional<engine::Result> conclude(remote::SharedCache& shared, const JobReport& told) {
   if (told.missing) {
-    for (const Digest& tree : told.missing->trees) shared_.upload(tree, Trust::nothing);
+    for (const Digest& tree : told.missing->trees) shared.upload(tree, Trust::nothing);
     return std::nullopt;
   }
   if (!told.result) {
@@ -97,10 +102,12 @@ std::optional<engine::Result> Dispatcher::conclude(const JobReport& told) {
   }
   // A failure stands whether or not its output arrives.
   if (const auto& failure = told.result->failure; failure && failure->output)
-    shared_.download(*failure->output);
-  if (told.result->failure || shared_.download(told.result->output)) return told.result;
+    shared.download(*failure->output);
+  if (told.result->failure || shared.download(told.result->output)) return told.result;
   return std::nullopt;
 }
+
+}  // namespace
 
 engine::Result Dispatcher::run(const script::ScriptSpec& spec, const engine::StepContext& context) {
   for (const auto& [name, tree] : context.inputs) shared_.upload(tree, Trust::sizes);
@@ -112,14 +119,14 @@ engine::Result Dispatcher::run(const script::ScriptSpec& spec, const engine::Ste
                                       .cpus = context.jobs,
                                       .last_attempt = context.last_attempt,
                                       .is_test = context.info.is_test});
-  JobRequest request = request_for(spec, context);
+  JobRequest request = request_for(command_, spec, context);
   double queued = 0;
   for (int submission = 1;; ++submission) {
-    JobReport told = submit(request, job, context);
+    JobReport told = submit(slurm_, request, job, context);
     told.placement.queued_seconds = queued += told.placement.queued_seconds;
     const bool was_lost = !told.result && !told.missing;
     if (was_lost) context.log("\n" + told.messages);
-    if (std::optional<engine::Result> result = conclude(told)) {
+    if (std::optional<engine::Result> result = conclude(shared_, told)) {
       if (!told.placement.node.empty()) result->placement = told.placement;
       return *result;
     }

@@ -22,18 +22,6 @@ class Dispatcher {
   engine::Result run(const script::ScriptSpec& spec, const engine::StepContext& context);
 
  private:
-  // All that one submission told.
-  struct JobReport {
-    engine::Placement placement;
-    std::optional<MissingInputs> missing;
-    std::optional<engine::Result> result;
-    std::string messages;  // what srun and the job wrote to standard error
-  };
-
-  JobRequest request_for(const script::ScriptSpec& spec, const engine::StepContext& context) const;
-  JobReport submit(const JobRequest& request, const std::string& job, const engine::StepContext& context);
-  std::optional<engine::Result> conclude(const JobReport& told);
-
   Slurm slurm_;
   NodeCommand command_;
   remote::SharedCache& shared_;

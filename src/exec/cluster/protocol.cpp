@@ -1,9 +1,9 @@
 #include "exec/cluster/protocol.h"
 
 #include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
+#include "core/base/lines.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
 
@@ -132,14 +132,16 @@ std::string format_reply(const Reply& reply) {
   return std::visit([&](const auto& body) { return to_line(Json::array({reply.index(), body})); }, reply);
 }
 
-void ReplyReader::feed(std::string_view piece) {
-  lines_.feed(piece, [&](const std::string& line) {
-    if (std::optional<Reply> reply = parse_reply(line)) {
-      on_reply_(std::move(*reply));
-    } else {
-      on_other_(line + "\n");
-    }
-  });
+ByteSink reply_reader(const std::function<void(Reply)>& on_reply, const ByteSink& on_other) {
+  return [=, lines = LineSplitter()](std::string_view piece) mutable {
+    lines.feed(piece, [&](const std::string& line) {
+      if (std::optional<Reply> reply = parse_reply(line)) {
+        on_reply(std::move(*reply));
+      } else {
+        on_other(line + "\n");
+      }
+    });
+  };
 }
 
 }  // namespace ww::cluster

@@ -4,7 +4,6 @@
 
 #include <variant>
 
-#include "core/base/lines.h"
 #include "exec/script/spec.h"
 
 namespace ww::cluster {
@@ -43,19 +42,8 @@ Job parse_job(std::string_view line);
 
 std::string format_reply(const Reply& reply);
 
-class ReplyReader {
- public:
-  // `on_other` gets the lines that are no replies, such as those of a site's task prolog.
-  ReplyReader(std::function<void(Reply)> on_reply, ByteSink on_other)
-      : on_reply_(std::move(on_reply)), on_other_(std::move(on_other)) {}
-
-  // An unfinished last line is held back, so a node that dies in mid-reply has said nothing.
-  void feed(std::string_view piece);
-
- private:
-  std::function<void(Reply)> on_reply_;
-  ByteSink on_other_;
-  LineSplitter lines_;
-};
+// Takes a job's output. `on_other` gets the lines that are no replies, such as those of a site's task prolog.
+// An unfinished last line is held back, so a node that dies in mid-reply has said nothing.
+ByteSink reply_reader(const std::function<void(Reply)>& on_reply, const ByteSink& on_other);
 
 }  // namespace ww::cluster

@@ -58,12 +58,9 @@ engine::Result fetch_ahead(const World& world, const lock::Lock& pins, const eng
   const std::vector<std::pair<lock::Key, lock::Entry>> entries(pins.entries.begin(), pins.entries.end());
   std::vector<Brought> all(entries.size());
   parallel_for(entries.size(), downloads_at_once, [&](std::size_t index) {
-    try {
-      all[index] = bring(world, entries[index].first, entries[index].second, context);
-    } catch (const Error& error) {
-      if (error.fault() != Fault::unreachable) throw;
-      all[index].miss = error;
-    }
+    const auto& pin = entries[index];
+    all[index].miss =
+        catch_fault(Fault::unreachable, [&] { all[index] = bring(world, pin.first, pin.second, context); });
   });
   engine::Result result{.changed = false};
   store::Tree mirror;

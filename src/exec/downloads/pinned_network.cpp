@@ -67,9 +67,9 @@ proxy::Reply PinnedNetwork::answer(const proxy::IncomingRequest& request, const 
     if (std::optional<proxy::Reply> reply = packages_.answer(request, cancel)) return *reply;
     return files_.answer(request, cancel);
   } catch (const InterimAnswer& interim) {
-    return interim.reply();
+    return interim.reply;
   } catch (const DownloadFault& fault) {
-    return proxy::Reply::failed(fault.status(), "no place gave this; the step's log says why");
+    return proxy::Reply::failed(fault.status, "no place gave this; the step's log says why");
   } catch (const std::exception&) {
     const Error error = current_error();
     if (error.fault() == Fault::cancelled) throw;

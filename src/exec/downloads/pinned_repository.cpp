@@ -38,14 +38,8 @@ std::optional<git::Pack> pack_of(const fetch::Fetcher& fetcher, const lock::Key&
 bool only_script_can_clone(const fetch::Fetcher& fetcher, const lock::Key& name, const lock::Entry& entry,
                            const Cancellation& cancel) {
   if (name.url() && !contains(entry.asked, with_login)) return false;
-  try {
-    if (const std::optional<git::Pack> pack = pack_of(fetcher, name, entry, std::nullopt))
-      pack->obtain({}, cancel);
-    return false;
-  } catch (const Error& error) {
-    if (error.fault() != Fault::unreachable) throw;
-    return true;
-  }
+  const std::optional<git::Pack> pack = pack_of(fetcher, name, entry, std::nullopt);
+  return pack && catch_fault(Fault::unreachable, [&] { pack->obtain({}, cancel); });
 }
 
 PinnedRepository::PinnedRepository(Recording& recording, std::string url, const Cancellation& cancel)
@@ -107,7 +101,7 @@ void PinnedRepository::ask_places(const std::string& subject, bool is_for_a_pin,
   try {
     action(observer);
   } catch (const git::Unavailable& error) {
-    if (error.cause() != git::Cause::needs_login) throw;
+    if (error.cause != git::Cause::needs_login) throw;
     unmet_challenges_[subject] = {.reason = error.message(), .is_for_a_pin = is_for_a_pin};
     proxy::Reply challenge = proxy::Reply::text(401, "");
     challenge.headers["www-authenticate"] = "Basic realm=\"git\"";
@@ -130,7 +124,7 @@ lock::Entry PinnedRepository::learn(const lock::Key& name, const LookUp& look_up
       recording_.charge(pack->cached_file().value_or(store::Blob{}).size, name.request());
     });
   } catch (const git::Unavailable& error) {
-    if (error.cause() != git::Cause::absent) throw;
+    if (error.cause != git::Cause::absent) throw;
     recording_.note(error.message());
     return lock::PinnedResponse{.status = 404}.entry();
   }
@@ -149,8 +143,7 @@ lock::Entry PinnedRepository::pin(const lock::Key& name, const LookUp& look_up, 
     try {
       served_.add_objects(fetcher.store().checkout(pack->obtain(observer, cancel)));
     } catch (const git::Unavailable& error) {
-      throw git::Unavailable(error.cause(), fmt::format("{}: {}", name.request(), error.message()),
-                             gone_hint);
+      throw git::Unavailable(error.cause, fmt::format("{}: {}", name.request(), error.message()), gone_hint);
     }
   });
   return entry;

@@ -96,7 +96,7 @@ lock::Entry Recording::pin(const lock::Key& name, const Cancellation& cancel,
     throw;
   } catch (const DownloadFault& fault) {
     note(fault.message());
-    note_fault(fault.first_url().empty() ? describe(name) : fault.first_url());
+    note_fault(fault.first_url.empty() ? describe(name) : fault.first_url);
     throw;
   } catch (const Error& error) {
     if (error.fault() != Fault::unreachable && error.fault() != Fault::cancelled) throw;

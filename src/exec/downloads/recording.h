@@ -14,31 +14,19 @@ namespace ww::downloads {
 
 // The world gave no definite answer: an outage, a cut, a 5xx, a refused login. The script gets a failure and
 // may go on, but nothing is pinned for it and the step's result is not kept.
-class DownloadFault : public Error {
- public:
-  // `first_url` is the identity of the URL that the script began with, if redirects led from there.
-  explicit DownloadFault(const Error& cause, int status = 502, std::string first_url = {})
-      : Error(cause), status_(status), first_url_(std::move(first_url)) {}
-
-  int status() const { return status_; }
-  const std::string& first_url() const { return first_url_; }
-
- private:
-  int status_;
-  std::string first_url_;
+struct DownloadFault : Error {
+  explicit DownloadFault(const Error& cause, int http_status = 502, std::string url = {})
+      : Error(cause), status(http_status), first_url(std::move(url)) {}
+  int status;
+  std::string first_url;  // the identity of the URL that the script began with, if redirects led from there
 };
 
 // A server asks the script to log in, or to come back later. The script gets that answer whole, but it is not
 // pinned. It is a fault only if the script then gets no other answer for the URL.
-class InterimAnswer : public Error {
- public:
-  explicit InterimAnswer(proxy::Reply reply)
-      : Error(Fault::unreachable, "it has no answer yet"), reply_(std::move(reply)) {}
-
-  const proxy::Reply& reply() const { return reply_; }
-
- private:
-  proxy::Reply reply_;
+struct InterimAnswer : Error {
+  explicit InterimAnswer(proxy::Reply answer)
+      : Error(Fault::unreachable, "it has no answer yet"), reply(std::move(answer)) {}
+  proxy::Reply reply;
 };
 
 // Safe from several threads.

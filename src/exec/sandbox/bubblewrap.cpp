@@ -152,7 +152,7 @@ class Bubblewrap : public Executor {
   ProcessResult run_as(User user, const Command& command, const RunControl& control) const {
     const File status = File::in_memory("");
     const Pipe lifeline;
-    OutputHead head(control.output);
+    std::string head;
     ProcessSpec spec = controlled_process(arguments(command), control, head);
     spec.env = Environment();
     spec.fds = {{status_fd, status.fd()}, {lifeline_fd, lifeline.writer.get()}};
@@ -168,7 +168,7 @@ class Bubblewrap : public Executor {
     } else if (result.signal != 0 || result.ending != ProcessResult::Ending::by_itself) {
       if (const auto pid = status_field(status, "child-pid")) await_exit(*pid);
     } else {
-      throw start_failure(name(), head.text());
+      throw start_failure(name(), head);
     }
     return result;
   }

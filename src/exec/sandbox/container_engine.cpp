@@ -210,7 +210,7 @@ class ContainerEngine : public Executor {
 
   ProcessResult start(const Container& container, const RunControl& control) const {
     const Pipe lifeline;
-    OutputHead head(control.output);
+    std::string head;
     ProcessSpec spec = controlled_process(
         {client_.program(), "start", "--attach", "--interactive", container.object.name()}, control, head);
     if (!control.interactive) spec.fds[STDIN_FILENO] = lifeline.reader.get();
@@ -221,7 +221,7 @@ class ContainerEngine : public Executor {
     if (client.ending != ProcessResult::Ending::by_itself || client.signal != 0) {
       client_.attempt({"kill", container.object.name()});
     } else if (client.exit_code != 0) {
-      throw_unless_it_ran(container, head.text());
+      throw_unless_it_ran(container, head);
       decode_signal(result);
     }
     return result;

@@ -20,17 +20,14 @@ void decode_signal(ProcessResult& result) {
   if (number >= 1 && number <= SIGSYS) result.signal = number;
 }
 
-ByteSink OutputHead::sink() {
-  return [this](std::string_view piece) {
+ProcessSpec controlled_process(std::vector<std::string> argv, const RunControl& control, std::string& head) {
+  const ByteSink output = [&](std::string_view piece) {
     constexpr std::size_t kept = 2048;
-    text_ += piece.substr(0, kept - text_.size());
-    if (next_) next_(piece);
+    head += piece.substr(0, kept - head.size());
+    if (control.output) control.output(piece);
   };
-}
-
-ProcessSpec controlled_process(std::vector<std::string> argv, const RunControl& control, OutputHead& head) {
   return {.argv = std::move(argv),
-          .output = control.interactive ? ByteSink() : head.sink(),
+          .output = control.interactive ? ByteSink() : output,
           .interactive = control.interactive,
           .timeout = control.timeout,
           .idle_timeout = control.idle_timeout,

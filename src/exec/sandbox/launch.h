@@ -23,20 +23,8 @@ Environment full_environment(const Command& command, const std::string& certific
 // Process 1 can report a signal only as a shell does, by exiting with 128 + its number.
 void decode_signal(ProcessResult& result);
 
-// Passes output on, and remembers how it began: when a sandbox does not start, that says why.
-class OutputHead {
- public:
-  explicit OutputHead(const ByteSink& next) : next_(next) {}
-
-  ByteSink sink();
-  const std::string& text() const { return text_; }
-
- private:
-  const ByteSink& next_;
-  std::string text_;
-};
-
-// A process that heeds `control`, with its output going to `head`.
-ProcessSpec controlled_process(std::vector<std::string> argv, const RunControl& control, OutputHead& head);
+// A process that heeds `control`. `head` gets the start of its output: when a sandbox does not start, that
+// says why.
+ProcessSpec controlled_process(std::vector<std::string> argv, const RunControl& control, std::string& head);
 
 }  // namespace ww::sandbox

@@ -332,15 +332,13 @@ store::Tree Workspace::take_output() const {
 }
 
 void Workspace::keep() const {
-  try {
+  // The step's own failure is the one to report.
+  try_or_log([&] {
     write_file(folder_ / key_file, context_.key.hex());
     forget_kept(context_);
     make_folders(kept_folder(context_).parent_path());
     fs::rename(folder_, kept_folder(context_));
-  } catch (const std::exception& error) {
-    // The step's own failure is the one to report.
-    log_debug(error.what());
-  }
+  });
 }
 
 void Workspace::forget_kept(const engine::StepContext& context) {

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <array>
 
 namespace ww::elf {
@@ -44,10 +45,8 @@ std::span<const Architecture> architectures() {
 }
 
 const Architecture* find_architecture(std::string_view name) {
-  for (const Architecture& candidate : known) {
-    if (candidate.name == name) return &candidate;
-  }
-  return nullptr;
+  const auto* const found = std::ranges::find(known, name, &Architecture::name);
+  return found == known.end() ? nullptr : found;
 }
 
 bool has_magic(std::string_view bytes) {

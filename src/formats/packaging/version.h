@@ -20,8 +20,6 @@ struct Version {
   static std::optional<Version> parse(std::string_view text);
   // In the normal form.
   std::string text() const;
-  // The epoch and the release alone.
-  Version base() const { return {.epoch = epoch, .release = release}; }
 
   std::strong_ordering operator<=>(const Version& other) const;
   bool operator==(const Version& other) const { return std::is_eq(*this <=> other); }

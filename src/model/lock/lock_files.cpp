@@ -61,30 +61,27 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
     } else {
       file.saved = load_lock(file.path);
     }
-    Lock& lock = answers_[recipe.name].lock =
-        policy_.start_afresh ? kept_by_upgrade(file.forgotten.value_or(file.saved)) : file.saved;
+    const Lock& in_file = file.forgotten ? *file.forgotten : file.saved;
+    Answers& answers = answers_[recipe.name];
+    Lock& lock = answers.lock = policy_.start_afresh ? kept_by_upgrade(in_file) : file.saved;
     for (const std::string& package : policy_.upgraded) {
       if (forget_package(lock, package)) unknown.erase(package);
     }
-    answers_[recipe.name].is_frozen = policy_.frozen;
+    answers.is_frozen = policy_.frozen;
     if (policy_.follow_refs)
       std::erase_if(lock.entries, [](const auto& entry) {
         return PinnedCommit::is(entry.second) || entry.first.kind == Kind::git_refs;
       });
-    answers_[recipe.name].downloads = std::make_shared<DownloadPins>(lock, policy_.learn);
-    take_additions(file.forgotten.value_or(file.saved), answers_[recipe.name]);
+    answers.downloads = std::make_shared<DownloadPins>(lock, policy_.learn);
+    if (!policy_.frozen && !policy_.offline)
+      answers.adding = policy_.learn ? Adding::anything : Adding::what_is_asked_for;
+    for (const auto& [key, entry] : in_file.entries) {
+      if (key.kind == Kind::added) answers.additions.entries[key] = entry;
+    }
   }
   if (!unknown.empty()) {
     throw Error(Fault::input, fmt::format("--upgrade={}: the lock pins no such package", *unknown.begin()),
                 "name one that it lists, or give --upgrade alone");
-  }
-}
-
-void LockFiles::take_additions(const Lock& lock, Answers& answers) const {
-  if (!policy_.frozen && !policy_.offline)
-    answers.adding = policy_.learn ? Adding::anything : Adding::what_is_asked_for;
-  for (const auto& [key, entry] : lock.entries) {
-    if (key.kind == Kind::added) answers.additions.entries[key] = entry;
   }
 }
 

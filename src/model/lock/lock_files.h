@@ -48,7 +48,6 @@ class LockFiles {
   };
 
   static void write(LockFile& file, const Lock& lock);
-  void take_additions(const Lock& lock, Answers& answers) const;
 
   LockPolicy policy_;
   std::map<std::string, LockFile> files_;  // by recipe

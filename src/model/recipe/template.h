@@ -38,7 +38,6 @@ class Template {
 
   // Without the holes.
   const std::string& text() const { return text_; }
-  std::size_t size() const { return text_.size(); }
   bool empty() const { return text_.empty() && holes_.empty(); }
   // Throws if `variables` lacks one that it uses.
   std::string expand(const Variables& variables) const;

@@ -25,15 +25,10 @@ void throw_if_disk_is_full(std::string_view complaint, const fs::path& repositor
 
 // No place gave what was asked for. The cause is `absent` only if all that were asked said so, and
 // `needs_login` only for the repository's own URL.
-class Unavailable : public Error {
- public:
-  Unavailable(Cause cause, std::string message, std::string hint)
-      : Error(Fault::unreachable, std::move(message), std::move(hint)), cause_(cause) {}
-
-  Cause cause() const { return cause_; }
-
- private:
-  Cause cause_;
+struct Unavailable : Error {
+  Unavailable(Cause why, std::string message, std::string hint)
+      : Error(Fault::unreachable, std::move(message), std::move(hint)), cause(why) {}
+  Cause cause;
 };
 
 }  // namespace ww::git

@@ -61,7 +61,7 @@ Digest Pack::obtain(const fetch::Observer& observer, const Cancellation& cancel)
     repository.fetch_objects(lacking);
   } catch (const Unavailable& error) {
     const bool is_all_gone = gathered.lacking(ids_, cancel).size() == ids_.size();
-    if (is_all_gone || (error.cause() != Cause::absent && !has_copy)) throw;
+    if (is_all_gone || (error.cause != Cause::absent && !has_copy)) throw;
     gathered.restore_tags(refs_, cancel);
   }
   try {

@@ -75,12 +75,9 @@ std::string Reader::read(const Arguments& arguments, std::string_view input) con
 void Reader::read_into(const Arguments& arguments, std::string_view input, const ByteSink& sink) const {
   ProcessSpec spec = command(arguments);
   spec.inputs[0] = input;
-  std::string complaint;
   spec.output = sink;
-  spec.error_output = [&](std::string_view piece) { complaint += piece; };
-  const ProcessResult done = run_process(spec);
-  spec.cancel->check();
-  if (!done.succeeded()) fail(trim(complaint));
+  const CapturedProcess done = capture_process(std::move(spec));
+  if (!done.succeeded()) fail(trim(done.error_output));
 }
 
 std::vector<std::string> split_records(std::string_view output) {

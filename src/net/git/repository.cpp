@@ -142,7 +142,7 @@ Refs GitRepository::fetch_all() {
                              "it is shallow; run `git fetch --unshallow` there, or name another mirror"};
     });
   } catch (const Unavailable& error) {
-    if (!met_shallow_place || error.cause() != Cause::absent) throw;
+    if (!met_shallow_place || error.cause != Cause::absent) throw;
     throw Unavailable(Cause::fault, error.message(), error.hint());
   }
   Refs refs = tag_texts();

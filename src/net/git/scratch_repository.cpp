@@ -106,11 +106,8 @@ bool ScratchRepository::upload_pack(const std::optional<std::string>& request, b
   spec.env["GIT_REF_PARANOIA"] = "1";
   spec.inputs[0] = request.value_or("");
   spec.output = sink;
-  std::string complaint;
-  spec.error_output = [&](std::string_view piece) { complaint += piece; };
-  const ProcessResult done = run_process(spec);
-  cancel.check();
-  return done.succeeded() || (request && done.signal == 0 && !contains(complaint, "pack-objects"));
+  const CapturedProcess done = capture_process(std::move(spec));
+  return done.succeeded() || (request && done.signal == 0 && !contains(done.error_output, "pack-objects"));
 }
 
 }  // namespace ww::git
