@@ -5,7 +5,7 @@
 
 #include "core/base/text.h"
 #include "exec/proxy/conversation.h"
-#include "exec/proxy/file_reply.h"
+#include "exec/proxy/handler.h"
 
 namespace {
 

@@ -1,6 +1,5 @@
 #include "exec/cluster/slurm.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 

@@ -8,7 +8,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "exec/downloads/package_managers.h"
-#include "exec/proxy/file_reply.h"
+#include "exec/proxy/handler.h"
 #include "net/fetch/locations.h"
 
 namespace ww::downloads {

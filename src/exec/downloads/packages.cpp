@@ -7,7 +7,7 @@
 
 #include "core/base/lists.h"
 #include "core/base/text.h"
-#include "exec/proxy/file_reply.h"
+#include "exec/proxy/handler.h"
 #include "exec/proxy/sandbox_setup.h"
 #include "formats/packaging/requirement.h"
 #include "model/lock/entries.h"

@@ -8,7 +8,7 @@
 #include "core/base/lists.h"
 #include "core/base/text.h"
 #include "formats/wheel/finding.h"
-#include "net/git/failure.h"
+#include "net/git/remote.h"
 
 namespace ww::downloads {
 namespace {

@@ -1,5 +1,5 @@
-#include "exec/proxy/file_reply.h"
-
+// Serves a file as a web server does: whole, in the ranges that a request names, or not at all if the client
+// has it already.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/lists.h"
 #include "core/base/text.h"
+#include "exec/proxy/handler.h"
 
 namespace ww::proxy {
 namespace {

@@ -32,4 +32,10 @@ struct Reply {
 // Called from several threads, and may take long.
 using Handler = std::function<Reply(const IncomingRequest&)>;
 
+// Serves a file as a web server does: whole, in the ranges that a request names, or not at all if the client
+// has it already.
+
+// `head` has the status and the headers of the whole file. `asked` are the request's headers.
+Reply reply_with_file(Reply head, const std::shared_ptr<File>& file, const http::Headers& asked);
+
 }  // namespace ww::proxy

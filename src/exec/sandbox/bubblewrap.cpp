@@ -1,5 +1,4 @@
 // The executor that needs no daemon and no root: bubblewrap.
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <linux/audit.h>
 #include <linux/filter.h>

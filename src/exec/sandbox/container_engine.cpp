@@ -1,5 +1,4 @@
 // The executor for docker and podman, driven through their command lines.
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -11,9 +10,9 @@
 #include "exec/sandbox/container_options.h"
 #include "exec/sandbox/cures.h"
 #include "exec/sandbox/emulation.h"
+#include "exec/sandbox/engine_client.h"
 #include "exec/sandbox/launch.h"
 #include "exec/sandbox/select.h"
-#include "exec/sandbox/volumes.h"
 #include "formats/archive/reader.h"
 #include "formats/archive/tar_writer.h"
 

@@ -7,7 +7,6 @@
 #include "formats/wheel/checks.h"
 #include "formats/wheel/lfs.h"
 #include "formats/wheel/limits.h"
-#include "formats/wheel/module_names.h"
 #include "formats/wheel/processor.h"
 #include "formats/wheel/sbom.h"
 #include "formats/wheel/target.h"

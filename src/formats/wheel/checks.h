@@ -42,4 +42,11 @@ Findings check_version(const WheelName& name);
 // Warnings of what pip installs and PyPI refuses.
 Findings check_upload(const WheelFile& wheel);
 
+// The guard `wrong-python`: an extension module with a suffix that a Python of the wheel's tags does not look
+// for.
+
+// `built_for` ("cp312") is one more Python that must find the modules, unless it is empty.
+Findings check_module_names(const WheelFile& wheel, const std::vector<Binary>& binaries,
+                            std::string_view built_for);
+
 }  // namespace ww::wheel

@@ -1,7 +1,6 @@
 #include "formats/wheel/finder.h"
 
 #include "core/base/text.h"
-#include "formats/wheel/install_path.h"
 #include "formats/wheel/links.h"
 #include "formats/wheel/package_notes.h"
 

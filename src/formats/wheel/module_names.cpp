@@ -1,5 +1,5 @@
-#include "formats/wheel/module_names.h"
-
+// The guard `wrong-python`: an extension module with a suffix that a Python of the wheel's tags does not look
+// for.
 #include <fmt/core.h>
 #include <re2/re2.h>
 
@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "formats/packaging/version.h"
+#include "formats/wheel/checks.h"
 
 namespace ww::wheel {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "core/store/store.h"
 #include "formats/wheel/library_view.h"
+#include "formats/wheel/repair.h"
 
 namespace ww::wheel {
 
@@ -34,5 +35,10 @@ std::optional<LibraryOrigin> package_of(const LibraryView& view, const fs::path&
 // For a library that `prepare` or the build made: the source that it was built from. With none, it is the
 // project's own code, unless one of those steps downloaded something.
 std::optional<LibraryOrigin> source_of(const LibraryView& view, const std::string& soname);
+
+// Finds out which Debian package a library belongs to, from the system's own records.
+
+// For each library of which only the place is known, and that a package owns.
+void attribute_to_debian_packages(const LibraryView& view, const std::vector<BundledLibrary*>& libraries);
 
 }  // namespace ww::wheel

@@ -1,10 +1,10 @@
-#include "model/recipe/dependency_order.h"
-
+// Puts steps or libraries in the order of their `needs`.
 #include <fmt/core.h>
 
 #include <unordered_map>
 
 #include "formats/yaml/reader.h"
+#include "model/recipe/sections.h"
 
 namespace ww::recipe {
 namespace {

@@ -1,11 +1,11 @@
-#include "model/recipe/matrix.h"
-
+// `vars` and `matrix`: where a recipe's variables are declared.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
 #include "core/base/text.h"
+#include "model/recipe/sections.h"
 #include "model/recipe/value_reader.h"
 
 namespace ww::recipe {

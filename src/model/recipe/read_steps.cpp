@@ -3,7 +3,6 @@
 
 #include <unordered_set>
 
-#include "model/recipe/dependency_order.h"
 #include "model/recipe/sections.h"
 
 namespace ww::recipe {

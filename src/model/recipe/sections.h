@@ -1,6 +1,10 @@
 // Readers for the parts of a recipe. Each reports its faults and returns what it could read.
 #pragma once
 
+#include <map>
+
+#include "formats/yaml/reader.h"
+#include "model/recipe/recipe.h"
 #include "model/recipe/value_reader.h"
 
 namespace ww::recipe {
@@ -30,5 +34,33 @@ std::optional<Notify> read_notify(ValueReader& reader, const yaml::Value& value)
 std::vector<Library> read_libraries(ValueReader& reader, const yaml::Value& value, AllowedNames scope);
 std::vector<Step> read_steps(ValueReader& reader, const yaml::Value& value, AllowedNames scope,
                              bool has_wheels);
+
+// `vars` and `matrix`: where a recipe's variables are declared.
+
+struct Record {
+  std::string label;
+  std::vector<yaml::Field> variables;
+  std::map<std::string, yaml::Value> sections;  // in place of the recipe's own
+  Location where;
+};
+
+// Leaves out, and reports, those with a name that a variable cannot have.
+std::vector<yaml::Field> declared_variables(std::vector<yaml::Field> fields);
+
+// Without a matrix: one record, with no label and no variables.
+std::vector<Record> read_matrix(const yaml::Value& matrix, Diagnostics& diagnostics);
+
+// Puts steps or libraries in the order of their `needs`.
+
+struct Dependent {
+  std::string name;
+  std::vector<Located> needs;
+};
+
+// Indices into `items`: each after those it needs, and otherwise in the given order. Reports unknown names
+// and cycles. `noun` and `plural` say what the items are; `also_known` are offered for a misspelling too.
+std::vector<std::size_t> dependency_order(const std::vector<Dependent>& items, std::string_view noun,
+                                          std::string_view plural, const std::vector<std::string>& also_known,
+                                          Diagnostics& diagnostics);
 
 }  // namespace ww::recipe

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "net/fetch/download.h"
-#include "net/fetch/known_urls.h"
+#include "net/fetch/locations.h"
 #include "net/http/netrc.h"
 #include "net/http/url.h"
 

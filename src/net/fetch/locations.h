@@ -1,6 +1,8 @@
 // Lists the places where a file may be, in the order in which to look.
 #pragma once
 
+#include <set>
+
 #include "net/fetch/fetcher.h"
 
 namespace ww::fetch {
@@ -29,5 +31,36 @@ std::string why_ruled_out(const Location& location, const FetcherSettings& setti
 
 // Stands for a URL in locks and keys. It tells URLs apart by their query, yet shows no secret.
 std::string url_identity(const std::string& url);
+
+// The URLs that a digest is known under. Someone who changes the version in a URL and forgets the digest
+// would otherwise get the old file from the cache, and ship it under the new name.
+
+class KnownUrls {
+ public:
+  KnownUrls(const store::Store& store, const Wanted& wanted);
+
+  // Whether the digest is known, but the wanted URLs may mean another file.
+  bool in_doubt() const { return in_doubt_; }
+  // Whether finding the digest there shows that the wanted URLs mean this file.
+  bool can_confirm(const Location& location) const;
+  // One of the URLs that it is known under, when in doubt.
+  const std::string& earlier_url() const { return *known_.begin(); }
+
+  // Notes that the wanted URLs mean `digest`.
+  void record(const Digest& digest) const;
+
+ private:
+  fs::path record_path(const Digest& digest) const { return store_.area("urls") / digest.hex(); }
+  std::set<std::string> read_record(const Digest& digest) const;
+
+  const store::Store& store_;
+  const Wanted& wanted_;
+  std::set<std::string> known_;
+  bool in_doubt_ = false;
+};
+
+// Whether `urls` mean the same file as `identities`, which come from url_identity(): they share one, and
+// the others bring no new file name.
+bool mean_the_same_file(const std::vector<std::string>& urls, const std::set<std::string>& identities);
 
 }  // namespace ww::fetch

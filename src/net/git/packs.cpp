@@ -5,7 +5,7 @@
 #include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/store/results.h"
-#include "net/git/failure.h"
+#include "net/git/remote.h"
 #include "net/git/repository.h"
 
 namespace ww::git {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/text.h"
-#include "formats/archive/tarball.h"
+#include "formats/archive/tar_writer.h"
 #include "formats/elf/strip.h"
 #include "formats/elf/tables.h"
 #include "formats/zip/deflate.h"

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
-#include "formats/archive/tarball.h"
+#include "formats/archive/tar_writer.h"
 #include "formats/archive/unpack.h"
 #include "formats/packaging/metadata.h"
 #include "formats/packaging/wheel_name.h"

@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/ownership.h"
 #include "exec/planner/trees.h"
-#include "formats/archive/tarball.h"
+#include "formats/archive/tar_writer.h"
 #include "formats/packaging/wheel_name.h"
 #include "formats/wheel/output.h"
 #include "steps/python/debug_archive.h"

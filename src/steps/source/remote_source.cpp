@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "model/recipe/recipe.h"
-#include "net/fetch/known_urls.h"
+#include "net/fetch/locations.h"
 #include "net/http/url.h"
 #include "steps/source/download.h"
 

@@ -1,7 +1,6 @@
 // Trees to tars and back, and the tars that must be refused.
 #include "core/base/text.h"
 #include "formats/archive/tar_writer.h"
-#include "formats/archive/tarball.h"
 #include "formats/archive/unpack.h"
 #include "support/errors.h"
 

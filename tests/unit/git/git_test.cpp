@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "formats/archive/tar_writer.h"
 #include "net/git/commit_archive.h"
-#include "net/git/failure.h"
 #include "net/git/refs.h"
+#include "net/git/remote.h"
 #include "net/git/repository.h"
 #include "support/errors.h"
 

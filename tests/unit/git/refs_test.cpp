@@ -1,7 +1,7 @@
 // What git prints: listings of refs, and complaints.
 #include "net/git/refs.h"
 
-#include "net/git/failure.h"
+#include "net/git/remote.h"
 #include "support/errors.h"
 
 namespace ww::git {

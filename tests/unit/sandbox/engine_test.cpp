@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "exec/sandbox/container_options.h"
 #include "exec/sandbox/cures.h"
-#include "exec/sandbox/volumes.h"
+#include "exec/sandbox/engine_client.h"
 
 namespace ww::sandbox {
 namespace {
