@@ -15,7 +15,6 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "exec/sandbox/cures.h"
 #include "exec/sandbox/embedded.h"
 #include "exec/sandbox/emulation.h"
 #include "exec/sandbox/launch.h"

@@ -8,7 +8,6 @@
 
 #include "core/base/text.h"
 #include "exec/sandbox/container_options.h"
-#include "exec/sandbox/cures.h"
 #include "exec/sandbox/emulation.h"
 #include "exec/sandbox/engine_client.h"
 #include "exec/sandbox/launch.h"

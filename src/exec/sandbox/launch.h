@@ -3,6 +3,8 @@
 
 #include <memory>
 
+#include "core/base/error.h"
+#include "core/base/file.h"
 #include "core/store/store.h"
 #include "exec/sandbox/executor.h"
 
@@ -26,5 +28,15 @@ void decode_signal(ProcessResult& result);
 // A process that heeds `control`. `head` gets the start of its output: when a sandbox does not start, that
 // says why.
 ProcessSpec controlled_process(std::vector<std::string> argv, const RunControl& control, std::string& head);
+
+// Explains why an engine did not start a sandbox, and says what to do about it.
+
+// `complaint` is what the engine printed. The kernel's settings are read below `system`.
+std::string cure_for(const std::string& engine, std::string_view complaint, const fs::path& system = "/");
+
+// Of Fault::unreachable, like a dead mirror, but with a topic that tells the two apart.
+Error no_sandbox(std::string message, std::string hint = {});
+// The same, with the cure as its hint.
+Error start_failure(const std::string& engine, std::string_view complaint);
 
 }  // namespace ww::sandbox

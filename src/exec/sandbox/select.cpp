@@ -8,7 +8,6 @@
 #include "core/base/host.h"
 #include "core/base/text.h"
 #include "exec/sandbox/certificates.h"
-#include "exec/sandbox/cures.h"
 #include "exec/sandbox/launch.h"
 #include "exec/sandbox/root_layout.h"
 

@@ -1,12 +1,19 @@
 #include "exec/script/left_libraries.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <map>
+#include <ranges>
+#include <set>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "formats/elf/summary.h"
+#include "formats/wheel/licences.h"
+#include "formats/wheel/links.h"
+#include "formats/wheel/package_notes.h"
 #include "formats/zip/reader.h"
 
 namespace ww::script {
@@ -33,6 +40,82 @@ void follow_needs(const wheel::LibraryView& view, std::string_view bytes, const 
     }
   }
 }
+
+bool is_library(const fs::path& path) {
+  const std::string name = path.filename();
+  return (name.ends_with(".so") || contains(name, ".so.")) && !contains(path.native(), "/site-packages/") &&
+         !contains(name, ".cpython-");
+}
+
+// What lies in the folders in which a script worked.
+class WorkFolders {
+ public:
+  WorkFolders(const std::vector<fs::path>& folders, const fs::path& project) {
+    for (const fs::path& folder : folders) walk(folder);
+    // The licences in and above the project's folder are its own, and say nothing of what it downloaded.
+    for (fs::path own = project; own.has_relative_path(); own = own.parent_path()) licences_.erase(own);
+  }
+
+  std::set<std::string> stems() const {
+    const auto all = std::views::keys(libraries_);
+    return {all.begin(), all.end()};
+  }
+
+  std::optional<fs::path> source_of(const std::string& stem) const {
+    const auto [first, last] = libraries_.equal_range(stem);
+    std::set<fs::path> found;
+    for (auto each = first; each != last; ++each) {
+      fs::path folder = each->second;
+      while (folder.has_relative_path() && !licences_.contains(folder)) folder = folder.parent_path();
+      if (licences_.contains(folder)) found.insert(folder);
+    }
+    if (!found.empty()) return *found.begin();
+    for (const auto& [folder, files] : licences_) {
+      const std::string words = '-' + to_lower(release_in(folder).name) + '-';
+      for (const std::string& name : wheel::names_of_library(stem)) {
+        if (contains(words, '-' + name + '-')) return folder;
+      }
+    }
+    return std::nullopt;
+  }
+
+  wheel::LibraryOrigin describe(const fs::path& source) const {
+    wheel::LibraryOrigin origin = release_in(source);
+    for (const std::string& name : licences_.at(source))
+      origin.licences.push_back({name, read_file(source / name)});
+    return origin;
+  }
+
+ private:
+  // Of a folder such as "yaml-0.2.5".
+  static wheel::LibraryOrigin release_in(fs::path folder) {
+    // lz4's library has a licence of its own, in lib/.
+    if (folder.filename() == "lib" || folder.filename() == "src") folder = folder.parent_path();
+    static const RE2 versioned(R"((.+?)[-_]v?(\d+\.\w.*))", RE2::Latin1);
+    wheel::LibraryOrigin origin{.kind = wheel::LibraryOrigin::Kind::package, .name = folder.filename()};
+    RE2::FullMatch(folder.filename().native(), versioned, &origin.name, &origin.version);
+    return origin;
+  }
+
+  // No symlink is followed, since one may lead to the host's files.
+  void walk(const fs::path& top) {
+    std::error_code ignored;
+    if (!fs::is_directory(fs::symlink_status(top, ignored))) return;
+    for (fs::recursive_directory_iterator each(top, fs::directory_options::skip_permission_denied, ignored),
+         end;
+         each != end; each.increment(ignored)) {
+      if (!fs::is_regular_file(each->symlink_status(ignored))) continue;
+      const std::string name = each->path().filename();
+      const fs::path folder = each->path().parent_path();
+      if (is_library(each->path())) libraries_.emplace(wheel::library_stem(name), folder);
+      // One at the top of a work folder belongs to no source in it.
+      if (each.depth() > 0 && wheel::is_licence_name(name)) licences_[folder].insert(name);
+    }
+  }
+
+  std::multimap<std::string, fs::path> libraries_;  // the folders of each, by its stem
+  std::map<fs::path, std::set<std::string>> licences_;
+};
 
 }  // namespace
 
@@ -64,6 +147,26 @@ void keep_left_libraries(store::Tree& output, wheel::LibraryView view,
       output.add(left_folder + name, store::TreeEntry::file(store.put_file(file->host)));
   }
   output.add(library_path_file, store.put_entry(join(folders, ":")));
+}
+
+store::Tree note_built_libraries(const store::Tree& made, const std::vector<fs::path>& folders,
+                                 const fs::path& project, const store::Store& store) {
+  const WorkFolders work(folders, project);
+  std::set<std::string> stems = work.stems();
+  for (const auto& [path, entry] : made.entries()) {
+    if (!entry.is_folder() && is_library(path)) stems.insert(wheel::library_stem(path));
+  }
+  std::map<std::string, wheel::PackageNote> notes;
+  for (const std::string& stem : stems) {
+    const std::optional<fs::path> source = work.source_of(stem);
+    const wheel::LibraryOrigin origin =
+        source ? work.describe(*source)
+               : wheel::LibraryOrigin{.kind = wheel::LibraryOrigin::Kind::project, .name = "the project"};
+    notes.try_emplace(origin.name, wheel::PackageNote{.origin = origin}).first->second.stems.push_back(stem);
+  }
+  store::Tree prefix;
+  for (const auto& [name, note] : notes) wheel::add_note(prefix, note, store);
+  return prefix;
 }
 
 }  // namespace ww::script

@@ -12,7 +12,6 @@
 #include "exec/planner/trees.h"
 #include "exec/sandbox/emulation.h"
 #include "exec/sandbox/root_layout.h"
-#include "exec/script/built_notes.h"
 #include "exec/script/left_libraries.h"
 #include "exec/script/trace_times.h"
 #include "formats/wheel/package_notes.h"

@@ -10,7 +10,7 @@ namespace ww::script {
 // The secrets' values on the host. Throws Fault::input if one is not set.
 Environment read_secrets(const std::vector<std::string>& names);
 
-// Where the output of `prepare`, or of a wheel's build, has the notes of built_notes.h.
+// Where the output of `prepare`, or of a wheel's build, has the notes of left_libraries.h.
 std::string notes_in_output(const ScriptSpec& spec);
 
 // For a script that wrote over one of our links in /usr. Later steps would not take its file.

@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <clocale>
 
 #include "core/base/error.h"
@@ -105,6 +106,34 @@ ArchiveEntry describe(archive_entry* header) {
   return entry;
 }
 
+using store::Tree;
+using store::TreeEntry;
+
+TreeEntry linked_entry(const Tree& tree, const ArchiveEntry& link) {
+  const TreeEntry* shared = tree.find(link.target);
+  if (shared == nullptr || shared->is_folder()) {
+    throw Error(Fault::step, fmt::format("'{}' is a hard link to '{}', which is not a file of the archive",
+                                         link.path, link.target));
+  }
+  return *shared;
+}
+
+TreeEntry take_entry(const ArchiveEntry& entry, Reader& reader, const Tree& tree, const store::Store& store) {
+  switch (entry.kind) {
+    case ArchiveEntry::Kind::file:
+      return TreeEntry::file(reader.store_content(store), entry.executable);
+    case ArchiveEntry::Kind::folder:
+      return TreeEntry::folder();
+    case ArchiveEntry::Kind::symlink:
+      return TreeEntry::symlink(entry.target);
+    case ArchiveEntry::Kind::hard_link:
+      return linked_entry(tree, entry);
+    case ArchiveEntry::Kind::special:
+      break;
+  }
+  throw Error(Fault::step, fmt::format("'{}' is a device, pipe or socket", entry.path));
+}
+
 }  // namespace
 
 Reader::Reader(const fs::path& file, const Limits& limits, const Cancellation& cancel)
@@ -182,6 +211,30 @@ bool is_archive(const fs::path& file) {
   // A run of zeros passes for a tar with no entries.
   return archive_read_open_fd(handle.get(), opened.fd(), block_size) == ARCHIVE_OK &&
          archive_read_next_header(handle.get(), &header) != ARCHIVE_EOF;
+}
+
+Tree unpack(const fs::path& file, const store::Store& store, const Limits& limits,
+            const Cancellation& cancel) {
+  Tree tree;
+  Reader reader(file, limits, cancel);
+  while (const auto entry = reader.next()) {
+    if (entry->path.empty() && entry->kind == ArchiveEntry::Kind::folder) continue;
+    if (entry->path.empty()) throw Error(Fault::step, "an entry has no name");
+    if (entry->absolute) throw Error(Fault::step, fmt::format("the path '/{}' is absolute", entry->path));
+    tree.add(entry->path, take_entry(*entry, reader, tree, store));
+  }
+  return tree;
+}
+
+Tree strip_top_folder(Tree tree) {
+  if (tree.empty()) return tree;
+  const auto& [top, entry] = *tree.entries().begin();
+  const std::string inside = top + '/';
+  const auto is_inside = [&](const auto& other) { return other.first.starts_with(inside); };
+  if (entry.is_folder() && std::all_of(std::next(tree.entries().begin()), tree.entries().end(), is_inside)) {
+    return tree.subtree(top);
+  }
+  return tree;
 }
 
 }  // namespace ww::archive

@@ -4,10 +4,10 @@
 #include <deque>
 
 #include "formats/elf/edit.h"
-#include "formats/wheel/contents.h"
 #include "formats/wheel/finding.h"
 #include "formats/wheel/policy.h"
 #include "formats/wheel/repair.h"
+#include "formats/wheel/wheel_file.h"
 
 namespace ww::wheel {
 

@@ -1,7 +1,6 @@
 // Faults of a wheel that have no bearing on its platform tag.
 #pragma once
 
-#include "formats/wheel/contents.h"
 #include "formats/wheel/finding.h"
 #include "formats/wheel/repair.h"
 #include "formats/wheel/wheel_file.h"

@@ -5,9 +5,9 @@
 #include <map>
 
 #include "formats/elf/constants.h"
-#include "formats/wheel/contents.h"
 #include "formats/wheel/finding.h"
 #include "formats/wheel/library_view.h"
+#include "formats/wheel/wheel_file.h"
 
 namespace ww::wheel {
 

@@ -2,9 +2,9 @@
 // not once a level.
 #pragma once
 
-#include "formats/wheel/contents.h"
 #include "formats/wheel/finding.h"
 #include "formats/wheel/policy.h"
+#include "formats/wheel/wheel_file.h"
 
 namespace ww::wheel {
 

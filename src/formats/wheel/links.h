@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/wheel/contents.h"
+#include "formats/wheel/wheel_file.h"
 
 namespace ww::wheel {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "formats/wheel/contents.h"
+#include "formats/wheel/wheel_file.h"
 #include "formats/zip/writer.h"
 
 namespace ww::wheel {

@@ -2,8 +2,8 @@
 // leave.
 #pragma once
 
-#include "formats/wheel/contents.h"
 #include "formats/wheel/finding.h"
+#include "formats/wheel/wheel_file.h"
 
 namespace ww::wheel {
 

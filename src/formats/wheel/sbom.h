@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "formats/wheel/contents.h"
 #include "formats/wheel/repair.h"
+#include "formats/wheel/wheel_file.h"
 
 namespace ww::wheel {
 

@@ -1,9 +1,9 @@
 // Finds the architecture and the C library that a wheel is for, and which of its files are for that system.
 #pragma once
 
-#include "formats/wheel/contents.h"
 #include "formats/wheel/finding.h"
 #include "formats/wheel/policy.h"
+#include "formats/wheel/wheel_file.h"
 
 namespace ww::wheel {
 

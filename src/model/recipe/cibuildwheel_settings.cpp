@@ -1,4 +1,6 @@
-#include "model/recipe/cibuildwheel_settings.h"
+// Translates "as under cibuildwheel" into ordinary settings, so that no step has to ask where its recipe came
+// from.
+#include "model/recipe/sections.h"
 
 namespace ww::recipe {
 

@@ -3,8 +3,6 @@
 
 #include "model/recipe/sections.h"
 
-#include "model/recipe/cibuildwheel_settings.h"
-
 namespace ww::recipe {
 namespace {
 

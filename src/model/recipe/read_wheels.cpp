@@ -6,8 +6,6 @@
 
 #include "model/recipe/sections.h"
 
-#include "model/recipe/cibuildwheel_settings.h"
-
 namespace ww::recipe {
 namespace {
 

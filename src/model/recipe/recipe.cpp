@@ -6,7 +6,6 @@
 #include "core/base/error.h"
 #include "core/base/lists.h"
 #include "core/base/text.h"
-#include "model/recipe/cibuildwheel_settings.h"
 #include "model/recipe/sections.h"
 
 namespace ww::recipe {

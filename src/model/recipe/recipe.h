@@ -233,7 +233,7 @@ struct Variant {
   std::vector<Test> tests;  // alternatives: see test_for()
   std::vector<Step> steps;  // each after those it needs
 
-  // These have no keys of their own: see cibuildwheel_settings.h.
+  // These have no keys of their own: see cibuildwheel_settings.cpp.
   bool has_stand_ins = false;          // every building step has yum, rustup and the official images' tools
   bool source_is_at_project = false;   // steps see their source at /project
   bool sets_build_identifier = false;  // in CIBUILDWHEEL_BUILD_IDENTIFIER

@@ -63,4 +63,13 @@ std::vector<std::size_t> dependency_order(const std::vector<Dependent>& items, s
                                           std::string_view plural, const std::vector<std::string>& also_known,
                                           Diagnostics& diagnostics);
 
+// Translates "as under cibuildwheel" into ordinary settings, so that no step has to ask where its recipe came
+// from.
+
+// Fills in what the key `cibuildwheel: true` stands for. docs/projects.md describes it.
+void follow_cibuildwheel(Recipe& recipe);
+
+// Whether a section runs a project's cibuildwheel commands. A generated recipe gives those CIBUILDWHEEL.
+bool runs_cibuildwheel_commands(const StepOptions& options);
+
 }  // namespace ww::recipe

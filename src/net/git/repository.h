@@ -18,7 +18,7 @@ class GitRepository : public Reader {
   GitRepository(const fetch::Fetcher& fetcher, std::vector<std::string> urls, const fetch::Observer& observer,
                 const Cancellation& cancel, std::string authorization = {});
 
-  // These five throw Unavailable (git/failure.h), listing every location with its reason.
+  // These five throw Unavailable (git/remote.h), listing every location with its reason.
   // The commit that a branch, tag or commit id means now, fetched with its history and the tags.
   std::string resolve(const std::string& ref);
   // Fetches the commit unless it is here.

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "exec/planner/pinned_files.h"
 #include "exec/planner/trees.h"
-#include "formats/archive/unpack.h"
+#include "formats/archive/reader.h"
 #include "steps/rust/cargo_lock.h"
 #include "steps/rust/host_cargo.h"
 #include "steps/rust/unlocked.h"

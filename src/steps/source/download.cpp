@@ -8,7 +8,7 @@
 #include "core/base/text.h"
 #include "exec/downloads/observer.h"
 #include "exec/planner/trees.h"
-#include "formats/archive/unpack.h"
+#include "formats/archive/reader.h"
 #include "formats/patch/apply.h"
 #include "net/fetch/locations.h"
 #include "steps/source/file_times.h"

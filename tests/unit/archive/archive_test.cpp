@@ -1,7 +1,7 @@
 // Trees to tars and back, and the tars that must be refused.
 #include "core/base/text.h"
+#include "formats/archive/reader.h"
 #include "formats/archive/tar_writer.h"
-#include "formats/archive/unpack.h"
 #include "support/errors.h"
 
 namespace ww::archive {

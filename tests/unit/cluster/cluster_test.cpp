@@ -34,7 +34,7 @@ TEST_CASE("a result comes back with its findings, its warnings and its guard") {
       .warnings = {{"kind", "subject", "text"}},
       .findings = {{"package", "libyaml-devel"}}};
   engine::Result result;
-  ReplyReader([&](Reply reply) { result = std::get<engine::Result>(reply); }, {}).feed(format_reply(sent));
+  reply_reader([&](Reply reply) { result = std::get<engine::Result>(reply); }, {})(format_reply(sent));
   const engine::Failure failure = result.failure.value_or(engine::Failure{});
   CHECK((failure.topic == Topic::policy && failure.guard == "cross" && failure.guard_line == "no"));
   CHECK(result.warnings.at(0).subject == "subject");
@@ -62,11 +62,11 @@ TEST_CASE("any log survives being cut anywhere, among other output") {
 
     std::vector<Reply> replies;
     std::string other;
-    ReplyReader reader([&](Reply reply) { replies.push_back(std::move(reply)); },
-                       [&](std::string_view line) { other += line; });
+    const ByteSink reader = reply_reader([&](Reply reply) { replies.push_back(std::move(reply)); },
+                                         [&](std::string_view line) { other += line; });
     for (std::size_t at = 0, size = 0; at < stream.size(); at += size) {
       size = 1 + (random() % 9);
-      reader.feed(stream.substr(at, size));
+      reader(stream.substr(at, size));
     }
     REQUIRE(replies.size() == 1);
     CHECK(std::get<LogPiece>(replies[0]).bytes == bytes);

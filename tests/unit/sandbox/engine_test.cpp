@@ -4,8 +4,8 @@
 #include "core/base/folder.h"
 #include "core/base/text.h"
 #include "exec/sandbox/container_options.h"
-#include "exec/sandbox/cures.h"
 #include "exec/sandbox/engine_client.h"
+#include "exec/sandbox/launch.h"
 
 namespace ww::sandbox {
 namespace {

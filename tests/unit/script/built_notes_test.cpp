@@ -1,4 +1,4 @@
-#include "exec/script/built_notes.h"
+#include "exec/script/left_libraries.h"
 
 #include <doctest/doctest.h>
 

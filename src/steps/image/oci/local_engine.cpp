@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "exec/sandbox/cures.h"
+#include "exec/sandbox/launch.h"
 
 namespace ww::image {
 namespace {

@@ -7,7 +7,7 @@
 #include <array>
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "formats/archive/unpack.h"
+#include "formats/archive/reader.h"
 
 namespace ww::image {
 namespace {
