@@ -8,7 +8,7 @@
 #include "core/base/stop_scope.h"
 #include "exec/downloads/pinned_repository.h"
 #include "exec/downloads/upstream.h"
-#include "net/fetch/export.h"
+#include "net/fetch/availability.h"
 #include "net/git/remote.h"
 #include "steps/source/git_source.h"
 #include "steps/source/remote_source.h"

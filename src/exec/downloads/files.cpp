@@ -166,10 +166,9 @@ bool Files::honours_range(const Trail& trail, const lock::PinnedResponse& pinned
 
 // The server is asked for no cookie if the cache has the bytes. If it is down, a mirror may have them, and
 // they are checked.
-Trail Files::trail_to_fetch(const Trail& trail, const Digest& pinned, const Cancellation& cancel) try {
-  return recording_.world().fetcher.store().blob_size(pinned) ? trail : for_server(trail, cancel);
-} catch (const Error& error) {
-  if (error.fault() != Fault::unreachable) throw;
+Trail Files::trail_to_fetch(Trail trail, const Digest& pinned, const Cancellation& cancel) {
+  if (recording_.world().fetcher.store().blob_size(pinned)) return trail;
+  catch_fault(Fault::unreachable, [&] { trail = for_server(trail, cancel); });
   return trail;
 }
 

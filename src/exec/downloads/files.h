@@ -39,7 +39,7 @@ class Files {
   bool honours_range(const Trail& trail, const lock::PinnedResponse& pinned, const std::string& range,
                      const Cancellation& cancel);
   Trail for_server(const Trail& trail, const Cancellation& cancel);
-  Trail trail_to_fetch(const Trail& trail, const Digest& pinned, const Cancellation& cancel);
+  Trail trail_to_fetch(Trail trail, const Digest& pinned, const Cancellation& cancel);
   proxy::Reply head_of(const lock::PinnedResponse& pinned) const;
   std::string links_of(const Trail& trail, const lock::PinnedResponse& pinned, const Cancellation& cancel);
   proxy::Reply serve_file(const Trail& trail, const lock::PinnedResponse& pinned, http::Headers asked,

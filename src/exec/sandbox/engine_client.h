@@ -1,4 +1,5 @@
-// The command line of docker or podman, which gets the host's environment as no step does.
+// The command line of docker or podman, which gets the host's environment as no step does, and the containers
+// and volumes that it makes.
 #pragma once
 
 #include "core/base/process.h"

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "core/base/error.h"
-#include "core/base/file.h"
 #include "core/store/store.h"
 #include "exec/sandbox/executor.h"
 

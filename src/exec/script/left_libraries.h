@@ -1,4 +1,5 @@
-// Keeps the shared libraries that a wheel needs and that only its build's own folders hold.
+// Keeps the shared libraries that a wheel needs and that only its build's own folders hold, and notes where
+// they came from.
 #pragma once
 
 #include "core/store/store.h"

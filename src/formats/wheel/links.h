@@ -1,4 +1,4 @@
-// Finds which of a wheel's own files answers a DT_NEEDED entry.
+// Where a wheel's files lie once installed, and which of them answers a DT_NEEDED entry.
 #pragma once
 
 #include <compare>

@@ -1,4 +1,5 @@
-// The levels of one C library on one architecture, read from policy.txt.
+// The levels of one C library on one architecture, read from policy.txt, and the libraries that stand outside
+// them.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// An open wheel: its name, its members, and its .dist-info folder.
+// An open wheel: its name, its members, its .dist-info folder with RECORD, and its binaries.
 #pragma once
 
 #include <cstdint>

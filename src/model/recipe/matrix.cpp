@@ -6,7 +6,6 @@
 
 #include "core/base/text.h"
 #include "model/recipe/sections.h"
-#include "model/recipe/value_reader.h"
 
 namespace ww::recipe {
 namespace {

@@ -1,10 +1,6 @@
 // Readers for the parts of a recipe. Each reports its faults and returns what it could read.
 #pragma once
 
-#include <map>
-
-#include "formats/yaml/reader.h"
-#include "model/recipe/recipe.h"
 #include "model/recipe/value_reader.h"
 
 namespace ww::recipe {

@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/base/error.h"
 #include "core/base/lists.h"

@@ -1,4 +1,4 @@
-// Lists the places where a file may be, in the order in which to look.
+// Lists the places where a file may be, in the order in which to look, and the URLs that it is known under.
 #pragma once
 
 #include <set>

@@ -1,4 +1,5 @@
-// The names that a repository gives to its objects, in the form in which a lock keeps them.
+// The names that a repository gives to its objects, in the form in which a lock keeps them, and those that a
+// client asks for.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// The parts of a URL that decide where a request goes, and what may be shown of it.
+// The parts of a URL that decide where a request goes, what may be shown of it, and ranges of URLs.
 #pragma once
 
 #include <compare>
