@@ -13,11 +13,14 @@ bool marker_holds(const InstallTarget& target, const std::string& requirement) {
   const std::string marker = packaging::Requirement(requirement).marker;
   if (marker.empty()) return true;
   const image::Python& python = target.python;
-  const std::vector<std::string> arguments{
-      fmt::format("--python=3.{}", python.minor), "--abi=" + python.abi(), "--release=" + python.release,
-      "--machine=" + target.builder.image.platform().architecture, "--marker=" + marker};
+  const std::vector<std::string> arguments{"marker",
+                                           fmt::format("--python=3.{}", python.minor),
+                                           "--abi=" + python.abi(),
+                                           "--release=" + python.release,
+                                           "--machine=" + target.builder.image.platform().architecture,
+                                           "--marker=" + marker};
   const auto judge = [arguments](const engine::StepContext& context) {
-    const auto rows = run_pip_helper("judge_marker.py", context, context.store.temp_folder(), arguments);
+    const auto rows = run_pip_helper("index_client.py", context, context.store.temp_folder(), arguments);
     return planner::answer(context.store, {.facts = {{"holds", rows.at(0).at(0)}}});
   };
   planner::Planner& planner = target.builder.planner;

@@ -13,10 +13,14 @@ from pathlib import Path
 
 from index_files import download, find_sdist, list_files, open_index, published_modules
 from pip_access import Listing, PipError, take_only_files, trust
-from resolving import full_version, pretend_to_be, resolve
+from resolving import full_version, judge_marker, pretend_to_be, resolve
 
 
 def serve(request: argparse.Namespace) -> Listing:
+    if request.verb == "marker":
+        return judge_marker(request)
+    trust(request.work / "authorities.pem")
+    take_only_files()
     if request.verb == "resolve":
         return resolve(request)
     verbs = {"sdist": find_sdist, "download": download, "list": list_files, "modules": published_modules}
@@ -27,8 +31,8 @@ def serve(request: argparse.Namespace) -> Listing:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("work", type=Path)
-    parser.add_argument("verb", choices=["resolve", "sdist", "download", "list", "modules"])
-    for option in ("--python", "--abi", "--release", "--machine"):
+    parser.add_argument("verb", choices=["resolve", "sdist", "download", "list", "modules", "marker"])
+    for option in ("--python", "--abi", "--release", "--machine", "--marker"):
         parser.add_argument(option)
     parser.add_argument("--pre", action="store_true")
     for option in ("--platform", "--require", "--constrain", "--prefer", "--file", "--own", "--sibling"):
@@ -39,11 +43,9 @@ def main() -> None:
         PIP_NO_INPUT="1", PIP_REQUIRE_VIRTUALENV="0", PIP_DISABLE_PIP_VERSION_CHECK="1", PIP_NO_CACHE_DIR="1"
     )
     (request.work / "files").mkdir()
-    if request.verb == "resolve":
+    if request.verb in ("resolve", "marker"):
         request.release = full_version(request)
         pretend_to_be(request.release, request.machine, request.abi.startswith("pypy"))
-    trust(request.work / "authorities.pem")
-    take_only_files()
     try:
         listing = serve(request)
     except PipError as error:

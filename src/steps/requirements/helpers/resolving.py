@@ -49,6 +49,16 @@ def pretend_to_be(release: str, machine: str, is_pypy: bool) -> None:
         vars(sys.implementation).update(version=version)
 
 
+def judge_marker(request: argparse.Namespace) -> Listing:
+    """Has pip judge a marker for another Python and machine. The one row is True or False."""
+    try:
+        holds = pip_module("_vendor.packaging.markers").Marker(request.marker).evaluate({"extra": ""})
+    except (ValueError, KeyError) as error:
+        hint = "write it as in 'sys_platform == \"linux\"'"
+        raise PipError(f"{request.marker!r} is not a marker", hint) from error
+    return [(str(holds),)]
+
+
 def forbid_building() -> None:
     """A requirement that names a URL escapes --only-binary, and pip would run its build backend here."""
 
