@@ -9,7 +9,6 @@
 #include "exec/needs/stand_ins.h"
 #include "exec/script/processor_marks.h"
 #include "steps/builder/pythons.h"
-#include "steps/image/conda/operations.h"
 #include "steps/image/conda/package_search.h"
 
 namespace ww::builder {
@@ -58,7 +57,7 @@ script::ScriptStep step_with_tools(const Builder& builder, engine::StepInfo info
       const image::Micromamba micromamba(services.fetcher, downloads::observe_download(context),
                                          context.cancel);
       const image::Part part{.architecture = miss.is_tool() ? host_architecture() : architecture};
-      return image::find_package_with(miss, micromamba, part, image::assembly_context(services, context));
+      return image::find_package_with(miss, micromamba, part, {context, services.executor});
     };
     if (with_stand_ins && !runtime.has_package_manager)
       step.stand_ins = needs::stand_ins_for(*catalog, builder.variant);

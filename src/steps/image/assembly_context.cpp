@@ -25,4 +25,13 @@ store::Tree AssemblyContext::run(sandbox::Command command) const {
               "check the packages that the image file names");
 }
 
+engine::OperationPtr image_operation(const planner::Services& services, const std::string& kind,
+                                     engine::Settings settings, MakeTree make) {
+  const auto run = [&services, make = std::move(make)](const engine::StepContext& context) {
+    return context.result_of(make({context, services.executor}));
+  };
+  return engine::make_operation(kind, services.with_sandbox(std::move(settings)), run,
+                                {.engine_options = !services.engine_options.empty()});
+}
+
 }  // namespace ww::image

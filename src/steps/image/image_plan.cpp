@@ -16,8 +16,6 @@
 namespace ww::image {
 namespace {
 
-using engine::StepContext;
-
 // It has the oldest glibc, so its Pythons run on any host.
 constexpr const char* host_image_name = "manylinux2014";
 
@@ -125,8 +123,8 @@ void ImagePlan::add_tools(script::Runtime& runtime, std::vector<std::string> too
   const StepId step = once("tools " + specs, [&] {
     return assemble("tools", "image-tools", {{"packages", packages_of(part)}},
                     {{"tools", specs}, {"runs on", part.architecture}, {"target", part.target}},
-                    [part](const AssemblyContext& assembly, const StepContext& context) {
-                      return assemble_tools(assembly, part, context.input("packages"));
+                    [part](const AssemblyContext& assembly) {
+                      return assemble_tools(assembly, part, assembly.input("packages"));
                     });
   });
   runtime.layers.push_back({.name = "tools", .step = step, .target = paths::tools});
@@ -167,8 +165,8 @@ std::optional<StepId> ImagePlan::native_twin(const Python& python) {
 
 StepId ImagePlan::program(Role role) {
   const Part part = definition_.program_part(role);
-  const auto make = [part](const AssemblyContext& assembly, const StepContext& context) {
-    return assemble_program(assembly, part, context.input("packages"));
+  const auto make = [part](const AssemblyContext& assembly) {
+    return assemble_program(assembly, part, assembly.input("packages"));
   };
   return once(part.name, [&] {
     return assemble(part.name, "image-" + part.name, {{"packages", packages_of(part)}}, {}, make);

@@ -9,8 +9,6 @@
 namespace ww::image {
 namespace {
 
-using engine::StepContext;
-
 // With these of the recipe's libraries in it.
 Part part_with(Part part, const std::vector<recipe::Library>& libraries) {
   std::set<std::string> specs;
@@ -60,14 +58,14 @@ StepId ImagePlan::ready_built(const ReadyBuilt& wanted, const std::vector<std::s
   std::map<std::string, StepId> inputs{{"packages", download(part, pinned.files)}};
   if (needs_cxx_runtime(pinned.files) && can_assemble_for(part.architecture))
     inputs["supplement"] = cxx_supplement();
-  const auto make = [only, platform = platform(), with_python = part.names("python")](
-                        const AssemblyContext& assembly, const StepContext& context) {
-    const store::Tree all = context.input("packages");
+  const auto make = [only, platform = platform(),
+                     with_python = part.names("python")](const AssemblyContext& assembly) {
+    const store::Tree all = assembly.input("packages");
     store::Tree prefix =
         assemble_libraries(assembly, only.empty() ? all : select_packages(assembly, all, only),
                            script::paths::prefix, with_python);
-    if (prefix.find("lib/libstdc++.so.6") != nullptr && context.inputs.contains("supplement"))
-      supplement_libraries(assembly, prefix, context.input("supplement"), platform);
+    if (prefix.find("lib/libstdc++.so.6") != nullptr && assembly.inputs.contains("supplement"))
+      supplement_libraries(assembly, prefix, assembly.input("supplement"), platform);
     return prefix;
   };
   return assemble(join_names({"libraries", join(only, "-")}), "image-libraries", std::move(inputs),

@@ -10,8 +10,6 @@
 namespace ww::image {
 namespace {
 
-using engine::StepContext;
-
 class AssembledImage : public ImagePlan {
  public:
   using ImagePlan::ImagePlan;
@@ -56,15 +54,14 @@ class AssembledImage : public ImagePlan {
   }
 
   StepId cxx_supplement() override {
-    const auto link = [platform = platform(), machine = machine()](const AssemblyContext& assembly,
-                                                                   const StepContext& context) {
-      const fs::path compilers = context.store.checkout(context.inputs.at("toolchain"));
+    const auto link = [platform = platform(), machine = machine()](const AssemblyContext& assembly) {
+      const fs::path compilers = assembly.store.checkout(assembly.inputs.at("toolchain"));
       return link_supplement(assembly,
-                             {.root_digest = context.inputs.at("root"),
+                             {.root_digest = assembly.inputs.at("root"),
                               .architecture = machine,
                               .mounts = {{.source = compilers, .target = paths::toolchain}},
                               .env = {{"PATH", paths::toolchain + "/bin:/usr/bin"}}},
-                             context.input("toolchain"), platform);
+                             assembly.input("toolchain"), platform);
     };
     return assemble("c++-supplement", "image-supplement", {{"root", root()}, {"toolchain", toolchain(false)}},
                     {{"platform", platform().tag()}}, link);
@@ -109,11 +106,10 @@ class AssembledImage : public ImagePlan {
       return assemble(
           "root", "image-root", std::move(inputs),
           {{"mount points", join(folders, " ")}, {"platform", platform().tag()}},
-          [folders, platform = this->platform()](const AssemblyContext& assembly,
-                                                 const StepContext& context) {
+          [folders, platform = this->platform()](const AssemblyContext& assembly) {
             return assemble_root(
-                assembly, platform, context.input("system"), context.input("shell"),
-                context.inputs.contains("host system") ? context.input("host system") : store::Tree(),
+                assembly, platform, assembly.input("system"), assembly.input("shell"),
+                assembly.inputs.contains("host system") ? assembly.input("host system") : store::Tree(),
                 folders);
           });
     });
@@ -129,10 +125,10 @@ class AssembledImage : public ImagePlan {
       const elf::Names versions(allowed.begin(), allowed.end());
       return assemble(name, "image-toolchain", {{"root", root()}, {"packages", packages}},
                       {{"symbol versions", join({versions.begin(), versions.end()}, " ")}},
-                      [versions, target = definition().architecture, is_cross = definition().is_cross()](
-                          const AssemblyContext& assembly, const StepContext& context) {
-                        return assemble_toolchain(assembly, context.input("packages"),
-                                                  {.root = context.inputs.at("root"),
+                      [versions, target = definition().architecture,
+                       is_cross = definition().is_cross()](const AssemblyContext& assembly) {
+                        return assemble_toolchain(assembly, assembly.input("packages"),
+                                                  {.root = assembly.inputs.at("root"),
                                                    .architecture = target,
                                                    .is_cross = is_cross,
                                                    .symbol_versions = versions});
@@ -143,13 +139,12 @@ class AssembledImage : public ImagePlan {
   StepId python_step(const Python& python) {
     return once(python.tag(), [&] {
       const Part part = definition().python_part(python);
-      return assemble(
-          part.name, "image-python", {{"root", root()}, {"packages", packages_of(part)}},
-          {{"prefix", python.prefix()}, {"named", join(part.specs, "\n")}},
-          [part, prefix = python.prefix()](const AssemblyContext& assembly, const StepContext& context) {
-            return assemble_python(assembly, part, context.input("packages"), prefix,
-                                   context.inputs.at("root"));
-          });
+      return assemble(part.name, "image-python", {{"root", root()}, {"packages", packages_of(part)}},
+                      {{"prefix", python.prefix()}, {"named", join(part.specs, "\n")}},
+                      [part, prefix = python.prefix()](const AssemblyContext& assembly) {
+                        return assemble_python(assembly, part, assembly.input("packages"), prefix,
+                                               assembly.inputs.at("root"));
+                      });
     });
   }
 };

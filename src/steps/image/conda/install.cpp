@@ -147,7 +147,7 @@ void edit_files(const AssemblyContext& assembly, store::Tree& tree,
   for (const auto& [path, entry] : tree.entries()) {
     if (entry.is_file() && matches_any(path, patterns)) files.emplace_back(path, entry);
   }
-  parallel_for(files.size(), assembly.threads, [&](std::size_t index) {
+  parallel_for(files.size(), assembly.jobs, [&](std::size_t index) {
     assembly.cancel.check();
     store::Blob& blob = files[index].second.blob;
     const MappedFile file(assembly.store.verified_path(blob.digest));
@@ -213,21 +213,19 @@ store::Tree install_packages(const AssemblyContext& assembly, const store::Tree&
   std::vector<UnpackedPackage> unpacked(files.size());
   Doubtful doubtful(files.size());
   std::vector<wheel::PackageNote> notes(files.size());
-  parallel_for(files.size(), assembly.threads, [&](std::size_t index) {
-    const std::string name = PackageName::of_file(files[index].first).name;
+  parallel_for(files.size(), assembly.jobs, [&](std::size_t index) {
+    const std::string& file = files[index].first;
+    const Digest& digest = files[index].second.digest;
+    const std::string name = PackageName::of_file(file).name;
     const auto keep = [&](const std::string& path) {
       if (wanted(name, path)) return !is_never_read(path);
       if (!path.ends_with(".so") || fs::path(path).parent_path() != "lib") return false;
       doubtful[index].push_back(path);
       return true;
     };
-    unpacked[index] = with_context(files[index].first, [&] {
-      const fs::path file = assembly.store.verified_path(files[index].second.digest);
-      return unpack_package(file, prefix, keep, assembly.store, assembly.cancel);
-    });
-    notes[index] = note_on(unpacked[index], files[index].first, files[index].second.digest);
+    unpacked[index] = with_context(file, [&] { return unpack_package(assembly, digest, prefix, keep); });
+    notes[index] = note_on(unpacked[index], file, digest);
   });
-
   store::Tree tree = combine(unpacked, prefix, assembly.store);
   drop_unless_loaded(tree, doubtful, assembly.store);
   // Nothing is bundled from the root.

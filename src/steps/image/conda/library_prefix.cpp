@@ -50,9 +50,7 @@ store::Tree select_packages(const AssemblyContext& assembly, const store::Tree& 
     if (!file) continue;
     const store::TreeEntry& entry = *packages.find(file.mapped());
     selected.add(file.mapped(), entry);
-    std::ranges::move(
-        needs_of_package(assembly.store.verified_path(entry.blob.digest), assembly.store, assembly.cancel),
-        std::back_inserter(pending));
+    append(pending, describe_package(assembly, entry.blob.digest).needs);
   }
   return selected;
 }
@@ -101,8 +99,7 @@ store::Tree system_libraries_in(const store::Tree& prefix, const packaging::Plat
                     {"libstdc++.*", "libgcc_s.*", "libatomic.*", "libz.*", "libexpat.*", "libg*-2.0.*"}))
       continue;
     found.add(name, *entry);
-    std::ranges::move(elf::summarize(MappedFile(store.verified_path(entry->blob.digest)).bytes()).needed,
-                      std::back_inserter(pending));
+    append(pending, elf::summarize(MappedFile(store.verified_path(entry->blob.digest)).bytes()).needed);
   }
   return found;
 }

@@ -25,21 +25,18 @@ constexpr const char* reach_hint =
     "check the network and micromamba's settings, or give --mirrors a folder made by `wheelworks mirrors "
     "export`";
 
-std::optional<Digest> release_digest(const std::string& architecture) {
-  if (architecture == "x86_64") {
-    return Digest::parse("366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3");
-  }
-  if (architecture == "aarch64")
-    return Digest::parse("9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7");
-  return std::nullopt;
-}
+const std::map<std::string, std::string> release_digests{
+    {"x86_64", "366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3"},
+    {"aarch64", "9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7"}};
 
 fs::path obtain_program(fetch::Fetcher& fetcher, const fetch::Observer& observer,
                         const Cancellation& cancel) {
   if (const std::optional<fs::path> found = find_program("micromamba")) return *found;
   const std::string file = "micromamba-" + conda_platform(host_architecture());
-  const std::optional<Digest> digest = release_digest(host_architecture());
-  if (!digest) throw Error(Fault::surroundings, "micromamba is not on PATH", "install it");
+  const auto known = release_digests.find(host_architecture());
+  if (known == release_digests.end())
+    throw Error(Fault::surroundings, "micromamba is not on PATH", "install it");
+  const std::optional<Digest> digest = Digest::parse(known->second);
   const fetch::Fetched fetched = with_context("micromamba is not on PATH", [&] {
     return fetcher.fetch({.file = file, .urls = {releases + file}, .digest = digest}, observer, cancel);
   });
@@ -187,7 +184,7 @@ CapturedProcess Micromamba::create(const Part& part, const std::vector<std::stri
                                      "--channel", channel_name,      "--platform", part.platform(),
                                      "--prefix",  scratch / "prefix"};
   if (limits.empty()) arguments.emplace_back("--no-pin");
-  arguments.insert(arguments.end(), options.begin(), options.end());
+  append(arguments, options);
   // The answer must hold for the image, on any machine of its architecture.
   Environment env{{"CONDA_OVERRIDE_GLIBC", part.glibc},
                   {"CONDA_OVERRIDE_LINUX", "4.18"},

@@ -47,7 +47,7 @@ engine::OperationPtr solve_libraries(const planner::Services& services, const Pa
   for (const auto& [package, other] : wanted.licence_packages) settings["licence of " + package] = other;
   return solving(services, part, std::move(settings),
                  [&services, part, wanted](const Micromamba& micromamba, const engine::StepContext& context) {
-                   return solve_to_fit(micromamba, part, wanted, assembly_context(services, context));
+                   return solve_to_fit(micromamba, part, wanted, {context, services.executor});
                  });
 }
 
@@ -60,23 +60,6 @@ engine::OperationPtr download_packages(const planner::Services& services, const 
         .download(part, missing);
   };
   return planner::fetch_pinned_operation(services, "download-conda", files, ask_micromamba);
-}
-
-AssemblyContext assembly_context(const planner::Services& services, const engine::StepContext& context) {
-  return {.store = context.store,
-          .cancel = context.cancel,
-          .threads = context.jobs,
-          .log = context.log,
-          .executor = services.executor};
-}
-
-engine::OperationPtr image_operation(const planner::Services& services, const std::string& kind,
-                                     engine::Settings settings, MakeTree make) {
-  const auto run = [&services, make = std::move(make)](const engine::StepContext& context) {
-    return context.result_of(make(assembly_context(services, context), context));
-  };
-  return engine::make_operation(kind, services.with_sandbox(std::move(settings)), run,
-                                {.engine_options = !services.engine_options.empty()});
 }
 
 }  // namespace ww::image

@@ -21,12 +21,4 @@ engine::OperationPtr solve_libraries(const planner::Services& services, const Pa
 engine::OperationPtr download_packages(const planner::Services& services, const Part& part,
                                        const std::vector<lock::PinnedFile>& files);
 
-AssemblyContext assembly_context(const planner::Services& services, const engine::StepContext& context);
-
-using MakeTree = std::function<store::Tree(const AssemblyContext&, const engine::StepContext&)>;
-
-// Its output is what `make` returns. `settings` must hold all that `make` captures.
-engine::OperationPtr image_operation(const planner::Services& services, const std::string& kind,
-                                     engine::Settings settings, MakeTree make);
-
 }  // namespace ww::image

@@ -48,10 +48,11 @@ std::optional<std::string> licence_name(const archive::ArchiveEntry& entry, std:
 }
 
 // A .conda is a zip of two tars; the older format is one tar with everything.
-Tars open_tars(const fs::path& file, const TempFolder& scratch, const Cancellation& cancel) {
+Tars open_tars(const AssemblyContext& assembly, const Digest& package, const TempFolder& scratch) {
+  const fs::path file = assembly.store.verified_path(package);
   if (!MappedFile(file).bytes().starts_with("PK")) return {.info = file, .content = file};
   Tars tars{.info = scratch / "info", .content = scratch / "content"};
-  archive::Reader zip(file, {}, cancel);
+  archive::Reader zip(file, {}, assembly.cancel);
   while (const std::optional<archive::ArchiveEntry> entry = zip.next()) {
     if (!entry->path.ends_with(".tar.zst")) continue;
     File tar = File::for_writing(entry->path.starts_with("info-") ? tars.info : tars.content);
@@ -118,25 +119,20 @@ std::string relocate_binary(std::string bytes, const std::string& placeholder, c
   return bytes;
 }
 
-std::vector<std::string> paths_of_package(const fs::path& file, const store::Store& store,
-                                          const Cancellation& cancel) {
-  return read_metadata(open_tars(file, store.temp_folder(), cancel).info, cancel).paths;
-}
-
-std::vector<std::string> needs_of_package(const fs::path& file, const store::Store& store,
-                                          const Cancellation& cancel) {
-  const Metadata metadata = read_metadata(open_tars(file, store.temp_folder(), cancel).info, cancel);
-  std::vector<std::string> names;
+PackageDescription describe_package(const AssemblyContext& assembly, const Digest& file) {
+  const Metadata metadata =
+      read_metadata(open_tars(assembly, file, assembly.store.temp_folder()).info, assembly.cancel);
+  PackageDescription description{.paths = metadata.paths};
   for (const std::string spec : metadata.index.value("depends", Json()))
-    names.push_back(recipe::package_of(spec));
-  return names;
+    description.needs.push_back(recipe::package_of(spec));
+  return description;
 }
 
-UnpackedPackage unpack_package(const fs::path& file, const std::string& prefix, const PathFilter& wanted,
-                               const store::Store& store, const Cancellation& cancel) {
-  const TempFolder scratch = store.temp_folder();
-  const Tars tars = open_tars(file, scratch, cancel);
-  const Metadata metadata = read_metadata(tars.info, cancel);
+UnpackedPackage unpack_package(const AssemblyContext& assembly, const Digest& file, const std::string& prefix,
+                               const PathFilter& wanted) {
+  const TempFolder scratch = assembly.store.temp_folder();
+  const Tars tars = open_tars(assembly, file, scratch);
+  const Metadata metadata = read_metadata(tars.info, assembly.cancel);
   UnpackedPackage package{
       .licence = metadata.index.contains("license") && metadata.index["license"].is_string()
                      ? metadata.index["license"]
@@ -145,7 +141,7 @@ UnpackedPackage unpack_package(const fs::path& file, const std::string& prefix, 
       .for_any_python = metadata.noarch.value("type", "") == "python",
       .entry_points = metadata.noarch.value("entry_points", std::vector<std::string>())};
 
-  archive::Reader reader(tars.content, {}, cancel);
+  archive::Reader reader(tars.content, {}, assembly.cancel);
   while (const std::optional<archive::ArchiveEntry> entry = reader.next()) {
     const std::string& path = entry->path;
     // conda-build puts the texts among the content, and the compilers' runtimes install theirs.
@@ -161,8 +157,8 @@ UnpackedPackage unpack_package(const fs::path& file, const std::string& prefix, 
     if (entry->kind == Kind::symlink) package.files.add(path, TreeEntry::symlink(entry->target));
     if (entry->kind == Kind::hard_link) package.files.add(path, linked_entry(package.files, *entry));
     if (entry->kind == Kind::file) {
-      package.files.add(
-          path, TreeEntry::file(store_file(reader, path, metadata, prefix, store), entry->executable));
+      package.files.add(path, TreeEntry::file(store_file(reader, path, metadata, prefix, assembly.store),
+                                              entry->executable));
     }
   }
   return package;

@@ -1,7 +1,7 @@
 // One conda package file, unpacked into the store as it would be installed below a prefix.
 #pragma once
 
-#include "formats/archive/reader.h"
+#include "steps/image/assembly_context.h"
 
 namespace ww::image {
 
@@ -18,15 +18,14 @@ using PathFilter = std::function<bool(const std::string& path)>;
 
 // `file` is a .conda or a .tar.bz2. Folders come only with their contents, and the package's scripts never
 // run. Bytecode is made valid whatever its source's time.
-UnpackedPackage unpack_package(const fs::path& file, const std::string& prefix, const PathFilter& wanted,
-                               const store::Store& store, const Cancellation& cancel);
+UnpackedPackage unpack_package(const AssemblyContext& assembly, const Digest& file, const std::string& prefix,
+                               const PathFilter& wanted);
 
-// Those of its files, below the prefix.
-std::vector<std::string> paths_of_package(const fs::path& file, const store::Store& store,
-                                          const Cancellation& cancel);
-// The names of the packages that it depends on.
-std::vector<std::string> needs_of_package(const fs::path& file, const store::Store& store,
-                                          const Cancellation& cancel);
+struct PackageDescription {
+  std::vector<std::string> paths;  // of its files, below the prefix
+  std::vector<std::string> needs;  // the names of the packages that it depends on
+};
+PackageDescription describe_package(const AssemblyContext& assembly, const Digest& file);
 
 // Replaces `placeholder` in each C string, padded so that nothing after that string moves.
 std::string relocate_binary(std::string bytes, const std::string& placeholder, const std::string& prefix);

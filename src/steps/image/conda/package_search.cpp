@@ -47,12 +47,11 @@ std::optional<std::string> find_package_with(const needs::Miss& miss, const Micr
     for (const Micromamba::Offer& offer : offers) {
       tried.insert(offer.file.name);
       micromamba.download(part, {offer.file});
-      const std::vector<std::string> paths =
-          paths_of_package(assembly.store.verified_path(offer.file.sha256), assembly.store, assembly.cancel);
+      const std::vector<std::string> paths = describe_package(assembly, offer.file.sha256).paths;
       const bool has_it =
           std::ranges::any_of(paths, [&](const std::string& path) { return miss.is_met_by(path); });
-      assembly.log(fmt::format("{}conda-forge's {} {} {}]\n", engine::own_line_mark, offer.file.name,
-                               has_it ? "has" : "lacks", miss.describe()));
+      assembly.note(
+          fmt::format("conda-forge's {} {} {}", offer.file.name, has_it ? "has" : "lacks", miss.describe()));
       if (has_it) return offer.file.name;
     }
   }

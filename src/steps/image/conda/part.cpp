@@ -15,6 +15,7 @@ namespace {
 std::vector<std::string> needless_in(Role role) {
   switch (role) {
     case Role::system:
+    case Role::ccache:
       return {"_*", "libgomp"};
     case Role::shell:
       return {"_*", "libgomp", "libstdcxx", "*-devel"};
@@ -22,8 +23,6 @@ std::vector<std::string> needless_in(Role role) {
       return {"sysroot_*", "libstdcxx", "libsanitizer"};
     case Role::python:
       return {"_*", "libgomp", "ld_impl_*", "tzdata", "tk", "libpython", "setuptools", "wheel"};
-    case Role::ccache:
-      return {"_*", "libgomp"};
     case Role::git:
       // What it needs for networks, and for its commands in Perl.
       return {"_*", "libgomp", "libgcc*", "ca-certificates", "libcurl", "libexpat", "perl"};

@@ -31,9 +31,7 @@ std::vector<std::string> find_library_path(const Tree& root, const Config& confi
     const store::TreeEntry* entry = root.resolve_file(path);
     return entry != nullptr ? std::optional(store.read_blob(entry->blob.digest)) : std::nullopt;
   };
-  const std::vector<std::string> configured =
-      elf::configured_library_folders({read, std::bind_front(names_in, std::cref(root))});
-  folders.insert(folders.end(), configured.begin(), configured.end());
+  append(folders, elf::configured_library_folders({read, std::bind_front(names_in, std::cref(root))}));
   const std::map<std::string, std::string> unusual{
       {"i686", "i386-linux-gnu"}, {"armv7l", "arm-linux-gnueabihf"}, {"ppc64le", "powerpc64le-linux-gnu"}};
   const std::string multiarch = unusual.contains(config.architecture) ? unusual.at(config.architecture)

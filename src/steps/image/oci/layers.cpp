@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/lists.h"
 #include "core/base/parallel.h"
 #include "exec/sandbox/root_layout.h"
 #include "steps/image/conda/bytecode.h"
@@ -104,14 +105,13 @@ void drop_stale_bytecode(Tree& root, const Tree& before) {
 }  // namespace
 
 Tree stack_layers(const AssemblyContext& assembly, const Tree& blobs, const archive::Limits& limits) {
-  std::vector<store::Blob> files;
   const Tree listed = blobs.subtree("layers");
-  for (const auto& [name, entry] : listed.entries()) files.push_back(entry.blob);
+  const auto files = transformed(listed.entries(), [](const auto& each) { return each.second.blob; });
   const auto label = [&](std::size_t index) {
     return fmt::format("layer {} ({})", index + 1, files[index].digest.short_hex());
   };
   std::vector<Layer> layers(files.size());
-  parallel_for(files.size(), assembly.threads, [&](std::size_t index) {
+  parallel_for(files.size(), assembly.jobs, [&](std::size_t index) {
     layers[index] = with_context(label(index), [&] { return read_layer(assembly, files[index], limits); });
   });
   Tree root;

@@ -115,9 +115,7 @@ OciManifest choose_manifest(const std::string& text, const PlatformChoice& platf
     for (int depth = 0; depth < deepest_index && document.contains("manifests"); ++depth) {
       document = Json::parse(read(digest_of(choose_entry(document["manifests"], platform))));
     }
-    OciManifest manifest{.config = digest_of(document.at("config"))};
-    for (const Json& layer : document.at("layers")) manifest.layers.push_back(digest_of(layer));
-    return manifest;
+    return OciManifest{digest_of(document.at("config")), transformed(document.at("layers"), digest_of)};
   });
 }
 

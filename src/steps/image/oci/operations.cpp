@@ -147,7 +147,7 @@ OperationPtr identify_local_image(const planner::Services& services, const Defin
                   "the engine may use the network for a Dockerfile, and the run is --offline",
                   "build it beforehand, and name it as docker-daemon:NAME or as an archive");
     }
-    const AssemblyContext assembly = assembly_context(services, context);
+    const AssemblyContext assembly{context, services.executor};
     const LocalImage local = origin.kind == Kind::dockerfile
                                  ? build_dockerfile(assembly, origin.path, architecture)
                                  : find_local_image(assembly, engine, origin.reference);
@@ -179,34 +179,32 @@ OperationPtr pull_image(const planner::Services& services, const Origin& origin,
 OperationPtr import_image_archive(const planner::Services& services, const fs::path& file,
                                   const PlatformChoice& platform) {
   const std::string version = version_of(file);
-  return image_operation(
-      services, "import-image", {{"archive", version}, {"platform", describe(platform)}},
-      [file, version, platform](const AssemblyContext& assembly, const StepContext& /*context*/) {
-        store::Tree blobs = with_context(file.native(), [&] {
-          return read_image_archive(file, platform, assembly.store, assembly.cancel);
-        });
-        if (version_of(file) != version)
-          throw Error(Fault::step, file.native() + " changed during the run", "run again");
-        return blobs;
-      });
+  return image_operation(services, "import-image", {{"archive", version}, {"platform", describe(platform)}},
+                         [file, version, platform](const AssemblyContext& assembly) {
+                           store::Tree blobs = with_context(file.native(), [&] {
+                             return read_image_archive(file, platform, assembly.store, assembly.cancel);
+                           });
+                           if (version_of(file) != version)
+                             throw Error(Fault::step, file.native() + " changed during the run", "run again");
+                           return blobs;
+                         });
 }
 
 OperationPtr import_local_image(const planner::Services& services, const LocalImage& image,
                                 const PlatformChoice& platform) {
   return image_operation(services, "save-image", {{"id", image.id}, {"platform", describe(platform)}},
-                         [image, platform](const AssemblyContext& assembly, const StepContext& /*context*/) {
+                         [image, platform](const AssemblyContext& assembly) {
                            return save_local_image(assembly, image, platform);
                          });
 }
 
 OperationPtr unpack_image(const planner::Services& services) {
-  return image_operation(
-      services, "unpack-image", {}, [&services](const AssemblyContext& assembly, const StepContext& context) {
-        store::Tree root =
-            stack_layers(assembly, context.input(blobs_input), services.fetcher.settings().unpack_limits);
-        finish_root(root, {}, assembly.store);
-        return root;
-      });
+  return image_operation(services, "unpack-image", {}, [&services](const AssemblyContext& assembly) {
+    store::Tree root =
+        stack_layers(assembly, assembly.input(blobs_input), services.fetcher.settings().unpack_limits);
+    finish_root(root, {}, assembly.store);
+    return root;
+  });
 }
 
 OperationPtr set_up_image(const planner::Services& services, const SetupStep& step,

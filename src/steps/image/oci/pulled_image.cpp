@@ -57,9 +57,8 @@ class PulledImage : public ImagePlan {
 
   std::optional<StepId> package_notes(StepId root) override {
     if (!inspection_.has_rpm_or_apk) return std::nullopt;
-    const auto note = [machine = machine(), env = inspection_.config.env](
-                          const AssemblyContext& assembly, const engine::StepContext& context) {
-      return assembly.run({.root_digest = context.inputs.at("root"),
+    const auto note = [machine = machine(), env = inspection_.config.env](const AssemblyContext& assembly) {
+      return assembly.run({.root_digest = assembly.inputs.at("root"),
                            .architecture = machine,
                            .argv = {"bash", "-c", std::string(embedded_files().at("note_packages.sh"))},
                            .env = env});
@@ -75,11 +74,11 @@ class PulledImage : public ImagePlan {
         .argv = {python.executable, "-B", "-c", std::string(embedded_files().at("compile_library.py")),
                  python.bare_library},
         .env = inspection_.config.env};
-    const auto compile = [command](const AssemblyContext& assembly, const engine::StepContext& context) {
+    const auto compile = [command](const AssemblyContext& assembly) {
       sandbox::Command rooted = command;
-      rooted.root_digest = context.inputs.at("root");
+      rooted.root_digest = assembly.inputs.at("root");
       rooted.env["PYTHONHASHSEED"] = "0";
-      store::Tree library = context.input("root").subtree(command.argv.back().substr(1));
+      store::Tree library = assembly.input("root").subtree(command.argv.back().substr(1));
       library.graft("", assembly.run(std::move(rooted)));
       return library;
     };
