@@ -31,7 +31,7 @@ class FrontendReader {
       const bool is_arguments = RE2::Replace(&field, R"(^\s*args:)", "");
       if (!is_arguments) RE2::Replace(&field, R"(^\s*name:)", "");
       const std::vector<std::string> words = plain_words(field);
-      if (is_arguments) arguments.insert(arguments.end(), words.begin(), words.end());
+      if (is_arguments) append(arguments, words);
       if (!is_arguments && !words.empty()) take_name(join(words, " "));
     }
     for (std::size_t index = 0; index < arguments.size(); ++index) take_argument(arguments, index);
@@ -147,7 +147,7 @@ class FrontendReader {
     const bool is_uv_build = frontend.name == "uv";
     const std::string what = "uv's setting `" + entry.key + "`";
     if (entry.key == (is_uv_build ? "build-constraint-dependencies" : "constraint-dependencies")) {
-      std::ranges::move(entry.texts(), std::back_inserter(frontend.installs.constraint_lines));
+      append(frontend.installs.constraint_lines, entry.texts());
     } else if (entry.key == "sources" && is_uv_build && takes_sources_) {
       refuse_sources(entry, metadata);
     } else if (entry.key == "no-build-isolation" && is_uv_build) {

@@ -188,7 +188,7 @@ GeneratedRecipe generate_recipe(RecipeRequest request) {
   const std::string name = is_release ? packaging::Requirement(request.requirement).project : metadata.name;
   // A recipe that is kept says in a comment what it leaves out, and is then its author's own.
   if (request.to_keep) request.allowed.insert(recipe::guard_names().begin(), recipe::guard_names().end());
-  Notes notes(request.allowed, !request.requirement.empty());
+  Notes notes(request.allowed, is_release);
   recipe::ExpansionBudget budget;
   heed_workflow(files, request, notes, budget);
   const ProjectSettings settings(files, metadata.pyproject, request.config_file, host, notes);

@@ -10,9 +10,8 @@ namespace ww::cibuildwheel {
 // A note that holds for several Pythons stands once.
 class Notes {
  public:
-  Notes() = default;
   // `allowed` are the names of the guards that are switched off.
-  Notes(std::set<std::string> allowed, bool is_release)
+  explicit Notes(std::set<std::string> allowed = {}, bool is_release = false)
       : allowed_(std::move(allowed)), is_release_(is_release) {}
 
   // For what changes no wheel.

@@ -74,20 +74,19 @@ class Translator {
 
  private:
   std::string get(const std::string& name, Form form) const {
-    return context_.settings.get(name, form, target_.identifier).value_or("");
+    return context_.settings.text(name, form, target_.identifier);
   }
 
   StepEnvironment environment_of(const Target& target) const {
-    const auto setting = [&](const std::string& name, Form form) {
-      return context_.settings.get(name, form, target.identifier).value_or("");
-    };
+    const ProjectSettings& settings = context_.settings;
     // Projects test this to refuse a fallback to pure Python.
     StepEnvironment environment{.env = {{"CIBUILDWHEEL", "1"}}, .values = {{"CIBUILDWHEEL", "1"}}};
-    std::vector<std::string> passed = raw_words(setting("environment-pass", Form::words));
+    std::vector<std::string> passed =
+        raw_words(settings.text("environment-pass", Form::words, target.identifier));
     // cibuildwheel always passes this one on.
     if (context_.request.host.contains("SOURCE_DATE_EPOCH")) passed.emplace_back("SOURCE_DATE_EPOCH");
     environment.pass_from_host(passed, context_.request.host, context_.notes);
-    environment.assign(setting("environment", Form::assignments), context_.budget);
+    environment.assign(settings.text("environment", Form::assignments, target.identifier), context_.budget);
     return environment;
   }
 
@@ -95,7 +94,7 @@ class Translator {
   const Target& first_in_container() const {
     return *std::ranges::find_if(context_.targets, [&](const Target& each) {
       return each.platform == target_.platform && each.image == target_.image &&
-             context_.settings.get("before-all", Form::commands, each.identifier).value_or("") ==
+             context_.settings.text("before-all", Form::commands, each.identifier) ==
                  get("before-all", Form::commands);
     });
   }
@@ -109,7 +108,7 @@ class Translator {
     if (const std::optional<lock::Lock>& lock = context_.request.to_keep) {
       for (const lock::Key& entry :
            {catalog::entry_for_commands(prepare, before, target_.architecture), lock::Key{lock::Kind::added}})
-        std::ranges::move(catalog::additions_in(*lock, entry), std::back_inserter(all));
+        append(all, catalog::additions_in(*lock, entry));
     }
     std::map<std::string, catalog::Package> by_name;
     for (const catalog::Package& package : all) by_name.emplace(package.name, package);
@@ -164,10 +163,10 @@ class Translator {
   std::string write_needs(const Installs& installs, const StepEnvironment& environment,
                           const std::string& network) const {
     std::vector<std::string> constraints = installs.constraints;
-    std::ranges::copy(installs.constraint_lines, std::back_inserter(constraints));
+    append(constraints, installs.constraint_lines);
     const std::optional<lock::Lock>& lock = context_.request.to_keep;
     std::vector<std::string> requirements = installs.requirements;
-    std::ranges::copy(installs.direct_requirements, std::back_inserter(requirements));
+    append(requirements, installs.direct_requirements);
     return write_list("requires", requirements) + write_list("constraints", constraints) +
            write_text("prereleases", installs.prereleases ? "true" : "") +
            write_mapping("env", environment.env) + write_list("secrets", environment.secrets) +
@@ -189,7 +188,7 @@ class Translator {
     std::vector<std::string> pairs;
     for (const std::string& word : plain_words(get("config-settings", Form::pairs)))
       pairs.push_back(replace_all(replace_all(word, "{project}", "/project"), "{package}", package));
-    std::ranges::copy(frontend.config_settings, std::back_inserter(pairs));
+    append(pairs, frontend.config_settings);
     std::map<std::string, std::vector<std::string>> settings;
     for (const std::string& pair : pairs) {
       const auto parts = split_once(pair, "=");
@@ -268,9 +267,8 @@ class Translator {
   }
 
   std::string copy_test_sources() const {
-    std::vector<std::string> paths = plain_words(get("test-sources", Form::quoted_words));
+    const auto paths = transformed(plain_words(get("test-sources", Form::quoted_words)), shell_quote);
     if (paths.empty()) return {};
-    for (std::string& path : paths) path = shell_quote(path);
     return fmt::format("tar -C \"$SOURCE\" -chf - {} | tar -xf - && chmod -R u+w .", join(paths, " "));
   }
 
@@ -309,7 +307,7 @@ class Translator {
   }
 
   std::string test() const {
-    const std::string skip = context_.settings.get("test-skip", Form::words).value_or("");
+    const std::string skip = context_.settings.text("test-skip", Form::words);
     const bool is_due = !trim(get("test-command", Form::commands)).empty() &&
                         !selects(skip, target_.identifier) && can_test();
     Installs installs = is_due ? test_installs() : Installs{};

@@ -43,15 +43,14 @@ constexpr std::array<KnownPython, 15> interpreters{{
 
 bool is_wanted(const ProjectSettings& settings, const KnownPython& interpreter,
                const std::string& identifier) {
-  const std::string enabled =
-      " " + join(raw_words(settings.get("enable", Form::words).value_or("")), " ") + " ";
+  const std::string enabled = " " + join(raw_words(settings.text("enable", Form::words)), " ") + " ";
   if (interpreter.group != nullptr && !contains(enabled, " all ") &&
       !contains(enabled, fmt::format(" {} ", interpreter.group))) {
     return false;
   }
-  const std::string build = settings.get("build", Form::words).value_or("");
+  const std::string build = settings.text("build", Form::words);
   return (build.empty() || selects(build, identifier)) &&
-         !selects(settings.get("skip", Form::words).value_or(""), identifier);
+         !selects(settings.text("skip", Form::words), identifier);
 }
 
 std::vector<std::string> architectures_meant(const std::string& word) {
@@ -62,8 +61,7 @@ std::vector<std::string> architectures_meant(const std::string& word) {
 }
 
 std::vector<std::string> asked_architectures(const ProjectSettings& settings, Notes& notes) {
-  std::vector<std::string> words =
-      raw_words(replace_all(settings.get("archs", Form::words).value_or(""), ",", " "));
+  std::vector<std::string> words = raw_words(replace_all(settings.text("archs", Form::words), ",", " "));
   if (words.empty()) words = {"auto"};
   std::vector<std::string> asked;
   for (const std::string& word : words) {
@@ -88,7 +86,7 @@ std::string image_for(const ProjectSettings& settings, const Target& target, con
                       Notes& notes) {
   const std::string option = fmt::format(
       "{}-{}{}-image", family, target.identifier.starts_with("pp") ? "pypy_" : "", target.architecture);
-  std::string name = settings.get(option, Form::words, target.identifier).value_or("");
+  std::string name = settings.text(option, Form::words, target.identifier);
   if (name.empty()) return default_image(family, target.architecture);
   if (image::built_in(name) || !RE2::FullMatch(name, R"(manylinux[\d_]+)")) return name;
   std::string reference = fmt::format("quay.io/pypa/{}_{}", name, target.architecture);

@@ -49,6 +49,13 @@ void note_unless_honoured(const std::string& name, const std::string& as_written
   notes.guard("ignored-setting", note, "correct or remove it");
 }
 
+void check_table(const packaging::Toml& table, Notes& notes) {
+  if (table && table.kind != packaging::Toml::Kind::table)
+    packaging::refuse(table.where, fmt::format("`{}` must be a table", table.key));
+  for (const packaging::Toml& entry : table.children)
+    note_unless_honoured(entry.key, "`" + entry.key + "`", notes);
+}
+
 std::vector<std::string> alternatives(const std::string& inside) {
   unsigned first = 0;
   unsigned last = 0;
@@ -86,9 +93,7 @@ std::string as_text(const packaging::Toml& value, Form form) {
   }
   if (takes_table) return table_as_text(value, form);
   std::vector<std::string> items = value.texts();
-  for (std::string& item : items) {
-    if (form == Form::quoted_words) item = shell_quote(item);
-  }
+  if (form == Form::quoted_words) items = transformed(items, shell_quote);
   return join(items, form == Form::commands ? " && " : " ");
 }
 
@@ -186,17 +191,6 @@ ProjectSettings::ProjectSettings(const Files& files, const packaging::Toml& pypr
                         "write each as [[tool.cibuildwheel.overrides]]");
     check_table(each, notes);
   }
-  check_host(notes);
-}
-
-void ProjectSettings::check_table(const packaging::Toml& table, Notes& notes) {
-  if (table && table.kind != packaging::Toml::Kind::table)
-    packaging::refuse(table.where, fmt::format("`{}` must be a table", table.key));
-  for (const packaging::Toml& entry : table.children)
-    note_unless_honoured(entry.key, "`" + entry.key + "`", notes);
-}
-
-void ProjectSettings::check_host(Notes& notes) {
   for (const auto& [variable, value] : host_) {
     std::string name;
     if (!RE2::FullMatch(variable, "CIBW_(.+?)(?:_LINUX)?", &name)) continue;

@@ -27,11 +27,12 @@ class ProjectSettings {
   // Nothing if no level sets it. `identifier` is like "cp312-manylinux_x86_64"; empty, no override applies.
   std::optional<std::string> get(const std::string& name, Form form,
                                  const std::string& identifier = {}) const;
+  // The same, but empty if no level sets it.
+  std::string text(const std::string& name, Form form, const std::string& identifier = {}) const {
+    return get(name, form, identifier).value_or("");
+  }
 
  private:
-  static void check_table(const packaging::Toml& table, Notes& notes);
-  void check_host(Notes& notes);
-
   packaging::Toml root_;
   Environment host_;
   bool any_ = false;

@@ -1,12 +1,13 @@
 #include "app/cli/options.h"
 
+#include "core/base/lists.h"
 #include "exec/sandbox/select.h"
 
 namespace ww::cli {
 
 std::vector<Option> joined(std::initializer_list<std::vector<Option>> groups) {
   std::vector<Option> all;
-  for (const std::vector<Option>& group : groups) all.insert(all.end(), group.begin(), group.end());
+  for (const std::vector<Option>& group : groups) append(all, group);
   return all;
 }
 

@@ -39,8 +39,7 @@ Error unknown_command(const std::vector<Command>& commands, const std::string& w
     return {Fault::input, fmt::format("'{}' stands before the command", word),
             "options come after it: wheelworks build --out DIR"};
   }
-  std::vector<std::string> names;
-  for (const Command& command : group_named(word, commands)) names.push_back(command.name);
+  std::vector<std::string> names = transformed(group_named(word, commands), &Command::name);
   if (!names.empty())
     return {Fault::input, fmt::format("'{}' needs a subcommand", word), "one of: " + join(names, ", ")};
   for (const Command& command : commands) names.push_back(split(command.name, ' ').front());
@@ -64,8 +63,7 @@ void declare(CLI::App& app, const Option& option) {
 }
 
 std::string hint_for_extras(const Command& command, const CLI::App& app) {
-  std::vector<std::string> names;
-  for (const Option& option : command.options) names.push_back(option.name);
+  const std::vector<std::string> names = transformed(command.options, &Option::name);
   for (const std::string& extra : app.remaining()) {
     const std::optional<std::string> meant = closest_match(extra.substr(0, extra.find('=')), names);
     if (meant) return fmt::format("did you mean '{}'?", *meant);

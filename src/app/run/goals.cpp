@@ -55,8 +55,7 @@ std::vector<std::string> culprits(const engine::Graph& graph, const engine::Outc
 
 StepId find_container_step(const planner::Plan& plan, const std::string& name) {
   const std::vector<StepId> found = plan.find(name);
-  std::vector<std::string> names;
-  for (const StepId id : found) names.push_back(plan.graph[index_of(id)].info.name);
+  const auto names = transformed(found, [&](StepId id) { return plan.graph[index_of(id)].info.name; });
   if (found.size() > 1)
     throw Error(Fault::input, fmt::format("'{}' names several steps", name),
                 "choose one of " + join(names, ", "));
@@ -119,8 +118,7 @@ std::string build_twice(Session& session) {
 std::optional<PreparedStep> prepare_shell(Session& session, const std::string& name) {
   session.resolve_and_save();
   const engine::Step& step = session.plan().graph[index_of(find_container_step(session.plan(), name))];
-  std::vector<StepId> inputs;
-  for (const auto& [input, producer] : step.inputs) inputs.push_back(producer);
+  const auto inputs = transformed(step.inputs, [](const auto& input) { return input.second; });
   const engine::Outcomes outcomes = session.run_steps(session.plan().graph, inputs);
   const engine::Manifest manifest =
       engine::manifest_of(step, [&](StepId id) { return engine::output_of(outcomes, id); });

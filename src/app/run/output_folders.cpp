@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "app/run/recipes.h"
 #include "core/base/error.h"
 #include "core/base/log.h"
 #include "core/base/ownership.h"
@@ -72,12 +73,6 @@ Proof is_output(const Request& request, const std::vector<recipe::Recipe>& recip
 }
 
 }  // namespace
-
-std::vector<std::string> names_of(const std::vector<recipe::Recipe>& recipes) {
-  std::vector<std::string> names;
-  for (const recipe::Recipe& recipe : recipes) names.push_back(recipe.name);
-  return names;
-}
 
 void check_output_folders(const Request& request, const std::vector<recipe::Recipe>& recipes) {
   require_room_for_folder(request.out_dir, "--out");

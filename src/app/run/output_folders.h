@@ -8,8 +8,6 @@
 
 namespace ww::run {
 
-std::vector<std::string> names_of(const std::vector<recipe::Recipe>& recipes);
-
 // Throws if a file of the user's is known to be in a build's way. It changes nothing.
 // The names of wheels and of exported files are not known yet; their steps check them.
 void check_output_folders(const Request& request, const std::vector<recipe::Recipe>& recipes);

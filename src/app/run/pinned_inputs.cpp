@@ -4,6 +4,7 @@
 
 #include "app/run/downloads.h"
 #include "app/run/source_commits.h"
+#include "core/base/lists.h"
 #include "core/base/parallel.h"
 #include "core/base/stop_scope.h"
 #include "exec/downloads/pinned_repository.h"
@@ -30,22 +31,21 @@ Origins origins_of(const recipe::Recipe& recipe) {
       if (const auto* git = std::get_if<recipe::GitSource>(&source->origin))
         origins.repositories.push_back(*git);
     }
-    origins.downloads.insert(origins.downloads.end(), variant.build.files.begin(), variant.build.files.end());
+    append(origins.downloads, variant.build.files);
   }
   return origins;
 }
 
 void add_urls(PinnedInput& input, const lock::Entry& entry, const Origins& origins) {
   for (const recipe::Download& download : origins.downloads) {
-    if (source::download_question(download) != entry.asked) continue;
-    input.wanted.urls.insert(input.wanted.urls.end(), download.urls.begin(), download.urls.end());
+    if (source::download_question(download) == entry.asked) append(input.wanted.urls, download.urls);
   }
   for (const recipe::GitSource& git : origins.repositories) {
     const std::vector<std::string> question = source::git_question(git);
     if (entry.asked.size() < question.size() ||
         !std::equal(question.begin(), question.end(), entry.asked.begin()))
       continue;
-    input.repositories.insert(input.repositories.end(), git.urls.begin(), git.urls.end());
+    append(input.repositories, git.urls);
     input.commit = lock::PinnedCommit::is(entry) ? lock::PinnedCommit::from(entry).id
                                                  : lock::PinnedHistory::from(entry).commit;
   }
@@ -60,7 +60,7 @@ void add_response(Inputs& found, const lock::Key& key, const lock::PinnedRespons
     fetch::Wanted& wanted = found[{again.file, pinned.file->sha256}].wanted;
     wanted.file = again.file;
     wanted.digest = again.digest;
-    wanted.urls.insert(wanted.urls.end(), again.urls.begin(), again.urls.end());
+    append(wanted.urls, again.urls);
     wanted.headers.insert(again.headers.begin(), again.headers.end());
   }
   if (pinned.page && store.blob_size(*pinned.page)) {
@@ -106,12 +106,9 @@ std::vector<Availability> check_availability(Session& session) {
   std::vector<Availability> findings(inputs.size());
   parallel_for(inputs.size(), files_at_once, [&](std::size_t index) {
     const PinnedInput& input = inputs[index];
-    findings[index] = {.input = input,
-                       .holdings = fetch::check_file(fetcher, input.wanted, session.cancellation())};
-    for (fetch::Holding& holding :
-         git::check_commit_holders(fetcher, input.repositories, input.commit, session.cancellation())) {
-      findings[index].holdings.push_back(std::move(holding));
-    }
+    findings[index] = {input, fetch::check_file(fetcher, input.wanted, session.cancellation())};
+    append(findings[index].holdings,
+           git::check_commit_holders(fetcher, input.repositories, input.commit, session.cancellation()));
   });
   return findings;
 }

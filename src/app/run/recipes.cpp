@@ -36,6 +36,10 @@ fs::path path_of_release(const std::string& requirement) {
   return packaging::Requirement(requirement).project + ".yaml";
 }
 
+std::vector<std::string> operands_of(const Request& request) {
+  return request.recipes.empty() ? std::vector<std::string>{default_recipe_name} : request.recipes;
+}
+
 recipe::RecipeText read_own(const Request& request, const fs::path& path) {
   if (!request.config_file.empty() || request.locks.all_platforms) {
     const std::string option = request.locks.all_platforms ? "--all-platforms" : "--config-file";
@@ -76,8 +80,7 @@ recipe::RecipeText recipe_for(const Request& request, const fs::path& operand) {
 
 std::vector<recipe::Recipe> load_recipes(const Request& request) {
   std::vector<recipe::RecipeText> texts;
-  if (request.recipes.empty()) texts.push_back(recipe_for(request, default_recipe_name));
-  for (const std::string& operand : request.recipes) texts.push_back(recipe_for(request, operand));
+  for (const std::string& operand : operands_of(request)) texts.push_back(recipe_for(request, operand));
   std::vector<recipe::Recipe> recipes = recipe::parse_recipes(texts, request.load);
   if (request.replay) rewind_recipes(recipes, request);
   return recipes;
@@ -85,10 +88,8 @@ std::vector<recipe::Recipe> load_recipes(const Request& request) {
 
 std::vector<recipe::Recipe> load_recipes_to_notify(Request request) {
   request.quiet = request.load.only_notify = true;
-  std::vector<std::string> operands = request.recipes;
-  if (operands.empty()) operands.emplace_back(default_recipe_name);
   std::vector<recipe::Recipe> recipes;
-  for (const std::string& operand : operands) {
+  for (const std::string& operand : operands_of(request)) {
     try {
       recipes.push_back(recipe::parse_recipes({recipe_for(request, operand)}, request.load).front());
     } catch (const Error& error) {
@@ -100,12 +101,9 @@ std::vector<recipe::Recipe> load_recipes_to_notify(Request request) {
 }
 
 std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes) {
-  std::vector<engine::RecipeInfo> infos;
-  for (const recipe::Recipe& recipe : recipes) {
-    infos.push_back(
-        {.name = recipe.name, .path = fs::absolute(recipe.path).lexically_normal(), .digest = recipe.digest});
-  }
-  return infos;
+  return transformed(recipes, [](const recipe::Recipe& recipe) {
+    return engine::RecipeInfo{recipe.name, fs::absolute(recipe.path).lexically_normal(), recipe.digest};
+  });
 }
 
 std::optional<std::string> release_named_by(const std::string& operand) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "app/run/request.h"
+#include "core/base/lists.h"
 
 namespace ww::run {
 
@@ -15,6 +16,9 @@ std::vector<recipe::Recipe> load_recipes(const Request& request);
 // For when that has failed: those recipes whose name and `notify` can be read, without their other sections.
 std::vector<recipe::Recipe> load_recipes_to_notify(Request request);
 
+inline std::vector<std::string> names_of(const std::vector<recipe::Recipe>& recipes) {
+  return transformed(recipes, &recipe::Recipe::name);
+}
 std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes);
 
 // "lxml>=6" for the operand "pypi:lxml>=6".

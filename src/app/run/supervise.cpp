@@ -13,6 +13,7 @@
 #include "app/run/replay.h"
 #include "app/run/source_commits.h"
 #include "core/base/folder.h"
+#include "core/base/lists.h"
 #include "core/base/log.h"
 #include "core/base/signals.h"
 #include "core/base/units.h"
@@ -56,13 +57,10 @@ class CacheTrimmer {
 
 history::CommitLister commit_lister(Workload& workload, const Cancellation& cancel) {
   return [&](const report::Run& before, const report::Run& after, const engine::StepInfo& step) {
-    std::vector<std::string> titles;
-    if (cancel.requested()) return titles;
+    if (cancel.requested()) return std::vector<std::string>{};
     const auto commits =
         SourceCommits::of_step(workload.recipes(), step).between(before, after, workload.fetcher(), cancel);
-    for (const git::Commit& commit : commits.value_or(std::vector<git::Commit>{}))
-      titles.push_back(commit.title());
-    return titles;
+    return transformed(commits.value_or(std::vector<git::Commit>{}), &git::Commit::title);
   };
 }
 

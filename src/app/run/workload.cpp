@@ -4,6 +4,7 @@
 
 #include "app/run/output_folders.h"
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "steps/requirements/index.h"
 
 namespace ww::run {
@@ -59,8 +60,7 @@ std::vector<StepId> Workload::goals() const {
   }
   if (request_.only.empty()) return engine::all_steps(plan().graph);
   std::vector<StepId> steps;
-  for (const std::string& name : request_.only)
-    std::ranges::copy(plan().matching(name), std::back_inserter(steps));
+  for (const std::string& name : request_.only) append(steps, plan().matching(name));
   return steps;
 }
 

@@ -24,7 +24,7 @@ Matcher::Matcher(Rules user_rules)
           R"(|#\d+ \d+\.\d+(?: |$)|\d+\.\d{2,3} |\d{3,}\.\d )"
           R"(| *(?:\xc3\x97|\xe2\x94[\x82\x9c]|\xe2\x95\xb0)(?:\xe2\x94\x80(?:\xe2\x96\xb6|>))? | *= note: )+)",
           pattern_options()) {
-  rules_.insert(rules_.end(), built_in_rules.begin(), built_in_rules.end());
+  append(rules_, built_in_rules);
   for (const Rule& rule : rules_) {
     std::string fault;
     if (patterns_.Add(rule.pattern, &fault) < 0) throw Error(Fault::input, "bad pattern: " + fault);

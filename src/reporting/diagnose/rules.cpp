@@ -1,5 +1,6 @@
 #include "reporting/diagnose/rules.h"
 
+#include "core/base/lists.h"
 #include "formats/yaml/reader.h"
 #include "reporting/diagnose/matcher.h"
 
@@ -37,8 +38,7 @@ Rules load_rules(const fs::path& path) {
   Diagnostics diagnostics;
   const auto document = yaml::Document::load(path, diagnostics);
   const yaml::Mapping top = yaml::Value(document, diagnostics).mapping({"rules"});
-  Rules rules;
-  for (const yaml::Value& value : top.required("rules").list()) rules.push_back(read_rule(value));
+  Rules rules = transformed(top.required("rules").list(), read_rule);
   diagnostics.throw_if_any();
   return rules;
 }

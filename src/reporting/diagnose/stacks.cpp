@@ -48,13 +48,8 @@ void StackReader::read(std::string_view line) {
 }
 
 std::vector<std::string> StackReader::native() const {
-  std::vector<std::string> frames;
-  for (const std::string& frame : native_) {
-    std::vector<std::string> words = split(frame, ' ');
-    for (std::string& word : words) word = demangle(word);
-    frames.push_back(join(words, " "));
-  }
-  return frames;
+  return transformed(
+      native_, [](const std::string& frame) { return join(transformed(split(frame, ' '), demangle), " "); });
 }
 
 }  // namespace ww::diagnose

@@ -116,12 +116,10 @@ void note_failing_mirrors(Database& database, report::Run& run, std::int64_t num
     mirrors.insert(mirror_of(failed.location));
   for (const std::string& mirror : mirrors) {
     database.run("REPLACE INTO mirror_failures VALUES (?, ?)", {mirror, number});
-    const Row past = database
-                         .run(
-                             "SELECT count(*), min(run) FROM mirror_failures JOIN runs ON run = number "
-                             "WHERE mirror = ? AND unix_millis > ?",
-                             {mirror, run.unix_millis - window_millis})
-                         .at(0);
+    const char* const sql =
+        "SELECT count(*), min(run) FROM mirror_failures JOIN runs ON run = number "
+        "WHERE mirror = ? AND unix_millis > ?";
+    const Row past = database.run(sql, {mirror, run.unix_millis - window_millis}).at(0);
     if (past[0].integer < least_runs) continue;
     run.notes.push_back({.text = fmt::format("{} keeps failing: in {} runs since run {}", mirror,
                                              past[0].text, past[1].text)});
@@ -148,8 +146,7 @@ std::vector<double> recent_times(Database& database, const std::string& step, st
   const std::vector<Row> rows = database.run(
       "SELECT seconds FROM executions WHERE step = ? AND passed AND run < ? ORDER BY run DESC LIMIT 9",
       {step, number});
-  std::vector<double> times;
-  for (const Row& row : rows) times.push_back(row[0].real);
+  std::vector<double> times = transformed(rows, [](const Row& row) { return row[0].real; });
   std::ranges::sort(times);
   return times;
 }

@@ -97,15 +97,13 @@ std::string loose_signature(const Cause& cause) {
 std::string signature(const Cause& cause) {
   static const RE2 varying(
       R"(cp3\d+t?|cpython-3\d+t?|[Pp]ython ?3\.\d+(\.\d+)?t?|0x[0-9a-f]+|/tmp/[\w.-]+|: +\d+ |\d+\.\d+s\b)");
-  std::string text = cause.text;
-  RE2::GlobalReplace(&text, varying, "*");
+  const auto steady = [](std::string text) {
+    RE2::GlobalReplace(&text, varying, "*");
+    return text;
+  };
   // Every crash has the same first line.
-  if (!cause.python_stack.empty()) {
-    std::string frame = cause.python_stack.front();
-    RE2::GlobalReplace(&frame, varying, "*");
-    text += frame;
-  }
-  return cause.kind + ": " + text;
+  const std::string frame = cause.python_stack.empty() ? "" : cause.python_stack.front();
+  return cause.kind + ": " + steady(cause.text) + steady(frame);
 }
 
 }  // namespace ww::report

@@ -44,14 +44,9 @@ const std::map<std::string, std::vector<std::string_view>>& signatures() {
 
 // Readers see the old file or the new one. The file is not synced, since the history can write it again.
 void replace_file(const fs::path& path, std::string_view content) {
-  const fs::path draft = path.parent_path() / (".wheelworks-" + unique_name() + ".tmp");
-  try {
-    write_file(draft, content);
-    if (std::rename(draft.c_str(), path.c_str()) != 0) throw_errno("write", path.native());
-  } catch (const Error&) {
-    ::unlink(draft.c_str());
-    throw;
-  }
+  AtomicFile report(path);
+  report.file().write(content);
+  report.commit(/*sync=*/false);
 }
 
 void replace_if_different(const fs::path& path, std::string_view content) {

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cmath>
-#include <span>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -18,22 +17,19 @@ namespace {
 constexpr int format_version = 1;
 
 // The names of each enum's values, in their order. An empty one is written as null.
-std::span<const char* const> names_for(Fault /*type*/) {
-  static constexpr std::array names{"step",        "input",         "surroundings",
-                                    "unreachable", "damaged-cache", "cancelled"};
-  return names;
+constexpr auto names_for(Fault /*type*/) {
+  return std::array{"step", "input", "surroundings", "unreachable", "damaged-cache", "cancelled"};
 }
 
-std::span<const char* const> names_for(engine::HostUse /*type*/) {
-  static constexpr std::array names{"", "reads", "writes"};
-  return names;
+constexpr auto names_for(engine::HostUse /*type*/) {
+  return std::array{"", "reads", "writes"};
 }
 
-std::span<const char* const> names_for(engine::Status /*type*/) {
+constexpr auto names_for(engine::Status /*type*/) {
   return status_names;
 }
 
-std::span<const char* const> names_for(Trend::State /*type*/) {
+constexpr auto names_for(Trend::State /*type*/) {
   return trend_state_names;
 }
 

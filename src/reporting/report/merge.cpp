@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/lists.h"
+
 namespace ww::report {
 namespace {
 
@@ -76,7 +78,7 @@ Run merge_runs(const std::vector<Run>& runs) {
       if (is_new || weight_of(step) > weight_of(known)) known = delayed(step, delay);
     }
     add_recipes(merged, run);
-    merged.notes.insert(merged.notes.end(), run.notes.begin(), run.notes.end());
+    append(merged.notes, run.notes);
     add_new(merged.failed_locations, run.failed_locations,
             [](const engine::LocationFailed& it) { return std::tie(it.step, it.location, it.reason); });
     add_new(merged.files, run.files,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "core/base/lists.h"
+
 namespace ww::report {
 
 using engine::Status;
@@ -37,9 +39,7 @@ Steps Run::steps_where(const std::function<bool(const StepRecord&)>& is_wanted) 
 }
 
 std::vector<std::string> Run::recipe_names() const {
-  std::vector<std::string> names;
-  for (const RecipeRecord& recipe : recipes) names.push_back(recipe.info.name);
-  return names;
+  return transformed(recipes, [](const RecipeRecord& recipe) { return recipe.info.name; });
 }
 
 std::string_view Run::result() const {

@@ -137,15 +137,15 @@ class RunRecorder {
   void apply(const engine::RunStarted& event);
   void apply(const engine::StepPlanned& event);
   void apply(const engine::StepStarted& event) { step(event.step).started = run_.seconds; }
-  void apply(const engine::StepProgress& /*event*/) {}
-  void apply(const engine::StepOutput& /*event*/) {}
-  void apply(const engine::AttemptFailed& /*event*/) {}
   void apply(const engine::StepFinished& event);
   void apply(const engine::LocationFailed& event) { run_.failed_locations.push_back(event); }
   void apply(const engine::Notice& event);
   void apply(const engine::InputsPinned& event);
   void apply(const engine::FileDelivered& event) { run_.files.push_back(event); }
   void apply(const engine::RunFinished& event);
+  // Progress, output and failed attempts leave no record.
+  template <class Event>
+  void apply(const Event& /*event*/) {}
 
   Run run_;
   std::unordered_map<std::string, std::size_t> index_by_name_;

@@ -139,9 +139,7 @@ Steps in_order_of_starting(Steps steps) {
 }
 
 std::string list_names(const Steps& steps, std::size_t most) {
-  std::vector<std::string> names;
-  for (std::size_t i = 0; i < std::min(steps.size(), most); ++i) names.push_back(steps[i]->info.name);
-  return join(names, ", ") + (steps.size() > most ? fmt::format(" and {} more", steps.size() - most) : "");
+  return list_some(transformed(steps, [](const StepRecord* step) { return step->info.name; }), most);
 }
 
 std::vector<Problem> problems(const Run& run) {

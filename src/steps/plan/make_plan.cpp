@@ -65,7 +65,7 @@ class VariantPlan {
       const std::vector<StepId> files = plan_files(*each);
       if (variant_.repair.allow.contains("mixed-versions")) continue;
       ReleaseFiles& release = releases.try_emplace(each->release_origin(), &planner_).first->second;
-      release.steps.insert(release.steps.end(), files.begin(), files.end());
+      append(release.steps, files);
     }
   }
 
@@ -161,9 +161,7 @@ class VariantPlan {
       } else if (!plan.is_due(python)) {
         planner_.add(script::skipped_step(builder.info(python, "build", "build wheel")));
       } else {
-        python::WheelPlan& steps = plan.wheel_for(python);
-        const python::PlannedWheel& wheel =
-            context_.options.skips_tests ? steps.without_test() : steps.with_test();
+        const python::PlannedWheel& wheel = plan.wheel_for(python).add_test(context_.options.skips_tests);
         candidate_.wheels.push_back(wheel);
         planner_.mark_product(wheel.repaired);
         files.push_back(wheel.portable);
@@ -216,7 +214,7 @@ class VariantPlan {
         if (each != nullptr) steps.add(step, each->system());
       }
     }
-    std::ranges::copy(steps.all(), std::back_inserter(candidate_.steps));
+    append(candidate_.steps, steps.all());
   }
 
   // A step with its own image runs once, and on the host's architecture unless the image names another.

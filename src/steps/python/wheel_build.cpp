@@ -152,7 +152,7 @@ StepId WheelBuildPlan::plan_env_for(const PythonProject& description, const std:
   const std::vector<std::string> more = lock::split_fact(answer, BackendQuery::fact);
   if (more.empty()) return declared.env();
   request.purpose = join_names({request_.owner, question == sdist_question ? "sdist" : "backend"}, " ");
-  request.requirements.insert(request.requirements.end(), more.begin(), more.end());
+  append(request.requirements, more);
   request.preferred = declared.files();
   return requirements::plan_env(target, request);
 }

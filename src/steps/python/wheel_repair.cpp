@@ -14,15 +14,6 @@ namespace {
 
 namespace paths = script::paths;
 
-StepId plan_stamp(const WheelBuildPlan& build, StepId wheel) {
-  const WheelRequest& request = build.request();
-  const builder::Builder& builder = build.builder();
-  return builder.planner.add({.info = build.info("stamp", "set nightly version"),
-                              .operation = stamp_operation(request.date, request.nightlies),
-                              .inputs = {{wheels_input, wheel}},
-                              .stamped_date = request.date});
-}
-
 StepId plan_repair_tool(const WheelBuildPlan& build, StepId built, StepId wheel) {
   const WheelRequest& request = build.request();
   const builder::Builder& builder = build.builder();
@@ -99,7 +90,13 @@ StepId plan_built_in_repair(const WheelBuildPlan& build, StepId built, StepId wh
 
 StepId plan_repair(const WheelBuildPlan& build, StepId built) {
   const WheelRequest& request = build.request();
-  StepId wheel = request.build.nightly ? plan_stamp(build, built) : built;
+  StepId wheel = built;
+  if (request.build.nightly) {
+    wheel = build.builder().planner.add({.info = build.info("stamp", "set nightly version"),
+                                         .operation = stamp_operation(request.date, request.nightlies),
+                                         .inputs = {{wheels_input, built}},
+                                         .stamped_date = request.date});
+  }
   const bool by_own_tool =
       !request.repair.run.empty() && request.repair.options.when.holds(request.variables);
   if (by_own_tool) wheel = plan_repair_tool(build, built, wheel);

@@ -47,7 +47,7 @@ void take_own_extras(const WheelBuildPlan& build, std::vector<std::string>& requ
   std::erase_if(requirements, [&](const std::string& requirement) {
     if (!is_own_project(build, requirement)) return false;
     if (requirements::marker_holds(target, requirement))
-      std::ranges::copy(packaging::Requirement(requirement).extras, std::back_inserter(extras));
+      append(extras, packaging::Requirement(requirement).extras);
     return true;
   });
 }

@@ -16,13 +16,12 @@ WheelPlan::WheelPlan(WheelBuildPlan build, const EarlierWheels& earlier)
       earlier.steps.empty() ? wheel_.repaired : plan_choice(build_, earlier, wheel_.repaired, wheel_.built);
 }
 
-const PlannedWheel& WheelPlan::without_test() {
-  build_.builder().planner.add(script::skipped_step(build_.info("test", "test wheel")));
-  return wheel_;
-}
-
-const PlannedWheel& WheelPlan::with_test() {
-  wheel_.test = plan_test(build_, wheel_.portable);
+const PlannedWheel& WheelPlan::add_test(bool is_skipped) {
+  if (is_skipped) {
+    build_.builder().planner.add(script::skipped_step(build_.info("test", "test wheel")));
+  } else {
+    wheel_.test = plan_test(build_, wheel_.portable);
+  }
   return wheel_;
 }
 

@@ -23,8 +23,7 @@ class WheelPlan {
 
   WheelBuildPlan& build() { return build_; }
   const PlannedWheel& wheel() const { return wheel_; }
-  const PlannedWheel& with_test();
-  const PlannedWheel& without_test();
+  const PlannedWheel& add_test(bool is_skipped);
 
  private:
   WheelBuildPlan build_;

@@ -17,13 +17,11 @@ class Destination {
   // What earlier runs have reported writing in a folder, one tree a run.
   using Reported = std::function<std::vector<store::Tree>(const fs::path&)>;
 
-  explicit Destination(fs::path folder, Reported reported = {})
+  Destination(fs::path folder, Reported reported)
       : folder_(std::move(folder)), reported_(std::move(reported)) {}
 
   const fs::path& folder() const { return folder_; }
-  std::vector<store::Tree> reported_in(const fs::path& folder) const {
-    return reported_ ? reported_(folder) : std::vector<store::Tree>{};
-  }
+  std::vector<store::Tree> reported_in(const fs::path& folder) const { return reported_(folder); }
   // Throws if another step of this run has delivered that name, unless it had the same `family` and bytes.
   // Returns whether `step` is the first, and so the one to write it.
   bool claim(const std::string& name, const std::string& step, const std::string& family,

@@ -26,8 +26,7 @@ void require_one_version(const std::vector<std::string>& files) {
   }
   for (const auto& [project, by_version] : examples) {
     if (by_version.size() == 1) continue;
-    std::vector<std::string> names;
-    for (const auto& [version, file] : by_version) names.push_back(file);
+    const auto names = transformed(by_version, [](const auto& each) { return each.second; });
     throw wheel::refusal(
         "mixed-versions",
         fmt::format("mixed-versions: the files of {} have {} versions, so none is delivered: {}", project,

@@ -71,7 +71,7 @@ PackageSet::PackageSet(InstallTarget target, PackageRequest request)
   if (request.requirements.empty() && request.files.requirements.size() == 1 && !listed.digests.empty() &&
       listed.hashes_required_at.empty())
     listed.hashes_required_at = shown_name(request.files.requirements.front());
-  std::ranges::copy(listed.requirements, std::back_inserter(request.requirements));
+  append(request.requirements, listed.requirements);
   request.constraint_lines.insert(request.constraint_lines.begin(), listed.constraints.begin(),
                                   listed.constraints.end());
   request.prereleases = request.prereleases || listed.prereleases;
@@ -135,8 +135,7 @@ engine::Step PackageSet::make_query(const PackageRequest& request, const OwnWhee
   }
   std::string action = fmt::format("resolve {} requirements", purpose_);
   // These words are a part of the step's name, which the history knows it by.
-  if (const std::size_t count = own.by_project.size(); count > 0)
-    action += fmt::format(" with {} own wheel{}", count, count == 1 ? "" : "s");
+  if (!own.by_project.empty()) action += " with " + count_of(own.by_project.size(), "own wheel");
   return index_step(target_.builder, target_.python, target_.info(action, action),
                     resolve_wheels_operation(target_.builder.planner.services(), query));
 }

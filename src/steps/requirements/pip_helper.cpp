@@ -19,7 +19,7 @@ std::vector<std::vector<std::string>> run_pip_helper(const std::string& name,
     write_file(program / module, embedded_files().at(module));
   const fs::path python = context.store.checkout(context.inputs.at(host_python_input)) / "bin/python3";
   std::vector<std::string> argv{python, "-I", "-B", "-u", program, work.path()};
-  argv.insert(argv.end(), arguments.begin(), arguments.end());
+  append(argv, arguments);
   variables["TMPDIR"] = make_folders(work / "tmp");
   variables.merge(host_environment());
 

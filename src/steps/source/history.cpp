@@ -71,7 +71,7 @@ CheckoutState state_from_top(const LocalSource& source, const Cancellation& canc
   std::vector<std::string> outside = git::Checkout(*source.top(), cancel).changed_files();
   std::erase_if(outside, [&](const std::string& path) { return path.starts_with(inside + '/'); });
   drop_excluded({.folder = *source.top(), .own_files = source.selection().own_files}, outside);
-  state.changed.insert(state.changed.end(), outside.begin(), outside.end());
+  append(state.changed, outside);
   return state;
 }
 

@@ -65,8 +65,8 @@ CheckoutState LocalSources::state_of(const recipe::Recipe& recipe) const {
   for (const LocalSource& other : by_recipe_.at(recipe.name)) {
     if (&other == &own || !own.top() || other.top() != own.top()) continue;
     const CheckoutState beside = other.state();
-    state.changed.insert(state.changed.end(), beside.changed.begin(), beside.changed.end());
-    state.untracked.insert(state.untracked.end(), beside.untracked.begin(), beside.untracked.end());
+    append(state.changed, beside.changed);
+    append(state.untracked, beside.untracked);
   }
   return state;
 }
@@ -98,15 +98,7 @@ PlannedSource plan_source(const builder::Builder& builder, LocalSources& locals,
 
   const auto* git = std::get_if<recipe::GitSource>(&source.origin);
   planned.has_git = source.history != false && (git != nullptr || (local != nullptr && local->top()));
-  if (!planned.has_git) {
-    if (local == nullptr || !local->top_of_ignore_rules()) return planned;
-    planned.path_in_history = local->path_from(*local->top_of_ignore_rules());
-    planned.with_history = planner.add({.info = info_for(planner, "add", label + " ignore rules"),
-                                        .operation = add_ignore_rules_operation(*local),
-                                        .inputs = {{files_input, planned.tree}}});
-    return planned;
-  }
-  if (git != nullptr) {
+  if (planned.has_git && git != nullptr) {
     const StepId files = planned.tree;
     if (!source.within.empty()) then("widen", planner::graft_operation(source.within));
     planned.with_history =
@@ -115,10 +107,16 @@ PlannedSource plan_source(const builder::Builder& builder, LocalSources& locals,
     planned.tree = files;
     return planned;
   }
-  planned.path_in_history = local->path_from(local->top().value());
-  planned.with_history = planner.add({.info = info_for(planner, "add", label + " history"),
-                                      .operation = add_local_history_operation(*local),
-                                      .inputs = {{files_input, planned.tree}}});
+  // A local source lies below its checkout's top, with the history or with only the ignore rules.
+  if (local == nullptr) return planned;
+  const std::optional<fs::path>& top = planned.has_git ? local->top() : local->top_of_ignore_rules();
+  if (!top) return planned;
+  planned.path_in_history = local->path_from(*top);
+  planned.with_history =
+      planner.add({.info = info_for(planner, "add", label + (planned.has_git ? " history" : " ignore rules")),
+                   .operation = planned.has_git ? add_local_history_operation(*local)
+                                                : add_ignore_rules_operation(*local),
+                   .inputs = {{files_input, planned.tree}}});
   return planned;
 } catch (const planner::Unanswered& unanswered) {
   return {.tree = unanswered.query, .resolved = false, .subdir = source.subdir};

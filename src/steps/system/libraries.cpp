@@ -175,8 +175,7 @@ std::optional<StepId> Libraries::ready_built_among(const std::set<std::string>& 
   bool are_all = true;
   for (const recipe::Library& library : ready_built_.libraries) {
     are_all = are_all && names.contains(library.name);
-    if (names.contains(library.name))
-      std::ranges::transform(library.packages, std::back_inserter(only), recipe::package_of);
+    if (names.contains(library.name)) append(only, transformed(library.packages, recipe::package_of));
   }
   if (only.empty()) return std::nullopt;
   return builder_.image.ready_built(ready_built_, are_all ? std::vector<std::string>() : only);
@@ -236,9 +235,7 @@ std::vector<LibraryInput> Libraries::offer_to(engine::Step& repair) const {
     repair.inputs[ready_built_input] = *packages_;
     ordered[ready_built_input] = {.input = ready_built_input, .mounted_at = script::paths::prefix};
   }
-  std::vector<LibraryInput> inputs;
-  for (const auto& [input, library] : ordered) inputs.push_back(library);
-  return inputs;
+  return transformed(ordered, [](const auto& each) { return each.second; });
 }
 
 }  // namespace ww::system

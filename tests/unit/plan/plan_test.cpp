@@ -108,7 +108,7 @@ class Planning {
   store::Store store_{folder_ / "cache"};
   fetch::Fetcher fetcher_{store_, {}};
   script::Services services_{{.fetcher = fetcher_}};
-  release::Destination destination_{folder_ / "out"};
+  release::Destination destination_{folder_ / "out", {}};
   source::LocalSources local_sources_{source::OwnFiles{}};
   PlanOptions options_{.local_sources = local_sources_, .destination = &destination_};
   std::vector<recipe::Recipe> recipes_;

@@ -6,7 +6,6 @@
 #include "app/cli/last_invocation.h"
 #include "app/cli/options.h"
 #include "app/cli/request.h"
-#include "app/run/output_folders.h"
 #include "app/run/recipes.h"
 #include "core/base/signals.h"
 #include "reporting/diagnose/printable.h"

@@ -134,8 +134,7 @@ std::string format_json_lines(const std::vector<PastRun>& rows) {
 int run_history(const Arguments& arguments) {
   const std::vector<PastRun> rows = chosen_rows(arguments);
   if (arguments.has("--html") && !rows.empty()) {
-    std::vector<report::Run> runs;
-    for (const PastRun& row : std::views::reverse(rows)) runs.push_back(row.run);
+    const std::vector<report::Run> runs = transformed(std::views::reverse(rows), &PastRun::run);
     print(report::write_history_page(report_dir(arguments), runs).native() + '\n');
   } else {
     print(arguments.has("--json") ? format_json_lines(rows) : format_runs(rows));
