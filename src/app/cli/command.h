@@ -68,4 +68,10 @@ struct Registration {
 // `build` comes first, and then the others by name.
 const std::vector<Command>& registered_commands();
 
+// `words` begin with the command's name. Nothing if they ask for help, which has then been printed.
+std::optional<Arguments> parse_arguments(const Command& command, const std::vector<std::string>& words);
+
+// Returns the exit code.
+int dispatch(const std::vector<std::string>& words);
+
 }  // namespace ww::cli

@@ -1,5 +1,5 @@
 // The program's entry point, which turns any error into a message and an exit code.
-#include "app/cli/parse.h"
+#include "app/cli/command.h"
 #include "app/run/reporting.h"
 #include "core/base/signals.h"
 

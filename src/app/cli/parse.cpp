@@ -1,10 +1,10 @@
-#include "app/cli/parse.h"
-
+// Parses a command line with CLI11, and runs the command that it names.
 #include <fmt/core.h>
-
 #include <CLI/CLI.hpp>
+
 #include <algorithm>
 
+#include "app/cli/command.h"
 #include "core/base/error.h"
 #include "core/base/log.h"
 #include "core/base/process.h"

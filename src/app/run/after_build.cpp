@@ -6,17 +6,16 @@
 #include <cstdio>
 
 #include "app/run/bisect.h"
-#include "app/run/deadline.h"
 #include "app/run/replay.h"
 #include "app/run/supervise.h"
+#include "app/run/timers.h"
 #include "core/base/log.h"
 #include "reporting/diagnose/printable.h"
 #include "reporting/history/history.h"
 #include "reporting/report/folder.h"
-#include "reporting/report/json.h"
-#include "reporting/report/recap.h"
+#include "reporting/report/formats.h"
 #include "reporting/report/summary.h"
-#include "steps/release/notify.h"
+#include "steps/release/release.h"
 
 namespace ww::run {
 namespace {

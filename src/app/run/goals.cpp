@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "app/run/local_inputs.h"
-#include "app/run/prune.h"
 #include "app/run/replay.h"
 #include "core/base/host.h"
 #include "core/base/log.h"

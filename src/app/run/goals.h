@@ -22,4 +22,8 @@ std::optional<PreparedStep> prepare_shell(Session& session, const std::string& n
 // Returns the shell's exit code.
 int open_shell(Session& session, const PreparedStep& prepared, const std::optional<std::string>& command);
 
+// --prune: removes the wheels that a good run has replaced, or names them in a note.
+// For a build that has succeeded, with these outcomes. `is_shard` if it was one of several.
+void prune_old_wheels(Session& session, const engine::Outcomes& outcomes, bool is_shard);
+
 }  // namespace ww::run

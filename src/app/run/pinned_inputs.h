@@ -1,4 +1,4 @@
-// Finds the places that still hold each file that a workload's locks pin, and copies those files to a mirror.
+// The work of `lock`, `fetch` and `mirrors` on the files that a workload pins.
 #pragma once
 
 #include <algorithm>
@@ -7,6 +7,8 @@
 #include "net/fetch/availability.h"
 
 namespace ww::run {
+
+// Finds the places that still hold each file that a workload's locks pin, and copies those files to a mirror.
 
 struct PinnedInput {
   fetch::Wanted wanted;                   // a package has no URLs
@@ -41,5 +43,15 @@ struct ExportTally {
 
 // Downloads the files, and copies them into `folder`. This goes on after a failed download.
 void export_mirror(Session& session, const fs::path& folder, ExportTally& tally);
+
+// Pins and fetches, for `lock` and `fetch`, the downloads of steps with `network: pinned`.
+
+// For `lock`. Only a script knows what it asks for, so these steps run unless they are cached. Pins that they
+// no longer ask for are dropped. Returns whether all succeeded.
+bool pin_downloads(Session& session);
+
+// Resolves the plan, and brings all that it pins into the cache. A step runs only if its downloads are
+// unknown.
+void fetch_inputs(Session& session);
 
 }  // namespace ww::run

@@ -1,5 +1,4 @@
-#include "app/run/prune.h"
-
+// Decides whether a run may prune, and which of the older wheels are its own to remove.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "app/run/goals.h"
 #include "app/run/recipes.h"
 #include "core/base/log.h"
 #include "core/base/process.h"

@@ -3,7 +3,11 @@
 // A replay publishes nothing, notifies nobody, and leaves the lock and the history alone.
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "app/run/request.h"
+#include "app/run/session.h"
 
 namespace ww::run {
 
@@ -33,5 +37,13 @@ std::vector<std::string> fresh_pins(const report::Run& past, const std::string& 
 // they are, or nothing if there were none to compare.
 std::optional<std::string> compare_with_past(const Replay& replay,
                                              const std::map<std::string, Digest>& delivered);
+
+// Checks that the local files which a replay cannot take from a commit are still those of the past run.
+
+// The digest of each of the recipe's patches, for RecipeRecord::pins.
+std::map<std::string, std::string> patch_digests(const recipe::Recipe& recipe);
+
+// Takes the plan's snapshots. Throws Fault::input if one of them, or a patch, is not what `past` had.
+void require_local_inputs_of(const report::Run& past, Session& session);
 
 }  // namespace ww::run

@@ -11,8 +11,7 @@
 #include "reporting/diagnose/printable.h"
 #include "reporting/history/history.h"
 #include "reporting/report/find_cause.h"
-#include "reporting/report/json.h"
-#include "reporting/report/recap.h"
+#include "reporting/report/formats.h"
 #include "reporting/report/summary.h"
 
 namespace ww::run {

@@ -9,7 +9,7 @@
 #include "net/fetch/fetcher.h"
 #include "reporting/diagnose/rules.h"
 #include "reporting/report/run.h"
-#include "steps/release/notify.h"
+#include "steps/release/release.h"
 
 namespace ww::run {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "app/run/local_inputs.h"
+#include "app/run/replay.h"
 #include "model/lock/entries.h"
 
 namespace ww::run {

@@ -1,8 +1,8 @@
 // A Session is what a command works with: a workload's loop, joined to an engine, the caches and the reports.
 #pragma once
 
-#include "app/run/alarm.h"
 #include "app/run/reporting.h"
+#include "app/run/timers.h"
 #include "app/run/workload.h"
 #include "core/engine/engine.h"
 

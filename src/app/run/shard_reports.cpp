@@ -7,7 +7,7 @@
 #include "core/base/ownership.h"
 #include "core/base/text.h"
 #include "reporting/report/folder.h"
-#include "reporting/report/json.h"
+#include "reporting/report/formats.h"
 #include "reporting/report/merge.h"
 #include "reporting/report/test_cases.h"
 #include "steps/plan/shards.h"

@@ -1,7 +1,5 @@
 #include "app/run/workload.h"
 
-#include <algorithm>
-
 #include "app/run/output_folders.h"
 #include "core/base/error.h"
 #include "core/base/lists.h"

@@ -38,4 +38,7 @@ Evidence evidence_of(const Cause& cause);
 // The same as one text. Each line starts with `indent`.
 std::string format_evidence(const Cause& cause, const std::string& indent);
 
+// A cure to suggest. Empty if nothing is known. `notes` are the lines that followed the cause.
+std::string cure_for(const Cause& cause, const std::string& notes);
+
 }  // namespace ww::diagnose

@@ -1,10 +1,10 @@
-#include "reporting/diagnose/cures.h"
-
+// Suggests a cure for the causes that have a known one, such as a function that a newer Python has dropped.
 #include <re2/re2.h>
 
 #include <array>
 
 #include "core/base/text.h"
+#include "reporting/diagnose/cause.h"
 
 namespace ww::diagnose {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "core/base/escapes.h"
 #include "core/base/text.h"
+#include "reporting/diagnose/cause.h"
 #include "reporting/diagnose/cause_chain.h"
-#include "reporting/diagnose/cures.h"
 #include "reporting/diagnose/matcher.h"
 #include "reporting/diagnose/printable.h"
 #include "reporting/diagnose/stacks.h"

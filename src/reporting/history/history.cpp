@@ -10,7 +10,7 @@
 #include "core/base/ownership.h"
 #include "core/base/text.h"
 #include "reporting/report/find_cause.h"
-#include "reporting/report/json.h"
+#include "reporting/report/formats.h"
 #include "reporting/report/summary.h"
 
 namespace ww::history {

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <map>
 #include <set>
 
@@ -17,7 +16,6 @@
 #include "model/lock/update.h"
 #include "reporting/report/embedded.h"
 #include "reporting/report/formats.h"
-#include "reporting/report/json.h"
 
 namespace ww::report {
 namespace {

@@ -1,5 +1,4 @@
-#include "reporting/report/json.h"
-
+// Writes and reads report.json, which holds a whole run but its locks, so it is also what the history saves.
 #include <re2/re2.h>
 
 #include <array>
@@ -8,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "reporting/report/folder.h"
+#include "reporting/report/formats.h"
 #include "reporting/report/json_text.h"
 #include "reporting/report/summary.h"
 

@@ -9,7 +9,6 @@
 #include "core/base/units.h"
 #include "reporting/diagnose/printable.h"
 #include "reporting/report/formats.h"
-#include "reporting/report/junit_reader.h"
 #include "reporting/report/summary.h"
 #include "reporting/report/test_cases.h"
 

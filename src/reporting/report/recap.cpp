@@ -1,5 +1,4 @@
-#include "reporting/report/recap.h"
-
+// Writes the recap that ends a run, and its short form for mail.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "reporting/diagnose/printable.h"
+#include "reporting/report/formats.h"
 #include "reporting/report/summary.h"
 
 namespace ww::report {

@@ -13,12 +13,6 @@ namespace {
 
 using engine::Status;
 
-std::string_view label_of(const StepRecord& step) {
-  if (step.passed()) return "RETRIED";
-  if (step.outcome.status == Status::ignored) return step.info.quarantine.empty() ? "IGNORED" : "QUARANTINED";
-  return step.outcome.status == Status::unreachable ? "UNREACHABLE" : "FAILED";
-}
-
 std::vector<std::pair<Trend, Steps>> by_trend(const Steps& steps) {
   std::vector<std::pair<Trend, Steps>> groups;
   for (const StepRecord* step : steps) {
@@ -49,7 +43,10 @@ std::vector<std::pair<std::string_view, unsigned>> Tally::columns() const {
 }
 
 std::string_view Problem::label() const {
-  return label_of(first());
+  const StepRecord& step = first();
+  if (step.passed()) return "RETRIED";
+  if (step.outcome.status == Status::ignored) return step.info.quarantine.empty() ? "IGNORED" : "QUARANTINED";
+  return step.outcome.status == Status::unreachable ? "UNREACHABLE" : "FAILED";
 }
 
 std::vector<std::string> Problem::trend_lines() const {
@@ -148,7 +145,7 @@ std::vector<Problem> problems(const Run& run) {
   for (const StepRecord& step : run.steps) {
     if (!step.cause || !(step.failed() || step.passed())) continue;
     const std::string key =
-        fmt::format("{}\n{}\n{}", label_of(step), step.info.quarantine, signature(*step.cause));
+        fmt::format("{}\n{}\n{}", Problem{{&step}}.label(), step.info.quarantine, signature(*step.cause));
     const auto [place, added] = places.try_emplace(key, found.size());
     if (added) found.emplace_back();
     found[place->second].steps.push_back(&step);

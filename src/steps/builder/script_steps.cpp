@@ -8,7 +8,7 @@
 #include "exec/downloads/observer.h"
 #include "exec/needs/stand_ins.h"
 #include "exec/script/processor_marks.h"
-#include "steps/builder/pythons.h"
+#include "steps/builder/builder.h"
 #include "steps/image/conda/package_search.h"
 
 namespace ww::builder {

@@ -72,24 +72,6 @@ StepId ImagePlan::once(const std::string& name, const std::function<StepId()>& p
   return planned_[name] = step;
 }
 
-StepId ImagePlan::packages_of(const Part& part) {
-  const std::string& name = part.name;
-  const auto query = [&] {
-    return engine::Step{.info = info(name + "-resolve", "resolve " + name),
-                        .operation = solve_packages(planner_.services(), part)};
-  };
-  const auto preset = [&] { return presets_.find(part.asked()); };
-  const planner::Question question{
-      .key = definition_.lock_key(part), .asked = part.asked(), .make_query = query, .preset = preset};
-  return planner::step_or_placeholder(
-      [&] { return download(part, planner_.pin<lock::PinnedFiles>(question).files); });
-}
-
-StepId ImagePlan::download(const Part& part, const std::vector<lock::PinnedFile>& files) {
-  return planner_.add({.info = info(part.name + "-download", "download " + part.name),
-                       .operation = download_packages(planner_.services(), part, files)});
-}
-
 StepId ImagePlan::assemble(const std::string& name, const std::string& kind,
                            std::map<std::string, StepId> inputs, engine::Settings settings, MakeTree make) {
   return planner_.add(

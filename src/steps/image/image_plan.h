@@ -1,14 +1,15 @@
 // An image as the rest of the planner sees it. Steps are added only for the parts that are asked for.
 #pragma once
 
+#include <set>
+
 #include "exec/planner/planner.h"
 #include "exec/script/step.h"
 #include "formats/packaging/platform.h"
 #include "model/recipe/recipe.h"
-#include "steps/image/conda/operations.h"
+#include "steps/image/assembly_context.h"
+#include "steps/image/conda/policy_fit.h"
 #include "steps/image/definition.h"
-
-#include <set>
 
 namespace ww::image {
 

@@ -2,14 +2,40 @@
 // asked for, since another recipe may need a wheel before its own recipe's turn has come.
 #pragma once
 
+#include <list>
+
+#include "steps/builder/builder.h"
 #include "steps/plan/make_plan.h"
 #include "steps/plan/siblings.h"
-#include "steps/plan/wheel_family.h"
 #include "steps/python/wheels.h"
 #include "steps/requirements/install_target.h"
 #include "steps/system/prepare.h"
 
 namespace ww::plan {
+
+class BuilderPlan;
+
+// The Pythons among which one wheel can be reused: those of one matrix record on one image. Records with
+// `shares_wheels` join if they have one system and source, since cibuildwheel's overrides have only split
+// them.
+class WheelFamily {
+ public:
+  struct Member {
+    BuilderPlan* plan = nullptr;
+    image::Python python;
+  };
+
+  // Adds `plan` to the one of a recipe's `families` that it belongs to, or to a new one.
+  static WheelFamily& join(std::list<WheelFamily>& families, BuilderPlan& plan);
+
+  // Those that are built, in the order in which cibuildwheel would build them.
+  std::vector<Member> members() const;
+
+ private:
+  bool admits(BuilderPlan& plan) const;
+
+  std::vector<BuilderPlan*> builders_;
+};
 
 // What the builders of one matrix record share.
 struct VariantContext {

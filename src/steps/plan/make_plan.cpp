@@ -8,7 +8,7 @@
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "formats/wheel/repair.h"
-#include "steps/builder/pythons.h"
+#include "steps/builder/builder.h"
 #include "steps/plan/builder_plan.h"
 #include "steps/plan/user_steps.h"
 #include "steps/python/sdist.h"

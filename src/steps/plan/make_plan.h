@@ -2,7 +2,7 @@
 #pragma once
 
 #include "steps/release/deliver.h"
-#include "steps/release/notify.h"
+#include "steps/release/release.h"
 #include "steps/source/source.h"
 
 namespace ww::plan {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "steps/builder/pythons.h"
+#include "steps/builder/builder.h"
 #include "steps/builder/script_steps.h"
 #include "steps/release/export.h"
 #include "steps/requirements/package_set.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "steps/plan/make_plan.h"
-#include "steps/system/build_system.h"
+#include "steps/system/libraries.h"
 
 namespace ww::plan {
 

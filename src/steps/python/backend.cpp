@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "exec/script/left_libraries.h"
-#include "steps/python/carried_files.h"
+#include "steps/python/build_watch.h"
 #include "steps/python/embedded.h"
 
 namespace ww::python {

@@ -3,7 +3,7 @@
 
 #include "exec/script/operation.h"
 #include "steps/python/build_watch.h"
-#include "steps/python/description.h"
+#include "steps/python/project.h"
 
 namespace ww::python {
 

@@ -6,11 +6,15 @@
 #include "core/base/units.h"
 #include "exec/planner/trees.h"
 #include "exec/script/left_libraries.h"
+#include "formats/archive/tarball.h"
+#include "formats/elf/strip.h"
+#include "formats/elf/tables.h"
 #include "formats/packaging/version.h"
 #include "formats/packaging/wheel_name.h"
 #include "formats/wheel/licences.h"
 #include "formats/wheel/package_notes.h"
-#include "steps/python/debug_archive.h"
+#include "formats/zip/deflate.h"
+#include "formats/zip/reader.h"
 
 namespace ww::python {
 namespace {
@@ -109,6 +113,42 @@ Digest rewrite_wheels(const engine::StepContext& context,
   throw Error(Fault::step, error.message(), error.hint()).about(Topic::policy);
 }
 
+// Holds each binary of `built`, and each that its repair bundled, unstripped as <its path>.debug, and links
+// to those in .build-id, where gdb looks. Nothing if none has debugging information.
+std::optional<store::Blob> make_debug_archive(const fs::path& built, const wheel::RepairResult& repaired,
+                                              const store::Store& store, engine::Findings& warnings) {
+  store::Tree files;
+  std::vector<std::string> lacking;
+  const auto add = [&](const std::string& member, std::string_view bytes, bool is_own) {
+    if (!elf::has_magic(bytes) || !elf::Header::parse(bytes).is_loadable()) return;
+    const elf::Tables tables(bytes);
+    const std::string id = elf::build_id(tables);
+    const bool has_information = elf::has_debugging_sections(tables);
+    if (is_own && (!has_information || id.size() < 4)) lacking.push_back(member);
+    if (!has_information) return;
+    files.add(member + ".debug", store.put_entry(bytes));
+    if (id.size() < 4) return;
+    files.add(fmt::format(".build-id/{}/{}.debug", id.substr(0, 2), id.substr(2)),
+              store::TreeEntry::symlink("../../" + member + ".debug"));
+  };
+  const MappedFile wheel(built);
+  for (const zip::Member& member : zip::read_members(wheel.bytes())) {
+    if (!member.deflated || zip::inflate_start(member.data, 4) == "\177ELF")
+      add(member.name, member.read().view(), true);
+  }
+  for (const wheel::BundledLibrary& library : repaired.bundled) {
+    if (!library.source.host.empty()) add(library.member, MappedFile(library.source.host).bytes(), false);
+  }
+  if (!lacking.empty()) {
+    warnings.push_back(
+        {"no-debug-information", join(lacking, ", "),
+         fmt::format("a debugger will find nothing for {} (it was not built by the compilers on PATH, or "
+                     "was stripped by another program)",
+                     list_some(lacking))});
+  }
+  return files.empty() ? std::nullopt : std::optional(archive::pack_tarball(files, store));
+}
+
 engine::Result repair_all(const RepairSpec& spec, const engine::StepContext& context) {
   wheel::RepairOptions options = options_for(spec, context);
   engine::Findings warnings;
@@ -185,6 +225,10 @@ engine::OperationPtr stamp_operation(const std::string& date, const wheel::Night
     return engine::Result{.output = rewrite_wheels(context, stamp)};
   };
   return engine::make_operation("stamp", std::move(settings), stamp_all);
+}
+
+std::string debug_archive_name(const std::string& wheel_name) {
+  return fs::path(wheel_name).replace_extension(".debug.tgz");
 }
 
 }  // namespace ww::python

@@ -29,4 +29,8 @@ struct RepairSpec {
 engine::OperationPtr repair_operation(RepairSpec spec);
 engine::OperationPtr stamp_operation(const std::string& date, const wheel::NightlyProjects& siblings = {});
 
+// The debugging information that `repair.debug: split` takes out of a wheel.
+// "demo-1.0-cp312-cp312-manylinux_2_28_x86_64.debug.tgz". Not .tar.gz, which would pass for an sdist.
+std::string debug_archive_name(const std::string& wheel_name);
+
 }  // namespace ww::python

@@ -14,7 +14,7 @@
 #include "formats/wheel/finding.h"
 #include "formats/wheel/lfs.h"
 #include "formats/zip/reader.h"
-#include "steps/python/installed_metadata.h"
+#include "steps/python/wheel_reuse.h"
 #include "steps/python/wheels.h"
 
 namespace ww::python {

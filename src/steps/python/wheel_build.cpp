@@ -7,10 +7,10 @@
 #include "exec/script/debugging.h"
 #include "formats/packaging/requirement.h"
 #include "steps/builder/script_steps.h"
-#include "steps/python/carried_files.h"
+#include "steps/python/build_watch.h"
 #include "steps/python/sdist.h"
 #include "steps/requirements/package_set.h"
-#include "steps/rust/rust.h"
+#include "steps/rust/crates.h"
 #include "steps/rust/toolchain.h"
 
 namespace ww::python {

@@ -1,11 +1,27 @@
 // The steps that lead to one Python's freshly built wheel, and the questions for its build backend.
 #pragma once
 
+#include "formats/wheel/nightly.h"
 #include "steps/python/backend.h"
-#include "steps/python/wheel_request.h"
-#include "steps/system/build_system.h"
+#include "steps/python/project.h"
+#include "steps/system/libraries.h"
 
 namespace ww::python {
+
+// The settings of one wheel's build, as plain values. plan/build_description.h writes down what they are made
+// from.
+struct WheelRequest {
+  Project project;
+  image::Python python;
+  recipe::Variables variables;
+  recipe::Build build;
+  recipe::Repair repair;
+  recipe::Test test;
+  std::string date;                  // for a nightly version
+  wheel::NightlyProjects nightlies;  // of the whole run
+  bool builds_rust = false;
+  std::string owner;  // the requirement that it is built for; empty for the recipe's own wheel
+};
 
 class WheelBuildPlan {
  public:

@@ -1,11 +1,12 @@
-#include "steps/python/wheel_repair.h"
-
+// Plans the steps that make a freshly built wheel portable: the nightly stamp, the project's own tool and the
+// repair.
 #include <fmt/core.h>
 
 #include "steps/builder/script_steps.h"
 #include "steps/image/conda/part.h"
 #include "steps/python/embedded.h"
 #include "steps/python/repair_step.h"
+#include "steps/python/wheels.h"
 #include "steps/requirements/package_set.h"
 #include "steps/source/source.h"
 

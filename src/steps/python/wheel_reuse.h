@@ -2,6 +2,9 @@
 // that.
 #pragma once
 
+#include <set>
+
+#include "core/store/store.h"
 #include "steps/python/wheel_build.h"
 
 namespace ww::python {
@@ -28,5 +31,9 @@ StepId plan_need_for_build(const WheelBuildPlan& build, const EarlierWheels& ear
 // A step whose output is the first of `earlier` that serves the request's Python, or else `own`, which is
 // what the repair made of `own_build`.
 StepId plan_choice(const WheelBuildPlan& build, const EarlierWheels& earlier, StepId own, StepId own_build);
+
+// The metadata of a wheel that an installer acts on, in a form that does not depend on the backend's version.
+// Such as "the requirement packaging<25,>=21.3" and "the entry point [console_scripts] demo=demo:main".
+std::set<std::string> installed_metadata(const store::Blob& wheel, const store::Store& store);
 
 }  // namespace ww::python

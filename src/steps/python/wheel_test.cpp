@@ -1,8 +1,5 @@
-#include "steps/python/wheel_test.h"
-
+// Plans the step that installs a repaired wheel and runs the recipe's test on it.
 #include <fmt/core.h>
-
-#include <algorithm>
 
 #include "core/base/text.h"
 #include "exec/script/debugging.h"
@@ -11,7 +8,8 @@
 #include "steps/image/conda/part.h"
 #include "steps/python/embedded.h"
 #include "steps/python/repair_step.h"
-#include "steps/requirements/markers.h"
+#include "steps/python/wheels.h"
+#include "steps/requirements/index.h"
 #include "steps/requirements/package_set.h"
 
 namespace ww::python {

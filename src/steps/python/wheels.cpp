@@ -1,8 +1,6 @@
 #include "steps/python/wheels.h"
 
 #include "exec/script/step.h"
-#include "steps/python/wheel_repair.h"
-#include "steps/python/wheel_test.h"
 
 namespace ww::python {
 

@@ -1,6 +1,7 @@
 // The steps that build, repair and test one wheel.
 #pragma once
 
+#include "steps/python/wheel_build.h"
 #include "steps/python/wheel_reuse.h"
 
 namespace ww::python {
@@ -29,5 +30,11 @@ class WheelPlan {
   WheelBuildPlan build_;
   PlannedWheel wheel_;
 };
+
+// Returns the step whose output holds the repaired wheel. `built` is the step that `build` planned.
+StepId plan_repair(const WheelBuildPlan& build, StepId built);
+
+// Returns the step that installs and tests `wheel`, or nothing if the recipe skips the test.
+std::optional<StepId> plan_test(WheelBuildPlan& build, StepId wheel);
 
 }  // namespace ww::python

@@ -8,7 +8,7 @@
 #include "formats/archive/tarball.h"
 #include "formats/packaging/wheel_name.h"
 #include "formats/wheel/output.h"
-#include "steps/python/debug_archive.h"
+#include "steps/python/repair_step.h"
 #include "steps/python/wheel_reuse.h"
 #include "steps/release/own_files.h"
 

@@ -1,9 +1,13 @@
 // Plans the gate on tests: which wheels are delivered, and whether a recipe's set is published.
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "steps/python/wheels.h"
 #include "steps/release/deliver.h"
 #include "steps/release/publish.h"
+#include "steps/requirements/install_target.h"
 
 namespace ww::release {
 
@@ -30,5 +34,19 @@ StepId plan_sdist_delivery(planner::Planner& planner, const std::string& name, S
 // `local_commit` is called once the snapshots are taken.
 void plan_publishing(const builder::Builder& builder, requirements::WheelSupply& supply,
                      const Candidate& candidate, std::function<std::string()> local_commit);
+
+// The recipe's `notify`: a script that runs after a run in which the recipe broke or was fixed.
+
+struct Notification {
+  std::string change;  // "broke", "changed" or "fixed"
+  std::string summary;
+  std::string report_json;
+};
+
+inline const std::string notify_step = "notify";
+
+// Without a notification it plans only the script's requirements, so that they are locked and fetched.
+void plan_notifying(const builder::Builder& builder, requirements::WheelSupply& supply,
+                    const std::optional<Notification>& notification);
 
 }  // namespace ww::release

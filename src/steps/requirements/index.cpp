@@ -8,7 +8,9 @@
 #include "exec/planner/pinned_files.h"
 #include "exec/planner/trees.h"
 #include "exec/sandbox/certificates.h"
+#include "formats/packaging/requirement.h"
 #include "model/lock/entries.h"
+#include "steps/requirements/embedded.h"
 
 namespace ww::requirements {
 namespace {
@@ -56,6 +58,38 @@ std::vector<PinnedFile> download_with_pip(const planner::Services& services,
 }
 
 }  // namespace
+
+std::vector<std::vector<std::string>> run_pip_helper(const std::string& name,
+                                                     const engine::StepContext& context,
+                                                     const TempFolder& work,
+                                                     const std::vector<std::string>& arguments,
+                                                     Environment variables) {
+  // Isolated, Python adds a folder that it is told to run to its path, but not a script's.
+  const fs::path program = make_folders(work / "program");
+  write_file(program / "__main__.py", embedded_files().at(name));
+  for (const char* module : {"index_files.py", "pip_access.py", "resolving.py"})
+    write_file(program / module, embedded_files().at(module));
+  const fs::path python = context.store.checkout(context.inputs.at(host_python_input)) / "bin/python3";
+  std::vector<std::string> argv{python, "-I", "-B", "-u", program, work.path()};
+  append(argv, arguments);
+  variables["TMPDIR"] = make_folders(work / "tmp");
+  variables.merge(host_environment());
+
+  const ProcessResult process =
+      run_process({.argv = argv, .env = variables, .output = context.log, .cancel = &context.cancel});
+  context.cancel.check();
+  if (!process.succeeded()) {
+    // "kind", "message", "hint", on a line each.
+    const std::vector<std::string> lines = split_lines(read_file_if_present(work / "failure").value_or(""));
+    if (lines.size() < 3)
+      throw Error(Fault::surroundings, fmt::format("pip ended with status {}", process.exit_code),
+                  "see the step's log");
+    throw Error(lines[0] == "unreachable" ? Fault::unreachable : Fault::step, lines[1], lines[2]);
+  }
+  std::vector<std::vector<std::string>> rows;
+  for (const std::string& line : split_lines(read_file(work / "listing"))) rows.push_back(split(line, '\t'));
+  return rows;
+}
 
 downloads::PackageIndex users_index(const planner::Services& services) {
   const auto list = [&services](const engine::StepContext& context, const std::string& project) {
@@ -123,6 +157,28 @@ engine::OperationPtr fetch_packages_operation(const planner::Services& services,
                                               std::vector<PinnedFile> files) {
   return planner::fetch_pinned_operation(services, "fetch packages", std::move(files),
                                          std::bind_front(download_with_pip, std::cref(services)));
+}
+
+bool marker_holds(const InstallTarget& target, const std::string& requirement) {
+  const std::string marker = packaging::Requirement(requirement).marker;
+  if (marker.empty()) return true;
+  const image::Python& python = target.python;
+  const std::vector<std::string> arguments{"marker",
+                                           fmt::format("--python=3.{}", python.minor),
+                                           "--abi=" + python.abi(),
+                                           "--release=" + python.release,
+                                           "--machine=" + target.builder.image.platform().architecture,
+                                           "--marker=" + marker};
+  const auto judge = [arguments](const engine::StepContext& context) {
+    const auto rows = run_pip_helper("index_client.py", context, context.store.temp_folder(), arguments);
+    return planner::answer(context.store, {.facts = {{"holds", rows.at(0).at(0)}}});
+  };
+  planner::Planner& planner = target.builder.planner;
+  const lock::Entry found = planner.ask(
+      {.info = target.info("judge marker", "judge " + marker),
+       .operation = engine::make_operation("judge marker", {{"question", join(arguments, "\n")}}, judge),
+       .inputs = {{host_python_input, target.builder.image.host_python(python)}}});
+  return found.facts.at("holds") == "True";
 }
 
 }  // namespace ww::requirements

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <set>
+
+#include "core/base/process.h"
 #include "core/engine/operation.h"
 #include "exec/downloads/world.h"
 #include "exec/planner/services.h"
@@ -10,9 +12,21 @@
 #include "formats/packaging/platform.h"
 #include "formats/packaging/version.h"
 #include "model/lock/lock.h"
-#include "steps/requirements/pip_helper.h"
+#include "steps/requirements/install_target.h"
 
 namespace ww::requirements {
+
+// The input of each operation that runs a program of helpers/ with pip: a Python with pip that runs on the
+// host.
+inline const std::string host_python_input = downloads::pip_input;
+
+// Runs such a program. It gets `work` as its first argument, and `variables` over the host's. Returns the
+// rows of the listing that it leaves there, and throws the failure that it describes.
+std::vector<std::vector<std::string>> run_pip_helper(const std::string& name,
+                                                     const engine::StepContext& context,
+                                                     const TempFolder& work,
+                                                     const std::vector<std::string>& arguments,
+                                                     Environment variables = {});
 
 struct WheelQuery {
   packaging::Interpreter python;
@@ -38,5 +52,12 @@ engine::OperationPtr fetch_packages_operation(const planner::Services& services,
 
 // For pip and uv in a step with `network: pinned`.
 downloads::PackageIndex users_index(const planner::Services& services);
+
+// Whether a requirement's marker holds for a target, as pip judges it.
+//
+// This is for requirements that must be acted on before pip resolves: a place to build, or the project's
+// extras.
+// It is true for a requirement without a marker. Throws planner::Unanswered until pip has judged it.
+bool marker_holds(const InstallTarget& target, const std::string& requirement);
 
 }  // namespace ww::requirements

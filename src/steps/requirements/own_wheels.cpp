@@ -6,7 +6,7 @@
 #include "formats/packaging/requirement.h"
 #include "formats/packaging/wheel_name.h"
 #include "formats/wheel/wheel_file.h"
-#include "steps/requirements/markers.h"
+#include "steps/requirements/index.h"
 
 namespace ww::requirements {
 namespace {

@@ -2,15 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
-#include "steps/builder/pythons.h"
+#include "steps/builder/builder.h"
 #include "steps/builder/script_steps.h"
 #include "steps/requirements/embedded.h"
-#include "steps/requirements/file_lines.h"
 #include "steps/requirements/index.h"
+#include "steps/requirements/requirement_files.h"
 
 namespace ww::requirements {
 namespace {

@@ -32,6 +32,9 @@ struct FileContents {
   engine::Findings warnings;
 };
 
+// The file's name, as a message shows it.
+std::string shown_name(const recipe::RequirementFile& file);
+
 // Throws planner::Unanswered until all the files have been read.
 FileContents read_requirement_files(const InstallTarget& target, const RequirementFiles& files);
 

@@ -5,17 +5,26 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/host.h"
+#include "core/base/text.h"
 #include "exec/planner/pinned_files.h"
 #include "exec/planner/trees.h"
 #include "formats/archive/unpack.h"
-#include "steps/rust/cargo_lock.h"
-#include "steps/rust/host_cargo.h"
+#include "formats/packaging/requirement.h"
+#include "steps/rust/cargo.h"
 #include "steps/rust/unlocked.h"
 
 namespace ww::rust {
 namespace {
 
 using lock::PinnedFile;
+
+// Where cargo looks for settings, from any folder of the source.
+const std::string cargo_settings_folder = "/build/.cargo";
+
+// The fact that list_crates() has, from unlocked_requirements(), where no Cargo.lock says which crates are
+// needed.
+const std::string unlocked_fact = "unlocked";
 
 // An empty project in which cargo downloads. cargo never sees the source, whose settings could name programs.
 class ScratchProject {
@@ -69,6 +78,8 @@ class ScratchProject {
   fs::path project_;
 };
 
+// For the crates that neither the cache nor the user's mirrors have. It runs the cargo of the input "tools"
+// if there is one, or the host's. It also takes the input "source".
 void download_with_cargo(const std::vector<PinnedFile>& pinned, const engine::StepContext& context,
                          const std::vector<PinnedFile>& missing) {
   const TempFolder work = context.store.temp_folder();
@@ -94,6 +105,7 @@ void download_with_cargo(const std::vector<PinnedFile>& pinned, const engine::St
   }
 }
 
+// The query that answers with the crates that the input "source" needs from the default registry.
 engine::Result list_crates(const engine::StepContext& context) {
   std::map<std::string, PinnedFile> by_file;
   for (const CargoLock& lock : read_cargo_locks(context.input("source"), context.store)) {
@@ -106,6 +118,7 @@ engine::Result list_crates(const engine::StepContext& context) {
   return planner::answer(context.store, entry);
 }
 
+// Turns the input "crates" into a tree for cargo_settings_folder, with which cargo needs no registry.
 engine::Result vendor_crates(const planner::Services& services, const engine::StepContext& context) {
   const store::Store& store = context.store;
   const store::Tree crates = context.input("crates");
@@ -126,20 +139,68 @@ engine::Result vendor_crates(const planner::Services& services, const engine::St
   return {.output = store.put_tree(tree)};
 }
 
+using Inputs = std::map<std::string, StepId>;
+
+// Cargo.lock decides them, but mirrors hold only what the recipe's lock names.
+lock::PinnedFiles pin_crates(const builder::Builder& builder, const Inputs& for_cargo, const lock::Key& key) {
+  const std::string name = key.name();
+  planner::Planner& planner = builder.planner;
+  const auto listed = planner.ask({.info = planner.info("", "list " + name, "list " + name),
+                                   .operation = engine::make_operation("list crates", {}, list_crates),
+                                   .inputs = {{"source", for_cargo.at("source")}},
+                                   .is_quick = true});
+  // A build with a network can ask for itself.
+  const bool needs_none = builder.variant.build.options.network >= recipe::Network::pinned;
+  if (listed.facts.contains(unlocked_fact) && !needs_none) {
+    const auto resolve = [&] {
+      return engine::Step{.info = planner.info("", "resolve " + name, "resolve " + name),
+                          .operation = resolve_crates_operation(planner.services()),
+                          .inputs = for_cargo};
+    };
+    return planner.pin<lock::PinnedFiles>({.key = key,
+                                           .asked = {"Cargo.toml " + listed.facts.at(unlocked_fact)},
+                                           .make_query = resolve,
+                                           .is_shared = true});
+  }
+  if (listed.files.empty()) return {};
+  Hasher all;
+  for (const lock::PinnedFile& crate : listed.files) all.update(crate.sha256.hex());
+  return planner.pin<lock::PinnedFiles>({.key = key,
+                                         .asked = {"Cargo.lock " + all.finish().short_hex()},
+                                         .preset = [&] { return listed; },
+                                         .is_shared = true});
+}
+
 }  // namespace
 
-engine::OperationPtr list_crates_operation() {
-  return engine::make_operation("list crates", {}, list_crates);
-}
+void offer_crates(const builder::Builder& builder, const std::string& owner,
+                  const source::PlannedSource& source, script::ScriptStep& step) try {
+  // Or cargo would try for a while, and then blame the network.
+  planner::Planner& planner = builder.planner;
+  if (planner.network_for(builder.variant.build.options.network) < recipe::Network::pinned)
+    step.spec.env["CARGO_NET_OFFLINE"] = "true";
+  const lock::Key key{.kind = lock::Kind::crates, .owner = join_names({builder.variant.label, owner}, " ")};
+  Inputs for_cargo{{"source", source.tree}};
+  if (builder.image.machine() == host_architecture() && step.step.inputs.contains("tools"))
+    for_cargo["tools"] = step.step.inputs.at("tools");
+  const auto pinned = pin_crates(builder, for_cargo, key);
+  if (pinned.files.empty()) return;
 
-engine::OperationPtr fetch_crates_operation(const planner::Services& services,
-                                            const std::vector<PinnedFile>& crates) {
-  return planner::fetch_pinned_operation(services, "fetch crates", crates,
-                                         std::bind_front(download_with_cargo, crates));
-}
-
-engine::OperationPtr vendor_crates_operation(const planner::Services& services) {
-  return engine::make_operation("vendor crates", {}, std::bind_front(vendor_crates, std::cref(services)));
+  const StepId fetched = planner.add(
+      {.info = builder.shared_info(join_names({"fetch", owner, "crates"}), "fetch crates"),
+       .operation = planner::fetch_pinned_operation(planner.services(), "fetch crates", pinned.files,
+                                                    std::bind_front(download_with_cargo, pinned.files)),
+       .inputs = for_cargo});
+  const auto vendor = std::bind_front(vendor_crates, std::cref(planner.services()));
+  const StepId crates =
+      planner.add({.info = builder.shared_info(join_names({"unpack", owner, "crates"}), "unpack crates"),
+                   .operation = engine::make_operation("vendor crates", {}, vendor),
+                   .inputs = {{"crates", fetched}}});
+  step.mount("crates", crates, cargo_settings_folder);
+  // cargo looks for its settings in the folders above the source.
+  if (builder.variant.source_is_at_project) step.mount("crates", crates, "/.cargo");
+} catch (const planner::Unanswered& unanswered) {
+  step.step.after.push_back(unanswered.query);
 }
 
 }  // namespace ww::rust

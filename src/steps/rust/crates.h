@@ -2,26 +2,13 @@
 // own registry, proxy and credential settings apply. No crate's code runs outside the sandbox.
 #pragma once
 
-#include "core/engine/operation.h"
-#include "exec/planner/services.h"
-#include "model/lock/lock.h"
+#include "steps/source/source.h"
 
 namespace ww::rust {
 
-// Where cargo looks for settings, from any folder of the source.
-inline const std::string cargo_settings_folder = "/build/.cargo";
-
-// The query that answers with the crates that the input "source" needs from the default registry. Where no
-// Cargo.lock says which, it has this fact, from unlocked_requirements().
-inline const std::string unlocked_fact = "unlocked";
-engine::OperationPtr list_crates_operation();
-
-// Its output holds the files by name. They come from the cache, the user's mirrors, or else cargo: that of
-// the input "tools" if there is one, or the host's. It also takes the input "source".
-engine::OperationPtr fetch_crates_operation(const planner::Services& services,
-                                            const std::vector<lock::PinnedFile>& crates);
-
-// Turns the input "crates" into a tree for cargo_settings_folder, with which cargo needs no registry.
-engine::OperationPtr vendor_crates_operation(const planner::Services& services);
+// Lets cargo, in `step`, find the project's pinned crates with no network. `step` must have its tools.
+// `owner` is the requirement that the source is of, if it is not the recipe's own.
+void offer_crates(const builder::Builder& builder, const std::string& owner,
+                  const source::PlannedSource& source, script::ScriptStep& step);
 
 }  // namespace ww::rust

@@ -2,7 +2,10 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "core/base/text.h"
+#include "formats/packaging/requirement.h"
 #include "formats/packaging/toml.h"
 
 namespace ww::rust {
@@ -18,6 +21,15 @@ std::string channel_of(const std::string& text) try {
 }
 
 }  // namespace
+
+bool builds_rust(const recipe::Variant& variant, const std::vector<std::string>& build_requirements) {
+  const auto is_rust_backend = [](const std::string& requirement) {
+    const std::string name = packaging::Requirement(requirement).project;
+    return name == "maturin" || name == "setuptools-rust";
+  };
+  return variant.build.rust.value_or(recipe::names_package(variant.tools, "rust") ||
+                                     std::ranges::any_of(build_requirements, is_rust_backend));
+}
 
 std::string toolchain_channel(const store::Tree& source, const std::string& subdir,
                               const store::Store& store) {

@@ -7,6 +7,9 @@
 
 namespace ww::rust {
 
+// Whether a wheel's build compiles Rust.
+bool builds_rust(const recipe::Variant& variant, const std::vector<std::string>& build_requirements);
+
 // What the nearest rust-toolchain or rust-toolchain.toml at or above `subdir` names, such as "1.88.0" or
 // "stable". Empty if there is none.
 std::string toolchain_channel(const store::Tree& source, const std::string& subdir,

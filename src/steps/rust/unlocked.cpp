@@ -8,8 +8,7 @@
 #include "exec/planner/pinned_files.h"
 #include "exec/planner/trees.h"
 #include "formats/packaging/toml.h"
-#include "steps/rust/cargo_lock.h"
-#include "steps/rust/host_cargo.h"
+#include "steps/rust/cargo.h"
 
 namespace ww::rust {
 namespace {

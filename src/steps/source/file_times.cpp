@@ -7,10 +7,26 @@
 
 #include "core/base/text.h"
 #include "steps/source/patterns.h"
-#include "steps/source/scripts.h"
 
 namespace ww::source {
 namespace {
+
+bool is_documentation_or_test(std::string_view path) {
+  for (const std::string& folder : split(parent_of(path), '/')) {
+    if (folder == "doc" || folder == "docs" || folder == "test" || folder == "tests") return true;
+  }
+  return false;
+}
+
+// Whether a file of a source may be a script that its build runs.
+bool is_script(std::string_view path, const store::TreeEntry& entry) {
+  constexpr std::uint64_t largest = 1U << 20U;
+  if (!entry.is_file() || entry.blob.size > largest) return false;
+  const bool is_program = entry.kind == store::TreeEntry::Kind::executable && !is_named(path, {"*.*"});
+  return (is_program || is_named(path, {"*.py", "*.sh", "*.cmake", "*.mk", "meson.build", "CMakeLists.txt",
+                                        "Makefile", "build.rs"})) &&
+         !is_documentation_or_test(path);
+}
 
 // For each product, what it is made from.
 using Rules = std::map<std::string, std::set<std::string>>;

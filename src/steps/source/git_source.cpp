@@ -13,10 +13,10 @@
 #include "net/git/remote.h"
 #include "net/git/repository.h"
 #include "net/http/url.h"
-#include "steps/source/download.h"
 #include "steps/source/file_times.h"
 #include "steps/source/history.h"
 #include "steps/source/patterns.h"
+#include "steps/source/remote_source.h"
 
 namespace ww::source {
 namespace {

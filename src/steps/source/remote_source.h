@@ -1,9 +1,12 @@
-// The steps that turn a `url` source, and `files`, into trees.
+// The steps that turn a `url` source, and `files`, into trees, and the operations that unpack any source,
+// leave files out and patch it.
 //
 // Each download is recorded among the files of a lock entry, which is how `mirrors export` finds it.
 #pragma once
 
+#include "exec/planner/pinned_files.h"
 #include "exec/planner/planner.h"
+#include "net/fetch/fetcher.h"
 
 namespace ww::source {
 
@@ -43,5 +46,18 @@ StepId plan_unpack(planner::Planner& planner, const std::string& label, StepId a
 // A step whose output holds each download under its file name, as Bazel's --distdir wants them.
 StepId plan_files(planner::Planner& planner, const std::string& owner,
                   const std::vector<recipe::Download>& downloads);
+
+enum class Matches : std::uint8_t { stay, go };
+// Its output is its one input, with only the paths that match or without them (see source/patterns.h).
+engine::OperationPtr filter_operation(const std::vector<std::string>& patterns, Matches matches);
+
+// The input of plan_unpack(): a tree with one file.
+inline const std::string archive_input = "archive";
+
+// The archive's contents without a sole top folder, or the file itself if it is no archive.
+store::Tree unpack_input(const planner::Services& services, const engine::StepContext& context);
+engine::Result unpacked_source(const store::Tree& tree, const store::Store& store);
+
+engine::OperationPtr patch_operation(const std::vector<recipe::Patch>& patches);
 
 }  // namespace ww::source

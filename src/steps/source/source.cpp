@@ -9,11 +9,11 @@
 #include "formats/packaging/requirement.h"
 #include "steps/image/conda/part.h"
 #include "steps/requirements/package_set.h"
-#include "steps/source/download.h"
 #include "steps/source/embedded.h"
 #include "steps/source/file_times.h"
 #include "steps/source/git_source.h"
 #include "steps/source/history.h"
+#include "steps/source/remote_source.h"
 
 namespace ww::source {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "exec/script/debugging.h"

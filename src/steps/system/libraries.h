@@ -4,6 +4,7 @@
 
 #include "formats/wheel/library_view.h"
 #include "steps/builder/builder.h"
+#include "steps/requirements/install_target.h"
 #include "steps/source/remote_source.h"
 #include "steps/source/source.h"
 
@@ -53,6 +54,18 @@ class Libraries {
   image::ReadyBuilt ready_built_;
   std::optional<StepId> packages_;  // all that are ready-built
   std::optional<StepId> all_;
+};
+
+// The system in which a matrix record builds: a builder, its native libraries, and the supply of its
+// requirements.
+struct BuildSystem {
+  builder::Builder builder;
+  const Libraries& libraries;
+  requirements::WheelSupply& supply;
+
+  requirements::InstallTarget install_target(const image::Python& python) const {
+    return {builder, supply, python};
+  }
 };
 
 }  // namespace ww::system

@@ -2,11 +2,11 @@
 
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
-#include "steps/builder/pythons.h"
+#include "steps/builder/builder.h"
 #include "steps/builder/script_steps.h"
 #include "steps/requirements/package_set.h"
-#include "steps/source/download.h"
 #include "steps/source/history.h"
+#include "steps/source/remote_source.h"
 
 namespace ww::system {
 namespace {

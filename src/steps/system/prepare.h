@@ -2,7 +2,7 @@
 // sees.
 #pragma once
 
-#include "steps/system/build_system.h"
+#include "steps/system/libraries.h"
 
 namespace ww::system {
 

@@ -1,4 +1,4 @@
-#include "app/cli/parse.h"
+#include "app/cli/command.h"
 
 #include <doctest/doctest.h>
 

@@ -13,7 +13,7 @@
 #include "net/fetch/fetcher.h"
 #include "steps/plan/build_description.h"
 #include "steps/plan/make_plan.h"
-#include "steps/python/description.h"
+#include "steps/python/project.h"
 #include "steps/release/deliver.h"
 
 namespace ww::plan {

@@ -1,4 +1,4 @@
-#include "steps/python/description.h"
+#include "steps/python/project.h"
 #include "support/errors.h"
 
 namespace ww::python {

@@ -5,7 +5,6 @@
 #include "core/base/folder.h"
 #include "core/base/text.h"
 #include "reporting/report/formats.h"
-#include "reporting/report/junit_reader.h"
 #include "reporting/report/test_cases.h"
 
 namespace ww::report {

@@ -10,8 +10,6 @@
 #include "reporting/report/find_cause.h"
 #include "reporting/report/folder.h"
 #include "reporting/report/formats.h"
-#include "reporting/report/json.h"
-#include "reporting/report/recap.h"
 #include "reporting/report/summary.h"
 #include "support/errors.h"
 

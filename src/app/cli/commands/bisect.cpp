@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "app/cli/last_invocation.h"
 #include "app/cli/options.h"
+#include "app/cli/past_runs.h"
 #include "app/cli/request.h"
 #include "app/run/recipes.h"
 #include "core/base/signals.h"

@@ -1,7 +1,6 @@
 // `wheelworks build`: runs the steps of recipes, and reports on them.
 #include <fmt/core.h>
 
-#include "app/cli/last_invocation.h"
 #include "app/cli/options.h"
 #include "app/cli/past_runs.h"
 #include "app/cli/request.h"

@@ -5,7 +5,7 @@
 #include "app/cli/request.h"
 #include "reporting/diagnose/diagnoser.h"
 #include "reporting/diagnose/printable.h"
-#include "reporting/report/json.h"
+#include "reporting/report/formats.h"
 
 namespace ww::cli {
 namespace {

@@ -1,7 +1,7 @@
 // `wheelworks fetch`: brings every input into the cache.
 #include "app/cli/options.h"
 #include "app/cli/request.h"
-#include "app/run/downloads.h"
+#include "app/run/pinned_inputs.h"
 #include "app/run/supervise.h"
 
 namespace ww::cli {

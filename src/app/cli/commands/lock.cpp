@@ -1,7 +1,7 @@
 // `wheelworks lock`: pins every input, and drops the pins that are no longer used.
 #include "app/cli/options.h"
 #include "app/cli/request.h"
-#include "app/run/downloads.h"
+#include "app/run/pinned_inputs.h"
 #include "app/run/supervise.h"
 
 namespace ww::cli {

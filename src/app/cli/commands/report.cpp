@@ -12,8 +12,7 @@
 #include "core/base/text.h"
 #include "reporting/diagnose/printable.h"
 #include "reporting/report/folder.h"
-#include "reporting/report/json.h"
-#include "reporting/report/recap.h"
+#include "reporting/report/formats.h"
 #include "reporting/report/summary.h"
 #include "reporting/report/test_cases.h"
 

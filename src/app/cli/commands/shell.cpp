@@ -1,5 +1,4 @@
 // `wheelworks shell`: opens a shell in a step's sandbox.
-#include "app/cli/last_invocation.h"
 #include "app/cli/options.h"
 #include "app/cli/past_runs.h"
 #include "app/cli/request.h"

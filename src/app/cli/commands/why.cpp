@@ -1,6 +1,6 @@
 // `wheelworks why`: names the input that made a step run again.
-#include "app/cli/last_invocation.h"
 #include "app/cli/options.h"
+#include "app/cli/past_runs.h"
 #include "app/cli/request.h"
 #include "app/run/workload.h"
 #include "core/engine/explain.h"

@@ -6,7 +6,6 @@
 #include "steps/image/conda/assemble.h"
 #include "steps/image/conda/cross.h"
 #include "steps/image/conda/install.h"
-#include "steps/image/conda/tool_wrappers.h"
 #include "steps/image/embedded.h"
 
 namespace ww::image {
@@ -23,7 +22,7 @@ bool is_runtime_library(const std::string& path) {
 
 bool wanted_of_toolchain(const std::string& /*package*/, const std::string& path) {
   if (is_runtime_library(path)) return true;
-  // The toolchain's shared C++ library is newer than any policy allows: see cxx_runtime.h.
+  // The toolchain's shared C++ library is newer than any policy allows: see cxx_runtime.cpp.
   return !is_for_linking(path) &&
          !matches_any(path, {"lib/gcc/*/libstdc++.so*", "lib/gcc/*/libgcc_s.so*", "lib/gcc/*/lib*san.a",
                              "lib/gcc/*/plugin/*", "*/install-tools/*", "*/cc1obj*", "*libcc1.*",

@@ -1,12 +1,25 @@
 // The trees of an assembled image, each made from a tree of package files. docs/images.md has the layout.
 #pragma once
 
+#include "formats/elf/linking.h"
 #include "formats/packaging/platform.h"
 #include "steps/image/assembly_context.h"
-#include "steps/image/conda/cxx_runtime.h"
 #include "steps/image/conda/part.h"
 
 namespace ww::image {
+
+// The system that a toolchain compiles for.
+struct TargetSystem {
+  Digest root;
+  std::string architecture;
+  bool is_cross = false;
+  elf::Names symbol_versions;  // that its policy allows
+};
+
+// Has C++ link against the system's runtime, as cxx_runtime.cpp explains.
+// `compiler` is the folder of gcc's own libraries in `toolchain`. Does nothing if either side lacks C++.
+void share_cxx_runtime(const AssemblyContext& assembly, const TargetSystem& system, const fs::path& compiler,
+                       store::Tree& toolchain);
 
 // glibc with its headers, the libraries that the policy allows, and the shell tools. `host_system` is empty
 // unless those are for another architecture than the rest.

@@ -5,8 +5,8 @@
 #include "core/base/error.h"
 #include "core/base/host.h"
 #include "core/base/text.h"
+#include "steps/image/conda/install.h"
 #include "steps/image/conda/part.h"
-#include "steps/image/conda/tool_wrappers.h"
 #include "steps/image/embedded.h"
 
 namespace ww::image {

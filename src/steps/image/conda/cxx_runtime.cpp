@@ -1,9 +1,14 @@
-#include "steps/image/conda/cxx_runtime.h"
-
+// Makes C++ link as it does in the official images: against the system's libstdc++.so.6 for all that the
+// policy allows, and against an archive of the compiler's own runtime only for what is newer.
+//
+// A whole private runtime in each library would need no more of the system, but correct programs crash on it:
+// a stream that is made in one library and given a locale in another frees a pointer that was never
+// allocated.
 #include <fmt/core.h>
 
 #include "core/base/text.h"
 #include "formats/elf/strip.h"
+#include "steps/image/conda/assemble.h"
 #include "steps/image/conda/part.h"
 #include "steps/image/embedded.h"
 

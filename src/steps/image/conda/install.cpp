@@ -15,6 +15,7 @@
 #include "formats/wheel/package_notes.h"
 #include "steps/image/conda/package.h"
 #include "steps/image/conda/part.h"
+#include "steps/image/embedded.h"
 
 namespace ww::image {
 namespace {
@@ -235,6 +236,18 @@ store::Tree install_packages(const AssemblyContext& assembly, const store::Tree&
     if (!note.files.empty()) wheel::add_note(tree, note, assembly.store);
   }
   return tree;
+}
+
+store::TreeEntry embedded_script(const std::string& name, const store::Store& store) {
+  return store.put_entry(embedded_files().at(name), true);
+}
+
+void wrap_program(store::Tree& tools, const std::string& program, const std::string& script,
+                  const store::Store& store) {
+  const store::TreeEntry* real = tools.find("bin/" + program);
+  if (real == nullptr) return;
+  tools.add(wrapped_programs + '/' + program, store::TreeEntry(*real));
+  tools.add("bin/" + program, embedded_script(script, store));
 }
 
 }  // namespace ww::image

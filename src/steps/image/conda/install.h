@@ -1,6 +1,7 @@
 // Installing a set of conda packages, as an operation on trees.
 #pragma once
 
+#include "core/store/store.h"
 #include "steps/image/assembly_context.h"
 
 namespace ww::image {
@@ -30,5 +31,17 @@ std::string real_place(const store::Tree& tree, const std::string& path);
 
 // A header, or a file by which a linker or build system would find a library.
 bool is_for_linking(const std::string& path);
+
+// Scripts that take the place of programs among an image's tools.
+
+// The folder of the tools to which such a program moves. It finds its libraries from there too.
+inline const std::string wrapped_programs = "libexec";
+
+// One of this folder's scripts, as an executable file.
+store::TreeEntry embedded_script(const std::string& name, const store::Store& store);
+
+// Puts `script` in place of bin/<program>, if the tools have that.
+void wrap_program(store::Tree& tools, const std::string& program, const std::string& script,
+                  const store::Store& store);
 
 }  // namespace ww::image

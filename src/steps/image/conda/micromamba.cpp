@@ -1,9 +1,10 @@
 #include "steps/image/conda/micromamba.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/base/error.h"
@@ -43,6 +44,43 @@ fs::path obtain_program(fetch::Fetcher& fetcher, const fetch::Observer& observer
   store::Tree tree;
   tree.add("micromamba", store::TreeEntry::file(fetched.blob, true));
   return fetcher.store().checkout(fetcher.store().put_tree(tree)) / "micromamba";
+}
+
+// Removes the stars that micromamba prints in place of a password or a token.
+std::string plain_address(std::string url) {
+  RE2::Replace(&url, "//[^/]*@", "//");
+  RE2::Replace(&url, R"(/t/\*+)", "");
+  RE2::Replace(&url, "/+$", "");
+  return url;
+}
+
+// The first channel of `micromamba info --json`, without its platform.
+std::string first_channel(const Json& info) {
+  const auto urls = info.value("channels", std::vector<std::string>());
+  return urls.empty() ? "" : plain_address(urls[0].substr(0, urls[0].rfind('/')));
+}
+
+// Whether the micromamba of that `info` reads environment_lock().
+bool reads_environment_locks(const Json& info) {
+  std::pair version{0, 0};
+  RE2::PartialMatch(info.value("libmamba version", ""), R"(^(\d+)\.(\d+))", &version.first, &version.second);
+  return version >= std::pair(2, 4);
+}
+
+// In mambajs's format, the only one that names a file by channel and not by URL, and so heeds the settings.
+std::string environment_lock(const std::string& platform, const std::vector<PinnedFile>& files) {
+  Json packages = Json::object();
+  for (const PinnedFile& file : files) {
+    const fs::path path = file.file;
+    const PackageName package = PackageName::of_file(file.file);
+    packages[path.filename().string()] = {
+        {"name", package.name},    {"version", package.version},
+        {"build", package.build},  {"subdir", path.parent_path().string()},
+        {"channel", channel_name}, {"hash", {{"sha256", file.sha256.hex()}}}};
+  }
+  return Json{{"lockVersion", "1.0.1"},        {"platform", platform}, {"channels", Json::array()},
+              {"channelInfo", Json::object()}, {"packages", packages}, {"pipPackages", Json::object()}}
+      .dump();
 }
 
 Json answer_of(const CapturedProcess& process) {
@@ -138,6 +176,19 @@ void drop_packages(const fs::path& cache) {
 
 }  // namespace
 
+ChannelSettings ChannelSettings::parse(nlohmann::json values) {
+  values.erase("log_history");
+  ChannelSettings settings{.identity = Digest::of(values.dump()),
+                           .chooses_certificates = values["ssl_verify"] != "<system>"};
+  for (const char* name : {"mirrored_channels", "custom_multichannels"}) {
+    for (const std::string place : values[name][channel_name]) {
+      settings.addresses.push_back(
+          plain_address(contains(place, "://") ? place : values.value("channel_alias", "") + '/' + place));
+    }
+  }
+  return settings;
+}
+
 Micromamba::Micromamba(fetch::Fetcher& fetcher, const fetch::Observer& observer, const Cancellation& cancel)
     : store_(fetcher.store()),
       cancel_(cancel),
@@ -151,9 +202,9 @@ Micromamba::Micromamba(fetch::Fetcher& fetcher, const fetch::Observer& observer,
   env_["CONDA_PKGS_DIRS"] = packages_;
   env_["CONDA_CHANNELS"] = channel_name;
 
-  std::vector<std::string> arguments = ChannelSettings::names();
-  arguments.insert(arguments.begin(), {"config", "list", "--json"});
-  channel_ = ChannelSettings::parse(answer_of(run(arguments)));
+  channel_ =
+      ChannelSettings::parse(answer_of(run({"config", "list", "--json", "channel_alias", "custom_channels",
+                                            "custom_multichannels", "mirrored_channels", "ssl_verify"})));
   // micromamba files an index under its channel's name, wherever that leads by now.
   if (read_file_if_present(area / "channel") != channel_.identity.hex()) {
     remove_tree(packages_ / "cache");

@@ -2,13 +2,30 @@
 // credential settings hold. It only solves and downloads: it never installs, so no package's script runs.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
+#include <string>
+#include <vector>
+
+#include "core/base/digest.h"
 #include "core/base/process.h"
 #include "model/lock/lock.h"
 #include "net/fetch/fetcher.h"
-#include "steps/image/conda/channel.h"
 #include "steps/image/conda/part.h"
 
 namespace ww::image {
+
+inline const std::string channel_name = "conda-forge";
+
+// Where the user's micromamba settings put conda-forge.
+struct ChannelSettings {
+  // Takes the output of `micromamba config list --json`.
+  static ChannelSettings parse(nlohmann::json values);
+
+  Digest identity;                     // differs when they lead elsewhere
+  std::vector<std::string> addresses;  // where they name several places; micromamba hides their logins
+  bool chooses_certificates = false;
+};
 
 // While one lives, no other does on the same cache.
 class Micromamba {

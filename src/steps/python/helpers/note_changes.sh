@@ -1,5 +1,5 @@
 #!/bin/bash
-# Sourced ahead of a build's `before`. See carried_files.h.
+# Sourced ahead of a build's `before`. See build_watch.h.
 
 # A source's files are dated in the past, so any write shows in the time. Bytecode is each Python's own.
 list_source() {
