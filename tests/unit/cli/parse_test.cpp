@@ -16,7 +16,7 @@ Arguments parse(const std::string& line) {
   const Command command{.name = "demo run",
                         .operands = {.name = "FILE", .most = -1},
                         .options = {{.name = "--jobs", .value_name = "N", .alias = "-j"},
-                                    {.name = "--arch", .value_name = "LIST", .repeatable = true},
+                                    {.name = "--arch", .value_name = "LIST"},
                                     {.name = "--limit", .value_name = "SIZE", .variable = "DEMO_LIMIT"},
                                     {.name = "--upgrade"}}};
   return parse_arguments(command, split("demo run " + line, ' ')).value();
