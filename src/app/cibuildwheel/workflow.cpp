@@ -51,6 +51,7 @@ std::string fill_in(std::string_view text, const Environment& known, recipe::Exp
 // `levels` are the workflow, the job and the step.
 Workflow settings_of(const std::string& file, const std::vector<const Node*>& levels,
                      recipe::ExpansionBudget& budget) {
+  static const RE2 for_linux("CIBW_.*");
   static const RE2 for_others(".*_(ANDROID|IOS|MACOS|PYODIDE|WINDOWS)");
   Workflow workflow{.file = file, .config_file = child(child(*levels.back(), "with"), "config-file").text};
   if (contains(workflow.config_file, "${{")) workflow.config_file.clear();
@@ -65,7 +66,7 @@ Workflow settings_of(const std::string& file, const std::vector<const Node*>& le
   for (const auto& [name, value] : all) {
     const bool is_known = !contains(value, "${{");
     if (is_known) workflow.variables[name] = value;
-    if (RE2::FullMatch(name, "CIBW_.*") && !RE2::FullMatch(name, for_others))
+    if (RE2::FullMatch(name, for_linux) && !RE2::FullMatch(name, for_others))
       (is_known ? workflow.settings : workflow.unresolved).push_back(name);
   }
   return workflow;

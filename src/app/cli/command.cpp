@@ -30,7 +30,8 @@ std::optional<Value> parsed(const Arguments& arguments, const std::string& name,
 
 std::optional<std::string> Arguments::value(const std::string& name) const {
   const std::vector<std::string> all = values(name);
-  return all.empty() ? std::nullopt : std::optional(all.back());
+  if (all.empty()) return std::nullopt;
+  return all.back();
 }
 
 std::vector<std::string> Arguments::values(const std::string& name) const {

@@ -26,14 +26,20 @@ void report(std::string_view verdict, std::string_view subject, std::string_view
 void check_space(const fs::path& cache) {
   const std::uint64_t free = fs::space(cache).available;
   const std::string finding = fmt::format("{}, {} free", cache.native(), format_size(free));
-  if (free >= enough_space) return report("ok", "cache", finding);
-  report("no", "cache", finding,
-         "an image takes about 2 GiB; run `wheelworks cache gc`, or move it with --cache-dir");
+  if (free >= enough_space) {
+    report("ok", "cache", finding);
+  } else {
+    report("no", "cache", finding,
+           "an image takes about 2 GiB; run `wheelworks cache gc`, or move it with --cache-dir");
+  }
 }
 
 void check_program(const std::string& name, std::string_view consequence) {
-  if (const std::optional<fs::path> path = find_program(name)) return report("ok", name, path->native());
-  report("no", name, fmt::format("not on PATH; {}", consequence));
+  if (const std::optional<fs::path> path = find_program(name)) {
+    report("ok", name, path->native());
+  } else {
+    report("no", name, fmt::format("not on PATH; {}", consequence));
+  }
 }
 
 // Reports on the trial, and returns whether it passed.
