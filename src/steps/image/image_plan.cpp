@@ -16,8 +16,6 @@
 namespace ww::image {
 namespace {
 
-using engine::StepContext;
-
 // It has the oldest glibc, so its Pythons run on any host.
 constexpr const char* host_image_name = "manylinux2014";
 
@@ -74,24 +72,6 @@ StepId ImagePlan::once(const std::string& name, const std::function<StepId()>& p
   return planned_[name] = step;
 }
 
-StepId ImagePlan::packages_of(const Part& part) {
-  const std::string& name = part.name;
-  const auto query = [&] {
-    return engine::Step{.info = info(name + "-resolve", "resolve " + name),
-                        .operation = solve_packages(planner_.services(), part)};
-  };
-  const auto preset = [&] { return presets_.find(part.asked()); };
-  const planner::Question question{
-      .key = definition_.lock_key(part), .asked = part.asked(), .make_query = query, .preset = preset};
-  return planner::step_or_placeholder(
-      [&] { return download(part, planner_.pin<lock::PinnedFiles>(question).files); });
-}
-
-StepId ImagePlan::download(const Part& part, const std::vector<lock::PinnedFile>& files) {
-  return planner_.add({.info = info(part.name + "-download", "download " + part.name),
-                       .operation = download_packages(planner_.services(), part, files)});
-}
-
 StepId ImagePlan::assemble(const std::string& name, const std::string& kind,
                            std::map<std::string, StepId> inputs, engine::Settings settings, MakeTree make) {
   return planner_.add(
@@ -125,8 +105,8 @@ void ImagePlan::add_tools(script::Runtime& runtime, std::vector<std::string> too
   const StepId step = once("tools " + specs, [&] {
     return assemble("tools", "image-tools", {{"packages", packages_of(part)}},
                     {{"tools", specs}, {"runs on", part.architecture}, {"target", part.target}},
-                    [part](const AssemblyContext& assembly, const StepContext& context) {
-                      return assemble_tools(assembly, part, context.input("packages"));
+                    [part](const AssemblyContext& assembly) {
+                      return assemble_tools(assembly, part, assembly.input("packages"));
                     });
   });
   runtime.layers.push_back({.name = "tools", .step = step, .target = paths::tools});
@@ -167,8 +147,8 @@ std::optional<StepId> ImagePlan::native_twin(const Python& python) {
 
 StepId ImagePlan::program(Role role) {
   const Part part = definition_.program_part(role);
-  const auto make = [part](const AssemblyContext& assembly, const StepContext& context) {
-    return assemble_program(assembly, part, context.input("packages"));
+  const auto make = [part](const AssemblyContext& assembly) {
+    return assemble_program(assembly, part, assembly.input("packages"));
   };
   return once(part.name, [&] {
     return assemble(part.name, "image-" + part.name, {{"packages", packages_of(part)}}, {}, make);

@@ -1,11 +1,12 @@
-#include "steps/python/wheel_repair.h"
-
+// Plans the steps that make a freshly built wheel portable: the nightly stamp, the project's own tool and the
+// repair.
 #include <fmt/core.h>
 
 #include "steps/builder/script_steps.h"
 #include "steps/image/conda/part.h"
 #include "steps/python/embedded.h"
 #include "steps/python/repair_step.h"
+#include "steps/python/wheels.h"
 #include "steps/requirements/package_set.h"
 #include "steps/source/source.h"
 
@@ -13,15 +14,6 @@ namespace ww::python {
 namespace {
 
 namespace paths = script::paths;
-
-StepId plan_stamp(const WheelBuildPlan& build, StepId wheel) {
-  const WheelRequest& request = build.request();
-  const builder::Builder& builder = build.builder();
-  return builder.planner.add({.info = build.info("stamp", "set nightly version"),
-                              .operation = stamp_operation(request.date, request.nightlies),
-                              .inputs = {{wheels_input, wheel}},
-                              .stamped_date = request.date});
-}
 
 StepId plan_repair_tool(const WheelBuildPlan& build, StepId built, StepId wheel) {
   const WheelRequest& request = build.request();
@@ -99,7 +91,13 @@ StepId plan_built_in_repair(const WheelBuildPlan& build, StepId built, StepId wh
 
 StepId plan_repair(const WheelBuildPlan& build, StepId built) {
   const WheelRequest& request = build.request();
-  StepId wheel = request.build.nightly ? plan_stamp(build, built) : built;
+  StepId wheel = built;
+  if (request.build.nightly) {
+    wheel = build.builder().planner.add({.info = build.info("stamp", "set nightly version"),
+                                         .operation = stamp_operation(request.date, request.nightlies),
+                                         .inputs = {{wheels_input, built}},
+                                         .stamped_date = request.date});
+  }
   const bool by_own_tool =
       !request.repair.run.empty() && request.repair.options.when.holds(request.variables);
   if (by_own_tool) wheel = plan_repair_tool(build, built, wheel);

@@ -2,15 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
-#include "steps/builder/pythons.h"
+#include "steps/builder/builder.h"
 #include "steps/builder/script_steps.h"
 #include "steps/requirements/embedded.h"
-#include "steps/requirements/file_lines.h"
 #include "steps/requirements/index.h"
+#include "steps/requirements/requirement_files.h"
 
 namespace ww::requirements {
 namespace {
@@ -71,7 +69,7 @@ PackageSet::PackageSet(InstallTarget target, PackageRequest request)
   if (request.requirements.empty() && request.files.requirements.size() == 1 && !listed.digests.empty() &&
       listed.hashes_required_at.empty())
     listed.hashes_required_at = shown_name(request.files.requirements.front());
-  std::ranges::copy(listed.requirements, std::back_inserter(request.requirements));
+  append(request.requirements, listed.requirements);
   request.constraint_lines.insert(request.constraint_lines.begin(), listed.constraints.begin(),
                                   listed.constraints.end());
   request.prereleases = request.prereleases || listed.prereleases;
@@ -135,8 +133,7 @@ engine::Step PackageSet::make_query(const PackageRequest& request, const OwnWhee
   }
   std::string action = fmt::format("resolve {} requirements", purpose_);
   // These words are a part of the step's name, which the history knows it by.
-  if (const std::size_t count = own.by_project.size(); count > 0)
-    action += fmt::format(" with {} own wheel{}", count, count == 1 ? "" : "s");
+  if (!own.by_project.empty()) action += " with " + count_of(own.by_project.size(), "own wheel");
   return index_step(target_.builder, target_.python, target_.info(action, action),
                     resolve_wheels_operation(target_.builder.planner.services(), query));
 }

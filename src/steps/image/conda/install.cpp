@@ -15,6 +15,7 @@
 #include "formats/wheel/package_notes.h"
 #include "steps/image/conda/package.h"
 #include "steps/image/conda/part.h"
+#include "steps/image/embedded.h"
 
 namespace ww::image {
 namespace {
@@ -147,7 +148,7 @@ void edit_files(const AssemblyContext& assembly, store::Tree& tree,
   for (const auto& [path, entry] : tree.entries()) {
     if (entry.is_file() && matches_any(path, patterns)) files.emplace_back(path, entry);
   }
-  parallel_for(files.size(), assembly.threads, [&](std::size_t index) {
+  parallel_for(files.size(), assembly.jobs, [&](std::size_t index) {
     assembly.cancel.check();
     store::Blob& blob = files[index].second.blob;
     const MappedFile file(assembly.store.verified_path(blob.digest));
@@ -213,21 +214,19 @@ store::Tree install_packages(const AssemblyContext& assembly, const store::Tree&
   std::vector<UnpackedPackage> unpacked(files.size());
   Doubtful doubtful(files.size());
   std::vector<wheel::PackageNote> notes(files.size());
-  parallel_for(files.size(), assembly.threads, [&](std::size_t index) {
-    const std::string name = PackageName::of_file(files[index].first).name;
+  parallel_for(files.size(), assembly.jobs, [&](std::size_t index) {
+    const std::string& file = files[index].first;
+    const Digest& digest = files[index].second.digest;
+    const std::string name = PackageName::of_file(file).name;
     const auto keep = [&](const std::string& path) {
       if (wanted(name, path)) return !is_never_read(path);
       if (!path.ends_with(".so") || fs::path(path).parent_path() != "lib") return false;
       doubtful[index].push_back(path);
       return true;
     };
-    unpacked[index] = with_context(files[index].first, [&] {
-      const fs::path file = assembly.store.verified_path(files[index].second.digest);
-      return unpack_package(file, prefix, keep, assembly.store, assembly.cancel);
-    });
-    notes[index] = note_on(unpacked[index], files[index].first, files[index].second.digest);
+    unpacked[index] = with_context(file, [&] { return unpack_package(assembly, digest, prefix, keep); });
+    notes[index] = note_on(unpacked[index], file, digest);
   });
-
   store::Tree tree = combine(unpacked, prefix, assembly.store);
   drop_unless_loaded(tree, doubtful, assembly.store);
   // Nothing is bundled from the root.
@@ -237,6 +236,18 @@ store::Tree install_packages(const AssemblyContext& assembly, const store::Tree&
     if (!note.files.empty()) wheel::add_note(tree, note, assembly.store);
   }
   return tree;
+}
+
+store::TreeEntry embedded_script(const std::string& name, const store::Store& store) {
+  return store.put_entry(embedded_files().at(name), true);
+}
+
+void wrap_program(store::Tree& tools, const std::string& program, const std::string& script,
+                  const store::Store& store) {
+  const store::TreeEntry* real = tools.find("bin/" + program);
+  if (real == nullptr) return;
+  tools.add(wrapped_programs + '/' + program, store::TreeEntry(*real));
+  tools.add("bin/" + program, embedded_script(script, store));
 }
 
 }  // namespace ww::image

@@ -1,9 +1,10 @@
 #include "steps/image/conda/micromamba.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/base/error.h"
@@ -25,27 +26,61 @@ constexpr const char* reach_hint =
     "check the network and micromamba's settings, or give --mirrors a folder made by `wheelworks mirrors "
     "export`";
 
-std::optional<Digest> release_digest(const std::string& architecture) {
-  if (architecture == "x86_64") {
-    return Digest::parse("366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3");
-  }
-  if (architecture == "aarch64")
-    return Digest::parse("9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7");
-  return std::nullopt;
-}
+const std::map<std::string, std::string> release_digests{
+    {"x86_64", "366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3"},
+    {"aarch64", "9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7"}};
 
 fs::path obtain_program(fetch::Fetcher& fetcher, const fetch::Observer& observer,
                         const Cancellation& cancel) {
   if (const std::optional<fs::path> found = find_program("micromamba")) return *found;
   const std::string file = "micromamba-" + conda_platform(host_architecture());
-  const std::optional<Digest> digest = release_digest(host_architecture());
-  if (!digest) throw Error(Fault::surroundings, "micromamba is not on PATH", "install it");
+  const auto known = release_digests.find(host_architecture());
+  if (known == release_digests.end())
+    throw Error(Fault::surroundings, "micromamba is not on PATH", "install it");
+  const std::optional<Digest> digest = Digest::parse(known->second);
   const fetch::Fetched fetched = with_context("micromamba is not on PATH", [&] {
     return fetcher.fetch({.file = file, .urls = {releases + file}, .digest = digest}, observer, cancel);
   });
   store::Tree tree;
   tree.add("micromamba", store::TreeEntry::file(fetched.blob, true));
   return fetcher.store().checkout(fetcher.store().put_tree(tree)) / "micromamba";
+}
+
+// Removes the stars that micromamba prints in place of a password or a token.
+std::string plain_address(std::string url) {
+  RE2::Replace(&url, "//[^/]*@", "//");
+  RE2::Replace(&url, R"(/t/\*+)", "");
+  RE2::Replace(&url, "/+$", "");
+  return url;
+}
+
+// The first channel of `micromamba info --json`, without its platform.
+std::string first_channel(const Json& info) {
+  const auto urls = info.value("channels", std::vector<std::string>());
+  return urls.empty() ? "" : plain_address(urls[0].substr(0, urls[0].rfind('/')));
+}
+
+// Whether the micromamba of that `info` reads environment_lock().
+bool reads_environment_locks(const Json& info) {
+  std::pair version{0, 0};
+  RE2::PartialMatch(info.value("libmamba version", ""), R"(^(\d+)\.(\d+))", &version.first, &version.second);
+  return version >= std::pair(2, 4);
+}
+
+// In mambajs's format, the only one that names a file by channel and not by URL, and so heeds the settings.
+std::string environment_lock(const std::string& platform, const std::vector<PinnedFile>& files) {
+  Json packages = Json::object();
+  for (const PinnedFile& file : files) {
+    const fs::path path = file.file;
+    const PackageName package = PackageName::of_file(file.file);
+    packages[path.filename().string()] = {
+        {"name", package.name},    {"version", package.version},
+        {"build", package.build},  {"subdir", path.parent_path().string()},
+        {"channel", channel_name}, {"hash", {{"sha256", file.sha256.hex()}}}};
+  }
+  return Json{{"lockVersion", "1.0.1"},        {"platform", platform}, {"channels", Json::array()},
+              {"channelInfo", Json::object()}, {"packages", packages}, {"pipPackages", Json::object()}}
+      .dump();
 }
 
 Json answer_of(const CapturedProcess& process) {
@@ -141,6 +176,19 @@ void drop_packages(const fs::path& cache) {
 
 }  // namespace
 
+ChannelSettings ChannelSettings::parse(nlohmann::json values) {
+  values.erase("log_history");
+  ChannelSettings settings{.identity = Digest::of(values.dump()),
+                           .chooses_certificates = values["ssl_verify"] != "<system>"};
+  for (const char* name : {"mirrored_channels", "custom_multichannels"}) {
+    for (const std::string place : values[name][channel_name]) {
+      settings.addresses.push_back(
+          plain_address(contains(place, "://") ? place : values.value("channel_alias", "") + '/' + place));
+    }
+  }
+  return settings;
+}
+
 Micromamba::Micromamba(fetch::Fetcher& fetcher, const fetch::Observer& observer, const Cancellation& cancel)
     : store_(fetcher.store()),
       cancel_(cancel),
@@ -154,9 +202,9 @@ Micromamba::Micromamba(fetch::Fetcher& fetcher, const fetch::Observer& observer,
   env_["CONDA_PKGS_DIRS"] = packages_;
   env_["CONDA_CHANNELS"] = channel_name;
 
-  std::vector<std::string> arguments = ChannelSettings::names();
-  arguments.insert(arguments.begin(), {"config", "list", "--json"});
-  channel_ = ChannelSettings::parse(answer_of(run(arguments)));
+  channel_ =
+      ChannelSettings::parse(answer_of(run({"config", "list", "--json", "channel_alias", "custom_channels",
+                                            "custom_multichannels", "mirrored_channels", "ssl_verify"})));
   // micromamba files an index under its channel's name, wherever that leads by now.
   if (read_file_if_present(area / "channel") != channel_.identity.hex()) {
     remove_tree(packages_ / "cache");
@@ -187,7 +235,7 @@ CapturedProcess Micromamba::create(const Part& part, const std::vector<std::stri
                                      "--channel", channel_name,      "--platform", part.platform(),
                                      "--prefix",  scratch / "prefix"};
   if (limits.empty()) arguments.emplace_back("--no-pin");
-  arguments.insert(arguments.end(), options.begin(), options.end());
+  append(arguments, options);
   // The answer must hold for the image, on any machine of its architecture.
   Environment env{{"CONDA_OVERRIDE_GLIBC", part.glibc},
                   {"CONDA_OVERRIDE_LINUX", "4.18"},
