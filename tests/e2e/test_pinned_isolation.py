@@ -147,8 +147,10 @@ def test_count_and_size_are_limited_but_pins_do_not_count(site, option):
     urls = [site.serve(f"/{number}.bin", unique(1000)) for number in range(3)]
     site.recipe("".join(map(status_of, urls)))
     assert option[0] in site.build(*option, expect=1).text
-    site.build(*option)
-    assert site.output() == b"200 " * 3
+    for count in (2, 3):
+        site.recipe("".join(map(status_of, urls[:count])))
+        site.build(*option)
+        assert site.output() == b"200 " * count
 
 
 def test_malformed_requests_get_an_error_and_harm_nothing(site):
