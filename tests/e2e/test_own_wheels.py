@@ -118,6 +118,43 @@ def test_paths_repositories_and_urls_are_built(project, index, tmp_path):
     assert not (project.path / "escaped").exists()
 
 
+def test_a_place_with_another_project_or_an_unchecked_hash_is_refused(project, index):
+    url = index.server.serve("/packed-1.0.tar.gz", sdist_of(project, "packed"))
+    for requirement, cause in (
+        (f"other @ {url}", "leads to packed-1.0"),
+        (f"{url}#md5=00", "ignored-setting"),
+    ):
+        use(project, [requirement], ["packed"])
+        assert cause in project.build(env=index.env, expect=2).text
+
+
+def test_pins_hold_while_own_wheels_come_and_go(project, index):
+    index.add_wheel("leaf", "1.0")
+    index.add("old", "old-1.0.tar.gz", sdist_of(project, "old"))
+    write_folder(project, "near")
+    for more in ([], ["./near"], ["./near", "old"], ["old"]):
+        use(project, ["leaf", *more], ["leaf"])
+        project.run("lock", env=index.env)
+        assert "leaf-1.0" in project.read("wheelworks.lock")
+        assert "leaf-2.0" not in project.read("wheelworks.lock")
+        index.add_wheel("leaf", "2.0")
+
+
+def test_a_new_question_leaves_the_pin_of_one_with_the_same_key(project, index, tmp_path):
+    repositories = {name: Repository(tmp_path / name) for name in ("early", "late")}
+    places, commits = {}, {}
+    for name, repository in repositories.items():
+        files = {f"sub/{file}": text.encode() for file, text in files_of(project, name).items()}
+        commits[name] = repository.commit(files)
+        places[name] = f"git+file://{repository.folder}@main#subdirectory=sub"
+    use(project, [places["late"]], ["late"])
+    project.run("lock", env=index.env)
+    repositories["late"].commit({"moved": b""})
+    use(project, list(places.values()), list(places))
+    project.run("lock", env=index.env)
+    assert all(commit in project.read("wheelworks.lock") for commit in commits.values())
+
+
 def test_a_recipes_wheel_comes_before_the_index_and_its_changes_rebuild(project, index):
     index.add_wheel("base", "9.0")
     index.add_wheel("middle", "1.0", "base")
@@ -145,6 +182,14 @@ def test_the_index_serves_with_a_warning_where_a_recipe_cannot(project, index):
     # Once the other recipe can serve, --locked does not choose the older build.
     write_folder(project, "base", version="2.0")
     assert "wheelworks lock" in project.build(top, base, "--locked", env=index.env, expect=2).text
+
+
+def test_a_requirement_for_another_python_does_not_rule_out_a_recipes_wheel(project, index):
+    index.add_wheel("base", "9.0")
+    requires = ["base<1; python_version < '3.9'", "base>=1; python_version >= '3.9'"]
+    test = f"test: {{requires: {requires!r}, run: \"python -c 'import base; print(base.VALUE)'\"}}\n"
+    project.build(write_sibling(project, "top", test), write_sibling(project, "base"), env=index.env)
+    assert project.log("top-recipe/cp312/test") == "base\n"
 
 
 def test_a_cycle_is_shown(project):

@@ -50,6 +50,16 @@ def test_a_failure_ends_with_the_line_to_add_and_learn_adds_it(project):
     assert added(project) == {"library yaml": "yaml"}
 
 
+def test_a_step_that_may_fail_does_not_keep_the_lock_from_what_the_wheel_needs(project):
+    needs_yaml(project)
+    probe = "echo '#include <readline/readline.h>' | gcc -E - || true"
+    project.recipe(RECIPE + f'steps: {{extra: {{run: "{probe}; false", quarantine: {{reason: known}}}}}}')
+    project.build("--learn")
+    assert "library yaml" in added(project)
+    project.build("--locked")
+    assert bundles_yaml(project)
+
+
 def test_learn_adds_nothing_for_a_probe_that_the_build_did_not_need(project):
     probe = "echo '#include <readline/readline.h>' | gcc -E - || true"
     needs_yaml(project)

@@ -125,9 +125,9 @@ bool Loop::learn_answers(const engine::Outcomes& outcomes) {
     const std::optional<Digest> output = engine::output_of(outcomes, query.step);
     if (!output) continue;
     lock::Answers& answers = locks_.answers().at(query.recipe);
-    lock::Entry& entry = (query.for_lock ? answers.lock : answers.for_this_run).entries[query.entry];
-    entry = planner::read_answer(store_, *output);
+    lock::Entry entry = planner::read_answer(store_, *output);
     entry.asked = query.asked;
+    (query.for_lock ? answers.lock : answers.for_this_run).put_answer(query.entry, std::move(entry));
     has_learned = true;
   }
   return has_learned;

@@ -112,6 +112,11 @@ engine::Outcomes Session::run_goals(const std::function<std::vector<StepId>()>& 
     return chosen = goals();
   });
   engine_.report_unreached(plan().graph, chosen);
+  // A step may fail while the run succeeds. The wheels were then built with every guess, so the lock needs
+  // all.
+  for (auto& [recipe, answers] : workload_.locks().answers()) {
+    if (engine_.exit_code() == 0) answers.unmended_steps.clear();
+  }
   save_pins();
   return outcomes;
 }

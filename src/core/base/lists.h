@@ -38,7 +38,8 @@ const typename Map::mapped_type* find_value(const Map& map, const typename Map::
 
 // A copy of what `map` holds for `key`, or else `fallback`.
 template <class Map, class Value = typename Map::mapped_type>
-Value value_or(const Map& map, const typename Map::key_type& key, std::type_identity_t<Value> fallback = {}) {
+Value value_or(const Map& map, const typename Map::key_type& key,
+               const std::type_identity_t<Value>& fallback = {}) {
   const Value* found = find_value(map, key);
   return found == nullptr ? fallback : *found;
 }

@@ -68,8 +68,7 @@ lock::Entry Planner::pin_entry(Question question) {
   };
   // One key may have two questions, as when matrix records have different tools. Neither may displace the
   // other.
-  while (is_taken(question.key))
-    question.key.digest = Digest::of(question.key.digest + join(question.asked, "\n")).short_hex();
+  while (is_taken(question.key)) question.key = question.key.apart_for(question.asked);
   if (const lock::Entry* entry = pinned().find(question.key)) return *entry;
   std::optional<lock::Entry> found;
   if (const std::optional<lock::Key> key = answering_entry(question)) {

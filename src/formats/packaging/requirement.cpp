@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <map>
 #include <set>
 #include "core/base/text.h"
 #include "formats/packaging/version.h"
@@ -143,10 +144,11 @@ std::vector<std::string> with_own_extras(const std::string& name,
                                          const std::vector<std::string>& requirements,
                                          const std::vector<std::string>& extras) {
   std::vector<std::string> needed;
-  std::set<std::string> followed;
-  // `conditions` are those under which the extras were asked for.
-  const std::function<void(const std::vector<std::string>&, const std::string&)> add =
-      [&](const std::vector<std::string>& chosen, const std::string& conditions) {
+  using Markers = std::set<std::string>;
+  std::multimap<std::string, Markers> followed;  // each line, with the markers on the way to it
+  // `conditions` are those under which the extras were asked for. `markers` are the same, one by one.
+  const std::function<void(const std::vector<std::string>&, const std::string&, const Markers&)> add =
+      [&](const std::vector<std::string>& chosen, const std::string& conditions, const Markers& markers) {
         for (const std::string& line : with_extras(requirements, chosen)) {
           const Requirement parts(line);
           const std::string both = conditions.empty() || parts.marker.empty()
@@ -157,12 +159,20 @@ std::vector<std::string> with_own_extras(const std::string& name,
             const std::string separator = parts.url.empty() ? "; " : " ; ";
             const std::string whole = conditions.empty() ? line : wanted + separator + both;
             if (followed.empty() || !contains(needed, whole)) needed.push_back(whole);
-          } else if (!parts.extras.empty() && followed.insert(line).second) {
-            add(parts.extras, both);
+            continue;
           }
+          Markers all = markers;
+          all.insert(parts.marker);
+          // A line is followed again only if this way to it may be open where the earlier ones are not.
+          const auto covers = [&](const auto& way) {
+            return way.first == line && std::ranges::includes(all, way.second);
+          };
+          if (parts.extras.empty() || std::ranges::any_of(followed, covers)) continue;
+          followed.emplace(line, all);
+          add(parts.extras, both, all);
         }
       };
-  add(extras, "");
+  add(extras, "", {});
   return needed;
 }
 

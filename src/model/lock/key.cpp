@@ -1,7 +1,6 @@
 #include "model/lock/key.h"
 
-#include <vector>
-
+#include "core/base/digest.h"
 #include "core/base/text.h"
 
 namespace ww::lock {
@@ -44,6 +43,12 @@ std::vector<std::string> words_of_name(const Key& key) {
 }
 
 }  // namespace
+
+Key Key::apart_for(const std::vector<std::string>& asked) const {
+  Key apart = *this;
+  apart.digest = Digest::of(digest + join(asked, "\n")).short_hex();
+  return apart;
+}
 
 std::string Key::request() const {
   return join_names({subject, detail}, " ");

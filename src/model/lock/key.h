@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace ww::lock {
 
@@ -58,6 +59,8 @@ struct Key {
 
   // Whether it is of something that a script got through the proxy.
   bool is_download() const { return kind >= Kind::download; }
+  // The key for a question that finds this one taken by another.
+  Key apart_for(const std::vector<std::string>& asked) const;
   // The subject and its detail.
   std::string request() const;
   // The URL of a download, refs or a commit. Nothing if a part was left out of it, as a query is.

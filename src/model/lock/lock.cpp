@@ -105,6 +105,16 @@ Entry read_entry(const yaml::Mapping& section) {
   return entry;
 }
 
+// Git would merge one branch's new question with another's new answer to the old one. This line makes that a
+// conflict, and shows if the conflict was settled line by line. Empty where lines may be merged.
+std::string sum_of(const Key& key, const Entry& entry) {
+  if (key.kind < Kind::source || key.kind > Kind::image) return {};
+  std::string text = join(entry.asked, "\n");
+  for (const auto& [name, fact] : entry.facts) text += fmt::format("\n{} {}", name, fact);
+  for (const PinnedFile& each : entry.files) text += '\n' + each.file;
+  return Digest::of(text).short_hex();
+}
+
 // Read before all else, since a later format may have keys that we would call faults.
 std::optional<std::uint64_t> stated_format(const yaml::Document& document) {
   for (const auto& [key, value] : document.root().entries) {
@@ -123,9 +133,16 @@ Lock read_lock(const yaml::Document& document, Diagnostics& diagnostics) {
     lock = upgrade_format_1(named);
   } else {
     for (const yaml::Value& item : top.required("entries").list()) {
-      const yaml::Mapping section = item.mapping({"key", "asked", "facts", "files", "downloads"});
-      if (!lock.entries.emplace(read_key(section.required("key")), read_entry(section)).second)
+      const yaml::Mapping section = item.mapping({"key", "sum", "asked", "facts", "files", "downloads"});
+      const auto [place, is_new] =
+          lock.entries.emplace(read_key(section.required("key")), read_entry(section));
+      const std::string sum = read_bytes(section["sum"]);
+      if (!is_new) {
         section["key"].fail("an earlier entry has the same key", "delete one of them");
+      } else if (!sum.empty() && sum != sum_of(place->first, place->second)) {
+        section["sum"].fail("a merge or an edit has changed a part of this entry",
+                            "take the whole entry from one side, or delete this line to accept it as it is");
+      }
     }
   }
   diagnostics.throw_if_any();
@@ -139,6 +156,7 @@ std::string bracketed(const std::vector<std::string>& words) {
 // A blank line comes first, so that git can merge a new entry with a change to the one before it.
 std::string format_entry(const Key& key, const Entry& entry) {
   std::string text = fmt::format("\n  - key: {}\n", format_key(key));
+  if (const std::string sum = sum_of(key, entry); !sum.empty()) text += fmt::format("    sum: {}\n", sum);
   if (!entry.asked.empty()) text += fmt::format("    asked: {}\n", bracketed(entry.asked));
   if (!entry.downloads.empty()) text += "    downloads:\n";
   for (const Key& download : entry.downloads) text += fmt::format("      - {}\n", format_key(download));
@@ -153,6 +171,11 @@ std::string format_entry(const Key& key, const Entry& entry) {
 }
 
 }  // namespace
+
+void Lock::put_answer(const Key& key, Entry answer) {
+  const Entry displaced = std::exchange(entries[key], std::move(answer));
+  if (!displaced.asked.empty()) entries[key.apart_for(displaced.asked)] = displaced;
+}
 
 Lock parse_lock(const std::string& text, const std::string& name) {
   std::uint64_t format = 0;

@@ -40,6 +40,8 @@ struct Lock {
 
   // Null if there is none.
   const Entry* find(const Key& key) const { return find_value(entries, key); }
+  // An entry that the key had moves to another key, since a later question may still be the one it answers.
+  void put_answer(const Key& key, Entry answer);
   bool operator==(const Lock&) const = default;
 };
 

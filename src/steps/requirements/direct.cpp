@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "formats/packaging/requirement.h"
+#include "net/http/url.h"
 
 namespace ww::requirements {
 namespace {
@@ -17,7 +18,7 @@ std::string fragment_field(const std::string& fragment, const std::string& name)
 
 std::string local_path(const std::string& place, const fs::path& folder) {
   std::string path = place;
-  if (RE2::Replace(&path, "^file:(//(localhost)?)?", "")) path = replace_all(path, "%20", " ");
+  if (RE2::Replace(&path, "^file:(//(localhost)?)?", "")) path = http::unescape_url(path);
   const fs::path whole = (folder / path).lexically_normal();
   return whole.has_filename() ? whole : whole.parent_path();
 }
@@ -39,7 +40,7 @@ recipe::GitSource git_source(std::string& place, const fs::path& folder) {
 
 std::optional<DirectRequirement> DirectRequirement::parse(const std::string& text, const fs::path& folder) {
   static const RE2 form(R"(\s*(?:([\w.-]+)\s*(\[[^\]]*\])?\s*@\s*)?)"
-                        R"(((?:\.\.?/|/|\$SOURCE/|\$\{SOURCE\}/|file:|https?://|git\+\w+://)[^#\[;]*?))"
+                        R"(((?:[\w.-]*/|\$SOURCE/|\$\{SOURCE\}/|file:|https?://|git\+\w+://)[^#\[;]*?))"
                         R"((?:#(\S*))?(\[[^\]]*\])?\s*(;.*)?)");
   DirectRequirement found;
   std::string place;
@@ -48,15 +49,20 @@ std::optional<DirectRequirement> DirectRequirement::parse(const std::string& tex
   if (!RE2::FullMatch(text, form, &found.label, &found.extras, &place, &fragment, &later_extras,
                       &found.marker))
     return std::nullopt;
+  const std::string egg = fragment_field(fragment, "egg");
+  if (found.label.empty()) found.label = packaging::Requirement(egg).project;
+  found.is_named = !found.label.empty();
   found.extras += later_extras;
+  if (found.extras.empty()) RE2::PartialMatch(egg, R"((\[.*\]))", &found.extras);
+  found.has_unchecked_hash = RE2::PartialMatch(fragment, R"((^|&)(md5|sha\d+)=)");
   found.source.subdir = fragment_field(fragment, "subdirectory");
   if (place.starts_with("git+")) {
     found.source.origin = git_source(place, folder);
-  } else if (place.starts_with("http")) {
-    found.source.origin =
-        recipe::Download{.urls = {place},
-                         .sha256 = Digest::parse(fragment_field(fragment, "sha256")),
-                         .file_name = fs::path(place.substr(0, place.find('?'))).filename()};
+  } else if (place.starts_with("http:") || place.starts_with("https:")) {
+    const std::optional<Digest> sha256 = Digest::parse(fragment_field(fragment, "sha256"));
+    if (sha256) found.has_unchecked_hash = false;
+    const fs::path path = http::unescape_url(place.substr(0, place.find('?')));
+    found.source.origin = recipe::Download{.urls = {place}, .sha256 = sha256, .file_name = path.filename()};
   } else if (place.starts_with('$')) {
     found.in_source = local_path(place.substr(place.find('/') + 1), "");
     if (found.in_source == ".") found.in_source = "";
@@ -68,8 +74,7 @@ std::optional<DirectRequirement> DirectRequirement::parse(const std::string& tex
                             : fs::path(local_path(place.substr(0, place.find('?')), "/")).filename();
   found.is_wheel = name.extension() == ".whl";
   found.is_archive = RE2::PartialMatch(name.native(), R"(\.(zip|tar|t[gbx]z|tar\.(gz|bz2|xz))$)");
-  for (const std::string& each :
-       {fragment_field(fragment, "egg"), found.source.subdir, name.stem().native(), std::string("local")}) {
+  for (const std::string& each : {found.source.subdir, name.stem().native(), std::string("local")}) {
     if (found.label.empty()) found.label = packaging::Requirement(fs::path(each).filename().native()).project;
   }
   found.label = packaging::normalize_project_name(found.label);

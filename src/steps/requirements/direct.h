@@ -16,6 +16,8 @@ struct DirectRequirement {
   // where it is.
   std::optional<std::string> in_source;
   recipe::Source source;
+  bool is_named = false;            // so `label` must be the name of the project that is there
+  bool has_unchecked_hash = false;  // any but the SHA-256 of a download
   bool is_wheel = false;
   bool is_archive = false;  // of a project to build
 

@@ -5,8 +5,10 @@
 #include "exec/planner/trees.h"
 #include "formats/packaging/requirement.h"
 #include "formats/packaging/wheel_name.h"
+#include "formats/wheel/finding.h"
 #include "formats/wheel/wheel_file.h"
 #include "steps/requirements/index.h"
+#include "steps/requirements/requirement_files.h"
 
 namespace ww::requirements {
 namespace {
@@ -64,8 +66,19 @@ std::string OwnWheels::add_direct(const std::string& requirement) {
   const auto direct = DirectRequirement::parse(requirement, target_.builder.planner.recipe().folder);
   if (!direct) return requirement;
   if (!marker_holds(target_, direct->marker)) return {};
+  if (direct->has_unchecked_hash && !target_.builder.variant.repair.allow.contains("ignored-setting")) {
+    refuse_requirements(
+        target_,
+        wheel::refusal("ignored-setting", fmt::format("the hash of {} cannot be checked", direct->label),
+                       "give a whole `#sha256=`, and only for a file over HTTP"));
+  }
   OwnWheel wheel{.step = target_.supply.build_direct(target_, *direct, own_source_)};
   const std::string file = read(direct->label, wheel);
+  if (direct->is_named && wheel.metadata.name != direct->label) {
+    refuse_requirements(
+        target_, Error(Fault::input, fmt::format("the requirement {} leads to {}", direct->label, file),
+                       "correct its name or its place"));
+  }
   if (!installs_on(packaging::WheelName::parse(file), target_.python, target_.builder.image.platform())) {
     wheel.step = target_.builder.planner.add(
         {.info = target_.info("take " + direct->label, "take " + file),
@@ -86,7 +99,7 @@ void OwnWheels::add_sdist(const std::string& project, StepId archive) {
 bool OwnWheels::add_sibling(const std::string& requirement) {
   const std::string project = packaging::Requirement(requirement).project;
   if (by_project.contains(project) || passed_over.contains(project) ||
-      !target_.supply.sibling_projects().contains(project))
+      !target_.supply.sibling_projects().contains(project) || !marker_holds(target_, requirement))
     return false;
   const auto pass_over = [&](const std::string& reason) {
     passed_over.insert(project);

@@ -20,6 +20,20 @@ engine::Step index_step(const builder::Builder& builder, const image::Python& py
           .inputs = {{host_python_input, builder.image.host_python(python)}}};
 }
 
+// What the lock has for these requirements, with any number of own wheels, since an edit may change that.
+// Entries that another question uses come last, and the key's own first.
+std::vector<const lock::Entry*> earlier_answers(const planner::Planner& planner, const lock::Key& key) {
+  std::multimap<std::pair<bool, bool>, const lock::Entry*> ranked;
+  for (const auto& [other, entry] : planner.answers().lock.entries) {
+    lock::Key alike = other;
+    alike.own_wheels = key.own_wheels;
+    alike.digest = key.digest;
+    if (alike == key)
+      ranked.emplace(std::pair(planner.pinned().entries.contains(other), other != key), &entry);
+  }
+  return transformed(ranked, [](const auto& each) { return each.second; });
+}
+
 }  // namespace
 
 Sdist plan_sdist(const builder::Builder& builder, const lock::Key& key, const recipe::PypiSource& source) {
@@ -126,7 +140,7 @@ engine::Step PackageSet::make_query(const PackageRequest& request, const OwnWhee
                    .siblings = target_.supply.sibling_projects()};
   for (const auto& [project, wheel] : own.by_project) query.own.push_back(wheel.metadata);
   for (const std::string& project : own.passed_over) query.siblings.erase(project);
-  if (const lock::Entry* earlier = target_.builder.planner.previous(key)) {
+  for (const lock::Entry* earlier : earlier_answers(target_.builder.planner, key)) {
     for (const lock::PinnedFile& file : earlier->files) {
       if (!contains(query.preferred, file.name, &lock::PinnedFile::name)) query.preferred.push_back(file);
     }

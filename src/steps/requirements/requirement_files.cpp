@@ -107,21 +107,6 @@ std::string read_from_host(const fs::path& path, const std::string& subject) {
   return yaml::read_text(path);
 }
 
-// Throws planner::Unanswered with a query that always fails, with Fault::input. Being a query, it also stops
-// `lock`, and it stops only the target that needs it.
-void refuse_requirements(const InstallTarget& target, const Error& error) {
-  const auto refuse = [=](const engine::StepContext&) {
-    engine::Failure failure = engine::Failure::from(error);
-    failure.fault = Fault::input;
-    return engine::Result{.failure = failure};
-  };
-  target.builder.planner.ask(
-      {.info = target.info("check requirement files", "check requirement files"),
-       .operation = engine::make_operation("refuse", {{"message", error.message()}}, refuse),
-       .is_quick = true});
-  throw std::logic_error("a query that always fails was answered");
-}
-
 // `file` is one of `files`, or named in one. `named_at` is empty, or the line that names the file:
 // "base.txt:3". Throws planner::Unanswered until pip has read the file.
 std::vector<FileLine> read_file_lines(const InstallTarget& target, const recipe::RequirementFile& file,
@@ -273,6 +258,19 @@ class FileWalk {
 };
 
 }  // namespace
+
+void refuse_requirements(const InstallTarget& target, const Error& error) {
+  const auto refuse = [=](const engine::StepContext&) {
+    engine::Failure failure = engine::Failure::from(error);
+    failure.fault = Fault::input;
+    return engine::Result{.failure = failure};
+  };
+  target.builder.planner.ask(
+      {.info = target.info("check requirement files", "check requirement files"),
+       .operation = engine::make_operation("refuse", {{"message", error.message()}}, refuse),
+       .is_quick = true});
+  throw std::logic_error("a query that always fails was answered");
+}
 
 std::string shown_name(const recipe::RequirementFile& file) {
   return file.is_in_source ? "$SOURCE" / file.path : file.path.lexically_proximate(fs::current_path());

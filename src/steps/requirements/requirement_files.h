@@ -38,6 +38,10 @@ std::string shown_name(const recipe::RequirementFile& file);
 // Throws planner::Unanswered until all the files have been read.
 FileContents read_requirement_files(const InstallTarget& target, const RequirementFiles& files);
 
+// Throws planner::Unanswered with a query that always fails, with Fault::input. Being a query, it also stops
+// `lock`, and it stops only the target that needs it.
+[[noreturn]] void refuse_requirements(const InstallTarget& target, const Error& error);
+
 // Stops at the guard, through refuse_requirements(), unless pip would take each of the pinned files.
 void check_pinned_files(const InstallTarget& target, const FileContents& listed,
                         const std::vector<lock::PinnedFile>& pinned);

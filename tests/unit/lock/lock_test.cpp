@@ -28,11 +28,13 @@ format: 2
 entries:
 
   - key: {kind: source}
+    sum: 24f38cec8b35
     asked: [git, main]
     facts:
       commit: 0123
 
   - key: {kind: requirements, python: cp310, purpose: build}
+    sum: ee0020791925
     asked: ["a>=1,<2"]
     files:
       - [a, 1.10, a-1.10-py3-none-any.whl, 0000000000000000000000000000000000000000000000000000000000000000]
@@ -44,6 +46,24 @@ entries:
   CHECK(format_lock(sample()) == text);
   CHECK(parse_lock(text, "demo.lock") == sample());
   CHECK(parse_lock(replace_all(text, "\n", "\r\n"), "demo.lock") == sample());
+}
+
+TEST_CASE("an entry that was merged line by line is refused, unless its sum is deleted") {
+  for (const auto& [old_part, new_part] :
+       {std::pair("<2", "<1.5"), std::pair("a-1.10-", "a-2-"), std::pair("0123", "4567")}) {
+    const std::string merged = replace_all(format_lock(sample()), old_part, new_part);
+    CHECK(lock_refusal(merged).fault() == Fault::input);
+    CHECK(parse_lock(replace_all(merged, "sum:", "#"), "demo.lock") != sample());
+  }
+}
+
+TEST_CASE("a new answer keeps the one that it displaces") {
+  Lock lock = sample();
+  const Key key{Kind::source};
+  const Entry old = lock.entries.at(key);
+  lock.put_answer(key, {.asked = {"other"}});
+  CHECK(lock.entries.at(key).asked == std::vector<std::string>{"other"});
+  CHECK(lock.entries.at(key.apart_for(old.asked)) == old);
 }
 
 TEST_CASE("empty and awkward text survives") {

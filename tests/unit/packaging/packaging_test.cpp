@@ -27,6 +27,15 @@ TEST_CASE("only the chosen extras' requirements apply") {
         Strings{"a", "b; os_name == \"posix\""});
 }
 
+TEST_CASE("an extra of the project itself is followed under each condition that leads to it") {
+  const Strings lines{"me[mid]; extra == 'test' and python_version < '3'", "me[mid]; extra == 'test'",
+                      "me[leaf]; extra == 'mid'", "me[test]; extra == 'leaf'", "dep; extra == 'leaf'"};
+  const Strings needed = with_own_extras("me", lines, {"test"});
+  CHECK(std::ranges::all_of(needed, [](const std::string& line) { return line.starts_with("dep;"); }));
+  CHECK(
+      std::ranges::any_of(needed, [](const std::string& line) { return !contains(line, "python_version"); }));
+}
+
 TEST_CASE("wheels may be as new as the image's policy, and no newer") {
   const std::string tags = join(Platform{Libc::glibc, 17, "aarch64"}.accepted_tags(), " ");
   CHECK(tags.starts_with("manylinux_2_17_aarch64 manylinux2014_aarch64 manylinux_2_16_aarch64"));
