@@ -3,7 +3,7 @@
 import pytest
 
 from support.file_server import git_backend, guarded, redirect, reply, silence
-from support.sources import Repository, unique
+from support.sources import Repository, sha256, unique
 
 pytest_plugins = ["support.fetching"]
 
@@ -149,3 +149,23 @@ def test_a_damaged_copy_in_the_cache_is_mended(job, forge, damage):
     repository.commit({"f": b"later"})
     job.build({"git": repository.url}, "--update")
     assert job.files()["f"] == b"later"
+
+
+def test_pins_hold_when_a_new_matrix_record_changes_the_others_labels(project, forge, server):
+    repository = forge("demo")
+    first = repository.commit({"f": unique()})
+    url = server.serve("/data.txt", b"first")
+    steps = f"""
+        steps:
+          file: {{source: {{url: "{url}"}}, run: cat data.txt}}
+          clone: {{source: {{git: "{repository.url}", ref: main}}, run: cat f}}
+    """
+    project.recipe("        matrix: [{v: 1, w: a}, {v: 2, w: a}]" + steps)
+    project.run("lock")
+    second = repository.commit({"f": b"second"})
+    server.serve("/data.txt", b"second")
+    project.recipe("        matrix: [{v: 1, w: a}, {v: 2, w: a}, {v: 2, w: b}]" + steps)
+    project.run("lock")
+    lock = project.read("wheelworks.lock")
+    assert first in lock and sha256(b"first") in lock
+    assert second not in lock and sha256(b"second") not in lock

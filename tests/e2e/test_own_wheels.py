@@ -3,6 +3,7 @@
 import pytest
 
 from support.indexes import PackageIndex
+from support.locks import Lock
 from support.sources import Repository, tar_of
 
 pytest_plugins = ["support.fetching"]
@@ -204,3 +205,38 @@ def test_a_recipe_whose_source_is_broken_holds_up_no_other(project):
     project.write("bad/pyproject.toml", "[")
     project.build(good, bad, expect=1)
     assert [wheel.name for wheel in project.wheels()] == ["good-1.0-py3-none-any.whl"]
+
+
+def test_an_entry_left_from_before_an_upgrade_downgrades_nothing(project, index):
+    index.add_wheel("leaf", "1.0")
+    write_folder(project, "one")
+    write_folder(project, "two")
+    use(project, ["leaf"], ["leaf"])
+    project.run("lock", env=index.env)
+    index.add_wheel("leaf", "2.0")
+    use(project, ["leaf", "./one"], ["one"])
+    project.build("--upgrade", env=index.env)
+    index.add_wheel("leaf", "3.0")
+    use(project, ["leaf", "./one", "./two"], ["leaf"])
+    project.run("lock", env=index.env)
+    assert [file[:2] for file in Lock.of(project).files(purpose="use step")] == [["leaf", "2.0"]]
+
+
+def test_a_build_beside_another_recipe_keeps_the_pins_for_the_first(project, index):
+    for name in ("core", "util"):
+        index.add_wheel(name, "1.0")
+    app = write_sibling(project, "app", "test: {run: 'true'}\n", needs=["core", "util"])
+    project.build(app, write_sibling(project, "core"), env=index.env)
+    project.build(app, write_sibling(project, "util"), env=index.env)
+    project.build(app, "core.yaml", "--locked", "--offline")
+
+
+def test_two_places_for_one_project_must_give_one_wheel(project, index):
+    write_folder(project, "plug")
+    write_folder(project, "top", needs=[f"plug @ file://{project.path}/plug"])
+    use(project, ["./top", "./plug"], ["plug"])
+    project.build(env=index.env)
+    for file, text in files_of(project, "plug", value="forked").items():
+        project.write(f"fork/{file}", text)
+    use(project, ["./top", "./fork"], ["plug"])
+    assert "two places give different wheels of plug" in project.build(env=index.env, expect=2).text

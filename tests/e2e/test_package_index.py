@@ -11,6 +11,7 @@ from packaging.version import Version
 from support.file_server import make_certificate, reply
 from support.harness import ROOT, Project, copy_result
 from support.indexes import PackageIndex
+from support.locks import Lock
 
 pytest_plugins = ["support.fetching"]
 
@@ -164,3 +165,22 @@ def test_markers_hold_for_the_target_and_not_for_the_python_that_runs_pip(projec
     ]
     subprocess.run([*helper, *question], env=project.environment(index.env), check=True)
     assert [line.split()[0] for line in project.read("listing").splitlines()] == ["some-thing", "top"]
+
+
+def test_raising_one_requirement_moves_no_other(project, ask, index):
+    index.add_wheel("other", "1.0")
+    ask(index, "each: python, requires: [thing, other]", "lock")
+    index.add_wheel("thing", "2.0")
+    index.add_wheel("other", "2.0")
+    ask(index, "each: python, requires: [thing>=2, other]", "lock")
+    pins = [file[:2] for file in Lock.of(project).files(kind="requirements")]
+    assert pins == [["other", "1.0"], ["thing", "2.0"]]
+
+
+def test_a_dependency_on_a_wheels_url_must_be_named_in_the_recipe(project, ask, index):
+    url = index.server.serve("/far-1.0-py3-none-any.whl", index.wheel_of("far", "1.0"))
+    index.add_wheel("top", "1.0", f"far @ {url}")
+    assert "name it among the recipe's" in ask(index, "each: python, requires: [top]", "lock", expect=1).text
+    ask(index, f"each: python, requires: [top, 'far @ {url}']", "lock")
+    assert [file[0] for file in Lock.of(project).files(kind="requirements")] == ["top"]
+    assert [file[2] for file in Lock.of(project).files(kind="file")] == ["far-1.0-py3-none-any.whl"]

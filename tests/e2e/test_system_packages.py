@@ -200,3 +200,24 @@ def test_tools_can_add_a_compiler(project, tool, build):
     project.recipe(yaml.dump({"image": "manylinux_2_28", "tools": [tool], "steps": {"use": step}}))
     project.build()
     assert project.read("wheelhouse/use/said").strip() == "42"
+
+
+def test_nothing_is_published_until_all_is_learned(project):
+    project.write_extension()
+    optional = "#if __has_include(<yaml.h>)\nint has_yaml = 1;\n#endif\n"
+    project.write("src/demo.c", project.read("src/demo.c") + optional)
+    probe = "{ignore_errors: true, run: \"echo '#include <yaml.h>' | gcc -E - >/dev/null\"}"
+    project.recipe(f"{RECIPE}publish: {{dir: public}}\nsteps: {{probe: {probe}}}\n")
+    project.build("--learn")
+    (published,) = project.path.glob("public/[0-9]*/**/*.whl")
+    assert b"has_yaml" in b"".join(members(published).values())
+
+
+def test_a_run_for_one_python_keeps_the_tools_of_another_record(project):
+    project.write_extension()
+    head, old = "source: {path: src}\nmatrix:\n", "  - {label: a, python: [3.12], tools: [m4]}\n"
+    project.recipe(head + old)
+    project.run("lock")
+    project.recipe(head + "  - {label: b, python: [3.13], tools: [ninja]}\n" + old)
+    project.run("lock", "--python", "3.13")
+    project.run("lock", "--locked")

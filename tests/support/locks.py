@@ -63,4 +63,4 @@ class Lock:
 
 
 def without_key(entry):
-    return {name: value for name, value in entry.items() if name != "key"}
+    return {name: value for name, value in entry.items() if name not in ("key", "sum")}

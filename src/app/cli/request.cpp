@@ -249,7 +249,8 @@ run::Request request_from(const Arguments& arguments) {
                 .upgraded = arguments.flag_values("--upgrade"),
                 .learn = arguments.has("--learn"),
                 .offline = arguments.has("--offline"),
-                .all_platforms = arguments.has("--all-platforms")},
+                .all_platforms = arguments.has("--all-platforms"),
+                .is_partial = arguments.has("--python") || arguments.has("--arch") || arguments.has("--set")},
       .out_dir = arguments.value("--out").value_or("wheelhouse"),
       .cache_dir = cache_dir(arguments),
       .cache_limit = arguments.value("--cache-limit") == "none"

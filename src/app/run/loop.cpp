@@ -77,7 +77,12 @@ bool Loop::is_unread_release(const std::string& recipe) const {
 std::vector<StepId> Loop::steps_of(Stage stage, const Driver& driver) const {
   if (stage == Stage::goals) return driver.goals();
   std::vector<StepId> steps;
-  if (stage == Stage::releases) {
+  const auto may_fail = [](const engine::Step& step) { return step.on_error != engine::OnError::fail; };
+  if (stage == Stage::unpublished && !plan_.publishing.empty() &&
+      std::ranges::any_of(plan_.graph, may_fail)) {
+    steps = driver.goals();
+    std::erase_if(steps, [&](StepId step) { return contains(plan_.publishing, step); });
+  } else if (stage == Stage::releases) {
     for (const auto& [step, sources] : plan_.origins) {
       const bool is_own_source = sources.contains({.kind = lock::Kind::source});
       if (is_own_source && is_unread_release(plan_.graph[index_of(step)].info.recipe)) steps.push_back(step);
@@ -127,7 +132,7 @@ bool Loop::learn_answers(const engine::Outcomes& outcomes) {
     lock::Answers& answers = locks_.answers().at(query.recipe);
     lock::Entry entry = planner::read_answer(store_, *output);
     entry.asked = query.asked;
-    (query.for_lock ? answers.lock : answers.for_this_run).put_answer(query.entry, std::move(entry));
+    (query.for_lock ? answers.lock : answers.for_this_run).put_answer(query.entry, entry);
     has_learned = true;
   }
   return has_learned;

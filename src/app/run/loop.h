@@ -13,10 +13,11 @@ class Loop {
  public:
   // A round runs the steps of one stage. News leads back to the first stage, and no news on to the next.
   enum class Stage : std::uint8_t {
-    releases,  // fetches the sdist of each `pypi:` operand, which holds the settings for its true recipe
-    queries,   // runs the steps whose answers the planner waits for
-    siblings,  // stops waiting for the wheel of a recipe whose source could not be read
-    goals,     // runs what the command is for
+    releases,     // fetches the sdist of each `pypi:` operand, which holds the settings for its true recipe
+    queries,      // runs the steps whose answers the planner waits for
+    siblings,     // stops waiting for the wheel of a recipe whose source could not be read
+    unpublished,  // runs the goals but for publishing, if an ignored failure may yet change the wheels
+    goals,        // runs what the command is for
   };
 
   // How one call of run() goes.

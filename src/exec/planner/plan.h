@@ -28,6 +28,7 @@ struct Plan {
   std::vector<Query> queries;
   std::map<std::string, lock::Lock> pinned;       // by recipe: the lock entries that the graph uses
   std::vector<StepId> products;                   // the steps whose outputs are delivered
+  std::vector<StepId> publishing;                 // the steps that must not run twice with different wheels
   std::vector<StepId> indivisible;                // the targets that each of these needs stay in one shard
   std::map<StepId, std::set<lock::Key>> origins;  // the steps that snapshot or fetch these sources
   bool awaits_siblings = false;  // some requirements wait to learn what another recipe builds

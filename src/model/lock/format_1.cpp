@@ -53,7 +53,7 @@ std::optional<Key> requirements_named(const std::string& name, const Entry& entr
   if (!platform) return std::nullopt;
   key.architecture = platform->architecture;
   if (platform->libc == packaging::Libc::musl) key.libc = "musl";
-  if (!own_wheels.empty()) key.own_wheels = std::to_string(std::ranges::count(own_wheels, ' ') / 2);
+  if (!own_wheels.empty()) key.own_wheels = replace_all(own_wheels, " with ", " ").substr(1);
   return key;
 }
 

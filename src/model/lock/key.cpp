@@ -20,8 +20,9 @@ std::vector<std::string> words_of_name(const Key& key) {
       return {key.owner, key.subject.empty() ? "file" : "files", key.subject};
     case Kind::requirements: {
       const std::string platform = join_names({key.libc, key.architecture}, " ");
+      const std::string own_count = std::to_string(split(key.own_wheels, ' ').size());
       return {join_names({key.record, key.python}), key.purpose, "requirements",
-              key.own_wheels.empty() ? "" : "with " + key.own_wheels + " of our wheels",
+              key.own_wheels.empty() ? "" : "with " + own_count + " of our wheels",
               platform == "x86_64" ? "" : prefixed("on ", platform)};
     }
     case Kind::image:

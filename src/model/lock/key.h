@@ -52,7 +52,7 @@ struct Key {
   std::string libc;        // "musl", or empty for glibc
   std::string purpose;     // "build", "test", "toolchain"
   std::string target;      // the architecture that a cross compiler is for
-  std::string own_wheels;  // how many wheels of this run pip was offered
+  std::string own_wheels;  // the wheels of this run that pip was offered: "core util"
   std::string digest;      // tells apart questions that are alike in all else
 
   auto operator<=>(const Key&) const = default;

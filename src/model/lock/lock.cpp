@@ -172,9 +172,10 @@ std::string format_entry(const Key& key, const Entry& entry) {
 
 }  // namespace
 
-void Lock::put_answer(const Key& key, Entry answer) {
-  const Entry displaced = std::exchange(entries[key], std::move(answer));
-  if (!displaced.asked.empty()) entries[key.apart_for(displaced.asked)] = displaced;
+void Lock::put_answer(const Key& key, const Entry& answer) {
+  const Entry displaced = std::exchange(entries[key], answer);
+  if (!displaced.asked.empty() && displaced.asked != answer.asked)
+    entries[key.apart_for(displaced.asked)] = displaced;
 }
 
 Lock parse_lock(const std::string& text, const std::string& name) {
@@ -188,11 +189,10 @@ Lock parse_lock(const std::string& text, const std::string& name) {
     throw Error(Fault::input, error.message(),
                 fmt::format("restore {} from version control, or delete it and run `wheelworks lock`", name));
   }
-  throw LaterFormat(
-      Fault::input,
-      fmt::format("{} is in lock format {}, and this wheelworks reads up to format {}", name, format,
-                  format_version),
-      "upgrade wheelworks, or delete the lock and run `wheelworks lock` to pin everything afresh");
+  throw Error(Fault::input,
+              fmt::format("{} is in lock format {}, and this wheelworks reads up to format {}", name, format,
+                          format_version),
+              "upgrade wheelworks, or delete the lock and run `wheelworks lock` to pin everything afresh");
 }
 
 Lock load_lock(const fs::path& path) {

@@ -41,7 +41,7 @@ struct Lock {
   // Null if there is none.
   const Entry* find(const Key& key) const { return find_value(entries, key); }
   // An entry that the key had moves to another key, since a later question may still be the one it answers.
-  void put_answer(const Key& key, Entry answer);
+  void put_answer(const Key& key, const Entry& answer);
   bool operator==(const Lock&) const = default;
 };
 
@@ -68,14 +68,8 @@ struct Answers {
   std::set<std::string> unmended_steps;
 };
 
-// A lock that a later wheelworks wrote. Unlike a damaged one, it is never replaced.
-class LaterFormat : public Error {
- public:
-  using Error::Error;
-};
-
-// `name` is for messages. An earlier format is upgraded. Throws Fault::input for a damaged lock, and
-// LaterFormat.
+// `name` is for messages. An earlier format is upgraded. Throws Fault::input for a damaged lock, and for
+// one in a later format.
 Lock parse_lock(const std::string& text, const std::string& name);
 // A missing file is an empty lock.
 Lock load_lock(const fs::path& path);

@@ -57,7 +57,7 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
     if (policy_.given) {
       file.saved = policy_.given->at(recipe.name);
     } else if (policy_.start_afresh && !policy_.keeps_unused) {
-      file.forgotten = load_lock_to_replace(file.path);
+      file.forgotten = load_lock(file.path);
     } else {
       file.saved = load_lock(file.path);
     }
@@ -116,7 +116,11 @@ void LockFiles::save_additions() {
   for (auto& [recipe, file] : files_) {
     if (!answers_.at(recipe).unmended_steps.empty()) continue;
     Lock lock = file.saved;
-    for (const auto& [key, entry] : used(recipe).entries) lock.entries[key] = entry;
+    for (const auto& [key, entry] : used(recipe).entries) {
+      // An image's keys name no matrix record, so the entry there may be for one that this run left out.
+      if (policy_.is_partial && key.kind == Kind::image) lock.put_answer(key, entry);
+      lock.entries[key] = entry;
+    }
     if (lock != file.saved) write(file, lock);
   }
 }

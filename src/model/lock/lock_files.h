@@ -16,6 +16,7 @@ struct LockPolicy {
   bool learn = false;                 // --learn
   bool offline = false;
   bool all_platforms = false;
+  bool is_partial = false;  // options leave out a part of the recipe, or change it
   // By recipe, in place of the files, which are then left alone.
   std::optional<std::map<std::string, Lock>> given;
 };

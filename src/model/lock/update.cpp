@@ -39,17 +39,6 @@ bool is_lock_file(const fs::path& path) {
   return contains(head_of(path), "# Written by wheelworks; commit it.");
 }
 
-Lock load_lock_to_replace(const fs::path& path) {
-  try {
-    return load_lock(path);
-  } catch (const LaterFormat&) {
-    throw;
-  } catch (const Error&) {
-    require_own(fs::weakly_canonical(path), is_lock_file, "--lock");
-    return {};
-  }
-}
-
 bool is_pinned_by_url(const Key& key, const Entry& entry) {
   return key.kind == Kind::download || PinnedArchive::is_of_url(entry);
 }
@@ -85,7 +74,7 @@ void refuse_replaced_packages(const Lock& before, const Entry& entry) {
 void update_lock(const fs::path& path, const Lock& before, const Lock& after) {
   const fs::path file = fs::weakly_canonical(fs::absolute(path));
   const FolderTurn turn(file.parent_path());
-  Lock merged = load_lock_to_replace(path);
+  Lock merged = load_lock(path);
   for (const auto& [key, entry] : before.entries) {
     if (!after.entries.contains(key) && holds(merged, key, entry)) merged.entries.erase(key);
   }

@@ -8,10 +8,6 @@ namespace ww::lock {
 // Whether the file is a lock, if perhaps a damaged one.
 bool is_lock_file(const fs::path& path);
 
-// What the file holds, or nothing if it is damaged. Throws Fault::input if it is no lock at all, or a later
-// one.
-Lock load_lock_to_replace(const fs::path& path);
-
 // Applies what differs between `before` and `after` to the file as it is now. What another run has pinned
 // since `before` was read stays, unless `after` gives that same entry a new value.
 void update_lock(const fs::path& path, const Lock& before, const Lock& after);

@@ -102,7 +102,10 @@ void plan_publishing(const builder::Builder& builder, requirements::WheelSupply&
   engine::Step step{.info = planner.info("", "publish", "publish to folder"),
                     .inputs = {{wheels_to_publish, wheels}}};
   // The upload goes first, so that `latest` never names a run that failed.
-  if (!publish.run.empty()) step.after = {plan_upload(builder, supply, publish, wheels)};
+  if (!publish.run.empty()) {
+    step.after = {plan_upload(builder, supply, publish, wheels)};
+    planner.mark_publishing(step.after.front());
+  }
   if (!publish.dir) return;
 
   Provenance provenance{.recipe = recipe.name,
@@ -122,7 +125,7 @@ void plan_publishing(const builder::Builder& builder, requirements::WheelSupply&
   }
   step.operation = publish_operation(
       {*publish.dir, publish.keep, std::move(provenance), std::move(local_commit), planner.downloads()});
-  planner.add(std::move(step));
+  planner.mark_publishing(planner.add(std::move(step)));
 }
 
 void plan_notifying(const builder::Builder& builder, requirements::WheelSupply& supply,

@@ -50,8 +50,8 @@ std::optional<DirectRequirement> DirectRequirement::parse(const std::string& tex
                       &found.marker))
     return std::nullopt;
   const std::string egg = fragment_field(fragment, "egg");
-  if (found.label.empty()) found.label = packaging::Requirement(egg).project;
   found.is_named = !found.label.empty();
+  if (!found.is_named) found.label = packaging::Requirement(egg).project;
   found.extras += later_extras;
   if (found.extras.empty()) RE2::PartialMatch(egg, R"((\[.*\]))", &found.extras);
   found.has_unchecked_hash = RE2::PartialMatch(fragment, R"((^|&)(md5|sha\d+)=)");
@@ -61,7 +61,9 @@ std::optional<DirectRequirement> DirectRequirement::parse(const std::string& tex
   } else if (place.starts_with("http:") || place.starts_with("https:")) {
     const std::optional<Digest> sha256 = Digest::parse(fragment_field(fragment, "sha256"));
     if (sha256) found.has_unchecked_hash = false;
-    const fs::path path = http::unescape_url(place.substr(0, place.find('?')));
+    fs::path path = place.substr(0, place.find('?'));
+    // A wheel's name is read for its version, in which a URL spells the + as %2B.
+    if (path.extension() == ".whl") path = http::unescape_url(path.native());
     found.source.origin = recipe::Download{.urls = {place}, .sha256 = sha256, .file_name = path.filename()};
   } else if (place.starts_with('$')) {
     found.in_source = local_path(place.substr(place.find('/') + 1), "");

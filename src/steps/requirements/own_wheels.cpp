@@ -22,7 +22,7 @@ engine::Result read_metadata(const engine::StepContext& context) {
   fs::create_symlink(context.store.verified_path(blob.digest), work / name);
   const packaging::Metadata metadata =
       packaging::parse_metadata(wheel::WheelFile(work / name).read_info("METADATA"));
-  lock::Entry entry{.facts = {{"file", name}, {"name", metadata.name}, {"version", metadata.version}}};
+  lock::Entry entry{.files = {{metadata.name, metadata.version, name, blob.digest}}};
   if (!metadata.requires_dist.empty()) entry.facts["requires"] = lock::join_fact(metadata.requires_dist);
   engine::Result result = planner::answer(context.store, entry);
   result.changed = false;
@@ -44,14 +44,21 @@ std::string OwnWheels::read(const std::string& label, OwnWheel& wheel) {
                                          .operation = engine::make_operation("read wheel", {}, read_metadata),
                                          .inputs = {{"wheel", wheel.step}},
                                          .is_quick = true});
-  wheel.metadata = {.name = packaging::normalize_project_name(found.facts.at("name")),
-                    .version = found.facts.at("version"),
+  const lock::PinnedFile& file = found.files.at(0);
+  wheel.metadata = {.name = packaging::normalize_project_name(file.name),
+                    .version = file.version,
                     .requires_dist = lock::split_fact(found, "requires")};
-  return found.facts.at("file");
+  wheel.digest = file.sha256;
+  return file.file;
 }
 
 void OwnWheels::add(const OwnWheel& wheel) {
   const auto [place, is_new] = by_project.try_emplace(wheel.metadata.name, wheel);
+  if (place->second.digest != wheel.digest) {
+    refuse_requirements(
+        target_, Error(Fault::input, fmt::format("two places give different wheels of {}", place->first),
+                       "have all requirements on it name one place"));
+  }
   if (!is_new) return;
   planner::plan_each(place->second.metadata.requires_dist, [&](std::string& requirement) {
     if (contains(requirement, "extra ==")) return;

@@ -10,6 +10,7 @@ namespace ww::requirements {
 struct OwnWheel {
   StepId step{};
   packaging::Metadata metadata;
+  Digest digest;
 };
 
 // The own wheels that one set of requirements may use. Adding one throws planner::Unanswered until it has

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
+#include "formats/packaging/version.h"
 #include "steps/builder/builder.h"
 #include "steps/builder/script_steps.h"
 #include "steps/requirements/embedded.h"
@@ -20,16 +21,19 @@ engine::Step index_step(const builder::Builder& builder, const image::Python& py
           .inputs = {{host_python_input, builder.image.host_python(python)}}};
 }
 
-// What the lock has for these requirements, with any number of own wheels, since an edit may change that.
-// Entries that another question uses come last, and the key's own first.
-std::vector<const lock::Entry*> earlier_answers(const planner::Planner& planner, const lock::Key& key) {
-  std::multimap<std::pair<bool, bool>, const lock::Entry*> ranked;
+// What the lock has for these requirements, with any own wheels, since an edit may change those. An entry
+// that no run has used since an upgrade may still be there, so later versions come first. The pins that
+// another question uses come last.
+std::vector<lock::PinnedFile> earlier_pins(const planner::Planner& planner, const lock::Key& key) {
+  std::multimap<std::pair<bool, std::optional<packaging::Version>>, lock::PinnedFile, std::greater<>> ranked;
   for (const auto& [other, entry] : planner.answers().lock.entries) {
     lock::Key alike = other;
     alike.own_wheels = key.own_wheels;
     alike.digest = key.digest;
-    if (alike == key)
-      ranked.emplace(std::pair(planner.pinned().entries.contains(other), other != key), &entry);
+    if (alike != key) continue;
+    const bool is_free = !planner.pinned().entries.contains(other);
+    for (const lock::PinnedFile& file : entry.files)
+      ranked.emplace(std::pair(is_free, packaging::Version::parse(file.version)), file);
   }
   return transformed(ranked, [](const auto& each) { return each.second; });
 }
@@ -116,13 +120,14 @@ planner::Question PackageSet::question_for(const PackageRequest& request, const 
   }
   const packaging::Platform platform = target_.builder.image.platform();
   question.asked.push_back("for " + platform.tag());
-  question.key = {.kind = lock::Kind::requirements,
-                  .record = target_.builder.record,
-                  .python = target_.python.tag(),
-                  .architecture = platform.architecture,
-                  .libc = platform.libc == packaging::Libc::musl ? "musl" : "",
-                  .purpose = purpose_,
-                  .own_wheels = own.by_project.empty() ? "" : std::to_string(own.by_project.size())};
+  question.key = {
+      .kind = lock::Kind::requirements,
+      .record = target_.builder.record,
+      .python = target_.python.tag(),
+      .architecture = platform.architecture,
+      .libc = platform.libc == packaging::Libc::musl ? "musl" : "",
+      .purpose = purpose_,
+      .own_wheels = join(transformed(own.by_project, [](const auto& each) { return each.first; }), " ")};
   question.is_shared = true;
   question.make_query = [this, &request, &own, key = question.key] { return make_query(request, own, key); };
   return question;
@@ -140,10 +145,8 @@ engine::Step PackageSet::make_query(const PackageRequest& request, const OwnWhee
                    .siblings = target_.supply.sibling_projects()};
   for (const auto& [project, wheel] : own.by_project) query.own.push_back(wheel.metadata);
   for (const std::string& project : own.passed_over) query.siblings.erase(project);
-  for (const lock::Entry* earlier : earlier_answers(target_.builder.planner, key)) {
-    for (const lock::PinnedFile& file : earlier->files) {
-      if (!contains(query.preferred, file.name, &lock::PinnedFile::name)) query.preferred.push_back(file);
-    }
+  for (const lock::PinnedFile& file : earlier_pins(target_.builder.planner, key)) {
+    if (!contains(query.preferred, file.name, &lock::PinnedFile::name)) query.preferred.push_back(file);
   }
   std::string action = fmt::format("resolve {} requirements", purpose_);
   // These words are a part of the step's name, which the history knows it by.

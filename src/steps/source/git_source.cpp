@@ -195,12 +195,13 @@ PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const re
   const engine::Settings question{
       {"asked", join(asked, ", ")},
       {"repository", Digest::of(fetch::url_identity(source.urls.front())).short_hex()}};
-  const engine::Step query{
+  engine::Step query{
       .info = info_for(planner, "resolve", label),
       .operation = engine::make_operation("resolve git", question, std::bind_front(resolve, fetcher, source),
                                           engine::asks_world)};
-  const auto pinned =
-      planner.pin<lock::PinnedCommit>({.key = key, .asked = asked, .make_query = [&] { return query; }});
+  const bool is_remote = !git::is_local_repository(source.urls.front());
+  const auto pinned = planner.pin<lock::PinnedCommit>(
+      {.key = key, .asked = asked, .make_query = [&] { return query; }, .is_shared = is_remote});
 
   const lock::PinnedFile& file = pinned.files;
   const auto download = engine::make_operation(

@@ -115,8 +115,11 @@ PlannedSource plan_download(planner::Planner& planner, const lock::Key& key,
     return engine::Step{.info = info_for(planner, "pin", label, download.file_name),
                         .operation = pin_download_operation(planner.services(), anew)};
   };
-  const auto pinned = planner.pin<lock::PinnedArchive>(
-      {.key = key, .asked = download_question(download), .make_query = query, .preset = preset});
+  const auto pinned = planner.pin<lock::PinnedArchive>({.key = key,
+                                                        .asked = download_question(download),
+                                                        .make_query = query,
+                                                        .preset = preset,
+                                                        .is_shared = true});
   wanted.digest = download.sha256.value_or(pinned.file.sha256);
   return {.tree = planner.add({.info = info_for(planner, "fetch", label, download.file_name),
                                .operation = download_operation(planner.services(), wanted)}),

@@ -99,7 +99,7 @@ TEST_CASE("a name of format 1 gives the key that the planner asks with") {
                                                                  .architecture = "aarch64",
                                                                  .libc = "musl",
                                                                  .purpose = "six build",
-                                                                 .own_wheels = "2"});
+                                                                 .own_wheels = "a b"});
   CHECK(key_for("cp312 test requirements", {.asked = {"for manylinux_2_17_aarch64"}}).architecture ==
         "aarch64");
   CHECK(key_for("what is this") == Key{Kind::unknown, "what is this"});

@@ -56,16 +56,13 @@ TEST_CASE("a lock in a later format is never replaced") {
   CHECK(read_file(folder / "a.lock") == later);
 }
 
-TEST_CASE("a damaged lock can be replaced, but no other file") {
+TEST_CASE("a damaged lock is never replaced, and neither is another file") {
   const TempFolder folder;
-  write_file(folder / "a.lock", format_lock({}) + "<<<<<<< HEAD\n");
-  update_lock(folder / "a.lock", {}, pins({{"a", "1"}}));
-  CHECK(load_lock(folder / "a.lock") == pins({{"a", "1"}}));
-
-  write_file(folder / "uv.lock", "version = 1\n");
-  const Error error = testing::error_from([&] { update_lock(folder / "uv.lock", {}, {}); });
-  CHECK(contains(error.message(), "uv.lock is in the way"));
-  CHECK(read_file(folder / "uv.lock") == "version = 1\n");
+  for (const std::string& text : {format_lock({}) + "<<<<<<< HEAD\n", std::string("version = 1\n")}) {
+    write_file(folder / "a.lock", text);
+    CHECK_THROWS_AS(update_lock(folder / "a.lock", {}, pins({{"a", "1"}})), Error);
+    CHECK(read_file(folder / "a.lock") == text);
+  }
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ lock::Entry made_up_answer(const engine::Step& query) {
   }
   if (kind == "read wheel") {
     const std::string name = query.info.title.substr(query.info.title.rfind(' ') + 1);
-    return {.facts = {{"file", name + "-1-py3-none-any.whl"}, {"name", name}, {"version", "1"}}};
+    return {.files = {{.name = name, .version = "1", .file = name + "-1-py3-none-any.whl"}}};
   }
   if (kind == "resolve wheels") {
     std::vector<std::string> own;

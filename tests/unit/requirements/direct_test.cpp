@@ -29,7 +29,7 @@ TEST_CASE("a URL gives its file's name, and #egg the project and its extras") {
   CHECK(std::get<recipe::Download>(wheel.source.origin).file_name == "tool-1+cpu-py3-none-any.whl");
   CHECK(!wheel.is_named);
   const DirectRequirement egg = parsed("git+https://example.org/repo#egg=My_Tool[fast]&subdirectory=sub");
-  CHECK(egg.is_named);
+  CHECK(!egg.is_named);
   CHECK(egg.label == "my-tool");
   CHECK(egg.extras == "[fast]");
   CHECK(egg.source.subdir == "sub");

@@ -8,8 +8,6 @@ namespace ww::cli {
 namespace {
 
 int lock(const Arguments& arguments) {
-  const bool sees_whole_recipe =
-      !arguments.has("--python") && !arguments.has("--set") && !arguments.has("--arch");
   for (const std::string option : {"--python", "--arch"}) {
     if (arguments.has("--upgrade") && arguments.flag_values("--upgrade").empty() && arguments.has(option))
       throw Error(Fault::input, "--upgrade rewrites the whole lock, so it cannot take " + option);
@@ -17,7 +15,7 @@ int lock(const Arguments& arguments) {
   return run::supervise(request_from(arguments), [&](run::Session& session) {
     const bool complete = session.resolve() && run::pin_downloads(session);
     lock::LockFiles& locks = session.workload().locks();
-    if (complete && sees_whole_recipe) {
+    if (complete && !session.request().locks.is_partial) {
       locks.save_used_only();
     } else if (complete || !arguments.has("--upgrade")) {
       // An upgrade that fails halfway leaves the old lock, which is whole.

@@ -59,14 +59,36 @@ def judge_marker(request: argparse.Namespace) -> Listing:
     return [(str(holds),)]
 
 
-def forbid_building() -> None:
-    """A requirement that names a URL escapes --only-binary, and pip would run its build backend here."""
+def forbid_urls(own: set[str]) -> None:
+    """A dependency that names a URL escapes --only-binary and the lock. pip would run its backend here."""
+    requirement_class = pip_module("_internal.req.req_install").InstallRequirement
+    initialize = requirement_class.__init__
 
-    def refuse(distribution: Any, *_arguments: Any, **_options: Any) -> None:
+    def refuse(requirement: Any) -> None:
         error = pip_module("_internal.exceptions").InstallationError
-        raise error(f"{distribution.req} must be built, so name it among the recipe's own `requires`")
+        raise error(f"{requirement} is not on the index, so name it among the recipe's own `requires`")
 
-    pip_module("_internal.distributions.sdist").SourceDistribution.prepare_distribution_metadata = refuse
+    def checked(self: Any, req: Any, comes_from: Any, *arguments: Any, **options: Any) -> None:
+        if req and req.url and isinstance(comes_from, requirement_class):
+            if project_of(req.name) not in own:
+                refuse(req)
+            req.url = None
+        initialize(self, req, comes_from, *arguments, **options)
+
+    requirement_class.__init__ = checked
+    sdist_class = pip_module("_internal.distributions.sdist").SourceDistribution
+    sdist_class.prepare_distribution_metadata = lambda sdist, *_arguments, **_options: refuse(sdist.req)
+
+
+def try_first(pins: list[str]) -> None:
+    """Has pip try these versions before all others, so that it leaves only those that do not fit."""
+    evaluator = pip_module("_internal.index.package_finder").CandidateEvaluator
+    usual_rank = evaluator._sort_key
+
+    def rank(self: Any, candidate: Any) -> tuple[bool, Any]:
+        return f"{project_of(candidate.name)}=={candidate.version}" in pins, usual_rank(self, candidate)
+
+    evaluator._sort_key = rank
 
 
 def write_metadata_wheel(description: str, folder: Path) -> str:
@@ -143,15 +165,16 @@ def what_to_build(request: argparse.Namespace, lacking: dict[str, list[str]]) ->
 def resolve(request: argparse.Namespace) -> Listing:
     for text in request.require:
         check_requirement(text)
-    forbid_building()
     forced = [write_metadata_wheel(description, request.work) for description in request.own]
     own = set(map(project_of, forced))
+    forbid_urls(own)
     request.prefer = [pin for pin in request.prefer if project_of(pin) not in own]
     succeeded, log = try_download(request, request.constrain + forced + request.prefer)
     # Some indexes answer 403 for each project that they lack.
     troubled = any(NETWORK_TROUBLE.search(line) for line in log.splitlines() if ": 403 Client" not in line)
     if not succeeded and request.prefer and not troubled:
-        print("The earlier pins no longer fit; resolving afresh.")
+        print("Not all of the earlier pins still fit; keeping those that do.")
+        try_first(request.prefer)
         succeeded, log = try_download(request, request.constrain + forced)
     if not succeeded:
         errors = re.findall(r"^\S+ ERROR: (.*)", without_secrets(log), re.MULTILINE)
