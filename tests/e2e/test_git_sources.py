@@ -3,6 +3,7 @@
 import pytest
 
 from support.file_server import git_backend, guarded, redirect, reply, silence
+from support.locks import Lock
 from support.sources import Repository, sha256, unique
 
 pytest_plugins = ["support.fetching"]
@@ -169,3 +170,17 @@ def test_pins_hold_when_a_new_matrix_record_changes_the_others_labels(project, f
     lock = project.read("wheelworks.lock")
     assert first in lock and sha256(b"first") in lock
     assert second not in lock and sha256(b"second") not in lock
+
+
+def test_a_renamed_record_takes_no_commit_from_before_an_update(project, forge):
+    repository = forge("demo")
+    repository.commit({"f": b"old" + unique()})
+    steps = f"steps: {{show: {{source: {{git: '{repository.url}', ref: main}}, run: head -c3 f}}}}\n"
+    project.recipe(steps)
+    project.build()
+    new = repository.commit({"f": b"new" + unique()})
+    for label, options in (("one", ["--update"]), ("two", [])):
+        project.recipe(f"matrix: [{{label: {label}}}]\n{steps}")
+        project.build(*options)
+    project.run("lock")
+    assert Lock.of(project).one(kind="source")["facts"]["commit"] == new

@@ -5,6 +5,7 @@ import pytest
 from support.indexes import PackageIndex
 from support.locks import Lock
 from support.sources import Repository, tar_of
+from support.workshop import members
 
 pytest_plugins = ["support.fetching"]
 
@@ -237,6 +238,19 @@ def test_two_places_for_one_project_must_give_one_wheel(project, index):
     use(project, ["./top", "./plug"], ["plug"])
     project.build(env=index.env)
     for file, text in files_of(project, "plug", value="forked").items():
-        project.write(f"fork/{file}", text)
+        project.write(f"fork/{file}", text.replace("# ", "# {os.urandom(8).hex()} "))
+    use(project, ["./fork", "plug @ ./fork"], ["plug"])
+    project.build(env=index.env)
     use(project, ["./top", "./fork"], ["plug"])
     assert "two places give different wheels of plug" in project.build(env=index.env, expect=2).text
+
+
+def test_a_recipe_publishes_only_once_the_recipe_that_it_uses_has_learned_all(project):
+    probe = "steps: {probe: {run: \"sleep 3; echo '#include <yaml.h>' | gcc -E - >/dev/null\"}}\n"
+    core = write_sibling(project, "core", probe)
+    look = "values = [str(os.path.exists('/usr/include/yaml.h'))] + ["
+    project.write("core/backend.py", project.read("core/backend.py").replace("values = [", look))
+    app = write_sibling(project, "app", "publish: {dir: public}\n", build_needs=["core"])
+    project.build(core, app, "--learn")
+    (published,) = project.path.glob("public/[0-9]*/**/*.whl")
+    assert b"coreTrue" in members(published)["app.py"]

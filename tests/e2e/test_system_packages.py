@@ -202,13 +202,14 @@ def test_tools_can_add_a_compiler(project, tool, build):
     assert project.read("wheelhouse/use/said").strip() == "42"
 
 
-def test_nothing_is_published_until_all_is_learned(project):
+@pytest.mark.parametrize("options", [[], ["--only", "publish"]])
+def test_nothing_is_published_until_all_is_learned(project, options):
     project.write_extension()
     optional = "#if __has_include(<yaml.h>)\nint has_yaml = 1;\n#endif\n"
     project.write("src/demo.c", project.read("src/demo.c") + optional)
     probe = "{ignore_errors: true, run: \"echo '#include <yaml.h>' | gcc -E - >/dev/null\"}"
     project.recipe(f"{RECIPE}publish: {{dir: public}}\nsteps: {{probe: {probe}}}\n")
-    project.build("--learn")
+    project.build("--learn", *options)
     (published,) = project.path.glob("public/[0-9]*/**/*.whl")
     assert b"has_yaml" in b"".join(members(published).values())
 
@@ -221,3 +222,14 @@ def test_a_run_for_one_python_keeps_the_tools_of_another_record(project):
     project.recipe(head + "  - {label: b, python: [3.13], tools: [ninja]}\n" + old)
     project.run("lock", "--python", "3.13")
     project.run("lock", "--locked")
+
+
+def test_a_run_that_a_variable_narrows_keeps_the_other_builds_pins(project):
+    project.write_extension(".")
+    configure(project, "")
+    project.write("pyproject.toml", project.read("pyproject.toml").replace("cp312-many", "cp31[23]-many"))
+    project.run("lock", ".")
+    lock = project.read("wheelworks.lock")
+    assert "cp313" in lock
+    project.run("lock", ".", env={"CIBW_BUILD": "cp312-manylinux*"})
+    assert project.read("wheelworks.lock") == lock

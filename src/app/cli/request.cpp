@@ -250,7 +250,7 @@ run::Request request_from(const Arguments& arguments) {
                 .learn = arguments.has("--learn"),
                 .offline = arguments.has("--offline"),
                 .all_platforms = arguments.has("--all-platforms"),
-                .is_partial = arguments.has("--python") || arguments.has("--arch") || arguments.has("--set")},
+                .is_partial = arguments.has("--set")},
       .out_dir = arguments.value("--out").value_or("wheelhouse"),
       .cache_dir = cache_dir(arguments),
       .cache_limit = arguments.value("--cache-limit") == "none"

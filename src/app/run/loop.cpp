@@ -11,6 +11,21 @@
 #include "model/catalog/additions.h"
 
 namespace ww::run {
+namespace {
+
+// A failure that adds a package changes the wheels. It stops publishing by itself, unless it is ignored, or
+// is in another recipe whose wheel the publishing one uses.
+bool may_publish_too_early(const planner::Plan& plan) {
+  return std::ranges::any_of(plan.publishing, [&](StepId publishing) {
+    const std::string& recipe = plan.graph[index_of(publishing)].info.recipe;
+    return std::ranges::any_of(engine::closure_of(plan.graph, {publishing}), [&](StepId need) {
+      const engine::Step& step = plan.graph[index_of(need)];
+      return step.on_error != engine::OnError::fail || step.info.recipe != recipe;
+    });
+  });
+}
+
+}  // namespace
 
 Loop::Loop(const Request& request, const std::vector<recipe::Recipe>& recipes, lock::LockFiles& locks,
            const store::Store& store, const Cancellation& cancel, MakePlan make_plan)
@@ -77,10 +92,8 @@ bool Loop::is_unread_release(const std::string& recipe) const {
 std::vector<StepId> Loop::steps_of(Stage stage, const Driver& driver) const {
   if (stage == Stage::goals) return driver.goals();
   std::vector<StepId> steps;
-  const auto may_fail = [](const engine::Step& step) { return step.on_error != engine::OnError::fail; };
-  if (stage == Stage::unpublished && !plan_.publishing.empty() &&
-      std::ranges::any_of(plan_.graph, may_fail)) {
-    steps = driver.goals();
+  if (stage == Stage::unpublished && may_publish_too_early(plan_)) {
+    steps = engine::closure_of(plan_.graph, driver.goals());
     std::erase_if(steps, [&](StepId step) { return contains(plan_.publishing, step); });
   } else if (stage == Stage::releases) {
     for (const auto& [step, sources] : plan_.origins) {

@@ -16,7 +16,7 @@ class Loop {
     releases,     // fetches the sdist of each `pypi:` operand, which holds the settings for its true recipe
     queries,      // runs the steps whose answers the planner waits for
     siblings,     // stops waiting for the wheel of a recipe whose source could not be read
-    unpublished,  // runs the goals but for publishing, if an ignored failure may yet change the wheels
+    unpublished,  // runs the goals but for publishing, if a failure may yet change the wheels
     goals,        // runs what the command is for
   };
 

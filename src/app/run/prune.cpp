@@ -18,23 +18,14 @@
 namespace ww::run {
 namespace {
 
-// Whether the recipes may have wheels that this run did not come to.
-bool is_partial_build(Session& session) {
-  const Request& request = session.request();
-  const auto is_set = [](const char* variable) { return host_variable(variable).has_value(); };
-  const bool is_chosen_by_variables =
-      std::ranges::any_of(session.workload().recipes(), &recipe::Recipe::may_be_narrowed_by_host) &&
-      std::ranges::any_of(std::array{"CIBW_BUILD", "CIBW_SKIP", "CIBW_ARCHS", "CIBW_ARCHS_LINUX"}, is_set);
-  return !request.only.empty() || !request.pythons.empty() || !request.architectures.empty() ||
-         is_chosen_by_variables;
-}
-
 // Only a whole, good run has met all of the recipes' inputs, and has wheels that are as good as the old ones.
 std::optional<std::string> why_not_to_prune(Session& session, const engine::Outcomes& outcomes,
                                             bool is_shard) {
   const auto was_ignored = [](const auto& each) { return each && each->status == engine::Status::ignored; };
   if (session.request().skips_tests) return "--no-test leaves the new wheels untested";
-  if (is_shard || is_partial_build(session)) return "this run built only a part";
+  if (is_shard || !session.request().only.empty() ||
+      leaves_builds_out(session.request(), session.workload().recipes()))
+    return "this run built only a part";
   if (std::ranges::any_of(outcomes, was_ignored)) return "a failure was ignored";
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include "app/cibuildwheel/generated_recipe.h"
 #include "app/run/replay.h"
 #include "core/base/error.h"
+#include "core/base/host.h"
 #include "core/base/log.h"
 #include "formats/packaging/requirement.h"
 
@@ -129,6 +130,14 @@ recipe::Recipe recipe_of_release(const Request& request, const std::string& requ
 fs::path recipe_path_for(const fs::path& project) {
   return fs::is_directory(project) ? (project / default_recipe_name).lexically_normal()
                                    : fs::path(project.filename().string() + ".yaml");
+}
+
+bool leaves_builds_out(const Request& request, const std::vector<recipe::Recipe>& recipes) {
+  const auto is_set = [](const char* variable) { return host_variable(variable).has_value(); };
+  const bool is_chosen_by_variables =
+      std::ranges::any_of(recipes, &recipe::Recipe::may_be_narrowed_by_host) &&
+      std::ranges::any_of(std::array{"CIBW_BUILD", "CIBW_SKIP", "CIBW_ARCHS", "CIBW_ARCHS_LINUX"}, is_set);
+  return !request.pythons.empty() || !request.architectures.empty() || is_chosen_by_variables;
 }
 
 }  // namespace ww::run

@@ -30,4 +30,7 @@ recipe::Recipe recipe_of_release(const Request& request, const std::string& requ
 // lock: in the folder, or for an sdist in the current one.
 fs::path recipe_path_for(const fs::path& project);
 
+// Whether options or the host's variables may have left some of the recipes' builds out.
+bool leaves_builds_out(const Request& request, const std::vector<recipe::Recipe>& recipes);
+
 }  // namespace ww::run

@@ -1,16 +1,26 @@
 #include "app/run/workload.h"
 
 #include "app/run/output_folders.h"
+#include "app/run/recipes.h"
 #include "core/base/error.h"
 #include "core/base/lists.h"
 #include "steps/requirements/index.h"
 
 namespace ww::run {
+namespace {
+
+lock::LockPolicy lock_policy(const Request& request, const std::vector<recipe::Recipe>& recipes) {
+  lock::LockPolicy policy = request.locks;
+  policy.is_partial = policy.is_partial || leaves_builds_out(request, recipes);
+  return policy;
+}
+
+}  // namespace
 
 Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, const Cancellation& cancel)
     : recipes_(std::move(recipes)),
       request_(request),
-      locks_(recipes_, request.locks),
+      locks_(recipes_, lock_policy(request, recipes_)),
       store_(request.cache_dir, cancel),
       fetcher_(store_, request.fetch),
       services_{{.executor = [this]() -> sandbox::Executor& { return executor(); },

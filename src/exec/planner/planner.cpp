@@ -54,9 +54,14 @@ std::optional<lock::Key> Planner::answering_entry(const Question& question) cons
   // The question's own entry comes before those of other records.
   for (const bool is_shared : {false, question.is_shared}) {
     const lock::Key wanted = essence_of(question.key, is_shared);
+    std::optional<lock::Key> found;
     for (const auto& [key, entry] : answers_.lock.entries) {
-      if (entry.asked == question.asked && essence_of(key, is_shared) == wanted) return key;
+      if (entry.asked != question.asked || essence_of(key, is_shared) != wanted) continue;
+      // An entry that no run has used since an update is out of date, and nothing shows which that is.
+      if (found && *previous(*found) != entry) return std::nullopt;
+      if (!found) found = key;
     }
+    if (found) return found;
   }
   return std::nullopt;
 }

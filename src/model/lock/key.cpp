@@ -20,9 +20,8 @@ std::vector<std::string> words_of_name(const Key& key) {
       return {key.owner, key.subject.empty() ? "file" : "files", key.subject};
     case Kind::requirements: {
       const std::string platform = join_names({key.libc, key.architecture}, " ");
-      const std::string own_count = std::to_string(split(key.own_wheels, ' ').size());
       return {join_names({key.record, key.python}), key.purpose, "requirements",
-              key.own_wheels.empty() ? "" : "with " + own_count + " of our wheels",
+              prefixed("with ", replace_all(key.own_wheels, " ", " with ")),
               platform == "x86_64" ? "" : prefixed("on ", platform)};
     }
     case Kind::image:

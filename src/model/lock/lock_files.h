@@ -16,7 +16,7 @@ struct LockPolicy {
   bool learn = false;                 // --learn
   bool offline = false;
   bool all_platforms = false;
-  bool is_partial = false;  // options leave out a part of the recipe, or change it
+  bool is_partial = false;  // the run leaves out a part of the recipe, or changes it
   // By recipe, in place of the files, which are then left alone.
   std::optional<std::map<std::string, Lock>> given;
 };
@@ -32,6 +32,7 @@ class LockFiles {
   // that the recipe's file lacks.
   void note_use(const std::string& recipe, const Lock& pinned, const std::vector<Key>& unanswered);
 
+  bool is_partial() const { return policy_.is_partial; }
   // The entries that this run has used.
   Lock used(const std::string& recipe) const;
   // Adds what is new. Entries that this run did not use stay, since another may: one with another --python.

@@ -56,6 +56,7 @@ std::optional<DirectRequirement> DirectRequirement::parse(const std::string& tex
   if (found.extras.empty()) RE2::PartialMatch(egg, R"((\[.*\]))", &found.extras);
   found.has_unchecked_hash = RE2::PartialMatch(fragment, R"((^|&)(md5|sha\d+)=)");
   found.source.subdir = fragment_field(fragment, "subdirectory");
+  found.place = local_path(place, folder) + '#' + found.source.subdir;
   if (place.starts_with("git+")) {
     found.source.origin = git_source(place, folder);
   } else if (place.starts_with("http:") || place.starts_with("https:")) {

@@ -12,6 +12,7 @@ struct DirectRequirement {
   std::string label;   // the project's name if it is given, or else the end of its place
   std::string extras;  // "[test]"
   std::string marker;  // "; python_version < '3.12'"
+  std::string place;   // the same for all spellings of one folder or URL
   // For "$SOURCE/helper", the path within that source, which is empty for its top. Otherwise `source` says
   // where it is.
   std::optional<std::string> in_source;

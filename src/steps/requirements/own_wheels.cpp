@@ -53,20 +53,20 @@ std::string OwnWheels::read(const std::string& label, OwnWheel& wheel) {
 }
 
 void OwnWheels::add(const OwnWheel& wheel) {
-  const auto [place, is_new] = by_project.try_emplace(wheel.metadata.name, wheel);
-  if (place->second.digest != wheel.digest) {
+  const auto [known, is_new] = by_project.try_emplace(wheel.metadata.name, wheel);
+  if (known->second.place != wheel.place && known->second.digest != wheel.digest) {
     refuse_requirements(
-        target_, Error(Fault::input, fmt::format("two places give different wheels of {}", place->first),
+        target_, Error(Fault::input, fmt::format("two places give different wheels of {}", known->first),
                        "have all requirements on it name one place"));
   }
   if (!is_new) return;
-  planner::plan_each(place->second.metadata.requires_dist, [&](std::string& requirement) {
+  planner::plan_each(known->second.metadata.requires_dist, [&](std::string& requirement) {
     if (contains(requirement, "extra ==")) return;
     // The wheel's dependencies are looked at too, so that the index is never asked for a name that is ours.
     requirement = add_direct(requirement);
     add_sibling(requirement);
   });
-  std::erase(place->second.metadata.requires_dist, "");
+  std::erase(known->second.metadata.requires_dist, "");
 }
 
 std::string OwnWheels::add_direct(const std::string& requirement) {
@@ -79,7 +79,7 @@ std::string OwnWheels::add_direct(const std::string& requirement) {
         wheel::refusal("ignored-setting", fmt::format("the hash of {} cannot be checked", direct->label),
                        "give a whole `#sha256=`, and only for a file over HTTP"));
   }
-  OwnWheel wheel{.step = target_.supply.build_direct(target_, *direct, own_source_)};
+  OwnWheel wheel{.step = target_.supply.build_direct(target_, *direct, own_source_), .place = direct->place};
   const std::string file = read(direct->label, wheel);
   if (direct->is_named && wheel.metadata.name != direct->label) {
     refuse_requirements(

@@ -11,6 +11,7 @@ struct OwnWheel {
   StepId step{};
   packaging::Metadata metadata;
   Digest digest;
+  std::string place;  // of a direct requirement
 };
 
 // The own wheels that one set of requirements may use. Adding one throws planner::Unanswered until it has

@@ -15,7 +15,7 @@ int lock(const Arguments& arguments) {
   return run::supervise(request_from(arguments), [&](run::Session& session) {
     const bool complete = session.resolve() && run::pin_downloads(session);
     lock::LockFiles& locks = session.workload().locks();
-    if (complete && !session.request().locks.is_partial) {
+    if (complete && !locks.is_partial()) {
       locks.save_used_only();
     } else if (complete || !arguments.has("--upgrade")) {
       // An upgrade that fails halfway leaves the old lock, which is whole.
