@@ -179,7 +179,7 @@ def test_a_renamed_record_takes_no_commit_from_before_an_update(project, forge):
     project.recipe(steps)
     project.build()
     new = repository.commit({"f": b"new" + unique()})
-    for label, options in (("one", ["--update"]), ("two", [])):
+    for label, options in (("x", ["--update"]), ("y", [])):
         project.recipe(f"matrix: [{{label: {label}}}]\n{steps}")
         project.build(*options)
     project.run("lock")
