@@ -243,6 +243,8 @@ def test_a_run_that_passes_its_timeout_fails_with_reports_and_is_told(night, ser
 
     night.write("good.yaml", "name: good\nsteps: {one: {run: 'true'}}")
     night.build("good.yaml")
+    # The good recipe too must come to its end within the limit.
+    limit = f"{int(limit[:-1]) + 5}s"
     both = night.build("good.yaml", "wheelworks.yaml", "--timeout", limit, expect=1)
     assert not both.report["recipes"][0]["change"]
 

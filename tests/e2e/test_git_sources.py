@@ -40,6 +40,7 @@ def test_steps_that_share_a_ref_resolve_it_once(job, forge, server):
     job.build({"git": repository.url})
     alone = len([request for request in server.requests if request.method == "GET"])
     server.requests.clear()
+    job.lock.unlink()
     job.build_many({name: {"git": repository.url} for name in "abc"})
     assert len([request for request in server.requests if request.method == "GET"]) == alone
 
