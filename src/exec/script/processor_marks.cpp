@@ -103,7 +103,7 @@ void mark_processor(ScriptSpec& spec, const std::string& architecture, const std
       "#if defined __AVX__ || defined __BMI__ || defined __BMI2__ || defined __LZCNT__ || defined __MOVBE__ "
       "|| \\\n"
       "    defined __ARM_FEATURE_ATOMICS || defined __ARM_FEATURE_DOTPROD || defined __ARM_FEATURE_SVE\n"
-      "{}#else\n{}#endif\n",
+      "#define __WHEELWORKS_NEWER_PROCESSOR\n{}#else\n{}#endif\n",
       as_header("options for a newer processor", origin), as_header(wheel::baseline_words, origin));
 
   // cargo gives all crates the same flags, so Rust needs no mark for the baseline.

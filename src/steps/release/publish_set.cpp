@@ -35,6 +35,8 @@ std::map<std::string, std::string> index_pages(const Wheels& wheels) {
         name.substr(0, name.ends_with(".whl") ? name.find('-') : name.rfind('-')))] +=
         link("../../" + name + "#sha256=" + blob.digest.hex(), name);
   }
+  // These titles are a part of the folder's format: an old set's pages are known as ours by making them
+  // again.
   std::map<std::string, std::string> pages;
   std::string projects;
   for (const auto& [project, links] : links_by_project) {

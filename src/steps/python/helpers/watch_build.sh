@@ -20,13 +20,14 @@ lead_through_launcher FC
 # Flags in these variables reach every file of their language. So a newer processor there is no choice at run time,
 # whatever other code the wheel has.
 note_raised_flags() {
-  local name word words options
+  local name word words options macros
   for name in CPPFLAGS CFLAGS CXXFLAGS FFLAGS; do
     read -r -d '' -a words <<<"${!name-}" || true
     options=()
     for word in "${words[@]-}"; do [[ $word != -m* ]] || options+=("$word"); done
     ((${#options[@]})) || continue
-    if [[ $(gcc "${options[@]}" -E -P /build/wheelworks/processor/by-macros.h 2>/dev/null) == *newer* ]]; then
+    macros=$(gcc "${options[@]}" -E -dM /build/wheelworks/processor/by-macros.h 2>/dev/null) || continue
+    if [[ $macros == *__WHEELWORKS_NEWER_PROCESSOR* ]]; then
       echo "${options[*]} in $name" >/build/out/.findings/raised-flags
     fi
   done
