@@ -145,10 +145,10 @@ using Inputs = std::map<std::string, StepId>;
 lock::PinnedFiles pin_crates(const builder::Builder& builder, const Inputs& for_cargo, const lock::Key& key) {
   const std::string name = key.name();
   planner::Planner& planner = builder.planner;
-  const auto listed = planner.ask({.info = planner.info("", "list " + name, "list " + name),
-                                   .operation = engine::make_operation("list crates", {}, list_crates),
-                                   .inputs = {{"source", for_cargo.at("source")}},
-                                   .is_quick = true});
+  auto listed = planner.ask({.info = planner.info("", "list " + name, "list " + name),
+                             .operation = engine::make_operation("list crates", {}, list_crates),
+                             .inputs = {{"source", for_cargo.at("source")}},
+                             .is_quick = true});
   // A build with a network can ask for itself.
   const bool needs_none = builder.variant.build.options.network >= recipe::Network::pinned;
   if (listed.facts.contains(unlocked_fact) && !needs_none) {
