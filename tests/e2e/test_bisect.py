@@ -123,7 +123,8 @@ def test_the_recipe_is_blamed_and_not_the_commits_beside_it(project, upstream):
 
 def test_no_commit_is_blamed_for_a_flaky_step(project, upstream):
     # It passes every third time, whatever the commit.
-    flaky = "  caches: [count]\n  before: echo >>$CACHES/count/n; (( $(wc -l <$CACHES/count/n) % 3 == 1 ))\n"
+    count = "$CACHES/count/@SALT@"
+    flaky = f"  caches: [count]\n  before: echo >>{count}; (( $(wc -l <{count}) % 3 == 1 ))\n"
     project.write("wheelworks.yaml", project.read("wheelworks.yaml") + flaky)
     project.build()
     for number in range(6):

@@ -9,7 +9,7 @@ COUNTING = """
       count:
         caches: [notes]
         export: true
-        run: "echo NAME >> $CACHES/notes/who; cp $CACHES/notes/who $OUT # @SALT@"
+        run: "echo NAME >> $CACHES/notes/@SALT@; cp $CACHES/notes/@SALT@ $OUT/who"
 """
 
 
@@ -26,6 +26,7 @@ def test_a_library_and_a_step_of_one_name_have_their_own_sources(project):
 
 def test_projects_of_one_name_have_their_own_lasting_caches(project, tmp_path):
     for name, each in (("first", project), ("second", Project(tmp_path / "namesake"))):
+        each.salt = project.salt
         each.recipe(COUNTING.replace("NAME", name))
         each.build()
         assert each.read("wheelhouse/count/who") == f"{name}\n"

@@ -8,7 +8,7 @@ import pytest
 
 from support.harness import processes_mentioning, wait_until
 
-COUNTER = "n=$(($(cat $CACHES/count/n 2>/dev/null || echo 0) + 1)); echo $n > $CACHES/count/n"
+COUNTER = "n=$(($(cat $CACHES/count/@SALT@ 2>/dev/null || echo 0) + 1)); echo $n > $CACHES/count/@SALT@"
 
 
 def statuses(run):
