@@ -37,6 +37,15 @@ Files::Files(fs::path project, const Environment& host)
   }
 }
 
+Files Files::seen_from(const fs::path& folder) const {
+  Files files = *this;
+  const fs::path inside = is_folder_ && !folder.empty() ? fs::relative(project_, folder) : fs::path();
+  if (inside.empty() || *inside.begin() == "..") return files;
+  files.source_ = inside == "." ? project_ : fs::proximate(folder);
+  files.subdir_ = inside == "." ? "" : inside;
+  return files;
+}
+
 bool Files::reaches_above(const Environment& host) const {
   static const RE2 named(R"(\{project\}/([\w./-]+))");
   std::string settings = read("pyproject.toml").value_or("");

@@ -14,6 +14,9 @@ class Files {
   // `host` is read for CIBW_*.
   Files(fs::path project, const Environment& host);
 
+  // The same project, built from `folder`, if that is a folder which holds it.
+  Files seen_from(const fs::path& folder) const;
+
   const fs::path& project() const { return project_; }
   bool is_folder() const { return is_folder_; }
   // `name` is relative to the project's top.

@@ -15,11 +15,12 @@ struct RecipeRequest {
   const catalog::Catalog& catalog;
   fs::path config_file;     // in place of the project's own
   std::string requirement;  // that the sdist was found by, if it is to be the recipe's source
-  // For a recipe that is to be kept: it takes a workflow's settings, and what this lock has learned.
+  // For a recipe that is to be kept: it has the whole release too, and what this lock has learned.
   std::optional<lock::Lock> to_keep;
   std::set<std::string> allowed;           // guards
   bool allows_empty = false;               // settings that select no build
   std::vector<std::string> architectures;  // in place of its `archs`
+  std::vector<std::string> pythons;        // that are built even if a workflow's release lacks them
   bool all_platforms = false;
 };
 
@@ -29,6 +30,7 @@ struct GeneratedRecipe {
   // Each setting that is not honoured, or not exactly.
   std::vector<std::string> notes;
   std::set<std::string> warnings;  // those of them that no option may hide
+  std::vector<std::string> impossible_builds;  // as in recipe::RecipeText
 };
 
 // A folder with a pyproject.toml or setup.py, or an archive.

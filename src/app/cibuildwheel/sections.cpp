@@ -8,6 +8,7 @@
 #include "app/cibuildwheel/environment.h"
 #include "app/cibuildwheel/frontend.h"
 #include "app/cibuildwheel/metadata.h"
+#include "app/cibuildwheel/release_jobs.h"
 #include "app/cibuildwheel/shell.h"
 #include "app/cibuildwheel/writer.h"
 #include "core/base/text.h"
@@ -36,7 +37,8 @@ std::string network_of(const std::vector<std::string>& commands) {
 class Translator {
  public:
   Translator(const Context& context, const Target& target)
-      : context_(context), target_(target), environment_(environment_of(target)) {
+      : context_(context), target_(target), job_(*target.job), settings_(job_.settings), environment_(environment_of(target)) {
+    check_unknown_settings(job_, context.notes);
     const std::string engine = get("container-engine", Form::fields);
     if (RE2::PartialMatch(engine, R"([\s:'"](-[ev]|--(env|volume|mount)))")) {
       context.notes.guard("ignored-setting",
@@ -63,37 +65,41 @@ class Translator {
       if (package.is_tool) tools.insert(package.specs.begin(), package.specs.end());
       if (!package.is_tool) libraries += fmt::format("{}: {}\n", name, package.library_text());
     }
-    const bool names_architecture = context_.request.all_platforms || !context_.request.architectures.empty();
-    return {.for_building = {write_text("image", target_.image),
-                             write_text("arch", names_architecture ? target_.architecture : ""),
-                             write_list("tools", {tools.begin(), tools.end()}),
-                             write_section("libraries", libraries), prepare_text, build_text, repair_text},
+    return {.for_building = {{"tools", write_list("tools", {tools.begin(), tools.end()})},
+                             {"libraries", write_section("libraries", libraries)},
+                             {"prepare", prepare_text}, {"build", build_text}, {"repair", repair_text}},
             .test = test()};
   }
 
  private:
   std::string get(const std::string& name, Form form) const {
-    return context_.settings.text(name, form, target_.identifier);
+    return settings_.text(name, form, target_.identifier);
   }
 
   StepEnvironment environment_of(const Target& target) const {
-    const ProjectSettings& settings = context_.settings;
     // Projects test this to refuse a fallback to pure Python.
     StepEnvironment environment{.env = {{"CIBUILDWHEEL", "1"}}, .values = {{"CIBUILDWHEEL", "1"}}};
     std::vector<std::string> passed =
-        raw_words(settings.text("environment-pass", Form::words, target.identifier));
+        raw_words(settings_.text("environment-pass", Form::words, target.identifier));
     // cibuildwheel always passes this one on.
-    if (context_.request.host.contains("SOURCE_DATE_EPOCH")) passed.emplace_back("SOURCE_DATE_EPOCH");
-    environment.pass_from_host(passed, context_.request.host, context_.notes);
-    environment.assign(settings.text("environment", Form::assignments, target.identifier), context_.budget);
+    if (job_.variables.contains("SOURCE_DATE_EPOCH")) passed.emplace_back("SOURCE_DATE_EPOCH");
+    for (const std::string& name : passed) {
+      const std::string* value = find_value(job_.unknown, name);
+      if (value == nullptr || name == "SOURCE_DATE_EPOCH" || contains_any(*value, {"secrets.", "github.token"})) continue;
+      context_.notes.guard("ignored-setting",
+                           fmt::format("`environment-pass` names {}, and only a run of {} knows it: {}", name, job_.origin(), *value),
+                           fmt::format("set {} yourself, or {}", name, without_workflows));
+    }
+    environment.pass_from_host(passed, job_.variables, context_.notes);
+    environment.assign(settings_.text("environment", Form::assignments, target.identifier), context_.budget);
     return environment;
   }
 
   // cibuildwheel runs `before-all` once for each image, with the variables of the first build that has it.
   const Target& first_in_container() const {
     return *std::ranges::find_if(context_.targets, [&](const Target& each) {
-      return each.platform == target_.platform && each.image == target_.image &&
-             context_.settings.text("before-all", Form::commands, each.identifier) ==
+      return each.job == target_.job && each.platform == target_.platform && each.image == target_.image &&
+             settings_.text("before-all", Form::commands, each.identifier) ==
                  get("before-all", Form::commands);
     });
   }
@@ -207,8 +213,10 @@ class Translator {
   }
 
   std::string build(const std::string& before, const std::string& network) const {
+    std::string setting = get("build-frontend", Form::fields);
+    if (job_.release < 300 && (trim(setting).empty() || setting == "default")) setting = "pip";
     const Frontend frontend =
-        read_frontend(get("build-frontend", Form::fields), environment_, context_.request.host,
+        read_frontend(setting, environment_, context_.request.host,
                       context_.files, context_.metadata, context_.notes);
     const bool states_isolation =
         !before.empty() || !frontend.is_isolated || environment_.values.contains("PYTHONPATH");
@@ -239,7 +247,7 @@ class Translator {
 
   // A project that has replaced cibuildwheel's abi3audit knows what it needs beyond the stable ABI.
   std::string allowed() const {
-    const auto audit = context_.settings.get("audit-command", Form::commands, target_.identifier);
+    const auto audit = settings_.get("audit-command", Form::commands, target_.identifier);
     return audit && !contains(*audit, "abi3audit") ? write_list("allow", {"abi3"}) : "";
   }
 
@@ -298,7 +306,7 @@ class Translator {
       commands.push_back(contains(each, "{abi3_wheel}") ? "[[ $WHEEL != *-abi3[-.]* ]] || " + line : line);
     }
     if (commands.empty()) return {};
-    const auto requirements = context_.settings.get("audit-requires", Form::quoted_words, target_.identifier);
+    const auto requirements = settings_.get("audit-requires", Form::quoted_words, target_.identifier);
     const bool names_abi3audit = contains(join_lines(commands), "abi3audit");
     add_requirements("audit-requires", plain_words(requirements.value_or(names_abi3audit ? "abi3audit" : "")),
                      installs);
@@ -306,7 +314,7 @@ class Translator {
   }
 
   std::string test() const {
-    const std::string skip = context_.settings.text("test-skip", Form::words);
+    const std::string skip = settings_.text("test-skip", Form::words);
     const bool is_due = !trim(get("test-command", Form::commands)).empty() &&
                         !selects(skip, target_.identifier) && can_test();
     Installs installs = is_due ? test_installs() : Installs{};
@@ -336,6 +344,8 @@ class Translator {
 
   const Context& context_;
   const Target& target_;
+  const ConfiguredJob& job_;
+  const ProjectSettings& settings_;
   StepEnvironment environment_;
 };
 

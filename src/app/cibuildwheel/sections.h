@@ -11,7 +11,6 @@ namespace ww::cibuildwheel {
 struct Context {
   const Files& files;
   const Metadata& metadata;
-  const ProjectSettings& settings;
   const RecipeRequest& request;
   const std::vector<Target>& targets;
   Notes& notes;
@@ -19,9 +18,9 @@ struct Context {
 };
 
 struct Sections {
-  std::vector<std::string> for_building;  // `image`, `arch`, `tools`, `libraries`, `prepare`, `build` and
-                                          // `repair`; some may be empty
-  std::string test;                       // without its heading
+  // By key: `tools`, `libraries`, `prepare`, `build` and `repair`. Some may be empty.
+  std::map<std::string, std::string> for_building;
+  std::string test;  // without its heading
 };
 
 Sections write_sections(const Context& context, const Target& target);

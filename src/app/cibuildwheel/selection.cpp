@@ -6,8 +6,8 @@
 #include <array>
 
 #include "app/cibuildwheel/shell.h"
-#include "core/base/host.h"
 #include "core/base/text.h"
+#include "formats/yaml/reader.h"
 #include "steps/image/definition.h"
 #include "steps/image/image_plan.h"
 
@@ -18,54 +18,123 @@ using Form = ProjectSettings::Form;
 
 struct KnownPython {
   const char* tag;
-  const char* version;
-  const char* group = nullptr;  // what `enable` must name
+  Release first = 0;   // that has it, if only as a pre-release
+  Release stable = 0;  // the first that builds it unasked
+  Release dropped = newest_release + 1;
 };
 
-// Those of cibuildwheel 4.4.
-constexpr std::array<KnownPython, 15> interpreters{{
-    {"cp39", "3.9"},
-    {"cp310", "3.10"},
-    {"cp311", "3.11"},
-    {"cp312", "3.12"},
-    {"cp313", "3.13"},
-    {"cp314", "3.14"},
-    {"cp314t", "3.14t"},
-    {"cp315", "3.15"},
-    {"cp315t", "3.15t"},
-    {"pp39", "pypy3.9", "pypy-eol"},
-    {"pp310", "pypy3.10", "pypy-eol"},
-    {"pp311", "pypy3.11", "pypy"},
-    {"pp312", "pypy3.12", "pypy"},
-    {"gp312_250", "3.12", "graalpy"},
-    {"gp313_253", "3.13", "graalpy"},
+constexpr std::array<KnownPython, 26> interpreters{{
+    {"cp27", 0, 0, 200}, {"cp35", 0, 0, 200}, {"pp27", 0, 0, 200}, {"pp36", 0, 0, 200}, {"cp36", 0, 0, 300}, {"cp37", 0, 0, 300}, {"cp38", 0, 0, 400}, {"cp39"}, {"cp310", 200, 201}, {"cp311", 206, 209},
+    {"cp312", 213, 215}, {"cp313", 218, 220}, {"cp313t", 219, 220, 400}, {"cp314", 300, 301},
+    {"cp314t", 300, 301}, {"cp315", 400, 402}, {"cp315t", 400, 402}, {"pp37", 0, 0, 300},
+    {"pp38", 203, 0, 400}, {"pp39", 204}, {"pp310", 214}, {"pp311", 223}, {"pp312", 403},
+    {"gp311_242", 300, 0, 400}, {"gp312_250", 302}, {"gp313_253", 403},
 }};
 
-bool is_wanted(const ProjectSettings& settings, const KnownPython& interpreter,
-               const std::string& identifier) {
-  const std::string enabled = " " + join(raw_words(settings.text("enable", Form::words)), " ") + " ";
-  if (interpreter.group != nullptr && !contains(enabled, " all ") &&
-      !contains(enabled, fmt::format(" {} ", interpreter.group))) {
-    return false;
-  }
-  const std::string build = settings.text("build", Form::words);
-  return (build.empty() || selects(build, identifier)) &&
-         !selects(settings.text("skip", Form::words), identifier);
+// Today's official images lack the Pythons that cibuildwheel has dropped. These tags are the last with them.
+std::string tag_of_last_image(const std::string& python_tag) {
+  const auto* known = std::ranges::find_if(interpreters, [&](const KnownPython& each) { return each.tag == python_tag; });
+  if (known == interpreters.end() || known->dropped > newest_release) return {};
+  return known->dropped == 300 ? "2025.02.28-1" : "2026.03.01-1";
 }
 
-std::vector<std::string> architectures_meant(const std::string& word) {
-  if (word == "all") return packaging::architectures;
-  if (word == "auto" || word == "auto64" || word == "native") return {host_architecture()};
-  if (word == "auto32") return {host_architecture() == "x86_64" ? "i686" : "armv7l"};
+bool is_obsolete(const std::string& tag) {
+  return RE2::FullMatch(tag, "[cp]p27|cp35|pp36");
+}
+
+std::optional<packaging::Interpreter> interpreter_of(const std::string& tag) {
+  return packaging::Interpreter::of_tag(tag.starts_with("gp") ? "cp" + tag.substr(2, 3) : tag);
+}
+
+bool has_pypy(const std::string& platform) {
+  return RE2::FullMatch(platform, "manylinux_(x86_64|i686|aarch64)");
+}
+
+// What `enable` must name for it.
+std::vector<std::string> groups_of(const KnownPython& python, Release release) {
+  const std::string tag = python.tag;
+  if (tag.starts_with("gp")) return {"graalpy"};
+  if (tag.starts_with("pp") && release < 300) return {};
+  if (tag.starts_with("pp")) return {tag.size() == 4 || (tag == "pp310" && release >= 302) ? "pypy-eol" : "pypy"};
+  std::vector<std::string> groups;
+  if (release < python.stable) groups.emplace_back("cpython-prerelease");
+  if (tag == "cp313t" || (tag == "cp314t" && release == 300)) groups.emplace_back("cpython-freethreading");
+  return groups;
+}
+
+std::vector<std::string> enabled_groups(const ConfiguredJob& job) {
+  std::vector<std::string> groups = raw_words(job.settings.text("enable", Form::words));
+  if (job.release >= 300) return groups;
+  for (const auto& [name, group] : {std::pair("free-threaded-support", "cpython-freethreading"), {"prerelease-pythons", "cpython-prerelease"}}) {
+    if (yaml::parse_boolean(job.settings.text(name, Form::words)) == true) groups.emplace_back(group);
+  }
+  return groups;
+}
+
+std::vector<std::string> architectures_meant(const std::string& word, const Job& job) {
+  const std::string& own = job.architecture;
+  std::vector<std::string> all = packaging::architectures;
+  if (job.release < 301) std::erase(all, "riscv64");
+  if (job.release < 222) std::erase(all, "armv7l");
+  if (word == "all") return all;
+  if (word == "auto" && job.release < 300 && own == "x86_64") return {own, "i686"};
+  if (word == "auto" || word == "auto64" || word == "native") return {own};
+  if (word == "auto32") return {own == "x86_64" ? "i686" : "armv7l"};
   return {word};
 }
 
-std::vector<std::string> asked_architectures(const ProjectSettings& settings, Notes& notes) {
-  std::vector<std::string> words = raw_words(replace_all(settings.text("archs", Form::words), ",", " "));
+std::string default_image(const Target& target) {
+  const Release release = target.job->release;
+  if (target.platform.starts_with("musl")) return release < 218 ? "musllinux_1_1" : "musllinux_1_2";
+  if (target.architecture == "armv7l") return "manylinux_2_31";
+  if (target.architecture == "riscv64") return "manylinux_2_39";
+  return release < 300 || (release == 300 && target.architecture == "i686") ? "manylinux2014" : "manylinux_2_28";
+}
+
+// An image from a registry is judged once it has been pulled.
+bool image_lacks(const std::string& name, const std::string& python) {
+  const auto definition = image::built_in(name);
+  return definition && !definition->origin && !contains(definition->pythons, python, &image::Python::version);
+}
+
+// PyPy is built in CPython's image, whatever `manylinux-pypy_*-image` says.
+void choose_image(Target& target, const std::string& tag) {
+  const std::string option = fmt::format("{}-{}-image", target.platform.substr(0, target.platform.find('_')), target.architecture);
+  target.image = target.job->settings.text(option, Form::words, target.identifier);
+  if (target.image.empty()) target.image = default_image(target);
+  const bool is_current = RE2::FullMatch(target.image, R"(manylinux2014|manylinux_2_(28|3\d)|musllinux_1_2)");
+  const std::string last_tag = target.image == "musllinux_1_1" ? "2024.10.26-1" : is_current ? tag_of_last_image(tag) : "";
+  const bool needs_official = !last_tag.empty() || image_lacks(target.image, target.python);
+  if (needs_official) target.image = "pypa-" + join_names({target.image, last_tag}, ":");
+  target.is_extra = needs_official || target.platform.starts_with("musl") || !tag.starts_with("cp");
+}
+
+// All that the job's release of cibuildwheel would build for these, but for `build`, `skip` and requires-python.
+std::vector<std::string> enabled_builds(const ConfiguredJob& job, const std::vector<std::string>& architectures) {
+  const std::vector<std::string> enabled = enabled_groups(job);
+  const auto is_enabled = [&](const std::string& group) { return contains(enabled, group) || contains(enabled, "all"); };
+  std::vector<std::string> builds;
+  for (const std::string& architecture : architectures) {
+    for (const std::string& platform : {"manylinux_" + architecture, "musllinux_" + architecture}) {
+      for (const KnownPython& each : interpreters) {
+        const std::string tag = each.tag;
+        const bool exists = tag.starts_with("cp") || (has_pypy(platform) && (tag.starts_with("pp") || architecture != "i686"));
+        if (exists && (job.release >= 202 || platform.starts_with("many")) && job.release >= each.first && job.release < each.dropped && std::ranges::all_of(groups_of(each, job.release), is_enabled))
+          builds.push_back(fmt::format("{}-{}", tag, platform));
+      }
+    }
+  }
+  return builds;
+}
+
+}  // namespace
+
+std::vector<std::string> asked_architectures(const ConfiguredJob& job, Notes& notes) {
+  std::vector<std::string> words = raw_words(replace_all(job.settings.text("archs", Form::words), ",", " "));
   if (words.empty()) words = {"auto"};
   std::vector<std::string> asked;
   for (const std::string& word : words) {
-    for (const std::string& each : architectures_meant(word)) {
+    for (const std::string& each : architectures_meant(word, job)) {
       if (!contains(packaging::architectures, each)) {
         notes.add(fmt::format("`archs` asks for {}, which is no architecture of Linux wheels", each));
       } else if (!contains(asked, each)) {
@@ -76,91 +145,37 @@ std::vector<std::string> asked_architectures(const ProjectSettings& settings, No
   return asked;
 }
 
-std::string default_image(const std::string& family, const std::string& architecture) {
-  if (family == "musllinux") return "musllinux_1_2";
-  if (architecture == "armv7l") return "manylinux_2_31";
-  return architecture == "riscv64" ? "manylinux_2_39" : "manylinux_2_28";
-}
-
-std::string image_for(const ProjectSettings& settings, const Target& target, const std::string& family,
-                      Notes& notes) {
-  const std::string option = fmt::format(
-      "{}-{}{}-image", family, target.identifier.starts_with("pp") ? "pypy_" : "", target.architecture);
-  std::string name = settings.text(option, Form::words, target.identifier);
-  if (name.empty()) return default_image(family, target.architecture);
-  if (image::built_in(name) || !RE2::FullMatch(name, R"(manylinux[\d_]+)")) return name;
-  std::string reference = fmt::format("quay.io/pypa/{}_{}", name, target.architecture);
-  notes.add(fmt::format("the image {} is not built in, so it is pulled as {}", name, reference));
-  return reference;
-}
-
-// An image from a registry is judged once it has been pulled.
-bool image_lacks(const std::string& name, const std::string& python) {
-  const auto definition = image::built_in(name);
-  return definition && !definition->origin && !contains(definition->pythons, python, &image::Python::version);
-}
-
-// All that the settings select for one architecture, without their images.
-std::vector<Target> builds_on(const std::string& architecture, const ProjectSettings& settings,
-                              const std::string& requires_python) {
-  std::vector<Target> builds;
-  for (const std::string family : {"manylinux", "musllinux"}) {
-    const packaging::Platform platform{
-        .libc = family == "manylinux" ? packaging::Libc::glibc : packaging::Libc::musl,
-        .architecture = architecture};
-    const bool has_only_cpython =
-        family == "musllinux" || (!image::can_assemble_for(architecture) && architecture != "i686");
-    for (const KnownPython& each : interpreters) {
-      const std::string identifier = fmt::format("{}-{}_{}", each.tag, family, architecture);
-      if ((each.group != nullptr && has_only_cpython) || !is_wanted(settings, each, identifier) ||
-          !packaging::Interpreter::parse(each.version)->is_admitted_by(requires_python))
-        continue;
-      builds.push_back({.identifier = identifier,
-                        .python = each.version,
-                        .platform = fmt::format("{}_{}", family, architecture),
-                        .architecture = architecture,
-                        .takes_packages = image::takes_packages(platform)});
-    }
+std::vector<std::string> selected_builds(const ConfiguredJob& job, const std::string& requires_python,
+                                         std::vector<std::string> architectures, Notes& notes) {
+  std::vector<std::string> builds = job.builds.value_or(std::vector<std::string>{});
+  if (!job.builds) {
+    builds = enabled_builds(job, architectures.empty() ? asked_architectures(job, notes) : std::move(architectures));
+    const std::string build = job.settings.text("build", Form::words);
+    const std::string skip = job.settings.text("skip", Form::words);
+    std::erase_if(builds, [&](const std::string& each) { return (!trim(build).empty() && !selects(build, each)) || selects(skip, each); });
   }
+  const std::string forced = value_or(job.variables, "CIBW_PROJECT_REQUIRES_PYTHON");
+  std::erase_if(builds, [&](const std::string& each) {
+    const std::string& admitted = forced.empty() ? requires_python : forced;
+    if (each.substr(1).starts_with("p27-")) return !packaging::satisfies({.release = {2, 7, 18}}, admitted);
+    const auto python = interpreter_of(each.substr(0, each.find('-')));
+    return !python || !python->is_admitted_by(admitted);
+  });
   return builds;
 }
 
-}  // namespace
-
-std::vector<Target> select_targets(const ProjectSettings& settings, const std::string& requires_python,
-                                   const RecipeRequest& request, Notes& notes) {
-  std::vector<std::string> architectures = request.architectures;
-  if (architectures.empty()) architectures = asked_architectures(settings, notes);
-  if (request.architectures.empty() && !request.all_platforms) {
-    std::vector<std::string> others = architectures;
-    const bool has_host = std::erase(others, host_architecture()) > 0;
-    architectures = has_host ? std::vector{host_architecture()} : std::vector<std::string>{};
-    if (!others.empty()) {
-      notes.add(fmt::format("`archs` asks for {}, but only this host's {} is built without --all-platforms",
-                            join(others, ", "), host_architecture()));
-    }
-  }
-  std::vector<Target> targets;
-  std::map<std::string, std::vector<std::string>> left_out;  // by reason
-  for (const std::string& architecture : architectures) {
-    for (Target& target : builds_on(architecture, settings, requires_python)) {
-      const std::string family = target.platform.substr(0, target.platform.find('_'));
-      const bool is_usual = family == "manylinux" && target.identifier.starts_with("cp");
-      if (is_usual || request.all_platforms) target.image = image_for(settings, target, family, notes);
-      const bool needs_official = image_lacks(target.image, target.python);
-      if (target.identifier.starts_with("gp")) {
-        left_out["as GraalPy is not supported"].push_back(target.identifier);
-      } else if (!request.all_platforms && (!is_usual || needs_official)) {
-        left_out["without --all-platforms, which pulls the official images"].push_back(target.identifier);
-      } else {
-        if (needs_official) target.image = "pypa-" + target.image;
-        targets.push_back(std::move(target));
-      }
-    }
-  }
-  for (const auto& [reason, identifiers] : left_out)
-    notes.add(fmt::format("not built {}: {}", reason, join(identifiers, " ")));
-  return targets;
+Target target_of(const ConfiguredJob& job, const std::string& identifier) {
+  const std::string tag = identifier.substr(0, identifier.find('-'));
+  Target target{.job = &job, .identifier = identifier, .python = interpreter_of(tag) ? interpreter_of(tag)->version() : tag, .platform = identifier.substr(identifier.find('-') + 1)};
+  target.architecture = target.platform.substr(target.platform.find('_') + 1);
+  const bool is_musl = target.platform.starts_with("musl");
+  target.takes_packages = image::takes_packages({.libc = is_musl ? packaging::Libc::musl : packaging::Libc::glibc, .architecture = target.architecture});
+  choose_image(target, tag);
+  if (tag.starts_with("pp") && !has_pypy(target.platform)) target.obstacle = "no official image has PyPy there";
+  if (is_obsolete(tag)) target.obstacle = "that Python is too old";
+  if (tag.starts_with("gp")) target.obstacle = "GraalPy is not supported";
+  if (!contains(packaging::architectures, target.architecture)) target.obstacle = "there is no official image for that architecture";
+  return target;
 }
 
 }  // namespace ww::cibuildwheel

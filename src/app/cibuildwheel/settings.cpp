@@ -21,7 +21,7 @@ const std::vector<std::string> honoured{
     "config-settings",      "enable",        "environment",   "environment-pass",
     "repair-wheel-command", "skip",          "test-command",  "test-environment",
     "test-extras",          "test-groups",   "test-requires", "test-skip",
-    "test-sources",         "build-frontend"};
+    "test-sources",         "build-frontend", "free-threaded-support", "prerelease-pythons"};
 // These keys hold other settings, or do nothing on Linux.
 const std::set<std::string> structural{
     "inherit",         "overrides",    "select",      "linux",   "project-requires-python",
@@ -31,13 +31,13 @@ const std::map<std::string, std::string> ignored{
     {"build-verbosity", "each step's whole output is kept in its log"},
     {"container-engine", "choose one with --engine"},
     {"dependency-versions", "the lock pins the tools"},
-    {"free-threaded-support", "free-threaded Pythons are built unless `skip` names them"},
     {"platform", "wheelworks builds for Linux"},
     {"output-dir", "use --out"},
     {"test-runtime", "tests run in the sandbox"}};
 
 void note_unless_honoured(const std::string& name, const std::string& as_written, Notes& notes) {
   const bool is_image = RE2::FullMatch(name, R"((many|musl)linux-[\w-]+-image)");
+  if (is_image && contains(name, "pypy_")) return notes.add(as_written + " is ignored: cibuildwheel builds PyPy in CPython's image");
   if (is_image || structural.contains(name) || contains(honoured, name)) return;
   const auto reason = ignored.find(name);
   const auto meant = closest_match(name, honoured);
@@ -210,16 +210,18 @@ std::optional<std::string> ProjectSettings::get(const std::string& name, Form fo
   std::optional<std::string> value;
   // The only default that `inherit` could build on.
   if (name == "repair-wheel-command") value = "auditwheel repair -w {dest_dir} {wheel}";
+  // Workflows leave these empty where their matrix has no value.
+  const bool ignores_empty = name == "archs" || name.ends_with("-image");
   for (const packaging::Toml* table : tables) {
-    if (const packaging::Toml& set = (*table)[name])
-      apply(value, as_text(set, form), rule_in_table(*table, name), form);
+    const packaging::Toml& set = (*table)[name];
+    if (set && !(ignores_empty && as_text(set, form).empty())) apply(value, as_text(set, form), rule_in_table(*table, name), form);
   }
   const std::string rules = host_.contains("CIBW_INHERIT") ? host_.at("CIBW_INHERIT") : "";
   const bool has_linux_variable = name != "build-frontend" && name != "build" && name != "skip" &&
                                   name != "test-skip" && name != "enable";
   for (const std::string& level : {name, name + "-linux"}) {
     const auto set = host_.find("CIBW_" + to_upper(replace_all(level, "-", "_")));
-    if (set == host_.end() || (level != name && !has_linux_variable)) continue;
+    if (set == host_.end() || (level != name && !has_linux_variable) || (ignores_empty && set->second.empty())) continue;
     apply(value, set->second, rule_in_text(rules, level).value_or(name == "enable" ? "append" : "none"),
           form);
   }

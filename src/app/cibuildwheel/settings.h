@@ -21,6 +21,8 @@ class ProjectSettings {
 
   ProjectSettings(const Files& files, const packaging::Toml& pyproject, const fs::path& config_file,
                   Environment host, Notes& notes);
+  // Those of variables alone.
+  explicit ProjectSettings(Environment variables) : host_(std::move(variables)), any_(true) {}
 
   // Whether the project or the host sets anything at all.
   bool any() const { return any_; }

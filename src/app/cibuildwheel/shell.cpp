@@ -1,5 +1,9 @@
 #include "app/cibuildwheel/shell.h"
 
+#include <re2/re2.h>
+
+#include <utility>
+
 #include "core/base/text.h"
 #include "core/base/variables.h"
 #include "model/recipe/template.h"
@@ -104,6 +108,48 @@ std::vector<std::string> plain_words(std::string_view text) {
   std::vector<std::string> words = raw_words(text);
   for (std::string& word : words) word = unquote(word, nullptr).value_or(word);
   return words;
+}
+
+std::vector<ShellCommand> split_commands(std::string_view script) {
+  static const RE2 here_document(R"re(<<-?\s*(['"]?)(\w+))re");
+  std::vector<ShellCommand> commands(1);
+  std::string text;
+  Nesting nesting;
+  std::size_t first_of_line = 0;
+  std::string end_of_input;
+  while (!script.empty() || !text.empty()) {
+    const std::size_t open_test = text.rfind("[[ ");
+    const bool is_in_test = open_test != std::string::npos && text.find("]]", open_test) == std::string::npos;
+    const bool ends_line = script.starts_with('\n') && (nesting.is_plain() || nesting.innermost() == '\n');
+    std::string joint;
+    for (const std::string each : {"&&", "||", "|", ";"}) {
+      if (joint.empty() && nesting.is_plain() && !is_in_test && script.starts_with(each)) joint = each;
+    }
+    if (!script.empty() && !ends_line && joint.empty()) {
+      std::string quote;
+      re2::StringPiece rest(script.data(), script.size());
+      if (nesting.is_plain() && script.starts_with("<<") && RE2::Consume(&rest, here_document, &quote, &end_of_input)) {
+        first_of_line = commands.size() - 1;
+        commands.back().has_plain_input = !quote.empty();
+      }
+      nesting.pass(script.front());
+      text += script.front();
+      script.remove_prefix(1);
+      continue;
+    }
+    script.remove_prefix(ends_line ? 1 : joint.size());
+    nesting = {};
+    commands.back().words = raw_words(std::exchange(text, ""));
+    if (!commands.back().words.empty()) commands.push_back({.joint = joint == ";" ? "" : joint});
+    while (ends_line && !end_of_input.empty() && !script.empty()) {
+      const std::string_view line = script.substr(0, script.find('\n'));
+      script.remove_prefix(std::min(script.size(), line.size() + 1));
+      if (trim(line) == end_of_input) end_of_input.clear();
+      if (!end_of_input.empty()) commands[first_of_line].input.append(line).push_back('\n');
+    }
+  }
+  if (commands.back().words.empty()) commands.pop_back();
+  return commands;
 }
 
 std::vector<std::string> split_fields(std::string_view text) {

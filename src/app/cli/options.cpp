@@ -86,10 +86,10 @@ std::vector<Option> cluster_options() {
 std::vector<Option> project_options() {
   return {{.name = "--config-file",
            .value_name = "FILE",
-           .help = "The cibuildwheel settings of a project with no recipe"},
+           .help = "The cibuildwheel settings of a project with no recipe, in place of its workflows"},
           arch_option,
           {.name = "--all-platforms",
-           .help = "Every Linux build that those settings select, not only the host's manylinux"},
+           .help = "Every Linux build of the project's release, not only the host's manylinux"},
           {.name = "--system-packages",
            .value_name = "FILE",
            .help = "More conda-forge packages that stand in for system packages",

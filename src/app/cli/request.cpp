@@ -84,6 +84,8 @@ recipe::LoadOptions load_options(const Arguments& arguments) {
     options.set[std::string(parts->first)] = parts->second;
   }
   options.allowed = allowed_guards(arguments);
+  options.all_platforms = arguments.has("--all-platforms");
+  options.architectures = chosen_architectures(arguments);
   return options;
 }
 

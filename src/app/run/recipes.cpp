@@ -24,13 +24,14 @@ recipe::RecipeText generate(const Request& request, const fs::path& project, con
                                      .allowed = request.load.allowed,
                                      .allows_empty = request.allows_empty,
                                      .architectures = request.architectures,
+                                     .pythons = request.pythons,
                                      .all_platforms = request.locks.all_platforms});
   for (const std::string& note : draft.notes) {
     const bool is_warning = draft.warnings.contains(note);
     if (is_warning || !request.quiet)
       print_error(fmt::format("{}: {}: {}\n", is_warning ? "warning" : "note", draft.name, note));
   }
-  return {path, draft.text};
+  return {.path = path, .text = draft.text, .impossible_builds = draft.impossible_builds};
 }
 
 fs::path path_of_release(const std::string& requirement) {
@@ -42,11 +43,9 @@ std::vector<std::string> operands_of(const Request& request) {
 }
 
 recipe::RecipeText read_own(const Request& request, const fs::path& path) {
-  if (!request.config_file.empty() || request.locks.all_platforms) {
-    const std::string option = request.locks.all_platforms ? "--all-platforms" : "--config-file";
-    throw Error(
-        Fault::input, fmt::format("{} is for a project with no recipe, and {} is one", option, path.native()),
-        fmt::format("leave it out, or write the recipe anew with `wheelworks init --force {}`", option));
+  if (!request.config_file.empty()) {
+    throw Error(Fault::input, fmt::format("--config-file is for a project with no recipe, and {} is one", path.native()),
+                "leave it out; `wheelworks init --print --config-file FILE` shows what to add to the recipe");
   }
   return recipe::read_recipe(path);
 }
@@ -77,12 +76,23 @@ recipe::RecipeText recipe_for(const Request& request, const fs::path& operand) {
   return generate(request, operand, recipe_path_for(operand), "");
 }
 
+// Otherwise --all-platforms would deliver the host's wheels as if they were the release.
+void require_platforms(const recipe::Recipe& recipe) {
+  const auto names_none = [](const recipe::Variant& each) { return each.source && each.architectures.empty(); };
+  if (!std::ranges::all_of(recipe.variants, names_none)) return;
+  throw Error(Fault::input, fmt::format("--all-platforms: {} does not say which platforms it has", recipe.path.native()),
+              "add `arch` or `all_platforms` to it; `wheelworks init --print` shows those of the project");
+}
+
 }  // namespace
 
 std::vector<recipe::Recipe> load_recipes(const Request& request) {
   std::vector<recipe::RecipeText> texts;
   for (const std::string& operand : operands_of(request)) texts.push_back(recipe_for(request, operand));
   std::vector<recipe::Recipe> recipes = recipe::parse_recipes(texts, request.load);
+  for (std::size_t index = 0; index < recipes.size() && request.load.all_platforms; ++index) {
+    if (!release_named_by(operands_of(request)[index])) require_platforms(recipes[index]);
+  }
   if (request.replay) rewind_recipes(recipes, request);
   return recipes;
 }

@@ -10,6 +10,7 @@
 #include "app/run/group.h"
 #include "app/run/output_folders.h"
 #include "app/run/recipes.h"
+#include "app/run/release_rows.h"
 #include "app/run/replay.h"
 #include "app/run/source_commits.h"
 #include "core/base/folder.h"
@@ -219,6 +220,7 @@ int supervise(const Request& request, const std::function<void(Session&)>& body,
   if (finished.signal != 0) finished.exit_code = signals->exit_code();
   std::call_once(reported, [&] {
     session.report_pins();
+    if (request.is_build) list_release(reporting->run(), session.plan(), workload->store());
     report::gather_test_cases(reporting->run(), workload->store(), session.shared_cache(),
                               session.events().mask());
     session.events().emit(finished);

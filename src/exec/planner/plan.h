@@ -22,12 +22,23 @@ struct Query {
   bool for_lock = true;  // otherwise the answer holds for this run alone
 };
 
+// A wheel that the run is to deliver.
+struct DueWheel {
+  std::string recipe;
+  std::string python;    // "cp312"; empty for all those of an image or a project that is not known yet
+  std::string platform;  // "manylinux_2_28_x86_64"; until an image is known, it may be its name
+  std::optional<StepId> delivery;  // or the step that holds its place; nothing if it cannot be built
+  std::optional<StepId> test;
+  bool has_own_tests = false;  // otherwise its test only installs it
+};
+
 struct Plan {
   engine::Graph graph;
   std::map<std::string, StepId> by_name;
   std::vector<Query> queries;
   std::map<std::string, lock::Lock> pinned;       // by recipe: the lock entries that the graph uses
   std::vector<StepId> products;                   // the steps whose outputs are delivered
+  std::vector<DueWheel> due_wheels;
   std::vector<StepId> publishing;                 // the steps that must not run twice with different wheels
   std::vector<StepId> indivisible;                // the targets that each of these needs stay in one shard
   std::map<StepId, std::set<lock::Key>> origins;  // the steps that snapshot or fetch these sources

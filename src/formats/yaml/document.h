@@ -27,7 +27,8 @@ struct Node {
   };
 
   Kind kind = Kind::null;
-  std::string text;  // of a null: "null" or "~" if it was spelt out
+  std::string text;        // of a null: "null" or "~" if it was spelt out
+  bool is_quoted = false;  // in other programs' files, `"false"` is not `false`
   std::vector<const Node*> items;
   std::vector<KeyValue> entries;  // in the file's order, with `<<` merged in and no key twice
   Location where;

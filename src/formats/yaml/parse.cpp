@@ -121,9 +121,10 @@ class TreeBuilder : public YAML::EventHandler {
     attach(*found->second.node);
   }
 
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     Node& node = create(Node::Kind::scalar, mark);
+    node.is_quoted = tag == "!";
     node.text = value;
     node.where.length = length_on_line(text_from(mark), value);
     if (value.find('\0') != std::string::npos) {

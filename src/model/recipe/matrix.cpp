@@ -61,7 +61,10 @@ Record read_record(const yaml::Value& item) {
   Record record{.where = item.where()};
   for (const yaml::Field& field : item.fields()) {
     if (sections.contains(field.name)) {
-      record.sections.emplace(field.name, field.value);
+      // With `null`, a record does without the recipe's own section.
+      const yaml::Value& value = field.value;
+      const bool is_null = !value.is_scalar() && !value.is_list() && !value.is_mapping();
+      record.sections.emplace(field.name, is_null ? value.as_absent() : value);
     } else {
       record.variables.push_back(field);
     }
@@ -91,11 +94,11 @@ std::vector<Record> read_matrix(const yaml::Value& matrix, Diagnostics& diagnost
   if (!matrix) return {Record{}};
   const std::vector<yaml::Value> items = matrix.list();
   if (!matrix.is_list() || items.empty()) {
-    matrix.fail("`matrix` takes a list of records",
+    matrix.fail(matrix.subject() + " takes a list of records",
                 "write one line for each, such as `- {version: 2.1, python: [3.12]}`");
   } else if (items.size() > limits::matrix_records) {
     matrix.fail(
-        fmt::format("`matrix` has {} records; the limit is {}", items.size(), limits::matrix_records));
+        fmt::format("{} has {} records; the limit is {}", matrix.subject(), items.size(), limits::matrix_records));
     diagnostics.throw_if_any();
   }
   std::vector<Record> records;
@@ -110,6 +113,18 @@ std::vector<Record> read_matrix(const yaml::Value& matrix, Diagnostics& diagnost
   }
   assign_labels(records, words, diagnostics);
   if (records.empty()) records.emplace_back();
+  return records;
+}
+
+std::vector<Record> read_all_platforms(const yaml::Value& list, Diagnostics& diagnostics) {
+  if (!list) return {};
+  std::vector<Record> records = read_matrix(list, diagnostics);
+  for (Record& record : records) {
+    const auto extra = std::ranges::find(record.variables, "extra", &yaml::Field::name);
+    if (extra == record.variables.end()) continue;
+    record.is_extra = extra->value.boolean().value_or(false);
+    record.variables.erase(extra);
+  }
   return records;
 }
 

@@ -17,7 +17,7 @@ constexpr const char* default_image = "manylinux_2_28";
 Keys top_keys(const yaml::Node& root, bool takes_any) {
   Keys keys{"name",    "image",     "python",       "tools",  "vars",  "matrix",
             "source",  "libraries", "build",        "repair", "test",  "steps",
-            "publish", "prepare",   "cibuildwheel", "arch",   "sdist", "notify"};
+            "publish", "prepare",   "cibuildwheel", "arch",   "sdist", "notify", "all_platforms"};
   constexpr std::size_t most_keys = 100;
   for (const yaml::Node::KeyValue& entry : root.entries) {
     const bool is_taken = takes_any || entry.key->text.starts_with("x-");
@@ -34,7 +34,10 @@ class Loader {
         diagnostics_(diagnostics),
         top_(yaml::Value(document, diagnostics).mapping(top_keys(document.root(), options.only_notify))),
         variables_(declared_variables(top_["vars"].fields())),
-        records_(read_matrix(top_["matrix"], diagnostics)) {}
+        records_(read_matrix(top_["matrix"], diagnostics)),
+        usual_count_(records_.size()) {
+    append(records_, read_all_platforms(top_["all_platforms"], diagnostics));
+  }
 
   void load() {
     if (!options_.only_notify) check_outline();
@@ -54,6 +57,7 @@ class Loader {
       recipe_.variants.push_back(read_variant(record));
       if (yaml::has_plenty(diagnostics_)) break;
     }
+    if (diagnostics_.empty()) choose_platforms();
     if (reader.filled(top_["cibuildwheel"]).boolean() == true) follow_cibuildwheel(recipe_);
   }
 
@@ -71,6 +75,19 @@ class Loader {
  private:
   yaml::Value section(const Record& record, const std::string& key) const {
     return value_or(record.sections, key, top_[key]);
+  }
+
+  // All records have been read, so that a fault in any shows in every run. This keeps those of this run.
+  void choose_platforms() {
+    std::vector<Variant> release;
+    bool has_asked_architecture = false;
+    for (std::size_t index = usual_count_; index < records_.size(); ++index) {
+      if (records_[index].is_extra && !options_.all_platforms) continue;
+      for (const Located& each : release.emplace_back(std::move(recipe_.variants[index])).architectures)
+        has_asked_architecture = has_asked_architecture || contains(options_.architectures, each.text);
+    }
+    recipe_.variants.resize(usual_count_);
+    if (has_asked_architecture || (options_.all_platforms && !release.empty())) recipe_.variants = std::move(release);
   }
 
   void check_outline() {
@@ -146,7 +163,8 @@ class Loader {
   Diagnostics& diagnostics_;
   yaml::Mapping top_;
   std::vector<yaml::Field> variables_;
-  std::vector<Record> records_;
+  std::vector<Record> records_;  // those of `matrix`, and then those of `all_platforms`
+  std::size_t usual_count_;      // of the former
   ExpansionBudget budget_;
 };
 

@@ -268,6 +268,9 @@ struct LoadOptions {
   std::string date;               // the run's, as YYYYMMDD
   std::set<std::string> allowed;  // from --allow
   bool only_notify = false;       // only what `notify` needs is read, so that a fault elsewhere can be told
+  // These two choose between `matrix` and `all_platforms`.
+  bool all_platforms = false;
+  std::vector<std::string> architectures;
 };
 
 // A recipe that need not be in a file.
@@ -276,6 +279,8 @@ struct RecipeText {
   std::string text;
   // The contents of its patches, by the names that it gives them. Any others are read from its folder.
   std::map<std::string, std::string> patches;
+  // The builds of a project's release that cannot be made, such as "gp312_250-manylinux_x86_64".
+  std::vector<std::string> impossible_builds;
 };
 
 struct Recipe {

@@ -38,6 +38,7 @@ struct Record {
   std::vector<yaml::Field> variables;
   std::map<std::string, yaml::Value> sections;  // in place of the recipe's own
   Location where;
+  bool is_extra = false;  // of `all_platforms`, and not chosen by --arch alone
 };
 
 // Leaves out, and reports, those with a name that a variable cannot have.
@@ -45,6 +46,8 @@ std::vector<yaml::Field> declared_variables(std::vector<yaml::Field> fields);
 
 // Without a matrix: one record, with no label and no variables.
 std::vector<Record> read_matrix(const yaml::Value& matrix, Diagnostics& diagnostics);
+// The records of `all_platforms`. There are none without that key.
+std::vector<Record> read_all_platforms(const yaml::Value& list, Diagnostics& diagnostics);
 
 // Puts steps or libraries in the order of their `needs`.
 

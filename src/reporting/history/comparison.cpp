@@ -65,6 +65,16 @@ void add_differences(std::vector<Change>& changes, const Pins& before, const Pin
   }
 }
 
+// The step's last passing times before the run `number`, the shortest first.
+std::vector<double> recent_times(Database& database, const std::string& step, std::int64_t number) {
+  const std::vector<Row> rows = database.run(
+      "SELECT seconds FROM executions WHERE step = ? AND passed AND run < ? ORDER BY run DESC LIMIT 9",
+      {step, number});
+  std::vector<double> times = transformed(rows, [](const Row& row) { return row[0].real; });
+  std::ranges::sort(times);
+  return times;
+}
+
 void note_slow_steps(Database& database, report::Run& run, std::int64_t number) {
   constexpr double least_delay = 5;
   constexpr std::size_t least_samples = 3;
@@ -140,15 +150,6 @@ std::vector<Change> changes_between(const report::Run& before, const report::Run
   if (was.info.digest != is.info.digest) changes.push_back({"the recipe was edited"});
   add_differences(changes, old_pins, new_pins, false);
   return changes;
-}
-
-std::vector<double> recent_times(Database& database, const std::string& step, std::int64_t number) {
-  const std::vector<Row> rows = database.run(
-      "SELECT seconds FROM executions WHERE step = ? AND passed AND run < ? ORDER BY run DESC LIMIT 9",
-      {step, number});
-  std::vector<double> times = transformed(rows, [](const Row& row) { return row[0].real; });
-  std::ranges::sort(times);
-  return times;
 }
 
 void note_drift(Database& database, report::Run& run, std::int64_t number) {

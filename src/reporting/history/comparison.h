@@ -24,8 +24,6 @@ void judge_superseded_steps(Database& database, report::Run& run);
 void judge_recipes(Database& database, report::Run& run, std::int64_t number);
 // For a run that the history cannot take: each failure counts as a break, since silence would be worse.
 void judge_recipes_without_past(report::Run& run);
-// The times of the last nine runs before `number` in which the step passed, the shortest first.
-std::vector<double> recent_times(Database& database, const std::string& step, std::int64_t number);
 // Notes a step that was much slower than usual, a wheel that grew, and a mirror that keeps failing.
 void note_drift(Database& database, report::Run& run, std::int64_t number);
 

@@ -177,11 +177,13 @@ class TrendJudge {
   std::map<std::pair<std::int64_t, std::string>, SinceGoodRun> changes_;
 };
 
-// Quick pushes cut a healthy step again and again. A cut says nothing until the step has had twice the time
-// that it has needed lately.
-bool was_cut_early(Database& database, const StepRecord& step) {
-  const std::vector<double> times = recent_times(database, step.info.name, INT64_MAX);
-  return !times.empty() && step.outcome.seconds < 2 * times.back();
+// Quick pushes cut a healthy step again and again. If it has passed with these very inputs, a cut says nothing
+// until it has had twice the time that it needed then. A pass with other inputs proves nothing of these.
+bool was_cut_early(Database& database, const StepRecord& step, const Digest& key) {
+  const std::vector<Row> passes = database.run(
+      "SELECT seconds FROM executions WHERE step = ? AND key = ? AND passed ORDER BY run DESC LIMIT 1",
+      {step.info.name, key.hex()});
+  return !passes.empty() && step.outcome.seconds < 2 * passes.front()[0].real;
 }
 
 }  // namespace
@@ -197,7 +199,7 @@ void judge_superseded_steps(Database& database, report::Run& run) {
     if (last_time != keys_last_time.end() && (step.passed() || step.failed()))
       database.run("DELETE FROM superseded_steps WHERE name = ?", {name});
     const std::optional<Digest> key = step.inputs_digest();
-    if (!run.superseded() || !step.was_cut_short() || !key || was_cut_early(database, step)) continue;
+    if (!run.superseded() || !step.was_cut_short() || !key || was_cut_early(database, step, *key)) continue;
     database.run("REPLACE INTO superseded_steps VALUES (?, ?)", {name, key->hex()});
     if (last_time == keys_last_time.end() || last_time->second != key->hex()) continue;
     report::mark_as_hung(step, "it was superseded twice in a row with the same inputs",

@@ -9,6 +9,7 @@
 #include "reporting/diagnose/printable.h"
 #include "reporting/report/folder.h"
 #include "reporting/report/formats.h"
+#include "reporting/report/release_table.h"
 #include "reporting/report/summary.h"
 
 namespace ww::report {
@@ -155,6 +156,15 @@ std::string files(const Run& run) {
   return table({"file", "size", "SHA-256"}, rows);
 }
 
+std::string release(const Run& run) {
+  std::vector<std::string> rows;
+  for (const ReleaseLine& line : release_lines(run.release)) {
+    rows.push_back(cell(line.platform) + cell(line.pythons) +
+                   cell(line.state(), line.is_delivered ? "ok" : "failed") + cell(line.tests));
+  }
+  return table({"platform", "Pythons", "wheel", "tests"}, rows);
+}
+
 std::string mirrors(const Run& run) {
   std::vector<std::string> rows;
   for (const engine::LocationFailed& failed : run.failed_locations)
@@ -201,7 +211,7 @@ std::string html_page(std::string_view title, const std::string& head, const std
 std::string format_html(const Run& run) {
   return html_page(headline(run), header(run),
                    html_section("Causes", causes(run)) + html_section("Notes", bullets(note_lines(run))) +
-                       html_section("Recap", recap(run)) + html_section("Timeline", timeline(run)) +
+                       html_section("Release", release(run)) + html_section("Recap", recap(run)) + html_section("Timeline", timeline(run)) +
                        html_section("Wheels and exports", files(run)) +
                        html_section("Mirrors that failed", mirrors(run)) +
                        html_section("Cluster", bullets(cluster_lines(run))) + all_steps(run));

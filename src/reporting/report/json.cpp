@@ -33,6 +33,10 @@ constexpr auto names_for(Trend::State /*type*/) {
   return trend_state_names;
 }
 
+constexpr auto names_for(ReleaseRow::Tests /*type*/) {
+  return test_result_names;
+}
+
 template <class Value, class Type>
 concept Is = std::same_as<std::remove_const_t<Value>, Type>;
 template <class Value>
@@ -213,6 +217,14 @@ void list_fields(auto& field, Is<engine::FileDelivered> auto& file) {
   field("exported", file.is_export);
 }
 
+void list_fields(auto& field, Is<ReleaseRow> auto& row) {
+  field("recipe", row.recipe);
+  field.or_null("python", row.python);
+  field("platform", row.platform);
+  field.or_null("wheel", row.wheel);
+  field("tests", row.tests);
+}
+
 Json recap_json(const Run& run) {
   Json::object_t hosts;
   for (const auto& [host, tally] : tally_by_host(run)) {
@@ -244,6 +256,7 @@ void list_fields(auto& field, Is<Run> auto& run) {
   field.derived("recap", recap_json(run));
   field.derived("critical_path", path);
   field("files", run.files);
+  field("release", run.release);
   field("notes", run.notes);
   field("failed_locations", run.failed_locations);
   field("recipes", run.recipes);
@@ -258,6 +271,7 @@ const char* host_use_by_name(const std::string& name, bool has_shell) {
 
 // Adds the fields that earlier releases did not write. Some follow from the words of those releases.
 void upgrade_report(Json& json) {
+  json.emplace("release", Json::array());
   for (Json& step : json.at("steps")) {
     if (!step.contains("host")) step["host"] = host_use_by_name(step.at("name"), step.at("has_shell"));
     step.emplace("cluster", nullptr);

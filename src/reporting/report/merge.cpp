@@ -79,6 +79,10 @@ Run merge_runs(const std::vector<Run>& runs) {
     }
     add_recipes(merged, run);
     append(merged.notes, run.notes);
+    // Every shard lists the wheels that none of them could plan.
+    const std::vector<ReleaseRow> earlier = merged.release;
+    std::ranges::copy_if(run.release, std::back_inserter(merged.release),
+                         [&](const ReleaseRow& row) { return !contains(earlier, row); });
     add_new(merged.failed_locations, run.failed_locations,
             [](const engine::LocationFailed& it) { return std::tie(it.step, it.location, it.reason); });
     add_new(merged.files, run.files,

@@ -11,6 +11,7 @@
 #include "core/base/units.h"
 #include "reporting/diagnose/printable.h"
 #include "reporting/report/formats.h"
+#include "reporting/report/release_table.h"
 #include "reporting/report/summary.h"
 
 namespace ww::report {
@@ -187,6 +188,25 @@ std::string wheel_lines(const Run& run) {
   return section("Wheels", wheels, wheels.size()) + section("Exported", others, recap_limits.lines);
 }
 
+std::string release_section(const Run& run, const Style& style) {
+  const std::vector<ReleaseLine> lines = release_lines(run.release);
+  if (lines.empty()) return {};
+  std::size_t platform_width = 0;
+  std::size_t pythons_width = 0;
+  for (const ReleaseLine& line : lines) {
+    platform_width = std::max(platform_width, line.platform.size());
+    pythons_width = std::max(pythons_width, line.pythons.size());
+  }
+  const auto missing = static_cast<std::size_t>(std::ranges::count(run.release, "", &ReleaseRow::wheel));
+  std::string text = fmt::format("\nRelease: {} of {} delivered\n", run.release.size() - missing, run.release.size());
+  for (const ReleaseLine& line : lines) {
+    const std::string state = fmt::format("{:<9}", line.state());
+    text += fmt::format("  {:<{}}  {:<{}}  {}  {}\n", printable(line.platform), platform_width, printable(line.pythons), pythons_width,
+                        style.paint(line.is_delivered ? Colour::none : Colour::red, state), line.tests);
+  }
+  return text;
+}
+
 // Repeats the first cause, which a long list of wheels may have pushed off the screen.
 std::string closing_lines(const Run& run, const Style& style) {
   constexpr std::size_t longest = 200;
@@ -205,14 +225,14 @@ std::string format_recap(const Run& run, const Style& style) {
   return host_lines(run, style) + timing_lines(run, limits.timings) + unfinished_lines(run) +
          critical_path_line(run) + section("Cluster", cluster_lines(run), limits.timings) +
          mirror_lines(run, limits.lines) + notes_section(run, limits.lines) +
-         all_problem_lines(run, style, limits.problems) + wheel_lines(run) + closing_lines(run, style);
+         all_problem_lines(run, style, limits.problems) + wheel_lines(run) + release_section(run, style) + closing_lines(run, style);
 }
 
 std::string format_mail(const Run& run, const Style& style) {
   const Limits& limits = mail_limits;
   return printable(headline(run)) + ".\n" + all_problem_lines(run, style, limits.problems) +
          host_lines(run, style) + timing_lines(run, limits.timings) + unfinished_lines(run) +
-         mirror_lines(run, limits.lines) + notes_section(run, limits.lines);
+         mirror_lines(run, limits.lines) + notes_section(run, limits.lines) + release_section(run, style);
 }
 
 }  // namespace ww::report

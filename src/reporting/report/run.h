@@ -87,6 +87,21 @@ struct RecipeRecord {
   std::string change;
 };
 
+// A wheel that was due, and what became of it.
+struct ReleaseRow {
+  enum class Tests : std::uint8_t { passed, emulated, absent, skipped, failed, not_run };
+
+  std::string recipe;
+  std::string python;  // empty for all those of an image or a project that could not be read
+  std::string platform;
+  std::string wheel;  // the name of the file that serves it; empty if it is missing
+  Tests tests = Tests::not_run;
+
+  bool operator==(const ReleaseRow&) const = default;
+};
+
+inline constexpr std::array test_result_names{"passed", "emulated", "absent", "skipped", "failed", "not run"};
+
 struct Run {
   std::optional<std::int64_t> number;  // in the history
   std::int64_t unix_millis = 0;
@@ -102,6 +117,7 @@ struct Run {
   std::vector<engine::LocationFailed> failed_locations;
   std::vector<engine::Notice> notes;
   std::vector<engine::FileDelivered> files;
+  std::vector<ReleaseRow> release;
   engine::RunFinished end;
 
   bool superseded() const { return end.exit_code == 4; }

@@ -43,6 +43,12 @@ std::vector<image::Python> listed_pythons(const Builder& builder,
       chosen.push_back(*found);
       continue;
     }
+    // What a pulled image holds is news to the recipe's author too, so there only that wheel fails.
+    if (builder.image.is_pulled() && builder.variant.source &&
+        contains(builder.variant.pythons, wanted.text, &recipe::Located::text)) {
+      builder.planner.mark_python(wanted.text);
+      continue;
+    }
     const auto versions = transformed(available, &image::Python::version);
     builder.planner.diagnostics().add(
         wanted.where, fmt::format("the image {} has no Python {}", builder.image.name(), wanted.text),

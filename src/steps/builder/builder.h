@@ -56,7 +56,7 @@ struct Builder {
 // Chooses among the Pythons of a builder's image.
 
 // Those that are `listed`, or all of the image's CPythons if none is. One that the image lacks gets a
-// diagnostic.
+// diagnostic, or is left out if a pulled image lacks it for a wheel.
 std::vector<image::Python> listed_pythons(const Builder& builder, const std::vector<recipe::Located>& listed);
 
 // Whether --python lets it be planned.

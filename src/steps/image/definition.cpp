@@ -1,6 +1,7 @@
 #include "steps/image/definition.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cctype>
@@ -222,6 +223,34 @@ Definition definition_of(const Origin& origin, const std::string& architecture) 
   Definition image = blank(origin.short_name(), architecture);
   image.origin = origin;
   return image;
+}
+
+std::optional<Definition> official_image(const std::string& reference, const std::string& architecture) {
+  std::string name;
+  std::string tag;
+  const auto platform = RE2::FullMatch(reference, R"((?:pypa-)?(m\w+)(?::(\w[\w.-]*))?)", &name, &tag)
+                            ? packaging::Platform::parse(name)
+                            : std::nullopt;
+  if (!platform || (!tag.empty() && !reference.starts_with("pypa-"))) return std::nullopt;
+  std::optional<Definition> image = tag.empty() ? built_in("pypa-" + name, architecture) : std::nullopt;
+  if (!image) {
+    const std::string& own = platform->architecture;
+    const std::string repository = own.empty() ? name + '_' + blank("", architecture).architecture : name;
+    const std::string url = fmt::format("quay.io/pypa/{}:{}", repository, tag.empty() ? "latest" : tag);
+    image = definition_of(Origin::parse(url, {}).value(), own.empty() || architecture.empty() ? architecture : own);
+    if (!tag.empty()) image->name = fmt::format("pypa-{}-{}", name, tag);
+  }
+  Origin& origin = image->origin.value();
+  if (tag.empty()) {
+    RE2::PartialMatch(std::string(embedded_files().at("official_digests.txt")),
+                      fmt::format(R"((?m)^{} (\S+)$)", base_name(origin.repository)), &origin.digest);
+  }
+  return image;
+}
+
+std::string name_for_cibuildwheel(const std::string& image_name) {
+  std::string name;
+  return RE2::FullMatch(image_name, R"(pypa-(m\w+)(?:-.*)?)", &name) ? name : image_name;
 }
 
 fs::path lock_path(const Definition& definition) {

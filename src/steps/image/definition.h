@@ -44,6 +44,7 @@ struct Definition {
   // A pulled image has these,
   std::optional<Origin> origin;
   std::vector<SetupStep> setup;
+  std::vector<packaging::Interpreter> wanted_pythons;  // by its user; it may have to install them
   // and an assembled one these.
   std::vector<std::string> system;
   std::vector<std::string> shell;
@@ -77,6 +78,11 @@ Definition load_definition(const fs::path& file, Diagnostics& diagnostics,
 
 // The image that a recipe names directly, with no image file.
 Definition definition_of(const Origin& origin, const std::string& architecture);
+// An official image by a name such as "musllinux_1_2", "manylinux_2_39_x86_64", "pypa-manylinux2014" or
+// "pypa-manylinux2014:2026.03.01-1". Without a tag it is the one that cibuildwheel pins.
+std::optional<Definition> official_image(const std::string& reference, const std::string& architecture);
+// "manylinux_2_28" for the assembled image of that name, and for the official one with any tag.
+std::string name_for_cibuildwheel(const std::string& image_name);
 // Whether an image can be assembled for it.
 bool can_assemble_for(const std::string& architecture);
 

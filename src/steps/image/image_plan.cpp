@@ -175,15 +175,9 @@ std::optional<Definition> define(const std::string& reference, const std::string
                                  const fs::path& folder, const Location& where, Diagnostics& diagnostics) {
   const std::string wanted = architecture.empty() ? host_architecture() : architecture;
   if (std::optional<Definition> known = built_in(reference, architecture);
-      known && (known->origin || can_assemble_for(wanted)))
+      known && !known->origin && can_assemble_for(wanted))
     return known;
-  // An official image that is not assembled here.
-  if (std::optional<Definition> known = built_in("pypa-" + reference, architecture)) return known;
-  if (const auto platform = packaging::Platform::parse(reference); platform && reference.starts_with('m')) {
-    const std::string& own = platform->architecture;
-    return define(fmt::format("quay.io/pypa/{}:latest", own.empty() ? reference + '_' + wanted : reference),
-                  own.empty() || architecture.empty() ? architecture : own, folder, where, diagnostics);
-  }
+  if (std::optional<Definition> official = official_image(reference, architecture)) return official;
   if (reference.ends_with(".yaml") || reference.ends_with(".yml")) {
     const fs::path file = (folder / reference).lexically_normal();
     if (!check_present(file, where, diagnostics)) return std::nullopt;
@@ -207,12 +201,14 @@ std::optional<Definition> define(const std::string& reference, const std::string
 }  // namespace
 
 std::unique_ptr<ImagePlan> plan_image(planner::Planner& planner, const recipe::Located& reference,
-                                      const std::string& architecture) {
+                                      const std::string& architecture,
+                                      const std::vector<packaging::Interpreter>& pythons) {
   Diagnostics& diagnostics = planner.diagnostics();
   const std::size_t faults = diagnostics.all().size();
-  const std::optional<Definition> definition =
+  std::optional<Definition> definition =
       define(reference.text, architecture, planner.recipe().folder, reference.where, diagnostics);
   if (!definition || diagnostics.all().size() > faults) return nullptr;
+  definition->wanted_pythons = pythons;
   return plan_defined_image(planner, *definition);
 }
 

@@ -30,6 +30,7 @@ class ImagePlan {
   std::string machine() const { return definition_.machine(); }  // the architecture that its shell runs on
   packaging::Platform platform() const;                          // what its wheels are for
   bool takes_packages() const { return image::takes_packages(platform()); }
+  bool is_pulled() const { return definition_.origin.has_value(); }
   virtual std::vector<Python> pythons() = 0;
 
   // With the compilers, and `tools` on PATH. `python` may be null. `root` takes the place of the image's own.
@@ -90,10 +91,12 @@ class ImagePlan {
 
 // `reference` is a built-in name, an image file (relative to `folder`) or an OCI reference.
 // `architecture` may be empty, and yields to one that the image names itself.
+// Of `pythons`, a pulled image installs those that it offers on demand.
 // Adds a diagnostic and returns null if it names nothing.
 // Throws planner::Unanswered for a pulled image that has not been looked into yet.
 std::unique_ptr<ImagePlan> plan_image(planner::Planner& planner, const recipe::Located& reference,
-                                      const std::string& architecture);
+                                      const std::string& architecture,
+                                      const std::vector<packaging::Interpreter>& pythons = {});
 
 // For a script that calls ccache itself.
 Environment ccache_variables();

@@ -15,8 +15,8 @@
   }
 
 namespace ww::recipe {
-WW_JSON_STRUCT(RecipeText, path, text, patches)
-WW_JSON_STRUCT(LoadOptions, set, date, allowed, only_notify)
+WW_JSON_STRUCT(RecipeText, path, text, patches, impossible_builds)
+WW_JSON_STRUCT(LoadOptions, set, date, allowed, only_notify, all_platforms, architectures)
 }  // namespace ww::recipe
 
 namespace ww::plan {

@@ -48,7 +48,8 @@ bool WheelFamily::admits(BuilderPlan& plan) const {
     // cibuildwheel reuses a wheel within one container, and has one for each image and `before-all`.
     return plan.builder().variant.shares_wheels && other->builder().variant.shares_wheels &&
            ours.libc == theirs.libc && ours.architecture == theirs.architecture &&
-           plan.builder().image.name() == other->builder().image.name() &&
+           image::name_for_cibuildwheel(plan.builder().image.name()) ==
+ image::name_for_cibuildwheel(other->builder().image.name()) &&
            plan.builder().variant.prepare.run.text() == other->builder().variant.prepare.run.text() &&
            plan.files_origin() == other->files_origin() && std::ranges::none_of(plan.pythons(), is_taken);
   };

@@ -1,6 +1,7 @@
 #include "steps/plan/make_plan.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <list>
 
@@ -26,6 +27,25 @@ struct ReleaseFiles {
 };
 using Releases = std::map<std::string, ReleaseFiles>;  // by BuilderPlan::release_origin()
 
+// What can be said of an image's platform before it has been pulled.
+std::string platform_by_name(const std::string& reference, const std::string& architecture) {
+  std::string level;
+  const bool names_level = RE2::PartialMatch(reference, R"((m(?:any|usl)linux(?:_\d+_\d+|\d+)))", &level);
+  const auto platform = names_level ? packaging::Platform::parse(level) : std::nullopt;
+  return (platform ? platform->level() : base_name(reference)) + '_' +
+         (architecture.empty() ? host_architecture() : architecture);
+}
+
+// Those of its listed Pythons that --python lets it plan.
+std::vector<packaging::Interpreter> chosen_pythons(const recipe::Variant& variant, const PlanOptions& options) {
+  std::vector<packaging::Interpreter> chosen;
+  for (const recipe::Located& each : variant.pythons) {
+    if (options.pythons.empty() || contains(options.pythons, each.text))
+      chosen.push_back(packaging::Interpreter::parse(each.text).value());
+  }
+  return chosen;
+}
+
 // Plans one matrix record, and adds its wheels and steps to the recipe's candidate.
 class VariantPlan {
  public:
@@ -43,7 +63,7 @@ class VariantPlan {
     for (const recipe::Step& step : variant_.steps) {
       if (step.image) image_of(step);
     }
-    if (own_builders_.empty() || lacks_image_ || !variant_.source) return;
+    if (own_builders_.empty() || !variant_.source) return;
     const recipe::Source& source = *variant_.source;
     const python::Project& project = context_.project.emplace(
         python::plan_project(own_builders_.front()->builder(), context_.options.local_sources, source));
@@ -130,13 +150,16 @@ class VariantPlan {
     const std::pair key(reference.text, architecture);
     if (const auto known = builders_.find(key); known != builders_.end()) return &known->second;
     std::unique_ptr<image::ImagePlan> image;
-    const auto plan_image = [&] { image = image::plan_image(planner_, reference, architecture); };
+    const auto plan_image = [&] { 
+      image = image::plan_image(planner_, reference, architecture, chosen_pythons(variant_, context_.options));
+    };
     if (const std::optional<StepId> query = planner::pending_query(plan_image)) {
       // The query blocks what needs all wheels, and --python cannot be judged before the image's Pythons are
       // known.
       tested_[join_names({variant_.label, "image", reference.text, architecture}, " ")] = *query;
       for (const std::string& version : context_.options.pythons) planner_.mark_python(version);
       if (variant_.source) context_.siblings.add_undecided(planner_.recipe().name, *query);
+      if (variant_.source && is_own) mark_all_due(platform_by_name(reference.text, architecture), *query);
       lacks_image_ = true;
       return nullptr;
     }
@@ -147,12 +170,42 @@ class VariantPlan {
                 .first->second;
   }
 
+  // For the wheels that wait for a query.
+  void mark_all_due(const std::string& platform, StepId query) {
+    std::vector<std::string> tags = transformed(chosen_pythons(variant_, context_.options), &packaging::Interpreter::tag);
+    if (variant_.pythons.empty()) tags.emplace_back();
+    for (const std::string& tag : tags)
+      planner_.mark_due({.recipe = planner_.recipe().name, .python = tag, .platform = platform, .delivery = query});
+  }
+
+  void refuse_lacking_pythons(const builder::Builder& builder) {
+    const std::vector<image::Python> offered = builder.image.pythons();
+    for (const packaging::Interpreter& wanted : chosen_pythons(variant_, context_.options)) {
+      if (contains(offered, wanted.tag(), &image::Python::tag)) continue;
+      const image::Python python{wanted};
+      const std::string versions = join(transformed(offered, &image::Python::version), ", ");
+      const StepId refusal = planner_.add(
+          {.info = builder.info(python, "build", "build wheel"),
+           .operation = planner::failing_operation(
+               fmt::format("the image {} has no Python {}", builder.image.name(), wanted.version()),
+               "it has " + (versions.empty() ? "none" : versions))});
+      tested_[builder.target(&python)] = refusal;
+      planner_.mark_due({.recipe = planner_.recipe().name,
+                         .python = wanted.tag(),
+                         .platform = builder.image.platform().tag(),
+                         .delivery = refusal});
+    }
+  }
+
   // Returns the steps whose outputs hold what is to be delivered.
   std::vector<StepId> plan_files(BuilderPlan& plan) {
     const builder::Builder& builder = plan.builder();
     plan.system();
-    if (const std::optional<StepId> pending = context_.project.value().pending)
+    if (const std::optional<StepId> pending = context_.project.value().pending) {
       tested_[join_names({builder.name(), "source"}, " ")] = *pending;
+      if (variant_.pythons.empty()) mark_all_due(builder.image.platform().tag(), *pending);
+    }
+    refuse_lacking_pythons(builder);
     std::vector<StepId> files;
     for (const image::Python& python : plan.pythons()) {
       if (!builder::is_chosen(builder, python)) {
@@ -187,8 +240,15 @@ class VariantPlan {
       family.push_back(member.plan->wheel_for(member.python).wheel());
     release::Destination* destination = context_.options.destination;
     for (const image::Python& python : plan.pythons_built()) {
-      const python::PlannedWheel& wheel = plan.wheel_for(python).wheel();
+      python::WheelPlan& planned = plan.wheel_for(python);
+      const python::PlannedWheel& wheel = planned.wheel();
       tested_[wheel.target] = release::plan_delivery(planner_, wheel, family, version_check, destination);
+      planner_.mark_due({.recipe = planner_.recipe().name,
+                         .python = python.tag(),
+                         .platform = plan.builder().image.platform().tag(),
+                         .delivery = tested_.at(wheel.target),
+                         .test = wheel.test,
+                         .has_own_tests = !planned.build().request().test.run.empty()});
     }
     if (!sdists_.contains(&plan)) return;
     const Sdist& sdist = sdists_.at(&plan);
@@ -242,6 +302,15 @@ struct RecipePlan {
   std::list<VariantPlan> variants;
 };
 
+// Whether --python leaves a record nothing to do, so that its image is not needed. Some record always stays,
+// since `notify` needs an image.
+bool is_passed_over(const recipe::Recipe& recipe, const recipe::Variant& variant, const PlanOptions& options) {
+  const auto is_idle = [&](const recipe::Variant& each) {
+    return each.steps.empty() && !each.pythons.empty() && chosen_pythons(each, options).empty();
+  };
+  return is_idle(variant) && (&variant != &recipe.variants.front() || !std::ranges::all_of(recipe.variants, is_idle));
+}
+
 void check_architectures(const std::vector<recipe::Recipe>& recipes, const std::vector<std::string>& only) {
   std::set<std::string> offered;
   for (const recipe::Recipe& recipe : recipes) {
@@ -283,10 +352,20 @@ planner::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
     RecipePlan& each = plans.back();
     plan.pinned.try_emplace(recipe.name);
     plan.pythons.try_emplace(recipe.name);
-    for (const recipe::Variant& variant : recipe.variants)
+    for (const recipe::Variant& variant : recipe.variants) {
+      if (is_passed_over(recipe, variant, options)) {
+        for (const recipe::Located& python : variant.pythons) each.planner.mark_python(python.text);
+        each.candidate.withheld_by.insert("--python leaves out some of the recipe's wheels");
+        continue;
+      }
       each.variants.emplace_back(
           VariantContext{each.planner, services, options, variant, siblings, each.sdists, each.families},
           each.candidate);
+    }
+    for (const std::string& build : recipe.text.impossible_builds) {
+      const std::size_t dash = build.find('-');
+      each.planner.mark_due({.recipe = recipe.name, .python = build.substr(0, dash), .platform = build.substr(dash + 1)});
+    }
   }
   Releases releases;
   for (RecipePlan& each : plans) {

@@ -209,6 +209,11 @@ TEST_CASE_FIXTURE(Nights, "a step that is superseded twice in a row with the sam
   CHECK(hung.steps[0].cause->kind == "timeout");
   CHECK(hung.recipes[0].change == "broke");
   CHECK(superseded("b").steps[0].trend->state == State::still_failing);
+
+  // The time of a pass with other inputs is no excuse.
+  record(night(Status::ok, "c"));
+  CHECK(superseded("d", 0.5).result() == "superseded");
+  CHECK(superseded("d", 0.5).result() == "failure");
 }
 
 TEST_CASE_FIXTURE(Nights, "what the key does not cover makes nothing flaky") {

@@ -22,7 +22,7 @@ int run_init(const Arguments& arguments) {
   const bool only_print = arguments.has("--print");
   if (!only_print && !arguments.has("--force") && fs::exists(fs::symlink_status(target))) {
     throw Error(Fault::input, target.string() + " exists already",
-                "--force replaces it, and --print only shows the new one");
+                "--print shows a new one, from which you can take what you need");
   }
   const std::shared_ptr<const catalog::Catalog> catalog = package_catalog(arguments);
   cibuildwheel::GeneratedRecipe draft = cibuildwheel::generate_recipe(
@@ -36,6 +36,7 @@ int run_init(const Arguments& arguments) {
        .all_platforms = arguments.has("--all-platforms")});
   if (!contains(draft.text, "test:\n")) draft.text += test_example;
   if (only_print) {
+    for (const std::string& warning : draft.warnings) print_error(fmt::format("warning: {}\n", warning));
     print(draft.text);
     return 0;
   }

@@ -6,6 +6,7 @@
 #include "app/run/workload.h"
 #include "core/base/text.h"
 #include "reporting/report/json_text.h"
+#include "reporting/report/release_table.h"
 
 namespace ww::cli {
 namespace {
@@ -37,7 +38,18 @@ std::vector<Row> rows_of(const engine::Graph& graph, const std::vector<engine::F
   return rows;
 }
 
-std::string as_text(const std::vector<Row>& rows, bool complete) {
+std::string due_lines(const std::vector<planner::DueWheel>& wheels) {
+  std::vector<report::ReleaseRow> rows;
+  for (const planner::DueWheel& each : wheels) {
+    if (each.delivery) rows.push_back({.recipe = each.recipe, .python = each.python, .platform = each.platform});
+  }
+  std::string text;
+  for (const report::ReleaseLine& line : report::release_lines(rows))
+    text += fmt::format("  {}: {}\n", line.platform, line.pythons);
+  return text.empty() ? "" : "\nWheels that are due:\n" + text;
+}
+
+std::string as_text(const std::vector<Row>& rows, const std::vector<planner::DueWheel>& wheels, bool complete) {
   std::size_t width = 0;
   for (const Row& row : rows) width = std::max(width, row.step.name.size());
   std::string text;
@@ -52,6 +64,7 @@ std::string as_text(const std::vector<Row>& rows, bool complete) {
                     needs.empty() ? "" : "<- " + join(needs, ", "));
     text.append(trim(line)).push_back('\n');
   }
+  text += due_lines(wheels);
   text += fmt::format("\n{}: {} cached, {} to run, {} pending on those, {} run every time, {} skipped\n",
                       count_of(rows.size(), "step"), counts["cached"], counts["run"], counts["pending"],
                       counts["always"], counts["skipped"]);
@@ -59,7 +72,7 @@ std::string as_text(const std::vector<Row>& rows, bool complete) {
   return text;
 }
 
-std::string as_json(const std::vector<Row>& rows, bool complete) {
+std::string as_json(const std::vector<Row>& rows, const std::vector<planner::DueWheel>& wheels, bool complete) {
   using report::Json;
   Json steps = Json::array();
   for (const Row& row : rows) {
@@ -73,7 +86,14 @@ std::string as_json(const std::vector<Row>& rows, bool complete) {
                      {"hermetic", row.step.not_hermetic.empty()},
                      {"not_hermetic", row.step.not_hermetic}});
   }
-  return report::json_text({{"version", 1}, {"complete", complete}, {"steps", steps}}, 2);
+  Json due = Json::array();
+  for (const planner::DueWheel& each : wheels) {
+    if (!each.delivery) continue;
+    due.push_back({{"recipe", each.recipe},
+                   {"python", each.python.empty() ? Json() : Json(each.python)},
+                   {"platform", each.platform}});
+  }
+  return report::json_text({{"version", 1}, {"complete", complete}, {"steps", steps}, {"wheels", due}}, 2);
 }
 
 std::string as_dot(const std::vector<Row>& rows) {
@@ -102,7 +122,8 @@ int show_plan(const Arguments& arguments) {
   if (format == "dot") {
     print(as_dot(rows));
   } else {
-    print(format == "json" ? as_json(rows, complete) : as_text(rows, complete));
+    const std::vector<planner::DueWheel>& wheels = workload.plan().due_wheels;
+    print(format == "json" ? as_json(rows, wheels, complete) : as_text(rows, wheels, complete));
   }
   return 0;
 }

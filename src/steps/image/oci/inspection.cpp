@@ -113,6 +113,7 @@ Inspection Inspection::of(const Tree& root, Config config, std::vector<Python> l
   };
   inspection.has_git = has_command("git");
   inspection.has_rpm_or_apk = has_command("rpm") || has_command("apk");
+  inspection.installs_pythons = has_command("manylinux-interpreters");
   return inspection;
 }
 
@@ -125,6 +126,7 @@ std::map<std::string, std::string> Inspection::to_facts() const {
         join({python.executable, python.release, python.bare_library, python.pypy_abi}, "\n");
   if (has_git) facts["git"] = "yes";
   if (has_rpm_or_apk) facts["rpm or apk"] = "yes";
+  if (installs_pythons) facts["installs Pythons"] = "yes";
   return facts;
 }
 
@@ -133,7 +135,8 @@ Inspection Inspection::from_facts(const std::map<std::string, std::string>& fact
                         .policy = facts.at("policy"),
                         .library_path = split(facts.at("library path"), ':'),
                         .has_git = facts.contains("git"),
-                        .has_rpm_or_apk = facts.contains("rpm or apk")};
+                        .has_rpm_or_apk = facts.contains("rpm or apk"),
+                        .installs_pythons = facts.contains("installs Pythons")};
   for (const auto& [key, value] : facts) {
     const std::string name = key.substr(key.find(' ') + 1);
     if (key.starts_with("variable ")) inspection.config.env[name] = value;

@@ -17,6 +17,7 @@ struct Origin {
   std::string address;     // "https://quay.io"
   std::string repository;  // "pypa/manylinux_2_28_x86_64"
   std::string tag;         // or "sha256:..."
+  std::string digest;      // that an official image's name stands for, in place of the tag
 
   // Nothing if it has none of origin_forms. A plain word has none, so a misspelt built-in name is not pulled.
   static std::optional<Origin> parse(const std::string& text, const fs::path& folder);

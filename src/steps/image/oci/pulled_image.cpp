@@ -10,6 +10,7 @@
 #include "exec/downloads/pinned_network.h"
 #include "exec/downloads/world.h"
 #include "exec/planner/trees.h"
+#include "exec/sandbox/emulation.h"
 #include "exec/script/workspace.h"
 #include "formats/packaging/platform.h"
 #include "steps/image/embedded.h"
@@ -67,10 +68,12 @@ Result pull(Registry& registry, const std::vector<lock::PinnedFile>& files, cons
 sandbox::Command setup_command(const SetupStep& step, const StepContext& context) {
   Config config = read_config(context.input(blobs_input), context.store);
   config.env["HOME"] = "/root";
+  std::vector<std::string> argv = sandbox::personality_prefix(config.architecture);
+  // Not bash, which the step may be about to install.
+  argv.insert(argv.end(), {"/bin/sh", "-e", "-c", step.script});
   return {.root_digest = context.inputs.at(unpacked_input),
           .architecture = config.architecture,
-          // Not bash, which the step may be about to install.
-          .argv = {"/bin/sh", "-e", "-c", step.script},
+          .argv = std::move(argv),
           .cwd = "/",
           .env = std::move(config.env),
           .secrets = script::read_secrets(step.secrets),
@@ -137,10 +140,18 @@ void check_inspection(const Inspection& inspection, const store::Tree& root, con
 OperationPtr resolve_image(const planner::Services& services, const Origin& origin,
                            const PlatformChoice& platform) {
   return engine::make_operation(
-      "resolve-image", {{"image", origin.reference}, {"platform", describe(platform)}},
+      "resolve-image", {{"image", origin.reference}, {"digest", origin.digest}, {"platform", describe(platform)}},
       [&services, origin, platform](const StepContext& context) {
         Registry registry(services.fetcher, origin, downloads::observe_download(context), context.cancel);
-        return planner::answer(context.store, registry.resolve(platform));
+        const lock::Entry entry = registry.resolve(platform);
+        if (!origin.digest.empty() && entry.facts.at("digest") != origin.digest) {
+          context.emit(engine::Notice::warning(
+              context.info.name,
+              {"other-image", origin.reference,
+               fmt::format("no location has the image that cibuildwheel pins, {}, so the lock pins {} as it is now",
+                           origin.digest, origin.reference)}));
+        }
+        return planner::answer(context.store, entry);
       },
       engine::asks_world);
 }
@@ -256,12 +267,17 @@ class PulledImage : public ImagePlan {
         platform_{.architecture = defined.architecture, .or_any = defined.architecture_is_default} {
     const StepId blobs = plan_blobs(origin);
     root_ = plan_root(blobs);
-    const auto found = planner.ask({.info = info("survey", "look into the image"),
-                                    .operation = inspect_image(defined),
-                                    .inputs = {{blobs_input, blobs}, {unpacked_input, root_}},
-                                    .rerun = Rerun::never,
-                                    .is_quick = true});
-    inspection_ = Inspection::from_facts(found.facts);
+    inspect(blobs, "survey");
+    for (const packaging::Interpreter& python : defined.wanted_pythons) {
+      if (!python.is_pypy() || !inspection_.installs_pythons || !defined.pythons.empty() ||
+          contains(inspection_.pythons, python.tag(), &Python::tag))
+        continue;
+      const SetupStep install{.script = fmt::format("python={} abi={}\n{}", python.tag(), python.abi(),
+                                                    embedded_files().at("install_python.sh")),
+                              .network = recipe::Network::pinned};
+      root_ = plan_setup(install, info("install-" + python.tag(), "install " + python.version()), blobs, root_);
+      inspect(blobs, "survey-" + python.tag());
+    }
     settle(inspection_.config.architecture, inspection_.policy);
   }
 
@@ -303,6 +319,15 @@ class PulledImage : public ImagePlan {
   }
 
  private:
+  void inspect(StepId blobs, const std::string& name) {
+    const auto found = planner().ask({.info = info(name, "look into the image"),
+                                      .operation = inspect_image(definition()),
+                                      .inputs = {{blobs_input, blobs}, {unpacked_input, root_}},
+                                      .rerun = Rerun::never,
+                                      .is_quick = true});
+    inspection_ = Inspection::from_facts(found.facts);
+  }
+
   // The official images ship none, which doubles the time of a small build.
   StepId with_bytecode(const Python& python, StepId root) {
     const sandbox::Command command{
@@ -361,21 +386,25 @@ class PulledImage : public ImagePlan {
                                  .inputs = {{blobs_input, blobs}},
                                  .rerun = Rerun::never});
     int number = 0;
-    for (SetupStep setup : definition().setup) {
+    for (const SetupStep& setup : definition().setup) {
       ++number;
-      engine::Step step{.info = info(fmt::format("setup-{}", number), fmt::format("setup step {}", number)),
-                        .inputs = {{blobs_input, blobs}, {unpacked_input, root}},
-                        .rerun = Rerun::never};
-      setup.network = planner().network_for(setup.network);
-      downloads::StepPins pins;
-      if (setup.network == recipe::Network::pinned) {
-        pins = downloads::StepPins::of(planner().downloads(), step.info.name);
-        step.inputs[downloads::pip_input] = host_python({});
-      }
-      step.operation = set_up_image(planner().services(), setup, pins);
-      root = planner().add(std::move(step));
+      root = plan_setup(setup, info(fmt::format("setup-{}", number), fmt::format("setup step {}", number)), blobs, root);
     }
     return root;
+  }
+
+  StepId plan_setup(SetupStep setup, engine::StepInfo names, StepId blobs, StepId root) {
+    engine::Step step{.info = std::move(names),
+                      .inputs = {{blobs_input, blobs}, {unpacked_input, root}},
+                      .rerun = Rerun::never};
+    setup.network = planner().network_for(setup.network);
+    downloads::StepPins pins;
+    if (setup.network == recipe::Network::pinned) {
+      pins = downloads::StepPins::of(planner().downloads(), step.info.name);
+      step.inputs[downloads::pip_input] = host_python({});
+    }
+    step.operation = set_up_image(planner().services(), setup, pins);
+    return planner().add(std::move(step));
   }
 
   PlatformChoice platform_;
