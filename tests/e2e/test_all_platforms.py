@@ -2,13 +2,14 @@
 
 import json
 import sys
+import textwrap
 import zipfile
 
 import pytest
 import yaml
 
 from support import stand_in_images
-from support.cibuildwheel import init
+from support.cibuildwheel import due_wheels, init
 from support.harness import DEMO_C
 from support.workshop import run
 
@@ -38,34 +39,81 @@ libraries:
 )
 def test_it_selects_what_cibuildwheel_does(project, settings):
     project.write("pyproject.toml", PYPROJECT + settings)
-    recipe = yaml.load(init(project.path, "--print", "--all-platforms").stdout, yaml.BaseLoader)
-    ours = [
-        f"cp{python}-{record['label'].split('.')[0]}".replace("cppypy", "pp").replace(".", "")
-        for record in recipe["matrix"]
-        for python in record["python"]
-    ]
     asked = ["-m", "cibuildwheel", "--platform=linux", "--print-build-identifiers"]
-    assert sorted(ours) == sorted(run(sys.executable, *asked, cwd=project.path).stdout.split())
-    assert "without --all-platforms" in init(project.path, "--print").stdout
+    theirs = sorted(run(sys.executable, *asked, cwd=project.path).stdout.split())
+    assert due_wheels(project, ".", "--all-platforms") == theirs
+    choices = [(), ("--arch", "aarch64"), ("--all-platforms",)]
+    without_recipe = [due_wheels(project, ".", *options) for options in choices]
+    # The options mean the same for the recipe that `init` writes.
+    project.run("init")
+    assert [due_wheels(project, *options) for options in choices] == without_recipe
+    project.run("init", "--force", "--all-platforms")
+    assert due_wheels(project) == due_wheels(project, "--all-platforms") == theirs
 
 
-def test_each_platform_has_its_image_its_tests_and_its_commands(project):
+def test_a_recipe_has_each_setting_once(project):
     settings = """
-        archs = "x86_64 s390x"
+        archs = "x86_64 aarch64 s390x"
         build = "cp312-* cp315t-manylinux_x86_64"
-        before-all = "apk add libffi-dev"
-        test-command = "true"
+        before-all = "install the libraries"
+        test-command = "run the tests"
         test-skip = "*_s390x"
     """
     project.write("pyproject.toml", PYPROJECT + settings)
-    text = init(project.path, "--print", "--all-platforms").stdout
-    records = {record["label"]: record for record in yaml.safe_load(text)["matrix"]}
-    assert records["manylinux_x86_64.2"]["image"] == "pypa-manylinux_2_28"
-    assert yaml.safe_load(text)["prepare"]["run"] == "sh -c 'apk add libffi-dev'"
-    assert {label for label, record in records.items() if "test" not in record} == {
-        "manylinux_s390x",
-        "musllinux_s390x",
+    for options in ([], ["--all-platforms"]):
+        text = init(project.path, "--print", *options).stdout
+        assert text.count("install the libraries") == text.count("run the tests") == 1
+    recipe = yaml.safe_load(text)
+    records = [recipe | record for record in recipe["matrix"]]
+    assert [each["arch"] for each in records if not each["test"]] == ["s390x", "s390x"]
+    assert [each["python"] for each in records if each["image"] == "pypa-manylinux_2_28"] == [["3.15t"]]
+
+
+def test_a_recipe_that_names_no_platform_does_not_pass_for_a_release(project):
+    project.recipe("source: {path: .}")
+    said = project.run("plan", "--all-platforms", expect=2).err
+    assert "add `arch` or `all_platforms`" in said and "--force" not in said
+
+
+def test_empty_variables_and_pypys_own_image_are_passed_over_as_by_cibuildwheel(project):
+    settings = """
+        enable = ["pypy"]
+        build = "pp311-*"
+        archs = "aarch64"
+        manylinux-aarch64-image = "manylinux2014"
+        manylinux-pypy_aarch64-image = "manylinux_2_34"
+    """
+    project.write("pyproject.toml", PYPROJECT + settings)
+    empty = {"CIBW_ARCHS_LINUX": "", "CIBW_MANYLINUX_AARCH64_IMAGE": ""}
+    recipe = yaml.safe_load(init(project.path, "--print", "--all-platforms", env=empty).stdout)
+    assert (recipe["image"], recipe["arch"]) == ("pypa-manylinux2014", "aarch64")
+
+
+def test_pypy_may_share_an_image_with_a_python_whose_tests_are_skipped(project):
+    project.write("pyproject.toml", PYPROJECT + 'enable = ["pypy"]\ntest-command = "x"\ntest-skip = "cp315*"')
+    assert "pp311-manylinux_x86_64" in due_wheels(project, ".", "--all-platforms")
+
+
+def test_the_table_of_the_release_says_how_each_wheel_was_tested(project):
+    project.write_extension(".")
+    settings = """
+        [tool.cibuildwheel]
+        enable = ["graalpy"]
+        build = "cp31[123]-manylinux* gp312*"
+        manylinux-x86_64-image = "manylinux2014"
+        test-command = "python -c 'import sys; sys.exit(sys.version_info[1] == 13)'"
+        overrides = [{select = "cp311-*", test-command = "", environment = "A=1"}]
+    """
+    project.write("pyproject.toml", project.read("pyproject.toml") + textwrap.dedent(settings))
+    built = project.build(".", "--all-platforms", expect=1)
+    assert {row["python"]: (row["wheel"] is not None, row["tests"]) for row in built.report["release"]} == {
+        "cp311": (True, "absent"),
+        "cp312": (True, "passed"),
+        "cp313": (False, "failed"),
+        "gp312_250": (False, "not run"),
     }
+    assert "Release: 2 of 4 delivered" in built.out
+    assert "tests absent" in project.read("wheelworks-report/index.html")
 
 
 @pytest.mark.slow

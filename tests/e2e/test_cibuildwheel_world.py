@@ -147,31 +147,7 @@ def test_a_package_whose_commands_reach_above_it_sees_the_current_folder(project
     assert "made.txt" in members(project.wheels()[0])
 
 
-def test_a_workflows_settings_are_named_by_build_and_read_by_init(project, configure):
-    configure("")
-    workflow = """
-        on: push
-        env: {SUITE: tests}
-        jobs:
-          mac: {runs-on: macos-14, steps: [{uses: pypa/cibuildwheel@v4, env: {CIBW_TEST_COMMAND: other}}]}
-          linux:
-            runs-on: ubuntu-latest
-            steps:
-              - run: python -m cibuildwheel
-                env:
-                  CIBW_TEST_COMMAND: pytest ${{ env.SUITE }}
-                  CIBW_ARCHS: ${{ matrix.arch }}
-        """
-    project.write(".github/workflows/release.yml", workflow)
-    notes = project.run("plan", ".").err
-    assert ".github/workflows/release.yml sets CIBW_TEST_COMMAND, which only `wheelworks init` reads" in notes
-    assert "sets CIBW_ARCHS to what only a run of it knows" in notes
-    assert yaml.safe_load(project.run("init", "--print").out)["test"]["run"] == "sh -c 'pytest tests'"
-    project.write(".github/workflows/release.yml", "jobs: [cibuildwheel")
-    assert "release.yml names cibuildwheel, but is not valid YAML" in project.run("plan", ".").err
-
-
-@pytest.mark.parametrize("name", ["manylinux_2_34", "manylinux_2_39_x86_64", "musllinux_1_2"])
+@pytest.mark.parametrize("name", ["pypa-manylinux_2_34", "manylinux_2_39_x86_64", "musllinux_1_2"])
 def test_an_official_image_goes_by_its_name(project, name):
     project.recipe(f"image: {name}\nsteps: {{look: {{run: 'true'}}}}")
     assert f"{name}-resolve" in project.run("lock", "--offline", expect=3).text

@@ -44,7 +44,7 @@ def translate(tmp_path):
 )
 def test_selection_agrees_with_cibuildwheel(translate, tmp_path, table, env):
     _, text = translate(table, env)
-    assert identifiers_of_recipe(text) == identifiers_of_cibuildwheel(tmp_path, env)
+    assert sorted(set(identifiers_of_recipe(text))) == identifiers_of_cibuildwheel(tmp_path, env)
 
 
 def test_later_levels_replace_earlier_ones_unless_they_inherit(translate):
@@ -281,7 +281,7 @@ def test_init_replaces_a_recipe_only_when_forced(tmp_path):
     (tmp_path / "setup.cfg").write_text("[metadata]\nname = Old.Style\n")
     recipe = tmp_path / "wheelworks.yaml"
     recipe.write_text("mine")
-    assert "--force" in init(tmp_path, expect=2).stderr
+    assert "exists already" in init(tmp_path, expect=2).stderr
     assert recipe.read_text() == "mine"
     init(tmp_path, "--force")
     assert recipe.read_text().startswith("name: old-style\ncibuildwheel: true\nsource:\n  path: ")

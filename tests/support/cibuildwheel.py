@@ -1,5 +1,6 @@
 """Compares the builds that `wheelworks init` accounts for with those that cibuildwheel selects."""
 
+import json
 import platform
 import re
 import sys
@@ -21,6 +22,14 @@ def identifiers_of_cibuildwheel(folder, env=None):
 def identifiers_of_recipe(text):
     """Those that it builds, and those that its notes name as left out."""
     recipe = yaml.load(text, yaml.BaseLoader)
-    pythons = [python for record in recipe.get("matrix", [recipe]) for python in record["python"]]
+    pythons = [python for record in recipe.get("matrix", [{}]) for python in (recipe | record)["python"]]
     built = [f"cp{python.replace('.', '')}-manylinux_{platform.machine()}" for python in pythons]
     return sorted(built + " ".join(re.findall(r"^# - not built .*: (.*)$", text, re.MULTILINE)).split())
+
+
+def due_wheels(project, *arguments, env=None):
+    """What `plan` has as due, as cibuildwheel's identifiers."""
+    wheels = json.loads(project.run("plan", *arguments, "--format=json", env=env).out)["wheels"]
+    return sorted(
+        re.sub(r"linux_\d+_\d+", "linux", f"{each['python']}-{each['platform']}") for each in wheels
+    )

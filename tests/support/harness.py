@@ -142,7 +142,9 @@ class Project:
     def environment(self, env=None):
         own = {"WHEELWORKS_CACHE": str(self.cache), "WHEELWORKS_STATE": str(self.state)}
         inherited = {
-            name: value for name, value in os.environ.items() if not name.startswith(("WHEELWORKS_", "CIBW_"))
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("WHEELWORKS_", "CIBW_", "GITHUB_"))
         }
         return {name: value for name, value in (inherited | own | (env or {})).items() if value is not None}
 

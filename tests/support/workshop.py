@@ -26,7 +26,7 @@ def run(*argv, expect=0, env=None, **options):
     clean = {
         name: value
         for name, value in os.environ.items()
-        if name not in ("LD_LIBRARY_PATH", "SOURCE_DATE_EPOCH")
+        if name not in ("LD_LIBRARY_PATH", "SOURCE_DATE_EPOCH", "GITHUB_ACTIONS")
     }
     done = subprocess.run(
         [str(word) for word in argv],

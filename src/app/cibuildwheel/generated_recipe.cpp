@@ -22,14 +22,14 @@ std::string write_path(const std::string& key, const fs::path& path) {
 }
 
 std::string write_comments(const std::vector<std::string>& notes) {
-  return notes.empty() ? ""
-                       : "# Notes on the project's settings:\n# - " +
-                             join(notes, "\n# - ") + "\n";
+  return notes.empty() ? "" : "# Notes on the project's settings:\n# - " + join(notes, "\n# - ") + "\n";
 }
 
 // A release by name is built as its sdist says. Inside a workflow, the job's own variables are all there is.
-std::vector<Job> release_jobs_for(const Files& files, const Metadata& metadata, const RecipeRequest& request, Notes& notes) {
-  if (!request.requirement.empty() || !request.config_file.empty() || value_or(request.host, "GITHUB_ACTIONS") == "true")
+std::vector<Job> release_jobs_for(const Files& files, const Metadata& metadata, const RecipeRequest& request,
+                                  Notes& notes) {
+  if (!request.requirement.empty() || !request.config_file.empty() ||
+      value_or(request.host, "GITHUB_ACTIONS") == "true")
     return {};
   return find_release_jobs(files, metadata, request.host, notes);
 }
@@ -41,13 +41,16 @@ void note_origin(const std::vector<Target>& targets, Notes& notes) {
     const Job& job = *target.job;
     if (job.file.empty()) return;
     jobs[job.file].insert(job.name);
-    tools.insert(job.is_maturin_action ? "maturin-action" : fmt::format("cibuildwheel {}.{}", job.release / 100, job.release % 100));
+    tools.insert(job.is_maturin_action
+                     ? "maturin-action"
+                     : fmt::format("cibuildwheel {}.{}", job.release / 100, job.release % 100));
   }
   const auto places = transformed(jobs, [](const auto& each) {
     return fmt::format("{} ({})", each.first, join({each.second.begin(), each.second.end()}, ", "));
   });
   if (!places.empty())
-    notes.add(fmt::format("the settings are those of {}, for {}", join(places, " and "), join({tools.begin(), tools.end()}, " and ")));
+    notes.add(fmt::format("the settings are those of {}, for {}", join(places, " and "),
+                          join({tools.begin(), tools.end()}, " and ")));
 }
 
 // Where several jobs make one wheel alike, it is built once, with the first test that any of them has.
@@ -57,15 +60,17 @@ std::vector<Build> builds_of(const Context& context) {
     Sections sections = write_sections(context, target);
     const auto same = std::ranges::find_if(builds, [&](const Build& each) {
       const Target& other = each.target;
-      return other.identifier == target.identifier && (other.image == target.image || other.job->file != target.job->file);
+      return other.identifier == target.identifier &&
+             (other.image == target.image || other.job->file != target.job->file);
     });
     if (same == builds.end()) {
       builds.push_back({target, std::move(sections)});
     } else if (same->sections.for_building != sections.for_building || same->target.image != target.image) {
-      context.notes.guard("ignored-setting",
-                          fmt::format("{} and {} build {} with different settings, and either may be the release",
-                                      same->target.job->origin(), target.job->origin(), target.identifier),
-                          fmt::format("set the CIBW_ variables in which they differ yourself, or {}", without_workflows));
+      context.notes.guard(
+          "ignored-setting",
+          fmt::format("{} and {} build {} with different settings, and either may be the release",
+                      same->target.job->origin(), target.job->origin(), target.identifier),
+          fmt::format("set the CIBW_ variables in which they differ yourself, or {}", without_workflows));
     } else if (same->sections.test.empty()) {
       same->sections.test = sections.test;
     }
@@ -83,7 +88,12 @@ Translation translate(const std::vector<Job>& jobs, const Files& files, const Me
   const Targets targets(jobs, files, metadata, request, notes);
   if (!marks_extras) note_origin(targets.all(), notes);
   recipe::ExpansionBudget budget;
-  const std::vector<Build> builds = builds_of({.files = files, .metadata = metadata, .request = request, .targets = targets.all(), .notes = notes, .budget = budget});
+  const std::vector<Build> builds = builds_of({.files = files,
+                                               .metadata = metadata,
+                                               .request = request,
+                                               .targets = targets.all(),
+                                               .notes = notes,
+                                               .budget = budget});
   const bool names_architectures = request.all_platforms || !request.architectures.empty();
   return {.records = group_builds(builds, {.names_pythons = !targets.are_defaults(),
                                            .names_architectures = names_architectures,
@@ -140,7 +150,8 @@ GeneratedRecipe generate_recipe(RecipeRequest request) {
   if (usual.records.empty()) return nothing_to_build(name, notes, request);
 
   std::vector<Record> whole;
-  const bool is_release_known = std::ranges::all_of(jobs, [](const Job& job) { return job.unknown_builds.empty(); });
+  const bool is_release_known =
+      std::ranges::all_of(jobs, [](const Job& job) { return job.unknown_builds.empty(); });
   if (request.to_keep && !request.all_platforms && request.architectures.empty() && is_release_known) {
     request.all_platforms = true;
     whole = translate(jobs, files, metadata, request, true, notes).records;

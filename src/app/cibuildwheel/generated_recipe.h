@@ -29,7 +29,7 @@ struct GeneratedRecipe {
   std::string text;  // the recipe, with the notes as comments
   // Each setting that is not honoured, or not exactly.
   std::vector<std::string> notes;
-  std::set<std::string> warnings;  // those of them that no option may hide
+  std::set<std::string> warnings;              // those of them that no option may hide
   std::vector<std::string> impossible_builds;  // as in recipe::RecipeText
 };
 

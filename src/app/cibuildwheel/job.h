@@ -1,5 +1,5 @@
-// A Job is one run of cibuildwheel, by hand or by a workflow: all that decides its builds beside the project's
-// files.
+// A Job is one run of cibuildwheel, by hand or by a workflow: all that decides its builds beside the
+// project's files.
 #pragma once
 
 #include "app/cibuildwheel/settings.h"
@@ -23,9 +23,9 @@ struct Job {
   std::optional<std::vector<std::string>> builds;
 
   // The rest is of a workflow's job.
-  Environment unknown;                 // the variables whose values only a run of it knows, as written
-  std::string unknown_builds;          // why only a run knows what it builds; empty if that is known
-  std::vector<std::string> warnings;   // for a run that builds one of its wheels
+  Environment unknown;                // the variables whose values only a run of it knows, as written
+  std::string unknown_builds;         // why only a run knows what it builds; empty if that is known
+  std::vector<std::string> warnings;  // for a run that builds one of its wheels
 
   std::string origin() const { return file + " (" + name + ")"; }
 };

@@ -27,7 +27,9 @@ Release release_of(const std::string& specifiers) {
     return std::min((100 * major) + minor, newest_release);
   for (const Release last : {newest_release, 304U, 223U, 112U}) {
     for (Release each = last; each >= last / 100 * 100; --each) {
-      const auto is_allowed = [&](unsigned patch) { return packaging::satisfies({.release = {each / 100, each % 100, patch}}, specifiers); };
+      const auto is_allowed = [&](unsigned patch) {
+        return packaging::satisfies({.release = {each / 100, each % 100, patch}}, specifiers);
+      };
       if (is_allowed(0) || is_allowed(99)) return each;
     }
   }
@@ -53,7 +55,8 @@ std::multimap<std::string, std::string> options_of(const std::vector<std::string
 
 // A path from the top of the repository.
 fs::path path_in_call(const BuildCall& call, std::string written) {
-  const bool is_from_top = RE2::Replace(&written, R"(^\$\{\{\s*(github\.workspace|\$GITHUB_WORKSPACE)\s*\}\})", ".");
+  const bool is_from_top =
+      RE2::Replace(&written, R"(^\$\{\{\s*(github\.workspace|\$GITHUB_WORKSPACE)\s*\}\})", ".");
   return is_from_top ? fs::path(written) : call.folder / written;
 }
 
@@ -86,10 +89,12 @@ class JobReader {
       read_arguments(call, job);
     }
     if (is_unknown(call.version))
-      job.warnings.push_back(fmt::format("{} names a commit of cibuildwheel but no version, so the newest one's rules apply", job.file));
+      job.warnings.push_back(fmt::format(
+          "{} names a commit of cibuildwheel but no version, so the newest one's rules apply", job.file));
     if (!call.changes.empty()) {
-      job.warnings.push_back(fmt::format("{} first runs `{}`, which wheelworks does not: if the wheel needs that, run it yourself",
-                                         job.file, list_some(call.changes, 3)));
+      job.warnings.push_back(fmt::format(
+          "{} first runs `{}`, which wheelworks does not: if the wheel needs that, run it yourself", job.file,
+          list_some(call.changes, 3)));
     }
     add_host_variables(job);
     set_unknown_aside(call, job);
@@ -98,7 +103,8 @@ class JobReader {
 
  private:
   static Files top_of(const Files& files) {
-    const std::optional<fs::path> top = files.is_folder() ? git::top_of_checkout_tracking(files.project()) : std::nullopt;
+    const std::optional<fs::path> top =
+        files.is_folder() ? git::top_of_checkout_tracking(files.project()) : std::nullopt;
     return top ? files.seen_from(*top) : files;
   }
 
@@ -114,11 +120,14 @@ class JobReader {
       const bool has_own_project = top_.has_in_source(call.folder / "pyproject.toml");
       const fs::path beside_manifest = call.folder / manifest_of(call).parent_path();
       return is_linux_release(call, metadata_) &&
-             is_this_project(has_own_project && !top_.has_in_source(beside_manifest / "pyproject.toml") ? call.folder : beside_manifest);
+             is_this_project(has_own_project && !top_.has_in_source(beside_manifest / "pyproject.toml")
+                                 ? call.folder
+                                 : beside_manifest);
     }
     std::string platform = value_or(call.variables, "CIBW_PLATFORM");
     std::string package = ".";
-    for (const auto& [name, value] : call.tool == BuildCall::Tool::hidden ? decltype(options_of({})){} : options_of(call.arguments)) {
+    for (const auto& [name, value] :
+         call.tool == BuildCall::Tool::hidden ? decltype(options_of({})){} : options_of(call.arguments)) {
       if (name == "--platform") platform = value;
       if (name == "--only" && !is_unknown(value)) platform = contains(value, "linux_") ? "linux" : "other";
       if (name.empty() && !is_unknown(value)) package = value;
@@ -134,13 +143,17 @@ class JobReader {
       if (name == "--enable") job.variables["CIBW_ENABLE"] += ' ' + value;
       if (name == "--prerelease-pythons") job.variables["CIBW_PRERELEASE_PYTHONS"] = "1";
       if (name == "--only") job.builds = {value};
-      if ((name == "--only" || name.empty()) && value.starts_with("${{") && !contains_any(value, {"/", "dist", "workspace", "package"}))
+      if ((name == "--only" || name.empty()) && value.starts_with("${{") &&
+          !contains_any(value, {"/", "dist", "workspace", "package"}))
         job.unknown_builds = fmt::format("it gives cibuildwheel `{}`", value);
-      if (name == "--only" && is_unknown(value)) job.unknown_builds = fmt::format("it builds only `{}`", value);
+      if (name == "--only" && is_unknown(value))
+        job.unknown_builds = fmt::format("it builds only `{}`", value);
       if (name != "--config-file" || value.empty()) continue;
       const fs::path path = path_in_call(call, value).lexically_normal();
       if (contains(value, "{package}") || top_.has_in_source(path)) {
-        job.config_file = contains(value, "{package}") ? fs::path(value) : files_.is_folder() ? top_.source() / path : path;
+        job.config_file = contains(value, "{package}") ? fs::path(value)
+                          : files_.is_folder()         ? top_.source() / path
+                                                       : path;
       } else {
         job.unknown["--config-file"] = value;
       }
@@ -154,11 +167,15 @@ class JobReader {
       const std::string* own = find_value(job.variables, name);
       if (own == nullptr || name.starts_with("CIBW_") || is_unknown(*own)) job.variables[name] = value;
     }
-    std::erase_if(job.variables, [](const auto& each) { return RE2::FullMatch(each.first, "CIBW_.*_(ANDROID|IOS|MACOS|PYODIDE|WINDOWS)"); });
+    std::erase_if(job.variables, [](const auto& each) {
+      return RE2::FullMatch(each.first, "CIBW_.*_(ANDROID|IOS|MACOS|PYODIDE|WINDOWS)");
+    });
   }
 
   void set_unknown_aside(const BuildCall& call, Job& job) const {
-    static const RE2 selects_builds("CIBW_(BUILD|SKIP|ARCHS|ENABLE|PROJECT_REQUIRES_PYTHON|FREE_THREADED_SUPPORT|PRERELEASE_PYTHONS|M.*_IMAGE)(_LINUX)?");
+    static const RE2 selects_builds(
+        "CIBW_(BUILD|SKIP|ARCHS|ENABLE|PROJECT_REQUIRES_PYTHON|FREE_THREADED_SUPPORT|PRERELEASE_PYTHONS|M.*_"
+        "IMAGE)(_LINUX)?");
     static const RE2 is_for_tests("CIBW_(TEST_.*|BEFORE_TEST.*)");
     // An image with no registry in its name is one that the job has built.
     static const RE2 is_local_image(R"([^/]*:.*)");
@@ -172,10 +189,14 @@ class JobReader {
       } else if (name.starts_with("CIBW_") && !value_or(job.variables, name + "_LINUX").empty()) {
         continue;
       } else if (RE2::FullMatch(name, selects_builds)) {
-        if (!job.builds || is_image) job.unknown_builds = fmt::format("it sets {} to `{}`", name, trim(value));
-        if (is_image) job.warnings.push_back(fmt::format("the image that {} makes or chooses while it runs is not used", job.file));
+        if (!job.builds || is_image)
+          job.unknown_builds = fmt::format("it sets {} to `{}`", name, trim(value));
+        if (is_image)
+          job.warnings.push_back(
+              fmt::format("the image that {} makes or chooses while it runs is not used", job.file));
       } else if (RE2::FullMatch(name, is_for_tests)) {
-        job.warnings.push_back(fmt::format("only a run of {} knows {}, so its tests are not run", job.file, name));
+        job.warnings.push_back(
+            fmt::format("only a run of {} knows {}, so its tests are not run", job.file, name));
         has_unknown_test = true;
       } else {
         job.unknown[name] = trim(value);
@@ -183,7 +204,8 @@ class JobReader {
     }
     job.variables = std::move(known);
     if (has_unknown_test) job.variables["CIBW_TEST_COMMAND_LINUX"] = "";
-    const std::string architectures = value_or(job.variables, "CIBW_ARCHS_LINUX") + ' ' + value_or(job.variables, "CIBW_ARCHS");
+    const std::string architectures =
+        value_or(job.variables, "CIBW_ARCHS_LINUX") + ' ' + value_or(job.variables, "CIBW_ARCHS");
     const bool needs_machine = trim(architectures).empty() || contains_any(architectures, {"auto", "native"});
     if (is_unknown(call.architecture) && needs_machine && !job.builds && job.unknown_builds.empty())
       job.unknown_builds = "its runner is chosen while it runs";
@@ -205,9 +227,11 @@ class JobReader {
 
 }  // namespace
 
-std::vector<Job> find_release_jobs(const Files& files, const Metadata& metadata, const Environment& host, Notes& notes) {
+std::vector<Job> find_release_jobs(const Files& files, const Metadata& metadata, const Environment& host,
+                                   Notes& notes) {
   const JobReader reader(files, metadata, host);
-  return transformed(find_release_calls(reader.repository(), notes), [&](const BuildCall& call) { return reader.job_of(call); });
+  return transformed(find_release_calls(reader.repository(), notes),
+                     [&](const BuildCall& call) { return reader.job_of(call); });
 }
 
 Job without_its_selection(Job job, const Environment& host) {
@@ -223,13 +247,15 @@ Job without_its_selection(Job job, const Environment& host) {
 
 void check_unknown_settings(const Job& job, Notes& notes) {
   static const RE2 changes_wheel(
-      "--config-file|CIBW_(ENVIRONMENT|ENVIRONMENT_PASS|BEFORE_ALL|BEFORE_BUILD|CONFIG_SETTINGS|BUILD_FRONTEND|"
+      "--config-file|CIBW_(ENVIRONMENT|ENVIRONMENT_PASS|BEFORE_ALL|BEFORE_BUILD|CONFIG_SETTINGS|BUILD_"
+      "FRONTEND|"
       "REPAIR_WHEEL_COMMAND|INHERIT)(_LINUX)?");
   for (const auto& [name, value] : job.unknown) {
     if (!RE2::FullMatch(name, changes_wheel)) continue;
     const std::string cure = name.starts_with("CIBW_") ? fmt::format("set {} yourself, or ", name) : "";
     notes.guard("ignored-setting",
-                fmt::format("{} could change the wheel, and only a run of {} knows it: {}", name, job.origin(), value),
+                fmt::format("{} could change the wheel, and only a run of {} knows it: {}", name,
+                            job.origin(), value),
                 cure + without_workflows);
   }
   for (const std::string& warning : job.warnings) notes.warn(warning);

@@ -37,7 +37,11 @@ std::string network_of(const std::vector<std::string>& commands) {
 class Translator {
  public:
   Translator(const Context& context, const Target& target)
-      : context_(context), target_(target), job_(*target.job), settings_(job_.settings), environment_(environment_of(target)) {
+      : context_(context),
+        target_(target),
+        job_(*target.job),
+        settings_(job_.settings),
+        environment_(environment_of(target)) {
     check_unknown_settings(job_, context.notes);
     const std::string engine = get("container-engine", Form::fields);
     if (RE2::PartialMatch(engine, R"([\s:'"](-[ev]|--(env|volume|mount)))")) {
@@ -67,7 +71,9 @@ class Translator {
     }
     return {.for_building = {{"tools", write_list("tools", {tools.begin(), tools.end()})},
                              {"libraries", write_section("libraries", libraries)},
-                             {"prepare", prepare_text}, {"build", build_text}, {"repair", repair_text}},
+                             {"prepare", prepare_text},
+                             {"build", build_text},
+                             {"repair", repair_text}},
             .test = test()};
   }
 
@@ -85,9 +91,12 @@ class Translator {
     if (job_.variables.contains("SOURCE_DATE_EPOCH")) passed.emplace_back("SOURCE_DATE_EPOCH");
     for (const std::string& name : passed) {
       const std::string* value = find_value(job_.unknown, name);
-      if (value == nullptr || name == "SOURCE_DATE_EPOCH" || contains_any(*value, {"secrets.", "github.token"})) continue;
+      if (value == nullptr || name == "SOURCE_DATE_EPOCH" ||
+          contains_any(*value, {"secrets.", "github.token"}))
+        continue;
       context_.notes.guard("ignored-setting",
-                           fmt::format("`environment-pass` names {}, and only a run of {} knows it: {}", name, job_.origin(), *value),
+                           fmt::format("`environment-pass` names {}, and only a run of {} knows it: {}", name,
+                                       job_.origin(), *value),
                            fmt::format("set {} yourself, or {}", name, without_workflows));
     }
     environment.pass_from_host(passed, job_.variables, context_.notes);
@@ -215,9 +224,8 @@ class Translator {
   std::string build(const std::string& before, const std::string& network) const {
     std::string setting = get("build-frontend", Form::fields);
     if (job_.release < 300 && (trim(setting).empty() || setting == "default")) setting = "pip";
-    const Frontend frontend =
-        read_frontend(setting, environment_, context_.request.host,
-                      context_.files, context_.metadata, context_.notes);
+    const Frontend frontend = read_frontend(setting, environment_, context_.request.host, context_.files,
+                                            context_.metadata, context_.notes);
     const bool states_isolation =
         !before.empty() || !frontend.is_isolated || environment_.values.contains("PYTHONPATH");
     const std::string isolated = frontend.is_isolated ? "true" : "false";

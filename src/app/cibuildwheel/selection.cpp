@@ -24,16 +24,38 @@ struct KnownPython {
 };
 
 constexpr std::array<KnownPython, 26> interpreters{{
-    {"cp27", 0, 0, 200}, {"cp35", 0, 0, 200}, {"pp27", 0, 0, 200}, {"pp36", 0, 0, 200}, {"cp36", 0, 0, 300}, {"cp37", 0, 0, 300}, {"cp38", 0, 0, 400}, {"cp39"}, {"cp310", 200, 201}, {"cp311", 206, 209},
-    {"cp312", 213, 215}, {"cp313", 218, 220}, {"cp313t", 219, 220, 400}, {"cp314", 300, 301},
-    {"cp314t", 300, 301}, {"cp315", 400, 402}, {"cp315t", 400, 402}, {"pp37", 0, 0, 300},
-    {"pp38", 203, 0, 400}, {"pp39", 204}, {"pp310", 214}, {"pp311", 223}, {"pp312", 403},
-    {"gp311_242", 300, 0, 400}, {"gp312_250", 302}, {"gp313_253", 403},
+    {"cp27", 0, 0, 200},
+    {"cp35", 0, 0, 200},
+    {"pp27", 0, 0, 200},
+    {"pp36", 0, 0, 200},
+    {"cp36", 0, 0, 300},
+    {"cp37", 0, 0, 300},
+    {"cp38", 0, 0, 400},
+    {"cp39"},
+    {"cp310", 200, 201},
+    {"cp311", 206, 209},
+    {"cp312", 213, 215},
+    {"cp313", 218, 220},
+    {"cp313t", 219, 220, 400},
+    {"cp314", 300, 301},
+    {"cp314t", 300, 301},
+    {"cp315", 400, 402},
+    {"cp315t", 400, 402},
+    {"pp37", 0, 0, 300},
+    {"pp38", 203, 0, 400},
+    {"pp39", 204},
+    {"pp310", 214},
+    {"pp311", 223},
+    {"pp312", 403},
+    {"gp311_242", 300, 0, 400},
+    {"gp312_250", 302},
+    {"gp313_253", 403},
 }};
 
 // Today's official images lack the Pythons that cibuildwheel has dropped. These tags are the last with them.
 std::string tag_of_last_image(const std::string& python_tag) {
-  const auto* known = std::ranges::find_if(interpreters, [&](const KnownPython& each) { return each.tag == python_tag; });
+  const auto* known =
+      std::ranges::find_if(interpreters, [&](const KnownPython& each) { return each.tag == python_tag; });
   if (known == interpreters.end() || known->dropped > newest_release) return {};
   return known->dropped == 300 ? "2025.02.28-1" : "2026.03.01-1";
 }
@@ -55,7 +77,8 @@ std::vector<std::string> groups_of(const KnownPython& python, Release release) {
   const std::string tag = python.tag;
   if (tag.starts_with("gp")) return {"graalpy"};
   if (tag.starts_with("pp") && release < 300) return {};
-  if (tag.starts_with("pp")) return {tag.size() == 4 || (tag == "pp310" && release >= 302) ? "pypy-eol" : "pypy"};
+  if (tag.starts_with("pp"))
+    return {tag.size() == 4 || (tag == "pp310" && release >= 302) ? "pypy-eol" : "pypy"};
   std::vector<std::string> groups;
   if (release < python.stable) groups.emplace_back("cpython-prerelease");
   if (tag == "cp313t" || (tag == "cp314t" && release == 300)) groups.emplace_back("cpython-freethreading");
@@ -65,7 +88,8 @@ std::vector<std::string> groups_of(const KnownPython& python, Release release) {
 std::vector<std::string> enabled_groups(const ConfiguredJob& job) {
   std::vector<std::string> groups = raw_words(job.settings.text("enable", Form::words));
   if (job.release >= 300) return groups;
-  for (const auto& [name, group] : {std::pair("free-threaded-support", "cpython-freethreading"), {"prerelease-pythons", "cpython-prerelease"}}) {
+  for (const auto& [name, group] : {std::pair("free-threaded-support", "cpython-freethreading"),
+                                    {"prerelease-pythons", "cpython-prerelease"}}) {
     if (yaml::parse_boolean(job.settings.text(name, Form::words)) == true) groups.emplace_back(group);
   }
   return groups;
@@ -88,7 +112,8 @@ std::string default_image(const Target& target) {
   if (target.platform.starts_with("musl")) return release < 218 ? "musllinux_1_1" : "musllinux_1_2";
   if (target.architecture == "armv7l") return "manylinux_2_31";
   if (target.architecture == "riscv64") return "manylinux_2_39";
-  return release < 300 || (release == 300 && target.architecture == "i686") ? "manylinux2014" : "manylinux_2_28";
+  return release < 300 || (release == 300 && target.architecture == "i686") ? "manylinux2014"
+                                                                            : "manylinux_2_28";
 }
 
 // An image from a registry is judged once it has been pulled.
@@ -99,27 +124,36 @@ bool image_lacks(const std::string& name, const std::string& python) {
 
 // PyPy is built in CPython's image, whatever `manylinux-pypy_*-image` says.
 void choose_image(Target& target, const std::string& tag) {
-  const std::string option = fmt::format("{}-{}-image", target.platform.substr(0, target.platform.find('_')), target.architecture);
+  const std::string option =
+      fmt::format("{}-{}-image", target.platform.substr(0, target.platform.find('_')), target.architecture);
   target.image = target.job->settings.text(option, Form::words, target.identifier);
   if (target.image.empty()) target.image = default_image(target);
   const bool is_current = RE2::FullMatch(target.image, R"(manylinux2014|manylinux_2_(28|3\d)|musllinux_1_2)");
-  const std::string last_tag = target.image == "musllinux_1_1" ? "2024.10.26-1" : is_current ? tag_of_last_image(tag) : "";
+  const std::string last_tag = target.image == "musllinux_1_1" ? "2024.10.26-1"
+                               : is_current                    ? tag_of_last_image(tag)
+                                                               : "";
   const bool needs_official = !last_tag.empty() || image_lacks(target.image, target.python);
   if (needs_official) target.image = "pypa-" + join_names({target.image, last_tag}, ":");
   target.is_extra = needs_official || target.platform.starts_with("musl") || !tag.starts_with("cp");
 }
 
-// All that the job's release of cibuildwheel would build for these, but for `build`, `skip` and requires-python.
-std::vector<std::string> enabled_builds(const ConfiguredJob& job, const std::vector<std::string>& architectures) {
+// All that the job's release of cibuildwheel would build for these, but for `build`, `skip` and
+// requires-python.
+std::vector<std::string> enabled_builds(const ConfiguredJob& job,
+                                        const std::vector<std::string>& architectures) {
   const std::vector<std::string> enabled = enabled_groups(job);
-  const auto is_enabled = [&](const std::string& group) { return contains(enabled, group) || contains(enabled, "all"); };
+  const auto is_enabled = [&](const std::string& group) {
+    return contains(enabled, group) || contains(enabled, "all");
+  };
   std::vector<std::string> builds;
   for (const std::string& architecture : architectures) {
     for (const std::string& platform : {"manylinux_" + architecture, "musllinux_" + architecture}) {
       for (const KnownPython& each : interpreters) {
         const std::string tag = each.tag;
-        const bool exists = tag.starts_with("cp") || (has_pypy(platform) && (tag.starts_with("pp") || architecture != "i686"));
-        if (exists && (job.release >= 202 || platform.starts_with("many")) && job.release >= each.first && job.release < each.dropped && std::ranges::all_of(groups_of(each, job.release), is_enabled))
+        const bool exists = tag.starts_with("cp") ||
+                            (has_pypy(platform) && (tag.starts_with("pp") || architecture != "i686"));
+        if (exists && (job.release >= 202 || platform.starts_with("many")) && job.release >= each.first &&
+            job.release < each.dropped && std::ranges::all_of(groups_of(each, job.release), is_enabled))
           builds.push_back(fmt::format("{}-{}", tag, platform));
       }
     }
@@ -149,10 +183,13 @@ std::vector<std::string> selected_builds(const ConfiguredJob& job, const std::st
                                          std::vector<std::string> architectures, Notes& notes) {
   std::vector<std::string> builds = job.builds.value_or(std::vector<std::string>{});
   if (!job.builds) {
-    builds = enabled_builds(job, architectures.empty() ? asked_architectures(job, notes) : std::move(architectures));
+    builds = enabled_builds(
+        job, architectures.empty() ? asked_architectures(job, notes) : std::move(architectures));
     const std::string build = job.settings.text("build", Form::words);
     const std::string skip = job.settings.text("skip", Form::words);
-    std::erase_if(builds, [&](const std::string& each) { return (!trim(build).empty() && !selects(build, each)) || selects(skip, each); });
+    std::erase_if(builds, [&](const std::string& each) {
+      return (!trim(build).empty() && !selects(build, each)) || selects(skip, each);
+    });
   }
   const std::string forced = value_or(job.variables, "CIBW_PROJECT_REQUIRES_PYTHON");
   std::erase_if(builds, [&](const std::string& each) {
@@ -166,15 +203,22 @@ std::vector<std::string> selected_builds(const ConfiguredJob& job, const std::st
 
 Target target_of(const ConfiguredJob& job, const std::string& identifier) {
   const std::string tag = identifier.substr(0, identifier.find('-'));
-  Target target{.job = &job, .identifier = identifier, .python = interpreter_of(tag) ? interpreter_of(tag)->version() : tag, .platform = identifier.substr(identifier.find('-') + 1)};
+  Target target{.job = &job,
+                .identifier = identifier,
+                .python = interpreter_of(tag) ? interpreter_of(tag)->version() : tag,
+                .platform = identifier.substr(identifier.find('-') + 1)};
   target.architecture = target.platform.substr(target.platform.find('_') + 1);
   const bool is_musl = target.platform.starts_with("musl");
-  target.takes_packages = image::takes_packages({.libc = is_musl ? packaging::Libc::musl : packaging::Libc::glibc, .architecture = target.architecture});
+  target.takes_packages =
+      image::takes_packages({.libc = is_musl ? packaging::Libc::musl : packaging::Libc::glibc,
+                             .architecture = target.architecture});
   choose_image(target, tag);
-  if (tag.starts_with("pp") && !has_pypy(target.platform)) target.obstacle = "no official image has PyPy there";
+  if (tag.starts_with("pp") && !has_pypy(target.platform))
+    target.obstacle = "no official image has PyPy there";
   if (is_obsolete(tag)) target.obstacle = "that Python is too old";
   if (tag.starts_with("gp")) target.obstacle = "GraalPy is not supported";
-  if (!contains(packaging::architectures, target.architecture)) target.obstacle = "there is no official image for that architecture";
+  if (!contains(packaging::architectures, target.architecture))
+    target.obstacle = "there is no official image for that architecture";
   return target;
 }
 

@@ -1,4 +1,5 @@
-// Which builds one job's settings ask for, and the image of each, by the rules of its release of cibuildwheel.
+// Which builds one job's settings ask for, and the image of each, by the rules of its release of
+// cibuildwheel.
 #pragma once
 
 #include "app/cibuildwheel/job.h"
@@ -13,8 +14,9 @@ struct Target {
   std::string platform;    // "musllinux_aarch64"
   std::string architecture;
   bool takes_packages = true;  // of conda-forge
-  bool is_extra = false;       // built only with --all-platforms: it is for musl, PyPy or an official image's Python
-  std::string obstacle;        // why it cannot be built at all, if so
+  bool is_extra =
+      false;  // built only with --all-platforms: it is for musl, PyPy or an official image's Python
+  std::string obstacle;  // why it cannot be built at all, if so
 };
 
 // Those of `archs`, where `auto` is the job's own machine.

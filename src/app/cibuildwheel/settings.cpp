@@ -16,11 +16,11 @@ namespace {
 using Form = ProjectSettings::Form;
 
 const std::vector<std::string> honoured{
-    "allow-empty",          "archs",         "audit-command", "audit-requires",
-    "before-all",           "before-build",  "before-test",   "build",
-    "config-settings",      "enable",        "environment",   "environment-pass",
-    "repair-wheel-command", "skip",          "test-command",  "test-environment",
-    "test-extras",          "test-groups",   "test-requires", "test-skip",
+    "allow-empty",          "archs",          "audit-command",         "audit-requires",
+    "before-all",           "before-build",   "before-test",           "build",
+    "config-settings",      "enable",         "environment",           "environment-pass",
+    "repair-wheel-command", "skip",           "test-command",          "test-environment",
+    "test-extras",          "test-groups",    "test-requires",         "test-skip",
     "test-sources",         "build-frontend", "free-threaded-support", "prerelease-pythons"};
 // These keys hold other settings, or do nothing on Linux.
 const std::set<std::string> structural{
@@ -37,7 +37,8 @@ const std::map<std::string, std::string> ignored{
 
 void note_unless_honoured(const std::string& name, const std::string& as_written, Notes& notes) {
   const bool is_image = RE2::FullMatch(name, R"((many|musl)linux-[\w-]+-image)");
-  if (is_image && contains(name, "pypy_")) return notes.add(as_written + " is ignored: cibuildwheel builds PyPy in CPython's image");
+  if (is_image && contains(name, "pypy_"))
+    return notes.add(as_written + " is ignored: cibuildwheel builds PyPy in CPython's image");
   if (is_image || structural.contains(name) || contains(honoured, name)) return;
   const auto reason = ignored.find(name);
   const auto meant = closest_match(name, honoured);
@@ -214,14 +215,17 @@ std::optional<std::string> ProjectSettings::get(const std::string& name, Form fo
   const bool ignores_empty = name == "archs" || name.ends_with("-image");
   for (const packaging::Toml* table : tables) {
     const packaging::Toml& set = (*table)[name];
-    if (set && !(ignores_empty && as_text(set, form).empty())) apply(value, as_text(set, form), rule_in_table(*table, name), form);
+    if (set && !(ignores_empty && as_text(set, form).empty()))
+      apply(value, as_text(set, form), rule_in_table(*table, name), form);
   }
   const std::string rules = host_.contains("CIBW_INHERIT") ? host_.at("CIBW_INHERIT") : "";
   const bool has_linux_variable = name != "build-frontend" && name != "build" && name != "skip" &&
                                   name != "test-skip" && name != "enable";
   for (const std::string& level : {name, name + "-linux"}) {
     const auto set = host_.find("CIBW_" + to_upper(replace_all(level, "-", "_")));
-    if (set == host_.end() || (level != name && !has_linux_variable) || (ignores_empty && set->second.empty())) continue;
+    if (set == host_.end() || (level != name && !has_linux_variable) ||
+        (ignores_empty && set->second.empty()))
+      continue;
     apply(value, set->second, rule_in_text(rules, level).value_or(name == "enable" ? "append" : "none"),
           form);
   }

@@ -128,7 +128,8 @@ std::vector<ShellCommand> split_commands(std::string_view script) {
     if (!script.empty() && !ends_line && joint.empty()) {
       std::string quote;
       re2::StringPiece rest(script.data(), script.size());
-      if (nesting.is_plain() && script.starts_with("<<") && RE2::Consume(&rest, here_document, &quote, &end_of_input)) {
+      if (nesting.is_plain() && script.starts_with("<<") &&
+          RE2::Consume(&rest, here_document, &quote, &end_of_input)) {
         first_of_line = commands.size() - 1;
         commands.back().has_plain_input = !quote.empty();
       }

@@ -16,7 +16,8 @@ bool is_set(const Environment& host, const std::string& name) {
 }
 
 bool names_architectures(const RecipeRequest& request) {
-  return !request.architectures.empty() || is_set(request.host, "CIBW_ARCHS") || is_set(request.host, "CIBW_ARCHS_LINUX");
+  return !request.architectures.empty() || is_set(request.host, "CIBW_ARCHS") ||
+         is_set(request.host, "CIBW_ARCHS_LINUX");
 }
 
 }  // namespace
@@ -24,18 +25,24 @@ bool names_architectures(const RecipeRequest& request) {
 Targets::Targets(const std::vector<Job>& release_jobs, const Files& files, const Metadata& metadata,
                  const RecipeRequest& request, Notes& notes)
     : files_(files), metadata_(metadata), request_(request), notes_(notes) {
-  Job by_hand{.architecture = host_architecture(), .config_file = request.config_file, .variables = request.host};
+  Job by_hand{
+      .architecture = host_architecture(), .config_file = request.config_file, .variables = request.host};
   if (release_jobs.empty()) {
     const ConfiguredJob& own = configure(std::move(by_hand));
     are_defaults_ = !own.settings.any() && !request.all_platforms;
     const std::vector<std::string> architectures = wanted_architectures(own);
-    if (request.all_platforms && request.architectures.empty() && !own.settings.get("archs", ProjectSettings::Form::words))
-      notes.add(fmt::format("no workflow and no `archs` names an architecture, so all wheels are for {}; --arch adds others", host_architecture()));
+    if (request.all_platforms && request.architectures.empty() &&
+        !own.settings.get("archs", ProjectSettings::Form::words))
+      notes.add(fmt::format(
+          "no workflow and no `archs` names an architecture, so all wheels are for {}; --arch adds others",
+          host_architecture()));
     if (!architectures.empty()) targets_ = targets_of(own, architectures);
   } else {
     // The host's variables narrow a release, and none means all of its architectures.
     std::vector<std::string> architectures;
-    if (names_architectures(request)) architectures = wanted_architectures(configure(without_its_selection(release_jobs.front(), request.host)));
+    if (names_architectures(request))
+      architectures =
+          wanted_architectures(configure(without_its_selection(release_jobs.front(), request.host)));
     if (!names_architectures(request) && !request.all_platforms) architectures = {host_architecture()};
     if (!architectures.empty() || !names_architectures(request)) {
       add_release(release_jobs, architectures);
@@ -47,9 +54,10 @@ Targets::Targets(const std::vector<Job>& release_jobs, const Files& files, const
 
 const ConfiguredJob& Targets::configure(Job job) {
   // maturin-action reads nothing of [tool.cibuildwheel].
-  const ProjectSettings settings = job.is_maturin_action
-                                       ? ProjectSettings(job.variables)
-                                       : ProjectSettings(files_, metadata_.pyproject, job.config_file, job.variables, notes_);
+  const ProjectSettings settings =
+      job.is_maturin_action
+          ? ProjectSettings(job.variables)
+          : ProjectSettings(files_, metadata_.pyproject, job.config_file, job.variables, notes_);
   return jobs_.emplace_back(ConfiguredJob{std::move(job), settings});
 }
 
@@ -67,21 +75,27 @@ std::vector<std::string> Targets::wanted_architectures(const ConfiguredJob& own)
   return has_host ? std::vector{host_architecture()} : std::vector<std::string>{};
 }
 
-void Targets::add_release(const std::vector<Job>& release_jobs, const std::vector<std::string>& architectures) {
+void Targets::add_release(const std::vector<Job>& release_jobs,
+                          const std::vector<std::string>& architectures) {
   const std::string build = value_or(request_.host, "CIBW_BUILD");
   for (const Job& job : release_jobs) {
     if (!job.unknown_builds.empty()) {
-      const std::string problem = fmt::format("only a run of {} knows what it builds, since {}", job.origin(), job.unknown_builds);
+      const std::string problem =
+          fmt::format("only a run of {} knows what it builds, since {}", job.origin(), job.unknown_builds);
       if (!architectures.empty()) notes_.add(problem);
-      if (architectures.empty()) notes_.guard("ignored-setting", problem, fmt::format("name the architectures with --arch, or {}", without_workflows));
+      if (architectures.empty())
+        notes_.guard("ignored-setting", problem,
+                     fmt::format("name the architectures with --arch, or {}", without_workflows));
       continue;
     }
     for (Target& target : targets_of(configure(job))) {
-      if ((!trim(build).empty() && !selects(build, target.identifier)) || selects(value_or(request_.host, "CIBW_SKIP"), target.identifier))
+      if ((!trim(build).empty() && !selects(build, target.identifier)) ||
+          selects(value_or(request_.host, "CIBW_SKIP"), target.identifier))
         continue;
       if (architectures.empty() || contains(architectures, target.architecture)) {
         targets_.push_back(std::move(target));
-      } else if (!request_.all_platforms && !names_architectures(request_) && !contains(other_architectures_, target.architecture)) {
+      } else if (!request_.all_platforms && !names_architectures(request_) &&
+                 !contains(other_architectures_, target.architecture)) {
         other_architectures_.push_back(target.architecture);
       }
     }
@@ -89,11 +103,14 @@ void Targets::add_release(const std::vector<Job>& release_jobs, const std::vecto
 }
 
 // What the user asks for and the release lacks, such as a newer Python, gets the settings of its nearest job.
-void Targets::add_what_the_release_lacks(const std::vector<Job>& release_jobs, const std::vector<std::string>& architectures) {
+void Targets::add_what_the_release_lacks(const std::vector<Job>& release_jobs,
+                                         const std::vector<std::string>& architectures) {
   std::vector<Target> release = targets_;
   if (!request_.all_platforms) std::erase_if(release, [](const Target& each) { return each.is_extra; });
-  const auto unclear = std::ranges::find_if(release_jobs, [](const Job& each) { return !each.unknown_builds.empty(); });
-  const auto usual = std::ranges::find_if(targets_, [](const Target& each) { return each.platform.starts_with("many"); });
+  const auto unclear =
+      std::ranges::find_if(release_jobs, [](const Job& each) { return !each.unknown_builds.empty(); });
+  const auto usual =
+      std::ranges::find_if(targets_, [](const Target& each) { return each.platform.starts_with("many"); });
   Job nearest = unclear != release_jobs.end() ? *unclear : release_jobs.front();
   if (usual != targets_.end() && (unclear == release_jobs.end() || !usual->is_extra)) nearest = *usual->job;
   nearest = without_its_selection(std::move(nearest), request_.host);
@@ -101,13 +118,16 @@ void Targets::add_what_the_release_lacks(const std::vector<Job>& release_jobs, c
   // Its release of cibuildwheel chooses its image, and need not know a Python that is asked for by name.
   const ConfiguredJob& job = configure(nearest);
   if (names_pythons) nearest.release = newest_release;
-  for (const std::string& identifier : selected_builds(configure(nearest), metadata_.requires_python, architectures, notes_)) {
+  for (const std::string& identifier :
+       selected_builds(configure(nearest), metadata_.requires_python, architectures, notes_)) {
     Target target = target_of(job, identifier);
     const bool is_named = contains(request_.pythons, target.python) || is_set(request_.host, "CIBW_BUILD");
     const bool lacks_python = is_named && !contains(release, target.python, &Target::python);
-    const bool lacks_architecture = (!architectures.empty() || release.empty()) && !contains(release, target.architecture, &Target::architecture);
+    const bool lacks_architecture = (!architectures.empty() || release.empty()) &&
+                                    !contains(release, target.architecture, &Target::architecture);
     const bool is_hidden = unclear != release_jobs.end() && request_.all_platforms;
-    if ((lacks_python || lacks_architecture || is_hidden) && !contains(targets_, identifier, &Target::identifier))
+    if ((lacks_python || lacks_architecture || is_hidden) &&
+        !contains(targets_, identifier, &Target::identifier))
       targets_.push_back(std::move(target));
   }
 }
@@ -117,7 +137,9 @@ void Targets::leave_out() {
   std::erase_if(targets_, [&](const Target& target) {
     const bool is_possible = target.obstacle.empty();
     if (is_possible && (!target.is_extra || request_.all_platforms)) return false;
-    std::vector<std::string>& list = left_out[is_possible ? "without --all-platforms, which pulls the official images" : "as " + target.obstacle];
+    std::vector<std::string>& list =
+        left_out[is_possible ? "without --all-platforms, which pulls the official images"
+                             : "as " + target.obstacle];
     if (contains(list, target.identifier)) return true;
     list.push_back(target.identifier);
     if (request_.all_platforms) impossible_.push_back(target.identifier);
@@ -126,8 +148,9 @@ void Targets::leave_out() {
   // If nothing was asked for, nothing is missed.
   if (are_defaults_) return;
   if (!other_architectures_.empty()) {
-    notes_.add(fmt::format("the settings ask for {}, but only this host's {} is built without --all-platforms",
-                           join(other_architectures_, ", "), host_architecture()));
+    notes_.add(
+        fmt::format("the settings ask for {}, but only this host's {} is built without --all-platforms",
+                    join(other_architectures_, ", "), host_architecture()));
   }
   for (const auto& [reason, identifiers] : left_out) {
     const std::string note = fmt::format("not built {}: {}", reason, join(identifiers, " "));

@@ -11,7 +11,8 @@ namespace ww::cibuildwheel {
 
 class Targets {
  public:
-  // Without `release_jobs`, they are those of the project's own settings. Notes the builds that it leaves out.
+  // Without `release_jobs`, they are those of the project's own settings. Notes the builds that it leaves
+  // out.
   Targets(const std::vector<Job>& release_jobs, const Files& files, const Metadata& metadata,
           const RecipeRequest& request, Notes& notes);
   Targets(const Targets&) = delete;
@@ -29,7 +30,8 @@ class Targets {
   std::vector<Target> targets_of(const ConfiguredJob& job, std::vector<std::string> architectures = {});
   std::vector<std::string> wanted_architectures(const ConfiguredJob& own);
   void add_release(const std::vector<Job>& release_jobs, const std::vector<std::string>& architectures);
-  void add_what_the_release_lacks(const std::vector<Job>& release_jobs, const std::vector<std::string>& architectures);
+  void add_what_the_release_lacks(const std::vector<Job>& release_jobs,
+                                  const std::vector<std::string>& architectures);
   void leave_out();
 
   const Files& files_;

@@ -44,7 +44,8 @@ std::vector<std::string> operands_of(const Request& request) {
 
 recipe::RecipeText read_own(const Request& request, const fs::path& path) {
   if (!request.config_file.empty()) {
-    throw Error(Fault::input, fmt::format("--config-file is for a project with no recipe, and {} is one", path.native()),
+    throw Error(Fault::input,
+                fmt::format("--config-file is for a project with no recipe, and {} is one", path.native()),
                 "leave it out; `wheelworks init --print --config-file FILE` shows what to add to the recipe");
   }
   return recipe::read_recipe(path);
@@ -78,9 +79,12 @@ recipe::RecipeText recipe_for(const Request& request, const fs::path& operand) {
 
 // Otherwise --all-platforms would deliver the host's wheels as if they were the release.
 void require_platforms(const recipe::Recipe& recipe) {
-  const auto names_none = [](const recipe::Variant& each) { return each.source && each.architectures.empty(); };
+  const auto names_none = [](const recipe::Variant& each) {
+    return each.source && each.architectures.empty();
+  };
   if (!std::ranges::all_of(recipe.variants, names_none)) return;
-  throw Error(Fault::input, fmt::format("--all-platforms: {} does not say which platforms it has", recipe.path.native()),
+  throw Error(Fault::input,
+              fmt::format("--all-platforms: {} does not say which platforms it has", recipe.path.native()),
               "add `arch` or `all_platforms` to it; `wheelworks init --print` shows those of the project");
 }
 

@@ -36,8 +36,8 @@ struct Plan {
   engine::Graph graph;
   std::map<std::string, StepId> by_name;
   std::vector<Query> queries;
-  std::map<std::string, lock::Lock> pinned;       // by recipe: the lock entries that the graph uses
-  std::vector<StepId> products;                   // the steps whose outputs are delivered
+  std::map<std::string, lock::Lock> pinned;  // by recipe: the lock entries that the graph uses
+  std::vector<StepId> products;              // the steps whose outputs are delivered
   std::vector<DueWheel> due_wheels;
   std::vector<StepId> publishing;                 // the steps that must not run twice with different wheels
   std::vector<StepId> indivisible;                // the targets that each of these needs stay in one shard

@@ -97,8 +97,8 @@ std::vector<Record> read_matrix(const yaml::Value& matrix, Diagnostics& diagnost
     matrix.fail(matrix.subject() + " takes a list of records",
                 "write one line for each, such as `- {version: 2.1, python: [3.12]}`");
   } else if (items.size() > limits::matrix_records) {
-    matrix.fail(
-        fmt::format("{} has {} records; the limit is {}", matrix.subject(), items.size(), limits::matrix_records));
+    matrix.fail(fmt::format("{} has {} records; the limit is {}", matrix.subject(), items.size(),
+                            limits::matrix_records));
     diagnostics.throw_if_any();
   }
   std::vector<Record> records;

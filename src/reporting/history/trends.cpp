@@ -177,8 +177,9 @@ class TrendJudge {
   std::map<std::pair<std::int64_t, std::string>, SinceGoodRun> changes_;
 };
 
-// Quick pushes cut a healthy step again and again. If it has passed with these very inputs, a cut says nothing
-// until it has had twice the time that it needed then. A pass with other inputs proves nothing of these.
+// Quick pushes cut a healthy step again and again. If it has passed with these very inputs, a cut says
+// nothing until it has had twice the time that it needed then. A pass with other inputs proves nothing of
+// these.
 bool was_cut_early(Database& database, const StepRecord& step, const Digest& key) {
   const std::vector<Row> passes = database.run(
       "SELECT seconds FROM executions WHERE step = ? AND key = ? AND passed ORDER BY run DESC LIMIT 1",

@@ -211,7 +211,8 @@ std::string html_page(std::string_view title, const std::string& head, const std
 std::string format_html(const Run& run) {
   return html_page(headline(run), header(run),
                    html_section("Causes", causes(run)) + html_section("Notes", bullets(note_lines(run))) +
-                       html_section("Release", release(run)) + html_section("Recap", recap(run)) + html_section("Timeline", timeline(run)) +
+                       html_section("Release", release(run)) + html_section("Recap", recap(run)) +
+                       html_section("Timeline", timeline(run)) +
                        html_section("Wheels and exports", files(run)) +
                        html_section("Mirrors that failed", mirrors(run)) +
                        html_section("Cluster", bullets(cluster_lines(run))) + all_steps(run));

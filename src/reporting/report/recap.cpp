@@ -198,10 +198,12 @@ std::string release_section(const Run& run, const Style& style) {
     pythons_width = std::max(pythons_width, line.pythons.size());
   }
   const auto missing = static_cast<std::size_t>(std::ranges::count(run.release, "", &ReleaseRow::wheel));
-  std::string text = fmt::format("\nRelease: {} of {} delivered\n", run.release.size() - missing, run.release.size());
+  std::string text =
+      fmt::format("\nRelease: {} of {} delivered\n", run.release.size() - missing, run.release.size());
   for (const ReleaseLine& line : lines) {
     const std::string state = fmt::format("{:<9}", line.state());
-    text += fmt::format("  {:<{}}  {:<{}}  {}  {}\n", printable(line.platform), platform_width, printable(line.pythons), pythons_width,
+    text += fmt::format("  {:<{}}  {:<{}}  {}  {}\n", printable(line.platform), platform_width,
+                        printable(line.pythons), pythons_width,
                         style.paint(line.is_delivered ? Colour::none : Colour::red, state), line.tests);
   }
   return text;
@@ -225,7 +227,8 @@ std::string format_recap(const Run& run, const Style& style) {
   return host_lines(run, style) + timing_lines(run, limits.timings) + unfinished_lines(run) +
          critical_path_line(run) + section("Cluster", cluster_lines(run), limits.timings) +
          mirror_lines(run, limits.lines) + notes_section(run, limits.lines) +
-         all_problem_lines(run, style, limits.problems) + wheel_lines(run) + release_section(run, style) + closing_lines(run, style);
+         all_problem_lines(run, style, limits.problems) + wheel_lines(run) + release_section(run, style) +
+         closing_lines(run, style);
 }
 
 std::string format_mail(const Run& run, const Style& style) {

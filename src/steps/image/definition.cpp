@@ -237,7 +237,8 @@ std::optional<Definition> official_image(const std::string& reference, const std
     const std::string& own = platform->architecture;
     const std::string repository = own.empty() ? name + '_' + blank("", architecture).architecture : name;
     const std::string url = fmt::format("quay.io/pypa/{}:{}", repository, tag.empty() ? "latest" : tag);
-    image = definition_of(Origin::parse(url, {}).value(), own.empty() || architecture.empty() ? architecture : own);
+    image = definition_of(Origin::parse(url, {}).value(),
+                          own.empty() || architecture.empty() ? architecture : own);
     if (!tag.empty()) image->name = fmt::format("pypa-{}-{}", name, tag);
   }
   Origin& origin = image->origin.value();

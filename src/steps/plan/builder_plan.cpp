@@ -49,7 +49,7 @@ bool WheelFamily::admits(BuilderPlan& plan) const {
     return plan.builder().variant.shares_wheels && other->builder().variant.shares_wheels &&
            ours.libc == theirs.libc && ours.architecture == theirs.architecture &&
            image::name_for_cibuildwheel(plan.builder().image.name()) ==
- image::name_for_cibuildwheel(other->builder().image.name()) &&
+               image::name_for_cibuildwheel(other->builder().image.name()) &&
            plan.builder().variant.prepare.run.text() == other->builder().variant.prepare.run.text() &&
            plan.files_origin() == other->files_origin() && std::ranges::none_of(plan.pythons(), is_taken);
   };

@@ -37,7 +37,8 @@ std::string platform_by_name(const std::string& reference, const std::string& ar
 }
 
 // Those of its listed Pythons that --python lets it plan.
-std::vector<packaging::Interpreter> chosen_pythons(const recipe::Variant& variant, const PlanOptions& options) {
+std::vector<packaging::Interpreter> chosen_pythons(const recipe::Variant& variant,
+                                                   const PlanOptions& options) {
   std::vector<packaging::Interpreter> chosen;
   for (const recipe::Located& each : variant.pythons) {
     if (options.pythons.empty() || contains(options.pythons, each.text))
@@ -150,8 +151,9 @@ class VariantPlan {
     const std::pair key(reference.text, architecture);
     if (const auto known = builders_.find(key); known != builders_.end()) return &known->second;
     std::unique_ptr<image::ImagePlan> image;
-    const auto plan_image = [&] { 
-      image = image::plan_image(planner_, reference, architecture, chosen_pythons(variant_, context_.options));
+    const auto plan_image = [&] {
+      image =
+          image::plan_image(planner_, reference, architecture, chosen_pythons(variant_, context_.options));
     };
     if (const std::optional<StepId> query = planner::pending_query(plan_image)) {
       // The query blocks what needs all wheels, and --python cannot be judged before the image's Pythons are
@@ -172,10 +174,12 @@ class VariantPlan {
 
   // For the wheels that wait for a query.
   void mark_all_due(const std::string& platform, StepId query) {
-    std::vector<std::string> tags = transformed(chosen_pythons(variant_, context_.options), &packaging::Interpreter::tag);
+    std::vector<std::string> tags =
+        transformed(chosen_pythons(variant_, context_.options), &packaging::Interpreter::tag);
     if (variant_.pythons.empty()) tags.emplace_back();
     for (const std::string& tag : tags)
-      planner_.mark_due({.recipe = planner_.recipe().name, .python = tag, .platform = platform, .delivery = query});
+      planner_.mark_due(
+          {.recipe = planner_.recipe().name, .python = tag, .platform = platform, .delivery = query});
   }
 
   void refuse_lacking_pythons(const builder::Builder& builder) {
@@ -304,11 +308,13 @@ struct RecipePlan {
 
 // Whether --python leaves a record nothing to do, so that its image is not needed. Some record always stays,
 // since `notify` needs an image.
-bool is_passed_over(const recipe::Recipe& recipe, const recipe::Variant& variant, const PlanOptions& options) {
+bool is_passed_over(const recipe::Recipe& recipe, const recipe::Variant& variant,
+                    const PlanOptions& options) {
   const auto is_idle = [&](const recipe::Variant& each) {
     return each.steps.empty() && !each.pythons.empty() && chosen_pythons(each, options).empty();
   };
-  return is_idle(variant) && (&variant != &recipe.variants.front() || !std::ranges::all_of(recipe.variants, is_idle));
+  return is_idle(variant) &&
+         (&variant != &recipe.variants.front() || !std::ranges::all_of(recipe.variants, is_idle));
 }
 
 void check_architectures(const std::vector<recipe::Recipe>& recipes, const std::vector<std::string>& only) {
@@ -364,7 +370,8 @@ planner::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
     }
     for (const std::string& build : recipe.text.impossible_builds) {
       const std::size_t dash = build.find('-');
-      each.planner.mark_due({.recipe = recipe.name, .python = build.substr(0, dash), .platform = build.substr(dash + 1)});
+      each.planner.mark_due(
+          {.recipe = recipe.name, .python = build.substr(0, dash), .platform = build.substr(dash + 1)});
     }
   }
   Releases releases;

@@ -60,7 +60,8 @@ Json negated(const Json& value) {
 
 Json holds_item(const Json& whole, const Json& part) {
   if (whole.is_array()) {
-    const std::vector<Json> results = transformed(whole, [&](const Json& item) { return are_equal(item, part); });
+    const std::vector<Json> results =
+        transformed(whole, [&](const Json& item) { return are_equal(item, part); });
     if (contains(results, Json(true))) return true;
     return contains(results, Json(unknown)) ? Json(unknown) : Json(false);
   }
@@ -185,7 +186,8 @@ class ExpressionParser {
         const std::partial_ordering order = left.is_string() && right.is_string()
                                                 ? known_start(left) <=> known_start(right)
                                                 : number_of(left) <=> number_of(right);
-        left = (taken[0] == '<' ? std::is_lt(order) : std::is_gt(order)) || (taken.size() == 2 && std::is_eq(order));
+        left = (taken[0] == '<' ? std::is_lt(order) : std::is_gt(order)) ||
+               (taken.size() == 2 && std::is_eq(order));
       }
     }
     return left;
@@ -266,7 +268,8 @@ std::string as_variable(const Json& value) {
 Json Evaluator::value(const yaml::Node& node) const {
   using Kind = yaml::Node::Kind;
   if (node.kind == Kind::null) return {};
-  if (node.kind == Kind::list) return transformed(node.items, [&](const yaml::Node* item) { return value(*item); });
+  if (node.kind == Kind::list)
+    return transformed(node.items, [&](const yaml::Node* item) { return value(*item); });
   if (node.kind == Kind::mapping) {
     Json object = Json::object();
     for (const auto& [key, item] : node.entries) object[key->text] = value(*item);
@@ -291,8 +294,8 @@ Json Evaluator::interpolate(std::string_view text) const {
     filled += piece;
   };
   re2::StringPiece rest(text.data(), text.size());
-  for (std::string before, whole, inside; is_unknown({rest.data(), rest.size()}) &&
-                                          RE2::Consume(&rest, next, &before, &whole, &inside);) {
+  for (std::string before, whole, inside;
+       is_unknown({rest.data(), rest.size()}) && RE2::Consume(&rest, next, &before, &whole, &inside);) {
     Json value = ExpressionParser(inside, contexts_).evaluate();
     if (value == unknown) value = whole;
     if (!value.is_string() && trim(text) == whole) return value;
@@ -305,7 +308,8 @@ Json Evaluator::interpolate(std::string_view text) const {
 
 const yaml::Node& child(const yaml::Node& node, std::string_view key) {
   static const yaml::Node absent;
-  const auto found = std::ranges::find_if(node.entries, [&](const auto& each) { return each.key->text == key; });
+  const auto found =
+      std::ranges::find_if(node.entries, [&](const auto& each) { return each.key->text == key; });
   return found == node.entries.end() ? absent : *found->value;
 }
 

@@ -20,7 +20,8 @@ inline const std::string unknown = "${{ }}";
 bool is_unknown(std::string_view text);
 bool is_unknown_value(const Json& value);
 
-// An object of which only `known` is known. Any other of its properties is unknown, where otherwise it is null.
+// An object of which only `known` is known. Any other of its properties is unknown, where otherwise it is
+// null.
 Json partly_known(Json known = Json::object());
 
 // As it would stand in a variable.

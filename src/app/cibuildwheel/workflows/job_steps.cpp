@@ -57,9 +57,12 @@ std::optional<Json> as_matrix(std::vector<std::string> builds, const ShellCall& 
   for (const std::vector<std::string>& filter : call.filters) {
     const std::string options = join({filter.begin(), filter.end() - 1}, " ");
     if (RE2::FullMatch(options, "grep( -[vE]+)*") && key.empty()) {
-      const RE2 pattern(contains(options, "E") ? filter.back() : replace_all(filter.back(), "\\|", "|"), RE2::Quiet);
+      const RE2 pattern(contains(options, "E") ? filter.back() : replace_all(filter.back(), "\\|", "|"),
+                        RE2::Quiet);
       if (!pattern.ok()) return std::nullopt;
-      std::erase_if(builds, [&](const auto& each) { return RE2::PartialMatch(each, pattern) == contains(options, "v"); });
+      std::erase_if(builds, [&](const auto& each) {
+        return RE2::PartialMatch(each, pattern) == contains(options, "v");
+      });
     } else if (filter.front() == "jq" && !contains(filter.back(), "select")) {
       RE2::PartialMatch(filter.back(), R"re((\w+)"?\s*:\s*inputs\b)re", &key);
     } else if (key.empty() || filter.front() != "sed" || !contains(filter.back(), "ubuntu")) {
@@ -76,14 +79,16 @@ class StepRunner {
       : place_(place), contexts_(std::move(contexts)), budget_(budget), evaluator_(contexts_, budget) {
     runner_ = runner_of(evaluator_.value(child(place.job, "runs-on")));
     const std::map<std::string, std::string> names{{"x86_64", "X64"}, {"aarch64", "ARM64"}};
-    contexts_["runner"] = partly_known({{"os", runner_.system}, {"arch", value_or(names, runner_.architecture, unknown)}});
+    contexts_["runner"] =
+        partly_known({{"os", runner_.system}, {"arch", value_or(names, runner_.architecture, unknown)}});
     contexts_["steps"] = partly_known();
     add_variables(child(place.job, "env"), place.file, contexts_, budget);
   }
 
   WorkflowRun run(Json& outputs) {
     run_all(child(place_.job, "steps"), true);
-    for (const auto& [name, value] : child(place_.job, "outputs").entries) outputs[name->text] = evaluator_.value(*value);
+    for (const auto& [name, value] : child(place_.job, "outputs").entries)
+      outputs[name->text] = evaluator_.value(*value);
     if (runner_.system != "Linux") done_.calls.clear();
     return std::move(done_);
   }
@@ -135,7 +140,8 @@ class StepRunner {
       BuildCall call = call_of(BuildCall::Tool::cibuildwheel);
       call.version = version_of_action(uses);
       for (const std::string name : {"config-file", "only", "package-dir"}) {
-        if (!inputs[name].empty()) call.arguments.push_back((name == "package-dir" ? "" : "--" + name + '=') + inputs[name]);
+        if (!inputs[name].empty())
+          call.arguments.push_back((name == "package-dir" ? "" : "--" + name + '=') + inputs[name]);
       }
       add_call(std::move(call));
     } else if (contains(action, "/maturin-action@")) {
@@ -147,8 +153,10 @@ class StepRunner {
     } else if (action.starts_with("dtolnay/rust-toolchain@")) {
       // Its branches are named after the toolchains.
       std::string name = inputs["toolchain"];
-      if (name.empty() && !RE2::PartialMatch(action, R"(@(stable|beta|nightly|1\.[\d.]+)$)", &name)) name = "stable";
-      contexts_["steps"][child(step, "id").text] = partly_known({{"outputs", partly_known({{"name", name}})}});
+      if (name.empty() && !RE2::PartialMatch(action, R"(@(stable|beta|nightly|1\.[\d.]+)$)", &name))
+        name = "stable";
+      contexts_["steps"][child(step, "id").text] =
+          partly_known({{"outputs", partly_known({{"name", name}})}});
     } else if (action.starts_with("./")) {
       return run_composite(uses.text, given, is_sure);
     } else if (contains_any(action, {"upload-artifact", "pypi-publish", "gh-release"})) {
@@ -163,12 +171,14 @@ class StepRunner {
     if (!action) action = read_workflow(place_.repository, folder / "action.yaml");
     if (!action || depth_ == deepest) return {};
     const Json outer = contexts_;
-    contexts_["inputs"] = as_environment(inputs_with_defaults(child(action->root(), "inputs"), given, evaluator_));
+    contexts_["inputs"] =
+        as_environment(inputs_with_defaults(child(action->root(), "inputs"), given, evaluator_));
     ++depth_;
     run_all(child(child(action->root(), "runs"), "steps"), is_sure);
     --depth_;
     Environment added = as_environment(contexts_["env"]);
-    std::erase_if(added, [&](const auto& each) { return outer["env"].value(each.first, Json()) == each.second; });
+    std::erase_if(added,
+                  [&](const auto& each) { return outer["env"].value(each.first, Json()) == each.second; });
     contexts_ = outer;
     return added;
   }
@@ -177,26 +187,30 @@ class StepRunner {
   std::string setting_of(const Node& step, std::string_view key) const {
     std::string value = evaluator_.text(child(step, key));
     for (const Node* level : {&place_.job, &place_.workflow}) {
-      if (value.empty() && depth_ == 0) value = evaluator_.text(child(child(child(*level, "defaults"), "run"), key));
+      if (value.empty() && depth_ == 0)
+        value = evaluator_.text(child(child(child(*level, "defaults"), "run"), key));
     }
     return value;
   }
 
   Environment shell_variables() const {
     Environment variables = as_environment(contexts_["env"]);
-    variables.merge(Environment{{"RUNNER_OS", runner_.system}, {"RUNNER_ARCH", contexts_["runner"]["arch"]}, {"CI", "true"}});
+    variables.merge(Environment{
+        {"RUNNER_OS", runner_.system}, {"RUNNER_ARCH", contexts_["runner"]["arch"]}, {"CI", "true"}});
     for (const char* name : {"ref", "ref_type", "event_name"})
       variables["GITHUB_" + to_upper(name)] = contexts_["github"].value(name, unknown);
     return variables;
   }
 
   Environment run_script(const Node& step) {
-    static const RE2 publishes(R"(\b(twine upload|maturin upload|gh release (upload|create)|(uv|hatch|poetry|flit|pdm) publish)\b)");
+    static const RE2 publishes(
+        R"(\b(twine upload|maturin upload|gh release (upload|create)|(uv|hatch|poetry|flit|pdm) publish)\b)");
     const std::string script = evaluator_.text(child(step, "run"));
     const std::size_t calls_before = done_.calls.size();
     const bool is_shell = !contains_any(setting_of(step, "shell"), {"python", "node", "pwsh", "powershell"});
     ScriptEffects effects;
-    if (is_shell) effects = follow_script(script, shell_variables(), setting_of(step, "working-directory"), budget_);
+    if (is_shell)
+      effects = follow_script(script, shell_variables(), setting_of(step, "working-directory"), budget_);
     if (!is_shell && contains(script, "GITHUB_ENV")) effects.variables = variables_named_in(script);
     note_version(effects);
 
@@ -219,7 +233,8 @@ class StepRunner {
       }
     }
     const auto is_setting = [](const Node::KeyValue& each) { return each.key->text.starts_with("CIBW_"); };
-    if (effects.calls.empty() && !contains(script, "GITHUB_") && std::ranges::any_of(child(step, "env").entries, is_setting)) {
+    if (effects.calls.empty() && !contains(script, "GITHUB_") &&
+        std::ranges::any_of(child(step, "env").entries, is_setting)) {
       BuildCall call = call_of(BuildCall::Tool::hidden);
       call.arguments = {std::string(trim(script))};
       add_call(std::move(call));
@@ -228,13 +243,16 @@ class StepRunner {
     if (RE2::PartialMatch(script, publishes)) note_upload(true);
 
     Json outputs = partly_known();
-    for (const auto& [name, value] : effects.outputs) outputs[name] = is_unknown(value) && listed && lists_all ? *listed : Json(value);
-    if (const std::string& id = child(step, "id").text; !id.empty()) contexts_["steps"][id] = partly_known({{"outputs", outputs}});
+    for (const auto& [name, value] : effects.outputs)
+      outputs[name] = is_unknown(value) && listed && lists_all ? *listed : Json(value);
+    if (const std::string& id = child(step, "id").text; !id.empty())
+      contexts_["steps"][id] = partly_known({{"outputs", outputs}});
     return effects.variables;
   }
 
   void note_version(const ScriptEffects& effects) {
-    static const RE2 pin(R"re((?m)^cibuildwheel(?:\[.*\])? *([=<>~][^\s;\\]*)|^name = "cibuildwheel"\r?\nversion = "(.*)")re");
+    static const RE2 pin(
+        R"re((?m)^cibuildwheel(?:\[.*\])? *([=<>~][^\s;\\]*)|^name = "cibuildwheel"\r?\nversion = "(.*)")re");
     for (const fs::path& file : effects.requirement_files) {
       std::string range;
       std::string exact;
@@ -261,7 +279,8 @@ WorkflowRun run_steps(const JobPlace& place, Json contexts, Json& outputs, recip
   return StepRunner(place, std::move(contexts), budget).run(outputs);
 }
 
-void add_variables(const Node& env, const std::string& file, Json& contexts, recipe::ExpansionBudget& budget) {
+void add_variables(const Node& env, const std::string& file, Json& contexts,
+                   recipe::ExpansionBudget& budget) {
   const Evaluator evaluator(contexts, budget);
   if (env.kind == Node::Kind::scalar) {
     const Json all = evaluator.value(env);
@@ -271,7 +290,8 @@ void add_variables(const Node& env, const std::string& file, Json& contexts, rec
   }
   for (const auto& [key, value] : env.entries) {
     const Node& node = *value;
-    std::string text = with_context(fmt::format("{}:{}: {}", file, key->where.line, key->text), [&] { return evaluator.text(node); });
+    std::string text = with_context(fmt::format("{}:{}: {}", file, key->where.line, key->text),
+                                    [&] { return evaluator.text(node); });
     contexts["env"][key->text] = std::move(text);
   }
 }

@@ -17,6 +17,7 @@ struct JobPlace {
 WorkflowRun run_steps(const JobPlace& place, Json contexts, Json& outputs, recipe::ExpansionBudget& budget);
 
 // Adds the variables of an `env` key to the context of that name.
-void add_variables(const yaml::Node& env, const std::string& file, Json& contexts, recipe::ExpansionBudget& budget);
+void add_variables(const yaml::Node& env, const std::string& file, Json& contexts,
+                   recipe::ExpansionBudget& budget);
 
 }  // namespace ww::cibuildwheel

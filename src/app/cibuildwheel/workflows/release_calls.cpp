@@ -32,9 +32,12 @@ std::vector<Trigger> triggers_of(const yaml::Node& root) {
   const yaml::Node& on = child(root, "on");
   const auto has = [&](const std::string& event) {
     const auto is_it = [&](const yaml::Node* each) { return each->text == event; };
-    return on.text == event || std::ranges::any_of(on.items, is_it) || std::ranges::any_of(on.entries, is_it, &yaml::Node::KeyValue::key);
+    return on.text == event || std::ranges::any_of(on.items, is_it) ||
+           std::ranges::any_of(on.entries, is_it, &yaml::Node::KeyValue::key);
   };
-  const auto filters = [&](const char* key) { return child(child(on, "push"), key).kind != yaml::Node::Kind::null; };
+  const auto filters = [&](const char* key) {
+    return child(child(on, "push"), key).kind != yaml::Node::Kind::null;
+  };
   // Workflows tell a version's tag by this start. The rest must stay unknown, lest it get into a wheel.
   const std::string tag = "refs/tags/v${{ the tag }}";
   const bool has_branches = filters("branches") || filters("branches-ignore");
@@ -46,12 +49,14 @@ std::vector<Trigger> triggers_of(const yaml::Node& root) {
   if (has("workflow_dispatch")) {
     recipe::ExpansionBudget budget;
     const Json none = partly_known();
-    const Json defaults = inputs_with_defaults(child(child(on, "workflow_dispatch"), "inputs"), {}, {none, budget});
+    const Json defaults =
+        inputs_with_defaults(child(child(on, "workflow_dispatch"), "inputs"), {}, {none, budget});
     // Whoever makes a release may have to tick a box for it.
     for (const Json& inputs : {defaults, none}) {
       Json as_text = inputs;
       for (Json& value : as_text) value = as_variable(value);
-      triggers.push_back({Occasion::by_hand, github_context("workflow_dispatch", unknown, {{"inputs", as_text}}), inputs});
+      triggers.push_back(
+          {Occasion::by_hand, github_context("workflow_dispatch", unknown, {{"inputs", as_text}}), inputs});
     }
   }
   if (has("push") || on.kind == yaml::Node::Kind::null)
@@ -66,7 +71,8 @@ std::vector<Trigger> triggers_of(const yaml::Node& root) {
 int rank_of(const WorkflowRun& run, Occasion occasion) {
   if (run.calls.empty() || (!run.publishes && occasion == Occasion::check)) return 0;
   const bool is_at_tag = occasion >= Occasion::any_push;
-  const bool is_readable = !std::ranges::all_of(run.calls, [](const BuildCall& each) { return each.tool == BuildCall::Tool::hidden; });
+  const bool is_readable = !std::ranges::all_of(
+      run.calls, [](const BuildCall& each) { return each.tool == BuildCall::Tool::hidden; });
   if (run.publishes && is_at_tag) return is_readable ? 9 : 8;
   if (occasion == Occasion::tag) return is_readable ? 7 : 6;
   if (run.publishes) return occasion == Occasion::by_hand ? 5 : 4;
@@ -85,7 +91,10 @@ std::vector<BuildCall> find_release_calls(const Repository& repository, Notes& n
     if (!names_tool && !contains_any(text, {"cibw_", "./.github/", "/.github/workflows/"})) continue;
     const std::optional<yaml::Document> document = read_workflow(repository, file);
     if (!document) {
-      if (names_tool) notes.guard("ignored-setting", file + " builds wheels, but is not valid YAML, so its settings are unknown", "correct it, or give `--config-file` to do without the workflows");
+      if (names_tool)
+        notes.guard("ignored-setting",
+                    file + " builds wheels, but is not valid YAML, so its settings are unknown",
+                    "correct it, or give `--config-file` to do without the workflows");
       continue;
     }
     WorkflowRun likeliest;
@@ -102,7 +111,8 @@ std::vector<BuildCall> find_release_calls(const Repository& repository, Notes& n
     best_rank = std::max(best_rank, rank);
   }
   // A job that keeps no wheel, beside one that does, only tests.
-  if (contains(calls, true, &BuildCall::is_uploaded)) std::erase_if(calls, [](const BuildCall& each) { return !each.is_uploaded; });
+  if (contains(calls, true, &BuildCall::is_uploaded))
+    std::erase_if(calls, [](const BuildCall& each) { return !each.is_uploaded; });
   return calls;
 }
 

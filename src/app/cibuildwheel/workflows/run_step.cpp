@@ -37,13 +37,17 @@ Truth test_of(const Words& words, bool has_patterns) {
     const Truth right = test_of({place + 1, words.end()}, has_patterns);
     return joint == "||" || joint == "-o" ? either_of(left, right) : both_of(left, right);
   }
-  if (words.size() > 1 && words[0] == "!") return opposite_of(test_of({words.begin() + 1, words.end()}, has_patterns));
+  if (words.size() > 1 && words[0] == "!")
+    return opposite_of(test_of({words.begin() + 1, words.end()}, has_patterns));
   // The start of a tag's ref is known, and that is what scripts test.
-  if (words.size() == 3 && (words[1] == "=" || words[1] == "==" || words[1] == "!=") && !is_unknown(words[2])) {
+  if (words.size() == 3 && (words[1] == "=" || words[1] == "==" || words[1] == "!=") &&
+      !is_unknown(words[2])) {
     const std::string known = words[0].substr(0, words[0].find("${{"));
-    const std::string start = words[2].substr(0, has_patterns ? words[2].find_first_of("*?[") : std::string::npos);
+    const std::string start =
+        words[2].substr(0, has_patterns ? words[2].find_first_of("*?[") : std::string::npos);
     Truth same = has_patterns ? matches_glob(words[2], known) : words[2] == known;
-    const bool is_decided = same == true ? words[2].ends_with('*') : !start.starts_with(known) && !known.starts_with(start);
+    const bool is_decided =
+        same == true ? words[2].ends_with('*') : !start.starts_with(known) && !known.starts_with(start);
     if (is_unknown(words[0]) && !is_decided) same.reset();
     return words[1] == "!=" ? opposite_of(same) : same;
   }
@@ -72,7 +76,8 @@ void read_assignments(const std::string& text, Truth is_written, Environment& va
 // The place of the word that names cibuildwheel as the program to run, after any launcher such as `pipx run`.
 std::optional<std::size_t> place_of_program(const Words& words) {
   static const RE2 program(R"((?:.*/)?cibuildwheel(?:[\[=<>~@].*)?)");
-  static const RE2 launcher(R"((?:.*/)?(?:python[\d.]*|py|pipx|uvx?|poetry|pdm|pixi|env|sudo|time|exec)|\$\{\{.*)");
+  static const RE2 launcher(
+      R"((?:.*/)?(?:python[\d.]*|py|pipx|uvx?|poetry|pdm|pixi|env|sudo|time|exec)|\$\{\{.*)");
   static const RE2 takes_package("--(from|with|spec|group|only-group|extra)");
   for (std::size_t index = 0; index < words.size(); ++index) {
     const bool is_value = index > 0 && RE2::FullMatch(words[index - 1], takes_package);
@@ -101,13 +106,18 @@ class ScriptFollower {
     constexpr int deepest = 16;
     if (++depth_ > deepest) return;
     for (ShellCommand& command : split_commands(script)) {
-      while (!command.words.empty() && take_keyword(command.words.front())) command.words.erase(command.words.begin());
+      while (!command.words.empty() && take_keyword(command.words.front()))
+        command.words.erase(command.words.begin());
       if (command.words.empty() || has_ended_) continue;
       const Truth before = status_;
-      const Truth is_reached = command.joint == "&&" ? before : command.joint == "||" ? opposite_of(before) : true;
+      const Truth is_reached = command.joint == "&&"   ? before
+                               : command.joint == "||" ? opposite_of(before)
+                                                       : true;
       if (command.joint != "|") runs_ = both_of(branches_.empty() ? true : branches_.back().runs, is_reached);
       const Truth own = runs_ == false ? true : run(command);
-      status_ = command.joint == "&&" ? both_of(before, own) : command.joint == "||" ? either_of(before, own) : own;
+      status_ = command.joint == "&&"   ? both_of(before, own)
+                : command.joint == "||" ? either_of(before, own)
+                                        : own;
     }
     --depth_;
   }
@@ -121,7 +131,7 @@ class ScriptFollower {
 
  private:
   struct Branch {
-    Truth outer;  // whether the `if` or the loop as a whole runs
+    Truth outer;             // whether the `if` or the loop as a whole runs
     Truth is_taken = false;  // whether an earlier branch has run
     Truth runs;
   };
@@ -140,7 +150,8 @@ class ScriptFollower {
       return false;
     } else if (word == "then" || word == "elif" || word == "else") {
       Branch& branch = branches_.back();
-      branch.runs = both_of(both_of(branch.outer, opposite_of(branch.is_taken)), word == "then" ? status_ : true);
+      branch.runs =
+          both_of(both_of(branch.outer, opposite_of(branch.is_taken)), word == "then" ? status_ : true);
       if (word == "then") branch.is_taken = either_of(branch.is_taken, status_);
     } else if (word == "fi" || word == "done" || word == "esac") {
       branches_.pop_back();
@@ -179,7 +190,8 @@ class ScriptFollower {
   void assign(const std::string& assignment, bool exports) {
     const std::string name = assignment.substr(0, assignment.find('='));
     if (name != assignment) variables_[name] = runs_ ? assignment.substr(name.size() + 1) : unknown;
-    if ((exports || exported_.contains(name)) && variables_.contains(name)) exported_[name] = variables_[name];
+    if ((exports || exported_.contains(name)) && variables_.contains(name))
+      exported_[name] = variables_[name];
   }
 
   // Returns whether it succeeds.
@@ -201,14 +213,16 @@ class ScriptFollower {
       const std::string value = value_of(*word);
       append(words, is_split && !is_unknown(value) ? plain_words(value) : Words{value});
     }
-    const auto first = std::ranges::find_if_not(words, [](const auto& each) { return RE2::FullMatch(each, assignment); });
+    const auto first =
+        std::ranges::find_if_not(words, [](const auto& each) { return RE2::FullMatch(each, assignment); });
     const Words own_variables(words.begin(), first);
     words.erase(words.begin(), first);
     if (words.empty() || words[0] == "export") {
       for (const std::string& each : words.empty() ? own_variables : words) assign(each, !words.empty());
       return true;
     }
-    if (words[0] == "[" || words[0] == "[[") return test_of({words.begin() + 1, words.end() - (words.size() > 1 ? 1 : 0)}, words[0] == "[[");
+    if (words[0] == "[" || words[0] == "[[")
+      return test_of({words.begin() + 1, words.end() - (words.size() > 1 ? 1 : 0)}, words[0] == "[[");
     if (words[0] == "test") return test_of({words.begin() + 1, words.end()}, false);
     if (words[0] == "cd") folder_ = runs_ ? (folder_ / words.back()).lexically_normal() : fs::path(unknown);
     if (words[0] == "tee" && contains(command.words.back(), "GITHUB_")) file = command.words.back();
@@ -216,8 +230,9 @@ class ScriptFollower {
     note_command(words, own_variables, command);
     has_ended_ = has_ended_ || (words[0] == "exit" && runs_);
     // These are run for their work and not for an answer, and a release is a run in which they succeed.
-    static const RE2 does_work(R"(true|echo|cd|mkdir|set|rm|cp|ls|tar|\S*pip[\dx]*|uv)");
-    return RE2::FullMatch(words[0], does_work) || is_after_call_ || contains(words, "install") ? Truth(true) : std::nullopt;
+    static const RE2 does_work(R"(true|echo|tee|cd|mkdir|set|rm|cp|ls|tar|\S*pip[\dx]*|uv)");
+    return RE2::FullMatch(words[0], does_work) || is_after_call_ || contains(words, "install") ? Truth(true)
+                                                                                               : std::nullopt;
   }
 
   void print(const Words& words, const ShellCommand& command, const std::string& file) {
@@ -225,7 +240,9 @@ class ScriptFollower {
     if (words[0] != "}" && words[0] != "tee") {
       std::string text = unknown + '\n';
       if (words[0] == "echo") text = join({words.begin() + 1, words.end()}, " ") + '\n';
-      if (words[0] == "cat" && words.size() == 1) text = command.has_plain_input ? command.input : value_of('"' + replace_all(command.input, "\"", "\\\"") + '"');
+      if (words[0] == "cat" && words.size() == 1)
+        text = command.has_plain_input ? command.input
+                                       : value_of('"' + replace_all(command.input, "\"", "\\\"") + '"');
       if (!runs_) RE2::GlobalReplace(&text, R"((?m)^([\w-]+)=.*$)", R"(\1=)" + unknown);
       printed_ = is_in_group_ ? printed_ + text : text;
       budget_.spend(printed_.size());
@@ -249,16 +266,19 @@ class ScriptFollower {
     if (is_piped) return effects_.calls.back().filters.push_back(words);
     if (!place) {
       const bool is_syntax = RE2::FullMatch(words[0], R"(cd|\}|for|while|until|case|\$\{\{ \(.*)");
-      if (!is_syntax && effects_.calls.empty() && !leaves_checkout_alone(replace_all(join(words, " "), "\n", " ")))
+      if (!is_syntax && effects_.calls.empty() &&
+          !leaves_checkout_alone(replace_all(join(words, " "), "\n", " ")))
         effects_.changes.push_back(join(command.words, " "));
       return;
     }
     if (words[0] == "uv" && contains(words, "run")) effects_.requirement_files.push_back(folder_ / "uv.lock");
     const auto program = words.begin() + static_cast<std::ptrdiff_t>(*place);
-    ShellCall& call = effects_.calls.emplace_back(ShellCall{.arguments = {program + 1, words.end()}, .variables = exported_, .folder = folder_});
+    ShellCall& call = effects_.calls.emplace_back(
+        ShellCall{.arguments = {program + 1, words.end()}, .variables = exported_, .folder = folder_});
     for (const Words& some : {own_variables, words[0] == "env" ? Words(words.begin(), program) : Words{}}) {
       for (const std::string& each : some) {
-        if (const auto parts = split_once(each, "=")) call.variables[std::string(parts->first)] = parts->second;
+        if (const auto parts = split_once(each, "="))
+          call.variables[std::string(parts->first)] = parts->second;
       }
     }
   }
@@ -269,9 +289,9 @@ class ScriptFollower {
   recipe::ExpansionBudget& budget_;
   ScriptEffects effects_;
   std::vector<Branch> branches_;
-  Truth runs_ = true;    // of the present command
-  Truth status_ = true;  // of the last
-  std::string printed_;  // by the last command, or by all those of a `{ }` so far
+  Truth runs_ = true;                    // of the present command
+  Truth status_ = true;                  // of the last
+  std::string printed_;                  // by the last command, or by all those of a `{ }` so far
   std::map<bool, std::string> written_;  // to $GITHUB_ENV, and for `true` to $GITHUB_OUTPUT
   bool writes_unknown_ = false;
   bool has_ended_ = false;

@@ -1,5 +1,6 @@
-// Follows the script of a `run` step far enough to see how it calls cibuildwheel, and what it leaves for later
-// steps. Nothing is run. What depends on a command's output, or on a loop, is unknown: see expression.h.
+// Follows the script of a `run` step far enough to see how it calls cibuildwheel, and what it leaves for
+// later steps. Nothing is run. What depends on a command's output, or on a loop, is unknown: see
+// expression.h.
 #pragma once
 
 #include "core/base/process.h"

@@ -23,7 +23,12 @@ class WorkflowRunner {
  public:
   WorkflowRunner(const Repository& repository, std::string file, const yaml::Node& root, Json contexts,
                  recipe::ExpansionBudget& budget, int depth)
-      : repository_(repository), file_(std::move(file)), root_(root), contexts_(std::move(contexts)), budget_(budget), depth_(depth) {
+      : repository_(repository),
+        file_(std::move(file)),
+        root_(root),
+        contexts_(std::move(contexts)),
+        budget_(budget),
+        depth_(depth) {
     add_variables(child(root, "env"), file_, contexts_, budget_);
   }
 
@@ -54,7 +59,8 @@ class WorkflowRunner {
     const auto [place, is_new] = jobs_.try_emplace(name);
     JobRun& done = place->second;
     if (!is_new) return done;
-    if (jobs_.size() > most_jobs) throw Error(Fault::input, fmt::format("{} has more than {} jobs", file_, most_jobs));
+    if (jobs_.size() > most_jobs)
+      throw Error(Fault::input, fmt::format("{} has more than {} jobs", file_, most_jobs));
     const yaml::Node& job = child(child(root_, "jobs"), name);
     done.closure = {name};
     Json contexts = contexts_;
@@ -64,21 +70,25 @@ class WorkflowRunner {
       const JobRun& other = run_job(need);
       done.closure.insert(other.closure.begin(), other.closure.end());
       done.is_skipped = done.is_skipped || (other.is_skipped && !ignores_needs);
-      contexts["needs"][need] = {{"result", other.is_skipped ? "skipped" : "success"}, {"outputs", other.outputs}};
+      contexts["needs"][need] = {{"result", other.is_skipped ? "skipped" : "success"},
+                                 {"outputs", other.outputs}};
     }
     const Evaluator evaluator(contexts, budget_);
     // A condition that is unknown, as on the repository's name, is there to let a release through.
     done.is_skipped = done.is_skipped || evaluator.condition(child(job, "if")) == false;
     if (done.is_skipped) return done;
     const yaml::Node& strategy = child(job, "strategy");
-    const Json matrix = evaluator.value(strategy.kind == yaml::Node::Kind::scalar ? strategy : child(strategy, "matrix"));
-    for (Json& combination : with_context(fmt::format("{}: {}", file_, name), [&] { return combinations_of(matrix); })) {
+    const Json matrix =
+        evaluator.value(strategy.kind == yaml::Node::Kind::scalar ? strategy : child(strategy, "matrix"));
+    for (Json& combination :
+         with_context(fmt::format("{}: {}", file_, name), [&] { return combinations_of(matrix); })) {
       constexpr std::size_t cost_of_a_job = 4096;
       budget_.spend(cost_of_a_job);
       contexts["matrix"] = std::move(combination);
-      const WorkflowRun one = child(job, "uses").text.empty()
-                                  ? run_steps({repository_, file_, name, root_, job}, contexts, done.outputs, budget_)
-                                  : run_reused(name, job, evaluator);
+      const WorkflowRun one =
+          child(job, "uses").text.empty()
+              ? run_steps({repository_, file_, name, root_, job}, contexts, done.outputs, budget_)
+              : run_reused(name, job, evaluator);
       append(done.calls, one.calls);
       done.publishes = done.publishes || one.publishes;
     }
@@ -88,16 +98,23 @@ class WorkflowRunner {
   WorkflowRun run_reused(const std::string& name, const yaml::Node& job, const Evaluator& evaluator) {
     constexpr int deepest = 10;
     const std::string& uses = child(job, "uses").text;
-    const std::optional<yaml::Document> document =
-        uses.starts_with("./") && depth_ < deepest ? read_workflow(repository_, uses.substr(2)) : std::nullopt;
+    const std::optional<yaml::Document> document = uses.starts_with("./") && depth_ < deepest
+                                                       ? read_workflow(repository_, uses.substr(2))
+                                                       : std::nullopt;
     if (!document) {
       if (!RE2::PartialMatch(uses, R"((?i)wheel|maturin|/publish\.ya?ml)")) return {};
-      return {.calls = {{.tool = BuildCall::Tool::hidden, .file = file_, .job = name, .arguments = {uses}, .is_uploaded = true}}};
+      return {.calls = {{.tool = BuildCall::Tool::hidden,
+                         .file = file_,
+                         .job = name,
+                         .arguments = {uses},
+                         .is_uploaded = true}}};
     }
     const yaml::Node& declared = child(child(child(document->root(), "on"), "workflow_call"), "inputs");
     Json contexts = partly_known({{"github", contexts_["github"]}, {"env", Json::object()}});
     contexts["inputs"] = inputs_with_defaults(declared, evaluator.value(child(job, "with")), evaluator);
-    return WorkflowRunner(repository_, uses.substr(2), document->root(), std::move(contexts), budget_, depth_ + 1).run();
+    return WorkflowRunner(repository_, uses.substr(2), document->root(), std::move(contexts), budget_,
+                          depth_ + 1)
+        .run();
   }
 
   const Repository& repository_;

@@ -41,7 +41,8 @@ std::vector<Row> rows_of(const engine::Graph& graph, const std::vector<engine::F
 std::string due_lines(const std::vector<planner::DueWheel>& wheels) {
   std::vector<report::ReleaseRow> rows;
   for (const planner::DueWheel& each : wheels) {
-    if (each.delivery) rows.push_back({.recipe = each.recipe, .python = each.python, .platform = each.platform});
+    if (each.delivery)
+      rows.push_back({.recipe = each.recipe, .python = each.python, .platform = each.platform});
   }
   std::string text;
   for (const report::ReleaseLine& line : report::release_lines(rows))
@@ -49,7 +50,8 @@ std::string due_lines(const std::vector<planner::DueWheel>& wheels) {
   return text.empty() ? "" : "\nWheels that are due:\n" + text;
 }
 
-std::string as_text(const std::vector<Row>& rows, const std::vector<planner::DueWheel>& wheels, bool complete) {
+std::string as_text(const std::vector<Row>& rows, const std::vector<planner::DueWheel>& wheels,
+                    bool complete) {
   std::size_t width = 0;
   for (const Row& row : rows) width = std::max(width, row.step.name.size());
   std::string text;
@@ -72,7 +74,8 @@ std::string as_text(const std::vector<Row>& rows, const std::vector<planner::Due
   return text;
 }
 
-std::string as_json(const std::vector<Row>& rows, const std::vector<planner::DueWheel>& wheels, bool complete) {
+std::string as_json(const std::vector<Row>& rows, const std::vector<planner::DueWheel>& wheels,
+                    bool complete) {
   using report::Json;
   Json steps = Json::array();
   for (const Row& row : rows) {

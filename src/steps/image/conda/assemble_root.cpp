@@ -160,10 +160,12 @@ void add_settings(Tree& root, const packaging::Platform& platform, const store::
       {"ld.so.conf",
        "include /etc/ld.so.conf.d/*.conf\n/usr/local/lib64\n/usr/local/lib\n/build/prefix/lib\n"},
       // Scripts go by the ID of the official image, whose glibc this is.
-      {"redhat-release", is_old ? "CentOS Linux release 7\n" : fmt::format("AlmaLinux release {}\n", alma_release)},
-      {"os-release", fmt::format("NAME=wheelworks\nID={}\nID_LIKE=\"rhel centos fedora\"\nVERSION_ID={}\n"
-                                 "PRETTY_NAME=\"wheelworks {}\"\n",
-                                 is_old ? "centos" : "almalinux", is_old ? 7 : alma_release, platform.level())}};
+      {"redhat-release",
+       is_old ? "CentOS Linux release 7\n" : fmt::format("AlmaLinux release {}\n", alma_release)},
+      {"os-release",
+       fmt::format("NAME=wheelworks\nID={}\nID_LIKE=\"rhel centos fedora\"\nVERSION_ID={}\n"
+                   "PRETTY_NAME=\"wheelworks {}\"\n",
+                   is_old ? "centos" : "almalinux", is_old ? 7 : alma_release, platform.level())}};
   for (const auto& [name, text] : files) root.add("etc/" + name, store.put_entry(text));
   root.add("etc/ld.so.conf.d", TreeEntry::folder());
 }

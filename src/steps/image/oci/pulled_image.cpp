@@ -140,7 +140,8 @@ void check_inspection(const Inspection& inspection, const store::Tree& root, con
 OperationPtr resolve_image(const planner::Services& services, const Origin& origin,
                            const PlatformChoice& platform) {
   return engine::make_operation(
-      "resolve-image", {{"image", origin.reference}, {"digest", origin.digest}, {"platform", describe(platform)}},
+      "resolve-image",
+      {{"image", origin.reference}, {"digest", origin.digest}, {"platform", describe(platform)}},
       [&services, origin, platform](const StepContext& context) {
         Registry registry(services.fetcher, origin, downloads::observe_download(context), context.cancel);
         const lock::Entry entry = registry.resolve(platform);
@@ -148,8 +149,9 @@ OperationPtr resolve_image(const planner::Services& services, const Origin& orig
           context.emit(engine::Notice::warning(
               context.info.name,
               {"other-image", origin.reference,
-               fmt::format("no location has the image that cibuildwheel pins, {}, so the lock pins {} as it is now",
-                           origin.digest, origin.reference)}));
+               fmt::format(
+                   "no location has the image that cibuildwheel pins, {}, so the lock pins {} as it is now",
+                   origin.digest, origin.reference)}));
         }
         return planner::answer(context.store, entry);
       },
@@ -275,7 +277,8 @@ class PulledImage : public ImagePlan {
       const SetupStep install{.script = fmt::format("python={} abi={}\n{}", python.tag(), python.abi(),
                                                     embedded_files().at("install_python.sh")),
                               .network = recipe::Network::pinned};
-      root_ = plan_setup(install, info("install-" + python.tag(), "install " + python.version()), blobs, root_);
+      root_ =
+          plan_setup(install, info("install-" + python.tag(), "install " + python.version()), blobs, root_);
       inspect(blobs, "survey-" + python.tag());
     }
     settle(inspection_.config.architecture, inspection_.policy);
@@ -388,7 +391,8 @@ class PulledImage : public ImagePlan {
     int number = 0;
     for (const SetupStep& setup : definition().setup) {
       ++number;
-      root = plan_setup(setup, info(fmt::format("setup-{}", number), fmt::format("setup step {}", number)), blobs, root);
+      root = plan_setup(setup, info(fmt::format("setup-{}", number), fmt::format("setup step {}", number)),
+                        blobs, root);
     }
     return root;
   }

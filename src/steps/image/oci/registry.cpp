@@ -46,7 +46,8 @@ lock::Entry Registry::resolve(const PlatformChoice& platform) {
   const store::Store& store = fetcher_.store();
   Digest top;
   // A mirror may hold an official image only under its tag.
-  if (origin_.digest.empty() || catch_fault(Fault::unreachable, [&] { top = get_manifest(origin_.digest).digest; }))
+  if (origin_.digest.empty() ||
+      catch_fault(Fault::unreachable, [&] { top = get_manifest(origin_.digest).digest; }))
     top = get_manifest(origin_.tag).digest;
   const OciManifest manifest = choose_manifest(store.read_blob(top), platform, [&](const Digest& digest) {
     return store.read_blob(get_manifest("sha256:" + digest.hex()).digest);
