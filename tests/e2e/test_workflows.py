@@ -246,3 +246,96 @@ def test_each_release_of_cibuildwheel_selects_the_same(project, workflow, versio
         assert release(project) == sorted(
             run(sys.executable, *asked, cwd=project.path, env=env).stdout.split()
         )
+
+
+UPLOAD = {"uses": "actions/upload-artifact@v4"}
+BOTH = ["cp312-manylinux_aarch64", "cp312-manylinux_x86_64"]
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        ["cat ci/wheels.env >> $GITHUB_ENV", "cibuildwheel"],
+        ['echo -e "A=1\\nCIBW_ARCHS=all" >> $GITHUB_ENV', "timeout 3h cibuildwheel"],
+        ["set -a; source ci/wheels.env; conda run cibuildwheel"],
+        ["bash -e ci/wheels.sh"],
+        ["export CIBW_SKIP='*64'; unset CIBW_SKIP; CIBW_ARCHS=all cibuildwheel"],
+        [
+            [
+                'case "$RUNNER_OS" in\n macOS) cibuildwheel --archs s390x;;\n *) cibuildwheel --archs all;;\nesac'
+            ],
+        ],
+    ],
+)
+def test_settings_count_wherever_a_script_has_them(project, workflow, scripts):
+    project.write("ci/wheels.env", "# All of them\nCIBW_ARCHS=all\n")
+    project.write("ci/wheels.sh", "export CIBW_ARCHS=all\npython -m cibuildwheel\n")
+    workflow(env={"CIBW_BUILD": "cp312-many*64"}, wheels=job(*({"run": each} for each in scripts)))
+    assert [each for each in release(project) if "riscv" not in each] == BOTH
+
+
+def test_settings_that_a_program_writes_are_unknown(project, workflow):
+    project.write("ci/settings.py", "print('CIBW_ENVIRONMENT=A=1')\n")
+    workflow(wheels=job({"run": "python ci/settings.py >> $GITHUB_ENV"}, cibuildwheel()))
+    assert "CIBW_ENVIRONMENT could change the wheel" in project.run("plan", ".", expect=2).err
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"run": "make wheels"},
+        {"run": "cibuildwheel --archs aarch64", "shell": "pwsh"},
+        {"uses": "nick-fields/retry@v3", "with": {"command": "cibuildwheel"}},
+        {"uses": "PyO3/maturin-action@v1", "with": {"target": "aarch64"}},
+    ],
+)
+def test_an_upload_of_wheels_that_are_made_out_of_sight_is_refused(project, workflow, step):
+    project.write("Makefile", "wheels:\n\tcibuildwheel\n")
+    workflow(wheels=job(step, UPLOAD))
+    assert "knows what it builds" in project.run("plan", ".", "--all-platforms", expect=2).err
+
+
+@pytest.mark.parametrize(
+    ("condition", "upload"),
+    [
+        ("startsWith(github.ref, 'refs/tags/demo-')", {"uses": "svenstaro/upload-release-action@v2"}),
+        ("github.event_name == 'push'", {"run": "twine upload wheelhouse/*"}),
+    ],
+)
+def test_all_that_a_tag_publishes_is_the_release(project, workflow, condition, upload):
+    step = cibuildwheel(BUILD=ONE)
+    workflow(
+        on={"release": None, "push": {"tags": ["demo-*"]}},
+        wheels=job(step, UPLOAD),
+        arm=job(step, upload, runner="linux_arm64_4core", **{"if": condition}),
+        mac=job(cibuildwheel(), upload, runner=["self-hosted", "mac", "ARM64"]),
+        publish=PUBLISH,
+    )
+    assert release(project) == BOTH
+
+
+def test_another_repositorys_build_and_a_written_file_are_told_apart(project, workflow):
+    own = {"uses": "actions/checkout@v4"}
+    other = own | {"with": {"repository": "team/lib", "path": "lib"}}
+    for_other = cibuildwheel(ARCHS="s390x") | {"with": {"package-dir": "lib"}}
+    workflow(wheels=job(own, other, for_other, {"run": "echo 2 > VERSION"}, cibuildwheel(BUILD=ONE)))
+    assert release(project) == ["cp312-manylinux_x86_64"]
+    assert "first runs `echo 2 > VERSION`" in project.run("plan", ".").err
+
+
+def test_asking_for_more_widens_only_what_was_asked_for(project, workflow):
+    workflow(wheels=job(cibuildwheel(BUILD=ONE)))
+    assert release(project, "--arch", "ppc64le") == ["cp312-manylinux_ppc64le"]
+    assert release(project, "--python", "3.13") == ["cp313-manylinux_x86_64"]
+
+
+def test_an_unpinned_job_keeps_the_python_that_it_names(project, workflow):
+    project.write("pyproject.toml", PYPROJECT.replace("3.12", "3.8"))
+    workflow(wheels=job({"run": "cibuildwheel", "env": {"CIBW_BUILD": "cp38-many* cp312-many*"}}))
+    assert release(project) == ["cp312-manylinux_x86_64", "cp38-manylinux_x86_64"]
+
+
+def test_a_test_has_the_program_that_before_build_installs(project, workflow):
+    step = cibuildwheel(BUILD=ONE, BEFORE_BUILD="python -m pip install -U wheel tox", TEST_COMMAND="tox")
+    workflow(wheels=job(step))
+    assert recipe(project)["test"]["requires"] == ["tox"]

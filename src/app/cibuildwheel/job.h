@@ -15,8 +15,9 @@ struct Job {
   std::string name;  // there
   bool is_maturin_action = false;
   Release release = newest_release;
-  std::string architecture;  // of the machine, which `auto` stands for
-  fs::path folder;           // {project}, if it is of a workflow
+  bool takes_any_release = false;  // it is of a workflow that pins none
+  std::string architecture;        // of the machine, which `auto` stands for
+  fs::path folder;                 // {project}, if it is of a workflow
   fs::path config_file;
   Environment variables;
   // Identifiers such as "cp312-manylinux_x86_64", in place of those that the settings select.

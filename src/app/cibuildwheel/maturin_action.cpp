@@ -166,16 +166,20 @@ std::string environment_of(const BuildCall& call, Job& job) {
 
 }  // namespace
 
-bool is_linux_release(const BuildCall& call, const Metadata& metadata) {
+bool is_optimised(const BuildCall& call, const Metadata& metadata) {
+  return MaturinArguments(call).is_optimised || value_or(call.inputs, "command") == "publish" ||
+         is_unknown(value_or(call.inputs, "args")) ||
+         static_cast<bool>(metadata.pyproject["tool"]["maturin"]["profile"]);
+}
+
+bool builds_for_linux(const BuildCall& call) {
   const MaturinArguments arguments(call);
   const std::string command = value_or(call.inputs, "command");
-  const bool is_optimised = arguments.is_optimised || is_unknown(value_or(call.inputs, "args")) ||
-                            static_cast<bool>(metadata.pyproject["tool"]["maturin"]["profile"]);
   const bool is_for_linux = !contains(arguments.target, "-") || is_unknown(arguments.target) ||
                             RE2::PartialMatch(arguments.target, "linux-(gnu|musl)");
   // Such a wheel is only run for its profile, and the next one is the release.
   if (contains(value_or(call.variables, "RUSTFLAGS"), "profile-generate")) return false;
-  return is_for_linux && (command == "publish" || ((command.empty() || command == "build") && is_optimised));
+  return is_for_linux && (command == "publish" || command.empty() || command == "build");
 }
 
 fs::path manifest_of(const BuildCall& call) {
@@ -199,6 +203,8 @@ void read_maturin_action(const BuildCall& call, const Metadata& metadata, const 
   for (const std::string& each : {architecture, arguments.target, arguments.level}) {
     if (is_unknown(each)) job.unknown_builds = fmt::format("it builds for `{}`", each);
   }
+  if (!is_optimised(call, metadata))
+    job.unknown_builds = "it builds without `--release`, which may be only a test";
 
   std::erase_if(job.variables, [](const auto& each) { return each.first.starts_with("CIBW_"); });
   if (job.unknown_builds.empty())

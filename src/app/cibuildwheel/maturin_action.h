@@ -7,8 +7,9 @@
 
 namespace ww::cibuildwheel {
 
-// Whether it makes optimised wheels for Linux.
-bool is_linux_release(const BuildCall& call, const Metadata& metadata);
+bool builds_for_linux(const BuildCall& call);
+// A build that is not is mostly for tests.
+bool is_optimised(const BuildCall& call, const Metadata& metadata);
 
 // The Cargo.toml that it builds, from its own folder.
 fs::path manifest_of(const BuildCall& call);

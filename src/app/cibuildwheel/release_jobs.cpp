@@ -65,10 +65,13 @@ class JobReader {
   JobReader(const Files& files, const Metadata& metadata, const Environment& host)
       : files_(files), metadata_(metadata), host_(host), top_(top_of(files)) {}
 
-  Repository repository() const {
+  Repository repository(bool takes_guesses) const {
     return {.read = [this](const std::string& path) { return top_.read_in_source(path); },
             .workflows = top_.list(".github/workflows"),
-            .is_wanted = [this](const BuildCall& call) { return is_wanted(call); },
+            .is_wanted =
+                [this, takes_guesses](const BuildCall& call) {
+                  return is_wanted(call) && (takes_guesses || !is_guess(call));
+                },
             .list_builds = [this](const BuildCall& call) { return list_builds(call); }};
   }
 
@@ -76,6 +79,7 @@ class JobReader {
     Job job{.file = call.file,
             .name = call.job,
             .release = release_of(is_unknown(call.version) ? "" : call.version),
+            .takes_any_release = call.version.empty(),
             .architecture = call.architecture,
             .variables = call.variables};
     const fs::path folder = top_.source() / call.folder;
@@ -115,11 +119,15 @@ class JobReader {
            (folder / "." / "").lexically_normal() == (fs::path(top_.subdir()) / "." / "").lexically_normal();
   }
 
+  bool is_guess(const BuildCall& call) const {
+    return call.is_guess || (call.tool == BuildCall::Tool::maturin_action && !is_optimised(call, metadata_));
+  }
+
   bool is_wanted(const BuildCall& call) const {
     if (call.tool == BuildCall::Tool::maturin_action) {
       const bool has_own_project = top_.has_in_source(call.folder / "pyproject.toml");
       const fs::path beside_manifest = call.folder / manifest_of(call).parent_path();
-      return is_linux_release(call, metadata_) &&
+      return builds_for_linux(call) &&
              is_this_project(has_own_project && !top_.has_in_source(beside_manifest / "pyproject.toml")
                                  ? call.folder
                                  : beside_manifest);
@@ -230,8 +238,12 @@ class JobReader {
 std::vector<Job> find_release_jobs(const Files& files, const Metadata& metadata, const Environment& host,
                                    Notes& notes) {
   const JobReader reader(files, metadata, host);
-  return transformed(find_release_calls(reader.repository(), notes),
-                     [&](const BuildCall& call) { return reader.job_of(call); });
+  std::vector<BuildCall> calls = find_release_calls(reader.repository(false), notes);
+  if (calls.empty()) {
+    calls = find_release_calls(reader.repository(true), notes);
+    std::erase_if(calls, [](const BuildCall& each) { return !each.is_uploaded; });
+  }
+  return transformed(calls, [&](const BuildCall& call) { return reader.job_of(call); });
 }
 
 Job without_its_selection(Job job, const Environment& host) {

@@ -267,6 +267,17 @@ class Translator {
     }
     for (const std::string& extra : raw_words(replace_all(get("test-extras", Form::words), ",", " ")))
       installs.extras.insert(extra);
+    // cibuildwheel's test finds the programs of the build's Python too, such as a tox that `before-build`
+    // installs.
+    const std::string program = raw_words(get("test-command", Form::commands)).front();
+    for (const ShellCommand& command : split_commands(get("before-build", Form::commands))) {
+      const auto install = std::ranges::find(command.words, "install");
+      if (!RE2::PartialMatch(join({command.words.begin(), install}, " "), R"(\bpip3?$)")) continue;
+      for (const std::string& word : plain_words(join({install, command.words.end()}, " "))) {
+        if (RE2::FullMatch(word, RE2::QuoteMeta(program) + "([=<>~!].*)?"))
+          add_requirements("before-build", {word}, installs);
+      }
+    }
     return installs;
   }
 

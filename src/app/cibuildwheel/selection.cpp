@@ -137,6 +137,13 @@ void choose_image(Target& target, const std::string& tag) {
   target.is_extra = needs_official || target.platform.starts_with("musl") || !tag.starts_with("cp");
 }
 
+// A job that pins no cibuildwheel, and asks by name for a Python that the last major release dropped, was
+// written for the one before.
+bool is_still_meant(const KnownPython& python, const ConfiguredJob& job) {
+  return job.takes_any_release && python.dropped == newest_release / 100 * 100 &&
+         contains(job.settings.text("build", Form::words), std::string(python.tag) + '-');
+}
+
 // All that the job's release of cibuildwheel would build for these, but for `build`, `skip` and
 // requires-python.
 std::vector<std::string> enabled_builds(const ConfiguredJob& job,
@@ -153,7 +160,8 @@ std::vector<std::string> enabled_builds(const ConfiguredJob& job,
         const bool exists = tag.starts_with("cp") ||
                             (has_pypy(platform) && (tag.starts_with("pp") || architecture != "i686"));
         if (exists && (job.release >= 202 || platform.starts_with("many")) && job.release >= each.first &&
-            job.release < each.dropped && std::ranges::all_of(groups_of(each, job.release), is_enabled))
+            (job.release < each.dropped || is_still_meant(each, job)) &&
+            std::ranges::all_of(groups_of(each, job.release), is_enabled))
           builds.push_back(fmt::format("{}-{}", tag, platform));
       }
     }

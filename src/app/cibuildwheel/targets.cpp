@@ -89,6 +89,7 @@ void Targets::add_release(const std::vector<Job>& release_jobs,
       continue;
     }
     for (Target& target : targets_of(configure(job))) {
+      whole_release_.push_back(target);
       if ((!trim(build).empty() && !selects(build, target.identifier)) ||
           selects(value_or(request_.host, "CIBW_SKIP"), target.identifier))
         continue;
@@ -118,6 +119,8 @@ void Targets::add_what_the_release_lacks(const std::vector<Job>& release_jobs,
   // Its release of cibuildwheel chooses its image, and need not know a Python that is asked for by name.
   const ConfiguredJob& job = configure(nearest);
   if (names_pythons) nearest.release = newest_release;
+  std::vector<Target> added;
+  std::vector<Target> like_release;
   for (const std::string& identifier :
        selected_builds(configure(nearest), metadata_.requires_python, architectures, notes_)) {
     Target target = target_of(job, identifier);
@@ -126,10 +129,20 @@ void Targets::add_what_the_release_lacks(const std::vector<Job>& release_jobs,
     const bool lacks_architecture = (!architectures.empty() || release.empty()) &&
                                     !contains(release, target.architecture, &Target::architecture);
     const bool is_hidden = unclear != release_jobs.end() && request_.all_platforms;
-    if ((lacks_python || lacks_architecture || is_hidden) &&
-        !contains(targets_, identifier, &Target::identifier))
-      targets_.push_back(std::move(target));
+    if (!(lacks_python || lacks_architecture || is_hidden) ||
+        contains(targets_, identifier, &Target::identifier))
+      continue;
+    const auto is_musl = [](const Target& each) { return each.platform.starts_with("musl"); };
+    if ((is_named || contains(whole_release_, target.python, &Target::python)) &&
+        contains(whole_release_, is_musl(target), is_musl))
+      like_release.push_back(target);
+    added.push_back(std::move(target));
   }
+  // Only what was asked for is widened, unless that leaves nothing to build.
+  const bool is_enough =
+      unclear == release_jobs.end() &&
+      (request_.all_platforms ? !like_release.empty() : contains(like_release, false, &Target::is_extra));
+  append(targets_, is_enough ? like_release : added);
 }
 
 void Targets::leave_out() {

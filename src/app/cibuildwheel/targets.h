@@ -39,6 +39,7 @@ class Targets {
   const RecipeRequest& request_;
   Notes& notes_;
   std::list<ConfiguredJob> jobs_;
+  std::vector<Target> whole_release_;
   std::vector<Target> targets_;
   std::vector<std::string> impossible_;
   std::vector<std::string> other_architectures_;  // that only --all-platforms builds

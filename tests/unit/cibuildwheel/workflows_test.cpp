@@ -26,7 +26,7 @@ std::string combinations(const char* matrix) {
 ScriptEffects followed(const std::string& script) {
   recipe::ExpansionBudget budget;
   return follow_script(script, {{"ARCH", "s390x"}, {"EMPTY", ""}, {"REF", "refs/tags/${{ the tag }}"}}, "top",
-                       budget);
+                       {.read = [](const std::string&) { return std::nullopt; }}, budget);
 }
 
 std::string written(const std::string& script) {

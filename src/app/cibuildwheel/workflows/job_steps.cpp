@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "app/cibuildwheel/workflows/run_step.h"
 #include "core/base/error.h"
@@ -21,11 +22,12 @@ struct Runner {
 
 // A runner that is unknown may be a Linux one, which is the only case that matters.
 Runner runner_of(const Json& runs_on) {
-  const std::string labels = to_lower(runs_on.dump(-1, ' ', false, Json::error_handler_t::replace));
+  const std::string labels =
+      replace_all(to_lower(runs_on.dump(-1, ' ', false, Json::error_handler_t::replace)), "_", "-");
   if (is_unknown(labels)) return {.architecture = unknown};
   Runner runner;
-  if (contains(labels, "macos")) runner.system = "macOS";
-  if (contains(labels, "windows")) runner.system = "Windows";
+  if (RE2::PartialMatch(labels, R"(macos|\b(mac|osx|darwin)\b)")) runner.system = "macOS";
+  if (RE2::PartialMatch(labels, R"(windows|\bwin\d*\b)")) runner.system = "Windows";
   if (RE2::PartialMatch(labels, R"(\barm(64)?\b|aarch64|graviton)")) runner.architecture = "aarch64";
   if (contains(labels, "riscv")) runner.architecture = "riscv64";
   RE2::PartialMatch(labels, "(ppc64le|s390x)", &runner.architecture);
@@ -37,6 +39,11 @@ Environment as_environment(const Json& object) {
   if (!object.is_object()) return variables;
   for (const auto& [name, value] : object.items()) variables[name] = as_variable(value);
   return variables;
+}
+
+bool has_setting(const Node& env) {
+  return std::ranges::any_of(env.entries,
+                             [](const Node::KeyValue& each) { return each.key->text.starts_with("CIBW_"); });
 }
 
 // Of `pypa/cibuildwheel@v3.2`, or of a commit with such a comment. "v3" is the newest release of 3.
@@ -122,10 +129,38 @@ class StepRunner {
   }
 
   void add_call(BuildCall call) {
-    if (place_.repository.is_wanted(call)) done_.calls.push_back(std::move(call));
+    has_call_ = has_call_ || !call.is_guess;
+    const auto is_foreign = [&](const std::string& path) {
+      return has_own_checkout_ && std::ranges::any_of(other_checkouts_, [&](const fs::path& other) {
+               return (call.folder / path / "")
+                   .lexically_normal()
+                   .native()
+                   .starts_with((other / "").native());
+             });
+    };
+    if (place_.repository.is_wanted(call) && !is_foreign(".") &&
+        std::ranges::none_of(call.arguments, is_foreign))
+      done_.calls.push_back(std::move(call));
+  }
+
+  BuildCall hidden_call(std::string_view command) const {
+    BuildCall call = call_of(BuildCall::Tool::hidden);
+    call.arguments = {std::string(trim(command))};
+    return call;
+  }
+
+  // A step that is not understood is the build if its job uploads something and has no other.
+  void suspect(std::string_view command, bool names_tool) {
+    const bool has_settings = has_setting(child(place_.job, "env"));
+    if (contains(command, "sdist") ||
+        !(names_tool || has_settings || has_setting(child(place_.workflow, "env"))))
+      return;
+    suspected_ = hidden_call(command);
+    suspected_->is_guess = !has_settings;
   }
 
   void note_upload(bool publishes) {
+    if (auto call = std::exchange(suspected_, std::nullopt); call && !has_call_) add_call(std::move(*call));
     for (BuildCall& call : done_.calls) call.is_uploaded = true;
     done_.publishes = done_.publishes || publishes;
   }
@@ -159,8 +194,15 @@ class StepRunner {
           partly_known({{"outputs", partly_known({{"name", name}})}});
     } else if (action.starts_with("./")) {
       return run_composite(uses.text, given, is_sure);
-    } else if (contains_any(action, {"upload-artifact", "pypi-publish", "gh-release"})) {
-      note_upload(!contains(action, "upload-artifact"));
+    } else if (action.starts_with("actions/checkout@")) {
+      const bool is_own = inputs["repository"].empty() || is_unknown(inputs["repository"]);
+      has_own_checkout_ = has_own_checkout_ || is_own;
+      if (!is_own && !inputs["path"].empty())
+        other_checkouts_.push_back(fs::path(inputs["path"]).lexically_normal());
+    } else if (contains_any(action, {"upload", "publish", "gh-release", "release-action"})) {
+      note_upload(contains_any(action, {"pypi-publish", "release"}));
+    } else if (contains(inputs["command"] + inputs["run"] + inputs["action"], "cibuildwheel")) {
+      suspect(uses.text, true);
     }
     return {};
   }
@@ -210,7 +252,8 @@ class StepRunner {
     const bool is_shell = !contains_any(setting_of(step, "shell"), {"python", "node", "pwsh", "powershell"});
     ScriptEffects effects;
     if (is_shell)
-      effects = follow_script(script, shell_variables(), setting_of(step, "working-directory"), budget_);
+      effects = follow_script(script, shell_variables(), setting_of(step, "working-directory"),
+                              place_.repository, budget_);
     if (!is_shell && contains(script, "GITHUB_ENV")) effects.variables = variables_named_in(script);
     note_version(effects);
 
@@ -232,13 +275,11 @@ class StepRunner {
         if (records) listed->insert(listed->end(), records->begin(), records->end());
       }
     }
-    const auto is_setting = [](const Node::KeyValue& each) { return each.key->text.starts_with("CIBW_"); };
-    if (effects.calls.empty() && !contains(script, "GITHUB_") &&
-        std::ranges::any_of(child(step, "env").entries, is_setting)) {
-      BuildCall call = call_of(BuildCall::Tool::hidden);
-      call.arguments = {std::string(trim(script))};
-      add_call(std::move(call));
-    }
+    if (effects.calls.empty() && !contains(script, "GITHUB_") && has_setting(child(step, "env")))
+      add_call(hidden_call(script));
+    if (effects.calls.empty() && (!is_shell || !effects.changes.empty()))
+      suspect(script,
+              effects.may_build || contains(is_shell ? join(effects.changes, " ") : script, "cibuildwheel"));
     if (done_.calls.size() == calls_before) append(changes_, effects.changes);
     if (RE2::PartialMatch(script, publishes)) note_upload(true);
 
@@ -268,6 +309,10 @@ class StepRunner {
   Evaluator evaluator_;
   Runner runner_;
   WorkflowRun done_;
+  std::optional<BuildCall> suspected_;
+  bool has_call_ = false;  // for any project or system
+  bool has_own_checkout_ = false;
+  std::vector<fs::path> other_checkouts_;
   std::string version_;               // of the cibuildwheel that the job has installed so far
   std::vector<std::string> changes_;  // as in BuildCall
   int depth_ = 0;                     // among composite actions

@@ -1,5 +1,8 @@
 #include "app/cibuildwheel/workflows/release_calls.h"
 
+#include <fmt/core.h>
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "app/cibuildwheel/workflows/workflow_run.h"
@@ -15,6 +18,7 @@ struct Trigger {
   Occasion occasion;
   Json github;
   Json inputs = Json::object();
+  bool has_default_inputs = false;
 };
 
 Json github_context(const std::string& event, const std::string& ref, Json details = Json::object()) {
@@ -27,8 +31,23 @@ Json github_context(const std::string& event, const std::string& ref, Json detai
   return partly_known(std::move(context));
 }
 
+// How the workflow tells a version's tag: by its filter, or else by what it compares the ref with.
+std::string start_of_tags(const yaml::Node& filter, const std::string& workflow) {
+  std::vector<std::string> starts;
+  for (const yaml::Node* pattern : filter.items.empty() ? std::vector{&filter} : filter.items) {
+    if (std::string start; RE2::PartialMatch(pattern->text, R"(^([\w./-]+))", &start))
+      starts.push_back(start);
+  }
+  re2::StringPiece rest(starts.empty() ? workflow.c_str() : "");
+  for (std::string start; RE2::FindAndConsume(&rest, R"(refs/tags/([\w./-]+))", &start);)
+    starts.push_back(start);
+  const auto usual =
+      std::ranges::find_if(starts, [](const std::string& each) { return each.starts_with('v'); });
+  return starts.empty() ? "v" : usual == starts.end() ? starts.front() : *usual;
+}
+
 // The events that start the workflow, the likeliest for a release first.
-std::vector<Trigger> triggers_of(const yaml::Node& root) {
+std::vector<Trigger> triggers_of(const yaml::Node& root, const std::string& text) {
   const yaml::Node& on = child(root, "on");
   const auto has = [&](const std::string& event) {
     const auto is_it = [&](const yaml::Node* each) { return each->text == event; };
@@ -38,8 +57,9 @@ std::vector<Trigger> triggers_of(const yaml::Node& root) {
   const auto filters = [&](const char* key) {
     return child(child(on, "push"), key).kind != yaml::Node::Kind::null;
   };
-  // Workflows tell a version's tag by this start. The rest must stay unknown, lest it get into a wheel.
-  const std::string tag = "refs/tags/v${{ the tag }}";
+  // The rest of the tag must stay unknown, lest it get into a wheel.
+  const std::string tag =
+      "refs/tags/" + start_of_tags(child(child(on, "push"), "tags"), text) + "${{ the tag }}";
   const bool has_branches = filters("branches") || filters("branches-ignore");
   std::vector<Trigger> triggers;
   if (has("release")) triggers.push_back({Occasion::tag, github_context("release", tag)});
@@ -55,8 +75,9 @@ std::vector<Trigger> triggers_of(const yaml::Node& root) {
     for (const Json& inputs : {defaults, none}) {
       Json as_text = inputs;
       for (Json& value : as_text) value = as_variable(value);
-      triggers.push_back(
-          {Occasion::by_hand, github_context("workflow_dispatch", unknown, {{"inputs", as_text}}), inputs});
+      triggers.push_back({Occasion::by_hand,
+                          github_context("workflow_dispatch", unknown, {{"inputs", as_text}}), inputs,
+                          !inputs.empty() && inputs == defaults});
     }
   }
   if (has("push") || on.kind == yaml::Node::Kind::null)
@@ -79,6 +100,28 @@ int rank_of(const WorkflowRun& run, Occasion occasion) {
   return contains(run.calls, true, &BuildCall::is_uploaded) ? 2 + (occasion == Occasion::branch ? 0 : 1) : 1;
 }
 
+std::pair<WorkflowRun, int> likeliest_run(const Repository& repository, const std::string& file,
+                                          const std::vector<Trigger>& triggers) {
+  WorkflowRun likeliest;
+  int rank = 0;
+  for (const Trigger& trigger : triggers) {
+    if (likeliest.publishes && trigger.occasion != Occasion::tag) break;
+    WorkflowRun run = run_workflow(repository, file, trigger.github, trigger.inputs);
+    if (likeliest.publishes) {
+      // Making a release pushes its tag too, so both events come.
+      std::erase_if(run.calls, [&](const BuildCall& each) {
+        return contains(likeliest.calls, each.job, &BuildCall::job);
+      });
+      if (run.publishes) append(likeliest.calls, run.calls);
+    } else if (const int own_rank = rank_of(run, trigger.occasion); own_rank > rank) {
+      for (BuildCall& call : run.calls) call.has_default_inputs = trigger.has_default_inputs;
+      likeliest = std::move(run);
+      rank = own_rank;
+    }
+  }
+  return {std::move(likeliest), rank};
+}
+
 }  // namespace
 
 std::vector<BuildCall> find_release_calls(const Repository& repository, Notes& notes) {
@@ -88,7 +131,7 @@ std::vector<BuildCall> find_release_calls(const Repository& repository, Notes& n
     if (!file.ends_with(".yml") && !file.ends_with(".yaml")) continue;
     const std::string text = to_lower(repository.read(file).value_or(""));
     const bool names_tool = contains_any(text, {"cibuildwheel", "maturin-action"});
-    if (!names_tool && !contains_any(text, {"cibw_", "./.github/", "/.github/workflows/"})) continue;
+    if (!names_tool && !contains_any(text, {"cibw_", "wheel", "./.github/", "/.github/workflows/"})) continue;
     const std::optional<yaml::Document> document = read_workflow(repository, file);
     if (!document) {
       if (names_tool)
@@ -97,22 +140,21 @@ std::vector<BuildCall> find_release_calls(const Repository& repository, Notes& n
                     "correct it, or give `--config-file` to do without the workflows");
       continue;
     }
-    WorkflowRun likeliest;
-    int rank = 0;
-    for (const Trigger& trigger : triggers_of(document->root())) {
-      WorkflowRun run = run_workflow(repository, file, trigger.github, trigger.inputs);
-      const int own_rank = rank_of(run, trigger.occasion);
-      if (own_rank > rank) likeliest = std::move(run);
-      rank = std::max(rank, own_rank);
-      if (likeliest.publishes) break;
-    }
+    const auto [likeliest, rank] = likeliest_run(repository, file, triggers_of(document->root(), text));
     if (rank > best_rank) calls.clear();
     if (rank >= best_rank) append(calls, likeliest.calls);
     best_rank = std::max(best_rank, rank);
   }
   // A job that keeps no wheel, beside one that does, only tests.
-  if (contains(calls, true, &BuildCall::is_uploaded))
-    std::erase_if(calls, [](const BuildCall& each) { return !each.is_uploaded; });
+  const bool has_upload = contains(calls, true, &BuildCall::is_uploaded);
+  for (const BuildCall& call : calls) {
+    if (has_upload && !call.is_uploaded)
+      notes.add(
+          fmt::format("{} ({}) uploads no wheel, so it is no part of the release", call.file, call.job));
+    if (call.has_default_inputs)
+      notes.add(fmt::format("{} is started by hand, and its inputs have their defaults here", call.file));
+  }
+  if (has_upload) std::erase_if(calls, [](const BuildCall& each) { return !each.is_uploaded; });
   return calls;
 }
 

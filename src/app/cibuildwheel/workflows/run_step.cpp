@@ -3,9 +3,11 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "app/cibuildwheel/shell.h"
 #include "app/cibuildwheel/workflows/expression.h"
+#include "core/base/error.h"
 #include "core/base/text.h"
 
 namespace ww::cibuildwheel {
@@ -77,7 +79,7 @@ void read_assignments(const std::string& text, Truth is_written, Environment& va
 std::optional<std::size_t> place_of_program(const Words& words) {
   static const RE2 program(R"((?:.*/)?cibuildwheel(?:[\[=<>~@].*)?)");
   static const RE2 launcher(
-      R"((?:.*/)?(?:python[\d.]*|py|pipx|uvx?|poetry|pdm|pixi|env|sudo|time|exec)|\$\{\{.*)");
+      R"((?:.*/)?(?:python[\d.]*|py|pipx|uvx?|poetry|pdm|pixi|hatch|conda|(?:micro)?mamba|env|sudo|time|timeout|nice|exec)|\$\{\{.*)");
   static const RE2 takes_package("--(from|with|spec|group|only-group|extra)");
   for (std::size_t index = 0; index < words.size(); ++index) {
     const bool is_value = index > 0 && RE2::FullMatch(words[index - 1], takes_package);
@@ -99,15 +101,22 @@ bool leaves_checkout_alone(const std::string& command) {
 
 class ScriptFollower {
  public:
-  ScriptFollower(const Environment& variables, fs::path folder, recipe::ExpansionBudget& budget)
-      : variables_(variables), exported_(variables), folder_(std::move(folder)), budget_(budget) {}
+  ScriptFollower(const Environment& variables, fs::path folder, const Repository& repository,
+                 recipe::ExpansionBudget& budget)
+      : variables_(variables),
+        exported_(variables),
+        folder_(std::move(folder)),
+        repository_(repository),
+        budget_(budget) {}
 
   void follow(const std::string& script) {
     constexpr int deepest = 16;
-    if (++depth_ > deepest) return;
+    if (depth_ == deepest) return;
+    ++depth_;
+    budget_.spend(script.size());
+    named_.merge(variables_named_in(script));
     for (ShellCommand& command : split_commands(script)) {
-      while (!command.words.empty() && take_keyword(command.words.front()))
-        command.words.erase(command.words.begin());
+      while (!command.words.empty() && take_keyword(command)) command.words.erase(command.words.begin());
       if (command.words.empty() || has_ended_) continue;
       const Truth before = status_;
       const Truth is_reached = command.joint == "&&"   ? before
@@ -122,8 +131,8 @@ class ScriptFollower {
     --depth_;
   }
 
-  ScriptEffects finish(const std::string& script) {
-    if (writes_unknown_) effects_.variables = variables_named_in(script);
+  ScriptEffects finish() {
+    if (writes_unknown_) effects_.variables = named_;
     read_assignments(written_[false], true, effects_.variables);
     read_assignments(written_[true], true, effects_.outputs);
     return std::move(effects_);
@@ -134,13 +143,19 @@ class ScriptFollower {
     Truth outer;             // whether the `if` or the loop as a whole runs
     Truth is_taken = false;  // whether an earlier branch has run
     Truth runs;
+    std::string subject = unknown;  // of a `case`
   };
 
-  bool take_keyword(const std::string& word) {
+  bool take_keyword(ShellCommand& command) {
+    const std::string word = command.words.front();
     const Truth outer = branches_.empty() ? true : branches_.back().runs;
     if (word == "if") {
       branches_.push_back({.outer = outer, .runs = outer});
-    } else if (word == "for" || word == "while" || word == "until" || word == "case") {
+    } else if (word == "case" && command.words.size() > 2) {
+      const std::string subject = value_of(command.words[1]);
+      branches_.push_back({.outer = outer, .runs = false, .subject = subject});
+      command.words.erase(command.words.begin(), command.words.begin() + 2);
+    } else if (word == "for" || word == "while" || word == "until") {
       branches_.push_back({.outer = outer, .runs = both_of(outer, std::nullopt)});
       return false;
     } else if (word == "{") {
@@ -155,24 +170,77 @@ class ScriptFollower {
       if (word == "then") branch.is_taken = either_of(branch.is_taken, status_);
     } else if (word == "fi" || word == "done" || word == "esac") {
       branches_.pop_back();
+    } else if (word.ends_with(')') && !contains(word, "(")) {
+      Branch& branch = branches_.back();
+      const std::string pattern = join(plain_words(word.substr(0, word.size() - 1)), " ");
+      Truth matches = test_of({branch.subject, "==", pattern}, true);
+      // It is the last of several, as in `a | b)`.
+      if (std::exchange(command.joint, "") == "|") matches = either_of(matches, std::nullopt);
+      branch.runs = both_of(both_of(branch.outer, opposite_of(branch.is_taken)), matches);
+      branch.is_taken = either_of(branch.is_taken, matches);
     } else {
-      // The latter is a pattern of `case`.
-      return word == "do" || (word.ends_with(')') && !contains(word, "("));
+      return word == "do";
     }
     return true;
+  }
+
+  std::optional<std::string> read(const std::string& word) const try {
+    std::string path = word;
+    const bool is_from_top =
+        RE2::Replace(&path, R"(^\$\{\{\s*(github\.workspace|\$GITHUB_WORKSPACE)\s*\}\})", ".");
+    if (!RE2::FullMatch(path, R"([\w.][\w./-]{0,200})")) return std::nullopt;
+    return repository_.read(((is_from_top ? "" : folder_) / path).lexically_normal());
+  } catch (const Error&) {
+    return std::nullopt;  // It is no text.
+  }
+
+  // As a part of the present command, so that an unclosed `if` ends with it.
+  void follow_inner(const std::string& script) {
+    const Truth runs = runs_;
+    const std::size_t count = branches_.size();
+    branches_.push_back({.outer = runs, .runs = runs});
+    follow(script);
+    branches_.resize(count);
+    runs_ = runs;
+  }
+
+  // Returns whether the command runs a shell script of the repository.
+  bool follow_file(const Words& words, const Words& own_variables) {
+    const bool is_sourced = words[0] == "source" || words[0] == ".";
+    auto name = words.begin();
+    if (is_sourced || words[0] == "bash" || words[0] == "sh")
+      name = std::find_if(name + 1, words.end(), [](const auto& each) { return !each.starts_with('-'); });
+    if (name == words.end() || (name == words.begin() && !name->ends_with(".sh"))) return false;
+    const std::optional<std::string> script = read(*name);
+    if (!script ||
+        !contains_any(*script, {"CIBW_", "cibuildwheel", "GITHUB_ENV", is_sourced ? "=" : "CIBW_"}))
+      return false;
+    const auto outer = std::tuple(variables_, exported_, folder_, has_ended_, exports_all_);
+    for (const std::string& each : own_variables) assign(each, true);
+    follow_inner(*script);
+    if (!is_sourced) std::tie(variables_, exported_, folder_, has_ended_, exports_all_) = outer;
+    return true;
+  }
+
+  // What a program in another language does is unknown, but it can set or run only what it names.
+  void glance_at_files(Words words) {
+    static const Environment usual{
+        {"make", "Makefile"}, {"nox", "noxfile.py"}, {"tox", "tox.ini"}, {"just", "justfile"}};
+    for (const std::string& word : Words(words)) words.push_back(value_or(usual, word));
+    for (const std::string& word : words) {
+      const std::string text = RE2::PartialMatch(word, R"((^|/)[\w-]+$|\.(py|sh|bash|js|env|ini|mk)$)")
+                                   ? read(word).value_or("")
+                                   : "";
+      named_.merge(variables_named_in(text));
+      writes_unknown_ = writes_unknown_ || contains(text, "GITHUB_ENV");
+      effects_.may_build = effects_.may_build || contains(text, "cibuildwheel");
+    }
   }
 
   std::string value_of(const std::string& word) {
     std::string inner;
     static const RE2 substitution(R"re((?s)(?:\w+=)?"?\$?\((.*)\)"?)re");
-    if (contains(word, "cibuildwheel") && RE2::FullMatch(word, substitution, &inner)) {
-      const Truth runs = runs_;
-      branches_.push_back({.outer = runs, .runs = runs});
-      const std::size_t count = branches_.size();
-      follow(inner);
-      branches_.resize(count - 1);
-      runs_ = runs;
-    }
+    if (contains(word, "cibuildwheel") && RE2::FullMatch(word, substitution, &inner)) follow_inner(inner);
     std::size_t size = 0;
     const auto look_up = [&](const std::string& name) {
       std::string value = value_or(variables_, name, name.starts_with("CIBW_") ? "" : "${{ $" + name + " }}");
@@ -190,7 +258,7 @@ class ScriptFollower {
   void assign(const std::string& assignment, bool exports) {
     const std::string name = assignment.substr(0, assignment.find('='));
     if (name != assignment) variables_[name] = runs_ ? assignment.substr(name.size() + 1) : unknown;
-    if ((exports || exported_.contains(name)) && variables_.contains(name))
+    if ((exports || exports_all_ || exported_.contains(name)) && variables_.contains(name))
       exported_[name] = variables_[name];
   }
 
@@ -203,8 +271,10 @@ class ScriptFollower {
     for (auto word = command.words.begin(); word != command.words.end(); ++word) {
       std::string target;
       if (RE2::FullMatch(*word, redirection, &target)) {
+        const bool is_input = word->starts_with('<');
         if (target.empty() && word + 1 != command.words.end()) target = *++word;
-        if (contains(target, "GITHUB_")) file = target;
+        if (!is_input && !target.empty() && !target.starts_with('&') && !target.starts_with("/dev/"))
+          file = target;
         continue;
       }
       // A variable that stands alone, as `$FLAGS` does, is several words.
@@ -225,9 +295,16 @@ class ScriptFollower {
       return test_of({words.begin() + 1, words.end() - (words.size() > 1 ? 1 : 0)}, words[0] == "[[");
     if (words[0] == "test") return test_of({words.begin() + 1, words.end()}, false);
     if (words[0] == "cd") folder_ = runs_ ? (folder_ / words.back()).lexically_normal() : fs::path(unknown);
-    if (words[0] == "tee" && contains(command.words.back(), "GITHUB_")) file = command.words.back();
+    if (words[0] == "set" && words.size() > 1 && RE2::FullMatch(words.back(), "[-+][a-z]*a[a-z]*|allexport"))
+      exports_all_ = words[1].starts_with('-');
+    if (words[0] == "unset") {
+      for (const std::string& name : Words(words.begin() + 1, words.end())) assign(name + '=', false);
+    }
+    if (words[0] == "tee" && words.size() > 1) file = command.words.back();
     print(words, command, file);
-    note_command(words, own_variables, command);
+    if (follow_file(words, own_variables)) return true;
+    note_command(words, own_variables, command,
+                 RE2::FullMatch(file, R"(["']?(\$\{?GITHUB_WORKSPACE)?[^/~$"'].*|.*workspace.*)"));
     has_ended_ = has_ended_ || (words[0] == "exit" && runs_);
     // These are run for their work and not for an answer, and a release is a run in which they succeed.
     static const RE2 does_work(R"(true|echo|tee|cd|mkdir|set|rm|cp|ls|tar|\S*pip[\dx]*|uv)");
@@ -240,6 +317,8 @@ class ScriptFollower {
     if (words[0] != "}" && words[0] != "tee") {
       std::string text = unknown + '\n';
       if (words[0] == "echo") text = join({words.begin() + 1, words.end()}, " ") + '\n';
+      if (words[0] == "echo" && text.starts_with("-e ")) text = replace_all(text.substr(3), "\\n", "\n");
+      if (words[0] == "cat" && words.size() == 2) text = read(words[1]).value_or(unknown) + '\n';
       if (words[0] == "cat" && words.size() == 1)
         text = command.has_plain_input ? command.input
                                        : value_of('"' + replace_all(command.input, "\"", "\\\"") + '"');
@@ -252,7 +331,8 @@ class ScriptFollower {
     if (contains(file, "GITHUB_ENV") && RE2::PartialMatch(printed_, R"((?m)^\$\{\{)")) writes_unknown_ = true;
   }
 
-  void note_command(const Words& words, const Words& own_variables, const ShellCommand& command) {
+  void note_command(const Words& words, const Words& own_variables, const ShellCommand& command,
+                    bool writes_in_checkout) {
     static const RE2 pin(R"(cibuildwheel(?:\[.*\])?\s*(?:@v?(\d.*)|([=<>~!].*)))");
     for (std::size_t index = 0; index < words.size(); ++index) {
       if (std::string exact, range; RE2::FullMatch(words[index], pin, &exact, &range))
@@ -266,9 +346,10 @@ class ScriptFollower {
     if (is_piped) return effects_.calls.back().filters.push_back(words);
     if (!place) {
       const bool is_syntax = RE2::FullMatch(words[0], R"(cd|\}|for|while|until|case|\$\{\{ \(.*)");
-      if (!is_syntax && effects_.calls.empty() &&
-          !leaves_checkout_alone(replace_all(join(words, " "), "\n", " ")))
+      const bool is_opaque = !is_syntax && !leaves_checkout_alone(replace_all(join(words, " "), "\n", " "));
+      if ((is_opaque || writes_in_checkout) && effects_.calls.empty())
         effects_.changes.push_back(join(command.words, " "));
+      if (is_opaque || words[0] == "cat" || words[0] == "grep") glance_at_files(words);
       return;
     }
     if (words[0] == "uv" && contains(words, "run")) effects_.requirement_files.push_back(folder_ / "uv.lock");
@@ -286,6 +367,7 @@ class ScriptFollower {
   Environment variables_;
   Environment exported_;
   fs::path folder_;
+  const Repository& repository_;
   recipe::ExpansionBudget& budget_;
   ScriptEffects effects_;
   std::vector<Branch> branches_;
@@ -293,6 +375,8 @@ class ScriptFollower {
   Truth status_ = true;                  // of the last
   std::string printed_;                  // by the last command, or by all those of a `{ }` so far
   std::map<bool, std::string> written_;  // to $GITHUB_ENV, and for `true` to $GITHUB_OUTPUT
+  Environment named_;                    // in the scripts so far, and in the files that they name
+  bool exports_all_ = false;
   bool writes_unknown_ = false;
   bool has_ended_ = false;
   bool is_in_group_ = false;
@@ -303,10 +387,10 @@ class ScriptFollower {
 }  // namespace
 
 ScriptEffects follow_script(const std::string& script, const Environment& variables, const fs::path& folder,
-                            recipe::ExpansionBudget& budget) {
-  ScriptFollower follower(variables, folder, budget);
+                            const Repository& repository, recipe::ExpansionBudget& budget) {
+  ScriptFollower follower(variables, folder, repository, budget);
   follower.follow(script);
-  return follower.finish(script);
+  return follower.finish();
 }
 
 Environment variables_named_in(const std::string& script) {
