@@ -260,11 +260,7 @@ BOTH = ["cp312-manylinux_aarch64", "cp312-manylinux_x86_64"]
         ["set -a; source ci/wheels.env; conda run cibuildwheel"],
         ["bash -e ci/wheels.sh"],
         ["export CIBW_SKIP='*64'; unset CIBW_SKIP; CIBW_ARCHS=all cibuildwheel"],
-        [
-            [
-                'case "$RUNNER_OS" in\n macOS) cibuildwheel --archs s390x;;\n *) cibuildwheel --archs all;;\nesac'
-            ],
-        ],
+        ["case $RUNNER_OS in\n macOS) cibuildwheel --archs i686;;\n *) cibuildwheel --archs all;;\nesac"],
     ],
 )
 def test_settings_count_wherever_a_script_has_them(project, workflow, scripts):
@@ -339,3 +335,41 @@ def test_a_test_has_the_program_that_before_build_installs(project, workflow):
     step = cibuildwheel(BUILD=ONE, BEFORE_BUILD="python -m pip install -U wheel tox", TEST_COMMAND="tox")
     workflow(wheels=job(step))
     assert recipe(project)["test"]["requires"] == ["tox"]
+
+
+def test_a_checkout_in_a_folder_is_still_the_repository(project, workflow):
+    project.write("plugin/pyproject.toml", PYPROJECT)
+    own = cibuildwheel(BUILD=ONE) | {"with": {"package-dir": "repo"}}
+    other = cibuildwheel(BUILD="cp313-*") | {"with": {"package-dir": "repo/plugin"}}
+    workflow(wheels=job({"uses": "actions/checkout@v4", "with": {"path": "repo"}}, own, other))
+    assert release(project) == ["cp312-manylinux_x86_64"]
+
+
+def test_githubs_own_variables_can_be_passed_in(project, workflow):
+    workflow(wheels=job(cibuildwheel(BUILD=ONE, ENVIRONMENT_PASS_LINUX="CI")))
+    assert recipe(project)["build"]["env"]["CI"] == "true"
+    workflow(wheels=job(cibuildwheel(BUILD=ONE, ENVIRONMENT_PASS_LINUX="GITHUB_REF_NAME")))
+    assert "names GITHUB_REF_NAME" in project.run("plan", ".", expect=2).err
+
+
+def test_the_hosts_patterns_only_narrow_and_a_named_python_gets_every_architecture(project, workflow):
+    workflow(wheels=job(cibuildwheel(BUILD=ONE, ARCHS="x86_64 aarch64")))
+    assert release(project, env={"CIBW_BUILD": "*-manylinux*"}) == BOTH
+    assert release(project, "--python", "3.13") == [each.replace("312", "313") for each in BOTH]
+    assert "select no build" in project.run("plan", ".", env={"CIBW_SKIP": "cp312-*"}, expect=2).err
+
+
+def test_what_else_a_job_may_do_to_its_wheels_is_named(project, workflow):
+    fetch = {"uses": "actions/download-artifact@v4", "with": {"path": "src"}}
+    build = cibuildwheel(BUILD=ONE) | {"if": "vars.ALL == 'true'"}
+    workflow(wheels=job(fetch, build, {"run": "wheel tags --python-tag py3 wheelhouse/*"}))
+    said = project.run("plan", ".").err
+    assert (
+        "first runs `actions/download" in said and "only if `vars.ALL" in said and "then runs `wheel" in said
+    )
+
+
+def test_maturin_needs_interpreters_unless_one_wheel_serves_all(project, workflow):
+    project.write("Cargo.toml", '[dependencies]\npyo3 = "0.25"\n')
+    workflow(wheels=job({"uses": "PyO3/maturin-action@v1", "with": {"args": "--release"}}))
+    assert "whichever Python" in project.run("plan", ".", "--all-platforms", expect=2).err

@@ -130,6 +130,45 @@ std::string recipe_before_sdist(const std::string& requirement) {
          write_release(requirement);
 }
 
+MemberSettings settings_of_member(const RecipeRequest& request, const std::vector<std::string>& builds,
+                                  bool runs_tests) {
+  Notes notes(request.allowed, true);
+  ConfiguredJob job{Job{.variables = request.host}, ProjectSettings(Environment{})};
+  if (!runs_tests) job.variables["CIBW_TEST_COMMAND_LINUX"] = "";
+  // The collection chooses the image, and so whether conda-forge serves it.
+  const auto targets = [&] {
+    return transformed(builds, [&](const std::string& each) {
+      Target target = target_of(job, each);
+      target.image.clear();
+      return target;
+    });
+  };
+  std::vector<Build> all;
+  if (request.project.empty()) {
+    all = transformed(targets(), [](const Target& each) { return Build{.target = each}; });
+  } else {
+    const Files files(request.project, request.host);
+    const Metadata metadata = read_metadata(files);
+    job.settings = ProjectSettings(files, metadata.pyproject, {}, job.variables, notes);
+    recipe::ExpansionBudget budget;
+    all = builds_of({.files = files,
+                     .metadata = metadata,
+                     .request = request,
+                     .targets = targets(),
+                     .notes = notes,
+                     .budget = budget});
+  }
+  MemberSettings settings{.warnings = notes.warnings()};
+  for (Record record : group_builds(all, {.names_architectures = true})) {
+    if (!runs_tests) record.sections.erase("test");
+    std::string text =
+        write_release(request.requirement) + (request.project.empty() ? "" : "cibuildwheel: true\n");
+    for (const auto& [key, lines] : record.sections) text += lines;
+    settings.records.push_back(std::move(text));
+  }
+  return settings;
+}
+
 GeneratedRecipe generate_recipe(RecipeRequest request) {
   const fs::path& project = request.project;
   const Files as_named(project, request.host);

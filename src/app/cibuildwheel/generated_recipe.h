@@ -39,6 +39,16 @@ bool is_project(const fs::path& path);
 // Throws Fault::input for malformed settings, and when they leave nothing to build.
 GeneratedRecipe generate_recipe(RecipeRequest request);
 
+// What a package of a collection says about its own build.
+struct MemberSettings {
+  std::vector<std::string> records;  // each is a recipe for one architecture, with no image
+  std::set<std::string> warnings;
+};
+
+// `builds` are such as "cp312-manylinux_x86_64". Without a project, the records only name those.
+MemberSettings settings_of_member(const RecipeRequest& request, const std::vector<std::string>& builds,
+                                  bool runs_tests);
+
 // The recipe of a release whose sdist has not been read yet.
 std::string recipe_before_sdist(const std::string& requirement);
 

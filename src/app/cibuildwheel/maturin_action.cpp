@@ -187,7 +187,8 @@ fs::path manifest_of(const BuildCall& call) {
   return named.empty() ? "Cargo.toml" : named;
 }
 
-void read_maturin_action(const BuildCall& call, const Metadata& metadata, const fs::path& project, Job& job) {
+void read_maturin_action(const BuildCall& call, const Metadata& metadata, const fs::path& project,
+                         const std::string& manifests, Job& job) {
   MaturinArguments arguments(call);
   const std::string architecture =
       arguments.target.empty() ? call.architecture : architecture_of_target(arguments.target);
@@ -197,6 +198,10 @@ void read_maturin_action(const BuildCall& call, const Metadata& metadata, const 
   job.is_maturin_action = true;
   job.builds = transformed(
       tags, [&](const std::string& tag) { return fmt::format("{}-{}_{}", tag, family, architecture); });
+  const bool has_one_wheel =
+      contains(manifests + value_or(call.inputs, "args"), "abi3") || !contains(manifests, "pyo3");
+  if (arguments.interpreters.empty() && !arguments.finds_interpreters && !has_one_wheel)
+    job.unknown_builds = "it builds for whichever Python its runner has";
   if (contains(tags, ""))
     job.unknown_builds =
         fmt::format("it builds for the interpreters `{}`", join(arguments.interpreters, " "));

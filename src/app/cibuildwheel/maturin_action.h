@@ -14,7 +14,9 @@ bool is_optimised(const BuildCall& call, const Metadata& metadata);
 // The Cargo.toml that it builds, from its own folder.
 fs::path manifest_of(const BuildCall& call);
 
-// Sets the builds and the variables of `job`. `project` is the project's folder, from that of the call.
-void read_maturin_action(const BuildCall& call, const Metadata& metadata, const fs::path& project, Job& job);
+// Sets the builds and the variables of `job`. `project` is the project's folder, from that of the call, and
+// `manifests` is the text of its pyproject.toml and Cargo.toml.
+void read_maturin_action(const BuildCall& call, const Metadata& metadata, const fs::path& project,
+                         const std::string& manifests, Job& job);
 
 }  // namespace ww::cibuildwheel

@@ -85,7 +85,10 @@ class JobReader {
     const fs::path folder = top_.source() / call.folder;
     if (files_.is_folder() && fs::is_directory(folder)) job.folder = folder;
     if (call.tool == BuildCall::Tool::maturin_action) {
-      read_maturin_action(call, metadata_, fs::proximate(files_.project(), folder), job);
+      std::string manifests = files_.read("pyproject.toml").value_or("");
+      for (const fs::path& path : {call.folder / manifest_of(call), fs::path("Cargo.toml")})
+        manifests += top_.read_in_source(path).value_or("") + files_.read("Cargo.toml").value_or("");
+      read_maturin_action(call, metadata_, fs::proximate(files_.project(), folder), manifests, job);
       job.folder = files_.is_folder() ? top_.source() : "";
     } else if (call.tool == BuildCall::Tool::hidden) {
       job.unknown_builds = fmt::format("it builds through `{}`", call.arguments.front());
@@ -100,6 +103,7 @@ class JobReader {
           "{} first runs `{}`, which wheelworks does not: if the wheel needs that, run it yourself", job.file,
           list_some(call.changes, 3)));
     }
+    for (const std::string& doubt : call.doubts) job.warnings.push_back(job.file + ' ' + doubt);
     add_host_variables(job);
     set_unknown_aside(call, job);
     return job;

@@ -106,7 +106,10 @@ void Targets::add_release(const std::vector<Job>& release_jobs,
 // What the user asks for and the release lacks, such as a newer Python, gets the settings of its nearest job.
 void Targets::add_what_the_release_lacks(const std::vector<Job>& release_jobs,
                                          const std::vector<std::string>& architectures) {
-  std::vector<Target> release = targets_;
+  std::vector<Target> release = whole_release_;
+  std::erase_if(release, [&](const Target& each) {
+    return !architectures.empty() && !contains(architectures, each.architecture);
+  });
   if (!request_.all_platforms) std::erase_if(release, [](const Target& each) { return each.is_extra; });
   const auto unclear =
       std::ranges::find_if(release_jobs, [](const Job& each) { return !each.unknown_builds.empty(); });
@@ -115,16 +118,24 @@ void Targets::add_what_the_release_lacks(const std::vector<Job>& release_jobs,
   Job nearest = unclear != release_jobs.end() ? *unclear : release_jobs.front();
   if (usual != targets_.end() && (unclear == release_jobs.end() || !usual->is_extra)) nearest = *usual->job;
   nearest = without_its_selection(std::move(nearest), request_.host);
-  const bool names_pythons = !request_.pythons.empty() || is_set(request_.host, "CIBW_BUILD");
+  const std::string build = value_or(request_.host, "CIBW_BUILD");
+  const bool names_pythons = !request_.pythons.empty() || !trim(build).empty();
+  std::vector<std::string> widened = architectures;
+  for (const Target& each : release) {
+    if (names_pythons && !contains(widened, each.architecture)) widened.push_back(each.architecture);
+  }
   // Its release of cibuildwheel chooses its image, and need not know a Python that is asked for by name.
   const ConfiguredJob& job = configure(nearest);
   if (names_pythons) nearest.release = newest_release;
   std::vector<Target> added;
   std::vector<Target> like_release;
   for (const std::string& identifier :
-       selected_builds(configure(nearest), metadata_.requires_python, architectures, notes_)) {
+       selected_builds(configure(nearest), metadata_.requires_python, widened, notes_)) {
     Target target = target_of(job, identifier);
-    const bool is_named = contains(request_.pythons, target.python) || is_set(request_.host, "CIBW_BUILD");
+    // A pattern that would take any Python names none.
+    const bool is_named =
+        contains(request_.pythons, target.python) ||
+        (!trim(build).empty() && !selects(build, identifier.substr(0, 3) + "00-" + target.platform));
     const bool lacks_python = is_named && !contains(release, target.python, &Target::python);
     const bool lacks_architecture = (!architectures.empty() || release.empty()) &&
                                     !contains(release, target.architecture, &Target::architecture);

@@ -2,6 +2,7 @@
 
 #include "core/base/lists.h"
 #include "exec/sandbox/select.h"
+#include "model/recipe/recipe.h"
 
 namespace ww::cli {
 
@@ -96,6 +97,24 @@ std::vector<Option> project_options() {
            .variable = "WHEELWORKS_SYSTEM_PACKAGES"}};
 }
 
+std::vector<Option> collection_options() {
+  return {{.name = "--requirements",
+           .value_name = "FILE",
+           .help = "A collection: all that a requirements file, pylock.toml or uv.lock needs",
+           .alias = "-r"},
+          {.name = "--constraints",
+           .value_name = "FILE",
+           .help = "A file of constraints for the collection",
+           .alias = "-c"},
+          {.name = "--from-source",
+           .value_name = "WHAT",
+           .help = "Its packages with no pure wheel (default), all of them, or the build requirements too",
+           .choices = recipe::from_source_choices},
+          {.name = "--overrides",
+           .value_name = "DIR",
+           .help = "Holds NAME.yaml for each of its packages that needs settings of its own"}};
+}
+
 std::vector<Option> workload_options() {
   const std::vector<Option> options{
       {.name = "--out", .value_name = "DIR", .help = "Where wheels and exports go (default: wheelhouse)"},
@@ -117,6 +136,7 @@ std::vector<Option> workload_options() {
   return joined(
       {options,
        project_options(),
+       collection_options(),
        engine_options(),
        fetch_options(),
        {report_dir_option,

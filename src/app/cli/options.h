@@ -53,6 +53,7 @@ inline const Operands recipe_operands{
 
 // These choose what is built of a project with no recipe.
 std::vector<Option> project_options();
+std::vector<Option> collection_options();
 // Every command that plans recipes takes these.
 std::vector<Option> workload_options();
 // The workload options, and those that say how steps are run.

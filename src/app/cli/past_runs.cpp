@@ -22,9 +22,10 @@ namespace {
 // The options that a replay takes from the past run, unless it is given its own. --engine-option is not among
 // them, since a report must not be able to open the sandbox.
 constexpr std::array choosing_options{"--python", "--arch", "--only", "--shard"};
-constexpr std::array plain_options{"--set",         "--allow",   "--all-platforms",
-                                   "--allow-empty", "--no-test", "--sdist"};
-constexpr std::array path_options{"--config-file", "--system-packages", "--mirrors"};
+constexpr std::array plain_options{"--set",     "--allow", "--all-platforms", "--allow-empty",
+                                   "--no-test", "--sdist", "--from-source"};
+constexpr std::array path_options{"--config-file",  "--system-packages", "--mirrors",
+                                  "--requirements", "--constraints",     "--overrides"};
 
 Arguments command_line_of(const report::Run& past) {
   const Command& build = *std::ranges::find(registered_commands(), "build", &Command::name);
@@ -59,7 +60,7 @@ void complete_from(const report::Run& past, Arguments& arguments) {
   for (const char* name : path_options) inherit(name, located_from(past.working_dir, before.values(name)));
 
   if (arguments.operands.empty()) arguments.operands = located_from(past.working_dir, before.operands);
-  if (arguments.operands.empty() && !past.recipes.empty()) {
+  if (arguments.operands.empty() && !arguments.has("--requirements") && !past.recipes.empty()) {
     const fs::path folder = fs::path(past.recipes.front().info.path).parent_path();
     std::error_code absent;
     if (fs::is_directory(folder, absent)) arguments.operands = {folder};
@@ -100,8 +101,8 @@ report::Run load_run(const Arguments& arguments, const std::string& number) {
 }
 
 run::Request replay_request(Arguments& arguments) {
-  for (const std::string name :
-       {"--update", "--upgrade", "--lock", "--date", "--set", "--prune", "--bisect", "--supersede"}) {
+  for (const std::string name : {"--update", "--upgrade", "--hold-back", "--lock", "--date", "--set",
+                                 "--prune", "--bisect", "--supersede"}) {
     if (arguments.has(name))
       throw Error(Fault::input, "--replay only repeats a past run, so it cannot take " + name,
                   "leave one out");

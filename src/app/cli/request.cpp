@@ -70,6 +70,14 @@ cluster::NodeCommand node_command(const Arguments& arguments) {
   return command;
 }
 
+std::vector<std::string> existing_files(const Arguments& arguments, const std::string& option) {
+  for (const std::string& path : arguments.values(option)) {
+    std::error_code absent;
+    if (!fs::is_regular_file(path, absent)) refuse(option, path, "a file that exists");
+  }
+  return arguments.values(option);
+}
+
 recipe::LoadOptions load_options(const Arguments& arguments) {
   recipe::LoadOptions options{
       .date = arguments.value("--date").value_or(format_utc(std::time(nullptr), "%Y%m%d"))};
@@ -86,6 +94,10 @@ recipe::LoadOptions load_options(const Arguments& arguments) {
   options.allowed = allowed_guards(arguments);
   options.all_platforms = arguments.has("--all-platforms");
   options.architectures = chosen_architectures(arguments);
+  options.from_source = arguments.value("--from-source").value_or("");
+  if (const auto folder = arguments.value("--overrides")) options.overrides = fs::current_path() / *folder;
+  for (const std::string& file : existing_files(arguments, "--constraints"))
+    options.constraints.push_back(fs::absolute(file));
   return options;
 }
 
@@ -232,6 +244,7 @@ run::Request request_from(const Arguments& arguments) {
   return {
       .as_typed = arguments.as_typed,
       .recipes = arguments.operands,
+      .requirement_files = existing_files(arguments, "--requirements"),
       .config_file = arguments.value("--config-file").value_or(""),
       .allows_empty = arguments.has("--allow-empty") ||
                       yaml::parse_boolean(host_variable("CIBW_ALLOW_EMPTY").value_or("")) == true,

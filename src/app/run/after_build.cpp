@@ -29,6 +29,7 @@ recipe::Recipe only_for_notifying(recipe::Recipe recipe) {
                       .architectures = whole.architectures,
                       .tools = whole.tools}};
   recipe.publish.reset();
+  recipe.collection.reset();
   return recipe;
 }
 

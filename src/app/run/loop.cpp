@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/run/members.h"
 #include "app/run/recipes.h"
 #include "app/run/replay.h"
 #include "exec/planner/trees.h"
@@ -23,6 +24,10 @@ bool may_publish_too_early(const planner::Plan& plan) {
       return step.on_error != engine::OnError::fail || step.info.recipe != recipe;
     });
   });
+}
+
+fs::path sole_file(const store::Store& store, const Digest& tree) {
+  return store.verified_path(store.read_tree(tree).entries().begin()->second.blob.digest);
 }
 
 }  // namespace
@@ -79,8 +84,12 @@ std::vector<recipe::Recipe> Loop::recipes_as_learned() {
   for (recipe::Recipe& recipe : recipes) {
     if (is_unread_release(recipe.name)) continue;
     if (releases_.contains(recipe.name)) recipe = learned_.releases.at(recipe.name);
-    for (recipe::Variant& variant : recipe.variants)
-      catalog::apply_additions(locks_.answers().at(recipe.name), variant);
+    lock::Answers& answers = locks_.answers().at(recipe.name);
+    for (recipe::Variant& variant : recipe.variants) catalog::apply_additions(answers, variant);
+    recipe.members = learned_.members[recipe.name];
+    for (auto& [id, member] : recipe.members) {
+      for (recipe::Variant& variant : member.variants) catalog::apply_additions(answers, variant);
+    }
   }
   return recipes;
 }
@@ -99,6 +108,9 @@ std::vector<StepId> Loop::steps_of(Stage stage, const Driver& driver) const {
     for (const auto& [step, sources] : plan_.origins) {
       const bool is_own_source = sources.contains({.kind = lock::Kind::source});
       if (is_own_source && is_unread_release(plan_.graph[index_of(step)].info.recipe)) steps.push_back(step);
+    }
+    for (const planner::WantedMember& wanted : plan_.wanted_members) {
+      if (wanted.sdist) steps.push_back(*wanted.sdist);
     }
   } else if (stage == Stage::queries) {
     for (const planner::Query& query : ready_queries()) {
@@ -119,7 +131,7 @@ std::vector<planner::Query> Loop::ready_queries() const {
 }
 
 bool Loop::learn(Stage stage, const std::vector<StepId>& steps, const engine::Outcomes& outcomes) {
-  if (stage == Stage::releases) return learn_releases(steps, outcomes);
+  if (stage == Stage::releases) return learn_releases(steps, outcomes) || learn_members(outcomes);
   if (stage == Stage::queries) return learn_answers(outcomes);
   return stage == Stage::siblings && plan_.awaits_siblings && std::exchange(learned_.awaits_siblings, false);
 }
@@ -128,13 +140,26 @@ bool Loop::learn_releases(const std::vector<StepId>& fetches, const engine::Outc
   const std::size_t known = learned_.releases.size();
   for (const StepId fetch : fetches) {
     const std::optional<Digest> output = engine::output_of(outcomes, fetch);
-    if (!output) continue;
     const std::string& name = plan_.graph[index_of(fetch)].info.recipe;
-    const Digest sdist = store_.read_tree(*output).entries().begin()->second.blob.digest;
+    if (!output || !is_unread_release(name)) continue;
     learned_.releases.emplace(name,
-                              recipe_of_release(request_, releases_.at(name), store_.verified_path(sdist)));
+                              recipe_of_release(request_, releases_.at(name), sole_file(store_, *output)));
   }
   return learned_.releases.size() > known;
+}
+
+bool Loop::learn_members(const engine::Outcomes& outcomes) {
+  bool has_learned = false;
+  for (const planner::WantedMember& wanted : plan_.wanted_members) {
+    const std::optional<Digest> output =
+        wanted.sdist ? engine::output_of(outcomes, *wanted.sdist) : std::nullopt;
+    recipe::Member& member = learned_.members[wanted.recipe][wanted.id];
+    if ((wanted.sdist && !output) || member.builds == wanted.builds) continue;
+    member = read_member(request_, *std::ranges::find(recipes_, wanted.recipe, &recipe::Recipe::name), wanted,
+                         output ? sole_file(store_, *output) : "");
+    has_learned = true;
+  }
+  return has_learned;
 }
 
 bool Loop::learn_answers(const engine::Outcomes& outcomes) {

@@ -13,9 +13,9 @@ class Loop {
  public:
   // A round runs the steps of one stage. News leads back to the first stage, and no news on to the next.
   enum class Stage : std::uint8_t {
-    releases,     // fetches the sdist of each `pypi:` operand, which holds the settings for its true recipe
-    queries,      // runs the steps whose answers the planner waits for
-    siblings,     // stops waiting for the wheel of a recipe whose source could not be read
+    releases,  // fetches the sdists that hold the settings of `pypi:` operands and of a collection's packages
+    queries,   // runs the steps whose answers the planner waits for
+    siblings,  // stops waiting for the wheel of a recipe whose source could not be read
     unpublished,  // runs the goals but for publishing, if a failure may yet change the wheels
     goals,        // runs what the command is for
   };
@@ -45,7 +45,8 @@ class Loop {
  private:
   // What the run has learned, besides the answers and the added packages, which its locks hold.
   struct Learned {
-    std::map<std::string, recipe::Recipe> releases;  // their true recipes, by name
+    std::map<std::string, recipe::Recipe> releases;                        // their true recipes, by name
+    std::map<std::string, std::map<std::string, recipe::Member>> members;  // by recipe
     std::map<std::string, std::vector<engine::Need>>
         guesses;  // by step, in the order in which they were made
     bool awaits_siblings = true;
@@ -60,6 +61,7 @@ class Loop {
   // Each of these returns whether it has learned anything.
   bool learn(Stage stage, const std::vector<StepId>& steps, const engine::Outcomes& outcomes);
   bool learn_releases(const std::vector<StepId>& fetches, const engine::Outcomes& outcomes);
+  bool learn_members(const engine::Outcomes& outcomes);
   bool learn_answers(const engine::Outcomes& outcomes);
   bool learn_needs(const engine::Outcomes& outcomes, const Driver& driver);
   void weigh_guess(const engine::StepInfo& step, const engine::Need& guess);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "app/cibuildwheel/generated_recipe.h"
+#include "app/run/members.h"
 #include "app/run/replay.h"
 #include "core/base/error.h"
 #include "core/base/host.h"
@@ -39,7 +40,9 @@ fs::path path_of_release(const std::string& requirement) {
 }
 
 std::vector<std::string> operands_of(const Request& request) {
-  return request.recipes.empty() ? std::vector<std::string>{default_recipe_name} : request.recipes;
+  return request.recipes.empty() && request.requirement_files.empty()
+             ? std::vector<std::string>{default_recipe_name}
+             : request.recipes;
 }
 
 recipe::RecipeText read_own(const Request& request, const fs::path& path) {
@@ -79,8 +82,8 @@ recipe::RecipeText recipe_for(const Request& request, const fs::path& operand) {
 
 // Otherwise --all-platforms would deliver the host's wheels as if they were the release.
 void require_platforms(const recipe::Recipe& recipe) {
-  const auto names_none = [](const recipe::Variant& each) {
-    return each.source && each.architectures.empty();
+  const auto names_none = [&](const recipe::Variant& each) {
+    return (each.source || recipe.collection) && each.architectures.empty();
   };
   if (!std::ranges::all_of(recipe.variants, names_none)) return;
   throw Error(Fault::input,
@@ -93,9 +96,17 @@ void require_platforms(const recipe::Recipe& recipe) {
 std::vector<recipe::Recipe> load_recipes(const Request& request) {
   std::vector<recipe::RecipeText> texts;
   for (const std::string& operand : operands_of(request)) texts.push_back(recipe_for(request, operand));
+  if (!request.requirement_files.empty()) texts.push_back(recipe_of_requirements(request));
   std::vector<recipe::Recipe> recipes = recipe::parse_recipes(texts, request.load);
-  for (std::size_t index = 0; index < recipes.size() && request.load.all_platforms; ++index) {
-    if (!release_named_by(operands_of(request)[index])) require_platforms(recipes[index]);
+  const recipe::LoadOptions& load = request.load;
+  if ((!load.from_source.empty() || !load.overrides.empty() || !load.constraints.empty()) &&
+      std::ranges::none_of(recipes, [](const recipe::Recipe& each) { return each.collection.has_value(); })) {
+    throw Error(Fault::input, "--from-source, --overrides and -c are for a collection, and there is none",
+                "give -r with a requirements file, or a recipe with the key `collection`");
+  }
+  for (std::size_t index = 0; index < recipes.size() && load.all_platforms; ++index) {
+    if (recipes[index].collection || !release_named_by(operands_of(request)[index]))
+      require_platforms(recipes[index]);
   }
   if (request.replay) rewind_recipes(recipes, request);
   return recipes;

@@ -1,6 +1,7 @@
 #include "app/run/release_rows.h"
 
 #include "exec/planner/trees.h"
+#include "formats/packaging/requirement.h"
 
 namespace ww::run {
 namespace {
@@ -16,12 +17,12 @@ Tests tests_of(const planner::DueWheel& due, const report::StepRecord* test, boo
 }
 
 // An abi3 wheel is in the output of each Python's delivery, though only one of them writes it.
-std::string delivered_wheel(const report::StepRecord* delivery, const store::Store& store) {
+std::vector<std::string> delivered_wheels(const report::StepRecord* delivery, const store::Store& store) {
   if (delivery == nullptr || !delivery->passed() || !delivery->outcome.output ||
       delivery->info.host_use != engine::HostUse::writes || !store.has_tree(*delivery->outcome.output))
     return {};
-  const auto wheels = planner::wheels_in(store.read_tree(*delivery->outcome.output));
-  return wheels.empty() ? "" : wheels.begin()->first;
+  return transformed(planner::wheels_in(store.read_tree(*delivery->outcome.output)),
+                     [](const auto& each) { return each.first; });
 }
 
 }  // namespace
@@ -33,15 +34,26 @@ void list_release(report::Run& run, const planner::Plan& plan, const store::Stor
     return step ? value_or(records, plan.graph[index_of(*step)].info.name) : nullptr;
   };
   const bool is_partial = !run.option_values("--shard").empty() || !run.option_values("--only").empty();
+  std::map<const report::StepRecord*, std::map<std::string, std::string>> delivered;  // by step and project
   for (const planner::DueWheel& due : plan.due_wheels) {
     const report::StepRecord* delivery = record_of(due.delivery);
     if (is_partial && due.delivery && delivery == nullptr) continue;
-    const std::string wheel = delivered_wheel(delivery, store);
+    // One step delivers all the published wheels of a collection.
+    const auto [wheels, is_new] = delivered.try_emplace(delivery);
+    for (const std::string& name : is_new ? delivered_wheels(delivery, store) : std::vector<std::string>{})
+      wheels->second[packaging::normalize_project_name(name.substr(0, name.find('-')))] = name;
+    const std::string wheel =
+        value_or(wheels->second, due.package, wheels->second.empty() ? "" : wheels->second.begin()->second);
     run.release.push_back({.recipe = due.recipe,
                            .python = due.python,
                            .platform = due.platform,
                            .wheel = wheel,
-                           .tests = tests_of(due, record_of(due.test), !wheel.empty())});
+                           .tests = tests_of(due, record_of(due.test), !wheel.empty()),
+                           .package = due.package,
+                           .version = due.version,
+                           .origin = due.package.empty() ? ""
+                                     : due.is_ready_made ? "published"
+                                                         : "built"});
   }
 }
 

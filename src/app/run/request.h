@@ -33,7 +33,8 @@ struct Request {
 
   // Files, project folders, sdists or releases. None means ./wheelworks.yaml.
   std::vector<std::string> recipes;
-  fs::path config_file;  // of cibuildwheel
+  std::vector<std::string> requirement_files;  // these are one more recipe, a collection
+  fs::path config_file;                        // of cibuildwheel
   bool allows_empty = false;
   std::shared_ptr<const catalog::Catalog> catalog;
   recipe::LoadOptions load;

@@ -23,6 +23,7 @@ struct Need {
   // If these are set, it is only for the builds that have the commands of this digest, on this architecture.
   std::string commands;
   std::string architecture;
+  std::string owner;  // the package of a collection that it is for
   // A guess comes from the step's log, so the lock keeps it only if the step then succeeds.
   bool is_guess = false;
   std::string missed;                   // the header, library or command that the guess is for

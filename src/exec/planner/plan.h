@@ -30,12 +30,27 @@ struct DueWheel {
   std::optional<StepId> delivery;  // or the step that holds its place; nothing if it cannot be built
   std::optional<StepId> test;
   bool has_own_tests = false;  // otherwise its test only installs it
+  // Of a collection.
+  std::string package;
+  std::string version;
+  bool is_ready_made = false;
+};
+
+// A package of a collection whose own settings the planner waits for.
+struct WantedMember {
+  std::string recipe;
+  std::string id;  // its key in Recipe::members
+  std::string name;
+  std::string version;
+  std::vector<std::string> builds;
+  std::optional<StepId> sdist;  // fetches the file that has them
 };
 
 struct Plan {
   engine::Graph graph;
   std::map<std::string, StepId> by_name;
   std::vector<Query> queries;
+  std::vector<WantedMember> wanted_members;
   std::map<std::string, lock::Lock> pinned;  // by recipe: the lock entries that the graph uses
   std::vector<StepId> products;              // the steps whose outputs are delivered
   std::vector<DueWheel> due_wheels;

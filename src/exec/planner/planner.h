@@ -73,6 +73,7 @@ class Planner {
     return *plan_.kept_variants.emplace_back(std::make_shared<const recipe::Variant>(std::move(variant)));
   }
 
+  void want_member(WantedMember member) { plan_.wanted_members.push_back(std::move(member)); }
   void mark_python(const std::string& version) { plan_.pythons[recipe_.name].insert(version); }
   void mark_origin(StepId step, const lock::Key& source) { plan_.origins[step].insert(source); }
   void mark_product(StepId step) { plan_.products.push_back(step); }

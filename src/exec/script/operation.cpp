@@ -79,6 +79,9 @@ engine::Result ScriptOperation::run_finding_needs(const ScriptSpec& spec, const 
   };
   engine::Result result = run_judged(spec, watched);
   finder.conclude(result, context);
+  if (result.failure) {
+    for (engine::Need& need : result.failure->needs) need.owner = need_context_.variant->package;
+  }
   return result;
 }
 

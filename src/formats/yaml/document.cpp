@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/base/error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 
 namespace ww::yaml {
@@ -27,6 +28,47 @@ bool is_safe_unquoted(std::string_view text) {
 
 Document Document::load(const fs::path& path, Diagnostics& diagnostics) {
   return parse(read_text(path), path.string(), diagnostics);
+}
+
+const Node* Node::find(std::string_view key) const {
+  const auto found =
+      std::ranges::find_if(entries, [&](const KeyValue& each) { return each.key->text == key; });
+  return found == entries.end() ? nullptr : found->value;
+}
+
+Document Document::merge(const std::vector<Node>& layers, const std::vector<std::string>& joined) {
+  Document merged;
+  for (const Node& layer : layers) {
+    if (layer.kind == Node::Kind::mapping) merged.root_ = merged.lay_over(merged.root_, layer, joined, false);
+  }
+  return merged;
+}
+
+const Node* Document::lay_over(const Node* lower, const Node& upper, const std::vector<std::string>& joined,
+                               bool is_joined) {
+  Node& result = nodes_.emplace_back(upper);
+  if (lower == nullptr) return &result;
+  if (is_joined) {
+    // One item may stand without brackets.
+    const auto items_of = [](const Node* node) {
+      return node->kind == Node::Kind::list ? node->items : std::vector{node};
+    };
+    result = {.kind = Node::Kind::list, .items = items_of(lower), .where = upper.where};
+    for (const Node* item : items_of(&upper)) {
+      if (item->text.empty() || !contains(result.items, item->text, &Node::text))
+        result.items.push_back(item);
+    }
+  } else if (lower->kind == Node::Kind::mapping && upper.kind == Node::Kind::mapping) {
+    result.entries = lower->entries;
+    for (const Node::KeyValue& entry : upper.entries) {
+      const std::string& key = entry.key->text;
+      std::erase_if(result.entries, [&](const Node::KeyValue& each) { return each.key->text == key; });
+      if (entry.value->kind != Node::Kind::null)
+        result.entries.push_back(
+            {entry.key, lay_over(lower->find(key), *entry.value, joined, contains(joined, key))});
+    }
+  }
+  return &result;
 }
 
 std::string read_text(const fs::path& path, std::size_t size_limit) {

@@ -32,6 +32,9 @@ struct Node {
   std::vector<const Node*> items;
   std::vector<KeyValue> entries;  // in the file's order, with `<<` merged in and no key twice
   Location where;
+
+  // The value of a mapping's key, or null.
+  const Node* find(std::string_view key) const;
 };
 
 // Owns the nodes of one file.
@@ -43,6 +46,9 @@ class Document {
   static Document parse(std::string text, std::string name, Diagnostics& diagnostics,
                         std::size_t size_limit = limits::file_size);
   static Document load(const fs::path& path, Diagnostics& diagnostics);
+  // Lays each mapping over those before it, at every depth. A null takes a key away, and the lists under
+  // `joined` keys are put end to end. The layers' documents must outlive the result.
+  static Document merge(const std::vector<Node>& layers, const std::vector<std::string>& joined);
 
   Document(Document&&) noexcept = default;
   Document& operator=(Document&&) noexcept = default;
@@ -52,6 +58,8 @@ class Document {
 
  private:
   Document() = default;
+  const Node* lay_over(const Node* lower, const Node& upper, const std::vector<std::string>& joined,
+                       bool is_joined);
 
   std::deque<Node> nodes_;
   const Node* root_ = nullptr;

@@ -63,11 +63,15 @@ Package package_for(const engine::Need& need, const Catalog& catalog) {
 }
 
 lock::Key entry_for(const engine::Need& need) {
-  return {.kind = lock::Kind::added, .architecture = need.architecture, .digest = need.commands};
+  return {.kind = lock::Kind::added,
+          .owner = need.owner,
+          .architecture = need.architecture,
+          .digest = need.commands};
 }
 
 void apply_additions(lock::Answers& answers, recipe::Variant& variant) {
-  for (const lock::Key& key : {entry_for_commands(variant), lock::Key{lock::Kind::added}}) {
+  for (lock::Key key : {entry_for_commands(variant), lock::Key{lock::Kind::added}}) {
+    key.owner = variant.package;
     for (const Package& package : additions_in(answers.additions, key)) {
       package.add_to(variant);
       answers.additions_in_use.insert(key);

@@ -1,7 +1,8 @@
 // The packages that runs have added to a recipe by themselves, as its lock keeps them.
 //
-// Most are for the whole recipe. One that a project's cibuildwheel commands installed with yum is only for
-// the builds that have those same commands, so that it goes when they change and reaches no other platform.
+// Most are for the whole recipe, or for one package of a collection. One that a project's cibuildwheel
+// commands installed with yum is only for the builds that have those same commands, so that it goes when they
+// change and reaches no other platform.
 #pragma once
 
 #include "core/engine/findings.h"

@@ -21,8 +21,16 @@ const std::string& required_fact(const Entry& entry, const char* name) {
 }  // namespace
 
 PinnedResolution PinnedResolution::from(const Entry& entry) {
-  return {
-      .files = entry.files, .own = split_fact(entry, own_fact), .siblings = split_fact(entry, siblings_fact)};
+  PinnedResolution pinned{.files = entry.files,
+                          .own = split_fact(entry, own_fact),
+                          .siblings = split_fact(entry, siblings_fact),
+                          .unknown_needs = split_fact(entry, "unknown_needs"),
+                          .may_be_pure = split_fact(entry, "may_be_pure")};
+  for (const auto& [name, value] : entry.facts) {
+    if (std::string_view file = name; take_prefix(file, "modules of "))
+      pinned.published_modules[std::string(file)] = split_fact(entry, name);
+  }
+  return pinned;
 }
 
 bool PinnedArchive::is_of_url(const Entry& entry) {

@@ -21,6 +21,11 @@ struct PinnedResolution {
   std::vector<PinnedFile> files;
   std::vector<std::string> own;       // the projects that it took from the wheels that the run has built
   std::vector<std::string> siblings;  // those that only another recipe has
+  // Of a collection, by the sdists' file names.
+  std::vector<std::string> unknown_needs;  // only its backend can say what its wheel will need
+  std::vector<std::string> may_be_pure;    // its makers publish a pure wheel
+  std::map<std::string, std::vector<std::string>> published_modules;  // as in PinnedArchive
+
   static PinnedResolution from(const Entry& entry);
 };
 

@@ -70,7 +70,7 @@ GitSource read_git(ValueReader& reader, const yaml::Mapping& section) {
   for (const yaml::Value& item : addresses(section["git"])) {
     const auto address = reader.line(item);
     if (address)
-      git.urls.push_back(is_local_repository(*address) ? reader.absolute(*address).string() : *address);
+      git.urls.push_back(is_local_repository(*address) ? reader.absolute(*address, item).string() : *address);
   }
   git.ref = reader.line(section["ref"]).value_or(git.ref);
   if (git.ref.find_first_of(" \t~^:?*[\\") != std::string::npos || contains(git.ref, "..")) {

@@ -159,7 +159,7 @@ std::optional<Publish> read_publish(ValueReader& reader, const yaml::Value& valu
       section["dir"].fail("no shell expands `~` or `$` in `dir`",
                           "write the whole path, or take it from one of `vars` that --set gives");
     }
-    publish.dir = reader.absolute(*dir);
+    publish.dir = reader.absolute(*dir, value);
   }
   if (const auto keep = reader.filled(section["keep"]).number(1, most_kept))
     publish.keep = static_cast<unsigned>(*keep);

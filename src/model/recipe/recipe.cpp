@@ -15,9 +15,9 @@ constexpr const char* default_image = "manylinux_2_28";
 
 // A key that starts with `x-` is the user's own, to hold anchors.
 Keys top_keys(const yaml::Node& root, bool takes_any) {
-  Keys keys{"name",         "image", "python", "tools",  "vars",         "matrix",  "source",
-            "libraries",    "build", "repair", "test",   "steps",        "publish", "prepare",
-            "cibuildwheel", "arch",  "sdist",  "notify", "all_platforms"};
+  Keys keys{"name",         "image", "python", "tools",  "vars",          "matrix",    "source",
+            "libraries",    "build", "repair", "test",   "steps",         "publish",   "prepare",
+            "cibuildwheel", "arch",  "sdist",  "notify", "all_platforms", "collection"};
   constexpr std::size_t most_keys = 100;
   for (const yaml::Node::KeyValue& entry : root.entries) {
     const bool is_taken = takes_any || entry.key->text.starts_with("x-");
@@ -28,8 +28,10 @@ Keys top_keys(const yaml::Node& root, bool takes_any) {
 
 class Loader {
  public:
-  Loader(const yaml::Document& document, Recipe& recipe, const LoadOptions& options, Diagnostics& diagnostics)
+  Loader(const yaml::Document& document, Recipe& recipe, const LoadOptions& options, Diagnostics& diagnostics,
+         fs::path other_file = {})
       : recipe_(recipe),
+        other_file_(std::move(other_file)),
         options_(options),
         diagnostics_(diagnostics),
         top_(yaml::Value(document, diagnostics).mapping(top_keys(document.root(), options.only_notify))),
@@ -44,13 +46,14 @@ class Loader {
     check_step_count();
     Substitution substitution = variables_for({});
     substitution.define("name", top_["name"]);
-    ValueReader reader(substitution, diagnostics_, recipe_);
+    ValueReader reader(substitution, diagnostics_, recipe_, other_file_);
     if (const auto name = reader.line(top_.required("name"))) {
       reader.check_name(*name, top_["name"].where(), "recipe");
       recipe_.name = *name;
     }
     substitution.set("name", recipe_.name);
     if (!options_.only_notify) recipe_.publish = read_publish(reader, top_["publish"]);
+    if (!options_.only_notify) recipe_.collection = read_collection(reader, top_["collection"], options_);
     recipe_.notify = read_notify(reader, top_["notify"]);
     recipe_.makes_sdist = reader.filled(top_["sdist"]).boolean().value_or(false);
     for (const Record& record : records_) {
@@ -92,8 +95,9 @@ class Loader {
   }
 
   void check_outline() {
+    if (top_["collection"]) return check_outline_of_collection();
     if (top_["source"]) return;
-    const bool is_misspelt = top_.can_lack("source");
+    const bool is_misspelt = top_.can_lack("source") || top_.can_lack("collection");
     bool explained = is_misspelt || top_.can_lack("steps");
     for (const Record& record : records_) {
       for (const char* key : {"build", "repair", "test", "sdist"}) {
@@ -108,6 +112,17 @@ class Loader {
     if (!explained && !steps.is_scalar() && !steps.is_list() && steps.fields().empty()) {
       top_.value().fail("the recipe has nothing to build", "add a `source` to make wheels from, or `steps`");
     }
+  }
+
+  void check_outline_of_collection() const {
+    for (const char* key : {"source", "matrix", "all_platforms", "sdist", "cibuildwheel"}) {
+      if (top_[key])
+        top_[key].fail_key(
+            fmt::format("a collection takes no `{}`", key),
+            "list its targets in `python` and `arch`, and what one package needs in its override");
+    }
+    if (top_["image"].is_list() && top_["image"].list().size() > 1)
+      top_["image"].fail("a collection has one image", "write a recipe for each");
   }
 
   void check_step_count() {
@@ -138,7 +153,7 @@ class Loader {
   Variant read_variant(const Record& record) {
     Substitution substitution = variables_for(record);
     substitution.check_definitions();
-    ValueReader reader(substitution, diagnostics_, recipe_);
+    ValueReader reader(substitution, diagnostics_, recipe_, other_file_);
     Variant variant{.label = record.label,
                     .images = reader.images(section(record, "image")),
                     .pythons = reader.pythons(section(record, "python")),
@@ -155,11 +170,15 @@ class Loader {
     variant.build = read_build(reader, section(record, "build"), per_python);
     variant.repair = read_repair(reader, section(record, "repair"), per_python);
     variant.tests = read_tests(reader, section(record, "test"), per_python);
-    variant.steps = read_steps(reader, top_["steps"], shared, variant.source || top_.can_lack("source"));
+    variant.steps = read_steps(reader, top_["steps"], shared,
+                               variant.source || top_["collection"] || top_.can_lack("source"));
+    // It works on each package's source.
+    if (top_["collection"]) variant.prepare = {};
     return variant;
   }
 
   Recipe& recipe_;
+  fs::path other_file_;
   const LoadOptions& options_;
   Diagnostics& diagnostics_;
   yaml::Mapping top_;
@@ -228,6 +247,7 @@ Recipe parse_recipe(const RecipeText& file, const LoadOptions& options, LoadedTo
   });
   for (Variant& variant : recipe.variants)
     variant.repair.allow.insert(options.allowed.begin(), options.allowed.end());
+  if (recipe.collection && diagnostics.empty()) check_overrides(recipe);
   const auto [first, is_new] = together.files_by_name.emplace(recipe.name, file.path);
   if (!is_new && !recipe.name.empty()) {
     diagnostics.add(loader.name_place(), fmt::format("{} is also called `{}`", first->second, recipe.name),
@@ -237,6 +257,11 @@ Recipe parse_recipe(const RecipeText& file, const LoadOptions& options, LoadedTo
 }
 
 }  // namespace
+
+void load_document(const yaml::Document& document, Recipe& recipe, const fs::path& other,
+                   Diagnostics& diagnostics) {
+  Loader(document, recipe, recipe.options, diagnostics, other).load();
+}
 
 std::string package_of(const std::string& spec) {
   return to_lower(spec.substr(0, spec.find_first_of(" =<>!~")));
@@ -255,6 +280,7 @@ Test Variant::test_for(const Variables& variables) const {
 
 Variant Variant::system_only() const {
   return {.label = label,
+          .package = package,
           .images = images,
           .pythons = pythons,
           .architectures = architectures,

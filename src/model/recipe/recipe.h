@@ -11,6 +11,7 @@
 #include "core/base/cancellation.h"
 #include "core/base/diagnostic.h"
 #include "core/base/digest.h"
+#include "core/base/error.h"
 #include "model/recipe/condition.h"
 #include "model/recipe/template.h"
 
@@ -39,8 +40,17 @@ struct Download {
 };
 
 struct PypiSource {
+  // An sdist that a collection's lock has pinned already.
+  struct Chosen {
+    std::string version;
+    std::string file;
+    Digest sha256;
+    std::vector<std::string> published_modules;
+  };
+
   std::string requirement;
   bool like_published = false;  // a wheel is to have the compiled modules of the one that its makers publish
+  std::optional<Chosen> chosen;
 };
 
 struct GitSource {
@@ -220,6 +230,7 @@ struct Step {
 // The recipe as one matrix record sees it.
 struct Variant {
   std::string label;             // unique; empty without a matrix
+  std::string package;           // of a collection, if the record builds one
   std::vector<Located> images;   // at least one, distinct
   std::vector<Located> pythons;  // distinct, like "3.12" or "pypy3.11"; when empty, all that are allowed
   std::vector<Located> architectures;  // distinct; when empty, the image's own or the host's
@@ -263,6 +274,47 @@ struct Notify {
   StepOptions options;  // as for Publish
 };
 
+// The file that says what one package of a collection needs. docs/collections.md describes it.
+struct Override {
+  // What the file, or one of its `versions`, says beside its recipe keys.
+  struct Level {
+    std::string specifiers;            // empty for every version
+    std::optional<bool> is_published;  // false if it has settings for a build
+    std::optional<bool> runs_upstream_tests;
+    bool replaces_settings = false;  // the package's own for cibuildwheel
+    std::optional<std::vector<std::string>> imports;
+    bool has_other_source = false;
+    bool has_patches = false;
+
+    bool holds_for(const std::string& version) const;
+  };
+
+  fs::path path;
+  std::string text;
+  std::vector<Level> levels;  // the whole file's comes first
+
+  Level for_version(const std::string& version) const;
+};
+
+inline const std::vector<std::string> from_source_choices{"compiled", "runtime", "all"};
+
+struct Collection {
+  std::vector<fs::path> files;  // requirement files, and other tools' locks
+  Requirements requirements;
+  std::string from_source;  // one of from_source_choices
+  std::optional<Seconds> min_age;
+  std::map<std::string, Override> overrides;  // by normalised name
+
+  Override::Level override_for(const std::string& project, const std::string& version) const;
+};
+
+// The records of one release in a collection, once its own settings have been read.
+struct Member {
+  std::vector<std::string> builds;  // that they were read for, such as "cp312-manylinux_x86_64"
+  std::vector<Variant> variants;
+  std::optional<Error> fault;  // in place of them
+};
+
 struct LoadOptions {
   Variables set;                  // from --set
   std::string date;               // the run's, as YYYYMMDD
@@ -271,6 +323,10 @@ struct LoadOptions {
   // These two choose between `matrix` and `all_platforms`.
   bool all_platforms = false;
   std::vector<std::string> architectures;
+  // For a collection: the first two replace its own keys, and the files are added. The paths are absolute.
+  std::string from_source;
+  std::string overrides;
+  std::vector<std::string> constraints;
 };
 
 // A recipe that need not be in a file.
@@ -289,7 +345,9 @@ struct Recipe {
   fs::path folder;  // absolute; what its paths are relative to
   Digest digest;    // of its text
   std::string date;
-  std::vector<Variant> variants;  // at least one
+  std::vector<Variant> variants;          // at least one
+  std::optional<Collection> collection;   // then its one variant has no source
+  std::map<std::string, Member> members;  // by name and version, as far as the run has learned them
   std::optional<Publish> publish;
   std::optional<Notify> notify;
   bool makes_sdist = false;
@@ -304,6 +362,11 @@ RecipeText read_recipe(const fs::path& path);
 // These throw one Error of Fault::input that shows every fault. Recipes that are loaded together must have
 // distinct names, and each name in `options.set` must be a variable of at least one of them.
 std::vector<Recipe> parse_recipes(const std::vector<RecipeText>& texts, const LoadOptions& options);
+
+// The record of a collection's package: `settings`, which is a recipe, under the collection's keys and the
+// package's override. `version` is empty for one from another source. Throws Fault::input.
+Variant parse_member(const Recipe& recipe, const std::string& project, const std::string& version,
+                     const std::string& settings);
 
 // "demo.yaml" gives "demo.lock".
 fs::path lock_path_for(const fs::path& recipe_path);

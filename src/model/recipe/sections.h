@@ -31,6 +31,14 @@ std::vector<Library> read_libraries(ValueReader& reader, const yaml::Value& valu
 std::vector<Step> read_steps(ValueReader& reader, const yaml::Value& value, AllowedNames scope,
                              bool has_wheels);
 
+std::optional<Collection> read_collection(ValueReader& reader, const yaml::Value& value,
+                                          const LoadOptions& options);
+// Reads each override at each of its levels, so that a fault shows before anything is built.
+void check_overrides(const Recipe& recipe);
+// Fills in `recipe`, as its options say. Paths in the file `other` start from that file's folder.
+void load_document(const yaml::Document& document, Recipe& recipe, const fs::path& other,
+                   Diagnostics& diagnostics);
+
 // `vars` and `matrix`: where a recipe's variables are declared.
 
 struct Record {

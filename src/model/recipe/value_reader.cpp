@@ -130,15 +130,20 @@ std::vector<Located> ValueReader::without_repeats(std::vector<Located> items) {
   return items;
 }
 
-fs::path ValueReader::absolute(const std::string& path) const {
-  const fs::path result = (folder_ / path).lexically_normal();
+fs::path ValueReader::folder_of(const yaml::Value& value) const {
+  const bool is_in_other = !other_file_.empty() && value && value.where().source->name == other_file_;
+  return is_in_other ? fs::weakly_canonical(fs::absolute(other_file_).parent_path()) : folder_;
+}
+
+fs::path ValueReader::absolute(const std::string& path, const yaml::Value& value) const {
+  const fs::path result = (folder_of(value) / path).lexically_normal();
   return result.has_filename() ? result : result.parent_path();
 }
 
 std::optional<fs::path> ValueReader::existing_path(const yaml::Value& value) {
   const auto written = line(value);
   if (!written) return std::nullopt;
-  fs::path path = absolute(*written);
+  fs::path path = absolute(*written, value);
   std::error_code failure;
   if (fs::exists(path, failure)) return path;
   if (failure) {
@@ -172,7 +177,8 @@ std::vector<Patch> ValueReader::patches(const yaml::Value& value) {
     if (!patches_.contains(*name)) {
       for (const fs::path& path : existing_files(item)) patches_[*name] = read_file(path);
     }
-    if (patches_.contains(*name)) result.push_back({.path = absolute(*name), .text = patches_.at(*name)});
+    if (patches_.contains(*name))
+      result.push_back({.path = absolute(*name, item), .text = patches_.at(*name)});
   }
   return result;
 }
@@ -200,14 +206,15 @@ Condition ValueReader::condition(const yaml::Value& value, AllowedNames scope) {
 Requirements ValueReader::requirements(const yaml::Mapping& section, AllowedNames scope,
                                        const StepOptions& options) {
   Requirements result{.prereleases = filled(section["prereleases"]).boolean().value_or(false),
-                      .folder = folder_,
+                      .folder = folder_of(section["requires"]),
                       .env = options.env};
   for (const yaml::Value& item : section["constraints"].list()) {
     const std::string written = item.is_scalar() ? filled(item).text().value_or("") : "";
     std::error_code absent;
-    if (const RequirementFile file = RequirementFile::at(written, folder_); file.is_in_source) {
+    if (const RequirementFile file = RequirementFile::at(written, folder_of(item)); file.is_in_source) {
       result.constraints.push_back(file);
-    } else if (written.find_first_of("=<>") != std::string::npos && !fs::exists(absolute(written), absent)) {
+    } else if (written.find_first_of("=<>") != std::string::npos &&
+               !fs::exists(absolute(written, item), absent)) {
       if (const auto constraint = line(item)) result.constraint_lines.push_back(*constraint);
     } else {
       for (const fs::path& path : existing_files(item)) result.constraints.push_back({.path = path});

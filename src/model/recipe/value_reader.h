@@ -10,10 +10,12 @@ namespace ww::recipe {
 
 class ValueReader {
  public:
-  ValueReader(Substitution& substitution, Diagnostics& diagnostics, Recipe& recipe)
+  // Paths start from the recipe's folder, but those in `other_file` from that file's.
+  ValueReader(Substitution& substitution, Diagnostics& diagnostics, Recipe& recipe, fs::path other_file)
       : substitution_(substitution),
         diagnostics_(diagnostics),
         folder_(recipe.folder),
+        other_file_(std::move(other_file)),
         patches_(recipe.text.patches) {}
 
   Diagnostics& diagnostics() { return diagnostics_; }
@@ -30,7 +32,7 @@ class ValueReader {
   std::vector<Located> pythons(const yaml::Value& value);
   std::vector<Located> architectures(const yaml::Value& value);
 
-  fs::path absolute(const std::string& path) const;
+  fs::path absolute(const std::string& path, const yaml::Value& value) const;
   std::optional<fs::path> existing_path(const yaml::Value& value);
   std::vector<fs::path> existing_files(const yaml::Value& value);
   // Those that the recipe's text does not hold yet are read now, and added to it.
@@ -46,11 +48,13 @@ class ValueReader {
   void check_name(const std::string& name, const Location& where, std::string_view noun);
 
  private:
+  fs::path folder_of(const yaml::Value& value) const;
   std::vector<Located> without_repeats(std::vector<Located> items);
 
   Substitution& substitution_;
   Diagnostics& diagnostics_;
   fs::path folder_;
+  fs::path other_file_;
   std::map<std::string, std::string>& patches_;
 };
 

@@ -223,6 +223,9 @@ void list_fields(auto& field, Is<ReleaseRow> auto& row) {
   field("platform", row.platform);
   field.or_null("wheel", row.wheel);
   field("tests", row.tests);
+  field.or_null("package", row.package);
+  field.or_null("version", row.version);
+  field.or_null("origin", row.origin);
 }
 
 Json recap_json(const Run& run) {

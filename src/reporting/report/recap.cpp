@@ -179,7 +179,13 @@ std::string all_problem_lines(const Run& run, const Style& style, std::size_t mo
 std::string wheel_lines(const Run& run) {
   std::vector<std::string> wheels;
   std::vector<std::string> others;
+  // The table of the release has a line for each package of a collection.
+  std::set<std::string> in_table;
+  for (const ReleaseRow& row : run.release) {
+    if (!row.package.empty()) in_table.insert(row.wheel);
+  }
   for (const engine::FileDelivered& file : run.files) {
+    if (in_table.contains(fs::path(file.path).filename())) continue;
     std::vector<std::string>& lines = file.is_export && !file.path.ends_with(".whl") ? others : wheels;
     lines.push_back(fmt::format("{}  {}  sha256:{}", file.path, format_size(file.size), file.digest.hex()));
   }

@@ -96,6 +96,10 @@ struct ReleaseRow {
   std::string platform;
   std::string wheel;  // the name of the file that serves it; empty if it is missing
   Tests tests = Tests::not_run;
+  // Of a collection.
+  std::string package;
+  std::string version;
+  std::string origin;  // "built" or "published"
 
   bool operator==(const ReleaseRow&) const = default;
 };

@@ -16,7 +16,8 @@
 
 namespace ww::recipe {
 WW_JSON_STRUCT(RecipeText, path, text, patches, impossible_builds)
-WW_JSON_STRUCT(LoadOptions, set, date, allowed, only_notify, all_platforms, architectures)
+WW_JSON_STRUCT(LoadOptions, set, date, allowed, only_notify, all_platforms, architectures, from_source,
+               overrides, constraints)
 }  // namespace ww::recipe
 
 namespace ww::plan {

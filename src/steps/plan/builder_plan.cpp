@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "exec/planner/trees.h"
+#include "steps/requirements/own_wheels.h"
 #include "steps/rust/toolchain.h"
 
 namespace ww::plan {
@@ -179,6 +180,14 @@ python::WheelPlan& BuilderPlan::wheel_for(const image::Python& python) {
   context_.siblings.while_building(build.info("build", "").name,
                                    [&] { wheels_.try_emplace(python.tag(), build, earlier); });
   return wheels_.at(python.tag());
+}
+
+packaging::Metadata BuilderPlan::metadata_for(const image::Python& python) {
+  python::WheelBuildPlan build = build_of(prepared_project(), python);
+  if (context_.variant.build.run.empty()) return build.metadata();
+  requirements::OwnWheel wheel{.step = wheel_for(python).wheel().portable};
+  requirements::read_wheel({builder_, *this, python}, "wheel", wheel);
+  return wheel.metadata;
 }
 
 // A requirement is built in its asker's system, as under pip, but with none of the asker's settings. So

@@ -46,6 +46,11 @@ struct VariantContext {
   Siblings& siblings;
   std::set<std::string>& sdists;     // the files_origin() of each sdist that the recipe has so far
   std::list<WheelFamily>& families;  // of the whole recipe
+  // For a collection's package: its one architecture, and WheelSupply::build_member().
+  std::string architecture;
+  std::function<std::optional<StepId>(const requirements::InstallTarget&, const lock::PinnedFile&,
+                                      const lock::PinnedResolution&)>
+      build_member;
   std::optional<python::Project> project;
   source::PlannedSource committed;  // the recipe's source, if that has a commit
 
@@ -92,6 +97,8 @@ class BuilderPlan : public requirements::WheelSupply {
   std::vector<image::Python> pythons_built() const;
   // `python` is one of pythons_built().
   python::WheelPlan& wheel_for(const image::Python& python);
+  // What its backend says of that wheel. Throws planner::Unanswered.
+  packaging::Metadata metadata_for(const image::Python& python);
   // Returns nothing if no sdist is wanted, if the project is not read yet, or if another record makes it.
   std::optional<StepId> plan_sdist();
 
@@ -103,6 +110,10 @@ class BuilderPlan : public requirements::WheelSupply {
   StepId build_direct(const requirements::InstallTarget& target,
                       const requirements::DirectRequirement& requirement,
                       std::optional<StepId> own_source) override;
+  std::optional<StepId> build_member(const requirements::InstallTarget& target, const lock::PinnedFile& file,
+                                     const lock::PinnedResolution& pinned) override {
+    return context_.build_member(target, file, pinned);
+  }
   void await_siblings() override { context_.siblings.await_undecided(recipe_name()); }
   std::set<std::string> sibling_projects() const override {
     return context_.siblings.projects(recipe_name());

@@ -11,7 +11,7 @@ namespace ww::python {
 using ConfigSettings = std::multimap<std::string, std::string>;
 
 // Appends to the script a call of helpers/call_backend.py, whose `verb` is "requirements", "dependencies",
-// "build", "sdist-requirements" or "sdist".
+// "metadata", "build", "sdist-requirements" or "sdist".
 void call_backend(script::ScriptSpec& spec, const std::string& verb, const PythonProject& project,
                   ConfigSettings config_settings);
 

@@ -134,6 +134,7 @@ StepId WheelBuildPlan::plan_env_for(const PythonProject& description, const std:
   requirements::PackageRequest request = requirements::request_for(
       join_names({request_.owner, is_same ? "build" : "edited build"}, " "), request_.build.requirements,
       request_.variables, uses_projects_own ? description.build_requirements : std::vector<std::string>{});
+  request.is_for_build = true;
   const requirements::InstallTarget target = system_.install_target(request_.python);
   const requirements::PackageSet declared(target, request);
   if (!is_isolated || (!request_.build.run.empty() && question != sdist_question)) return declared.env();
@@ -166,6 +167,15 @@ std::vector<std::string> WheelBuildPlan::dependencies(const std::vector<std::str
           ? *dependencies_asked_ahead_
           : lock::split_fact(ask_backend("dependencies", plan_env()), BackendQuery::fact);
   return packaging::with_own_extras(description.name, all, extras);
+}
+
+packaging::Metadata WheelBuildPlan::metadata() {
+  request_.project.await_description();
+  const std::vector<std::string> lines =
+      lock::split_fact(ask_backend("metadata", plan_env()), BackendQuery::fact);
+  return {.name = packaging::normalize_project_name(lines.at(0)),
+          .version = lines.at(1),
+          .requires_dist = {lines.begin() + 2, lines.end()}};
 }
 
 bool WheelBuildPlan::should_ask_ahead() const {

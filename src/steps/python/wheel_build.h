@@ -1,6 +1,7 @@
 // The steps that lead to one Python's freshly built wheel, and the questions for its build backend.
 #pragma once
 
+#include "formats/packaging/metadata.h"
 #include "formats/wheel/nightly.h"
 #include "steps/python/backend.h"
 #include "steps/python/project.h"
@@ -47,6 +48,8 @@ class WheelBuildPlan {
 
   // What the wheel will need once it is installed. Throws planner::Unanswered until the backend has said.
   std::vector<std::string> dependencies(const std::vector<std::string>& extras);
+  // Likewise, with its name and version.
+  packaging::Metadata metadata();
 
  private:
   // `question` asks the backend what more it needs.

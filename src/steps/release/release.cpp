@@ -31,6 +31,7 @@ engine::Step make_gate(const planner::Planner& planner, const Candidate& candida
     if (wheel.test) require(*wheel.test, *wheel.test, true);
   }
   for (const StepId sdist : candidate.sdists) require(sdist, sdist, false);
+  for (const StepId test : candidate.joint_tests) require(test, test, true);
   gate.operation = publishable_operation(std::move(required), candidate.withheld_by);
   return gate;
 }
@@ -67,8 +68,11 @@ StepId plan_delivery(planner::Planner& planner, const python::PlannedWheel& whee
     (each.target == wheel.target ? step.watches : step.awaits).push_back(*each.test);
     due[planner.info_of(*each.test).name] = each.python.tag();
   }
-  step.operation =
-      deliver_wheels_operation(destination, planner.info_of(family.front().built).name, std::move(due));
+  // All architectures of a collection may need the same pure wheel.
+  const recipe::Recipe& recipe = planner.recipe();
+  step.operation = deliver_wheels_operation(
+      destination, recipe.collection ? recipe.name : planner.info_of(family.front().built).name,
+      std::move(due));
   return planner.add(std::move(step));
 }
 

@@ -15,8 +15,9 @@ namespace ww::release {
 struct Candidate {
   std::map<std::string, StepId> tested;  // the deliveries, or their placeholders
   std::vector<python::PlannedWheel> wheels;
-  std::vector<StepId> sdists;  // the checked ones
-  std::vector<StepId> steps;   // the recipe's own
+  std::vector<StepId> sdists;       // the checked ones
+  std::vector<StepId> joint_tests;  // of a collection
+  std::vector<StepId> steps;        // the recipe's own
   std::set<std::string> images;
   std::set<std::string> withheld_by;  // what the run's options give as reasons not to publish
 };

@@ -67,7 +67,7 @@ std::vector<std::vector<std::string>> run_pip_helper(const std::string& name,
   // Isolated, Python adds a folder that it is told to run to its path, but not a script's.
   const fs::path program = make_folders(work / "program");
   write_file(program / "__main__.py", embedded_files().at(name));
-  for (const char* module : {"index_files.py", "pip_access.py", "resolving.py"})
+  for (const char* module : {"index_files.py", "pip_access.py", "resolving.py", "closure.py", "releases.py"})
     write_file(program / module, embedded_files().at(module));
   const fs::path python = context.store.checkout(context.inputs.at(host_python_input)) / "bin/python3";
   std::vector<std::string> argv{python, "-I", "-B", "-u", program, work.path()};
@@ -110,9 +110,9 @@ downloads::PackageIndex users_index(const planner::Services& services) {
 }
 
 engine::OperationPtr resolve_wheels_operation(const planner::Services& services, const WheelQuery& query) {
-  std::vector<std::string> arguments{"resolve", fmt::format("--python=3.{}", query.python.minor),
-                                     "--abi=" + query.python.abi(),
-                                     "--machine=" + query.platform.architecture};
+  std::vector<std::string> arguments{
+      query.closure.empty() ? "resolve" : "closure", fmt::format("--python=3.{}", query.python.minor),
+      "--abi=" + query.python.abi(), "--machine=" + query.platform.architecture};
   if (query.prereleases) arguments.emplace_back("--pre");
   if (!query.release.empty()) arguments.push_back("--release=" + query.release);
   for (const std::string& tag : query.platform.accepted_tags()) arguments.push_back("--platform=" + tag);
@@ -124,12 +124,20 @@ engine::OperationPtr resolve_wheels_operation(const planner::Services& services,
     arguments.push_back(
         fmt::format("--own={}\n{}\n{}", wheel.name, wheel.version, join(wheel.requires_dist, "\n")));
   for (const std::string& project : query.siblings) arguments.push_back("--sibling=" + project);
+  for (const std::string& option : query.closure) arguments.push_back("--" + option);
+  const std::vector<PinnedFile> lasting = query.closure.empty() ? std::vector<PinnedFile>{} : query.preferred;
   const std::string subject = "the lock does not pin " + join(query.requirements, ", ");
   return engine::make_operation(
       "resolve wheels", {{"question", join(arguments, "\n")}},
-      [&services, arguments, subject](const engine::StepContext& context) {
+      [&services, arguments, lasting, subject](const engine::StepContext& context) {
         planner::refuse_if_offline(services, subject);
-        return planner::answer(context.store, ask_pip(services, context, arguments));
+        std::vector<std::string> all = arguments;
+        for (const PinnedFile& file : lasting) {
+          if (context.store.blob_size(file.sha256))
+            all.push_back(fmt::format("--file={} {} {} {}", file.name, file.version, file.file,
+                                      context.store.verified_path(file.sha256).native()));
+        }
+        return planner::answer(context.store, ask_pip(services, context, all));
       },
       engine::asks_world);
 }

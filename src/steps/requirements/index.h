@@ -38,6 +38,8 @@ struct WheelQuery {
   std::vector<lock::PinnedFile> preferred;  // earlier pins, kept where they still fit
   std::vector<packaging::Metadata> own;     // of wheels that the run has built, which come before any index's
   std::set<std::string> siblings;           // projects that other recipes could build
+  // If there are any, a release counts if it has an sdist. They are options of helpers/index_client.py.
+  std::vector<std::string> closure;
 };
 
 // These two answer with a lock entry, and leave its files in the store. If `compare_on` names an

@@ -24,6 +24,9 @@ class WheelSupply {
   virtual StepId build_sdist(const InstallTarget& target, const std::string& project, StepId archive) = 0;
   virtual StepId build_direct(const InstallTarget& target, const DirectRequirement& requirement,
                               std::optional<StepId> own_source) = 0;
+  // For a collection that builds its build requirements too. Nothing for a wheel that it takes as it is.
+  virtual std::optional<StepId> build_member(const InstallTarget& target, const lock::PinnedFile& file,
+                                             const lock::PinnedResolution& pinned) = 0;
 
   // Throws planner::Unanswered until it is known what the run's other recipes build.
   virtual void await_siblings() = 0;

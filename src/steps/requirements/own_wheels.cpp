@@ -38,9 +38,9 @@ bool installs_on(const packaging::WheelName& name, const image::Python& python,
 
 }  // namespace
 
-std::string OwnWheels::read(const std::string& label, OwnWheel& wheel) {
-  planner::Planner& planner = target_.builder.planner;
-  const lock::Entry found = planner.ask({.info = target_.info("read " + label, "read the wheel of " + label),
+std::string read_wheel(const InstallTarget& target, const std::string& label, OwnWheel& wheel) {
+  planner::Planner& planner = target.builder.planner;
+  const lock::Entry found = planner.ask({.info = target.info("read " + label, "read the wheel of " + label),
                                          .operation = engine::make_operation("read wheel", {}, read_metadata),
                                          .inputs = {{"wheel", wheel.step}},
                                          .is_quick = true});
@@ -80,7 +80,7 @@ std::string OwnWheels::add_direct(const std::string& requirement) {
                        "give a whole `#sha256=`, and only for a file over HTTP"));
   }
   OwnWheel wheel{.step = target_.supply.build_direct(target_, *direct, own_source_), .place = direct->place};
-  const std::string file = read(direct->label, wheel);
+  const std::string file = read_wheel(target_, direct->label, wheel);
   if (direct->is_named && wheel.metadata.name != direct->label) {
     refuse_requirements(
         target_, Error(Fault::input, fmt::format("the requirement {} leads to {}", direct->label, file),
@@ -97,9 +97,9 @@ std::string OwnWheels::add_direct(const std::string& requirement) {
   return named;
 }
 
-void OwnWheels::add_sdist(const std::string& project, StepId archive) {
-  OwnWheel wheel{.step = target_.supply.build_sdist(target_, project, archive)};
-  read(project, wheel);
+void OwnWheels::add_built(const std::string& project, StepId step) {
+  OwnWheel wheel{.step = step};
+  read_wheel(target_, project, wheel);
   add(wheel);
 }
 
@@ -118,13 +118,18 @@ bool OwnWheels::add_sibling(const std::string& requirement) {
   const std::string unsuited = "its recipe builds no wheel for " + target_.name();
   if (!step) return pass_over(unsuited);
   OwnWheel wheel{.step = *step};
-  const std::string file = read(project, wheel);
+  const std::string file = read_wheel(target_, project, wheel);
   if (wheel.metadata.name != project)
     return pass_over("the recipe of that name builds " + wheel.metadata.name);
   if (!installs_on(packaging::WheelName::parse(file), target_.python, target_.builder.image.platform()))
     return pass_over(unsuited);
-  if (!packaging::Requirement(requirement).admits(wheel.metadata.version))
-    return pass_over(fmt::format("its version {} does not meet {}", wheel.metadata.version, requirement));
+  std::vector<std::string> asked = stated;
+  asked.push_back(requirement);
+  for (const std::string& each : asked) {
+    const packaging::Requirement parts(each);
+    if (parts.project == project && !parts.admits(wheel.metadata.version) && marker_holds(target_, each))
+      return pass_over(fmt::format("its version {} does not meet {}", wheel.metadata.version, each));
+  }
   add(wheel);
   return true;
 }

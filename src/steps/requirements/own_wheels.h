@@ -14,6 +14,9 @@ struct OwnWheel {
   std::string place;  // of a direct requirement
 };
 
+// Fills in what the wheel of `wheel.step` says, and returns its file's name. Throws planner::Unanswered.
+std::string read_wheel(const InstallTarget& target, const std::string& label, OwnWheel& wheel);
+
 // The own wheels that one set of requirements may use. Adding one throws planner::Unanswered until it has
 // been built, since only then is its metadata known.
 class OwnWheels {
@@ -23,17 +26,17 @@ class OwnWheels {
 
   // Returns the requirement in terms of a project's name. It is empty if the marker of a place does not hold.
   std::string add_direct(const std::string& requirement);
-  void add_sdist(const std::string& project, StepId archive);
+  void add_built(const std::string& project, StepId step);
   // Adds the wheel of another recipe, if one builds what the requirement asks for. Returns whether it did.
+  // It must meet all that `stated` asks of that project too.
   bool add_sibling(const std::string& requirement);
 
   std::map<std::string, OwnWheel> by_project;
+  std::vector<std::string> stated;  // the requirements and constraints
   engine::Findings warnings;
   std::set<std::string> passed_over;  // projects of other recipes whose wheels will not do
 
  private:
-  // Fills in the wheel's metadata, and returns its file's name.
-  std::string read(const std::string& label, OwnWheel& wheel);
   void add(const OwnWheel& wheel);
 
   const InstallTarget& target_;

@@ -7,12 +7,12 @@
 #include "formats/packaging/version.h"
 #include "steps/builder/builder.h"
 #include "steps/builder/script_steps.h"
+#include "steps/requirements/closure.h"
 #include "steps/requirements/embedded.h"
 #include "steps/requirements/index.h"
 #include "steps/requirements/requirement_files.h"
 
 namespace ww::requirements {
-namespace {
 
 engine::Step index_step(const builder::Builder& builder, const image::Python& python, engine::StepInfo info,
                         engine::OperationPtr operation) {
@@ -21,9 +21,8 @@ engine::Step index_step(const builder::Builder& builder, const image::Python& py
           .inputs = {{host_python_input, builder.image.host_python(python)}}};
 }
 
-// What the lock has for these requirements, with any own wheels, since an edit may change those. An entry
-// that no run has used since an upgrade may still be there, so later versions come first. The pins that
-// another question uses come last.
+// An entry that no run has used since an upgrade may still be there, so later versions come first. The pins
+// that another question uses come last.
 std::vector<lock::PinnedFile> earlier_pins(const planner::Planner& planner, const lock::Key& key) {
   std::multimap<std::pair<bool, std::optional<packaging::Version>>, lock::PinnedFile, std::greater<>> ranked;
   for (const auto& [other, entry] : planner.answers().lock.entries) {
@@ -38,9 +37,20 @@ std::vector<lock::PinnedFile> earlier_pins(const planner::Planner& planner, cons
   return transformed(ranked, [](const auto& each) { return each.second; });
 }
 
-}  // namespace
+StepId fetch_sdist(const builder::Builder& builder, const std::string& label, const lock::PinnedFile& file) {
+  planner::Planner& planner = builder.planner;
+  return planner.add(index_step(builder, builder::some_python(builder),
+                                planner.info("", "fetch " + label, "fetch " + file.file),
+                                fetch_packages_operation(planner.services(), {file})));
+}
 
 Sdist plan_sdist(const builder::Builder& builder, const lock::Key& key, const recipe::PypiSource& source) {
+  if (const auto& chosen = source.chosen) {
+    const lock::PinnedFile file{builder.variant.package, chosen->version, chosen->file, chosen->sha256};
+    return {.step = fetch_sdist(builder, file.name, file),
+            .file = file,
+            .published_modules = chosen->published_modules};
+  }
   const std::string label = key.name();
   const std::string& requirement = source.requirement;
   const std::string compare_on = source.like_published ? builder.image.platform().architecture : "";
@@ -54,11 +64,9 @@ Sdist plan_sdist(const builder::Builder& builder, const lock::Key& key, const re
   if (source.like_published) asked.emplace_back("published modules");
   const auto pinned =
       planner.pin<lock::PinnedArchive>({.key = key, .asked = asked, .make_query = query, .is_shared = true});
-  const lock::PinnedFile& file = pinned.file;
-  const StepId archive =
-      planner.add(index_step(builder, python, planner.info("", "fetch " + label, "fetch " + file.file),
-                             fetch_packages_operation(planner.services(), {file})));
-  return {.step = archive, .file = file, .published_modules = pinned.published_modules};
+  return {.step = fetch_sdist(builder, label, pinned.file),
+          .file = pinned.file,
+          .published_modules = pinned.published_modules};
 }
 
 PackageRequest request_for(std::string purpose, const recipe::Requirements& requirements,
@@ -81,6 +89,9 @@ PackageRequest request_for(std::string purpose, const recipe::Requirements& requ
 
 PackageSet::PackageSet(InstallTarget target, PackageRequest request)
     : target_(std::move(target)), purpose_(request.purpose) {
+  const std::optional<recipe::Collection>& collection = target_.builder.planner.recipe().collection;
+  if (request.is_for_build && collection && collection->from_source == "all")
+    from_source_ = closure_options(*collection);
   if (request.requirements.empty() && request.files.requirements.empty()) return;
   FileContents listed = request.contents ? *request.contents : read_requirement_files(target_, request.files);
   // To pip one --hash means --require-hashes. That says nothing of what comes from outside the file.
@@ -95,6 +106,8 @@ PackageSet::PackageSet(InstallTarget target, PackageRequest request)
 
   OwnWheels own(target_, request.files.source);
   own.warnings = listed.warnings;
+  own.stated = request.requirements;
+  append(own.stated, request.constraint_lines);
   target_.supply.await_siblings();
   planner::plan_each(request.requirements, [&](std::string& each) { each = own.add_direct(each); });
   std::erase(request.requirements, "");
@@ -113,6 +126,7 @@ planner::Question PackageSet::question_for(const PackageRequest& request, const 
   for (const std::string& constraint : request.constraint_lines)
     question.asked.push_back("constraint " + constraint);
   if (request.prereleases) question.asked.emplace_back("with pre-releases");
+  append(question.asked, from_source_);
   // Own wheels are named without their versions, which may change with each commit.
   for (const auto& [project, wheel] : own.by_project) {
     question.asked.push_back(join_names(
@@ -142,7 +156,8 @@ engine::Step PackageSet::make_query(const PackageRequest& request, const OwnWhee
                    .prereleases = request.prereleases,
                    .release = target_.python.release,
                    .preferred = request.preferred,
-                   .siblings = target_.supply.sibling_projects()};
+                   .siblings = target_.supply.sibling_projects(),
+                   .closure = from_source_};
   for (const auto& [project, wheel] : own.by_project) query.own.push_back(wheel.metadata);
   for (const std::string& project : own.passed_over) query.siblings.erase(project);
   for (const lock::PinnedFile& file : earlier_pins(target_.builder.planner, key)) {
@@ -160,8 +175,14 @@ bool PackageSet::build_what_lacks(const lock::PinnedResolution& answer, OwnWheel
   planner::plan_each(answer.siblings, [&](const std::string& project) { own.add_sibling(project); });
   planner::plan_each(answer.files, [&](const lock::PinnedFile& file) {
     files_.push_back(file);
-    if (!own.add_sibling(file.name) && !file.file.ends_with(".whl"))
-      own.add_sdist(file.name, fetch("fetch the sdist of " + file.name, {file}));
+    if (own.add_sibling(file.name)) return;
+    if (from_source_.empty()) {
+      if (!file.file.ends_with(".whl"))
+        own.add_built(file.name, target_.supply.build_sdist(
+                                     target_, file.name, fetch("fetch the sdist of " + file.name, {file})));
+    } else if (const std::optional<StepId> wheel = target_.supply.build_member(target_, file, answer)) {
+      own.add_built(file.name, *wheel);
+    }
   });
   return own.by_project.size() > before;
 }

@@ -13,6 +13,13 @@ struct Sdist {
   std::vector<std::string> published_modules;
 };
 
+// A step that runs pip on the host.
+engine::Step index_step(const builder::Builder& builder, const image::Python& python, engine::StepInfo info,
+                        engine::OperationPtr operation);
+// What the lock has for these requirements, with any own wheels, since an edit may change those.
+std::vector<lock::PinnedFile> earlier_pins(const planner::Planner& planner, const lock::Key& key);
+
+StepId fetch_sdist(const builder::Builder& builder, const std::string& label, const lock::PinnedFile& file);
 // Its steps are named after `key`. Throws planner::Unanswered until the sdist is pinned.
 Sdist plan_sdist(const builder::Builder& builder, const lock::Key& key, const recipe::PypiSource& source);
 
@@ -24,6 +31,7 @@ struct PackageRequest {
   std::vector<std::string> constraint_lines;
   bool prereleases = false;
   std::vector<lock::PinnedFile> preferred;  // pins that are kept where they fit
+  bool is_for_build = false;                // a collection may have these built from source
 };
 
 // A set of requirements, pinned for one Python.
@@ -49,6 +57,7 @@ class PackageSet {
 
   InstallTarget target_;
   std::string purpose_;
+  std::vector<std::string> from_source_;  // as WheelQuery::closure
   std::vector<lock::PinnedFile> files_;
   std::optional<StepId> wheels_;  // nothing for an empty set
 };

@@ -29,6 +29,9 @@ struct FileContents {
   std::string hashes_required_at;
   std::map<std::string, std::string> only_binary;  // places, by project or ":all:"
   bool prereleases = false;
+  // Of other tools' locks.
+  std::vector<std::string> places;  // "name @ place", for packages that may not be needed
+  std::string requires_python;
   engine::Findings warnings;
 };
 

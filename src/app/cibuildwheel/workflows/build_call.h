@@ -25,9 +25,11 @@ struct BuildCall {
   std::string version;                 // of cibuildwheel, as specifiers; empty for the newest
   Environment inputs;                  // of maturin-action
   std::vector<std::string> changes;    // earlier commands of the job that may change the checkout
-  bool has_default_inputs = false;     // its workflow is started by hand, and could be given others
-  bool is_guess = false;               // a hidden one that may build no wheel at all
-  bool is_uploaded = false;            // a later step of the job keeps what it makes
+  std::vector<std::string>
+      doubts;  // in what else the job may differ from the build, as the ends of sentences
+  bool has_default_inputs = false;  // its workflow is started by hand, and could be given others
+  bool is_guess = false;            // a hidden one that may build no wheel at all
+  bool is_uploaded = false;         // a later step of the job keeps what it makes
 };
 
 // What the reader of workflows needs of a repository. Paths start at its top.

@@ -308,9 +308,8 @@ Json Evaluator::interpolate(std::string_view text) const {
 
 const yaml::Node& child(const yaml::Node& node, std::string_view key) {
   static const yaml::Node absent;
-  const auto found =
-      std::ranges::find_if(node.entries, [&](const auto& each) { return each.key->text == key; });
-  return found == node.entries.end() ? absent : *found->value;
+  const yaml::Node* found = node.find(key);
+  return found == nullptr ? absent : *found;
 }
 
 }  // namespace ww::cibuildwheel

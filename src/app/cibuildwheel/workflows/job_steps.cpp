@@ -109,9 +109,17 @@ class StepRunner {
       const Json job_variables = contexts_["env"];
       add_variables(child(*step, "env"), place_.file, contexts_, budget_);
       const std::optional<bool> runs = evaluator_.condition(child(*step, "if"));
+      const std::size_t calls_before = done_.calls.size();
       Environment added;
       if (runs != false)
         added = child(*step, "uses").text.empty() ? run_script(*step) : run_action(*step, is_sure && runs);
+      // A job's own unknown condition is mostly on the repository's name, or on a label.
+      const std::string& of_job = child(place_.job, "if").text;
+      for (std::size_t index = calls_before;
+           index < done_.calls.size() && (!runs || contains(of_job, "vars.")); ++index)
+        done_.calls[index].doubts.push_back(
+            fmt::format("builds some wheels only if `{}`, and here they are due",
+                        trim(runs ? of_job : child(*step, "if").text)));
       contexts_["env"] = job_variables;
       for (const auto& [name, value] : added)
         contexts_["env"][name] = is_sure && runs ? value : "${{ " + child(*step, "if").text + " }}";
@@ -123,7 +131,7 @@ class StepRunner {
             .file = place_.file,
             .job = place_.name,
             .architecture = runner_.architecture,
-            .variables = as_environment(contexts_["env"]),
+            .variables = shell_variables(),
             .version = version_,
             .changes = changes_};
   }
@@ -138,9 +146,17 @@ class StepRunner {
                    .starts_with((other / "").native());
              });
     };
-    if (place_.repository.is_wanted(call) && !is_foreign(".") &&
-        std::ranges::none_of(call.arguments, is_foreign))
-      done_.calls.push_back(std::move(call));
+    if (is_foreign(".") || std::ranges::any_of(call.arguments, is_foreign)) return;
+    if (!own_checkout_.empty()) {
+      const RE2 start(R"((^|=)(?:\./)?)" + RE2::QuoteMeta(own_checkout_) + "(/|$)");
+      std::string folder = call.folder;
+      if (RE2::Replace(&folder, start, "./")) {
+        call.folder = folder;
+      } else {
+        for (std::string& argument : call.arguments) RE2::Replace(&argument, start, R"(\1./)");
+      }
+    }
+    if (place_.repository.is_wanted(call)) done_.calls.push_back(std::move(call));
   }
 
   BuildCall hidden_call(std::string_view command) const {
@@ -197,12 +213,17 @@ class StepRunner {
     } else if (action.starts_with("actions/checkout@")) {
       const bool is_own = inputs["repository"].empty() || is_unknown(inputs["repository"]);
       has_own_checkout_ = has_own_checkout_ || is_own;
+      if (is_own) own_checkout_ = (fs::path(inputs["path"]) / "").lexically_normal().parent_path();
       if (!is_own && !inputs["path"].empty())
         other_checkouts_.push_back(fs::path(inputs["path"]).lexically_normal());
     } else if (contains_any(action, {"upload", "publish", "gh-release", "release-action"})) {
       note_upload(contains_any(action, {"pypi-publish", "release"}));
     } else if (contains(inputs["command"] + inputs["run"] + inputs["action"], "cibuildwheel")) {
       suspect(uses.text, true);
+    } else if (contains_any(action, {"replace", "patch", "bump"}) ||
+               (contains(action, "download-artifact") && !inputs["path"].empty() &&
+                !contains_any(inputs["path"], {"dist", "wheel"}))) {
+      changes_.push_back(uses.text);
     }
     return {};
   }
@@ -237,9 +258,11 @@ class StepRunner {
 
   Environment shell_variables() const {
     Environment variables = as_environment(contexts_["env"]);
-    variables.merge(Environment{
-        {"RUNNER_OS", runner_.system}, {"RUNNER_ARCH", contexts_["runner"]["arch"]}, {"CI", "true"}});
-    for (const char* name : {"ref", "ref_type", "event_name"})
+    variables.merge(Environment{{"RUNNER_OS", runner_.system},
+                                {"RUNNER_ARCH", contexts_["runner"]["arch"]},
+                                {"CI", "true"},
+                                {"GITHUB_ACTIONS", "true"}});
+    for (const char* name : {"ref", "ref_type", "ref_name", "sha", "event_name"})
       variables["GITHUB_" + to_upper(name)] = contexts_["github"].value(name, unknown);
     return variables;
   }
@@ -281,6 +304,10 @@ class StepRunner {
       suspect(script,
               effects.may_build || contains(is_shell ? join(effects.changes, " ") : script, "cibuildwheel"));
     if (done_.calls.size() == calls_before) append(changes_, effects.changes);
+    if (std::string edit; RE2::PartialMatch(script, R"(\b(wheel (?:tags|pack) .*|rm .*linux.*))", &edit)) {
+      for (BuildCall& call : done_.calls)
+        call.doubts.push_back(fmt::format("then runs `{}`, which wheelworks does not", edit));
+    }
     if (RE2::PartialMatch(script, publishes)) note_upload(true);
 
     Json outputs = partly_known();
@@ -312,6 +339,7 @@ class StepRunner {
   std::optional<BuildCall> suspected_;
   bool has_call_ = false;  // for any project or system
   bool has_own_checkout_ = false;
+  std::string own_checkout_;  // its folder, unless that is the workspace itself
   std::vector<fs::path> other_checkouts_;
   std::string version_;               // of the cibuildwheel that the job has installed so far
   std::vector<std::string> changes_;  // as in BuildCall

@@ -42,7 +42,11 @@ std::string due_lines(const std::vector<planner::DueWheel>& wheels) {
   std::vector<report::ReleaseRow> rows;
   for (const planner::DueWheel& each : wheels) {
     if (each.delivery)
-      rows.push_back({.recipe = each.recipe, .python = each.python, .platform = each.platform});
+      rows.push_back({.recipe = each.recipe,
+                      .python = each.python,
+                      .platform = each.platform,
+                      .package = each.package,
+                      .version = each.version});
   }
   std::string text;
   for (const report::ReleaseLine& line : report::release_lines(rows))

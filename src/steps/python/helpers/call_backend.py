@@ -45,6 +45,9 @@ def metadata_of(backend: Any, settings: dict[str, Any] | None) -> bytes:
 def answer(backend: Any, question: str, settings: dict[str, Any] | None, out: Path) -> None:
     if question == "dependencies":
         lines = email.message_from_bytes(metadata_of(backend, settings)).get_all("Requires-Dist", [])
+    elif question == "metadata":
+        fields = email.message_from_bytes(metadata_of(backend, settings))
+        lines = [fields["Name"], fields["Version"], *fields.get_all("Requires-Dist", [])]
     else:
         product = "wheel" if question == "requirements" else "sdist"
         lines = getattr(backend, f"get_requires_for_build_{product}", lambda _settings: [])(settings)
@@ -103,7 +106,7 @@ def main() -> None:
 
     parser = argparse.ArgumentParser()
     questions = ["requirements", "dependencies", "requirements-and-dependencies", "sdist-requirements"]
-    parser.add_argument("verb", choices=["build", "sdist", *questions])
+    parser.add_argument("verb", choices=["build", "sdist", "metadata", *questions])
     parser.add_argument("backend")
     parser.add_argument("--backend-path", action="append", default=[])
     parser.add_argument("--after", action="append", default=[], choices=["requirements", "metadata"])

@@ -169,23 +169,32 @@ def list_files(request: argparse.Namespace, index: Index) -> Listing:
     ]
 
 
-def published_modules(request: argparse.Namespace, index: Index) -> Listing:
-    """The compiled modules of one wheel that the makers publish for this release."""
-    is_alike = re.compile(rf"-(cp3\d+|py\S+)-(cp3\d+|abi3|none)-\S*manylinux\S*{request.machine}").search
-    links = [
-        each.link
-        for each in index.candidates(request.require[0])
-        if str(each.version) == request.release and is_alike(each.link.filename)
-    ]
-    if not links:
-        return []
-    path = request.work / "published.whl"
-    index.save(max(links, key=lambda link: (len(link.filename.split("-")[2]), link.filename)), path)
+def comparable_wheel(links: list[Any], machine: str) -> Any:
+    """The newest Python's among the manylinux wheels for that machine, or None."""
+    is_alike = re.compile(rf"-(cp3\d+|py\S+)-(cp3\d+|abi3|none)-\S*manylinux\S*{machine}").search
+    alike = (link for link in links if is_alike(link.filename))
+    return max(alike, key=lambda link: (len(link.filename.split("-")[2]), link.filename), default=None)
+
+
+def compiled_modules(path: Path) -> list[str]:
     with zipfile.ZipFile(path) as wheel:
         names = [re.sub(r"^[^/]+\.data/platlib/", "", name) for name in wheel.namelist()]
     found = (re.fullmatch(r"((?:\w+/)*\w+)(\.(cpython-[\w-]+|abi3))?\.so", name) for name in names)
     # mypyc names its shared module after a digest.
-    return sorted({(each[1].replace("/", "."),) for each in found if each and "__mypyc" not in each[1]})
+    return sorted({each[1].replace("/", ".") for each in found if each and "__mypyc" not in each[1]})
+
+
+def published_modules(request: argparse.Namespace, index: Index) -> Listing:
+    """The compiled modules of one wheel that the makers publish for this release."""
+    links = [
+        each.link for each in index.candidates(request.require[0]) if str(each.version) == request.release
+    ]
+    link = comparable_wheel(links, request.machine)
+    if not link:
+        return []
+    path = request.work / "published.whl"
+    index.save(link, path)
+    return [(module,) for module in compiled_modules(path)]
 
 
 def is_wanted(link: Any, digest: str, pinned: str) -> bool:

@@ -1,0 +1,57 @@
+#include "app/run/members.h"
+
+#include <fmt/core.h>
+
+#include "app/cibuildwheel/generated_recipe.h"
+#include "app/cibuildwheel/writer.h"
+#include "core/base/log.h"
+#include "formats/packaging/requirement.h"
+
+namespace ww::run {
+
+recipe::Member read_member(const Request& request, const recipe::Recipe& recipe,
+                           const planner::WantedMember& wanted, const fs::path& sdist) {
+  const recipe::Override::Level special = recipe.collection.value().override_for(wanted.name, wanted.version);
+  const bool has_own_settings = !special.has_other_source && !special.replaces_settings;
+  recipe::Member member{.builds = wanted.builds};
+  try {
+    const cibuildwheel::MemberSettings settings =
+        cibuildwheel::settings_of_member({.project = has_own_settings ? sdist : "",
+                                          .host = host_environment(),
+                                          .catalog = *request.catalog,
+                                          .requirement = wanted.name,
+                                          .allowed = request.load.allowed},
+                                         wanted.builds, special.runs_upstream_tests == true);
+    // Its notes are left out, since those of a hundred packages would bury the warnings.
+    for (const std::string& warning : settings.warnings)
+      print_error(fmt::format("warning: {}: {}\n", wanted.name, warning));
+    std::map<std::string, int> counts;  // by architecture
+    for (const std::string& text : settings.records) {
+      recipe::Variant& variant =
+          member.variants.emplace_back(recipe::parse_member(recipe, wanted.name, wanted.version, text));
+      if (const int number = ++counts[variant.architectures.at(0).text]; number > 1)
+        variant.label += fmt::format(".{}", number);
+    }
+  } catch (const Error& error) {
+    if (error.fault() != Fault::input) throw;
+    const std::string cure = fmt::format(
+        "in {}.yaml among the overrides, `cibuildwheel: false` does without the package's own settings",
+        wanted.name);
+    member.fault = Error(Fault::step, error.message(), join_names({error.hint(), cure}, "; "));
+  }
+  return member;
+}
+
+recipe::RecipeText recipe_of_requirements(const Request& request) {
+  const fs::path first = request.requirement_files.front();
+  const std::string name = packaging::Requirement(first.stem().native()).project;
+  const auto paths = transformed(request.requirement_files,
+                                 [](const std::string& each) { return "./" + fs::proximate(each).native(); });
+  // The recipe lies in the current folder, from which pip takes a requirement's path.
+  const std::string flat = replace_all(replace_all(fs::proximate(first).native(), "../", ""), "/", "-");
+  return {.path = flat + ".yaml",
+          .text = cibuildwheel::write_text("name", name.empty() ? "requirements" : name) +
+                  cibuildwheel::write_section("collection", cibuildwheel::write_list("requirements", paths))};
+}
+
+}  // namespace ww::run

@@ -1,0 +1,87 @@
+"""Installs a collection's wheels with no index, and imports each package. Runs in the test's sandbox.
+
+collection.txt, beside this file, has the requirements. Each line of imports.txt has a package and its modules.
+"""
+
+from __future__ import annotations
+
+import importlib
+import os
+import re
+import subprocess
+import sys
+import traceback
+import zipfile
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+
+def normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def modules_of(wheel: Path) -> list[str]:
+    """The one that is named after the project, or else the public ones that no other of them holds."""
+    with zipfile.ZipFile(wheel) as archive:
+        names = [re.sub(r"^[^/]+\.data/(pure|plat)lib/", "", name) for name in archive.namelist()]
+    found = (
+        re.fullmatch(r"([\w/]+?)(/__init__)?(\.py|\.(cpython-[\w-]+|pypy[\w-]+|abi3)\.so)", name)
+        for name in names
+    )
+    modules = {each[1].replace("/", ".") for each in found if each}
+    tops = sorted(
+        each
+        for each in modules
+        if not any(each[: dot.start()] in modules for dot in re.finditer(r"\.", each))
+    )
+    own = [each for each in tops if normalised(each) == normalised(wheel.name.split("-")[0])]
+    # Some wheels ship such folders by accident, and their files are no modules.
+    unwanted = re.compile(
+        r"_|(tests?|testing|docs?|examples?|benchmarks?|scripts|setup|conftest)(\.|$)|.*__mypyc|.*\._"
+    )
+    return own or [each for each in tops if not unwanted.match(each)]
+
+
+def can_import(module: str) -> bool:
+    """Tries it in a process of its own, where it can neither crash nor help another."""
+    sys.stdout.flush()
+    if os.fork() == 0:
+        try:
+            importlib.import_module(module)
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+        os._exit(0)
+    return os.wait()[1] == 0
+
+
+def main(folder: Path) -> None:
+    wheels = sorted(folder.glob("*.whl"))
+    pip = [sys.executable, "-m", "pip", "--isolated", "--disable-pip-version-check", "install", "-q"]
+    # pip resolves the requirements anew, so this also checks every dependency, and those of the extras.
+    options = ["--no-index", f"--find-links={folder}", "--force-reinstall", "--no-compile"]
+    if (
+        wheels
+        and subprocess.run([*pip, *options, "-r", str(HERE / "collection.txt")], check=False).returncode
+    ):
+        sys.exit(1)
+    del sys.path[0]
+    stated = {
+        name: modules for name, *modules in map(str.split, (HERE / "imports.txt").read_text().splitlines())
+    }
+    failed = []
+    for wheel in wheels:
+        name = normalised(wheel.name.split("-")[0])
+        modules = stated[name] if name in stated else modules_of(wheel)
+        failed += [f"{module} of {name}" for module in modules if not can_import(module)][:1]
+    if failed:
+        sys.exit(
+            f"ImportError: the collection cannot import {', '.join(failed)} "
+            "(if that is as it should be, name other modules, or none, under `imports` in its override)"
+        )
+    print(f"{len(wheels)} packages are installed and imported")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
