@@ -56,7 +56,7 @@ std::vector<Option> remote_cache_options() {
   return {
       {.name = "--remote-cache",
        .value_name = "URL",
-       .help = "An HTTP cache or a folder with the results of other machines",
+       .help = "An HTTP cache, an s3:// bucket or a folder with the results of other machines",
        .variable = "WHEELWORKS_REMOTE_CACHE"},
       {.name = "--remote-cache-write", .help = "Also upload this run's results to it"},
       {.name = "--remote-cache-timeout",

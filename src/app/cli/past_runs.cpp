@@ -129,11 +129,12 @@ void remember_invocation(const Arguments& arguments, const std::vector<recipe::R
   };
   for (const std::string& path : arguments.operands)
     add(operand, run::release_named_by(path) ? path : fs::absolute(path).native());
-  if (arguments.operands.empty()) add(operand, fs::current_path());
-  for (const char* name : {"--set", "--python", "--arch", "--allow"}) {
+  if (arguments.operands.empty() && !arguments.has("--requirements")) add(operand, fs::current_path());
+  for (const char* name : {"--set", "--python", "--arch", "--allow", "--from-source"}) {
     for (const std::string& value : arguments.values(name)) add(name, value);
   }
-  for (const char* name : {"--lock", "--config-file", "--system-packages"}) {
+  for (const char* name :
+       {"--lock", "--config-file", "--system-packages", "--requirements", "--constraints", "--overrides"}) {
     for (const std::string& path : arguments.values(name))
       add(name, path.starts_with('{') ? path : fs::absolute(path).native());
   }
@@ -157,7 +158,8 @@ void remember_invocation(const Arguments& arguments, const std::vector<recipe::R
 Arguments arguments_for_step(Arguments arguments) {
   const std::string step = arguments.operands.front();
   arguments.operands.erase(arguments.operands.begin());
-  if (!arguments.operands.empty() || arguments.has("--replay")) return arguments;
+  if (!arguments.operands.empty() || arguments.has("--requirements") || arguments.has("--replay"))
+    return arguments;
   const bool has_recipe_here = fs::exists("wheelworks.yaml");
   std::optional<std::string> note = read_file_if_present(note_for(arguments, fs::current_path()));
   if (!note && !has_recipe_here)

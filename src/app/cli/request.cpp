@@ -210,17 +210,19 @@ std::optional<remote::Address> shared_cache_address(const Arguments& arguments) 
   if (!contains(place, "://"))
     return remote::Address{.url_or_folder = fs::absolute(place), .writable = writable};
 
-  const auto url = http::Url::parse(place);
-  if (!url) refuse("--remote-cache", http::redact(place), "an http or https URL or a folder");
-  if (!url->password.empty() && contains(join(arguments.as_typed, " "), place)) {
-    throw Error(Fault::input, "a password in --remote-cache would show in reports and to other users",
-                "put the URL in WHEELWORKS_REMOTE_CACHE, or the login in ~/.netrc");
-  }
   const Seconds timeout =
       arguments.duration("--remote-cache-timeout", shortest_timeout).value_or(Seconds(10));
   http::ClientSettings settings{.connect_timeout = timeout,
                                 .idle_timeout = timeout,
                                 .ca_file = arguments.value("--ca-file").value_or("")};
+  if (place.starts_with("s3://"))
+    return remote::bucket_address({.url_or_folder = place, .writable = writable, .http = settings});
+  const auto url = http::Url::parse(place);
+  if (!url) refuse("--remote-cache", http::redact(place), "an http, https or s3 URL, or a folder");
+  if (!url->password.empty() && contains(join(arguments.as_typed, " "), place)) {
+    throw Error(Fault::input, "a password in --remote-cache would show in reports and to other users",
+                "put the URL in WHEELWORKS_REMOTE_CACHE, or the login in ~/.netrc");
+  }
   if (const auto token = host_variable("WHEELWORKS_REMOTE_CACHE_TOKEN"))
     settings.credentials[{.origin = url->origin()}]["authorization"] = fmt::format("Bearer {}", trim(*token));
   return remote::Address{.url_or_folder = place, .writable = writable, .http = settings};

@@ -42,16 +42,25 @@ recipe::Member read_member(const Request& request, const recipe::Recipe& recipe,
   return member;
 }
 
-recipe::RecipeText recipe_of_requirements(const Request& request) {
+recipe::RecipeText recipe_of_requirements(const Request& request, bool is_to_keep) {
   const fs::path first = request.requirement_files.front();
   const std::string name = packaging::Requirement(first.stem().native()).project;
-  const auto paths = transformed(request.requirement_files,
-                                 [](const std::string& each) { return "./" + fs::proximate(each).native(); });
+  const auto from_here = [](const std::string& path) { return "./" + fs::proximate(path).native(); };
+  std::string keys =
+      cibuildwheel::write_list("requirements", transformed(request.requirement_files, from_here));
+  if (const recipe::LoadOptions& options = request.load; is_to_keep) {
+    keys +=
+        cibuildwheel::write_list("constraints", transformed(options.constraints, from_here)) +
+        cibuildwheel::write_text("overrides", options.overrides.empty() ? "" : from_here(options.overrides)) +
+        cibuildwheel::write_text("from_source", options.from_source);
+  }
   // The recipe lies in the current folder, from which pip takes a requirement's path.
   const std::string flat = replace_all(replace_all(fs::proximate(first).native(), "../", ""), "/", "-");
   return {.path = flat + ".yaml",
           .text = cibuildwheel::write_text("name", name.empty() ? "requirements" : name) +
-                  cibuildwheel::write_section("collection", cibuildwheel::write_list("requirements", paths))};
+                  cibuildwheel::write_section("collection", keys) +
+                  cibuildwheel::write_list("arch",
+                                           is_to_keep ? request.architectures : std::vector<std::string>{})};
 }
 
 }  // namespace ww::run

@@ -10,7 +10,7 @@ namespace ww::run {
 recipe::Member read_member(const Request& request, const recipe::Recipe& recipe,
                            const planner::WantedMember& wanted, const fs::path& sdist);
 
-// The recipe that `-r` stands for.
-recipe::RecipeText recipe_of_requirements(const Request& request);
+// The recipe that `-r` stands for. One that is to be kept has the other options of a collection too.
+recipe::RecipeText recipe_of_requirements(const Request& request, bool is_to_keep = false);
 
 }  // namespace ww::run

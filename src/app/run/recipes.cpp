@@ -35,10 +35,6 @@ recipe::RecipeText generate(const Request& request, const fs::path& project, con
   return {.path = path, .text = draft.text, .impossible_builds = draft.impossible_builds};
 }
 
-fs::path path_of_release(const std::string& requirement) {
-  return packaging::Requirement(requirement).project + ".yaml";
-}
-
 std::vector<std::string> operands_of(const Request& request) {
   return request.recipes.empty() && request.requirement_files.empty()
              ? std::vector<std::string>{default_recipe_name}
@@ -141,6 +137,10 @@ std::optional<std::string> release_named_by(const std::string& operand) {
     throw Error(Fault::input, fmt::format("'{}' names no package", operand),
                 "write pypi:lxml, or 'pypi:lxml==6.0.2'");
   return requirement;
+}
+
+fs::path path_of_release(const std::string& requirement) {
+  return packaging::Requirement(requirement).project + ".yaml";
 }
 
 recipe::Recipe recipe_of_release(const Request& request, const std::string& requirement,

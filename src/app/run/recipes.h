@@ -23,6 +23,8 @@ std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& reci
 
 // "lxml>=6" for the operand "pypi:lxml>=6".
 std::optional<std::string> release_named_by(const std::string& operand);
+// Names no file, but places the release's lock.
+fs::path path_of_release(const std::string& requirement);
 recipe::Recipe recipe_of_release(const Request& request, const std::string& requirement,
                                  const fs::path& sdist);
 

@@ -61,6 +61,7 @@ struct Request {
   sandbox::EngineChoice engine;
   graph::Budget budget;
   bool no_cache = false;
+  bool holds_back = false;  // what fails of an upgrade
   bool fail_fast = false;
   bool prunes = false;
   std::optional<Seconds> timeout;  // for the whole run

@@ -8,6 +8,7 @@
 
 #include "app/run/after_build.h"
 #include "app/run/group.h"
+#include "app/run/hold_back.h"
 #include "app/run/output_folders.h"
 #include "app/run/recipes.h"
 #include "app/run/release_rows.h"
@@ -59,9 +60,15 @@ class CacheTrimmer {
 history::CommitLister commit_lister(Workload& workload, const Cancellation& cancel) {
   return [&](const report::Run& before, const report::Run& after, const engine::StepInfo& step) {
     if (cancel.requested()) return std::vector<std::string>{};
-    const auto commits =
-        SourceCommits::of_step(workload.recipes(), step).between(before, after, workload.fetcher(), cancel);
-    return transformed(commits.value_or(std::vector<git::Commit>{}), &git::Commit::title);
+    std::vector<std::string> titles;
+    std::vector<engine::StepInfo> sources{step};
+    append(sources, after.builds_of_other_recipes(step.name));
+    for (const engine::StepInfo& each : sources) {
+      const auto commits =
+          SourceCommits::of_step(workload.recipes(), each).between(before, after, workload.fetcher(), cancel);
+      append(titles, transformed(commits.value_or(std::vector<git::Commit>{}), &git::Commit::title));
+    }
+    return titles;
   };
 }
 
@@ -101,7 +108,9 @@ int end_while_waiting(const Request& request, const std::vector<recipe::Recipe>&
   if (SignalWatcher::received() == SIGUSR1) print(superseded_line);
   if (SignalWatcher::received() != 0) return signals.exit_code();
   hide_output_folders_from_git(request, recipes);
-  const std::string hint = "it spent that time waiting for another run of its group, or for the cache";
+  const std::string hint = std::string("it spent that time ") +
+                           (request.holds_back ? "on the trials of --hold-back, or " : "") +
+                           "waiting for another run of its group, or for the cache";
   return end_unplanned(request, recipes, timed_out(request, hint));
 }
 
@@ -165,12 +174,43 @@ report::Run run_aside(const Request& request, std::vector<recipe::Recipe> recipe
   Reporting reporting(request, names_of(workload.recipes()));
   Session session(request, workload, reporting, cancel);
   session.events().emit(describe_start(request, workload.recipes()));
-  session.events().emit(
-      session.carry_out([&](Session&) { session.run_goals([&] { return workload.goals(); }); }));
+  const engine::RunFinished finished =
+      session.carry_out([&](Session&) { session.run_goals([&] { return workload.goals(); }); });
+  session.report_pins();
+  session.events().emit(finished);
   return reporting.run();
 }
 
-int supervise(const Request& request, const std::function<void(Session&)>& body,
+fs::path fetch_release(Request request, const fs::path& folder) {
+  Cancellation cancel;
+  request.quiet = true;
+  Workload workload(request, load_recipes(request), cancel);
+  Reporting reporting(request, names_of(workload.recipes()));
+  Session session(request, workload, reporting, cancel);
+  session.events().emit(describe_start(request, workload.recipes()));
+  std::optional<Digest> fetched;
+  // The first plan that has the sdist is as far as this needs to go.
+  const auto run_steps = [&](const std::vector<StepId>& steps) {
+    engine::Outcomes outcomes = session.run_steps(session.plan().graph, steps);
+    for (const auto& [step, sources] : session.plan().origins)
+      fetched = fetched ? fetched : engine::output_of(outcomes, step);
+    return outcomes;
+  };
+  const auto run_until_fetched = [&](const std::vector<StepId>& steps) {
+    return fetched ? engine::Outcomes(session.plan().graph.size()) : run_steps(steps);
+  };
+  workload.loop().run({.last = Loop::Stage::queries, .run_steps = run_until_fetched});
+  for (const report::StepRecord& step : reporting.run().steps) {
+    if (const auto& failure = step.outcome.failure; failure && !fetched)
+      throw Error(failure->fault, failure->message, failure->hint);
+  }
+  const store::Tree sdist = workload.store().read_tree(fetched.value());
+  const auto& [name, entry] = *sdist.entries().begin();
+  fs::copy_file(workload.store().verified_path(entry.blob.digest), folder / name);
+  return folder / name;
+}
+
+int supervise(Request request, const std::function<void(Session&)>& body,
               const std::function<int(Session&, int)>& afterwards) {
   Cancellation cancel;
   std::optional<SignalWatcher> signals(std::in_place, cancel, superseded_exit_code);
@@ -180,11 +220,14 @@ int supervise(const Request& request, const std::function<void(Session&)>& body,
   CacheTrimmer trimmer(request, cancel);
   std::optional<Workload> workload;
   std::optional<Reporting> reporting;
+  PartialUpgrade upgrade;
   try {
     // The input is checked first, so that a bad command supersedes no good run.
     recipes = load_recipes(request);
     if (request.is_build) check_output_folders(request, recipes);
     group.emplace(request, cancel);
+    if (request.holds_back) upgrade = find_passing_upgrade(request, recipes, cancel);
+    request.locks.tried = upgrade.locks;
     workload.emplace(request, recipes, cancel);
     trimmer.is_open = true;
     if (request.is_build) hide_output_folders_from_git(request, recipes);
@@ -195,6 +238,7 @@ int supervise(const Request& request, const std::function<void(Session&)>& body,
   }
   Session session(request, *workload, *reporting, cancel, &time_limit);
   session.events().emit(describe_start(request, recipes));
+  for (const engine::Finding& warning : upgrade.warnings) session.warn(warning);
   std::once_flag reported;
   const auto report_without_pins = [&](const engine::RunFinished& end) {
     std::call_once(reported, [&] { session.events().emit(end); });

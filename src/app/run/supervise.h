@@ -8,7 +8,7 @@ namespace ww::run {
 
 // Runs `body` between the start of the reports and the recap, which follows whatever `body` throws. Returns
 // the exit code. `afterwards` runs after the recap, unless a signal came, and may give another exit code.
-int supervise(const Request& request, const std::function<void(Session&)>& body,
+int supervise(Request request, const std::function<void(Session&)>& body,
               const std::function<int(Session&, int exit_code)>& afterwards = {});
 
 // Reports a fault that keeps a run from starting. `recipes` is empty if they have not been read. Returns the
@@ -19,5 +19,8 @@ int end_with_early_fault(Request request, std::vector<recipe::Recipe> recipes, c
 Request request_aside(Request request, const report::Run& past);
 // Builds the request's goals as a part of another run: with no signals, group, output or reports of its own.
 report::Run run_aside(const Request& request, std::vector<recipe::Recipe> recipes, Cancellation& cancel);
+// Copies into `folder` the sdist of the request's one `pypi:` operand, and returns its path. It changes no
+// lock.
+fs::path fetch_release(Request request, const fs::path& folder);
 
 }  // namespace ww::run

@@ -72,10 +72,11 @@ LockFiles::LockFiles(const std::vector<recipe::Recipe>& recipes, LockPolicy poli
       std::erase_if(lock.entries, [](const auto& entry) {
         return PinnedCommit::is(entry.second) || entry.first.kind == Kind::git_refs;
       });
+    if (policy_.tried) lock = policy_.tried->at(recipe.name);
     answers.downloads = std::make_shared<DownloadPins>(lock, policy_.learn);
     if (!policy_.frozen && !policy_.offline)
       answers.adding = policy_.learn ? Adding::anything : Adding::what_is_asked_for;
-    for (const auto& [key, entry] : in_file.entries) {
+    for (const auto& [key, entry] : (policy_.tried ? lock : in_file).entries) {
       if (key.kind == Kind::added) answers.additions.entries[key] = entry;
     }
   }

@@ -19,6 +19,8 @@ struct LockPolicy {
   bool is_partial = false;  // the run leaves out a part of the recipe, or changes it
   // By recipe, in place of the files, which are then left alone.
   std::optional<std::map<std::string, Lock>> given;
+  // By recipe: what an upgrade is to arrive at, since a trial has passed with it.
+  std::optional<std::map<std::string, Lock>> tried;
 };
 
 class LockFiles {

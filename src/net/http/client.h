@@ -17,12 +17,21 @@ namespace ww::http {
 // which may hold commas, with a line break.
 using Headers = std::map<std::string, std::string>;
 
+// The keys with which requests to an S3 bucket are signed.
+struct BucketKeys {
+  std::string origin;
+  std::string region;
+  std::string id;
+  std::string secret;
+};
+
 struct ClientSettings {
   Seconds connect_timeout{20};
   Seconds idle_timeout{60};                 // the longest time without progress; total time has no limit
   double slowest_rate = 1;                  // in bytes a second; less is no progress
   fs::path ca_file;                         // when empty: SSL_CERT_FILE, CURL_CA_BUNDLE, then the system's
   std::map<UrlRange, Headers> credentials;  // these come before netrc
+  std::optional<BucketKeys> bucket;
   // If given, all other URLs must have public addresses: see addresses.h.
   std::optional<std::set<UrlRange>> private_urls;
 

@@ -111,6 +111,11 @@ class Exchange {
       header_list_ = curl_slist_append(header_list_, fmt::format("{}: {}", name, value).c_str());
     }
     set(CURLOPT_HTTPHEADER, header_list_);
+    if (const auto& keys = settings_.bucket; keys && hop_.url.starts_with(keys->origin + '/')) {
+      set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", keys->region).c_str());
+      set(CURLOPT_USERNAME, keys->id.c_str());
+      set(CURLOPT_PASSWORD, keys->secret.c_str());
+    }
     if (request_.method == OutgoingRequest::Method::head) set(CURLOPT_NOBODY, 1L);
     if (request_.method == OutgoingRequest::Method::put) {
       upload_ = request_.upload.open();

@@ -1,1 +1,1 @@
-ww_library(remote USES base store http engine)
+ww_library(remote USES base store http engine PRIVATE PkgConfig::re2)

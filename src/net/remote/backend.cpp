@@ -1,6 +1,11 @@
 #include "net/remote/backend.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
 #include "core/base/error.h"
 #include "core/base/folder.h"
+#include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -94,6 +99,36 @@ class HttpBackend : public Backend {
 
 }  // namespace
 
+Address bucket_address(Address address) {
+  std::string bucket;
+  std::string prefix;
+  if (!RE2::FullMatch(address.url_or_folder, R"(s3://([a-z0-9.-]+)((?:/[\w.-]+)*)/?)", &bucket, &prefix))
+    throw Error(Fault::input, "--remote-cache is no address of a bucket",
+                "write s3://BUCKET or s3://BUCKET/FOLDER, in letters, digits and _ . -");
+  const auto variable = [](const char* name, const std::string& fallback = {}) {
+    const std::string value(trim(host_variable(name).value_or("")));
+    return value.empty() ? fallback : value;
+  };
+  http::BucketKeys keys{.region = variable("AWS_REGION", variable("AWS_DEFAULT_REGION", "us-east-1")),
+                        .id = variable("AWS_ACCESS_KEY_ID"),
+                        .secret = variable("AWS_SECRET_ACCESS_KEY")};
+  if (keys.id.empty() || keys.secret.empty())
+    throw Error(Fault::input, "an s3:// cache needs keys", "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+  const auto endpoint = http::Url::parse(
+      variable("AWS_ENDPOINT_URL_S3",
+               variable("AWS_ENDPOINT_URL", fmt::format("https://s3.{}.amazonaws.com", keys.region))));
+  if (!endpoint) throw Error(Fault::input, "AWS_ENDPOINT_URL is no http or https URL");
+  RE2::PartialMatch(endpoint->without_login, "^([^/]+//[^/]+)", &keys.origin);
+  address.bucket_url = fmt::format("{}/{}{}", keys.origin, bucket, prefix);
+  address.http.bucket = keys;
+  // Entries are streamed, and every reader checks them.
+  http::Headers& headers = address.http.credentials[{.origin = endpoint->origin()}] = {
+      {"x-amz-content-sha256", "UNSIGNED-PAYLOAD"}};
+  if (const std::string token = variable("AWS_SESSION_TOKEN"); !token.empty())
+    headers["x-amz-security-token"] = token;
+  return address;
+}
+
 std::unique_ptr<Backend> open_backend(const Address& address, const Cancellation& cancel) {
   if (address.is_folder()) {
     // Only the last part, so that a share that is not mounted is noticed.
@@ -103,7 +138,8 @@ std::unique_ptr<Backend> open_backend(const Address& address, const Cancellation
   }
   http::ClientSettings settings = address.http;
   settings.slowest_rate = slowest_rate;
-  return std::make_unique<HttpBackend>(address.url_or_folder, std::move(settings), cancel);
+  return std::make_unique<HttpBackend>(
+      address.bucket_url.empty() ? address.url_or_folder : address.bucket_url, std::move(settings), cancel);
 }
 
 }  // namespace ww::remote

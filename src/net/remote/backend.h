@@ -12,9 +12,14 @@ struct Address {
   std::string url_or_folder;  // a folder is absolute
   bool writable = false;
   http::ClientSettings http;
+  std::string bucket_url;  // where an s3:// address is served
 
   bool is_folder() const { return url_or_folder.starts_with('/'); }
 };
+
+// For "s3://bucket/prefix", with the keys, the region and the endpoint of the host's AWS_ variables. Throws
+// Fault::input if those are incomplete.
+Address bucket_address(Address address);
 
 // Safe from several threads. Every fault but an absent entry is thrown.
 class Backend {

@@ -155,11 +155,18 @@ class TrendJudge {
 
   const SinceGoodRun& changes_since(std::int64_t good_run, const engine::StepInfo& step) {
     const std::string& recipe = step.recipe;
-    const auto [known, added] = changes_.try_emplace({good_run, recipe + '/' + step.target});
+    const auto [known, added] =
+        changes_.try_emplace({good_run, run_.recipes.size() > 1 ? step.name : step.target});
     if (!added) return known->second;
     try {
       if (const std::optional<report::Run> good = load_(good_run)) {
         known->second.changes = changes_between(*good, run_, recipe);
+        for (const engine::StepInfo& other : run_.builds_of_other_recipes(step.name)) {
+          for (Change change : changes_between(*good, run_, other.recipe)) {
+            change.text = other.recipe + ": " + change.text;
+            known->second.changes.push_back(std::move(change));
+          }
+        }
         if (list_commits_) known->second.commits = list_commits_(*good, run_, step);
       }
     } catch (const Error& error) {

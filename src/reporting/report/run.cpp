@@ -25,6 +25,23 @@ const RecipeRecord& Run::recipe(const std::string& name) const {
   return found == recipes.end() ? none : *found;
 }
 
+std::vector<engine::StepInfo> Run::builds_of_other_recipes(const std::string& step) const {
+  if (recipes.size() < 2) return {};
+  std::map<std::string, const StepRecord*> unseen;
+  for (const StepRecord& each : steps) unseen[each.info.name] = &each;
+  std::vector<engine::StepInfo> found;
+  for (std::vector<std::string> open{step}; !open.empty();) {
+    const auto next = unseen.extract(open.back());
+    open.pop_back();
+    if (!next) continue;
+    append(open, next.mapped()->needs);
+    if (!contains(found, next.mapped()->info.recipe, &engine::StepInfo::recipe))
+      found.push_back(next.mapped()->info);
+  }
+  if (!found.empty()) found.erase(found.begin());
+  return found;
+}
+
 const StepRecord* Run::find_step(const std::string& name) const {
   const auto found = std::ranges::find(steps, name, [](const auto& each) { return each.info.name; });
   return found == steps.end() ? nullptr : &*found;

@@ -132,6 +132,8 @@ struct Run {
   const RecipeRecord& recipe(const std::string& name) const;
   // Null if the run has no step of this name.
   const StepRecord* find_step(const std::string& name) const;
+  // One step of each other recipe whose results that step uses.
+  std::vector<engine::StepInfo> builds_of_other_recipes(const std::string& step) const;
   Steps steps_where(const std::function<bool(const StepRecord&)>& is_wanted) const;
   // "success", "failure", "cancelled" or "superseded".
   std::string_view result() const;

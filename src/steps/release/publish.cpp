@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstdio>
 
 #include "core/base/error.h"
 #include "core/base/ownership.h"
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
+#include "steps/release/collection_index.h"
 #include "steps/release/own_files.h"
 
 namespace ww::release {
@@ -53,6 +55,19 @@ class PublishFolder {
       return !item.second.is_file() ||
              (fs::is_regular_file(path) && digest_of_file(path) == item.second.blob.digest);
     });
+  }
+
+  // The recipe's sets: `latest`, and then the others from the newest on.
+  std::vector<fs::path> sets() const {
+    std::vector<fs::path> all;
+    for (const SetName& name : set_names()) {
+      const fs::path set = spec_.dir / name.text();
+      if (!fs::is_symlink(set) && is_set_of(set, spec_.provenance.recipe)) all.insert(all.begin(), set);
+    }
+    std::error_code absent;
+    std::ranges::stable_partition(all,
+                                  [&](const fs::path& set) { return fs::equivalent(set, latest_, absent); });
+    return all;
   }
 
   fs::path add(const store::Tree& set) const {
@@ -116,13 +131,31 @@ class PublishFolder {
     return names;
   }
 
+  // Links the file of an earlier set into the draft, so that it is stored once.
+  bool take_from(const std::vector<fs::path>& sets, const std::string& name,
+                 const store::TreeEntry& entry) const {
+    for (const fs::path& set : sets) {
+      if (!contains(name, ".whl") || !FolderView(set).has_content(name, entry)) continue;
+      std::error_code has_no_links;
+      fs::create_hard_link(set / name, scratch_ / name, has_no_links);
+      if (has_no_links) {
+        fs::copy_file(set / name, scratch_ / name);
+        File::for_reading(scratch_ / name).sync();
+      }
+      return true;
+    }
+    return false;
+  }
+
   void write_draft(const store::Tree& set) const {
     std::vector<fs::path> folders{make_folders(scratch_)};
+    const std::vector<fs::path> earlier = spec_.is_collection ? sets() : std::vector<fs::path>{};
     for (const auto& [path, entry] : set.entries()) {
       if (entry.is_folder()) {
         folders.push_back(make_folders(scratch_ / path));
         continue;
       }
+      if (take_from(earlier, path, entry)) continue;
       File file = File::for_writing(scratch_ / path);
       copy_blob(context_.store, entry.blob.digest, file);
       file.sync();
@@ -144,10 +177,27 @@ engine::Result publish(const PublishSpec& spec, const engine::StepContext& conte
   if (std::string commit = spec.local_commit(); !commit.empty()) provenance.commit = std::move(commit);
   std::erase_if(provenance.quarantined,
                 [&](const auto& each) { return context.watched.at(each.first) != engine::Status::ignored; });
-  const store::Tree set = make_set(context.store, context.input(wheels_to_publish), provenance);
+  SetFiles wheels;
+  const store::Tree input = context.input(wheels_to_publish);
+  for (const auto& [path, entry] : input.entries()) {
+    if (entry.is_file() && (path.ends_with(".whl") || path.ends_with(".tar.gz")) && !contains(path, "/"))
+      wheels[path] = {.blob = entry.blob};
+  }
+  if (wheels.empty()) throw Error(Fault::step, "there are no wheels to publish");
+
   const PublishFolder published(spec, context);
-  const bool changed = !published.latest_is(set);
-  if (changed) context.tell("published " + published.add(set).native());
+  const std::vector<fs::path> sets = spec.is_collection ? published.sets() : std::vector<fs::path>{};
+  if (spec.is_collection) wheels = name_for_publishing(wheels, spec.dir, sets, context);
+  // The set as it is with those of `sets` behind it, from `first` on, that `keep` lets stay.
+  const auto set_before = [&](std::size_t first) {
+    std::vector<fs::path> kept;
+    for (std::size_t index = first; index < sets.size() && kept.size() + 1 < spec.keep.value_or(UINT_MAX);
+         ++index)
+      kept.push_back(sets[index]);
+    return make_set(context.store, with_older_versions(wheels, kept), provenance);
+  };
+  const bool changed = !published.latest_is(set_before(1));
+  if (changed) context.tell("published " + published.add(set_before(0)).native());
   if (spec.keep) published.prune(*spec.keep);
   return context.result_of({}, changed);
 }
@@ -181,7 +231,7 @@ void check_publish_folder(const fs::path& folder, const std::string& recipe) try
 
 std::vector<std::string> published_patterns() {
   const std::string date = "/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]";
-  return {"/latest", "/.wheelworks.lock", date, date + ".[0-9]*"};
+  return {"/latest", "/.wheelworks.lock", '/' + published_names_file, date, date + ".[0-9]*"};
 }
 
 engine::OperationPtr publishable_operation(std::vector<Required> required,

@@ -31,6 +31,7 @@ struct PublishSpec {
   Provenance provenance;  // with every quarantine of the steps that it watches, failed or not
   std::function<std::string()> local_commit;  // known only once the snapshot is taken; empty if there is none
   std::shared_ptr<lock::DownloadPins> downloads;  // complete only once the steps have run
+  bool is_collection = false;                     // see collection_index.h
 };
 
 // A step without which the set would be incomplete or untested.
@@ -49,11 +50,22 @@ engine::OperationPtr publish_operation(const PublishSpec& spec);
 
 inline const std::string provenance_file = "provenance.json";
 
-// A set's whole contents: the wheels at the top of `wheels`, and the files that describe them.
-store::Tree make_set(const store::Store& store, const store::Tree& wheels, const Provenance& provenance);
+// A wheel or an sdist of a set.
+struct SetFile {
+  store::Blob blob;
+  // Only a collection's have these.
+  std::string requires_python;
+  std::optional<store::Blob> metadata;
+  bool is_older = false;  // it is listed for those who pin it, and was not tested with the set
+};
+using SetFiles = std::map<std::string, SetFile>;
+
+// A set's whole contents: these, and the files that describe them.
+store::Tree make_set(const store::Store& store, const SetFiles& wheels, const Provenance& provenance);
 // Whether the folder has the provenance file of one of this recipe's sets.
 bool is_set_of(const fs::path& set, const std::string& recipe);
 // What such a set was published with, as its provenance says.
+SetFiles wheels_of_set(const fs::path& set);
 store::Tree files_of_set(const fs::path& set);
 
 // Throws if something that is not this recipe's stands where `latest` or the folder goes.

@@ -127,8 +127,9 @@ void plan_publishing(const builder::Builder& builder, requirements::WheelSupply&
     provenance.quarantined[info.name] = info.quarantine;
     step.watches.push_back(need);
   }
-  step.operation = publish_operation(
-      {*publish.dir, publish.keep, std::move(provenance), std::move(local_commit), planner.downloads()});
+  step.operation =
+      publish_operation({*publish.dir, publish.keep, std::move(provenance), std::move(local_commit),
+                         planner.downloads(), recipe.collection.has_value()});
   planner.mark_publishing(planner.add(std::move(step)));
 }
 

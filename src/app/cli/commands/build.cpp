@@ -45,6 +45,11 @@ int build(Arguments arguments) {
   const std::optional<plan::Shard> shard = chosen_shard(arguments);
   request.is_build = true;
   request.locks.keeps_unused = true;
+  request.holds_back = arguments.has("--hold-back");
+  if (request.holds_back &&
+      (!arguments.has("--upgrade") || shard || arguments.has("--only") || request.skips_tests))
+    throw Error(Fault::input, "--hold-back judges an upgrade by a whole run",
+                "give it with --upgrade, and without --shard, --only and --no-test");
   request.prunes = arguments.has("--prune");
   request.timeout = arguments.duration("--timeout", std::chrono::milliseconds(1));
   if (arguments.has("--bisect"))
@@ -61,6 +66,8 @@ const std::vector<Option> build_options{
     {.name = "--no-test", .help = "Deliver wheels untested, and so publish nothing"},
     {.name = "--no-publish", .help = "Leave out the recipe's `publish`"},
     upgrade_option,
+    {.name = "--hold-back",
+     .help = "With --upgrade: a package whose new release fails stays at its pin, and is named"},
     {.name = "--prune", .help = "After a good run, remove from --out the older wheels of its projects"},
     {.name = "--timeout",
      .value_name = "TIME",

@@ -1,6 +1,6 @@
 """Installs a collection's wheels with no index, and imports each package. Runs in the test's sandbox.
 
-collection.txt, beside this file, has the requirements. Each line of imports.txt has a package and its modules.
+Beside this file, collection.txt has the requirements, and imports.txt lines of a package and its modules.
 """
 
 from __future__ import annotations

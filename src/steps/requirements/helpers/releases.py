@@ -1,4 +1,4 @@
-"""The releases that a collection may take for one target, the file that each would come from, and its needs."""
+"""The releases that a collection may take for one target, the file of each, and what it needs."""
 
 from __future__ import annotations
 

@@ -1,0 +1,20 @@
+// What a collection's published set has beyond any other: metadata files, older versions, and file names that
+// never get other bytes.
+#pragma once
+
+#include "steps/release/publish.h"
+
+namespace ww::release {
+
+// In the publishing folder. Each line has a digest and a name that was published with it.
+inline const std::string published_names_file = ".wheelworks-names";
+
+// The wheels with their metadata. One whose name `folder` has given to other bytes gets the next build tag.
+// The names are then taken for good. `sets` are those in `folder`, which must be locked.
+SetFiles name_for_publishing(const SetFiles& wheels, const fs::path& folder,
+                             const std::vector<fs::path>& sets, const engine::StepContext& context);
+
+// Adds those of the sets' own wheels that no installer would prefer to `current`. The newest set comes first.
+SetFiles with_older_versions(const SetFiles& current, const std::vector<fs::path>& sets);
+
+}  // namespace ww::release
