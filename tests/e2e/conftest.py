@@ -1,5 +1,6 @@
 import pytest
 
+from support.collection import Farm
 from support.harness import SHARED_CACHE, Project, warm_up
 from support.pinned import site, tools_lock  # noqa: F401
 
@@ -19,3 +20,8 @@ def project(tmp_path, warm_cache):
 def cold_project(tmp_path):
     """One with an empty cache of its own."""
     return Project(tmp_path / "project", tmp_path / "cache")
+
+
+@pytest.fixture
+def farm(tmp_path, warm_cache, server):
+    return Farm(tmp_path / "project", server)

@@ -373,3 +373,46 @@ def test_maturin_needs_interpreters_unless_one_wheel_serves_all(project, workflo
     project.write("Cargo.toml", '[dependencies]\npyo3 = "0.25"\n')
     workflow(wheels=job({"uses": "PyO3/maturin-action@v1", "with": {"args": "--release"}}))
     assert "whichever Python" in project.run("plan", ".", "--all-platforms", expect=2).err
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "strategy: {matrix: {arm: [True, False]}}",
+        "strategy: {matrix: {arm: [1, 0]}}",
+        """strategy: '${{ fromJSON(''{"matrix": {"arm": [true, false]}}'') }}'""",
+    ],
+)
+def test_a_matrix_has_the_types_that_github_gives_it(project, workflow, keys):
+    project.write(
+        ".github/workflows/release.yml",
+        f"""
+        on: {{push: {{branches: [main], tags-ignore: [old]}}}}
+        env: {{PYTHON: cp312}}
+        jobs:
+          never: {{if: False, runs-on: ubuntu-latest, steps: [{{run: cibuildwheel}}]}}
+          wheels:
+            if: startsWith(github.ref_name, 'v') && github.head_ref == ''
+            runs-on: ubuntu-latest
+            {keys}
+            steps:
+              - uses: pypa/cibuildwheel@v3.0.0rc2
+                env:
+                  PYTHON: cp313
+                  CIBW_BUILD: ${{{{ env.PYTHON }}}}-manylinux*
+                  CIBW_ARCHS: ${{{{ matrix.arm && 'aarch64' || 'x86_64' }}}}
+        """,
+    )
+    assert release(project) == BOTH
+    said = project.run("plan", ".").err
+    assert "cibuildwheel 3.0" in said and "warning" not in said
+
+
+def test_workflows_that_are_called_by_their_repositorys_name_count(project, workflow):
+    step = cibuildwheel(BUILD=ONE)
+    workflow(
+        "build", on="workflow_call", wheels=job(step), arm=job(step, runner="ubuntu-24.04-arm"), trial=PUBLISH
+    )
+    publish = {"needs": "wheels", "uses": "team/shared/.github/workflows/publish.yml@v1"}
+    workflow(wheels={"uses": "team/demo/.github/workflows/build.yml@main"}, publish=publish)
+    assert release(project) == BOTH

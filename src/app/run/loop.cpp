@@ -195,7 +195,8 @@ bool Loop::learn_needs(const engine::Outcomes& outcomes, const Driver& driver) {
     const catalog::Package package = catalog::package_for(need, *request_.catalog);
     if (!catalog::record_addition(locks_.answers().at(recipe).additions, catalog::entry_for(need), package))
       continue;
-    driver.note(fmt::format("{}: added `{}`, and trying again", recipe, package.recipe_line()));
+    driver.note(fmt::format("{}: added `{}`, and trying again", join_names({recipe, need.owner}, "/"),
+                            package.recipe_line()));
     has_added = true;
   }
   return has_added;

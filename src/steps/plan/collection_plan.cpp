@@ -52,6 +52,7 @@ void CollectionPlan::plan() {
   }
   for (Target& target : targets_) target.pending = planner::pending_query([&] { resolve(target); });
   plan_built_packages();
+  if (!targets_.empty()) append(targets_.front().warnings, unused_overrides());
   for (const Target& target : targets_) plan_target(target);
 }
 
@@ -60,6 +61,12 @@ void CollectionPlan::resolve(Target& target) {
   const requirements::InstallTarget install = target.install_target();
   requirements::ClosureRequest request = requirements::closure_request(install, collection_);
   target.warnings = request.listed.warnings;
+  planner::plan_each(request.unnamed_places, [&](requirements::DirectRequirement& place) {
+    // Its folder's name must not pass for a project's, which may have an override.
+    place.label += "-unnamed";
+    place.label = metadata_of(target, {.name = place.label, .place = place}).name;
+    request.add_place(install, place, true);
+  });
   std::vector<Package> own;
   for (const auto& [name, special] : collection_.overrides) {
     if (special.levels.front().has_other_source) own.push_back({.name = name});
@@ -68,6 +75,7 @@ void CollectionPlan::resolve(Target& target) {
     std::erase_if(own, [&](const Package& each) { return each.name == place.label; });
     own.push_back({.name = place.label, .place = place});
   }
+  for (const Package& package : own) check_override(install, package);
   request.undescribed = transformed(own, &Package::name);
   take_resolution(target, request, own);
   while (true) {
@@ -87,13 +95,37 @@ void CollectionPlan::resolve(Target& target) {
                                      .version = package.version,
                                      .requires_dist = metadata_of(target, package).requires_dist});
       } else if (contains(request.undescribed, package.name)) {
-        request.describe(package.name, metadata_of(target, package));
+        const packaging::Metadata metadata = metadata_of(target, package);
+        if (metadata.name != package.name)
+          requirements::refuse_requirements(
+              install,
+              Error(Fault::input, fmt::format("the source of {} gives {}", package.name, metadata.name),
+                    "correct its name or its place"));
+        request.own[package.name] = metadata;
+        std::erase(request.undescribed, package.name);
       }
     });
     if (request.own.size() + request.corrected.size() == known) return;
     request.preferred = target.resolution.files;
     take_resolution(target, request, own);
   }
+}
+
+void CollectionPlan::check_override(const requirements::InstallTarget& target, const Package& package) const {
+  const recipe::Override* special = find_value(collection_.overrides, package.name);
+  if (special == nullptr) return;
+  const recipe::Override::Level& level = special->levels.front();
+  std::string fault;
+  if (special->levels.size() > 1) fault = "`versions` is for releases of the index";
+  if (level.is_published == package.is_built())
+    fault = package.is_built() ? "it has no published wheel there" : "a wheel cannot be built";
+  if (level.has_other_source && package.place) fault = "both name a place";
+  if (fault.empty()) return;
+  requirements::refuse_requirements(
+      target, Error(Fault::input,
+                    fmt::format("{} is not from the index, so {} cannot apply: {}", package.name,
+                                special->path.filename().native(), fault),
+                    "change the override, or the requirement"));
 }
 
 void CollectionPlan::take_resolution(Target& target, const requirements::ClosureRequest& request,
@@ -105,7 +137,7 @@ void CollectionPlan::take_resolution(Target& target, const requirements::Closure
   });
   for (Package package : own) {
     const packaging::Metadata* described = find_value(request.own, package.name);
-    if (!contains(target.resolution.own, described != nullptr ? described->name : package.name)) continue;
+    if (!contains(target.resolution.own, package.name)) continue;
     if (described != nullptr) package.version = described->version;
     target.packages.push_back(std::move(package));
   }
@@ -129,6 +161,7 @@ bool CollectionPlan::is_accepted(const Package& package) const {
 
 std::optional<StepId> CollectionPlan::build_for_backend(const requirements::InstallTarget& asker,
                                                         const Package& package) {
+  backend_names_.insert(package.name);
   if (!package.is_built())
     return is_accepted(package) ? std::nullopt
                                 : std::optional(requirements::refuse_ready_made(asker, package.file.value()));
@@ -251,6 +284,20 @@ void CollectionPlan::plan_built_packages() {
       deliveries_[{target, package.name}] = *delivery;
     }
   }
+}
+
+// A misspelt file name must not pass for a package that needs nothing.
+engine::Findings CollectionPlan::unused_overrides() const {
+  std::vector<std::string> unused;
+  for (const auto& [name, special] : collection_.overrides) {
+    const auto may_have_it = [&, &project = name](const Target& each) {
+      return each.pending || contains(each.packages, project, &Package::name);
+    };
+    if (!backend_names_.contains(name) && std::ranges::none_of(targets_, may_have_it)) unused.push_back(name);
+  }
+  if (unused.empty()) return {};
+  return {{"unused-override", join(unused, " "),
+           "no package of the collection has these overrides: " + list_some(unused)}};
 }
 
 void CollectionPlan::plan_target(const Target& target) {

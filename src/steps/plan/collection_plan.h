@@ -49,6 +49,8 @@ class CollectionPlan {
   };
 
   void resolve(Target& target);
+  // For a package from another source than the index.
+  void check_override(const requirements::InstallTarget& target, const Package& package) const;
   void take_resolution(Target& target, const requirements::ClosureRequest& request,
                        const std::vector<Package>& own);
   // Throws planner::Unanswered until the package's backend has said.
@@ -65,6 +67,7 @@ class CollectionPlan {
   std::optional<StepId> build_for_backend(const requirements::InstallTarget& asker, const Package& package);
 
   void plan_built_packages();
+  engine::Findings unused_overrides() const;
   void plan_target(const Target& target);
   void mark_due(const Target& target, const Package& package, StepId delivery, std::optional<StepId> test);
 
@@ -76,6 +79,7 @@ class CollectionPlan {
   PlanOptions options_;  // for its packages
   std::vector<Target> targets_;
   std::set<std::string> sdists_;
+  std::set<std::string> backend_names_;
   std::list<std::list<WheelFamily>> families_;
   std::list<VariantPlan> records_;
   std::map<std::string, std::string>

@@ -58,7 +58,8 @@ void Siblings::while_building(const std::string& what, const std::function<void(
   if (start != under_way_.end()) {
     throw Error(Fault::input,
                 "these builds need each other: " + join({start, under_way_.end()}, " -> ") + " -> " + what,
-                "break the cycle, or build one of them in a run of its own, against the index");
+                "build one of them in a run of its own, against the index; in a collection, write "
+                "`published: true` in the override of one");
   }
   under_way_.push_back(what);
   plan();

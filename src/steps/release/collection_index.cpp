@@ -44,6 +44,17 @@ store::Blob retagged(const wheel::WheelFile& wheel, const packaging::WheelName& 
   return blob;
 }
 
+std::map<std::string, std::optional<packaging::Version>> oldest_versions(const SetFiles& wheels) {
+  std::map<std::string, std::optional<packaging::Version>> oldest;
+  for (const auto& [name, file] : wheels) {
+    const auto [project, text] = project_and_version(name);
+    const auto version = packaging::Version::parse(text);
+    auto& known = oldest.try_emplace(project, version).first->second;
+    known = std::min(known, version);
+  }
+  return oldest;
+}
+
 }  // namespace
 
 SetFiles name_for_publishing(const SetFiles& wheels, const fs::path& folder,
@@ -82,29 +93,25 @@ SetFiles name_for_publishing(const SetFiles& wheels, const fs::path& folder,
 }
 
 SetFiles with_older_versions(const SetFiles& current, const std::vector<fs::path>& sets) {
-  std::map<std::string, std::optional<packaging::Version>> oldest;
-  for (const auto& [name, file] : current) {
-    const auto [project, text] = project_and_version(name);
-    const auto version = packaging::Version::parse(text);
-    auto& known = oldest.try_emplace(project, version).first->second;
-    known = std::min(known, version);
-  }
+  // For a project that has left the collection, the last set with it has the limit.
+  auto oldest = oldest_versions(current);
   SetFiles all = current;
   std::map<std::pair<std::string, std::string>, const fs::path*> homes;  // of each release
   for (const fs::path& set : sets) {
     FolderView view(set);
-    for (auto [name, file] : wheels_of_set(set)) {
+    SetFiles own = wheels_of_set(set);
+    std::erase_if(own, [](const auto& each) { return each.second.is_older || !each.second.metadata; });
+    for (auto [name, file] : own) {
       const auto release = project_and_version(name);
       const auto* limit = find_value(oldest, release.first);
-      if (file.is_older || !file.metadata ||
-          (limit != nullptr && packaging::Version::parse(release.second) >= *limit))
-        continue;
+      if (limit != nullptr && packaging::Version::parse(release.second) >= *limit) continue;
       if (homes.try_emplace(release, &set).first->second != &set) continue;
       file.is_older = true;
       if (view.has_content(name, store::TreeEntry::file(file.blob)) &&
-          view.has_content(name + ".metadata", store::TreeEntry::file(*file.metadata)))
+          view.has_content(name + ".metadata", store::TreeEntry::file(file.metadata.value())))
         all[name] = file;
     }
+    oldest.merge(oldest_versions(own));
   }
   return all;
 }

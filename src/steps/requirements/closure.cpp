@@ -13,36 +13,33 @@ namespace {
 
 constexpr const char* purpose = "collection";
 
-// Returns the requirement in terms of a project's name. It is empty if the marker of a place does not hold.
-std::string take_place(const InstallTarget& target, const std::string& requirement, ClosureRequest& request) {
+void take_requirement(const InstallTarget& target, const std::string& requirement, bool is_required,
+                      ClosureRequest& request) {
   const auto direct = DirectRequirement::parse(requirement, target.builder.planner.recipe().folder);
-  if (!direct) return requirement;
-  if (!marker_holds(target, direct->marker)) return {};
-  const auto same = std::ranges::find(request.places, direct->label, &DirectRequirement::label);
-  std::string fault;
-  if (direct->in_source) fault = "a collection has no $SOURCE";
-  if (direct->has_unchecked_hash) fault = "its hash cannot be checked";
-  if (same != request.places.end() && same->place != direct->place)
-    fault = "another requirement names another place for it";
-  if (!fault.empty())
+  if (!direct) return request.requirements.push_back(requirement);
+  if (!marker_holds(target, direct->marker)) return;
+  if (direct->in_source || direct->has_unchecked_hash) {
+    const char* fault = direct->in_source ? "a collection has no $SOURCE" : "its hash cannot be checked";
     refuse_requirements(target,
                         Error(Fault::input, fmt::format("the requirement {}: {}", direct->label, fault),
                               "correct its place"));
-  if (same == request.places.end()) request.places.push_back(*direct);
-  return direct->label + direct->extras;
+  }
+  direct->is_named ? request.add_place(target, *direct, is_required)
+                   : request.unnamed_places.push_back(*direct);
 }
 
 }  // namespace
 
-void ClosureRequest::describe(const std::string& label, const packaging::Metadata& metadata) {
-  std::erase(undescribed, label);
-  own[label] = metadata;
-  // A path's label is only its last part. Any other name must be true, or else nothing meets it.
-  const auto place = std::ranges::find(places, label, &DirectRequirement::label);
-  if (place == places.end() || place->is_named) return;
-  for (std::string& requirement : requirements) {
-    if (requirement == label + place->extras) requirement = metadata.name + place->extras;
+void ClosureRequest::add_place(const InstallTarget& target, const DirectRequirement& place,
+                               bool is_required) {
+  const auto same = std::ranges::find(places, place.label, &DirectRequirement::label);
+  if (same == places.end()) {
+    places.push_back(place);
+  } else if (same->place != place.place) {
+    refuse_requirements(
+        target, Error(Fault::input, "the requirements name two places for " + place.label, "keep one"));
   }
+  if (is_required) requirements.push_back(place.label + place.extras);
 }
 
 std::vector<std::string> closure_options(const recipe::Collection& collection) {
@@ -74,20 +71,18 @@ ClosureRequest closure_request(const InstallTarget& target, const recipe::Collec
   }
   ClosureRequest request{.listed = read_requirement_files(target, stated.files)};
   FileContents& listed = request.listed;
-  if (!listed.digests.empty() && listed.hashes_required_at.empty() && stated.requirements.empty() &&
-      collection.files.size() == 1)
-    listed.hashes_required_at = listed.digests.front().place;
   for (const fs::path& path : collection.files) {
     if (is_foreign_lock(path)) read_foreign_lock(path, listed);
   }
+  if (!listed.digests.empty() && listed.hashes_required_at.empty() && stated.requirements.empty() &&
+      collection.files.size() == 1)
+    listed.hashes_required_at = collection.files.front().filename();
   append(listed.requirements, stated.requirements);
   append(listed.constraints, stated.constraint_lines);
   listed.prereleases = listed.prereleases || stated.prereleases;
-  planner::plan_each(listed.requirements, [&](const std::string& each) {
-    request.requirements.push_back(take_place(target, each, request));
-  });
-  for (const std::string& each : listed.places) take_place(target, each, request);
-  std::erase(request.requirements, "");
+  planner::plan_each(listed.requirements,
+                     [&](const std::string& each) { take_requirement(target, each, true, request); });
+  for (const std::string& each : listed.places) take_requirement(target, each, false, request);
   return request;
 }
 

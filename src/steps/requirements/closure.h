@@ -11,6 +11,7 @@ struct ClosureRequest {
   FileContents listed;
   std::vector<std::string> requirements;  // each by its project's name, where that is known
   std::vector<DirectRequirement> places;
+  std::vector<DirectRequirement> unnamed_places;  // for add_place(), once their projects' names are known
   std::vector<lock::PinnedFile> preferred;
 
   // A project from another source than the index is `undescribed`, and meets any requirement, until its
@@ -19,7 +20,7 @@ struct ClosureRequest {
   std::map<std::string, packaging::Metadata> own;
   std::vector<packaging::Metadata> corrected;  // what sdists really need, where their files do not say
 
-  void describe(const std::string& label, const packaging::Metadata& metadata);
+  void add_place(const InstallTarget& target, const DirectRequirement& place, bool is_required);
 };
 
 // What is to be built and what not, for WheelQuery::closure.

@@ -20,7 +20,13 @@ std::string with_marker(const std::string& requirement, const std::string& marke
 }
 
 std::string at_path(const fs::path& lock, const std::string& path) {
-  return (lock.parent_path() / path).lexically_normal() / "";
+  return (lock.parent_path() / path).lexically_normal();
+}
+
+void check_local_file(const fs::path& file, const Toml& hash) {
+  const std::string listed = replace_all(hash.text, "sha256:", "");
+  if (!listed.empty() && fs::is_regular_file(file) && digest_of_file(file).hex() != listed)
+    packaging::refuse(hash.where, fs::proximate(file).native() + " no longer has this hash");
 }
 
 // A package for which a lock lists only wheels has no digest for an sdist, and so is refused where it is
@@ -64,6 +70,7 @@ void read_pylock(const fs::path& path, const Toml& top, FileContents& contents) 
                                 place_of(vcs), vcs["commit-id"].text);
     } else if (const Toml& archive = package["archive"]) {
       requirement = name + " @ " + place_of(archive);
+      if (!archive["url"]) check_local_file(place_of(archive), archive["hashes"]["sha256"]);
       if (archive["url"] && archive["hashes"]["sha256"])
         fragment.push_back("sha256=" + archive["hashes"]["sha256"].text);
     } else if (const Toml& directory = package["directory"]) {
@@ -92,13 +99,14 @@ std::string place_in_uv_lock(const fs::path& path, const Toml& package) {
     url = fmt::format("git+{}@{}", url, commit);
   }
   std::vector<std::string> fragment;
+  const Toml& file = package["sdist"] || package["wheels"].children.empty()
+                         ? package["sdist"]
+                         : package["wheels"].children.front();
   if (source["url"]) {
     url = source["url"].text;
-    const Toml& file = package["sdist"] || package["wheels"].children.empty()
-                           ? package["sdist"]
-                           : package["wheels"].children.front();
     fragment.push_back(replace_all(file["hash"].text, ":", "="));
   }
+  if (source["path"]) check_local_file(at_path(path, source["path"].text), file["hash"]);
   for (const char* kind : {"path", "directory", "editable"}) {
     if (source[kind]) url = at_path(path, source[kind].text);
   }
@@ -106,17 +114,42 @@ std::string place_in_uv_lock(const fs::path& path, const Toml& package) {
   return url.empty() ? "" : join_names({url, join_names(fragment, "&")}, "#");
 }
 
+// A virtual package is never installed, and stands for what it needs.
+void add_needs(const Toml& needs, const std::string& outer_marker, const std::vector<Toml>& packages,
+               FileContents& contents, std::set<std::string> passed = {}) {
+  for (const Toml& each : needs.children) {
+    const std::string& name = each["name"].text;
+    const std::string marker =
+        join_names({outer_marker, each["marker"] ? '(' + each["marker"].text + ')' : ""}, " and ");
+    const auto stand_in = std::ranges::find_if(
+        packages, [&](const Toml& one) { return one["name"].text == name && one["source"]["virtual"]; });
+    if (stand_in == packages.end()) {
+      const std::string extras = each["extra"] ? '[' + join(each["extra"].texts(), ",") + ']' : "";
+      contents.requirements.push_back(with_marker(name + extras, marker));
+    } else if (passed.insert(name).second) {
+      add_needs((*stand_in)["dependencies"], marker, packages, contents, passed);
+      for (const std::string& extra : each["extra"].texts())
+        add_needs((*stand_in)["optional-dependencies"][extra], marker, packages, contents, passed);
+      passed.erase(name);
+    }
+  }
+}
+
 // What `uv sync --no-dev` installs, less the project at the top, which is the user's own to build.
 void read_uv_lock(const fs::path& path, const Toml& top, FileContents& contents) {
   if (top["version"].text != "1")
     packaging::refuse(top["version"].where, "this is not a uv.lock of version 1");
   const auto is_root = [](const Toml& package) {
-    return package["source"]["editable"].text == "." || package["source"]["virtual"];
+    return package["source"]["editable"].text == "." || package["source"]["virtual"].text == ".";
   };
   std::map<std::string, std::string> places;
   for (const Toml& package : top["package"].children) {
-    if (is_root(package)) continue;
     const std::string& name = package["name"].text;
+    if (is_root(package) || package["source"]["virtual"]) {
+      // The index's package of that name is someone else's.
+      contents.constraints.push_back(name + "<0");
+      continue;
+    }
     if (const std::string place = place_in_uv_lock(path, package); !place.empty()) {
       places[name] = place;
       continue;
@@ -126,17 +159,13 @@ void read_uv_lock(const fs::path& path, const Toml& top, FileContents& contents)
                                                forks.empty() ? "" : '(' + join(forks, ") or (") + ')'));
     add_digests(path, package, contents);
   }
-  std::vector<Toml> wanted;
-  for (const Toml& package : top["package"].children) {
+  const std::vector<Toml>& packages = top["package"].children;
+  const bool has_root = std::ranges::any_of(packages, is_root);
+  for (const Toml& package : packages) {
     // A workspace with no project at its top installs all of its members.
-    if (is_root(package)) append(wanted, package["dependencies"].children);
-    if (package["source"]["editable"] && std::ranges::none_of(top["package"].children, is_root))
-      wanted.push_back(package);
-  }
-  for (const Toml& each : wanted) {
-    const std::string& name = each["name"].text;
-    const std::string extras = each["extra"] ? '[' + join(each["extra"].texts(), ",") + ']' : "";
-    contents.requirements.push_back(with_marker(name + extras, each["marker"].text));
+    if (is_root(package) || (!has_root && package["source"]["virtual"]))
+      add_needs(package["dependencies"], "", packages, contents);
+    if (!has_root && package["source"]["editable"]) contents.requirements.push_back(package["name"].text);
   }
   for (const auto& [name, place] : places) contents.places.push_back(name + " @ " + place);
 }

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/base/process.h"
+#include "core/base/text.h"
 
 namespace ww::cibuildwheel {
 
@@ -31,6 +32,10 @@ struct BuildCall {
   bool is_guess = false;            // a hidden one that may build no wheel at all
   bool is_uploaded = false;         // a later step of the job keeps what it makes
 };
+
+inline std::string doubt_about(const std::string& condition) {
+  return "builds some wheels only if `" + std::string(trim(condition)) + "`, and here they are due";
+}
 
 // What the reader of workflows needs of a repository. Paths start at its top.
 struct Repository {

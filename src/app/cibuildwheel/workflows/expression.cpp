@@ -275,13 +275,18 @@ Json Evaluator::value(const yaml::Node& node) const {
     for (const auto& [key, item] : node.entries) object[key->text] = value(*item);
     return object;
   }
-  if (!node.is_quoted && (node.text == "true" || node.text == "false")) return node.text == "true";
+  if (!node.is_quoted && RE2::FullMatch(node.text, "true|True|TRUE|false|False|FALSE"))
+    return to_lower(node.text) == "true";
+  // So an unquoted 3.10 is 3.1, as on GitHub.
+  if (double number = 0; !node.is_quoted && RE2::FullMatch(node.text, R"((-?\d{1,15}(?:\.\d+)?))", &number))
+    return number;
   return interpolate(node.text);
 }
 
 std::optional<bool> Evaluator::condition(const yaml::Node& node) const {
   if (node.kind != yaml::Node::Kind::scalar) return true;
   const std::string text(trim(node.text));
+  if (to_lower(text) == "false") return false;
   return truth_of(interpolate(is_unknown(text) ? text : "${{ " + text + " }}"));
 }
 

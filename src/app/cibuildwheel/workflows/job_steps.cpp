@@ -52,7 +52,8 @@ std::string version_of_action(const Node& uses) {
   const auto index = static_cast<std::size_t>(std::max(uses.where.line, 1) - 1);
   const std::string written = uses.text + ' ' + (index < lines.size() ? lines[index] : "");
   std::string version;
-  if (RE2::PartialMatch(written, R"((?:@v|#\D*)(\d+(?:\.\d+)?)(?:\.\d+)?(?:[\s"',}]|$))", &version))
+  if (RE2::PartialMatch(written, R"((?:@v|#\s*v?|#.*[\s=@]v)(\d+(?:\.\d+)?)(?:\.\d+\.?\w*)?(?:[\s"',}]|$))",
+                        &version))
     return "==" + version + ".*";
   return RE2::PartialMatch(uses.text, "@[0-9a-f]{7,}$") ? "${{ " + uses.text + " }}" : "";
 }
@@ -113,13 +114,8 @@ class StepRunner {
       Environment added;
       if (runs != false)
         added = child(*step, "uses").text.empty() ? run_script(*step) : run_action(*step, is_sure && runs);
-      // A job's own unknown condition is mostly on the repository's name, or on a label.
-      const std::string& of_job = child(place_.job, "if").text;
-      for (std::size_t index = calls_before;
-           index < done_.calls.size() && (!runs || contains(of_job, "vars.")); ++index)
-        done_.calls[index].doubts.push_back(
-            fmt::format("builds some wheels only if `{}`, and here they are due",
-                        trim(runs ? of_job : child(*step, "if").text)));
+      for (std::size_t index = calls_before; index < done_.calls.size() && !runs; ++index)
+        done_.calls[index].doubts.push_back(doubt_about(child(*step, "if").text));
       contexts_["env"] = job_variables;
       for (const auto& [name, value] : added)
         contexts_["env"][name] = is_sure && runs ? value : "${{ " + child(*step, "if").text + " }}";
@@ -361,12 +357,15 @@ void add_variables(const Node& env, const std::string& file, Json& contexts,
     if (is_unknown_value(all)) contexts["env"]["CIBW_ENVIRONMENT"] = all;
     for (const auto& [name, value] : as_environment(all)) contexts["env"][name] = value;
   }
+  // One entry does not see another of the same `env`.
+  Json added = Json::object();
   for (const auto& [key, value] : env.entries) {
     const Node& node = *value;
     std::string text = with_context(fmt::format("{}:{}: {}", file, key->where.line, key->text),
                                     [&] { return evaluator.text(node); });
-    contexts["env"][key->text] = std::move(text);
+    added[key->text] = std::move(text);
   }
+  contexts["env"].update(added);
 }
 
 }  // namespace ww::cibuildwheel

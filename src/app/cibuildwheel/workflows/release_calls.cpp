@@ -27,7 +27,11 @@ Json github_context(const std::string& event, const std::string& ref, Json detai
   if (event != "pull_request") details["pull_request"] = nullptr;
   if (event != "workflow_dispatch") details["inputs"] = nullptr;
   Json context{{"event_name", event}, {"ref", ref}, {"event", partly_known(std::move(details))}};
-  if (!ref.starts_with("${{")) context["ref_type"] = is_tag ? "tag" : "branch";
+  if (!ref.starts_with("${{")) {
+    context["ref_type"] = is_tag ? "tag" : "branch";
+    context["ref_name"] = ref.substr(ref.find('/', ref.find('/') + 1) + 1);
+    context["head_ref"] = context["base_ref"] = "";
+  }
   return partly_known(std::move(context));
 }
 
@@ -63,7 +67,7 @@ std::vector<Trigger> triggers_of(const yaml::Node& root, const std::string& text
   const bool has_branches = filters("branches") || filters("branches-ignore");
   std::vector<Trigger> triggers;
   if (has("release")) triggers.push_back({Occasion::tag, github_context("release", tag)});
-  if (has("push") && (filters("tags") || !has_branches))
+  if (has("push") && (filters("tags") || filters("tags-ignore") || !has_branches))
     triggers.push_back({filters("tags") ? Occasion::tag : Occasion::any_push, github_context("push", tag)});
   if (has("create")) triggers.push_back({Occasion::any_push, github_context("create", tag)});
   if (has("workflow_dispatch")) {

@@ -44,6 +44,8 @@ class WorkflowRunner {
       append(all.calls, jobs_.at(name->text).calls);
       if (published.contains(name->text)) append(release.calls, jobs_.at(name->text).calls);
     }
+    // What a called workflow makes, its caller may publish.
+    if (depth_ > 0) return {.calls = all.calls, .publishes = release.publishes};
     return release.calls.empty() && !all.calls.empty() ? all : release;
   }
 
@@ -75,11 +77,20 @@ class WorkflowRunner {
     }
     const Evaluator evaluator(contexts, budget_);
     // A condition that is unknown, as on the repository's name, is there to let a release through.
-    done.is_skipped = done.is_skipped || evaluator.condition(child(job, "if")) == false;
+    const std::optional<bool> runs = evaluator.condition(child(job, "if"));
+    done.is_skipped = done.is_skipped || runs == false;
     if (done.is_skipped) return done;
     const yaml::Node& strategy = child(job, "strategy");
-    const Json matrix =
+    Json matrix =
         evaluator.value(strategy.kind == yaml::Node::Kind::scalar ? strategy : child(strategy, "matrix"));
+    if (strategy.kind == yaml::Node::Kind::scalar && matrix.is_object())
+      matrix = matrix.value("matrix", Json());
+    std::vector<std::string> doubts;
+    if (!runs && !contains_any(child(job, "if").text, {"github.repository", "needs."}))
+      doubts.push_back(doubt_about(child(job, "if").text));
+    if (matrix.is_object() &&
+        is_unknown(matrix.value("exclude", Json()).dump(-1, ' ', false, Json::error_handler_t::replace)))
+      doubts.emplace_back("may exclude some builds from its matrix, and here they are due");
     for (Json& combination :
          with_context(fmt::format("{}: {}", file_, name), [&] { return combinations_of(matrix); })) {
       constexpr std::size_t cost_of_a_job = 4096;
@@ -92,17 +103,28 @@ class WorkflowRunner {
       append(done.calls, one.calls);
       done.publishes = done.publishes || one.publishes;
     }
+    for (BuildCall& call : done.calls) append(call.doubts, doubts);
     return done;
   }
 
   WorkflowRun run_reused(const std::string& name, const yaml::Node& job, const Evaluator& evaluator) {
     constexpr int deepest = 10;
     const std::string& uses = child(job, "uses").text;
-    const std::optional<yaml::Document> document = uses.starts_with("./") && depth_ < deepest
-                                                       ? read_workflow(repository_, uses.substr(2))
-                                                       : std::nullopt;
-    if (!document) {
-      if (!RE2::PartialMatch(uses, R"((?i)wheel|maturin|/publish\.ya?ml)")) return {};
+    // A workflow may name its own repository.
+    std::string path;
+    RE2::FullMatch(uses, R"((?:\./|[^/]+/[^/]+/)(\.github/[^@]*).*)", &path);
+    const std::optional<yaml::Document> document =
+        depth_ < deepest && path != file_ ? read_workflow(repository_, path) : std::nullopt;
+    if (!document ||
+        (!uses.starts_with("./") && !contains(repository_.read(path).value_or(""), "workflow_call"))) {
+      const auto has_input = [&](const char* part) {
+        return std::ranges::any_of(child(job, "with").entries, [&](const auto& each) {
+          return contains(to_lower(each.key->text), part);
+        });
+      };
+      const bool builds = RE2::PartialMatch(uses, "(?i)wheel|maturin|openastronomy/.*/publish\\.") ||
+                          has_input("cibw") || has_input("targets");
+      if (!builds) return {.publishes = RE2::PartialMatch(uses, "(?i)publish|pypi")};
       return {.calls = {{.tool = BuildCall::Tool::hidden,
                          .file = file_,
                          .job = name,
@@ -112,8 +134,7 @@ class WorkflowRunner {
     const yaml::Node& declared = child(child(child(document->root(), "on"), "workflow_call"), "inputs");
     Json contexts = partly_known({{"github", contexts_["github"]}, {"env", Json::object()}});
     contexts["inputs"] = inputs_with_defaults(declared, evaluator.value(child(job, "with")), evaluator);
-    return WorkflowRunner(repository_, uses.substr(2), document->root(), std::move(contexts), budget_,
-                          depth_ + 1)
+    return WorkflowRunner(repository_, path, document->root(), std::move(contexts), budget_, depth_ + 1)
         .run();
   }
 
@@ -149,9 +170,16 @@ Json inputs_with_defaults(const yaml::Node& declared, Json given, const Evaluato
   if (!given.is_object()) given = Json::object();
   for (const auto& [name, input] : declared.entries) {
     const yaml::Node& fallback = child(*input, "default");
-    Json value = child(*input, "type").text == "boolean" ? Json(false) : Json("");
+    const std::string& type = child(*input, "type").text;
+    const std::vector<const yaml::Node*>& choices = child(*input, "options").items;
+    Json value = type == "boolean"  ? Json(false)
+                 : type == "number" ? Json(0)
+                                    : Json(choices.empty() ? "" : choices.front()->text);
     if (child(*input, "required").text == "true") value = "${{ inputs." + name->text + " }}";
-    given.emplace(name->text, fallback.kind == yaml::Node::Kind::null ? value : evaluator.value(fallback));
+    if (fallback.kind != yaml::Node::Kind::null)
+      value =
+          type == "string" || type == "choice" ? Json(evaluator.text(fallback)) : evaluator.value(fallback);
+    given.emplace(name->text, std::move(value));
   }
   return given;
 }

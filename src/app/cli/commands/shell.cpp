@@ -24,6 +24,13 @@ int shell(const Arguments& typed) {
       open);
 }
 
+// Here -c is the command, as for any shell.
+std::vector<Option> options_but_for_c() {
+  std::vector<Option> options = session_options();
+  std::ranges::find(options, "-c", &Option::alias)->alias.clear();
+  return options;
+}
+
 const Registration shell_command(
     {.name = "shell",
      .summary = "Open a shell in a step's sandbox, with a failed step's work as it was left",
@@ -33,7 +40,7 @@ const Registration shell_command(
                           .help = "Run this in place of a shell",
                           .alias = "-c"},
                          replay_option},
-                        session_options()}),
+                        options_but_for_c()}),
      .run = shell});
 
 }  // namespace

@@ -15,6 +15,7 @@ import zipfile
 from pathlib import Path
 
 HERE = Path(__file__).parent
+LACKS_MODULE = 2
 
 
 def normalised(name: str) -> str:
@@ -43,17 +44,25 @@ def modules_of(wheel: Path) -> list[str]:
     return own or [each for each in tops if not unwanted.match(each)]
 
 
-def can_import(module: str) -> bool:
-    """Tries it in a process of its own, where it can neither crash nor help another."""
+def try_import(module: str) -> int:
+    """Gives an exit status. In a process of its own, a module can neither crash nor help another."""
     sys.stdout.flush()
     if os.fork() == 0:
         try:
             importlib.import_module(module)
-        except BaseException:
+        except BaseException as error:
             traceback.print_exc()
-            os._exit(1)
+            os._exit(LACKS_MODULE if isinstance(error, ModuleNotFoundError) else 1)
         os._exit(0)
-    return os.wait()[1] == 0
+    status = os.wait()[1]
+    return os.WEXITSTATUS(status) if os.WIFEXITED(status) else 1
+
+
+def failures_among(modules: list[str], are_stated: bool) -> list[str]:
+    statuses = {module: try_import(module) for module in modules}
+    # Of a package with many top-level modules, some are for its extras.
+    excused = (0, LACKS_MODULE) if 0 in statuses.values() and not are_stated else (0,)
+    return [module for module, status in statuses.items() if status not in excused]
 
 
 def main(folder: Path) -> None:
@@ -74,7 +83,7 @@ def main(folder: Path) -> None:
     for wheel in wheels:
         name = normalised(wheel.name.split("-")[0])
         modules = stated[name] if name in stated else modules_of(wheel)
-        failed += [f"{module} of {name}" for module in modules if not can_import(module)][:1]
+        failed += [f"{module} of {name}" for module in failures_among(modules, name in stated)[:1]]
     if failed:
         sys.exit(
             f"ImportError: the collection cannot import {', '.join(failed)} "
