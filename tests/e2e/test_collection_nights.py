@@ -130,3 +130,14 @@ def test_no_night_leaves_latest_unusable(farm, nights):
             digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
             assert seen.setdefault(wheel.name, digest) == digest
     assert set(versions.values()) - {"0.0", "1.0"}
+
+
+def test_a_release_that_needs_another_to_move_is_not_held_back(farm):
+    for name in ("ant", "bee", "dog"):
+        farm.index.pure(name, "1.0")
+    farm.collection("ant, bee, dog")
+    farm.build()
+    for name, code in [("ant", "from dog import NEW"), ("bee", "import absent"), ("dog", "NEW = 1")]:
+        farm.index.pure(name, "2.0", code=code)
+    farm.build("--upgrade", "--hold-back")
+    assert farm.run("outdated").out == "bee  1.0 -> 2.0\n"

@@ -1,12 +1,14 @@
 """A collection: the closure of some requirements, built from source and tested together."""
 
+import io
 import sys
 import zipfile
 
 import pytest
 import yaml
 
-from support.collection import project_files
+from support.collection import project_files, wheel_of
+from support.harness import ROOT
 from support.workshop import run
 
 pytest_plugins = ["support.fetching"]
@@ -37,6 +39,7 @@ def test_from_source_builds_pure_packages_and_then_the_backends(farm):
     farm.index.pure("kit", "1.0")
     farm.index.pure("app", "1.0", builds_with=["kit"], files={"backend.py": "print('took', dir(kit))\n"})
     farm.collection("app")
+    assert releases(farm.build()) == {"app": ("1.0", "published")}
     assert releases(farm.build("--from-source", "runtime")) == {"app": ("1.0", "built")}
     assert "IS_PUBLISHED" in farm.log("demo/app-cp312/build")
     farm.build("--from-source", "all")
@@ -104,7 +107,7 @@ def test_what_is_learned_for_one_package_leaves_the_others_alone(farm):
     built = farm.build("--learn", env=farm.conda)
     entries = yaml.safe_load(farm.read("wheelworks.lock"))["entries"]
     assert [each["key"]["owner"] for each in entries if "library yaml" in each.get("facts", {})] == ["owl"]
-    assert len(releases(built)) == 2
+    assert len(releases(built)) == 2 and "curl" not in built.out
 
 
 def test_a_failure_stops_the_publishing_but_no_other_package(farm):
@@ -122,10 +125,12 @@ def test_a_failure_stops_the_publishing_but_no_other_package(farm):
 
 
 def test_a_young_release_waits(farm):
-    farm.index.pure("owl", "1.0")
-    farm.index.pure("owl", "2.0", uploaded="2999-01-01")
+    farm.index.compiled("owl", "1.0", builds_with=["kit"])
+    farm.index.pure("kit", "1.0")
+    for name in ("owl", "kit"):
+        farm.index.pure(name, "2.0", uploaded="2999-01-01")
     farm.recipe("python: [3.12]\ncollection: {requires: [owl], min_age: 7d}")
-    assert releases(farm.build())["owl"][0] == "1.0"
+    assert releases(farm.build())["owl"][0] == "1.0" and "kit-1.0" in farm.read("wheelworks.lock")
 
 
 @pytest.mark.parametrize("file", ["uv.lock", "pylock.toml"])
@@ -209,3 +214,48 @@ def test_a_lock_gives_nothing_that_it_does_not_list(farm):
     archive = f'archive = {{ path = "owl-1.0.tar.gz", hashes = {{ sha256 = "{"0" * 64}" }} }}'
     farm.write("pylock.toml", f'lock-version = "1.0"\n[[packages]]\nname = "owl"\n{archive}\n')
     assert "no longer has this hash" in farm.build("-r", "pylock.toml", "--python", "3.12", expect=2).text
+
+
+def test_the_example_is_a_sound_recipe(project):
+    assert "farm/" in project.run("plan", ROOT / "examples/collection").out
+
+
+def test_a_shared_key_replaces_no_setting_of_a_package(farm):
+    settings = '[tool.cibuildwheel]\nenvironment = {CFLAGS = "-DANSWER=7"}\n'
+    farm.index.compiled("owl", "1.0", files={"pyproject.toml": settings})
+    test = "test: {run: \"python -c 'import owl; assert owl.answer() == 7'\"}\n"
+    farm.collection("owl", test + "build: {env: {CFLAGS: -O2}}")
+    assert "`build.env.CFLAGS` would replace" in farm.build(expect=1).text
+    farm.collection("owl", test + "build: {env: {OTHER: one}}")
+    farm.write("overrides/owl.yaml", "cibuildwheel: true\n")
+    farm.build()
+
+
+def test_a_pinned_sdist_outlives_its_place_in_the_index(farm):
+    farm.index.compiled("owl", "1.0")
+    farm.collection("owl")
+    farm.build()
+    farm.index.withdraw("owl", "1.0")
+    farm.index.wheel("owl", "1.0", tag="cp312-cp312-manylinux2014_x86_64")
+    farm.index.pure("bat", "1.0")
+    farm.collection("owl, bat")
+    assert releases(farm.build())["owl"] == ("1.0", "built")
+
+
+def test_a_tests_tool_does_not_make_up_for_an_undeclared_dependency(farm):
+    farm.index.pure("owl", "1.0", "bat; extra == 'more'", code="import bat")
+    farm.index.pure("bat", "1.0")
+    farm.collection("owl", "test: {requires: [bat], run: 'true'}")
+    assert "cannot import owl" in farm.build(expect=1).text
+    farm.collection("'owl[more]===1.0'", "test: {requires: [bat], run: 'true'}")
+    farm.build()
+
+
+def test_modules_are_imported_as_a_new_python_finds_them(farm):
+    content = io.BytesIO(wheel_of("owl", "1.0", code="import inner"))
+    with zipfile.ZipFile(content, "a") as wheel:
+        wheel.writestr("owl.pth", "owl-lib\n")
+        wheel.writestr("owl-lib/inner.py", "")
+    farm.index.upload("owl-1.0-py3-none-any.whl", content.getvalue(), "2020-01-01")
+    farm.collection("owl")
+    farm.build()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.checkouts import commit
 from support.indexes import PackageIndex
 from support.locks import Lock
 from support.sources import Repository, tar_of
@@ -254,3 +255,27 @@ def test_a_recipe_publishes_only_once_the_recipe_that_it_uses_has_learned_all(pr
     project.build(core, app, "--learn")
     (published,) = project.path.glob("public/[0-9]*/**/*.whl")
     assert b"coreTrue" in members(published)["app.py"]
+
+
+def test_a_recipes_wheel_must_meet_every_requirement_on_it(project, index):
+    index.add_wheel("core", "1.0")
+    write_folder(project, "core", version="2.0")
+    head = "python: [3.12]\nimage: manylinux2014\n"
+    project.write("core.yaml", head + "name: core\nsource: {path: core}\n")
+    project.recipe(
+        "python: [3.12]\nsteps: {use: {each: python, requires: [core>=1, core==1.0], run: 'true'}}"
+    )
+    assert "does not meet core==1.0" in project.build("core.yaml", "wheelworks.yaml", env=index.env).text
+
+
+def test_a_failure_names_the_commit_of_the_recipe_whose_wheel_it_used(project):
+    project.write_extension("up")
+    commit(project.path / "up")
+    project.write("core.yaml", "name: demo\npython: [3.12]\nimage: manylinux2014\nsource: {git: ./up}\n")
+    step = "{each: python, requires: [demo], run: python -c 'import demo; assert demo.answer() == 42'}"
+    project.recipe(f"name: app\npython: [3.12]\nsteps: {{use: {step}}}")
+    project.build("core.yaml", "wheelworks.yaml")
+    project.write("up/demo.c", project.read("up/demo.c").replace("(42)", "(41)"))
+    breaking = commit(project.path / "up")
+    failed = project.build("core.yaml", "wheelworks.yaml", "--update", expect=1)
+    assert breaking[:7] in failed.out.partition("FAILED")[2]

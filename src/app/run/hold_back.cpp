@@ -56,7 +56,7 @@ class UpgradeSearch {
     const TriedUpgrade whole = attempt("the whole upgrade", old, request_.locks);
     if (whole.exit_code == 0) return {.locks = whole.locks};
     // An index that is down says nothing about any release.
-    if (whole.exit_code != exit_code_for(Fault::step)) return {};
+    if (whole.exit_code != exit_code_for(Fault::step) || versions_in(old).empty()) return {};
 
     TriedUpgrade base = attempt("the old packages", with_packages_of(old, whole.locks), {});
     if (base.exit_code != 0) {
@@ -78,7 +78,14 @@ class UpgradeSearch {
       // The failure may have come before the package was pinned.
       if (is_asked && value_or(newest, name) != versions) moved.push_back(name);
     }
-    take_what_passes(moved);
+    // A package may pass once another has moved.
+    for (Versions before; before != versions_in(good_);) {
+      before = versions_in(good_);
+      held_.clear();
+      take_what_passes(moved);
+      moved = transformed(held_, &engine::Finding::subject);
+    }
+    append(warnings_, held_);
     return {.locks = good_, .warnings = warnings_};
   }
 
@@ -125,9 +132,9 @@ class UpgradeSearch {
     } else {
       const std::string& name = names.front();
       const std::string tried = listed(value_or(versions_in(trial.locks), name));
-      warnings_.push_back({"held-back", name,
-                           fmt::format("{} stays at {}, since with {} {}", name, listed(before.at(name)),
-                                       tried.empty() ? "its newest release" : tried, trial.cause)});
+      held_.push_back({"held-back", name,
+                       fmt::format("{} stays at {}, since with {} {}", name, listed(before.at(name)),
+                                   tried.empty() ? "its newest release" : tried, trial.cause)});
     }
   }
 
@@ -136,6 +143,7 @@ class UpgradeSearch {
   Cancellation& cancel_;
   Locks good_;
   engine::Findings warnings_;
+  engine::Findings held_;
 };
 
 }  // namespace

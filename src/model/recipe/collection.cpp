@@ -18,6 +18,29 @@ using yaml::Node;
 const std::vector<std::string> shared_keys{"vars", "tools", "libraries", "prepare", "build", "repair"};
 const std::vector<std::string> own_keys{"source", "test", "cibuildwheel"};
 
+const std::vector<std::string> joined_keys{"tools",   "requires", "constraints", "allow",
+                                           "exclude", "secrets",  "patches"};
+
+// The first key that a package's own settings and the collection both set, and that no level of the override
+// settles.
+std::optional<std::string> first_clash(const Node& own, const Node& shared,
+                                       const std::vector<const Node*>& levels) {
+  for (const auto& [key, value] : shared.entries) {
+    const Node* other = own.find(key->text);
+    if (other == nullptr || contains(joined_keys, key->text)) continue;
+    std::vector<const Node*> inner;
+    for (const Node* level : levels) {
+      if (const Node* found = level->find(key->text)) inner.push_back(found);
+    }
+    if (other->kind == Node::Kind::mapping && value->kind == Node::Kind::mapping) {
+      if (const auto clash = first_clash(*other, *value, inner)) return key->text + '.' + *clash;
+    } else if (inner.empty() && (other->text != value->text || value->text.empty())) {
+      return key->text;
+    }
+  }
+  return std::nullopt;
+}
+
 bool names_other_source(const Node& source) {
   return std::ranges::any_of(std::array{"url", "git", "path"},
                              [&](const char* key) { return source.find(key) != nullptr; });
@@ -41,7 +64,7 @@ Override::Level read_level(const yaml::Value& value, const std::string& specifie
   const yaml::Mapping section = value.mapping(keys);
   Override::Level level{.specifiers = specifiers,
                         .runs_upstream_tests = section["upstream_tests"].boolean(),
-                        .replaces_settings = section["cibuildwheel"].present()};
+                        .replaces_settings = section["cibuildwheel"].boolean() == false};
   const auto is_set = [&](const std::string& key) { return section[key].present(); };
   if (std::ranges::any_of(shared_keys, is_set) || std::ranges::any_of(own_keys, is_set) ||
       level.runs_upstream_tests == true)
@@ -56,6 +79,8 @@ Override::Level read_level(const yaml::Value& value, const std::string& specifie
   for (const yaml::Field& field :
        section["source"].is_mapping() ? section["source"].fields() : std::vector<yaml::Field>{}) {
     level.has_other_source = level.has_other_source || contains(std::array{"url", "git", "path"}, field.name);
+    if (level.has_other_source && !specifiers.empty())
+      field.value.fail_key("another source has a version of its own", "name it outside `versions`");
     level.has_patches = level.has_patches || field.name == "patches";
   }
   return level;
@@ -176,8 +201,10 @@ Variant parse_levels(const Recipe& recipe, const std::string& project, const std
   std::vector<std::string> keys = shared_keys;
   append(keys, own_keys);
   const std::vector<const Node*> levels = levels_of(special.root());
+  std::vector<const Node*> holding;
   for (std::size_t index = 0; found != nullptr && index < levels.size(); ++index) {
     if (!holds(found->levels.at(index))) continue;
+    holding.push_back(levels[index]);
     const Node* source = levels[index]->find("source");
     for (Node& lower : layers) {
       if (source != nullptr && names_other_source(*source))
@@ -185,8 +212,16 @@ Variant parse_levels(const Recipe& recipe, const std::string& project, const std
     }
     layers.push_back(part_of(*levels[index], keys));
   }
-  const auto merged = yaml::Document::merge(
-      layers, {"tools", "requires", "constraints", "allow", "exclude", "secrets", "patches"});
+  if (const auto key = first_clash(own.root(), part_of(shared.root(), shared_keys), holding)) {
+    throw Error(
+        Fault::input,
+        fmt::format("the collection's `{}` would replace what the settings of {} have there", *key, project),
+        fmt::format(
+            "give that key its value in {0}.yaml; `wheelworks init --print pypi:{0}` shows the package's own",
+            project));
+  }
+  layers.push_back(part_of(head.root(), {"vars"}));
+  const auto merged = yaml::Document::merge(layers, joined_keys);
   LoadOptions options{.set = recipe.options.set, .date = recipe.date, .allowed = recipe.options.allowed};
   Recipe member{.path = recipe.path, .folder = recipe.folder, .date = recipe.date, .options = options};
   load_document(merged, member, found != nullptr ? fs::proximate(found->path) : "", diagnostics);

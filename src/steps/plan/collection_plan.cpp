@@ -241,7 +241,10 @@ std::vector<VariantPlan*> CollectionPlan::records_of(const Package& package,
                        .file = package.file->file,
                        .sha256 = package.file->sha256,
                        .published_modules = package.published_modules};
-      if (package.may_be_pure) variant.repair.allow.insert("pure");
+      if (package.may_be_pure) {
+        variant.repair.allow.insert("pure");
+        variant.build.expects_extensions = false;
+      }
     }
     const recipe::Variant& kept = planner_.keep(std::move(variant));
     records.push_back(
@@ -310,7 +313,7 @@ void CollectionPlan::plan_target(const Target& target) {
     const recipe::Override::Level special =
         collection_.override_for(package.name, package.file ? package.version : "");
     if (special.imports) test.imports[package.name] = *special.imports;
-    if (package.file) test.requirements.push_back(package.name + "===" + package.version);
+    if (package.file) test.versions[package.name] = package.version;
     if (!package.is_built() && !is_accepted(package))
       deliveries_[{&target, package.name}] = requirements::refuse_ready_made(install, *package.file);
     if (const StepId* delivery = find_value(deliveries_, {&target, package.name})) {

@@ -8,6 +8,7 @@ namespace ww::python {
 struct JointTest {
   std::map<std::string, StepId> wheels;                     // the steps that give them, or their placeholders
   std::vector<std::string> requirements;                    // that they are to meet
+  std::map<std::string, std::string> versions;              // that were pinned, by package
   std::map<std::string, std::vector<std::string>> imports;  // by package, in place of its top-level modules
   engine::Findings warnings;                                // on the collection's requirement files
 };

@@ -15,11 +15,11 @@
 namespace ww::release {
 namespace {
 
-void deliver_file(const store::Store& store, const fs::path& folder, const std::string& name,
-                  const store::Blob& blob) {
+void deliver_file(const store::Store& store, const Destination& destination, const fs::path& folder,
+                  const std::string& name, const store::Blob& blob) {
   ignore_in_git(folder);
   if (FolderView(folder).has_content(name, store::TreeEntry::file(blob))) return;
-  require_own(folder / name, is_delivered_file, "--out");
+  require_own(folder / name, std::bind_front(&Destination::has_delivered, &destination), "--out");
   AtomicFile copy(folder / name);
   copy_blob(store, blob.digest, copy.file());
   copy.commit();
@@ -77,6 +77,15 @@ bool Destination::claim(const std::string& name, const std::string& step, const 
       .about(Topic::policy);
 }
 
+bool Destination::has_delivered(const fs::path& path) const {
+  if (is_delivered_file(path)) return true;
+  FolderView view(path.parent_path());
+  return std::ranges::any_of(reported_in(path.parent_path()), [&](const store::Tree& run) {
+    const store::TreeEntry* entry = run.find(path.filename().native());
+    return entry != nullptr && view.has_content(path.filename(), *entry);
+  });
+}
+
 std::map<std::string, Digest> Destination::delivered() const {
   std::map<std::string, Digest> files;
   for (const auto& [name, claim] : claims_) files[name] = claim.content;
@@ -96,7 +105,7 @@ engine::OperationPtr deliver_wheels_operation(Destination* destination, std::str
           const fs::path folder =
               subfolder.empty() ? destination->folder() : destination->folder() / subfolder;
           require_room_for_folder(folder, "--out");
-          deliver_file(context.store, folder, name, file->blob);
+          deliver_file(context.store, *destination, folder, name, file->blob);
           announce(context, folder / name, file->blob, false);
         };
         store::Tree tree;

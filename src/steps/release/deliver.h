@@ -22,6 +22,8 @@ class Destination {
 
   const fs::path& folder() const { return folder_; }
   std::vector<store::Tree> reported_in(const fs::path& folder) const { return reported_(folder); }
+  // Whether a run wrote the file as it is. Of a collection's published wheel, only the reports can tell.
+  bool has_delivered(const fs::path& path) const;
   // Throws if another step of this run has delivered that name, unless it had the same `family` and bytes.
   // Returns whether `step` is the first, and so the one to write it.
   bool claim(const std::string& name, const std::string& step, const std::string& family,

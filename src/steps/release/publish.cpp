@@ -186,6 +186,10 @@ engine::Result publish(const PublishSpec& spec, const engine::StepContext& conte
   if (wheels.empty()) throw Error(Fault::step, "there are no wheels to publish");
 
   const PublishFolder published(spec, context);
+  if (!spec.is_collection && fs::exists(spec.dir / published_names_file))
+    throw Error(Fault::input,
+                spec.dir.native() + " is a collection's, whose file names must keep their bytes",
+                "choose another `publish.dir`");
   const std::vector<fs::path> sets = spec.is_collection ? published.sets() : std::vector<fs::path>{};
   if (spec.is_collection) wheels = name_for_publishing(wheels, spec.dir, sets, context);
   // The set as it is with those of `sets` behind it, from `first` on, that `keep` lets stay.

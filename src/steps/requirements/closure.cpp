@@ -45,7 +45,6 @@ void ClosureRequest::add_place(const InstallTarget& target, const DirectRequirem
 std::vector<std::string> closure_options(const recipe::Collection& collection) {
   std::vector<std::string> options{std::string("from-source=") +
                                    (collection.from_source == "compiled" ? "compiled" : "all")};
-  if (collection.min_age) options.push_back(fmt::format("min-age={}", collection.min_age->count()));
   for (const auto& [name, special] : collection.overrides) {
     for (const recipe::Override::Level& level : special.levels) {
       if (level.is_published)
@@ -97,7 +96,8 @@ lock::PinnedResolution pin_closure(const InstallTarget& target, const ClosureReq
                    .prereleases = request.listed.prereleases,
                    .release = target.python.release,
                    .own = transformed(request.own, [](const auto& each) { return each.second; }),
-                   .closure = closure_options(collection)};
+                   .closure = closure_options(collection),
+                   .min_age = collection.min_age};
   for (const std::string& name : request.undescribed) query.closure.push_back("local=" + name);
   for (const packaging::Metadata& each : request.corrected)
     query.closure.push_back(

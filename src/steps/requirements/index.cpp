@@ -125,6 +125,7 @@ engine::OperationPtr resolve_wheels_operation(const planner::Services& services,
         fmt::format("--own={}\n{}\n{}", wheel.name, wheel.version, join(wheel.requires_dist, "\n")));
   for (const std::string& project : query.siblings) arguments.push_back("--sibling=" + project);
   for (const std::string& option : query.closure) arguments.push_back("--" + option);
+  if (query.min_age) arguments.push_back(fmt::format("--min-age={}", query.min_age->count()));
   const std::vector<PinnedFile> lasting = query.closure.empty() ? std::vector<PinnedFile>{} : query.preferred;
   const std::string subject = "the lock does not pin " + join(query.requirements, ", ");
   return engine::make_operation(

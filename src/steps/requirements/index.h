@@ -40,6 +40,7 @@ struct WheelQuery {
   std::set<std::string> siblings;           // projects that other recipes could build
   // If there are any, a release counts if it has an sdist. They are options of helpers/index_client.py.
   std::vector<std::string> closure;
+  std::optional<Seconds> min_age;  // of a file that is newly pinned
 };
 
 // These two answer with a lock entry, and leave its files in the store. If `compare_on` names an

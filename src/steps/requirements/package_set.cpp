@@ -158,6 +158,8 @@ engine::Step PackageSet::make_query(const PackageRequest& request, const OwnWhee
                    .preferred = request.preferred,
                    .siblings = target_.supply.sibling_projects(),
                    .closure = from_source_};
+  if (const auto& collection = target_.builder.planner.recipe().collection)
+    query.min_age = collection->min_age;
   for (const auto& [project, wheel] : own.by_project) query.own.push_back(wheel.metadata);
   for (const std::string& project : own.passed_over) query.siblings.erase(project);
   for (const lock::PinnedFile& file : earlier_pins(target_.builder.planner, key)) {

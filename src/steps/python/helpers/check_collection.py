@@ -31,6 +31,8 @@ def modules_of(wheel: Path) -> list[str]:
         for name in names
     )
     modules = {each[1].replace("/", ".") for each in found if each}
+    # Any other plain .so may be a library.
+    modules |= {name[:-3] for name in names if name.lower() == wheel.name.split("-")[0].lower() + ".so"}
     tops = sorted(
         each
         for each in modules
@@ -65,16 +67,18 @@ def failures_among(modules: list[str], are_stated: bool) -> list[str]:
     return [module for module, status in statuses.items() if status not in excused]
 
 
-def main(folder: Path) -> None:
-    wheels = sorted(folder.glob("*.whl"))
+def install(folder: Path) -> None:
     pip = [sys.executable, "-m", "pip", "--isolated", "--disable-pip-version-check", "install", "-q"]
     # pip resolves the requirements anew, so this also checks every dependency, and those of the extras.
     options = ["--no-index", f"--find-links={folder}", "--force-reinstall", "--no-compile"]
-    if (
-        wheels
-        and subprocess.run([*pip, *options, "-r", str(HERE / "collection.txt")], check=False).returncode
-    ):
+    if subprocess.run([*pip, *options, "-r", str(HERE / "collection.txt")], check=False).returncode:
         sys.exit(1)
+    # Only a Python that starts now reads the packages' .pth files.
+    os.execv(sys.executable, [sys.executable, "-B", __file__, str(folder), "installed"])
+
+
+def import_all(folder: Path) -> None:
+    wheels = sorted(folder.glob("*.whl"))
     del sys.path[0]
     stated = {
         name: modules for name, *modules in map(str.split, (HERE / "imports.txt").read_text().splitlines())
@@ -93,4 +97,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    (import_all if sys.argv[2:] else install)(Path(sys.argv[1]))

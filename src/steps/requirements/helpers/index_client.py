@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 from closure import resolve_closure
-from index_files import download, find_sdist, list_files, open_index, published_modules
+from index_files import download, find_sdist, hide_young_files, list_files, open_index, published_modules
 from pip_access import Listing, PipError, take_only_files, trust
 from resolving import full_version, judge_marker, pretend_to_be, resolve
 
@@ -30,6 +30,8 @@ def serve(request: argparse.Namespace) -> Listing:
         return judge_marker(request)
     trust(request.work / "authorities.pem")
     take_only_files()
+    if request.min_age:
+        hide_young_files(request)
     if request.verb == "resolve":
         return resolve(request)
     with open_index() as index:

@@ -12,6 +12,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any
 
@@ -148,6 +149,27 @@ def note_upload_times() -> dict[str, str]:
     listen("from_json", "upload-time")
     listen("from_element", "data-upload-time")
     return times
+
+
+def hide_young_files(request: argparse.Namespace) -> None:
+    """From every search of pip's, unless their release is pinned already."""
+    times = note_upload_times()
+    last = (datetime.now(timezone.utc) - timedelta(seconds=request.min_age)).isoformat()[:19]
+    finder = pip_module("_internal.index.package_finder").PackageFinder
+    find = finder.find_all_candidates
+    pinned = set(request.prefer)
+
+    def find_old(self: Any, project: str) -> list[Any]:
+        found = list(find(self, project))
+        name = re.sub(r"[-_.]+", "-", project).lower()
+        new = [each for each in found if f"{name}=={each.version}" not in pinned and not each.link.is_file]
+        if unknown := next((each.link.filename for each in new if each.link.filename not in times), None):
+            message = f"the index does not say when {unknown} was uploaded"
+            raise PipError(message, "`min_age` needs an index that gives upload times (PEP 700)")
+        young = {each.link.filename for each in new if times[each.link.filename][:19] > last}
+        return [each for each in found if each.link.filename not in young]
+
+    finder.find_all_candidates = find_old
 
 
 def list_files(request: argparse.Namespace, index: Index) -> Listing:

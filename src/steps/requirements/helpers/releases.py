@@ -10,13 +10,12 @@ import tarfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta, timezone
 from functools import reduce
 from operator import and_
 from pathlib import Path
 from typing import Any
 
-from index_files import Index, comparable_wheel, compiled_modules, note_upload_times
+from index_files import Index, comparable_wheel, compiled_modules
 from pip_access import INDEX_HINT, Listing, PipError, check_requirement, pip_module
 
 Version = pip_module("_vendor.packaging.version").Version
@@ -56,7 +55,6 @@ class Releases:
     def __init__(self, request: argparse.Namespace, index: Index) -> None:
         self.request = request
         self.index = index
-        self.upload_times = note_upload_times()
         supported = pip_module("_internal.utils.compatibility_tags").get_supported(
             request.python.replace(".", ""),
             request.platform,
@@ -91,7 +89,7 @@ class Releases:
             if not (each.version in usual or (is_chosen and wanted.contains(each.version, True))):
                 continue
             is_exact = any(one.operator in ("==", "===") and "*" not in one.version for one in wanted)
-            if not is_chosen and ((each.file.is_yanked and not is_exact) or self.is_too_new(each)):
+            if not is_chosen and each.file.is_yanked and not is_exact:
                 continue
             self.requirements_of(each)
             if self.suits_python(each.requires_python):
@@ -106,16 +104,6 @@ class Releases:
 
     def is_preferred(self, release: Release) -> bool:
         return f"{release.name}=={release.version}" in self.preferred
-
-    def is_too_new(self, release: Release) -> bool:
-        if not self.request.min_age:
-            return False
-        uploaded = self.upload_times.get(release.file.filename)
-        if not uploaded:
-            message = f"the index does not say when {release.file.filename} was uploaded"
-            raise PipError(message, "`min_age` needs an index that gives upload times (PEP 700)")
-        time = datetime.fromisoformat(uploaded[:19]).replace(tzinfo=timezone.utc)
-        return datetime.now(timezone.utc) - time < timedelta(seconds=self.request.min_age)
 
     def suits_python(self, requires_python: str | None) -> bool:
         try:
@@ -133,10 +121,12 @@ class Releases:
                 by_version.setdefault(each.version, Release(name, each.version)).links.append(each.link)
         # A pin outlives its release, for as long as the cache has the file.
         for project, text, file, stored in self.pinned:
-            if project == name and Version(text) not in by_version and Path(stored).exists():
+            if project != name:
+                continue
+            links = by_version.setdefault(Version(text), Release(name, Version(text))).links
+            if all(each.filename != file for each in links):
                 copy = Path(shutil.copyfile(stored, self.request.work / file))
-                link = pip_module("_internal.models.link").Link(copy.as_uri())
-                by_version[Version(text)] = Release(name, Version(text), [link])
+                links.append(pip_module("_internal.models.link").Link(copy.as_uri()))
         found = [each for each in by_version.values() if self.choose_file(each)]
         self.known[name] = sorted(
             found, key=lambda each: (self.is_preferred(each), each.version), reverse=True
@@ -165,6 +155,14 @@ class Releases:
             rule = check_requirement(text)
             if rule.name == release.name and rule.specifier.contains(release.version, True):
                 choice = kind
+        if (
+            release.pure
+            and release.pure.is_yanked
+            and sdists
+            and not sdists[0].is_yanked
+            and choice == "pure"
+        ):
+            choice = "build"
         if choice == "published":
             release.file = release.wheel
         else:
