@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from measure import ROOT, WHEELWORKS, command, faster, figure, overhead, race, run
-from support.collection import sdist_of
+from support.collection import sdist_of, wheel_of
 from support.harness import Project
 
 FROMAGER = ROOT / "build" / "fromager"
@@ -87,14 +87,17 @@ def growth(folder: Path) -> None:
     for count in (1000, 100):
         project = Project(folder / f"of-{count}", folder / "made-up-cache")
         for number in range(count):
-            if not (sdist := links / f"p{number}-1.0.tar.gz").exists():
-                sdist.write_bytes(sdist_of(f"p{number}", "1.0", c=None))
+            name = f"p{number}"
+            # As in real closures, most are pure.
+            file = links / (f"{name}-1.0-py3-none-any.whl" if number % 10 else f"{name}-1.0.tar.gz")
+            if not file.exists():
+                file.write_bytes(wheel_of(name, "1.0") if number % 10 else sdist_of(name, "1.0"))
         project.write("requirements.txt", "".join(f"p{number}\n" for number in range(count)))
         project.recipe("python: [3.12]\ncollection: {requirements: requirements.txt}\n")
         env = project.environment({"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(links)})
         contestants.append(command([WHEELWORKS, "build"], cwd=project.path, env=env))
     large, small = race(*contestants, rounds=3)
-    overhead("1,000 unchanged packages, each built from its sdist", large, "100", small, at_most=12)
+    overhead("1,000 unchanged packages, a tenth of them compiled", large, "100", small, at_most=12)
     figure("their memory", large.peak_memory / 1e6, "MB", at_most=500)
 
 

@@ -108,7 +108,7 @@ std::vector<std::string> tags_of(const MaturinArguments& arguments) {
 // The official image that has the same C library as the action's container, or the nearest.
 std::string image_of(const BuildCall& call, const MaturinArguments& arguments,
                      const std::string& architecture, bool is_musl, Job& job) {
-  const std::string container = value_or(call.inputs, "container");
+  std::string container = value_or(call.inputs, "container");
   if (contains_any(container, {"/", ":"}) &&
       !contains_any(container, {"rust-cross/", "messense/", "/maturin"}))
     return container;

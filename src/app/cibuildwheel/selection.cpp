@@ -188,11 +188,10 @@ std::vector<std::string> asked_architectures(const ConfiguredJob& job, Notes& no
 }
 
 std::vector<std::string> selected_builds(const ConfiguredJob& job, const std::string& requires_python,
-                                         std::vector<std::string> architectures, Notes& notes) {
+                                         const std::vector<std::string>& architectures, Notes& notes) {
   std::vector<std::string> builds = job.builds.value_or(std::vector<std::string>{});
   if (!job.builds) {
-    builds = enabled_builds(
-        job, architectures.empty() ? asked_architectures(job, notes) : std::move(architectures));
+    builds = enabled_builds(job, architectures.empty() ? asked_architectures(job, notes) : architectures);
     const std::string build = job.settings.text("build", Form::words);
     const std::string skip = job.settings.text("skip", Form::words);
     std::erase_if(builds, [&](const std::string& each) {

@@ -24,7 +24,7 @@ std::vector<std::string> asked_architectures(const ConfiguredJob& job, Notes& no
 
 // Identifiers such as "cp312-manylinux_x86_64". `architectures` may take the place of the job's own.
 std::vector<std::string> selected_builds(const ConfiguredJob& job, const std::string& requires_python,
-                                         std::vector<std::string> architectures, Notes& notes);
+                                         const std::vector<std::string>& architectures, Notes& notes);
 
 Target target_of(const ConfiguredJob& job, const std::string& identifier);
 

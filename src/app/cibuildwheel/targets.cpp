@@ -61,8 +61,9 @@ const ConfiguredJob& Targets::configure(Job job) {
   return jobs_.emplace_back(ConfiguredJob{std::move(job), settings});
 }
 
-std::vector<Target> Targets::targets_of(const ConfiguredJob& job, std::vector<std::string> architectures) {
-  return transformed(selected_builds(job, metadata_.requires_python, std::move(architectures), notes_),
+std::vector<Target> Targets::targets_of(const ConfiguredJob& job,
+                                        const std::vector<std::string>& architectures) {
+  return transformed(selected_builds(job, metadata_.requires_python, architectures, notes_),
                      [&](const std::string& identifier) { return target_of(job, identifier); });
 }
 

@@ -27,7 +27,8 @@ class Targets {
 
  private:
   const ConfiguredJob& configure(Job job);
-  std::vector<Target> targets_of(const ConfiguredJob& job, std::vector<std::string> architectures = {});
+  std::vector<Target> targets_of(const ConfiguredJob& job,
+                                 const std::vector<std::string>& architectures = {});
   std::vector<std::string> wanted_architectures(const ConfiguredJob& own);
   void add_release(const std::vector<Job>& release_jobs, const std::vector<std::string>& architectures);
   void add_what_the_release_lacks(const std::vector<Job>& release_jobs,

@@ -7,6 +7,7 @@
 #include "app/run/bisect.h"
 #include "app/run/replay.h"
 #include "app/run/supervise.h"
+#include "core/base/log.h"
 #include "core/base/text.h"
 #include "formats/packaging/requirement.h"
 #include "reporting/diagnose/printable.h"

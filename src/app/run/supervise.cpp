@@ -134,6 +134,13 @@ engine::RunFinished end_build(const Request& request, const std::vector<recipe::
   return finished;
 }
 
+void report_end(Session& session, report::Run& run, const engine::RunFinished& finished) {
+  session.report_pins();
+  if (session.request().is_build) list_release(run, session.plan(), session.workload().store());
+  report::gather_test_cases(run, session.workload().store(), session.shared_cache(), session.events().mask());
+  session.events().emit(finished);
+}
+
 // How long a build that is past its --timeout has to end by itself.
 constexpr Seconds time_to_stop(5);
 
@@ -262,13 +269,7 @@ int supervise(Request request, const std::function<void(Session&)>& body,
   if (time_limit.has_rung()) finished = timed_out(request);
   finished.signal = SignalWatcher::received();
   if (finished.signal != 0) finished.exit_code = signals->exit_code();
-  std::call_once(reported, [&] {
-    session.report_pins();
-    if (request.is_build) list_release(reporting->run(), session.plan(), workload->store());
-    report::gather_test_cases(reporting->run(), workload->store(), session.shared_cache(),
-                              session.events().mask());
-    session.events().emit(finished);
-  });
+  std::call_once(reported, [&] { report_end(session, reporting->run(), finished); });
   const auto forget_signal = [&] {
     last_words.reset();
     signals.emplace(cancel, superseded_exit_code);

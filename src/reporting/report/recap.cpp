@@ -185,7 +185,7 @@ std::string wheel_lines(const Run& run) {
     if (!row.package.empty()) in_table.insert(row.wheel);
   }
   for (const engine::FileDelivered& file : run.files) {
-    if (in_table.contains(fs::path(file.path).filename())) continue;
+    if (in_table.contains(base_name(file.path))) continue;
     std::vector<std::string>& lines = file.is_export && !file.path.ends_with(".whl") ? others : wheels;
     lines.push_back(fmt::format("{}  {}  sha256:{}", file.path, format_size(file.size), file.digest.hex()));
   }

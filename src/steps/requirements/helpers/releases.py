@@ -194,8 +194,9 @@ class Releases:
             and "requires-dist" not in dynamic
         )
         release.is_sure = link.is_wheel or is_binding
-        release.requires = self.corrected.get((release.name, release.version), release.requires)
-        return release.requires
+        requires: list[str] = self.corrected.get((release.name, release.version), release.requires)
+        release.requires = requires
+        return requires
 
     def rows_for(self, release: Release) -> Listing:
         """See lock::PinnedResolution."""
