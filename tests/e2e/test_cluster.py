@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from support.collection import sdist_of
 from support.file_server import FileServer
 from support.harness import wait_until
 from support.nginx import start_nginx
@@ -291,3 +292,14 @@ def test_a_long_wait_is_shown_with_its_reason_and_the_job_then_runs(project, sta
 def test_bad_options_are_refused(project, options, words):
     project.recipe("steps: {work: {run: 'true'}}")
     assert words in project.build(*options.split(), expect=2).err
+
+
+@needs_root
+def test_a_collections_packages_and_its_test_run_on_nodes(project, start):
+    project.use_private_cache()
+    links = project.path / "links"
+    links.mkdir()
+    (links / "owl-1.0.tar.gz").write_bytes(sdist_of("owl", "1.0", code=f"# {project.salt}"))
+    project.recipe("python: [3.12]\ncollection: {requires: [owl]}\n")
+    run = project.finish(start(env={"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(links)}))
+    assert {"demo/owl-cp312/build", "demo/test-cp312"} <= set(nodes_of(run))

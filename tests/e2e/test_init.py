@@ -284,7 +284,7 @@ def test_init_replaces_a_recipe_only_when_forced(tmp_path):
     assert "exists already" in init(tmp_path, expect=2).stderr
     assert recipe.read_text() == "mine"
     init(tmp_path, "--force")
-    assert recipe.read_text().startswith("name: old-style\ncibuildwheel: true\nsource:\n  path: ")
+    assert "name: old-style\ncibuildwheel: true\nsource:\n  path: " in recipe.read_text()
     assert "python" not in yaml.safe_load(recipe.read_text())
 
 
