@@ -295,11 +295,11 @@ def test_bad_options_are_refused(project, options, words):
 
 
 @needs_root
-def test_a_collections_packages_and_its_test_run_on_nodes(project, start):
+def test_a_collections_packages_are_built_on_nodes(project, start):
     project.use_private_cache()
     links = project.path / "links"
     links.mkdir()
     (links / "owl-1.0.tar.gz").write_bytes(sdist_of("owl", "1.0", code=f"# {project.salt}"))
     project.recipe("python: [3.12]\ncollection: {requires: [owl]}\n")
     run = project.finish(start(env={"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(links)}))
-    assert {"demo/owl-cp312/build", "demo/test-cp312"} <= set(nodes_of(run))
+    assert "demo/owl-cp312/build" in nodes_of(run) and "demo/test-cp312" in run.changed

@@ -43,7 +43,7 @@ def translate(tmp_path):
     ],
 )
 def test_selection_agrees_with_cibuildwheel(translate, tmp_path, table, env):
-    _, text = translate(table, env)
+    text = translate(table, env)[1].partition("\nwarning: ")[0]
     assert sorted(set(identifiers_of_recipe(text))) == identifiers_of_cibuildwheel(tmp_path, env)
 
 
@@ -102,10 +102,12 @@ def test_variables_that_repeat_each_other_meet_the_limits_of_a_recipe(translate,
 
     workflow = tmp_path / ".github/workflows/wheels.yml"
     workflow.parent.mkdir(parents=True)
-    variables = repeating('  {}: "{}"\n', "${{ env.OLD }}", 8, 12)
-    workflow.write_text(f"env:\n{variables}jobs: {{a: {{steps: [run: cibuildwheel]}}}}")
+    wide = "${{ env.A }}" * 1000
+    workflow.write_text(
+        f"env:\n  A: {'x' * 10_000}\njobs:\n  a:\n    env:\n      B: {wide}\n    steps: [run: cibuildwheel]"
+    )
     said = translate("", expect=2)[1]
-    assert "wheels.yml:9: A7" in said and "limit of 8" in said
+    assert "wheels.yml:6: B" in said and "limit of 8" in said
 
 
 def test_passed_credentials_are_never_written_down(translate):
