@@ -1,6 +1,7 @@
 """--all-platforms, and the images beside the built-in ones: musl, PyPy and other architectures."""
 
 import json
+import re
 import sys
 import textwrap
 import zipfile
@@ -12,6 +13,8 @@ from support import stand_in_images
 from support.cibuildwheel import due_wheels, init
 from support.harness import DEMO_C
 from support.workshop import run
+
+pytest_plugins = ["support.fetching"]
 
 PYPROJECT = """\
 [project]
@@ -32,7 +35,7 @@ libraries:
 @pytest.mark.parametrize(
     "settings",
     [
-        'archs = "all"\nenable = ["pypy"]',
+        'archs = "all"\nenable = ["pypy", "graalpy"]',
         'archs = ["auto", "auto32", "aarch64"]\nskip = "*-musllinux_i686 cp315*"\nenable = "pypy pypy-eol"',
         'build = "cp313-* pp*"',
     ],
@@ -40,7 +43,9 @@ libraries:
 def test_it_selects_what_cibuildwheel_does(project, settings):
     project.write("pyproject.toml", PYPROJECT + settings)
     asked = ["-m", "cibuildwheel", "--platform=linux", "--print-build-identifiers"]
-    theirs = sorted(run(sys.executable, *asked, cwd=project.path).stdout.split())
+    # An identifier of GraalPy also has its release, as in gp312_250.
+    printed = re.sub(r"(gp\d+)_\d+", r"\1", run(sys.executable, *asked, cwd=project.path).stdout)
+    theirs = sorted(printed.split())
     assert due_wheels(project, ".", "--all-platforms") == theirs
     choices = [(), ("--arch", "aarch64"), ("--all-platforms",)]
     without_recipe = [due_wheels(project, ".", *options) for options in choices]
@@ -94,23 +99,25 @@ def test_pypy_may_share_an_image_with_a_python_whose_tests_are_skipped(project):
     assert "pp311-manylinux_x86_64" in due_wheels(project, ".", "--all-platforms")
 
 
-def test_the_table_of_the_release_says_how_each_wheel_was_tested(project):
+def test_the_table_of_the_release_says_how_each_wheel_was_tested(project, server):
     project.write_extension(".")
     settings = """
         [tool.cibuildwheel]
-        enable = ["graalpy"]
-        build = "cp31[123]-manylinux* gp312*"
+        build = "cp31[1234]-manylinux*"
         manylinux-x86_64-image = "manylinux2014"
         test-command = "python -c 'import sys; sys.exit(sys.version_info[1] == 13)'"
-        overrides = [{select = "cp311-*", test-command = "", environment = "A=1"}]
-    """
+        overrides = [
+            {select = "cp311-*", test-command = "", environment = "A=1"},
+            {select = "cp314-*", manylinux-x86_64-image = "REGISTRY/gone:1"},
+        ]
+    """.replace("REGISTRY", server.url.removeprefix("http://"))
     project.write("pyproject.toml", project.read("pyproject.toml") + textwrap.dedent(settings))
     built = project.build(".", "--all-platforms", expect=1)
     assert {row["python"]: (row["wheel"] is not None, row["tests"]) for row in built.report["release"]} == {
         "cp311": (True, "absent"),
         "cp312": (True, "passed"),
         "cp313": (False, "failed"),
-        "gp312_250": (False, "not run"),
+        "cp314": (False, "not run"),
     }
     assert "Release: 2 of 4 delivered" in built.out
     assert "tests absent" in project.read("wheelworks-report/index.html")
@@ -122,10 +129,15 @@ def test_the_table_of_the_release_says_how_each_wheel_was_tested(project):
     [
         (stand_in_images.musl, "python: [3.11]", "cp311-cp311-musllinux_1_2_x86_64"),
         (stand_in_images.pypy, "python: [pypy3.9]", "pp39-pypy39_pp73-manylinux*_x86_64"),
+        (
+            stand_in_images.graalpy,
+            "python: [graalpy3.10]",
+            "graalpy310-graalpy230_310_native-manylinux*_x86_64",
+        ),
         (lambda: stand_in_images.debian("386"), "arch: [i686]", "cp311-cp311-manylinux*_i686"),
         (lambda: stand_in_images.debian("s390x"), "arch: [s390x]", "cp311-cp311-manylinux*_s390x"),
     ],
-    ids=["musl", "pypy", "i686", "s390x"],
+    ids=["musl", "pypy", "graalpy", "i686", "s390x"],
 )
 def test_an_extension_with_a_library_is_built_repaired_and_imported(project, image, keys, tag):
     project.write("image.yaml", json.dumps(image()))

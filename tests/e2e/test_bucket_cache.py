@@ -5,10 +5,8 @@ import subprocess
 
 import pytest
 
-from support.harness import ROOT, Project, wait_until
-from support.workshop import run
-
-PREFIX = ROOT / "build" / "rclone"
+from support.conda_tools import conda_tool
+from support.harness import Project, wait_until
 
 
 def is_listening(port):
@@ -18,14 +16,12 @@ def is_listening(port):
 
 @pytest.fixture
 def keys(tmp_path):
-    if not (PREFIX / "bin/rclone").exists():
-        run("micromamba", "create", "--yes", "--prefix", PREFIX, "--channel", "conda-forge", "rclone")
     (tmp_path / "served/farm").mkdir(parents=True)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     options = ["--addr", f"127.0.0.1:{port}", "--auth-key", "nightly-job,hunter2-hunter2"]
-    with subprocess.Popen([PREFIX / "bin/rclone", "serve", "s3", *options, tmp_path / "served"]) as server:
+    with subprocess.Popen([conda_tool("rclone"), "serve", "s3", *options, tmp_path / "served"]) as server:
         try:
             wait_until(lambda: is_listening(port), "rclone", seconds=30)
             yield {

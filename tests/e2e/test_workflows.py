@@ -416,3 +416,12 @@ def test_workflows_that_are_called_by_their_repositorys_name_count(project, work
     publish = {"needs": "wheels", "uses": "team/shared/.github/workflows/publish.yml@v1"}
     workflow(wheels={"uses": "team/demo/.github/workflows/build.yml@main"}, publish=publish)
     assert release(project) == BOTH
+
+
+def test_a_settings_file_that_the_job_writes_is_read_unless_a_command_may_change_it(project, workflow):
+    write = "cat << 'END' > made.toml\n[tool.cibuildwheel]\nbuild = 'cp313-manylinux*'\nEND\n"
+    call = "pipx run cibuildwheel --config-file $(pwd)/made.toml"
+    workflow(wheels=job({"run": write + call}))
+    assert release(project) == ["cp313-manylinux_x86_64"]
+    workflow(wheels=job({"run": write + "sed -i s/313/312/ made.toml\n" + call}))
+    assert "--config-file could change the wheel" in project.run("plan", ".", expect=2).err

@@ -1,13 +1,16 @@
 """Judges a wheel against the one that its makers publish."""
 
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
-import tempfile
 import zipfile
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[2]
+WHEELWORKS = Path(os.environ.get("WHEELWORKS", ROOT / "build/wheelworks")).resolve()
 COMPILED = re.compile(r"(?:[^/]+\.data/platlib/)?((?:\w+/)*\w+)(?:\.(?:cpython-[\w-]+|abi3))?\.so")
 GLIBC = re.compile(r"manylinux_2_(\d+)")
 # Each in a process of its own, which prints the name if all went well.
@@ -33,8 +36,8 @@ def run(*command: str | Path) -> str:
     return done.stdout
 
 
-def compiled_modules(wheel: Path) -> set[str]:
-    """A program that a wheel installs counts as one. mypyc names its shared module after a digest."""
+def runnable_parts(wheel: Path) -> set[str]:
+    """Its compiled modules and programs. mypyc names its shared module after a digest."""
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
         scripts = [name for name in names if ".data/scripts/" in name and not name.endswith("/")]
@@ -47,8 +50,8 @@ def published_wheel(ours: Path, python: str, folder: Path) -> Path:
     name, version = ours.name.split("-")[:2]
     options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={python}", "--dest"]
     # psycopg2's makers publish their Linux wheels under another name.
-    name = {"psycopg2": "psycopg2-binary"}.get(name, name)
-    run(sys.executable, "-m", "pip", "download", *options, folder, f"{name}=={version}")
+    their_name = {"psycopg2": "psycopg2-binary"}.get(name, name)
+    run(sys.executable, "-m", "pip", "download", *options, folder, f"{their_name}=={version}")
     return next(folder.glob("*.whl"))
 
 
@@ -74,18 +77,30 @@ def some(names: set[str]) -> str:
     return ", ".join(sorted(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
-def fault_of(ours: Path, version: str, python: Path) -> str:
+def losses(ours: Path, theirs: Path) -> list[dict[str, str]]:
+    # `compare` pairs wheels by their project's name.
+    renamed = theirs.parent / "renamed" / f"{ours.name.split('-')[0]}-{theirs.name.partition('-')[2]}"
+    renamed.parent.mkdir(exist_ok=True)
+    shutil.copy(theirs, renamed)
+    done = subprocess.run(
+        [WHEELWORKS, "compare", "--json", ours, renamed], capture_output=True, text=True, check=False
+    )
+    if not done.stdout:
+        raise RuntimeError(f"compare: {done.stderr.strip()[-300:]}")
+    return list(json.loads(done.stdout)["losses"])
+
+
+def fault_of(ours: Path, theirs: Path, python: Path, scratch: Path) -> str:
     """Empty if the wheel is right."""
-    with tempfile.TemporaryDirectory() as scratch:
-        theirs = published_wheel(ours, version, Path(scratch))
-        wanted = compiled_modules(theirs)
-        if missing := wanted - compiled_modules(ours):
-            return f"it lacks {some(missing)}"
-        # Where the makers leave a library to their users, auditwheel refuses their wheel too.
-        if not has_consent(ours) and has_consent(theirs):
-            return "auditwheel does not consent to its tag"
-        broken = wanted - that_work(ours, wanted, python, Path(scratch, "ours"))
-        # Some are plain libraries, or cannot be imported alone.
-        if broken and (broken := that_work(theirs, broken, python, Path(scratch, "theirs"))):
-            return f"{some(broken)} cannot be imported"
+    for loss in losses(ours, theirs):
+        if loss["kind"] in ("compiled-module", "program"):
+            return loss["text"]
+    # Where the makers leave a library to their users, auditwheel refuses their wheel too.
+    if not has_consent(ours) and has_consent(theirs):
+        return "auditwheel does not consent to its tag"
+    wanted = runnable_parts(theirs)
+    broken = wanted - that_work(ours, wanted, python, scratch / "ours")
+    # Some are plain libraries, or cannot be imported alone.
+    if broken and (broken := that_work(theirs, broken, python, scratch / "theirs")):
+        return f"{some(broken)} cannot be imported"
     return ""

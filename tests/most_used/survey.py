@@ -5,17 +5,19 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
+import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from most_used.judge import fault_of, run
+from most_used.judge import ROOT, WHEELWORKS, fault_of, losses, published_wheel, run
+from most_used.stranger import rebuild_fault
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
-WHEELWORKS = Path(os.environ.get("WHEELWORKS", ROOT / "build/wheelworks")).resolve()
 USUAL_PYTHON = "3.13"
+LONGEST_TO_REBUILD = 300  # seconds of its first build
 NOT_TRIED = "Not tried"
 AS_IT_IS, WITH_RECIPE, MISS = "Right with no recipe", "Right with a recipe", "Miss"
 
@@ -32,6 +34,10 @@ class Outcome:
     verdict: str
     reason: str = ""  # why it is not right with no recipe
     is_silent: bool = False  # a wrong wheel came with exit 0 and no warning
+    losses: list[str] = field(
+        default_factory=list
+    )  # the kinds that `compare` finds against the makers' wheel
+    rebuilds: dict[str, str] = field(default_factory=dict)  # by engine: why the bytes differ, or nothing
 
 
 def listed_packages() -> list[Package]:
@@ -54,7 +60,7 @@ def cause_in(report: Path) -> str:
     return str(causes[0])[:200] if causes else "see its log"
 
 
-def attempt(package: Package, operands: list[str], folder: Path, python: Path) -> Outcome:
+def attempt(package: Package, operands: list[str], folder: Path, python: Path, engines: list[str]) -> Outcome:
     """`operands` end with the option for the first build. The second has --locked --offline instead."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -67,11 +73,17 @@ def attempt(package: Package, operands: list[str], folder: Path, python: Path) -
             command = [str(WHEELWORKS), "build", "--python", package.python, *arguments]
             return subprocess.run(command, cwd=folder, env=env, stdout=output, stderr=output).returncode == 0
 
+    start = time.monotonic()
     if not build("first.log", *operands):
         return Outcome(MISS, cause_in(folder / "wheelworks-report/report.json"))
+    is_quick = time.monotonic() - start < LONGEST_TO_REBUILD
     wheel = next((folder / "wheelhouse").glob("*.whl"))
     try:
-        fault = fault_of(wheel, package.python, python)
+        with tempfile.TemporaryDirectory() as scratch:
+            theirs = published_wheel(wheel, package.python, Path(scratch))
+            found = losses(wheel, theirs)
+            (folder / "losses.json").write_text(json.dumps(found, indent=1))
+            fault = fault_of(wheel, theirs, python, Path(scratch))
     except RuntimeError as error:
         fault = f"it could not be judged: {error}"
     if fault:
@@ -80,22 +92,29 @@ def attempt(package: Package, operands: list[str], folder: Path, python: Path) -
         return Outcome(MISS, "it does not build again with --locked --offline")
     if (folder / "again" / wheel.name).read_bytes() != wheel.read_bytes():
         return Outcome(MISS, "--locked --offline gives other bytes")
-    return Outcome(AS_IT_IS)
+    statement = folder / f"wheelworks-report/provenance/{wheel.name}.intoto.jsonl"
+    rebuilds = {
+        engine: rebuild_fault(wheel, statement, engine, folder / f"rebuild-{engine}.log")
+        for engine in (engines if is_quick else [])
+    }
+    return Outcome(AS_IT_IS, losses=sorted({each["kind"] for each in found}), rebuilds=rebuilds)
 
 
-def survey(package: Package, home: Path, python: Path) -> Outcome:
+def survey(package: Package, home: Path, python: Path, engines: list[str]) -> Outcome:
     folder = home / package.name
-    outcome = attempt(package, [f"pypi:{package.name}", "--learn"], folder / "as-it-is", python)
+    outcome = attempt(package, [f"pypi:{package.name}", "--learn"], folder / "as-it-is", python, engines)
     recipe = ROOT / "recipes" / f"{package.name}.yaml"
     if outcome.verdict == MISS and recipe.exists():
-        second = attempt(package, [str(recipe), "--locked"], folder / "with-recipe", python)
+        second = attempt(package, [str(recipe), "--locked"], folder / "with-recipe", python, engines)
         outcome.is_silent |= second.is_silent
         if second.verdict == MISS:
             outcome.reason += f"; with its recipe, {second.reason}"
         else:
-            outcome.verdict = WITH_RECIPE
+            outcome.verdict, outcome.losses, outcome.rebuilds = WITH_RECIPE, second.losses, second.rebuilds
     (folder / "outcome.json").write_text(json.dumps(asdict(outcome)))
-    print(f"{package.name}: {outcome.verdict}. {outcome.reason}", flush=True)
+    print(
+        f"{package.name}: {outcome.verdict}. {outcome.reason} {outcome.losses} {outcome.rebuilds}", flush=True
+    )
     return outcome
 
 
@@ -124,12 +143,27 @@ def print_table(packages: list[Package], home: Path) -> None:
         print(f"| {verdict} | {len(names)} | {', '.join(names)} | {reason and f'`{reason}`'} |")
 
 
+def print_proofs(packages: list[Package], home: Path) -> None:
+    """Only runs on this machine have these."""
+    rows = defaultdict(list)
+    for package in packages:
+        outcome = kept_outcome(package, home) or Outcome(NOT_TRIED)
+        for kind in outcome.losses:
+            rows[f"`compare` finds a loss of the kind `{kind}`"].append(package.name)
+        for engine, fault in outcome.rebuilds.items():
+            rows[f"`rebuild` on {engine}: {fault or 'the same bytes'}"].append(package.name)
+    print("\n| Finding | Count | Packages |\n|---|---|---|")
+    for finding, names in sorted(rows.items()):
+        print(f"| {finding} | {len(names)} | {', '.join(names)} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("home", type=Path)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--all", action="store_true")
     parser.add_argument("--at-once", type=int, default=2)
+    parser.add_argument("--rebuild-on", action="append", default=[], metavar="ENGINE")
     request = parser.parse_intermixed_args()
     home = request.home.resolve()
     packages = listed_packages()
@@ -141,8 +175,9 @@ def main() -> None:
     ]
     pythons = {version: python_for(version, home) for version in {each.python for each in due}}
     with ThreadPoolExecutor(request.at_once) as pool:
-        list(pool.map(lambda each: survey(each, home, pythons[each.python]), due))
+        list(pool.map(lambda each: survey(each, home, pythons[each.python], request.rebuild_on), due))
     print_table(packages, home)
+    print_proofs(packages, home)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Stand-ins for the official images, which no test may pull: Debian roots with a real musl Python or PyPy.
+"""Stand-ins for the official images, which no test may pull: Debian roots with a real interpreter.
 
-Each is made once, into build/.
+That is a Python for musl, PyPy or GraalPy. Each is made once, into build/.
 """
 
 import fcntl
@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 from support import oci
+from support.conda_tools import conda_prefix
 from support.debian_source import upstream_tarball
 from support.harness import ROOT
 
@@ -65,6 +66,19 @@ def pypy():
     home = "opt/python/pp39-pypy39_pp73/bin"
     links = [oci.symlink(f"{home}/{name}", "/usr/bin/pypy3") for name in ("python", "python3")]
     return {"from": debian_archive("pypy", "pypy3,pypy3-dev,pypy3-venv,python3-pip", more=lambda: links)}
+
+
+def graalpy():
+    def files():
+        prefix = conda_prefix("graalpy", "graalpy=23.0.0", "pip")
+        for path in sorted(prefix.rglob("*")):
+            if path.is_symlink():
+                yield oci.symlink(str(path)[1:], str(path.readlink()))
+            elif path.is_file():
+                yield oci.member(str(path)[1:], content=path.read_bytes(), mode=path.stat().st_mode & 0o777)
+        yield oci.symlink("opt/python/graalpy310-graalpy230_310_native", str(prefix))
+
+    return {"from": debian_archive("graalpy", "sed,grep,libstdc++6,zlib1g", more=files)}
 
 
 def musl():

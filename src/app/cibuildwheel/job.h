@@ -18,7 +18,7 @@ struct Job {
   bool takes_any_release = false;  // it is of a workflow that pins none
   std::string architecture;        // of the machine, which `auto` stands for
   fs::path folder;                 // {project}, if it is of a workflow
-  fs::path config_file;
+  ConfigFile config_file;
   Environment variables;
   // Identifiers such as "cp312-manylinux_x86_64", in place of those that the settings select.
   std::optional<std::vector<std::string>> builds;

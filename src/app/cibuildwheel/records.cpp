@@ -19,7 +19,7 @@ constexpr std::array section_keys{"python",  "image", "arch",   "tools", "librar
 struct Group {
   std::map<std::string, std::string> sections;
   bool is_extra = false;
-  std::string own_python;  // an image may have to install a PyPy, and that must not hold up any other
+  std::string own_python;  // an image may have to install it, and that must not hold up any other
   std::string family;      // "manylinux"
   std::vector<std::string> pythons;
   std::vector<std::string> architectures;
@@ -43,9 +43,8 @@ std::string write_tests(const std::vector<const Build*>& builds) {
   std::erase_if(tests, [](const auto& each) { return each.first.empty(); });
   std::string body;
   for (const auto& [text, pythons] : tests) {
-    const auto literals = transformed(pythons, [](const std::string& each) {
-      return each.starts_with("pypy") ? '\'' + each + '\'' : each;
-    });
+    const auto literals = transformed(
+        pythons, [](const std::string& each) { return each.starts_with('3') ? each : '\'' + each + '\''; });
     const std::string test = fmt::format("when: python in [{}]\n", join(literals, ", ")) + text;
     body += tests.size() == 1 ? test : as_item(test);
   }
@@ -59,7 +58,7 @@ std::vector<Group> groups_of_platform(const std::vector<const Build*>& builds, c
     const Target& target = build->target;
     Group own{.sections = build->sections.for_building,
               .is_extra = target.is_extra && style.marks_extras,
-              .own_python = target.python.starts_with("pypy") ? target.python : "",
+              .own_python = target.python.starts_with('3') ? "" : target.python,
               .family = target.platform.substr(0, target.platform.find('_')),
               .architectures = {target.architecture}};
     own.sections["image"] = write_text("image", target.image);

@@ -161,11 +161,13 @@ class JobReader {
       if (name == "--only" && is_unknown(value))
         job.unknown_builds = fmt::format("it builds only `{}`", value);
       if (name != "--config-file" || value.empty()) continue;
-      const fs::path path = path_in_call(call, value).lexically_normal();
-      if (contains(value, "{package}") || top_.has_in_source(path)) {
-        job.config_file = contains(value, "{package}") ? fs::path(value)
-                          : files_.is_folder()         ? top_.source() / path
-                                                       : path;
+      const fs::path path = path_in_call(call, replace_all(value, "${{ $PWD }}/", "")).lexically_normal();
+      if (const std::string* written = find_value(call.files, path)) {
+        job.config_file = {.path = path, .text = *written};
+      } else if (contains(value, "{package}") || top_.has_in_source(path)) {
+        job.config_file.path = contains(value, "{package}") ? fs::path(value)
+                               : files_.is_folder()         ? top_.source() / path
+                                                            : path;
       } else {
         job.unknown["--config-file"] = value;
       }

@@ -54,8 +54,9 @@ constexpr std::array<KnownPython, 26> interpreters{{
 
 // Today's official images lack the Pythons that cibuildwheel has dropped. These tags are the last with them.
 std::string tag_of_last_image(const std::string& python_tag) {
-  const auto* known =
-      std::ranges::find_if(interpreters, [&](const KnownPython& each) { return each.tag == python_tag; });
+  const auto* known = std::ranges::find_if(interpreters, [&](const KnownPython& each) {
+    return each.tag == python_tag || std::string(each.tag).starts_with(python_tag + '_');
+  });
   if (known == interpreters.end() || known->dropped > newest_release) return {};
   return known->dropped == 300 ? "2025.02.28-1" : "2026.03.01-1";
 }
@@ -65,11 +66,12 @@ bool is_obsolete(const std::string& tag) {
 }
 
 std::optional<packaging::Interpreter> interpreter_of(const std::string& tag) {
-  return packaging::Interpreter::of_tag(tag.starts_with("gp") ? "cp" + tag.substr(2, 3) : tag);
+  return packaging::Interpreter::of_tag(tag.substr(0, tag.find('_')));
 }
 
-bool has_pypy(const std::string& platform) {
-  return RE2::FullMatch(platform, "manylinux_(x86_64|i686|aarch64)");
+bool is_in_official_image(const std::string& tag, const std::string& platform) {
+  return tag.starts_with("cp") || RE2::FullMatch(platform, "manylinux_(x86_64|aarch64)") ||
+         (tag.starts_with("pp") && platform == "manylinux_i686");
 }
 
 // What `enable` must name for it.
@@ -157,10 +159,8 @@ std::vector<std::string> enabled_builds(const ConfiguredJob& job,
     for (const std::string& platform : {"manylinux_" + architecture, "musllinux_" + architecture}) {
       for (const KnownPython& each : interpreters) {
         const std::string tag = each.tag;
-        const bool exists = tag.starts_with("cp") ||
-                            (has_pypy(platform) && (tag.starts_with("pp") || architecture != "i686"));
-        if (exists && (job.release >= 202 || platform.starts_with("many")) && job.release >= each.first &&
-            (job.release < each.dropped || is_still_meant(each, job)) &&
+        if (is_in_official_image(tag, platform) && (job.release >= 202 || platform.starts_with("many")) &&
+            job.release >= each.first && (job.release < each.dropped || is_still_meant(each, job)) &&
             std::ranges::all_of(groups_of(each, job.release), is_enabled))
           builds.push_back(fmt::format("{}-{}", tag, platform));
       }
@@ -220,10 +220,10 @@ Target target_of(const ConfiguredJob& job, const std::string& identifier) {
       image::takes_packages({.libc = is_musl ? packaging::Libc::musl : packaging::Libc::glibc,
                              .architecture = target.architecture});
   choose_image(target, tag);
-  if (tag.starts_with("pp") && !has_pypy(target.platform))
-    target.obstacle = "no official image has PyPy there";
+  if (!is_in_official_image(tag, target.platform))
+    target.obstacle =
+        fmt::format("no official image has {} there", tag.starts_with("pp") ? "PyPy" : "GraalPy");
   if (is_obsolete(tag)) target.obstacle = "that Python is too old";
-  if (tag.starts_with("gp")) target.obstacle = "GraalPy is not supported";
   if (!contains(packaging::architectures, target.architecture))
     target.obstacle = "there is no official image for that architecture";
   return target;

@@ -15,7 +15,7 @@ struct Target {
   std::string architecture;
   bool takes_packages = true;  // of conda-forge
   bool is_extra =
-      false;  // built only with --all-platforms: it is for musl, PyPy or an official image's Python
+      false;  // built only with --all-platforms: it is for musl, PyPy, GraalPy or an official image's Python
   std::string obstacle;  // why it cannot be built at all, if so
 };
 

@@ -140,12 +140,13 @@ void apply(std::optional<std::string>& value, const std::string& next, const std
 }
 
 packaging::Toml find_settings(const Files& files, const packaging::Toml& pyproject,
-                              const fs::path& config_file) {
-  if (!config_file.empty()) {
-    const std::string path = replace_all(config_file.native(), "{package}", files.project().native());
-    const auto packed =
-        files.is_folder() ? std::nullopt : files.read(replace_all(config_file.native(), "{package}/", ""));
-    return packaging::parse_toml(packed ? *packed : yaml::read_text(path), path)["tool"]["cibuildwheel"];
+                              const ConfigFile& config_file) {
+  if (const std::string& written = config_file.path.native(); !written.empty()) {
+    const std::string path = replace_all(written, "{package}", files.project().native());
+    const auto text = config_file.text || files.is_folder()
+                          ? config_file.text
+                          : files.read(replace_all(written, "{package}/", ""));
+    return packaging::parse_toml(text ? *text : yaml::read_text(path), path)["tool"]["cibuildwheel"];
   }
   for (const char* name : {"cibuildwheel.toml", ".cibuildwheel.toml"}) {
     if (const auto text = files.read(name))
@@ -182,7 +183,7 @@ bool selects(std::string_view patterns, const std::string& identifier) {
 }
 
 ProjectSettings::ProjectSettings(const Files& files, const packaging::Toml& pyproject,
-                                 const fs::path& config_file, Environment host, Notes& notes)
+                                 const ConfigFile& config_file, Environment host, Notes& notes)
     : root_(find_settings(files, pyproject, config_file)), host_(std::move(host)), any_(root_) {
   check_table(root_, notes);
   check_table(root_["linux"], notes);

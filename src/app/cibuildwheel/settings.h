@@ -14,12 +14,18 @@ namespace ww::cibuildwheel {
 // Shell patterns with {a,b} and {1..3}, separated by blank space.
 bool selects(std::string_view patterns, const std::string& identifier);
 
+// What --config-file names. The path is empty if there is none.
+struct ConfigFile {
+  fs::path path;
+  std::optional<std::string> text;  // of one that a workflow's job writes
+};
+
 class ProjectSettings {
  public:
   // How a list or table becomes the text that a variable would hold.
   enum class Form : std::uint8_t { words, quoted_words, commands, assignments, pairs, fields };
 
-  ProjectSettings(const Files& files, const packaging::Toml& pyproject, const fs::path& config_file,
+  ProjectSettings(const Files& files, const packaging::Toml& pyproject, const ConfigFile& config_file,
                   Environment host, Notes& notes);
   // Those of variables alone.
   explicit ProjectSettings(Environment variables) : host_(std::move(variables)), any_(true) {}

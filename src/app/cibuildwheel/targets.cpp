@@ -26,7 +26,7 @@ Targets::Targets(const std::vector<Job>& release_jobs, const Files& files, const
                  const RecipeRequest& request, Notes& notes)
     : files_(files), metadata_(metadata), request_(request), notes_(notes) {
   Job by_hand{
-      .architecture = host_architecture(), .config_file = request.config_file, .variables = request.host};
+      .architecture = host_architecture(), .config_file = {request.config_file}, .variables = request.host};
   if (release_jobs.empty()) {
     const ConfiguredJob& own = configure(std::move(by_hand));
     are_defaults_ = !own.settings.any() && !request.all_platforms;

@@ -53,10 +53,13 @@ struct Arguments {
 struct Command {
   std::string name;  // "audit", or "cache gc" for one in a group
   std::string summary;
+  std::string example;  // what follows its name
   Operands operands;
   std::vector<Option> options;
   // Returns the exit code. An Error that it throws is shown, and gives its fault's exit code.
   std::function<int(const Arguments&)> run;
+
+  std::string example_line() const { return "wheelworks " + name + (example.empty() ? "" : ' ' + example); }
 };
 
 // Each file in commands/ defines one at namespace scope: `const Registration why_command({.name = "why",

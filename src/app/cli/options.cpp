@@ -133,35 +133,23 @@ std::vector<Option> workload_options() {
        .help =
            "Pin what scripts download, and add the libraries and tools that they lack; the lock keeps it"},
       cache_dir_option};
-  return joined(
-      {options,
-       project_options(),
-       collection_options(),
-       engine_options(),
-       fetch_options(),
-       {report_dir_option,
-        state_dir_option,
-        {.name = "--quiet",
-         .help = "Print only warnings and failures; or, as --quiet=changes, only what is new or fixed",
-         .alias = "-q"},
-        rules_option}});
+  return joined({options,
+                 project_options(),
+                 collection_options(),
+                 engine_options(),
+                 fetch_options(),
+                 {report_dir_option, state_dir_option, quiet_option, rules_option}});
 }
 
 std::vector<Option> session_options() {
   const std::vector<Option> options{
-      {.name = "--jobs",
-       .value_name = "N",
-       .help = "How many cores to keep busy (default: all usable)",
-       .alias = "-j"},
+      jobs_option,
       {.name = "--memory",
        .value_name = "SIZE",
        .help = "The budget for steps' `memory` (default: all usable)"},
       {.name = "--no-cache", .help = "Run steps again; downloads and images are kept"},
-      {.name = "--cache-limit",
-       .value_name = "SIZE",
-       .help = "Trim the cache after a run that leaves it larger, or `none` (default: 30G)",
-       .variable = "WHEELWORKS_CACHE_LIMIT"},
-      {.name = "--verbose", .help = "Show the steps' output as it comes", .alias = "-v"},
+      cache_limit_option,
+      verbose_option,
       {.name = "--fail-fast", .help = "Stop everything at the first failure"}};
   return joined(
       {options,

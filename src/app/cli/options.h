@@ -38,6 +38,21 @@ inline const Option bisect_timeout_option{
     .name = "--bisect-timeout",
     .value_name = "TIME",
     .help = "Stop bisecting after this long (default, for `build`: 30m)"};
+inline const Option jobs_option{.name = "--jobs",
+                                .value_name = "N",
+                                .help = "How many cores to keep busy (default: all usable)",
+                                .alias = "-j"};
+inline const Option verbose_option{
+    .name = "--verbose", .help = "Show the steps' output as it comes", .alias = "-v"};
+inline const Option quiet_option{
+    .name = "--quiet",
+    .help = "Print only warnings and failures; or, as --quiet=changes, only what is new or fixed",
+    .alias = "-q"};
+inline const Option cache_limit_option{
+    .name = "--cache-limit",
+    .value_name = "SIZE",
+    .help = "Trim the cache after a run that leaves it larger, or `none` (default: 30G)",
+    .variable = "WHEELWORKS_CACHE_LIMIT"};
 inline const Option arch_option{
     .name = "--arch", .value_name = "LIST", .help = "Only these architectures, such as x86_64,aarch64"};
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "app/cli/command.h"
+#include "app/cli/option_groups.h"
 #include "core/base/error.h"
 #include "core/base/log.h"
 #include "core/base/process.h"
@@ -48,16 +49,16 @@ Error unknown_command(const std::vector<Command>& commands, const std::string& w
           meant ? fmt::format("did you mean '{}'?", *meant) : "`wheelworks --help` lists the commands"};
 }
 
-void declare(CLI::App& app, const Option& option) {
+void declare(CLI::App& app, const Option& option, const std::string& group) {
   const std::string names = option.alias.empty() ? option.name : option.alias + "," + option.name;
   const std::string help =
       option.variable.empty() ? option.help : fmt::format("{} [${}]", option.help, option.variable);
   if (option.value_name.empty()) {
-    app.add_flag(names, help);
+    app.add_flag(names, help)->group(group);
     return;
   }
   CLI::Option* added = app.add_option(names, CLI::callback_t{}, help);
-  added->type_name(option.value_name);
+  added->group(group)->type_name(option.value_name);
   added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
 }
@@ -75,17 +76,24 @@ std::string hint_for_extras(const Command& command, const CLI::App& app) {
 
 std::optional<Arguments> parse_arguments(const Command& command, const std::vector<std::string>& words) {
   Arguments arguments{.as_typed = words};
-  CLI::App app(command.summary, "wheelworks " + command.name);
+  CLI::App app(fmt::format("{}\n\nExample: {}\n", command.summary, command.example_line()),
+               "wheelworks " + command.name);
   const Operands& operands = command.operands;
   if (!operands.name.empty()) {
     app.add_option(operands.name, arguments.operands, operands.help)
         ->type_name("")
         ->required(operands.least > 0)
         ->expected(std::max(operands.least, 1), operands.most)
-        ->allow_extra_args(operands.most < 0);
+        ->allow_extra_args(operands.most != 1);
   }
-  for (const Option& option : command.options) declare(app, option);
-  declare(app, {.name = "--debug", .help = "Trace what wheelworks itself does, on standard error"});
+  app.set_help_flag();
+  const auto groups = options_in_groups(command);
+  for (const auto& [heading, options] : groups) {
+    for (const Option& option : options) declare(app, option, heading);
+  }
+  const std::string last = groups.size() > 1 ? "Others" : groups.front().first;
+  declare(app, {.name = "--debug", .help = "Trace what wheelworks itself does, on standard error"}, last);
+  app.set_help_flag("-h,--help", "Print this help")->group(last);
   try {
     const auto name_length = static_cast<std::ptrdiff_t>(split(command.name, ' ').size());
     app.parse(std::vector<std::string>(words.rbegin(), words.rend() - name_length));

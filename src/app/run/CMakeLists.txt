@@ -1,1 +1,1 @@
-ww_library(run USES cibuildwheel cluster history plan)
+ww_library(run USES attestation cibuildwheel cluster history plan PRIVATE nlohmann_json::nlohmann_json)

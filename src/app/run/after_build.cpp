@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "app/run/aside.h"
 #include "app/run/bisect.h"
 #include "app/run/replay.h"
-#include "app/run/supervise.h"
 #include "app/run/timers.h"
 #include "core/base/log.h"
 #include "reporting/diagnose/printable.h"

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 
+#include "app/run/aside.h"
 #include "app/run/bisect_search.h"
 #include "app/run/recipes.h"
 #include "app/run/replay.h"
 #include "app/run/source_commits.h"
-#include "app/run/supervise.h"
 #include "app/run/timers.h"
 #include "core/base/lines.h"
 #include "core/base/log.h"

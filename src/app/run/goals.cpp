@@ -8,7 +8,7 @@
 #include "core/base/stop_scope.h"
 #include "core/base/text.h"
 #include "exec/script/operation.h"
-#include "formats/wheel/compare.h"
+#include "formats/wheel/differences.h"
 
 namespace ww::run {
 namespace {

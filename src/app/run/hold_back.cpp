@@ -4,9 +4,9 @@
 
 #include <span>
 
+#include "app/run/aside.h"
 #include "app/run/bisect.h"
 #include "app/run/replay.h"
-#include "app/run/supervise.h"
 #include "core/base/log.h"
 #include "core/base/text.h"
 #include "formats/packaging/requirement.h"

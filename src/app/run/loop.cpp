@@ -44,6 +44,7 @@ Loop::Loop(const Request& request, const std::vector<recipe::Recipe>& recipes, l
     if (const auto requirement = release_named_by(operand))
       releases_[packaging::Requirement(*requirement).project] = *requirement;
   }
+  for (const recipe::Recipe& recipe : recipes) learned_.members[recipe.name] = recipe.members;
   this->make_plan();
 }
 
@@ -127,6 +128,8 @@ std::vector<planner::Query> Loop::ready_queries() const {
   // A query is a step only until it is answered, so one that `shell` or `why` looks at stays unanswered.
   for (const StepId inspected : plan_.matching(request_.inspected_step))
     std::erase_if(queries, [&](const planner::Query& query) { return query.step == inspected; });
+  // A statement has no pins for the other wheels of its run.
+  if (request_.locks.has_gaps) std::erase_if(queries, std::mem_fn(&planner::Query::for_lock));
   return queries;
 }
 

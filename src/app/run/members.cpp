@@ -25,13 +25,8 @@ recipe::Member read_member(const Request& request, const recipe::Recipe& recipe,
     // Its notes are left out, since those of a hundred packages would bury the warnings.
     for (const std::string& warning : settings.warnings)
       print_error(fmt::format("warning: {}: {}\n", wanted.name, warning));
-    std::map<std::string, int> counts;  // by architecture
-    for (const std::string& text : settings.records) {
-      recipe::Variant& variant =
-          member.variants.emplace_back(recipe::parse_member(recipe, wanted.name, wanted.version, text));
-      if (const int number = ++counts[variant.architectures.at(0).text]; number > 1)
-        variant.label += fmt::format(".{}", number);
-    }
+    member = recipe::parse_member(recipe, wanted.name, wanted.version, settings.records);
+    member.builds = wanted.builds;
   } catch (const Error& error) {
     if (error.fault() != Fault::input) throw;
     const std::string cure = fmt::format(

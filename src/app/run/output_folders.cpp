@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "app/run/rebuild.h"
 #include "app/run/recipes.h"
 #include "core/base/error.h"
 #include "core/base/log.h"
@@ -133,6 +134,14 @@ source::OwnFiles own_files(const Request& request, const std::vector<recipe::Rec
   add(request.cache_dir, {"/v1"});
   add(request.state_dir,
       {"/history.sqlite", "/history.sqlite-journal", "/groups/*.ticket", "/groups/*.lock"});
+  if (request.sign_key) own.files.push_back(fs::absolute(request.sign_key_file));
+  for (std::size_t index = 0; request.rebuild && index < request.rebuild->places.size(); ++index) {
+    // The statement's run left its own files out too.
+    const fs::path& place = request.rebuild->places[index];
+    const std::vector<std::string>& left_out = request.rebuild->build.local_inputs[index].left_out;
+    own.folders.push_back({.path = place, .patterns = left_out});
+    for (const std::string& path : left_out) own.files.emplace_back(place.native() + path);
+  }
   if (request.locks.path) own.files.push_back(fs::absolute(*request.locks.path));
   for (const recipe::Recipe& recipe : recipes) {
     // An edit of the recipe reaches the keys of the steps that it concerns; it is no edit of the source.

@@ -4,6 +4,7 @@
 
 #include "app/cibuildwheel/generated_recipe.h"
 #include "app/run/members.h"
+#include "app/run/rebuild.h"
 #include "app/run/replay.h"
 #include "core/base/error.h"
 #include "core/base/host.h"
@@ -90,6 +91,7 @@ void require_platforms(const recipe::Recipe& recipe) {
 }  // namespace
 
 std::vector<recipe::Recipe> load_recipes(const Request& request) {
+  if (request.rebuild) return request.rebuild->build.load_recipes(request.rebuild->places);
   std::vector<recipe::RecipeText> texts;
   for (const std::string& operand : operands_of(request)) texts.push_back(recipe_for(request, operand));
   if (!request.requirement_files.empty()) texts.push_back(recipe_of_requirements(request));

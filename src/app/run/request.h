@@ -4,11 +4,13 @@
 #include "core/graph/scheduler.h"
 #include "exec/cluster/dispatcher.h"
 #include "exec/sandbox/select.h"
+#include "formats/attestation/envelope.h"
 #include "model/catalog/catalog.h"
 #include "model/lock/lock_files.h"
 #include "net/fetch/fetcher.h"
 #include "reporting/diagnose/rules.h"
 #include "reporting/report/run.h"
+#include "steps/release/comparison.h"
 #include "steps/release/release.h"
 
 namespace ww::run {
@@ -24,6 +26,8 @@ struct Replay {
   report::Run past;
   bool wants_all_wheels = true;  // unless the command line chooses among them
 };
+
+struct Rebuild;
 
 struct Request {
   // Only a build delivers, publishes, writes reports and enters the history. `lock`, `fetch` and the others
@@ -66,6 +70,10 @@ struct Request {
   bool prunes = false;
   std::optional<Seconds> timeout;  // for the whole run
   std::shared_ptr<const Replay> replay;
+  std::shared_ptr<const Rebuild> rebuild;  // in place of all that names recipes
+  std::optional<release::Comparing> comparing;
+  std::optional<attestation::Key> sign_key;
+  fs::path sign_key_file;
   std::optional<Seconds> bisect_for;
   std::optional<release::Notification> notification;  // the only thing to do, for the only recipe
   std::string group;                                  // see RunGroup

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "app/run/rebuild.h"
 #include "app/run/replay.h"
+#include "core/base/version.h"
 #include "model/lock/entries.h"
 
 namespace ww::run {
@@ -14,7 +16,9 @@ engine::EngineSettings settings_from(const Request& request, const Workload& wor
                      .memory = request.budget.memory,
                      .slots = request.cluster ? request.cluster->slots : 0},
           .fail_fast = request.fail_fast,
-          .worker = {.cache_use = request.no_cache ? engine::CacheUse::refresh : engine::CacheUse::normal,
+          .worker = {.cache_use = request.rebuild    ? engine::CacheUse::bypass
+                                  : request.no_cache ? engine::CacheUse::refresh
+                                                     : engine::CacheUse::normal,
                      .log_dir = log_dir,
                      .remote = remote,
                      .has_cluster = request.cluster.has_value(),
@@ -36,6 +40,18 @@ bool is_upgrade(const Request& request) {
 
 }  // namespace
 
+engine::RunStarted describe_start(const Request& request, const std::vector<recipe::Recipe>& recipes) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return {.unix_millis = std::chrono::duration_cast<std::chrono::milliseconds>(now).count(),
+          .version = std::string(program_version()),
+          .arguments = request.as_typed,
+          .recipes = infos_of(recipes),
+          .report_dir = request.report_dir,
+          .jobs = request.budget.cpus,
+          .date = request.load.date,
+          .working_dir = fs::current_path()};
+}
+
 Session::Session(const Request& request, Workload& workload, Reporting& reporting, Cancellation& cancel,
                  Alarm* time_limit)
     : request_(request),
@@ -47,6 +63,7 @@ Session::Session(const Request& request, Workload& workload, Reporting& reportin
           request, workload.store(), [this](const std::string& text) { note(text); }, cancel)),
       settings_(settings_from(request, workload, reporting.log_dir(), remote_.get())),
       engine_(workload.store(), events_, cancel, settings_) {
+  workload.attest_with(std::bind_front(&Statements::of, &statements_));
   if (!request.cluster) return;
   cluster::SlurmSettings slurm = request.cluster->slurm;
   slurm.secret_names = [&workload] { return engine::secret_names(workload.plan().graph); };
@@ -129,6 +146,7 @@ engine::Outcomes Session::run_steps(const engine::Graph& graph, const std::vecto
 }
 
 engine::Outcomes Session::run_graph(const engine::Graph& graph, const std::vector<StepId>& goals) {
+  if (request_.rebuild) refuse_unsafe_steps(graph, goals);
   engine::Outcomes outcomes = engine_.run(graph, goals);
   for (std::size_t index = 0; index < graph.size(); ++index) {
     const engine::Step& step = graph[index];

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "app/run/reporting.h"
+#include "app/run/statements.h"
 #include "app/run/timers.h"
 #include "app/run/workload.h"
 #include "core/engine/engine.h"
 
 namespace ww::run {
+
+engine::RunStarted describe_start(const Request& request, const std::vector<recipe::Recipe>& recipes);
 
 class Session {
  public:
@@ -23,6 +26,7 @@ class Session {
   Workload& workload() { return workload_; }
   const planner::Plan& plan() const { return workload_.plan(); }
   const Cancellation& cancellation() const { return cancel_; }
+  Statements& statements() { return statements_; }
   engine::EventBus& events() { return events_; }
   remote::SharedCache* shared_cache() { return remote_.get(); }
   void warn(const engine::Finding& finding) { events_.emit(engine::Notice::warning({}, finding)); }
@@ -63,6 +67,7 @@ class Session {
   std::unique_ptr<cluster::Dispatcher> cluster_;
   engine::EngineSettings settings_;
   engine::Engine engine_;
+  Statements statements_{request_, workload_, engine_, events_};
   std::optional<engine::Engine> second_engine_;
   std::map<std::string, std::map<std::string, Digest>> pinning_keys_;
   bool saves_pins_ = false;

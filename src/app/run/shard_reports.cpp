@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "core/base/folder.h"
 #include "core/base/ownership.h"
 #include "core/base/text.h"
 #include "reporting/report/folder.h"
@@ -11,6 +12,7 @@
 #include "reporting/report/merge.h"
 #include "reporting/report/test_cases.h"
 #include "steps/plan/shards.h"
+#include "steps/release/publish.h"
 
 namespace ww::run {
 namespace {
@@ -33,6 +35,18 @@ std::vector<std::string> missing_shards(const std::vector<report::Run>& runs) {
     if (!seen.contains(number)) missing.push_back(fmt::format("{}/{}", number, count));
   }
   return missing;
+}
+
+void copy_statements(const fs::path& report_folder, const fs::path& destination) {
+  const fs::path from = report_folder / release::statements_folder;
+  const fs::path to = destination / release::statements_folder;
+  if (!fs::is_directory(from)) return;
+  for (const std::string& name : list_folder(from)) {
+    if (!report::is_statement(from / name)) continue;
+    require_room_for_folder(to, "--report-dir");
+    require_own(to / name, report::is_statement, "--report-dir");
+    write_file_atomically(make_folders(to) / name, read_file(from / name));
+  }
 }
 
 }  // namespace
@@ -61,9 +75,11 @@ report::Run read_report_folder(const fs::path& path) {
 
 report::Run merge_report_folders(const std::vector<std::string>& paths, const fs::path& destination) {
   std::vector<report::Run> runs;
+  std::vector<fs::path> folders;
   for (const std::string& path : paths) {
     runs.push_back(read_report_folder(path));
-    const fs::path folder = fs::is_directory(path) ? fs::path(path) : fs::absolute(path).parent_path();
+    const fs::path& folder =
+        folders.emplace_back(fs::is_directory(path) ? fs::path(path) : fs::absolute(path).parent_path());
     std::error_code absent;
     if (fs::equivalent(folder, destination, absent)) {
       throw Error(Fault::input, "the merged reports would replace those in " + destination.native(),
@@ -74,6 +90,7 @@ report::Run merge_report_folders(const std::vector<std::string>& paths, const fs
 
   report::check_report_folder(destination, merged.recipe_names());
   ignore_in_git(destination, report::is_report);
+  for (const fs::path& folder : folders) copy_statements(folder, destination);
   const report::LogFolder logs(destination, merged.recipe_names());
   for (report::StepRecord& step : merged.steps) {
     if (step.outcome.log.empty()) continue;

@@ -19,7 +19,6 @@
 #include "core/base/log.h"
 #include "core/base/signals.h"
 #include "core/base/units.h"
-#include "core/base/version.h"
 #include "core/store/trim.h"
 #include "reporting/report/test_cases.h"
 
@@ -72,18 +71,6 @@ history::CommitLister commit_lister(Workload& workload, const Cancellation& canc
   };
 }
 
-engine::RunStarted describe_start(const Request& request, const std::vector<recipe::Recipe>& recipes) {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return {.unix_millis = std::chrono::duration_cast<std::chrono::milliseconds>(now).count(),
-          .version = std::string(program_version()),
-          .arguments = request.as_typed,
-          .recipes = infos_of(recipes),
-          .report_dir = request.report_dir,
-          .jobs = request.budget.cpus,
-          .date = request.load.date,
-          .working_dir = fs::current_path()};
-}
-
 engine::RunFinished timed_out(const Request& request, const std::string& hint = {}) {
   const std::string limit = format_duration(request.timeout.value_or(Seconds{}));
   return {
@@ -134,9 +121,20 @@ engine::RunFinished end_build(const Request& request, const std::vector<recipe::
   return finished;
 }
 
+// Also a run that has failed may have delivered some wheels.
+void save_statements(Session& session, const report::Run& run, engine::RunFinished& finished) try {
+  session.statements().save(run.files);
+} catch (const std::exception&) {
+  Error error = current_error();
+  error.add_context("the statements were not written");
+  if (finished.exit_code == 0)
+    finished = {.exit_code = exit_code_for(error.fault()), .failure = engine::Failure::from(error)};
+}
+
 void report_end(Session& session, report::Run& run, const engine::RunFinished& finished) {
   session.report_pins();
   if (session.request().is_build) list_release(run, session.plan(), session.workload().store());
+  if (const auto& comparison = session.workload().comparison()) run.differences = comparison->differences;
   report::gather_test_cases(run, session.workload().store(), session.shared_cache(), session.events().mask());
   session.events().emit(finished);
 }
@@ -162,59 +160,6 @@ int end_with_early_fault(Request request, std::vector<recipe::Recipe> recipes, c
     // What keeps the reports from starting, such as a full disk, must not hide the first fault.
     throw Error(fault);
   }
-}
-
-Request request_aside(Request request, const report::Run& past) {
-  request.is_build = request.verbose = request.fail_fast = request.no_cache = false;
-  request.quiet = request.skips_publishing = true;
-  request.only.clear();
-  request.rerun.clear();
-  request.replay.reset();
-  request.locks = {.offline = request.locks.offline,
-                   .all_platforms = request.locks.all_platforms,
-                   .given = locks_of(past)};
-  return request;
-}
-
-report::Run run_aside(const Request& request, std::vector<recipe::Recipe> recipes, Cancellation& cancel) {
-  Workload workload(request, std::move(recipes), cancel);
-  Reporting reporting(request, names_of(workload.recipes()));
-  Session session(request, workload, reporting, cancel);
-  session.events().emit(describe_start(request, workload.recipes()));
-  const engine::RunFinished finished =
-      session.carry_out([&](Session&) { session.run_goals([&] { return workload.goals(); }); });
-  session.report_pins();
-  session.events().emit(finished);
-  return reporting.run();
-}
-
-fs::path fetch_release(Request request, const fs::path& folder) {
-  Cancellation cancel;
-  request.quiet = true;
-  Workload workload(request, load_recipes(request), cancel);
-  Reporting reporting(request, names_of(workload.recipes()));
-  Session session(request, workload, reporting, cancel);
-  session.events().emit(describe_start(request, workload.recipes()));
-  std::optional<Digest> fetched;
-  // The first plan that has the sdist is as far as this needs to go.
-  const auto run_steps = [&](const std::vector<StepId>& steps) {
-    engine::Outcomes outcomes = session.run_steps(session.plan().graph, steps);
-    for (const auto& [step, sources] : session.plan().origins)
-      fetched = fetched ? fetched : engine::output_of(outcomes, step);
-    return outcomes;
-  };
-  const auto run_until_fetched = [&](const std::vector<StepId>& steps) {
-    return fetched ? engine::Outcomes(session.plan().graph.size()) : run_steps(steps);
-  };
-  workload.loop().run({.last = Loop::Stage::queries, .run_steps = run_until_fetched});
-  for (const report::StepRecord& step : reporting.run().steps) {
-    if (const auto& failure = step.outcome.failure; failure && !fetched)
-      throw Error(failure->fault, failure->message, failure->hint);
-  }
-  const store::Tree sdist = workload.store().read_tree(fetched.value());
-  const auto& [name, entry] = *sdist.entries().begin();
-  fs::copy_file(workload.store().verified_path(entry.blob.digest), folder / name);
-  return folder / name;
 }
 
 int supervise(Request request, const std::function<void(Session&)>& body,
@@ -264,6 +209,7 @@ int supervise(Request request, const std::function<void(Session&)>& body,
   });
 
   engine::RunFinished finished = session.carry_out(body);
+  if (request.is_build) save_statements(session, reporting->run(), finished);
   time_limit.stop();
   overdue.stop();
   if (time_limit.has_rung()) finished = timed_out(request);

@@ -15,12 +15,4 @@ int supervise(Request request, const std::function<void(Session&)>& body,
 // exit code, or throws the fault again if there is no run to report.
 int end_with_early_fault(Request request, std::vector<recipe::Recipe> recipes, const Error& fault);
 
-// For run_aside(): the request of `past`, with the pins that it used, but writing only the cache.
-Request request_aside(Request request, const report::Run& past);
-// Builds the request's goals as a part of another run: with no signals, group, output or reports of its own.
-report::Run run_aside(const Request& request, std::vector<recipe::Recipe> recipes, Cancellation& cancel);
-// Copies into `folder` the sdist of the request's one `pypi:` operand, and returns its path. It changes no
-// lock.
-fs::path fetch_release(Request request, const fs::path& folder);
-
 }  // namespace ww::run

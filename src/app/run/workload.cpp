@@ -41,8 +41,26 @@ Workload::Workload(const Request& request, std::vector<recipe::Recipe> recipes, 
                .skips_publishing = request.skips_publishing,
                .local_sources = local_sources_,
                .destination = request.is_build ? &destination_ : nullptr,
-               .notification = request.notification},
+               .notification = request.notification,
+               .comparing = comparing(),
+               .attest = [this](const release::Subject& subject) { return attest_(subject); }},
       loop_(request, recipes_, locks_, store_, cancel, std::bind_front(&Workload::make_plan, this)) {}
+
+std::optional<release::Comparing> Workload::comparing() {
+  std::optional<release::Comparing> comparing = request_.comparing;
+  if (!comparing) return std::nullopt;
+  // A collection has only the Pythons and platforms that it is asked for.
+  comparing->is_whole =
+      !leaves_builds_out(request_, recipes_) &&
+      std::ranges::none_of(recipes_, [](const recipe::Recipe& each) { return each.collection.has_value(); });
+  comparing->receive = [this](const wheel::Comparison& found) {
+    const std::scoped_lock guard(comparison_mutex_);
+    if (!comparison_) comparison_.emplace();
+    append(comparison_->pairs, found.pairs);
+    append(comparison_->differences, found.differences);
+  };
+  return comparing;
+}
 
 planner::Plan Workload::make_plan(const std::vector<recipe::Recipe>& recipes, bool awaits_siblings) {
   options_.awaits_siblings = awaits_siblings;

@@ -33,6 +33,10 @@ class Workload {
   lock::LockFiles& locks() { return locks_; }
   release::Destination& destination() { return destination_; }
   void dispatch_with(script::Dispatch dispatch) { services_.dispatch = std::move(dispatch); }
+  void attest_with(release::Attest attest) { attest_ = std::move(attest); }
+  const plan::PlanOptions& options() const { return options_; }
+  // What --compare has found, for when the steps have ended.
+  const std::optional<wheel::Comparison>& comparison() const { return comparison_; }
   // The plan as far as it is known. It refers to this object.
   const planner::Plan& plan() const { return loop_.plan(); }
   // All steps of the plan, or those of --only. Throws Fault::input if that or --rerun names none.
@@ -44,6 +48,7 @@ class Workload {
  private:
   planner::Plan make_plan(const std::vector<recipe::Recipe>& recipes, bool awaits_siblings);
   sandbox::Executor& executor();
+  std::optional<release::Comparing> comparing();
 
   std::optional<StopScope> closing_;  // first, so that it outlives the store
   const std::vector<recipe::Recipe> recipes_;
@@ -55,6 +60,9 @@ class Workload {
   downloads::World world_;
   release::Destination destination_;
   source::LocalSources local_sources_;
+  release::Attest attest_;
+  std::mutex comparison_mutex_;
+  std::optional<wheel::Comparison> comparison_;
   plan::PlanOptions options_;
   std::set<std::string> seen_;  // the names of --only and --rerun that some plan has had
 

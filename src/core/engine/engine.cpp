@@ -43,7 +43,10 @@ void Engine::announce(const Graph& graph, const std::vector<StepId>& steps) {
 }
 
 void Engine::record(const Step& step, const Outcome& outcome) {
-  finished_[step.info.name] = outcome;
+  {
+    const std::scoped_lock guard(finished_mutex_);
+    finished_[step.info.name] = outcome;
+  }
   journal_.record(step.info, outcome);
   RemoteCache* remote = settings_.worker.remote;
   // Only what the local cache itself has kept is shared, and so no rescued result.
@@ -72,6 +75,12 @@ void Engine::report_unreached(const Graph& graph, const std::vector<StepId>& goa
     });
     record(step, {.status = blocked ? Status::blocked : Status::cancelled});
   }
+}
+
+std::optional<Outcome> Engine::outcome_of(const std::string& step) const {
+  const std::scoped_lock guard(finished_mutex_);
+  const auto found = finished_.find(step);
+  return found == finished_.end() ? std::nullopt : std::optional(found->second);
 }
 
 int Engine::exit_code() const {

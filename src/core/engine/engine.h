@@ -5,6 +5,8 @@
 // keeps its outcome and is not reported twice.
 #pragma once
 
+#include <mutex>
+
 #include "core/engine/journal.h"
 #include "core/engine/worker.h"
 #include "core/graph/scheduler.h"
@@ -33,6 +35,8 @@ class Engine {
   Outcomes run(const Graph& graph, const std::vector<StepId>& goals);
   // Reports the goals, and the steps they need, that were never reached: as blocked or as cancelled.
   void report_unreached(const Graph& graph, const std::vector<StepId>& goals);
+  // How a step has ended, if it has. Steps may ask while they run.
+  std::optional<Outcome> outcome_of(const std::string& step) const;
   // The exit code for all that has run so far: 0, or that of the gravest failure.
   int exit_code() const;
 
@@ -49,6 +53,7 @@ class Engine {
   Worker worker_;
   Journal journal_;
   std::map<std::string, std::vector<std::string>> announced_;
+  mutable std::mutex finished_mutex_;  // for changing it, and for reading it on a step's thread
   std::map<std::string, Outcome> finished_;
   std::map<Digest, Digest> made_this_run_;  // key -> output
 };

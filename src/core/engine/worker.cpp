@@ -100,7 +100,7 @@ std::optional<Digest> Worker::find_cached(const Step& step, const Digest& key) c
   std::optional<Digest> output = store::find_result(store_, key);
   if (output || settings_.remote == nullptr || !step.traits.shareable) return output;
   output = settings_.remote->find(key);
-  if (output) store::record_result(store_, key, *output);
+  if (output) store::record_result(store_, key, *output, {}, true);
   return output;
 }
 
@@ -134,7 +134,7 @@ Digest Worker::record(const Step& step, Manifest manifest, const Result& result,
   const auto kept_log = is_kept && !log.empty() ? std::optional(store_.put_file(log).digest) : std::nullopt;
   const auto record_as = [&](const Manifest& each) {
     const Digest key = store_.put_bytes(each.text()).digest;
-    if (is_kept) store::record_result(store_, key, result.output, kept_log);
+    if (is_kept) store::record_result(store_, key, result.output, kept_log, result.placement.has_value());
     return key;
   };
   for (const auto& [label, value] : result.found) manifest.settings[label] = value;

@@ -7,6 +7,8 @@
 namespace ww::store {
 namespace {
 
+constexpr const char* elsewhere_line = "from elsewhere\n";
+
 // The second line ties the output to the key, so that a changed or misplaced record cannot pass.
 std::string record_text(const Digest& key, const Digest& output) {
   return output.hex() + "\n" + Digest::of(key.hex() + output.hex()).hex() + "\n";
@@ -38,9 +40,14 @@ std::optional<Digest> read_log_of(const Layout& layout, const Digest& key) {
   return lines.size() > 2 ? Digest::parse(lines[2]) : std::nullopt;
 }
 
+bool is_from_elsewhere(const Layout& layout, const Digest& key) {
+  return read_file_if_present(layout.result(key)).value_or("").ends_with(elsewhere_line);
+}
+
 void record_result(const Store& store, const Digest& key, const Digest& output,
-                   const std::optional<Digest>& log) {
-  const std::string text = record_text(key, output) + (log ? log->hex() + "\n" : "");
+                   const std::optional<Digest>& log, bool is_from_elsewhere) {
+  const std::string text =
+      record_text(key, output) + (log ? log->hex() + "\n" : "") + (is_from_elsewhere ? elsewhere_line : "");
   if (read_file_if_present(store.layout().result(key)) == text) {
     ::utimensat(AT_FDCWD, store.layout().result(key).c_str(), nullptr, 0);
     return;

@@ -11,7 +11,9 @@ std::optional<Digest> find_result(const Store& store, const Digest& key);
 std::optional<Digest> find_whole_result(const Store& store, const Digest& key);
 // The tree must already be stored, and so must the step's log if it has one.
 void record_result(const Store& store, const Digest& key, const Digest& output,
-                   const std::optional<Digest>& log = {});
+                   const std::optional<Digest>& log = {}, bool is_from_elsewhere = false);
+// Whether it was recorded as another machine's.
+bool is_from_elsewhere(const Layout& layout, const Digest& key);
 // The blob of that log.
 std::optional<Digest> read_log_of(const Layout& layout, const Digest& key);
 

@@ -78,8 +78,11 @@ std::map<std::string, std::string> stand_ins_for(const catalog::Catalog& catalog
     files[fmt::format("{}/{}", stand_in_folder, name)] = embedded_files().at("rustup.sh");
   // Nothing reads this file. It puts the guard's state into the step's key.
   if (variant.repair.allow.contains("missing-package")) files[stand_in_folder + "/any-package"] = "";
-  for (const std::string& command : commands)
-    files[fmt::format("{}/{}", stand_in_folder, command)] = embedded_files().at("stand_in.sh");
+  // A plan holds these files for each of its steps, so the commands share one script.
+  files[stand_in_folder + "/stand_in.sh"] = embedded_files().at("stand_in.sh");
+  const std::string caller =
+      fmt::format("#!/bin/bash\n. /build/wheelworks/{}/stand_in.sh\n", stand_in_folder);
+  for (const std::string& command : commands) files[fmt::format("{}/{}", stand_in_folder, command)] = caller;
   return files;
 }
 

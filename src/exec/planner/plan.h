@@ -51,8 +51,13 @@ struct Plan {
   std::map<std::string, StepId> by_name;
   std::vector<Query> queries;
   std::vector<WantedMember> wanted_members;
-  std::map<std::string, lock::Lock> pinned;  // by recipe: the lock entries that the graph uses
-  std::vector<StepId> products;              // the steps whose outputs are delivered
+  std::map<std::string, lock::Lock> pinned;         // by recipe: the lock entries that the graph uses
+  std::vector<StepId> products;                     // the steps whose outputs are delivered
+  std::vector<StepId> distributions;                // those of them that make a wheel or an sdist
+  std::map<StepId, recipe::BuiltPackage> packages;  // of a collection, by the steps that repair their wheels
+  std::map<StepId, fs::path> snapshots;             // the steps that take in local sources
+  std::set<std::pair<lock::Key, lock::Key>>
+      shared_pins;  // a question's key, and the other one that answered it
   std::vector<DueWheel> due_wheels;
   std::vector<StepId> publishing;                 // the steps that must not run twice with different wheels
   std::vector<StepId> indivisible;                // the targets that each of these needs stay in one shard

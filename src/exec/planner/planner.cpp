@@ -80,6 +80,7 @@ lock::Entry Planner::pin_entry(Question question) {
     found = *previous(*key);
     // An entry keeps its digest, so that the order of the questions does not change the lock.
     const bool is_own = essence_of(*key, false) == essence_of(question.key, false);
+    if (!is_own && answers_.is_frozen) plan_.shared_pins.emplace(question.key, *key);
     if ((is_own || answers_.is_frozen) && !is_taken(*key)) question.key = *key;
   }
   if (!found && question.preset) found = question.preset();

@@ -77,6 +77,12 @@ class Planner {
   void mark_python(const std::string& version) { plan_.pythons[recipe_.name].insert(version); }
   void mark_origin(StepId step, const lock::Key& source) { plan_.origins[step].insert(source); }
   void mark_product(StepId step) { plan_.products.push_back(step); }
+  void mark_distribution(StepId step) {
+    mark_product(step);
+    plan_.distributions.push_back(step);
+  }
+  void mark_package(StepId step, recipe::BuiltPackage package) { plan_.packages[step] = std::move(package); }
+  void mark_snapshot(StepId step, const fs::path& place) { plan_.snapshots[step] = place; }
   void mark_due(DueWheel wheel) { plan_.due_wheels.push_back(std::move(wheel)); }
   void mark_publishing(StepId step) { plan_.publishing.push_back(step); }
   void mark_indivisible(StepId step) { plan_.indivisible.push_back(step); }

@@ -12,6 +12,7 @@
 #include "exec/planner/trees.h"
 #include "formats/elf/summary.h"
 #include "formats/wheel/licences.h"
+#include "formats/wheel/linked_code.h"
 #include "formats/wheel/links.h"
 #include "formats/wheel/package_notes.h"
 #include "formats/zip/reader.h"
@@ -22,29 +23,35 @@ namespace {
 // By their paths in the view. One that is not there has no file.
 using Libraries = std::map<fs::path, std::optional<wheel::FoundFile>>;
 
+struct Needs {
+  Libraries libraries;
+  std::set<std::string> origin_marks;
+};
+
 // Adds all that `bytes` may load. `folders` are those of the files that load it. Looking in too many only
 // keeps a file in vain.
 void follow_needs(const wheel::LibraryView& view, std::string_view bytes, const fs::path& origin,
-                  std::vector<fs::path> folders, Libraries& libraries) {
+                  std::vector<fs::path> folders, Needs& needs) {
   if (!elf::has_magic(bytes) || !elf::Header::parse(bytes).is_loadable()) return;
   const elf::Summary summary = elf::summarize(bytes);
+  needs.origin_marks.insert(summary.origin_marks.begin(), summary.origin_marks.end());
   for (const std::string& folder : summary.search_path)
     folders.emplace_back(
         replace_all(replace_all(folder, "${ORIGIN}", "$ORIGIN"), "$ORIGIN", origin.native()));
   for (const std::string& name : summary.needed) {
     for (const fs::path& folder : folders) {
       const fs::path path = (folder / name).lexically_normal();
-      if (!path.is_absolute() || libraries.contains(path)) continue;
-      const std::optional<wheel::FoundFile>& file = libraries[path] = view.find(path);
-      if (file) follow_needs(view, MappedFile(file->host).bytes(), path.parent_path(), folders, libraries);
+      if (!path.is_absolute() || needs.libraries.contains(path)) continue;
+      const std::optional<wheel::FoundFile>& file = needs.libraries[path] = view.find(path);
+      if (file) follow_needs(view, MappedFile(file->host).bytes(), path.parent_path(), folders, needs);
     }
   }
 }
 
 bool is_library(const fs::path& path) {
   const std::string name = path.filename();
-  return (name.ends_with(".so") || contains(name, ".so.")) && !contains(path.native(), "/site-packages/") &&
-         !contains(name, ".cpython-");
+  return (name.ends_with(".so") || name.ends_with(".a") || contains(name, ".so.")) &&
+         !contains(path.native(), "/site-packages/") && !contains(name, ".cpython-");
 }
 
 // What lies in the folders in which a script worked.
@@ -127,24 +134,31 @@ void keep_left_libraries(store::Tree& output, wheel::LibraryView view,
     if (!folder.empty()) folders.push_back((cwd / folder).lexically_normal());
   }
   view.library_path.assign(folders.begin(), folders.end());
-  Libraries libraries;
+  Needs needs;
   for (const auto& [name, blob] : planner::wheels_in(output)) {
     // The repair says what is wrong with a damaged file.
     catch_fault(Fault::input, [&, &digest = blob.digest] {
       const MappedFile archive(store.verified_path(digest));
       for (const zip::Member& member : zip::read_members(archive.bytes())) {
         if (elf::has_magic(member.peek(4)))
-          follow_needs(view, member.read().view(), "wheel", view.library_path, libraries);
+          follow_needs(view, member.read().view(), "wheel", view.library_path, needs);
       }
     });
   }
   output.erase(left_folder);
   output.add(left_folder, store::TreeEntry::folder());
-  for (const auto& [path, file] : libraries) {
+  for (const auto& [path, file] : needs.libraries) {
     const std::string name = path;
     const auto holds_it = [&](const std::string& folder) { return name.starts_with(folder + '/'); };
     if (file && std::ranges::any_of(transient, holds_it))
       output.add(left_folder + name, store::TreeEntry::file(store.put_file(file->host)));
+  }
+  for (const std::string& mark : needs.origin_marks) {
+    const std::optional<wheel::CrateMark> crate = wheel::CrateMark::parse(mark);
+    if (!crate) continue;
+    for (const wheel::LicenceFile& licence : wheel::licences_of(*crate, view))
+      output.add(left_folder + (crate->noted_folder() / licence.name).native(),
+                 store.put_entry(licence.content));
   }
   output.add(library_path_file, store.put_entry(join(folders, ":")));
 }

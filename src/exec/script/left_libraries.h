@@ -12,12 +12,12 @@ inline const std::string left_folder = "left";
 inline const std::string library_path_file = "library-path";
 
 // Looks for what the wheels in `output` load, as the loader would in `view`, and adds what lies in one of the
-// `transient` folders. Relative folders start at `cwd`.
+// `transient` folders, and the licences of their crates. Relative folders start at `cwd`.
 void keep_left_libraries(store::Tree& output, wheel::LibraryView view,
                          const std::vector<std::string>& transient, const fs::path& cwd,
                          const store::Store& store);
 
-// Notes which sources the shared libraries of a project's own script came from, while those are still there.
+// Notes which sources the libraries of a project's own script came from, while those are still there.
 // wheel/package_notes.h has the form.
 
 // `folders` are those of the host in which the script worked. `made` holds what it left elsewhere. `project`

@@ -14,6 +14,7 @@
 #include "exec/sandbox/root_layout.h"
 #include "exec/script/left_libraries.h"
 #include "exec/script/trace_times.h"
+#include "formats/wheel/linked_code.h"
 #include "formats/wheel/package_notes.h"
 
 namespace ww::script {
@@ -260,7 +261,10 @@ void Workspace::keep_libraries(store::Tree& output) const {
   std::erase_if(view.mounts, [](const wheel::Mount& mount) { return mount.path == paths::prefix; });
   keep_left_libraries(output, std::move(view), {paths::work, paths::project, "/tmp"}, spec_.cwd,
                       context_.store);
-  if (const store::Tree left = output.subtree(left_folder); !left.empty()) note_libraries(left, output);
+  store::Tree left = output.subtree(left_folder);
+  left.erase(wheel::built_notes_folder.substr(1));
+  if (std::ranges::any_of(left.entries(), [](const auto& each) { return each.second.is_file(); }))
+    note_libraries(left, output);
 }
 
 std::vector<fs::path> Workspace::work_folders() const {
@@ -287,6 +291,7 @@ store::Tree Workspace::take_traces(const Digest& root) const {
   for (const std::string& part : {traces::root, traces::tmp, traces::home, traces::source})
     left.add(part, store::TreeEntry::folder());
   const store::Tree original = context_.input(root_input);
+  wheel::mark_static_libraries(system, "", store, original);
   const store::Tree installed = changes_since(original, system);
   for (const auto& [path, entry] : installed.entries()) {
     const store::TreeEntry* old = original.find(path);
@@ -299,9 +304,13 @@ store::Tree Workspace::take_traces(const Digest& root) const {
   const InputMount* source = source_mount();
   const TraceTimes times(work_folders(), made_);
   const auto take = [&](const fs::path& folder) { return times.dated(store.ingest_folder(folder), folder); };
-  left.graft(traces::tmp, take(on_host("/tmp")));
+  const auto marked = [&](store::Tree tree, const std::string& folder, const store::Tree& before = {}) {
+    wheel::mark_static_libraries(tree, folder, store, before);
+    return tree;
+  };
+  left.graft(traces::tmp, marked(take(on_host("/tmp")), "/tmp"));
   left.erase(sandbox::lookup_mark.substr(1));
-  left.graft(traces::home, take(on_host(paths::home)));
+  left.graft(traces::home, marked(take(on_host(paths::home)), paths::home));
   std::string removed;
   if (source != nullptr) {
     const store::Tree before = context_.input(source_input);
@@ -311,7 +320,7 @@ store::Tree Workspace::take_traces(const Digest& root) const {
       after.graft(aliased_folder(), take(aliased_on_host()));
     }
     forget_idle_git_writes(before, after);
-    left.graft(traces::source, changes_since(before, after));
+    left.graft(traces::source, marked(changes_since(before, after), source->target, before));
     for (const auto& [path, entry] : before.entries()) {
       if (after.find(path) == nullptr) removed += path + '\0';
     }
@@ -323,10 +332,11 @@ store::Tree Workspace::take_traces(const Digest& root) const {
 store::Tree Workspace::take_output() const {
   store::Tree output = context_.store.ingest_folder(on_host(spec_.output));
   if (spec_.keeps_libraries) keep_libraries(output);
-  if (!spec_.output_changes_only) return output;
   for (const InputMount& mount : spec_.mounts) {
-    if (mount.target == spec_.output) return changes_since(context_.input(mount.input), output);
+    if (spec_.output_changes_only && mount.target == spec_.output)
+      output = changes_since(context_.input(mount.input), output);
   }
+  if (spec_.output == paths::prefix) wheel::mark_static_libraries(output, paths::prefix, context_.store);
   return output;
 }
 

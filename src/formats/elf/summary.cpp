@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/base/text.h"
+#include "formats/elf/origin_marks.h"
 #include "formats/elf/strip.h"
 #include "formats/elf/tables.h"
 
@@ -177,6 +178,22 @@ std::vector<std::string> read_processor_marks(const Tables& tables) {
 
 }  // namespace
 
+std::vector<std::string> exported_symbols(std::string_view bytes) {
+  const Tables tables(bytes);
+  const auto address = tables.find_dynamic(DT_SYMTAB);
+  if (!address) return {};
+  const Encoding encoding = tables.encoding();
+  const std::string_view symbols = tables.mapped_from(*address, "the symbol table");
+  std::vector<std::string> names;
+  for (std::uint64_t i = 1, count = count_symbols(tables, *address); i < count; ++i) {
+    const std::uint64_t info_at = (i * encoding.symbol_size()) + encoding.symbol_info_offset();
+    const std::uint64_t section = encoding.read(symbols, info_at + 2, 2);
+    if (section != SHN_UNDEF && section != SHN_ABS && encoding.read(symbols, info_at, 1) >> 4U == STB_GLOBAL)
+      names.emplace_back(tables.dynamic_string(encoding.read(symbols, i * encoding.symbol_size(), 4)));
+  }
+  return names;
+}
+
 bool has_python_prefix(std::string_view symbol) {
   return symbol.starts_with("Py") || symbol.starts_with("_Py");
 }
@@ -193,6 +210,7 @@ Summary summarize(std::string_view bytes) {
   summary.executable_stack = has_executable_stack(tables);
   if (tables.header().machine == EM_X86_64) summary.x86_64_level = read_x86_64_level(tables);
   summary.processor_marks = read_processor_marks(tables);
+  summary.origin_marks = read_origin_marks(tables);
   summary.has_rust = contains(tables.section_content(".comment"), "rustc version");
   summary.strippable = is_strippable(tables);
   return summary;

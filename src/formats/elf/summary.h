@@ -35,6 +35,7 @@ struct Summary {
   std::vector<std::string> required_symbols;  // undefined and not weak
   std::vector<std::string> python_exports;    // what it defines with a name like those of Python's C API
   std::vector<std::string> processor_marks;   // less their start; Go's own note of its level is one too
+  std::vector<std::string> origin_marks;      // see origin_marks.h
   bool has_rust = false;
   bool executable_stack = false;
   unsigned x86_64_level = 1;  // 2 for x86-64-v2
@@ -45,6 +46,9 @@ struct Summary {
 
 // Takes time and memory in proportion to the size of `bytes`. Throws Fault::input if they are damaged.
 Summary summarize(std::string_view bytes);
+
+// Those that it defines for others, but for the weak ones, which any user of a template has.
+std::vector<std::string> exported_symbols(std::string_view bytes);
 
 bool has_python_prefix(std::string_view symbol);
 

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 #include <algorithm>
 #include <array>
+#include <map>
 #include "core/base/text.h"
 
 namespace ww::packaging {
@@ -42,6 +43,11 @@ bool satisfies_one(const Version& version, std::string_view specifier) {
   if (relation == "~=") return version >= *bound && begins_with(version, *bound, bound->release.size() - 1);
   if (relation.ends_with('=') && version == *bound) return true;
   return relation.starts_with('<') ? version < *bound : relation.empty() || version > *bound;
+}
+
+// As a recipe writes it before the version.
+std::string_view name_of_implementation(std::string_view tag) {
+  return tag.starts_with("pp") ? "pypy" : tag.starts_with("gp") ? "graalpy" : "";
 }
 
 }  // namespace
@@ -87,16 +93,43 @@ bool satisfies(const Version& release, std::string_view specifiers) {
 }
 
 std::optional<Interpreter> Interpreter::parse(std::string_view text) {
-  Interpreter python{.implementation = text.starts_with("pypy") ? "pp" : "cp",
-                     .free_threaded = text.ends_with('t')};
-  if (python.is_pypy() && python.free_threaded) return std::nullopt;
-  if (!RE2::FullMatch(std::string(text), R"((?:pypy)?3\.([1-9]\d?)t?)", &python.minor)) return std::nullopt;
-  return python;
+  static const RE2 form(R"((|pypy|graalpy)3\.([1-9]\d?)(t?))");
+  static const std::map<unsigned, std::string> graalpy_releases{{11, "242"}, {12, "250"}, {13, "253"}};
+  Interpreter python;
+  std::string name;
+  std::string threading;
+  if (!RE2::FullMatch(std::string(text), form, &name, &python.minor, &threading)) return std::nullopt;
+  python.free_threaded = !threading.empty();
+  if (name.empty()) return python;
+  python.implementation = name.front() + std::string("p");
+  python.abi_release = python.is_graalpy() ? value_or(graalpy_releases, python.minor) : "pp73";
+  return python.free_threaded ? std::nullopt : std::optional(python);
 }
 
 std::optional<Interpreter> Interpreter::of_tag(std::string_view tag) {
-  if (!tag.starts_with("cp3") && !tag.starts_with("pp3")) return std::nullopt;
-  return parse(fmt::format("{}3.{}", tag.starts_with('p') ? "pypy" : "", tag.substr(3)));
+  if (!matches_glob("[cpg]p3*", std::string(tag))) return std::nullopt;
+  return parse(fmt::format("{}3.{}", name_of_implementation(tag), tag.substr(3)));
+}
+
+std::string Interpreter::version() const {
+  return fmt::format("{}3.{}{}", name_of_implementation(implementation), minor, free_threaded ? "t" : "");
+}
+
+std::string Interpreter::tag() const {
+  return fmt::format("{}3{}{}", implementation, minor, free_threaded ? "t" : "");
+}
+
+std::string Interpreter::python_tag() const {
+  return fmt::format("{}3{}", is_graalpy() ? "graalpy" : implementation, minor);
+}
+
+std::string Interpreter::abi() const {
+  if (is_graalpy()) return fmt::format("graalpy{}_3{}_native", abi_release, minor);
+  return is_cpython() ? tag() : fmt::format("pypy3{}_{}", minor, abi_release);
+}
+
+std::string Interpreter::identifier() const {
+  return is_graalpy() ? tag() + '_' + abi_release : tag();
 }
 
 bool Interpreter::is_admitted_by(std::string_view requires_python) const {

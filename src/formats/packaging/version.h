@@ -31,24 +31,25 @@ bool satisfies(const Version& release, std::string_view specifiers);
 
 // A Python that wheels are built for.
 struct Interpreter {
-  std::string implementation = "cp";
+  std::string implementation = "cp";  // or "pp" for PyPy, or "gp" for GraalPy
   unsigned minor = 0;
   bool free_threaded = false;
 
-  std::string pypy_abi = "pp73";
+  // What the ABI of PyPy or GraalPy is named after: "pp73", "250". An image may have another than the usual.
+  std::string abi_release;
 
-  // As recipes write it: "3.12", "3.14t" or "pypy3.11".
+  // As recipes write it: "3.12", "3.14t", "pypy3.11" or "graalpy3.12".
   static std::optional<Interpreter> parse(std::string_view text);
-  // Of "cp312", "cp314t" or "pp311".
+  // Of "cp312", "cp314t", "pp311" or "gp312".
   static std::optional<Interpreter> of_tag(std::string_view tag);
 
-  bool is_pypy() const { return implementation == "pp"; }
-  std::string version() const {
-    return (is_pypy() ? "pypy3." : "3.") + std::to_string(minor) + (free_threaded ? "t" : "");
-  }
-  std::string python_tag() const { return implementation + '3' + std::to_string(minor); }  // "cp314"
-  std::string tag() const { return python_tag() + (free_threaded ? "t" : ""); }            // "cp314t"
-  std::string abi() const { return is_pypy() ? "pypy3" + std::to_string(minor) + '_' + pypy_abi : tag(); }
+  bool is_cpython() const { return implementation == "cp"; }
+  bool is_graalpy() const { return implementation == "gp"; }
+  std::string version() const;
+  std::string tag() const;         // in the names of steps: "cp314t", "gp312"
+  std::string python_tag() const;  // in the names of wheels: "cp314", "graalpy312"
+  std::string abi() const;         // likewise: "cp314t", "graalpy250_312_native"
+  std::string identifier() const;  // as cibuildwheel calls it: "cp314t", "gp312_250"
   // Whether a requires-python admits its newest release, or names one of its releases.
   bool is_admitted_by(std::string_view requires_python) const;
 };

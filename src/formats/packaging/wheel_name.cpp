@@ -36,6 +36,7 @@ bool admits(std::string_view python_tag, std::string_view abi, std::string_view 
   };
   if (abi == "none") return python_tag == "py3" || python_tag == version || at_most_ours("py3");
   if (python.starts_with("pp")) return python_tag == version && abi.starts_with("pypy");
+  if (python.starts_with("gp")) return python_tag == "graalpy" + std::string(version.substr(2));
   if (abi == (free_threaded ? "abi3t" : "abi3")) return at_most_ours("cp3");
   return python_tag == version && abi == python;
 }

@@ -23,7 +23,7 @@ struct WheelName {
   std::vector<std::string> expanded_tags() const;
   bool is_pure() const;
   bool is_abi3() const;
-  // Whether the Python and ABI tags admit a Python such as "cp312", "cp314t" or "pp311".
+  // Whether the Python and ABI tags admit a Python such as "cp312", "cp314t", "pp311" or "gp312".
   bool supports(std::string_view python) const;
 };
 

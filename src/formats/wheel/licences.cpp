@@ -13,9 +13,8 @@ namespace ww::wheel {
 namespace {
 
 bool is_gcc_runtime(const std::string& stem) {
-  static const std::set<std::string> runtimes{"libatomic", "libcxxsupplement", "libgcc_s",    "libgfortran",
-                                              "libgomp",   "libitm",           "libquadmath", "libstdc++"};
-  return runtimes.contains(stem);
+  return matches_any(stem, {"libatomic", "libcaf_single", "libcxxsupplement", "libgcc", "libgcc_*", "libgcov",
+                            "libgfortran", "libgomp", "libitm", "libquadmath", "libstdc++*", "libsupc++"});
 }
 
 // "/usr/share" for a library in /usr/lib64 or /usr/lib/x86_64-linux-gnu.
@@ -106,7 +105,8 @@ void complete_licences(BundledLibrary& library, const RepairOptions& options) {
   library.source.provenance = std::move(origin);
 }
 
-Findings check_licences(const WheelFile& wheel, const std::vector<BundledLibrary>& libraries) {
+Findings check_licences(const WheelFile& wheel, const std::vector<BundledLibrary>& libraries,
+                        std::string_view how) {
   Findings findings;
   std::optional<std::string> own;
   for (const BundledLibrary& library : libraries) {
@@ -115,11 +115,10 @@ Findings check_licences(const WheelFile& wheel, const std::vector<BundledLibrary
     if (!own) own = own_licences(wheel);
     const bool is_covered = origin.kind == LibraryOrigin::Kind::local_recipe && !own->empty();
     if (is_covered || is_named_in(*own, library)) continue;
-    findings.push_back(
-        guard_finding("missing-license", library.member,
-                      fmt::format("{} (from {}) is bundled, and no licence text was found for it",
-                                  library.member, origin_of(origin)),
-                      cure_for(library)));
+    findings.push_back(guard_finding("missing-license", library.member,
+                                     fmt::format("{} (from {}) {}, and no licence text was found for it",
+                                                 library.member, origin_of(origin), how),
+                                     cure_for(library)));
   }
   return findings;
 }

@@ -17,6 +17,8 @@ std::vector<LicenceFile> licences_in(const LibraryView& view, const fs::path& fo
 // runtimes.
 void complete_licences(BundledLibrary& library, const RepairOptions& options);
 
-Findings check_licences(const WheelFile& wheel, const std::vector<BundledLibrary>& libraries);
+// `how` says what is the matter with a library's member: "is bundled".
+Findings check_licences(const WheelFile& wheel, const std::vector<BundledLibrary>& libraries,
+                        std::string_view how);
 
 }  // namespace ww::wheel

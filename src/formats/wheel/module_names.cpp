@@ -30,15 +30,16 @@ struct ModuleFile {
 };
 
 std::optional<ModuleFile> as_module_file(const Binary& binary) {
-  static const RE2 form(R"((.*)\.(?:cpython-(\w+)|(abi3t?)|(pypy\d+-\w+))(?:-(\w+)-[\w-]+)?\.so)");
+  static const RE2 form(
+      R"((.*)\.(?:cpython-(\w+)|(abi3t?)|(pypy\d+-\w+|graalpy\d+-\d+-native))(?:-(\w+)-[\w-]+)?\.so)");
   ModuleFile file{.binary = &binary};
   std::string cpython;
-  std::string pypy;
-  if (!RE2::FullMatch(binary.member, form, &file.module, &cpython, &file.abi, &pypy, &file.machine))
+  std::string other;
+  if (!RE2::FullMatch(binary.member, form, &file.module, &cpython, &file.abi, &other, &file.machine))
     return std::nullopt;
   if (!cpython.empty()) file.abi = "cp" + cpython;
-  if (pypy.empty()) return file;
-  file.abi = replace_all(pypy, "-", "_");
+  if (other.empty()) return file;
+  file.abi = replace_all(other, "-", "_");
   file.machine.clear();
   return file;
 }
@@ -61,7 +62,8 @@ bool names_another_machine(const ModuleFile& file) {
 }
 
 bool looks_for(const Interpreter& python, const ModuleFile& file) {
-  if (python.is_pypy()) return file.abi.starts_with(fmt::format("pypy3{}_", python.minor));
+  if (python.is_graalpy()) return matches_glob(fmt::format("graalpy*_3{}_native", python.minor), file.abi);
+  if (!python.is_cpython()) return file.abi.starts_with(fmt::format("pypy3{}_", python.minor));
   // Before 3.8 the ABI has letters such as "m" after the version.
   if (!file.is_stable()) return RE2::FullMatch(file.abi, python.tag() + "[dmu]*");
   if (file.abi == "abi3t") return python.minor >= first_with_abi3t;

@@ -16,6 +16,8 @@
 #include "formats/wheel/lfs.h"
 #include "formats/wheel/licences.h"
 #include "formats/wheel/limits.h"
+#include "formats/wheel/linked_code.h"
+#include "formats/wheel/links.h"
 #include "formats/wheel/output.h"
 #include "formats/wheel/package_notes.h"
 #include "formats/wheel/processor.h"
@@ -118,12 +120,14 @@ void throw_if_errors(const Findings& findings, std::string_view lead_in = {}) {
   throw error.about(Topic::policy);
 }
 
-Findings check_built_wheel(const WheelFile& wheel, const Bundle& bundle, const RepairOptions& options) {
+Findings check_built_wheel(const WheelFile& wheel, const Bundle& bundle,
+                           const std::vector<BundledLibrary>& linked, const RepairOptions& options) {
   Findings findings = check_substance(wheel);
   append(findings, check_version(wheel.name()));
   if (options.is_delivered) {
     append(findings, check_upload(wheel));
-    append(findings, check_licences(wheel, bundle.libraries()));
+    append(findings, check_licences(wheel, bundle.libraries(), "is bundled"));
+    append(findings, check_licences(wheel, linked, "has a static library linked in"));
   }
   const std::vector<std::string>& folders = options.sandbox_folders;
   if (!options.libraries.list(folders.front()).empty())
@@ -142,17 +146,27 @@ Findings check_built_wheel(const WheelFile& wheel, const Bundle& bundle, const R
 }
 
 // The finder knows only the mount that a library lay in, and the package that a note names for its path.
-void find_origins(Bundle& bundle, const RepairOptions& options) {
-  std::vector<BundledLibrary*> libraries;
-  for (PlannedBinary& binary : bundle.binaries) {
-    if (binary.bundled) libraries.push_back(&*binary.bundled);
-  }
+void find_origins(const std::vector<BundledLibrary*>& libraries, const RepairOptions& options) {
   attribute_to_debian_packages(options.libraries, libraries);
   for (BundledLibrary* library : libraries) {
     if (library->origin().kind == LibraryOrigin::Kind::place) {
       if (auto source = source_of(options.libraries, library->soname)) library->source.provenance = source;
     }
     complete_licences(*library, options);
+  }
+}
+
+// What a bundled library holds of its own origin is not listed again.
+void find_linked_code(const Bundle& bundle, const RepairOptions& options, RepairResult& result) {
+  const std::vector<Binary> binaries = transformed(bundle.binaries, &PlannedBinary::before);
+  result.crates = crates_in(binaries, options.libraries);
+  std::set<std::string> listed{"the project"};
+  for (const BundledLibrary& library : result.bundled) listed.insert(origin_of(library.origin()));
+  for (BundledLibrary& library : static_libraries_in(binaries, options.libraries)) {
+    if (!library.source.provenance)
+      library.source.provenance = LibraryOrigin{.name = library_stem(library.soname)};
+    find_origins({&library}, options);
+    if (listed.insert(origin_of(library.origin())).second) result.linked.push_back(library);
   }
 }
 
@@ -225,7 +239,11 @@ Decision decide_for_platform(const WheelFile& wheel, std::vector<Binary> binarie
       plan_bundle(wheel, binaries, policy, level ? policy.levels[*level] : policy.levels.back(), options);
   append(findings, decision.bundle.findings);
   throw_if_errors(findings);
-  find_origins(decision.bundle, options);
+  std::vector<BundledLibrary*> libraries;
+  for (PlannedBinary& binary : decision.bundle.binaries) {
+    if (binary.bundled) libraries.push_back(&*binary.bundled);
+  }
+  find_origins(libraries, options);
   append(findings, check_releases(decision.bundle.libraries()));
   const std::vector<Binary> repaired = transformed(decision.bundle.binaries, &PlannedBinary::after);
   choose_tags(policy, level, repaired, options, decision);
@@ -265,14 +283,17 @@ RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const 
   read_origins(wheel, contents.binaries);
   Decision decision = decide(wheel, std::move(contents.binaries), options);
   append(decision.findings, check_lfs_pointers(contents.lfs_pointers, Severity::error));
-  if (!options.sandbox_folders.empty())
-    append(decision.findings, check_built_wheel(wheel, decision.bundle, options));
+  RepairResult result{.tag = decision.tag, .bundled = decision.bundle.libraries()};
+  if (!options.sandbox_folders.empty()) {
+    find_linked_code(decision.bundle, options, result);
+    append(decision.findings, check_built_wheel(wheel, decision.bundle, result.linked, options));
+  }
   drop_allowed(decision.findings, options.allow);
   throw_if_errors(decision.findings);
 
   WheelName name = wheel.name();
   name.platforms = decision.platforms;
-  RepairResult result{.path = out_dir / name.file_name(), .tag = decision.tag};
+  result.path = out_dir / name.file_name();
   if (contains(options.earlier_outputs, result.path)) {
     throw Error(Fault::step, fmt::format("another wheel was already repaired to {}", result.path.native()),
                 "give only one of them, or repair them into different folders");
@@ -280,12 +301,10 @@ RepairResult repair_file(const WheelFile& wheel, const fs::path& out_dir, const 
   require_room_for_folder(out_dir, "--out");
   require_own(result.path, is_our_wheel, "--out");
   result.warnings = decision.findings;
-  result.bundled = decision.bundle.libraries();
 
   Output output(wheel, contents);
   put_binaries(wheel, decision.bundle, options.strip, output);
-  for (auto& [member, text] : describe_bundle(wheel, result.bundled))
-    output.put_text(member, std::move(text));
+  for (auto& [member, text] : describe_contents(wheel, result)) output.put_text(member, std::move(text));
   output.put_text(wheel.info_path("WHEEL"), rewritten_wheel_info(wheel, name, decision.bundle));
   make_folders(out_dir);
   output.write(result.path, {.file_time = options.file_time, .threads = options.threads});

@@ -56,6 +56,9 @@ struct RepairResult {
   fs::path path;
   std::string tag;  // the best one: "manylinux_2_17_x86_64", or "any" for a pure wheel
   std::vector<BundledLibrary> bundled;
+  // See linked_code.h. Only a wheel that wheelworks has built has these.
+  std::vector<BundledLibrary> linked;  // one archive for each origin
+  std::vector<LibraryOrigin> crates;
   Findings warnings;
 };
 

@@ -89,7 +89,8 @@ Reading read_member(const zip::Member& member) {
 }  // namespace
 
 WheelFile::WheelFile(const fs::path& path)
-    : name_(WheelName::parse(existing_file(path).filename().native())),
+    : filename_(path.filename()),
+      name_(WheelName::parse(existing_file(path).filename().native())),
       file_(path),
       members_(zip::read_members(file_.bytes())),
       dist_info_(find_dist_info(members_)) {
@@ -137,7 +138,7 @@ void for_each_record_row(std::string_view text, const std::function<void(const R
 }
 
 bool Binary::is_extension() const {
-  return matches_glob("*.cpython-*.so", member) || matches_glob("*.pypy*-*.so", member) ||
+  return matches_any(member, {"*.cpython-*.so", "*.pypy*-*.so", "*.graalpy*-*.so"}) ||
          matches_glob("*.abi3*.so", fs::path(member).filename());
 }
 

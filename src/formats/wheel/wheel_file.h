@@ -21,6 +21,8 @@ class WheelFile {
   explicit WheelFile(const fs::path& path);
 
   const WheelName& name() const { return name_; }
+  const fs::path& filename() const { return filename_; }
+  std::uint64_t size() const { return file_.bytes().size(); }
   // Sorted by name.
   const std::vector<zip::Member>& members() const { return members_; }
   const zip::Member* find(std::string_view member) const;
@@ -31,6 +33,7 @@ class WheelFile {
   std::string read_info(std::string_view file) const;
 
  private:
+  fs::path filename_;
   WheelName name_;
   MappedFile file_;
   std::vector<zip::Member> members_;

@@ -109,7 +109,15 @@ std::string Package::recipe_line() const {
 }
 
 Catalog::Catalog(const std::vector<fs::path>& users_files) {
-  for (const fs::path& file : users_files) read(yaml::read_text(file), file, users_);
+  for (const fs::path& file : users_files)
+    read(users_texts_.emplace_back(yaml::read_text(file)), file, users_);
+}
+
+std::shared_ptr<Catalog> Catalog::of_texts(const std::vector<std::string>& texts) {
+  auto catalog = std::make_shared<Catalog>();
+  for (const std::string& text : texts)
+    read(catalog->users_texts_.emplace_back(text), "the system packages", catalog->users_);
+  return catalog;
 }
 
 void Catalog::read(const std::string& text, const std::string& name, List& list) {

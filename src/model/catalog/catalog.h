@@ -50,6 +50,8 @@ class Catalog {
  public:
   // A user's files come before the built-in list, which is read on first use. Throws Fault::input.
   explicit Catalog(const std::vector<fs::path>& users_files = {});
+  static std::shared_ptr<Catalog> of_texts(const std::vector<std::string>& texts);
+  const std::vector<std::string>& users_texts() const { return users_texts_; }
 
   // Each gives null for what it does not know.
   const SystemPackage* by_name(const std::string& name) const;
@@ -74,6 +76,7 @@ class Catalog {
   static void read(const std::string& text, const std::string& name, List& list);
   static const List& built_in();
 
+  std::vector<std::string> users_texts_;
   List users_;
   mutable std::once_flag indexed_;
   mutable std::map<std::string, const SystemPackage*> system_names_;

@@ -105,7 +105,7 @@ void LockFiles::note_use(const std::string& recipe, const Lock& pinned, const st
     refuse_replaced_packages(file.forgotten ? *file.forgotten : file.saved, entry);
     lacking.push_back(key.name());
   }
-  if (!policy_.frozen || lacking.empty()) return;
+  if (!policy_.frozen || policy_.has_gaps || lacking.empty()) return;
   const std::string problem =
       fs::exists(file.path) ? "is out of date for: " + join(lacking, "; ") : "does not exist";
   throw Error(Fault::input, fmt::format("--locked: the lock {} {}", file.path.native(), problem),

@@ -19,6 +19,7 @@ struct LockPolicy {
   bool is_partial = false;  // the run leaves out a part of the recipe, or changes it
   // By recipe, in place of the files, which are then left alone.
   std::optional<std::map<std::string, Lock>> given;
+  bool has_gaps = false;  // `given` is only for some of the steps, so `frozen` lets the others wait for ever
   // By recipe: what an upgrade is to arrive at, since a trial has passed with it.
   std::optional<std::map<std::string, Lock>> tried;
 };

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "core/base/folder.h"
 #include "core/base/lists.h"
 #include "core/base/text.h"
 #include "formats/packaging/requirement.h"
@@ -86,8 +85,8 @@ Override::Level read_level(const yaml::Value& value, const std::string& specifie
   return level;
 }
 
-Override read_override(const fs::path& path, Diagnostics& diagnostics) {
-  Override read{.path = path, .text = yaml::read_text(path)};
+Override read_override(const HostFiles& files, const fs::path& path, Diagnostics& diagnostics) {
+  Override read{.path = path, .text = files.read(path)};
   const auto document = yaml::Document::parse(read.text, fs::proximate(path), diagnostics);
   const yaml::Value top(document, diagnostics);
   read.levels.push_back(read_level(top, ""));
@@ -102,18 +101,19 @@ Override read_override(const fs::path& path, Diagnostics& diagnostics) {
   return read;
 }
 
-std::map<std::string, Override> read_overrides(const fs::path& folder, const Location& where,
-                                               Diagnostics& diagnostics) {
+std::map<std::string, Override> read_overrides(const HostFiles& files, const fs::path& folder,
+                                               const Location& where, Diagnostics& diagnostics) {
   std::map<std::string, Override> overrides;
-  if (!fs::is_directory(folder)) {
+  const auto names = files.list(folder);
+  if (!names) {
     diagnostics.add(where, fmt::format("there is no folder {} of overrides", folder.native()),
                     "it holds a NAME.yaml for each package that needs one");
     return overrides;
   }
-  for (const fs::path name : list_folder(folder)) {
+  for (const fs::path name : *names) {
     if (name.extension() != ".yaml" && name.extension() != ".yml") continue;
     const auto [other, is_new] = overrides.emplace(packaging::normalize_project_name(name.stem().native()),
-                                                   read_override(folder / name, diagnostics));
+                                                   read_override(files, folder / name, diagnostics));
     if (!is_new)
       diagnostics.add(
           where, fmt::format("{} and {} are for one package", other->second.path.native(), name.native()),
@@ -174,7 +174,8 @@ std::optional<Collection> read_collection(ValueReader& reader, const yaml::Value
     const fs::path folder =
         options.overrides.empty() ? reader.absolute(*named, value) : fs::path(options.overrides);
     collection.overrides = read_overrides(
-        folder, options.overrides.empty() ? section["overrides"].where() : Location{}, reader.diagnostics());
+        reader.files(), folder, options.overrides.empty() ? section["overrides"].where() : Location{},
+        reader.diagnostics());
   }
   return collection;
 }
@@ -223,7 +224,11 @@ Variant parse_levels(const Recipe& recipe, const std::string& project, const std
   layers.push_back(part_of(head.root(), {"vars"}));
   const auto merged = yaml::Document::merge(layers, joined_keys);
   LoadOptions options{.set = recipe.options.set, .date = recipe.date, .allowed = recipe.options.allowed};
-  Recipe member{.path = recipe.path, .folder = recipe.folder, .date = recipe.date, .options = options};
+  Recipe member{.path = recipe.path,
+                .folder = recipe.folder,
+                .date = recipe.date,
+                .files = recipe.files,
+                .options = options};
   load_document(merged, member, found != nullptr ? fs::proximate(found->path) : "", diagnostics);
   diagnostics.throw_if_any();
   Variant variant = std::move(member.variants.front());
@@ -236,10 +241,17 @@ Variant parse_levels(const Recipe& recipe, const std::string& project, const std
 
 }  // namespace
 
-Variant parse_member(const Recipe& recipe, const std::string& project, const std::string& version,
-                     const std::string& settings) {
-  return parse_levels(recipe, project, version, settings,
-                      [&](const Override::Level& level) { return level.holds_for(version); });
+Member parse_member(const Recipe& recipe, const std::string& project, const std::string& version,
+                    const std::vector<std::string>& records) {
+  const auto holds = [&](const Override::Level& level) { return level.holds_for(version); };
+  Member member{.records = records};
+  std::map<std::string, int> counts;  // by architecture
+  for (const std::string& text : records) {
+    Variant& variant = member.variants.emplace_back(parse_levels(recipe, project, version, text, holds));
+    if (const int number = ++counts[variant.architectures.at(0).text]; number > 1)
+      variant.label += fmt::format(".{}", number);
+  }
+  return member;
 }
 
 void check_overrides(const Recipe& recipe) {

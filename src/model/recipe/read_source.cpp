@@ -96,7 +96,8 @@ std::string read_subdir(ValueReader& reader, const yaml::Value& value, const Sou
   const auto* local = std::get_if<PathSource>(&source.origin);
   if (subdir.is_absolute() || *subdir.begin() == "..") {
     value.fail("`subdir` must lie inside the source", "write it relative to the source's top");
-  } else if (local != nullptr && fs::is_directory(local->path) && !fs::is_directory(local->path / subdir)) {
+  } else if (local != nullptr && !reader.files().are_given() && fs::is_directory(local->path) &&
+             !fs::is_directory(local->path / subdir)) {
     value.fail(fmt::format("there is no folder {}", (local->path / subdir).native()),
                "it is relative to `path`");
   }

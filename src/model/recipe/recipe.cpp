@@ -227,6 +227,7 @@ Recipe parse_recipe(const RecipeText& file, const LoadOptions& options, LoadedTo
                 .folder = fs::weakly_canonical(fs::absolute(file.path).parent_path()),
                 .digest = Digest::of(file.text),
                 .date = run_date(options, diagnostics),
+                .files = file.files ? file.files : std::make_shared<HostFiles>(),
                 .text = file,
                 .options = options};
   const auto document = yaml::Document::parse(file.text, file.path, diagnostics);
@@ -247,7 +248,7 @@ Recipe parse_recipe(const RecipeText& file, const LoadOptions& options, LoadedTo
   });
   for (Variant& variant : recipe.variants)
     variant.repair.allow.insert(options.allowed.begin(), options.allowed.end());
-  if (recipe.collection && diagnostics.empty()) check_overrides(recipe);
+  if (recipe.collection && diagnostics.empty() && !recipe.files->are_given()) check_overrides(recipe);
   const auto [first, is_new] = together.files_by_name.emplace(recipe.name, file.path);
   if (!is_new && !recipe.name.empty()) {
     diagnostics.add(loader.name_place(), fmt::format("{} is also called `{}`", first->second, recipe.name),

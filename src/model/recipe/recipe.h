@@ -13,6 +13,7 @@
 #include "core/base/digest.h"
 #include "core/base/error.h"
 #include "model/recipe/condition.h"
+#include "model/recipe/host_files.h"
 #include "model/recipe/template.h"
 
 namespace ww::yaml {
@@ -184,7 +185,7 @@ struct Build {
   std::optional<bool> rust;        // nothing leaves it to the project and the tools
   std::optional<std::uint64_t> max_size;
   bool edits_are_uncommitted = false;  // as in Prepare, for `before`
-  bool expects_extensions = false;     // a pure wheel is suspect, even for PyPy
+  bool expects_extensions = false;     // a pure wheel is suspect, even for PyPy and GraalPy
   StepOptions options;
 };
 
@@ -298,19 +299,38 @@ struct Override {
 
 inline const std::vector<std::string> from_source_choices{"compiled", "runtime", "all"};
 
+// A package that a collection builds, with all that its closure has said of it.
+struct BuiltPackage {
+  std::string name;
+  std::string version;
+  std::string file;  // its sdist on the index, or else empty
+  std::string sha256;
+  std::string place;  // the requirement, if that names one
+  bool may_be_pure = false;
+  std::vector<std::string> published_modules;
+  std::string first_version;  // the one whose records have the package's plain name
+
+  // Its key in Recipe::members.
+  std::string id() const { return file.empty() ? name : name + ' ' + version; }
+};
+
 struct Collection {
   std::vector<fs::path> files;  // requirement files, and other tools' locks
   Requirements requirements;
   std::string from_source;  // one of from_source_choices
   std::optional<Seconds> min_age;
   std::map<std::string, Override> overrides;  // by normalised name
+  // A rebuild resolves nothing, and is told these.
+  std::optional<BuiltPackage> only;
+  std::map<std::string, std::string> first_versions;
 
   Override::Level override_for(const std::string& project, const std::string& version) const;
 };
 
 // The records of one release in a collection, once its own settings have been read.
 struct Member {
-  std::vector<std::string> builds;  // that they were read for, such as "cp312-manylinux_x86_64"
+  std::vector<std::string> builds;   // that they were read for, such as "cp312-manylinux_x86_64"
+  std::vector<std::string> records;  // the texts of its own settings
   std::vector<Variant> variants;
   std::optional<Error> fault;  // in place of them
 };
@@ -333,9 +353,8 @@ struct LoadOptions {
 struct RecipeText {
   fs::path path;  // names it in messages; its folder anchors the recipe's paths
   std::string text;
-  // The contents of its patches, by the names that it gives them. Any others are read from its folder.
-  std::map<std::string, std::string> patches;
-  // The builds of a project's release that cannot be made, such as "gp312_250-manylinux_x86_64".
+  std::shared_ptr<HostFiles> files;  // if it is null, the host's own
+  // The builds of a project's release that cannot be made, such as "cp27-manylinux_x86_64".
   std::vector<std::string> impossible_builds;
 };
 
@@ -352,6 +371,7 @@ struct Recipe {
   std::optional<Notify> notify;
   bool makes_sdist = false;
   bool may_be_narrowed_by_host = false;  // variables such as CIBW_BUILD may have left builds out of it
+  std::shared_ptr<HostFiles> files = std::make_shared<HostFiles>();
   // Reading this text with these options gives the same recipe again.
   RecipeText text;
   LoadOptions options;
@@ -363,10 +383,10 @@ RecipeText read_recipe(const fs::path& path);
 // distinct names, and each name in `options.set` must be a variable of at least one of them.
 std::vector<Recipe> parse_recipes(const std::vector<RecipeText>& texts, const LoadOptions& options);
 
-// The record of a collection's package: `settings`, which is a recipe, under the collection's keys and the
-// package's override. `version` is empty for one from another source. Throws Fault::input.
-Variant parse_member(const Recipe& recipe, const std::string& project, const std::string& version,
-                     const std::string& settings);
+// A collection's package: each of `records`, which are recipes, under the collection's keys and the package's
+// override. `version` is empty for one from another source. Throws Fault::input.
+Member parse_member(const Recipe& recipe, const std::string& project, const std::string& version,
+                    const std::vector<std::string>& records);
 
 // "demo.yaml" gives "demo.lock".
 fs::path lock_path_for(const fs::path& recipe_path);

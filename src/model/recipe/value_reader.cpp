@@ -40,7 +40,7 @@ std::string python_suggestion(const std::string& text) {
                          text.starts_with("pp") || contains(to_lower(text), "pypy") ? "pypy" : "",
                          parts[minor]);
   }
-  return "write it as 3.12, as 3.14t for a free-threaded Python, or as pypy3.11";
+  return "write it as 3.12, as 3.14t for a free-threaded Python, or as pypy3.11 or graalpy3.12";
 }
 
 std::string missing_path_suggestion(const fs::path& path) {
@@ -145,7 +145,8 @@ std::optional<fs::path> ValueReader::existing_path(const yaml::Value& value) {
   if (!written) return std::nullopt;
   fs::path path = absolute(*written, value);
   std::error_code failure;
-  if (fs::exists(path, failure)) return path;
+  // A rebuild is given only the files that its wheel needs.
+  if (files_.are_given() || fs::exists(path, failure)) return path;
   if (failure) {
     value.fail(fmt::format("cannot reach `{}`: {}", *written, failure.message()));
   } else {
@@ -160,7 +161,7 @@ std::vector<fs::path> ValueReader::existing_files(const yaml::Value& value) {
   for (const yaml::Value& item : value.list()) {
     const auto path = existing_path(item);
     if (!path) continue;
-    if (fs::is_regular_file(*path)) {
+    if (files_.are_given() || files_.has(*path)) {
       result.push_back(*path);
     } else {
       item.fail(value.subject() + " takes files, and this is not one", "list each file");
@@ -171,14 +172,10 @@ std::vector<fs::path> ValueReader::existing_files(const yaml::Value& value) {
 
 std::vector<Patch> ValueReader::patches(const yaml::Value& value) {
   std::vector<Patch> result;
-  for (const yaml::Value& item : value.list()) {
-    const std::optional<std::string> name = line(item);
-    if (!name) continue;
-    if (!patches_.contains(*name)) {
-      for (const fs::path& path : existing_files(item)) patches_[*name] = read_file(path);
-    }
-    if (patches_.contains(*name))
-      result.push_back({.path = absolute(*name, item), .text = patches_.at(*name)});
+  for (const fs::path& path : existing_files(value)) {
+    // Each matrix record names it again.
+    if (!files_.kept().contains(path)) files_.keep(path, HostFiles::Form::patch, files_.read(path, true));
+    result.push_back({.path = path, .text = files_.kept().at(path).text});
   }
   return result;
 }
@@ -210,11 +207,9 @@ Requirements ValueReader::requirements(const yaml::Mapping& section, AllowedName
                       .env = options.env};
   for (const yaml::Value& item : section["constraints"].list()) {
     const std::string written = item.is_scalar() ? filled(item).text().value_or("") : "";
-    std::error_code absent;
     if (const RequirementFile file = RequirementFile::at(written, folder_of(item)); file.is_in_source) {
       result.constraints.push_back(file);
-    } else if (written.find_first_of("=<>") != std::string::npos &&
-               !fs::exists(absolute(written, item), absent)) {
+    } else if (written.find_first_of("=<>") != std::string::npos && !files_.has(absolute(written, item))) {
       if (const auto constraint = line(item)) result.constraint_lines.push_back(*constraint);
     } else {
       for (const fs::path& path : existing_files(item)) result.constraints.push_back({.path = path});

@@ -16,9 +16,10 @@ class ValueReader {
         diagnostics_(diagnostics),
         folder_(recipe.folder),
         other_file_(std::move(other_file)),
-        patches_(recipe.text.patches) {}
+        files_(*recipe.files) {}
 
   Diagnostics& diagnostics() { return diagnostics_; }
+  const HostFiles& files() const { return files_; }
 
   // For yaml::Value's own readers, as in filled(value).boolean().
   yaml::Value filled(const yaml::Value& value);
@@ -35,7 +36,6 @@ class ValueReader {
   fs::path absolute(const std::string& path, const yaml::Value& value) const;
   std::optional<fs::path> existing_path(const yaml::Value& value);
   std::vector<fs::path> existing_files(const yaml::Value& value);
-  // Those that the recipe's text does not hold yet are read now, and added to it.
   std::vector<Patch> patches(const yaml::Value& value);
 
   Template text(const yaml::Value& value, AllowedNames scope);
@@ -55,7 +55,7 @@ class ValueReader {
   Diagnostics& diagnostics_;
   fs::path folder_;
   fs::path other_file_;
-  std::map<std::string, std::string>& patches_;
+  HostFiles& files_;
 };
 
 inline constexpr std::string_view name_letters =

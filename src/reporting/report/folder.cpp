@@ -106,8 +106,17 @@ std::string saved_lock_name(const std::string& recipe) {
   return recipe + std::string(lock_suffix);
 }
 
+bool is_statement(const fs::path& path) {
+  const std::string head = head_of(path);
+  return path.native().ends_with(".intoto.jsonl") && (head.starts_with(R"({"payload":"eyJfdHlwZSI6)") ||
+                                                      contains(head, R"("buildType":"urn:wheelworks:)"));
+}
+
 bool is_report(const fs::path& path) {
   const std::string name = path.filename();
+  if (name == "provenance" && fs::is_directory(fs::symlink_status(path)))
+    return std::ranges::all_of(list_folder(path),
+                               [&](const std::string& each) { return is_statement(path / each); });
   if (name == "logs" || name.starts_with("logs-")) return fs::is_regular_file(path / log_folder_mark);
   const auto known = signatures().find(name);
   if (known == signatures().end() && !name.ends_with(lock_suffix)) return false;
@@ -120,7 +129,7 @@ bool is_report(const fs::path& path) {
 }
 
 std::vector<std::string> report_patterns() {
-  std::vector<std::string> patterns{"/" + saved_lock_name("*")};
+  std::vector<std::string> patterns{"/" + saved_lock_name("*"), "/provenance/*.intoto.jsonl"};
   for (const auto& [name, signature] : signatures()) patterns.push_back("/" + name);
   return patterns;
 }

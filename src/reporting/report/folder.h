@@ -9,8 +9,9 @@ namespace ww::report {
 // "demo.used.lock": never the name of a recipe's own lock, which may lie in the same folder.
 std::string saved_lock_name(const std::string& recipe);
 
-// Whether this is a report, a saved lock or a log folder that wheelworks wrote.
+// Whether this is a report, a saved lock, or a folder of logs or statements that wheelworks wrote.
 bool is_report(const fs::path& path);
+bool is_statement(const fs::path& path);
 // The names of the reports and saved locks, as in .gitignore.
 std::vector<std::string> report_patterns();
 // The run whose reports are in the folder, without its locks.

@@ -6,6 +6,7 @@
 #include "core/base/cancellation.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "formats/wheel/compare_report.h"
 #include "reporting/diagnose/printable.h"
 #include "reporting/report/folder.h"
 #include "reporting/report/formats.h"
@@ -178,6 +179,18 @@ std::string bullets(const std::vector<std::string>& lines) {
   return items.empty() ? "" : "<ul>" + items + "</ul>\n";
 }
 
+std::string comparison(const Run& run) {
+  if (!run.differences) return {};
+  std::vector<std::string> rows;
+  for (const bool is_loss : {true, false}) {
+    std::vector<wheel::Difference> some = *run.differences;
+    std::erase_if(some, [&](const wheel::Difference& each) { return each.is_loss() != is_loss; });
+    for (const std::string& line : wheel::lines_of(some))
+      rows.push_back(cell(is_loss ? "lost" : "changed", is_loss ? "failed" : "changed") + cell(line));
+  }
+  return rows.empty() ? element("p", "", "Nothing is lost or changed.") : table({"", "what"}, rows);
+}
+
 std::string all_steps(const Run& run) {
   std::vector<std::string> rows;
   for (const StepRecord& step : run.steps) {
@@ -211,8 +224,9 @@ std::string html_page(std::string_view title, const std::string& head, const std
 std::string format_html(const Run& run) {
   return html_page(headline(run), header(run),
                    html_section("Causes", causes(run)) + html_section("Notes", bullets(note_lines(run))) +
-                       html_section("Release", release(run)) + html_section("Recap", recap(run)) +
-                       html_section("Timeline", timeline(run)) +
+                       html_section("Release", release(run)) +
+                       html_section("Against the earlier release", comparison(run)) +
+                       html_section("Recap", recap(run)) + html_section("Timeline", timeline(run)) +
                        html_section("Wheels and exports", files(run)) +
                        html_section("Mirrors that failed", mirrors(run)) +
                        html_section("Cluster", bullets(cluster_lines(run))) + all_steps(run));

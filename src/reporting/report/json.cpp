@@ -228,6 +228,14 @@ void list_fields(auto& field, Is<ReleaseRow> auto& row) {
   field.or_null("origin", row.origin);
 }
 
+void list_fields(auto& field, Is<wheel::Difference> auto& difference) {
+  field("kind", difference.kind);
+  field.derived("loss", difference.is_loss());
+  field("old", difference.old_wheel);
+  field.or_null("new", difference.new_wheel);
+  field("text", difference.text);
+}
+
 Json recap_json(const Run& run) {
   Json::object_t hosts;
   for (const auto& [host, tally] : tally_by_host(run)) {
@@ -260,6 +268,7 @@ void list_fields(auto& field, Is<Run> auto& run) {
   field.derived("critical_path", path);
   field("files", run.files);
   field("release", run.release);
+  field("differences", run.differences);
   field("notes", run.notes);
   field("failed_locations", run.failed_locations);
   field("recipes", run.recipes);
@@ -275,6 +284,7 @@ const char* host_use_by_name(const std::string& name, bool has_shell) {
 // Adds the fields that earlier releases did not write. Some follow from the words of those releases.
 void upgrade_report(Json& json) {
   json.emplace("release", Json::array());
+  json.emplace("differences", nullptr);
   for (Json& step : json.at("steps")) {
     if (!step.contains("host")) step["host"] = host_use_by_name(step.at("name"), step.at("has_shell"));
     step.emplace("cluster", nullptr);

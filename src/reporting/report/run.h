@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "core/engine/events.h"
+#include "formats/wheel/compare.h"
 #include "reporting/diagnose/cause.h"
 
 namespace ww::report {
@@ -122,6 +123,7 @@ struct Run {
   std::vector<engine::Notice> notes;
   std::vector<engine::FileDelivered> files;
   std::vector<ReleaseRow> release;
+  std::optional<std::vector<wheel::Difference>> differences;  // from an earlier release, with --compare
   engine::RunFinished end;
 
   bool superseded() const { return end.exit_code == 4; }

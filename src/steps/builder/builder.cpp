@@ -35,8 +35,8 @@ std::vector<image::Python> listed_pythons(const Builder& builder,
                                           const std::vector<recipe::Located>& listed) {
   const std::vector<image::Python> available = builder.image.pythons();
   std::vector<image::Python> chosen = listed.empty() ? available : std::vector<image::Python>{};
-  if (!std::ranges::all_of(chosen, &image::Python::is_pypy))
-    std::erase_if(chosen, std::mem_fn(&image::Python::is_pypy));
+  if (std::ranges::any_of(chosen, &image::Python::is_cpython))
+    std::erase_if(chosen, std::not_fn(&image::Python::is_cpython));
   for (const recipe::Located& wanted : listed) {
     const auto found = std::ranges::find(available, wanted.text, &image::Python::version);
     if (found != available.end()) {

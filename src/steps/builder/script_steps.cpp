@@ -21,8 +21,8 @@ script::ScriptStep with_common_settings(const Builder& builder, script::ScriptSt
   if (builder.variant.sets_build_identifier && python != nullptr) {
     const packaging::Platform platform = builder.image.platform();
     step.spec.env[identifier_variable] =
-        fmt::format("{}-{}linux_{}", python->tag(), platform.libc == packaging::Libc::musl ? "musl" : "many",
-                    platform.architecture);
+        fmt::format("{}-{}linux_{}", python->identifier(),
+                    platform.libc == packaging::Libc::musl ? "musl" : "many", platform.architecture);
   }
   step.spec.cache_owner =
       Digest::of((builder.planner.recipe().folder / "").lexically_normal().native()).short_hex();

@@ -211,12 +211,15 @@ std::optional<Definition> built_in(const std::string& name, const std::string& a
   return image;
 }
 
-Definition load_definition(const fs::path& file, Diagnostics& diagnostics, const std::string& architecture) {
+Definition load_definition(const fs::path& file, Diagnostics& diagnostics, const std::string& architecture,
+                           const recipe::HostFiles& files) {
   std::string name = file.stem();
   std::ranges::replace_if(name, [](unsigned char letter) { return std::isspace(letter) != 0; }, '-');
   Definition image = blank(name, architecture);
-  image.file = file;
-  return read_definition(yaml::Document::load(file, diagnostics), std::move(image), diagnostics);
+  // Its lock lies beside it.
+  if (!files.are_given()) image.file = file;
+  return read_definition(yaml::Document::parse(files.read(file), file, diagnostics), std::move(image),
+                         diagnostics);
 }
 
 Definition definition_of(const Origin& origin, const std::string& architecture) {

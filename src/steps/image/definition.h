@@ -37,6 +37,8 @@ struct Definition {
   std::string architecture;
   bool architecture_is_default = true;  // neither the file nor its user has named one
   bool is_retargeted = false;           // only its user has, and it is not the host's
+  // Its programs run outside a sandbox, so a stranger's lock must not choose its packages.
+  bool ignores_lock = false;
   std::string policy;  // "manylinux_2_17"; a pulled image may leave it and the Pythons to be found
   Environment env;
   std::vector<Python> pythons;
@@ -74,7 +76,7 @@ std::vector<std::string> built_in_names();
 std::optional<Definition> built_in(const std::string& name, const std::string& architecture = {});
 // The result means nothing if it added a diagnostic.
 Definition load_definition(const fs::path& file, Diagnostics& diagnostics,
-                           const std::string& architecture = {});
+                           const std::string& architecture = {}, const recipe::HostFiles& files = {});
 
 // The image that a recipe names directly, with no image file.
 Definition definition_of(const Origin& origin, const std::string& architecture);

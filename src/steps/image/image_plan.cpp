@@ -130,7 +130,11 @@ void ImagePlan::finish(script::Runtime& runtime, const Python* python) const {
 }
 
 StepId ImagePlan::host_python(const Python& python) {
-  if (!host_image_) host_image_ = plan_assembled_image(planner_, built_in(host_image_name).value());
+  if (!host_image_) {
+    Definition host = built_in(host_image_name).value();
+    host.ignores_lock = planner_.recipe().files->are_given();
+    host_image_ = plan_assembled_image(planner_, host);
+  }
   const std::vector<Python> offered = host_image_->pythons();
   const auto same = std::ranges::find_if(offered, [&](const Python& each) {
     return each.minor == python.minor && each.free_threaded == python.free_threaded;
@@ -165,14 +169,18 @@ std::optional<StepId> ImagePlan::ccache() {
 
 namespace {
 
-bool check_present(const fs::path& file, const Location& where, Diagnostics& diagnostics) {
-  if (fs::is_regular_file(file)) return true;
+bool check_present(const recipe::HostFiles& files, const fs::path& file, const Location& where,
+                   Diagnostics& diagnostics) {
+  if (files.has(file)) return true;
   diagnostics.add(where, "there is no file " + file.native(), "paths are relative to the recipe");
   return false;
 }
 
 std::optional<Definition> define(const std::string& reference, const std::string& architecture,
-                                 const fs::path& folder, const Location& where, Diagnostics& diagnostics) {
+                                 const recipe::Recipe& recipe, const Location& where,
+                                 Diagnostics& diagnostics) {
+  const fs::path& folder = recipe.folder;
+  recipe::HostFiles& files = *recipe.files;
   const std::string wanted = architecture.empty() ? host_architecture() : architecture;
   if (std::optional<Definition> known = built_in(reference, architecture);
       known && !known->origin && can_assemble_for(wanted))
@@ -180,8 +188,9 @@ std::optional<Definition> define(const std::string& reference, const std::string
   if (std::optional<Definition> official = official_image(reference, architecture)) return official;
   if (reference.ends_with(".yaml") || reference.ends_with(".yml")) {
     const fs::path file = (folder / reference).lexically_normal();
-    if (!check_present(file, where, diagnostics)) return std::nullopt;
-    Definition own = load_definition(file, diagnostics, architecture);
+    if (!check_present(files, file, where, diagnostics)) return std::nullopt;
+    files.keep(file, recipe::HostFiles::Form::yaml, files.read(file));
+    Definition own = load_definition(file, diagnostics, architecture, files);
     if (!own.origin && !can_assemble_for(own.architecture)) {
       diagnostics.add(where, fmt::format("{} cannot be assembled for {}", own.name, own.architecture),
                       "name a pulled image for that architecture, in a matrix record of its own");
@@ -189,7 +198,7 @@ std::optional<Definition> define(const std::string& reference, const std::string
     return own;
   }
   if (const std::optional<Origin> origin = Origin::parse(reference, folder)) {
-    if (!origin->path.empty()) check_present(origin->path, where, diagnostics);
+    if (!origin->path.empty() && !files.are_given()) check_present(files, origin->path, where, diagnostics);
     return definition_of(*origin, architecture);
   }
   const bool is_word = reference.find_first_of("/:") == std::string::npos;
@@ -206,7 +215,13 @@ std::unique_ptr<ImagePlan> plan_image(planner::Planner& planner, const recipe::L
   Diagnostics& diagnostics = planner.diagnostics();
   const std::size_t faults = diagnostics.all().size();
   std::optional<Definition> definition =
-      define(reference.text, architecture, planner.recipe().folder, reference.where, diagnostics);
+      define(reference.text, architecture, planner.recipe(), reference.where, diagnostics);
+  if (definition && definition->origin && definition->origin->kind != Origin::Kind::registry &&
+      planner.recipe().files->are_given())
+    throw Error(
+        Fault::input,
+        fmt::format("the image {} was on the machine that built it, where no pin can lead", definition->name),
+        "only a built-in image, an assembled one or one of a registry can be had again");
   if (!definition || diagnostics.all().size() > faults) return nullptr;
   definition->wanted_pythons = pythons;
   return plan_defined_image(planner, *definition);

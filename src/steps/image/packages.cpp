@@ -78,6 +78,7 @@ StepId ImagePlan::packages_of(const Part& part) {
                         .operation = solving(planner_.services(), part, {}, solve)};
   };
   const auto preset = [&] { return presets_.find(part.asked()); };
+  if (definition_.ignores_lock) return download(part, preset().value().files);
   const planner::Question question{
       .key = definition_.lock_key(part), .asked = part.asked(), .make_query = query, .preset = preset};
   return planner::step_or_placeholder(

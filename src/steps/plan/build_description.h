@@ -1,40 +1,55 @@
-// One wheel's build as plain data, which can be written down and planned again.
+// One wheel's build as plain data, which can be published and planned again.
 //
 // It holds what the plan was made from, and not the plan. So the recipe reader and the lock reader do the
-// reading, and a new recipe key needs no change here.
+// reading, and a new recipe key needs no change here. docs/proof.md describes the form.
 #pragma once
 
 #include "model/lock/lock_files.h"
 #include "steps/plan/make_plan.h"
+#include "steps/plan/public_settings.h"
 
 namespace ww::plan {
 
-struct DescribedRecipe {
-  recipe::RecipeText text;  // its path starts at the folder of the wheel's own recipe
-  recipe::LoadOptions options;
-  std::string lock;  // the entries that the run used, as the text of a lock file
+// What a run was planned from, and what its steps have found.
+struct RunInputs {
+  const planner::Plan& plan;
+  const std::vector<recipe::Recipe>& recipes;
+  const PlanOptions& options;
+  std::function<const lock::Lock&(const std::string& recipe)> pins_of;
+  std::function<std::string(StepId snapshot)> digest_of;  // see source::digest_of_source
+  std::vector<std::string> system_packages;               // the texts of the user's own lists
+  engine::SecretMask mask;
 };
 
-struct BuildDescription {
-  std::string step;                                // whose output holds the wheel
-  std::map<std::string, DescribedRecipe> recipes;  // by name: the wheel's own, and those that affect it
-  std::vector<std::string> pythons;                // as in PlanOptions
-  std::vector<std::string> architectures;
+// `product` is the step of the plan whose output holds the wheel or the sdist.
+Json describe_build(const RunInputs& run, StepId product);
 
-  // A local source, a requirement file or an image file is not part of the description. It is looked for in
-  // `folder`.
-  std::vector<recipe::Recipe> load_recipes(const fs::path& folder) const;
+// A folder, an archive or a git repository, which a description names and does not hold.
+struct LocalInput {
+  std::string name;
+  std::set<std::string> digests;      // none for a repository, whose commit the lock pins
+  std::vector<std::string> left_out;  // wheelworks' own files in it, as patterns
+};
+
+// A description is a stranger's text. Whatever reads it throws Fault::input if it is malformed.
+class DescribedBuild {
+ public:
+  explicit DescribedBuild(const Json& description);
+
+  std::string step;
+  std::vector<std::string> pythons;  // as in PlanOptions
+  std::vector<std::string> architectures;
+  bool makes_sdist = false;
+  std::vector<std::string> system_packages;
+  std::vector<LocalInput> local_inputs;
+
+  // `places` says where each of `local_inputs` is.
+  std::vector<recipe::Recipe> load_recipes(const std::vector<fs::path>& places) const;
   // Gives the recipes their pins, and lets them have no others.
   lock::LockPolicy lock_policy() const;
+
+ private:
+  std::shared_ptr<const Json> description_;
 };
-
-// `wheel` is a step of `plan`, which was made from the other arguments.
-BuildDescription describe_build(const planner::Plan& plan, StepId wheel,
-                                const std::vector<recipe::Recipe>& recipes, const lock::LockFiles& locks,
-                                const PlanOptions& options);
-
-// The text is JSON. Reading throws Fault::input if that is no description.
-std::string format_description(BuildDescription description);
-BuildDescription parse_description(const std::string& text);
 
 }  // namespace ww::plan

@@ -149,7 +149,7 @@ std::optional<StepId> BuilderPlan::plan_sdist() {
     return std::nullopt;
   project.source.commits_edits = true;
   const StepId sdist = build_of(project, *python).plan_sdist();
-  context_.planner.mark_product(sdist);
+  context_.planner.mark_distribution(sdist);
   return sdist;
 }
 
@@ -251,7 +251,7 @@ StepId BuilderPlan::build_direct(const requirements::InstallTarget& target,
     return is_packed ? build_sdist(target, name, taken) : build_requirement(target, name, {.tree = taken});
   }
   const auto* local = std::get_if<recipe::PathSource>(&requirement.source.origin);
-  if (local != nullptr && !fs::exists(local->path))
+  if (local != nullptr && !fs::exists(context_.planner.recipe().files->source_at(local->path)))
     return refuse("the requirement " + local->path.native() + " does not exist",
                   "paths are relative to the recipe");
   source::LocalSources& locals = context_.options.local_sources;

@@ -59,7 +59,7 @@ struct VariantContext {
 
 // The oldest Python comes first, since its abi3 wheel serves the later ones.
 inline auto build_order(const image::Python& python) {
-  return std::tuple(python.is_pypy(), python.minor, python.free_threaded);
+  return std::tuple(python.implementation, python.minor, python.free_threaded);
 }
 
 class BuilderPlan : public requirements::WheelSupply {

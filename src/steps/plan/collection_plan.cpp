@@ -13,8 +13,8 @@ namespace {
 
 std::string identifier_of(const BuilderPlan& plan, const image::Python& python) {
   const packaging::Platform platform = plan.builder().image.platform();
-  return fmt::format("{}-{}linux_{}", python.tag(), platform.libc == packaging::Libc::musl ? "musl" : "many",
-                     platform.architecture);
+  return fmt::format("{}-{}linux_{}", python.identifier(),
+                     platform.libc == packaging::Libc::musl ? "musl" : "many", platform.architecture);
 }
 
 }  // namespace
@@ -28,6 +28,30 @@ CollectionPlan::Package CollectionPlan::Package::of(const lock::PinnedFile& file
           .published_modules = value_or(pinned.published_modules, file.file)};
 }
 
+CollectionPlan::Package CollectionPlan::Package::of(const recipe::BuiltPackage& built,
+                                                    const fs::path& folder) {
+  Package package{.name = built.name,
+                  .version = built.version,
+                  .place = requirements::DirectRequirement::parse(built.place, folder),
+                  .may_be_pure = built.may_be_pure,
+                  .published_modules = built.published_modules};
+  if (!built.file.empty())
+    package.file = {built.name, built.version, built.file, Digest::parse(built.sha256).value_or(Digest{})};
+  if (package.place) package.place->label = built.name;
+  return package;
+}
+
+void CollectionPlan::mark_built(const Package& package, const python::PlannedWheel& wheel) {
+  planner_.mark_package(wheel.repaired, {.name = package.name,
+                                         .version = package.version,
+                                         .file = package.file ? package.file->file : "",
+                                         .sha256 = package.file ? package.file->sha256.hex() : "",
+                                         .place = package.place ? package.place->text : "",
+                                         .may_be_pure = package.may_be_pure,
+                                         .published_modules = package.published_modules,
+                                         .first_version = value_or(first_versions_, package.name)});
+}
+
 CollectionPlan::CollectionPlan(VariantPlan& own, release::Candidate& candidate)
     : own_(own),
       context_(own.context()),
@@ -36,10 +60,12 @@ CollectionPlan::CollectionPlan(VariantPlan& own, release::Candidate& candidate)
       candidate_(candidate),
       options_(context_.options) {
   options_.makes_sdist = false;
+  first_versions_ = collection_.first_versions;
 }
 
 void CollectionPlan::plan() {
-  const std::string admitted = requirements::read_foreign_locks(collection_.files).requires_python;
+  const std::string admitted =
+      collection_.only ? "" : requirements::read_foreign_locks(collection_.files).requires_python;
   for (BuilderPlan* plan : own_.builders()) {
     for (const image::Python& python : builder::listed_pythons(plan->builder(), context_.variant.pythons)) {
       if (context_.variant.pythons.empty() && !python.is_admitted_by(admitted)) continue;
@@ -49,6 +75,11 @@ void CollectionPlan::plan() {
         candidate_.withheld_by.insert("--python leaves out some of the recipe's wheels");
       }
     }
+  }
+  if (collection_.only) {
+    for (Target& target : targets_)
+      target.packages = {Package::of(*collection_.only, planner_.recipe().folder)};
+    return plan_built_packages();
   }
   for (Target& target : targets_) target.pending = planner::pending_query([&] { resolve(target); });
   plan_built_packages();
@@ -172,13 +203,10 @@ std::optional<StepId> CollectionPlan::build_for_backend(const requirements::Inst
   const std::pair key(&target, package.id());
   if (!backends_.contains(key)) {
     const StepId wheel = planner::step_or_placeholder([&] {
-      return records_of(package, {&target})
-          .at(0)
-          ->builders()
-          .at(0)
-          ->wheel_for(target.python)
-          .wheel()
-          .portable;
+      const python::PlannedWheel& planned =
+          records_of(package, {&target}).at(0)->builders().at(0)->wheel_for(target.python).wheel();
+      mark_built(package, planned);
+      return planned.portable;
     });
     backends_[key] = wheel;
   }
@@ -196,7 +224,10 @@ const recipe::Member& CollectionPlan::member_of(const Package& package, const Ta
                                .version = package.file ? package.version : ""};
   for (const Target& each : targets_) wanted.builds.push_back(identifier_of(*each.plan, each.python));
   const recipe::Member* member = find_value(planner_.recipe().members, package.id());
-  if (member != nullptr && member->builds == wanted.builds) {
+  // A package's settings may ask for the host's variables, so a rebuild reads none.
+  if (collection_.only && member == nullptr)
+    throw Error(Fault::input, "the statement lacks the settings of " + package.id());
+  if (member != nullptr && (collection_.only || member->builds == wanted.builds)) {
     if (!member->fault) return *member;
     throw planner::Unanswered(planner_.add(
         {.info = planner_.info(package.name, "read-settings", "read its settings"),
@@ -272,7 +303,10 @@ void CollectionPlan::plan_built_packages() {
     const std::optional<StepId> pending =
         planner::pending_query([&, &targets = group.second] { records = records_of(package, targets); });
     Releases none;
+    const std::size_t earlier = candidate_.wheels.size();
     for (VariantPlan* record : records) record->plan_files(none);
+    for (std::size_t index = earlier; index < candidate_.wheels.size(); ++index)
+      mark_built(package, candidate_.wheels[index]);
     for (VariantPlan* record : records) record->finish(none);
     for (const Target* target : group.second) {
       std::optional<StepId> delivery = pending;

@@ -29,6 +29,7 @@ class CollectionPlan {
     std::vector<std::string> published_modules;
 
     static Package of(const lock::PinnedFile& file, const lock::PinnedResolution& pinned);
+    static Package of(const recipe::BuiltPackage& built, const fs::path& folder);
     // Its key in Recipe::members.
     std::string id() const { return join_names({name, file ? version : ""}, " "); }
     bool is_built() const { return file ? !file->file.ends_with(".whl") : !(place && place->is_wheel); }
@@ -66,6 +67,7 @@ class CollectionPlan {
   bool is_accepted(const Package& package) const;
   std::optional<StepId> build_for_backend(const requirements::InstallTarget& asker, const Package& package);
 
+  void mark_built(const Package& package, const python::PlannedWheel& wheel);
   void plan_built_packages();
   engine::Findings unused_overrides() const;
   void plan_target(const Target& target);

@@ -106,6 +106,10 @@ planner::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
     if (with_image == each.variants.end()) continue;
     if (recipe.notify)
       release::plan_notifying(with_image->first_builder(), with_image->first_supply(), options.notification);
+    if (options.comparing && !(each.candidate.wheels.empty() && options.comparing->new_wheels.empty()))
+      each.candidate.comparison = release::plan_comparison(
+          with_image->first_builder(), transformed(each.candidate.wheels, &python::PlannedWheel::portable),
+          *options.comparing);
     if (!recipe.publish) continue;
     if (options.skips_tests) each.candidate.withheld_by.insert("--no-test leaves the wheels untested");
     if (options.skips_publishing) {
@@ -114,7 +118,8 @@ planner::Plan make_plan(const std::vector<recipe::Recipe>& recipes,
     }
     release::plan_publishing(
         with_image->first_builder(), with_image->first_supply(), each.candidate,
-        [&locals = options.local_sources, &recipe] { return locals.state_of(recipe).recorded_commit(); });
+        [&locals = options.local_sources, &recipe] { return locals.state_of(recipe).recorded_commit(); },
+        options.attest);
   }
   diagnostics.throw_if_any();
   check_pythons(plan, options.pythons);

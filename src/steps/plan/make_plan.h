@@ -1,6 +1,7 @@
 // Turns recipes and their locks into one graph, over each matrix record, image and Python.
 #pragma once
 
+#include "steps/release/comparison.h"
 #include "steps/release/deliver.h"
 #include "steps/release/release.h"
 #include "steps/source/source.h"
@@ -17,6 +18,8 @@ struct PlanOptions {
   source::LocalSources& local_sources;
   release::Destination* destination = nullptr;  // without one, nothing is delivered or exported
   std::optional<release::Notification> notification;
+  std::optional<release::Comparing> comparing;
+  release::Attest attest;
 };
 
 // `answers` is by recipe name. The plan refers to the recipes, the services and what the options refer to.

@@ -202,7 +202,7 @@ std::vector<StepId> VariantPlan::plan_files(BuilderPlan& plan) {
       const python::PlannedWheel& wheel =
           needs_test ? planned.add_test(context_.options.skips_tests) : planned.wheel();
       candidate_.wheels.push_back(wheel);
-      planner_.mark_product(wheel.repaired);
+      planner_.mark_distribution(wheel.repaired);
       files.push_back(wheel.portable);
     }
   }

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
 #include "formats/wheel/finding.h"
+#include "formats/wheel/installed_files.h"
 #include "formats/zip/reader.h"
 #include "steps/python/embedded.h"
 
@@ -35,12 +36,10 @@ struct BuiltWheel {
 
   BuiltWheel(std::string file_name, const store::Blob& blob, const store::Store& store)
       : name(std::move(file_name)) {
-    static const RE2 compiled(R"((?:[^/]+\.data/p\w+lib/)?([^.]+)(?:\.[\w-]+)?\.so)");
     const MappedFile file(store.verified_path(blob.digest));
     for (const zip::Member& member : zip::read_members(file.bytes())) {
       holds_a_library = holds_a_library || member.name.ends_with(".so");
-      if (std::string path; RE2::FullMatch(member.name, compiled, &path))
-        modules.insert(replace_all(path, "/", "."));
+      if (const auto module = wheel::compiled_module_of(member.name)) modules.insert(*module);
     }
   }
 
@@ -125,7 +124,7 @@ void BuildGuards::judge(const store::Tree& source, const store::Tree& output, co
       if (!dropped.empty())
         refuse("pure", fmt::format("{} is pure Python, since {}", name, cause), cure, warnings,
                Topic::swallowed);
-      if ((expects_extensions || !is_for_pypy) && declares_extensions(source.subtree(subdir), store))
+      if ((expects_extensions || is_for_cpython) && declares_extensions(source.subtree(subdir), store))
         refuse("pure", name + " is pure Python, though the project's settings are for compiled wheels", cure,
                warnings);
     } else if (!dropped.empty() && is_kept("missing-extension") &&
@@ -140,7 +139,7 @@ void BuildGuards::judge(const store::Tree& source, const store::Tree& output, co
                          flags.empty() ? "its Rust code" : "it", flags.empty() ? rust_options : flags),
              "remove the option", {});
     }
-    if (is_kept("unlike-published") && !is_for_pypy)
+    if (is_kept("unlike-published") && is_for_cpython)
       compare_with_published(built, published_modules, warnings);
   }
 }

@@ -12,7 +12,7 @@ struct BuildGuards {
   std::string subdir;             // of the project, in the step's source
   std::set<std::string> allowed;  // see recipe::guards
   std::vector<std::string> published_modules;
-  bool is_for_pypy = false;         // for which many projects build no extension, on purpose
+  bool is_for_cpython = true;       // for the others, many projects build no extension, on purpose
   bool expects_extensions = false;  // even so
 
   engine::Settings settings() const;

@@ -92,7 +92,7 @@ StepId WheelBuildPlan::plan_build(std::optional<StepId> need) {
       .subdir = join_names({request_.project.source.path_in_history, request_.project.source.subdir}, "/"),
       .allowed = repair.allow,
       .published_modules = request_.project.source.published_modules,
-      .is_for_pypy = request_.python.is_pypy(),
+      .is_for_cpython = request_.python.is_cpython(),
       .expects_extensions = request_.build.expects_extensions};
   return builder().add<WheelBuild>(build, request_.python.tag(), guards);
 }

@@ -80,9 +80,9 @@ void install_wheel(const WheelBuildPlan& build, script::ScriptStep& test) {
   const std::optional<StepId> twin = image.native_twin(request.python);
   if (twin) test.mount("host python", *twin, paths::work + "/host-python");
   test.spec.helper_files["install_for_test.sh"] = embedded_files().at("install_for_test.sh");
-  test.run_first(fmt::format(
-      "source {}/install_for_test.sh {} {} {}", paths::helpers, request.repair.tag ? "any-tag" : "image-tag",
-      request.python.is_pypy() ? "pypy" : "cpython", twin ? image.platform().architecture : ""));
+  test.run_first(fmt::format("source {}/install_for_test.sh {} {} {}", paths::helpers,
+                             request.repair.tag ? "any-tag" : "image-tag", request.python.implementation,
+                             twin ? image.platform().architecture : ""));
 }
 
 void load_extensions(script::ScriptStep& test) {

@@ -31,19 +31,6 @@ packaging::WheelName with_next_build(packaging::WheelName name) {
   return name;
 }
 
-store::Blob retagged(const wheel::WheelFile& wheel, const packaging::WheelName& name,
-                     const engine::StepContext& context) {
-  const TempFolder work = context.store.temp_folder();
-  const fs::path path = work / name.file_name();
-  wheel::Output output(wheel, wheel::read_contents(wheel, context.jobs));
-  output.put_text(wheel.info_path("WHEEL"),
-                  packaging::with_field(wheel.read_info("WHEEL"), "Build", {name.build}));
-  output.write(path, {.threads = context.jobs});
-  const store::Blob blob{.digest = digest_of_file(path), .size = fs::file_size(path)};
-  context.store.adopt_file(path, blob.digest);
-  return blob;
-}
-
 std::map<std::string, std::optional<packaging::Version>> oldest_versions(const SetFiles& wheels) {
   std::map<std::string, std::optional<packaging::Version>> oldest;
   for (const auto& [name, file] : wheels) {
@@ -57,6 +44,19 @@ std::map<std::string, std::optional<packaging::Version>> oldest_versions(const S
 
 }  // namespace
 
+store::Blob with_build_tag(const wheel::WheelFile& wheel, const packaging::WheelName& name,
+                           const store::Store& store, unsigned threads) {
+  const TempFolder work = store.temp_folder();
+  const fs::path path = work / name.file_name();
+  wheel::Output output(wheel, wheel::read_contents(wheel, threads));
+  output.put_text(wheel.info_path("WHEEL"),
+                  packaging::with_field(wheel.read_info("WHEEL"), "Build", {name.build}));
+  output.write(path, {.threads = threads});
+  const store::Blob blob{.digest = digest_of_file(path), .size = fs::file_size(path)};
+  store.adopt_file(path, blob.digest);
+  return blob;
+}
+
 SetFiles name_for_publishing(const SetFiles& wheels, const fs::path& folder,
                              const std::vector<fs::path>& sets, const engine::StepContext& context) {
   const std::string before = read_file_if_present(folder / published_names_file).value_or("");
@@ -68,12 +68,13 @@ SetFiles name_for_publishing(const SetFiles& wheels, const fs::path& folder,
     const wheel::WheelFile wheel(work / own_name);
     const std::string metadata = wheel.read_info("METADATA");
     SetFile file{.blob = own.blob,
+                 .as_built = own.as_built,
                  .requires_python = join(packaging::field_values(metadata, "Requires-Python"), ","),
                  .metadata = context.store.put_entry(metadata).blob};
     std::string name = own_name;
     const auto take = [&](const packaging::WheelName& other) {
       name = other.file_name();
-      file.blob = retagged(wheel, other, context);
+      file.blob = with_build_tag(wheel, other, context.store, context.jobs);
     };
     // Only the last tag can serve, since installers that have seen it prefer it.
     packaging::WheelName last = wheel.name();
@@ -107,6 +108,8 @@ SetFiles with_older_versions(const SetFiles& current, const std::vector<fs::path
       if (limit != nullptr && packaging::Version::parse(release.second) >= *limit) continue;
       if (homes.try_emplace(release, &set).first->second != &set) continue;
       file.is_older = true;
+      if (file.statement && !view.has_content(statement_path(name), store::TreeEntry::file(*file.statement)))
+        file.statement.reset();
       if (view.has_content(name, store::TreeEntry::file(file.blob)) &&
           view.has_content(name + ".metadata", store::TreeEntry::file(file.metadata.value())))
         all[name] = file;

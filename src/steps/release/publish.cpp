@@ -181,7 +181,7 @@ engine::Result publish(const PublishSpec& spec, const engine::StepContext& conte
   const store::Tree input = context.input(wheels_to_publish);
   for (const auto& [path, entry] : input.entries()) {
     if (entry.is_file() && (path.ends_with(".whl") || path.ends_with(".tar.gz")) && !contains(path, "/"))
-      wheels[path] = {.blob = entry.blob};
+      wheels[path] = {.blob = entry.blob, .as_built = entry.blob.digest};
   }
   if (wheels.empty()) throw Error(Fault::step, "there are no wheels to publish");
 
@@ -192,6 +192,11 @@ engine::Result publish(const PublishSpec& spec, const engine::StepContext& conte
                 "choose another `publish.dir`");
   const std::vector<fs::path> sets = spec.is_collection ? published.sets() : std::vector<fs::path>{};
   if (spec.is_collection) wheels = name_for_publishing(wheels, spec.dir, sets, context);
+  for (auto& [name, file] : wheels) {
+    if (const auto text =
+            spec.attest({name, file.blob.digest, file.as_built, spec.dir / "latest" / statement_path(name)}))
+      file.statement = context.store.put_bytes(*text);
+  }
   // The set as it is with those of `sets` behind it, from `first` on, that `keep` lets stay.
   const auto set_before = [&](std::size_t first) {
     std::vector<fs::path> kept;

@@ -1,8 +1,8 @@
 // Publishes a recipe's wheels as one set in a folder:
 //
-//   2026-12-25/      the wheels, provenance.json, the lock, and a PEP 503 index in simple/
-//   2026-12-25.2/    another set of that day
-//   latest           a symlink, switched by rename once its set is whole and on disk
+//   2026-12-25/      the wheels, provenance.json, the lock, statements in provenance/, and an index in
+//   simple/ 2026-12-25.2/    another set of that day latest           a symlink, switched by rename once its
+//   set is whole and on disk
 #pragma once
 
 #include <set>
@@ -25,6 +25,23 @@ struct Provenance {
       quarantined;  // the reason, by the name of each step whose failure it excused
 };
 
+inline const std::string statements_folder = "provenance";
+inline const std::string statement_suffix = ".intoto.jsonl";
+// Where a set or a report folder has the statement of a wheel or an sdist.
+inline std::string statement_path(const std::string& file_name) {
+  return statements_folder + '/' + file_name + statement_suffix;
+}
+
+// The file that a statement is about.
+struct Subject {
+  std::string name;
+  Digest digest;
+  Digest as_built;             // before it got a build tag
+  fs::path earlier_statement;  // which is used again if it says the same
+};
+// Gives the text of its statement, or nothing for a file that the run has not built.
+using Attest = std::function<std::optional<std::string>(const Subject&)>;
+
 struct PublishSpec {
   fs::path dir;
   std::optional<unsigned> keep;
@@ -32,6 +49,7 @@ struct PublishSpec {
   std::function<std::string()> local_commit;  // known only once the snapshot is taken; empty if there is none
   std::shared_ptr<lock::DownloadPins> downloads;  // complete only once the steps have run
   bool is_collection = false;                     // see collection_index.h
+  Attest attest;
 };
 
 // A step without which the set would be incomplete or untested.
@@ -53,6 +71,8 @@ inline const std::string provenance_file = "provenance.json";
 // A wheel or an sdist of a set.
 struct SetFile {
   store::Blob blob;
+  std::optional<store::Blob> statement;
+  Digest as_built;  // as in Subject; no set records it
   // Only a collection's have these.
   std::string requires_python;
   std::optional<store::Blob> metadata;

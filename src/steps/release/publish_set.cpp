@@ -46,6 +46,7 @@ void add_files(store::Tree& set, const SetFiles& wheels) {
   for (const auto& [name, file] : wheels) {
     set.add(name, store::TreeEntry::file(file.blob));
     if (file.metadata) set.add(name + ".metadata", store::TreeEntry::file(*file.metadata));
+    if (file.statement) set.add(statement_path(name), store::TreeEntry::file(*file.statement));
   }
 }
 
@@ -78,7 +79,7 @@ std::map<std::string, std::string> index_pages(const SetFiles& wheels) {
 
 std::string format_provenance(const Provenance& provenance, const std::string& lock_text,
                               const SetFiles& wheels) {
-  Json json{{"format", wheels.begin()->second.metadata ? 2 : 1},
+  Json json{{"format", 2},
             {"recipe", provenance.recipe},
             {"recipe_sha256", provenance.recipe_digest.hex()},
             {"wheelworks", program_version()},
@@ -90,6 +91,7 @@ std::string format_provenance(const Provenance& provenance, const std::string& l
     Json item = json_of(file.blob, {{"file", name}});
     if (file.metadata)
       item.update({{"requires_python", file.requires_python}, {"metadata", json_of(*file.metadata)}});
+    if (file.statement) item["statement"] = json_of(*file.statement, {{"file", statement_path(name)}});
     json[file.is_older ? "older_wheels" : name.ends_with(".whl") ? "wheels" : "sdists"].push_back(item);
   }
   for (const auto& [step, reason] : provenance.quarantined)
@@ -123,6 +125,7 @@ SetFiles wheels_of_set(const fs::path& set) try {
       SetFile& file = wheels[item.at("file")] = {.blob = blob_in(item),
                                                  .requires_python = item.value("requires_python", ""),
                                                  .is_older = kind == "older_wheels"};
+      if (item.contains("statement")) file.statement = blob_in(item.at("statement"));
       if (item.contains("metadata")) file.metadata = blob_in(item.at("metadata"));
     }
   }

@@ -32,6 +32,7 @@ engine::Step make_gate(const planner::Planner& planner, const Candidate& candida
   }
   for (const StepId sdist : candidate.sdists) require(sdist, sdist, false);
   for (const StepId test : candidate.joint_tests) require(test, test, true);
+  if (candidate.comparison) require(*candidate.comparison, *candidate.comparison, false);
   gate.operation = publishable_operation(std::move(required), candidate.withheld_by);
   return gate;
 }
@@ -93,7 +94,7 @@ StepId plan_sdist_delivery(planner::Planner& planner, const std::string& name, S
 }
 
 void plan_publishing(const builder::Builder& builder, requirements::WheelSupply& supply,
-                     const Candidate& candidate, std::function<std::string()> local_commit) {
+                     const Candidate& candidate, std::function<std::string()> local_commit, Attest attest) {
   planner::Planner& planner = builder.planner;
   const recipe::Recipe& recipe = planner.recipe();
   const recipe::Publish& publish = *recipe.publish;
@@ -129,7 +130,7 @@ void plan_publishing(const builder::Builder& builder, requirements::WheelSupply&
   }
   step.operation =
       publish_operation({*publish.dir, publish.keep, std::move(provenance), std::move(local_commit),
-                         planner.downloads(), recipe.collection.has_value()});
+                         planner.downloads(), recipe.collection.has_value(), std::move(attest)});
   planner.mark_publishing(planner.add(std::move(step)));
 }
 

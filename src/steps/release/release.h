@@ -18,6 +18,7 @@ struct Candidate {
   std::vector<StepId> sdists;       // the checked ones
   std::vector<StepId> joint_tests;  // of a collection
   std::vector<StepId> steps;        // the recipe's own
+  std::optional<StepId> comparison;
   std::set<std::string> images;
   std::set<std::string> withheld_by;  // what the run's options give as reasons not to publish
 };
@@ -34,7 +35,7 @@ StepId plan_sdist_delivery(planner::Planner& planner, const std::string& name, S
 
 // `local_commit` is called once the snapshots are taken.
 void plan_publishing(const builder::Builder& builder, requirements::WheelSupply& supply,
-                     const Candidate& candidate, std::function<std::string()> local_commit);
+                     const Candidate& candidate, std::function<std::string()> local_commit, Attest attest);
 
 // The recipe's `notify`: a script that runs after a run in which the recipe broke or was fixed.
 

@@ -42,7 +42,7 @@ std::optional<DirectRequirement> DirectRequirement::parse(const std::string& tex
   static const RE2 form(R"(\s*(?:([\w.-]+)\s*(\[[^\]]*\])?\s*@\s*)?)"
                         R"(((?:[\w.-]*/|\$SOURCE/|\$\{SOURCE\}/|file:|https?://|git\+\w+://)[^#\[;]*?))"
                         R"((?:#(\S*))?(\[[^\]]*\])?\s*(;.*)?)");
-  DirectRequirement found;
+  DirectRequirement found{.text = text};
   std::string place;
   std::string fragment;
   std::string later_extras;

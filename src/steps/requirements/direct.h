@@ -9,6 +9,7 @@
 namespace ww::requirements {
 
 struct DirectRequirement {
+  std::string text;    // as it was written
   std::string label;   // the project's name if it is given, or else the end of its place
   std::string extras;  // "[test]"
   std::string marker;  // "; python_version < '3.12'"

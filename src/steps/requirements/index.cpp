@@ -9,6 +9,7 @@
 #include "exec/planner/trees.h"
 #include "exec/sandbox/certificates.h"
 #include "formats/packaging/requirement.h"
+#include "formats/wheel/installed_files.h"
 #include "model/lock/entries.h"
 #include "steps/requirements/embedded.h"
 
@@ -33,8 +34,13 @@ lock::Entry ask_pip(const planner::Services& services, const engine::StepContext
   lock::Entry entry;
   for (const std::vector<std::string>& fields : run_index_client(services, context, work, arguments)) {
     if (fields.size() == 2) {
+      // pip lists the members of a published wheel, and the lock keeps the modules among them.
+      const auto item = matches_any(fields[0], {"published_modules", "modules of *"})
+                            ? wheel::compiled_module_of(fields[1])
+                            : fields[1];
       std::vector<std::string> items = lock::split_fact(entry, fields[0]);
-      items.push_back(fields[1]);
+      if (!item || contains(items, *item)) continue;
+      items.push_back(*item);
       entry.facts[fields[0]] = lock::join_fact(items);
       continue;
     }
@@ -150,12 +156,10 @@ engine::OperationPtr find_sdist_operation(const planner::Services& services, con
     lock::Entry entry = ask_pip(services, context, {"sdist", "--require=" + requirement});
     if (compare_on.empty()) return planner::answer(context.store, entry);
     const PinnedFile& sdist = entry.files.at(0);
-    std::vector<std::string> modules;
-    for (const std::vector<std::string>& row : run_index_client(
-             services, context, context.store.temp_folder(),
-             {"modules", "--require=" + sdist.name, "--release=" + sdist.version, "--machine=" + compare_on}))
-      modules.push_back(row.at(0));
-    if (!modules.empty()) entry.facts[lock::PinnedArchive::modules_fact] = lock::join_fact(modules);
+    entry.facts = ask_pip(services, context,
+                          {"modules", "--require=" + sdist.name, "--release=" + sdist.version,
+                           "--machine=" + compare_on})
+                      .facts;
     return planner::answer(context.store, entry);
   };
   return engine::make_operation("find sdist", {{"requirement", requirement}, {"compare on", compare_on}},

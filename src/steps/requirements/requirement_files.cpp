@@ -100,11 +100,27 @@ engine::OperationPtr take_file_operation(const std::string& path, const std::str
   });
 }
 
-std::string read_from_host(const fs::path& path, const std::string& subject) {
-  std::error_code absent;
-  check_usable(subject,
-               fs::is_regular_file(path, absent) ? std::optional(fs::file_size(path)) : std::nullopt);
-  return yaml::read_text(path);
+std::string read_from_host(const recipe::HostFiles& files, const fs::path& path, const std::string& subject) {
+  if (!files.has(path)) check_usable(subject, std::nullopt);
+  std::string text = files.read(path);
+  check_usable(subject, text.size());
+  return text;
+}
+
+// The same lines for a statement, with no comment and no option that wheelworks passes over.
+std::string plain_text_of(const std::vector<FileLine>& lines) {
+  using enum FileLine::Kind;
+  std::string text;
+  for (const FileLine& line : lines) {
+    if (line.kind == requirement)
+      text += line.text +
+              (line.detail.empty() ? "" : replace_all(' ' + line.detail, " ", " --hash=sha256:")) + '\n';
+    if (line.kind == path) text += (line.text.starts_with('/') ? "" : "./") + line.text + line.detail + '\n';
+    if (line.kind == requirement_file || line.kind == constraint_file)
+      text += fmt::format("{} {}\n", line.kind == requirement_file ? "-r" : "-c", shell_quote(line.text));
+    if (line.kind == prereleases) text += "--pre\n";
+  }
+  return text;
 }
 
 // `file` is one of `files`, or named in one. `named_at` is empty, or the line that names the file:
@@ -134,7 +150,7 @@ std::vector<FileLine> read_file_lines(const InstallTarget& target, const recipe:
                                             .is_quick = true});
   } else {
     try {
-      content = read_from_host(file.path, subject);
+      content = read_from_host(*planner.recipe().files, file.path, subject);
     } catch (const Error& error) {
       refuse_requirements(target, error);
     }
@@ -146,7 +162,10 @@ std::vector<FileLine> read_file_lines(const InstallTarget& target, const recipe:
         if (content) return list_lines(context, *content, env);
         return list_lines(context, context.store.text_of(context.input(file_input).find(file_in_tree)), env);
       });
-  return lines_in(planner.ask(std::move(query)));
+  std::vector<FileLine> lines = lines_in(planner.ask(std::move(query)));
+  if (content)
+    planner.recipe().files->keep(file.path, recipe::HostFiles::Form::requirements, plain_text_of(lines));
+  return lines;
 }
 
 using recipe::RequirementFile;

@@ -181,7 +181,9 @@ void offer_crates(const builder::Builder& builder, const std::string& owner,
     step.spec.env["CARGO_NET_OFFLINE"] = "true";
   const lock::Key key{.kind = lock::Kind::crates, .owner = join_names({builder.variant.label, owner}, " ")};
   Inputs for_cargo{{"source", source.tree}};
-  if (builder.image.machine() == host_architecture() && step.step.inputs.contains("tools"))
+  // That cargo runs outside the sandbox, so a stranger's statement must not choose it.
+  if (builder.image.machine() == host_architecture() && step.step.inputs.contains("tools") &&
+      !planner.recipe().files->are_given())
     for_cargo["tools"] = step.step.inputs.at("tools");
   const auto pinned = pin_crates(builder, for_cargo, key);
   if (pinned.files.empty()) return;

@@ -176,6 +176,16 @@ engine::Result add_history(const planner::Services& services, const engine::Step
   return context.result_of(tree);
 }
 
+// In a rebuild, a local repository is where its user says.
+recipe::GitSource located(const planner::Planner& planner, recipe::GitSource source) {
+  const recipe::HostFiles& files = *planner.recipe().files;
+  for (std::string& url : source.urls) {
+    if (files.are_given() && git::is_local_repository(url))
+      url = files.source_at(url.starts_with("file://") ? url.substr(url.find("//") + 2) : url);
+  }
+  return source;
+}
+
 }  // namespace
 
 std::vector<std::string> git_question(const recipe::GitSource& source) {
@@ -187,7 +197,8 @@ std::vector<std::string> git_question(const recipe::GitSource& source) {
   return asked;
 }
 
-PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source) {
+PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& named) {
+  const recipe::GitSource source = located(planner, named);
   const auto fetcher = std::cref(planner.services().fetcher);
   const std::string label = key.name();
   const std::vector<std::string> asked = git_question(source);
@@ -218,8 +229,9 @@ PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const re
           .url = contains(asked.front(), ":") ? http::redact(source.urls.front()) : ""};
 }
 
-StepId plan_git_history(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source,
+StepId plan_git_history(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& named,
                         const PlannedSource& planned) {
+  const recipe::GitSource source = located(planner, named);
   const auto fetcher = std::cref(planner.services().fetcher);
   const lock::PinnedCommit& commit = *planned.commit;
   const lock::Key history_key{.kind = lock::Kind::history, .owner = key.owner};

@@ -10,9 +10,9 @@ std::vector<std::string> git_question(const recipe::GitSource& source);
 
 // These two throw planner::Unanswered until the lock has their pins. The pinned files come from a mirror, or
 // are else made again through git.
-PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source);
+PlannedSource plan_git(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& named);
 // A step whose output is the tree of a `git` source with its .git.
-StepId plan_git_history(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& source,
+StepId plan_git_history(planner::Planner& planner, const lock::Key& key, const recipe::GitSource& named,
                         const PlannedSource& planned);
 
 }  // namespace ww::source

@@ -39,6 +39,7 @@ struct Selection {
   std::vector<std::string> exclude;
   OwnFiles own_files;
   bool script_goes_by_times = false;
+  std::optional<std::set<std::string>> digests;  // in a rebuild, its digest_of_source() must be one of these
 
   bool operator==(const Selection&) const = default;
 };

@@ -372,13 +372,32 @@ void LocalSource::set_state(CheckoutState state) {
   state_ = std::move(state);
 }
 
+std::string digest_of_source(const store::Tree& snapshot) {
+  Hasher all;
+  for (const auto& [path, entry] : snapshot.entries()) {
+    if (entry.is_folder()) continue;
+    all.update(fmt::format("{0} {1}{3}{2}{3}", static_cast<char>(entry.kind),
+                           entry.is_file() ? entry.blob.digest.hex() : entry.target, path, '\0'));
+  }
+  return all.finish().hex();
+}
+
 engine::OperationPtr snapshot_operation(LocalSource& source) {
   return engine::make_operation(
       "snapshot", {{"local source", std::to_string(source.number())}},
       [&source](const engine::StepContext& context) {
         const fs::path& path = source.selection().folder;
-        return fs::is_directory(path) ? FolderSnapshot(source, context).take()
-                                      : snapshot_file(path, context.store);
+        const engine::Result result = fs::is_directory(path) ? FolderSnapshot(source, context).take()
+                                                             : snapshot_file(path, context.store);
+        const auto& expected = source.selection().digests;
+        if (expected && !expected->contains(digest_of_source(context.store.read_tree(result.output)))) {
+          throw Error(Fault::input,
+                      fmt::format("{} does not have the digest of the {} that was built", path.native(),
+                                  source.label()),
+                      "give a copy with the same files and no others, such as a fresh clone at the "
+                      "statement's commit");
+        }
+        return result;
       },
       engine::reads_host);
 }

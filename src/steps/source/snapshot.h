@@ -54,6 +54,10 @@ class LocalSource {
   CheckoutState state_;
 };
 
+// Of the names, contents and executable bits in a snapshot. Unlike the tree's own digest, it is the same for
+// another copy of the folder, whose files have other times.
+std::string digest_of_source(const store::Tree& snapshot);
+
 // Its output holds the folder's source files (see listing.h), or the one file that the selection names.
 engine::OperationPtr snapshot_operation(LocalSource& source);
 

@@ -22,6 +22,7 @@ StepId plan_snapshot(planner::Planner& planner, const lock::Key& key, LocalSourc
   const StepId step = planner.add(
       {.info = info_for(planner, "snapshot", local.label()), .operation = snapshot_operation(local)});
   planner.mark_origin(step, key);
+  planner.mark_snapshot(step, local.selection().folder);
   return step;
 }
 
@@ -56,6 +57,26 @@ LocalSource& LocalSources::find(const std::string& recipe, const std::string& la
                same != known.end() ? &*same : &known.emplace_back(selection, known.size() + 1, label));
 }
 
+std::vector<std::string> LocalSources::own_files_in(const fs::path& source) const {
+  std::set<std::string> patterns;
+  const auto add = [&](const fs::path& path, const std::string& below = {}) {
+    std::error_code unreadable;
+    const fs::path real = (fs::weakly_canonical(path, unreadable) / "").parent_path();
+    const fs::path top = fs::weakly_canonical(source, unreadable);
+    const std::string inside = real == top ? "" : '/' + real.lexically_relative(top).native();
+    if (recipe::lies_in(real, top) && !(inside + below).empty()) patterns.insert(inside + below);
+  };
+  for (const fs::path& file : own_files_.files) add(file);
+  for (const OutputFolder& folder : own_files_.folders) {
+    if (folder.is_dedicated) add(folder.path, "/");
+    for (const std::string& pattern : folder.is_dedicated ? std::vector<std::string>{} : folder.patterns)
+      add(folder.path, pattern);
+    for (const std::string& file : folder.files) add(folder.path / file);
+  }
+  patterns.erase("/");
+  return {patterns.begin(), patterns.end()};
+}
+
 CheckoutState LocalSources::state_of(const recipe::Recipe& recipe) const {
   const auto found =
       by_label_.find({recipe.name, join_names({recipe.variants.front().label, "source"}, " ")});
@@ -76,14 +97,16 @@ PlannedSource plan_source(const builder::Builder& builder, LocalSources& locals,
   planner::Planner& planner = builder.planner;
   const lock::Key key{.kind = lock::Kind::source, .owner = join_names({builder.variant.label, owner}, " ")};
   const std::string label = key.name();
+  const recipe::HostFiles& files = *planner.recipe().files;
   LocalSource* local = nullptr;
   if (const auto* path = std::get_if<recipe::PathSource>(&source.origin)) {
     local = &locals.find(planner.recipe().name, label,
-                         {.folder = path->path,
+                         {.folder = files.source_at(path->path),
                           .subdir = source.subdir,
                           .include = source.include,
                           .exclude = source.exclude,
-                          .script_goes_by_times = mentions_times(scripts)});
+                          .script_goes_by_times = mentions_times(scripts),
+                          .digests = files.source_digests()});
   }
   PlannedSource planned = plan_origin(builder, key, source, local);
   planned.subdir = source.subdir;
@@ -99,12 +122,12 @@ PlannedSource plan_source(const builder::Builder& builder, LocalSources& locals,
   const auto* git = std::get_if<recipe::GitSource>(&source.origin);
   planned.has_git = source.history != false && (git != nullptr || (local != nullptr && local->top()));
   if (planned.has_git && git != nullptr) {
-    const StepId files = planned.tree;
+    const StepId narrow = planned.tree;
     if (!source.within.empty()) then("widen", planner::graft_operation(source.within));
     planned.with_history =
         planner::step_or_placeholder([&] { return plan_git_history(planner, key, *git, planned); });
     planned.path_in_history = source.within;
-    planned.tree = files;
+    planned.tree = narrow;
     return planned;
   }
   // A local source lies below its checkout's top, with the history or with only the ignore rules.
@@ -129,8 +152,11 @@ StepId plan_packed(const builder::Builder& builder, LocalSources& locals, const 
   const std::string label = key.name();
   if (const auto* download = std::get_if<recipe::Download>(&source.origin))
     return plan_download(planner, key, *download).tree;
+  const recipe::HostFiles& files = *planner.recipe().files;
   LocalSource& local =
-      locals.find(planner.recipe().name, label, {.folder = std::get<recipe::PathSource>(source.origin).path});
+      locals.find(planner.recipe().name, label,
+                  {.folder = files.source_at(std::get<recipe::PathSource>(source.origin).path),
+                   .digests = files.source_digests()});
   return plan_snapshot(planner, key, local);
 }
 

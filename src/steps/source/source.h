@@ -17,6 +17,10 @@ class LocalSources {
   // snapshot.
   LocalSource& find(const std::string& recipe, const std::string& label, Selection selection);
 
+  // What snapshots of that folder leave out as wheelworks' own, as patterns. One for a single file is its
+  // path.
+  std::vector<std::string> own_files_in(const fs::path& source) const;
+
   // Of the recipe's own source, if that is a folder in a git checkout and its snapshot has been taken.
   // Uncommitted files count also in the recipe's other sources in that checkout.
   CheckoutState state_of(const recipe::Recipe& recipe) const;

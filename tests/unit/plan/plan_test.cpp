@@ -1,6 +1,7 @@
 // The planner, with made-up answers in place of the world and the sandbox.
 #include <doctest/doctest.h>
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <random>
@@ -97,8 +98,14 @@ class Planning {
     return {.frozen = true, .given = locks};
   }
 
-  BuildDescription describe(const std::string& step) const {
-    return describe_build(plan_, plan_.by_name.at(step), recipes_, locks_.value(), options_);
+  Json describe(const std::string& step) const {
+    const auto pins = locked().given.value();
+    const RunInputs run{
+        .plan = plan_,
+        .recipes = recipes_,
+        .options = options_,
+        .pins_of = [&](const std::string& name) -> const lock::Lock& { return pins.at(name); }};
+    return describe_build(run, plan_.by_name.at(step));
   }
 
   PlanOptions& options() { return options_; }
@@ -348,21 +355,16 @@ TEST_CASE("a wheel's build is planned again from its description alone") {
        source + "name: base\npython: 3.12", source + "name: night\npython: 3.12\nbuild: {nightly: true}",
        source + "name: other\npython: 3.11\nvars: {w: 1}"},
       {.set = {{"v", "2"}, {"w", "2"}}, .allowed = {"native-cpu"}}));
-  const std::string text = format_description(first.describe("demo/cp312/repair"));
-  CHECK(!contains(text, first.folder().native()));
+  const Json description = first.describe("demo/cp312/repair");
+  CHECK(!contains(description.dump(), first.folder().native()));
+  CHECK(!contains(description.dump(), "\"other\""));
 
-  const BuildDescription read = parse_description(text);
-  CHECK(format_description(read) == text);
-  CHECK(!read.recipes.contains("other"));
+  const DescribedBuild read(Json::parse(description.dump()));
   Planning again;
   again.options().pythons = read.pythons;
   again.options().architectures = read.architectures;
-  CHECK(key_of(again.of(read.load_recipes(again.folder()), read.lock_policy()), read.step) ==
-        key_of(plan, read.step));
-
-  for (const std::string& damaged : {text.substr(1), replace_all(text, "\"allowed\"", "\"x\""),
-                                     replace_all(text, "\"fix.patch\": \"", "\"fix.patch\": \"!")})
-    CHECK_THROWS_AS(parse_description(damaged), Error);
+  CHECK(key_of(again.of(read.load_recipes({}), read.lock_policy()), read.step) == key_of(plan, read.step));
+  CHECK_THROWS_AS(DescribedBuild(Json::object()), Error);
 }
 
 // With WHEELWORKS_PLAN_DUMP set, it writes them all to that file: compare it before and after a refactoring.

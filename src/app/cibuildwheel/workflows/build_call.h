@@ -23,6 +23,7 @@ struct BuildCall {
   fs::path folder;           // where it runs, from the top of the repository
   Environment variables;
   std::vector<std::string> arguments;  // of cibuildwheel
+  Environment files;                   // as in ShellCall
   std::string version;                 // of cibuildwheel, as specifiers; empty for the newest
   Environment inputs;                  // of maturin-action
   std::vector<std::string> changes;    // earlier commands of the job that may change the checkout

@@ -283,6 +283,7 @@ class StepRunner {
       call.arguments = each.arguments;
       call.variables = each.variables;
       call.folder = each.folder;
+      call.files = each.files;
       append(call.changes, effects.changes);
       if (std::erase(call.arguments, "--print-build-identifiers") == 0) {
         add_call(std::move(call));

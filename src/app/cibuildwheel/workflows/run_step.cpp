@@ -268,10 +268,12 @@ class ScriptFollower {
     static const RE2 redirection(R"(\d*(?:>>?|<<?-?)(.*))");
     Words words;
     std::string file;
+    bool replaces_file = false;
     for (auto word = command.words.begin(); word != command.words.end(); ++word) {
       std::string target;
       if (RE2::FullMatch(*word, redirection, &target)) {
         const bool is_input = word->starts_with('<');
+        replaces_file = replaces_file || (word->starts_with('>') && !word->starts_with(">>"));
         if (target.empty() && word + 1 != command.words.end()) target = *++word;
         if (!is_input && !target.empty() && !target.starts_with('&') && !target.starts_with("/dev/"))
           file = target;
@@ -302,6 +304,7 @@ class ScriptFollower {
     }
     if (words[0] == "tee" && words.size() > 1) file = command.words.back();
     print(words, command, file);
+    note_file(words, file, replaces_file);
     if (follow_file(words, own_variables)) return true;
     note_command(words, own_variables, command,
                  RE2::FullMatch(file, R"(["']?(\$\{?GITHUB_WORKSPACE)?[^/~$"'].*|.*workspace.*)"));
@@ -331,6 +334,16 @@ class ScriptFollower {
     if (contains(file, "GITHUB_ENV") && RE2::PartialMatch(printed_, R"((?m)^\$\{\{)")) writes_unknown_ = true;
   }
 
+  // Any later command that names a file may have changed it.
+  void note_file(const Words& words, const std::string& file, bool replaces_it) {
+    if (place_of_program(words)) return;
+    std::erase_if(files_,
+                  [&](const auto& each) { return contains(join(words, " ") + file, base_name(each.first)); });
+    const bool is_known = (words[0] == "cat" || words[0] == "echo") && runs_ == true && !is_unknown(printed_);
+    if (replaces_it && is_known && RE2::FullMatch(file, R"([\w./-]+)"))
+      files_[(folder_ / file).lexically_normal()] = printed_;
+  }
+
   void note_command(const Words& words, const Words& own_variables, const ShellCommand& command,
                     bool writes_in_checkout) {
     static const RE2 pin(R"(cibuildwheel(?:\[.*\])?\s*(?:@v?(\d.*)|([=<>~!].*)))");
@@ -354,8 +367,8 @@ class ScriptFollower {
     }
     if (words[0] == "uv" && contains(words, "run")) effects_.requirement_files.push_back(folder_ / "uv.lock");
     const auto program = words.begin() + static_cast<std::ptrdiff_t>(*place);
-    ShellCall& call = effects_.calls.emplace_back(
-        ShellCall{.arguments = {program + 1, words.end()}, .variables = exported_, .folder = folder_});
+    ShellCall& call = effects_.calls.emplace_back(ShellCall{
+        .arguments = {program + 1, words.end()}, .variables = exported_, .folder = folder_, .files = files_});
     for (const Words& some : {own_variables, words[0] == "env" ? Words(words.begin(), program) : Words{}}) {
       for (const std::string& each : some) {
         if (const auto parts = split_once(each, "="))
@@ -376,6 +389,7 @@ class ScriptFollower {
   std::string printed_;                  // by the last command, or by all those of a `{ }` so far
   std::map<bool, std::string> written_;  // to $GITHUB_ENV, and for `true` to $GITHUB_OUTPUT
   Environment named_;                    // in the scripts so far, and in the files that they name
+  Environment files_;                    // as in ShellCall
   bool exports_all_ = false;
   bool writes_unknown_ = false;
   bool has_ended_ = false;

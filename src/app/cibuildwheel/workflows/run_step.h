@@ -12,6 +12,7 @@ struct ShellCall {
   std::vector<std::string> arguments;
   Environment variables;
   fs::path folder;
+  Environment files;  // that the script has written, by their paths from the top of the repository
   std::vector<std::vector<std::string>> filters;  // the commands that its output is piped through
 };
 

@@ -38,6 +38,8 @@ int build(Arguments arguments) {
   run::Request request;
   try {
     request = arguments.has("--replay") ? replay_request(arguments) : request_from(arguments);
+    request.sign_key_file = arguments.value("--sign-key").value_or("");
+    if (arguments.has("--sign-key")) request.sign_key = attestation::Key::load_private(request.sign_key_file);
   } catch (const Error& fault) {
     if (arguments.has("--replay")) throw;
     return end_with_bad_file(arguments, fault);
@@ -50,6 +52,12 @@ int build(Arguments arguments) {
       (!arguments.has("--upgrade") || shard || arguments.has("--only") || request.skips_tests))
     throw Error(Fault::input, "--hold-back judges an upgrade by a whole run",
                 "give it with --upgrade, and without --shard, --only and --no-test");
+  if (arguments.has("--compare")) {
+    const std::string place = join(arguments.flag_values("--compare"), ",");
+    request.comparing = {.old_place = place.empty() ? std::nullopt : std::optional<fs::path>(place)};
+    // A wrong name should not show only after the build.
+    if (!place.empty()) wheel::wheels_at(place);
+  }
   request.prunes = arguments.has("--prune");
   request.timeout = arguments.duration("--timeout", std::chrono::milliseconds(1));
   if (arguments.has("--bisect"))
@@ -65,6 +73,12 @@ const std::vector<Option> build_options{
     {.name = "--rerun", .value_name = "STEP", .help = "Run this step although it is cached"},
     {.name = "--no-test", .help = "Deliver wheels untested, and so publish nothing"},
     {.name = "--no-publish", .help = "Leave out the recipe's `publish`"},
+    {.name = "--compare",
+     .help = "Fail if users would lose something against the last release, or as --compare=DIR against those "
+             "wheels"},
+    {.name = "--sign-key",
+     .value_name = "FILE",
+     .help = "Sign each wheel's statement with this private key, in PEM"},
     upgrade_option,
     {.name = "--hold-back",
      .help = "With --upgrade: a package whose new release fails stays at its pin, and is named"},
@@ -79,6 +93,7 @@ const std::vector<Option> build_options{
 
 const Registration build_command({.name = "build",
                                   .summary = "Build, repair and test wheels, and run a recipe's other steps",
+                                  .example = ". --python 3.13",
                                   .operands = recipe_operands,
                                   .options = joined({session_options(), build_options, remote_cache_options(),
                                                      cluster_options()}),

@@ -35,6 +35,7 @@ int run_completion(const Arguments& /*arguments*/) {
 
 const Registration completion_command({.name = "completion",
                                        .summary = "Print a completion script for bash",
+                                       .example = "zsh > ~/.zfunc/_wheelworks",
                                        .run = run_completion});
 
 }  // namespace

@@ -36,6 +36,7 @@ int run_diagnose(const Arguments& arguments) {
 const Registration diagnose_command(
     {.name = "diagnose",
      .summary = "Find the root cause in any build log",
+     .example = "build.log",
      .operands = {.name = "LOG", .help = "The log, or - for standard input", .least = 1, .most = 1},
      .options = {{.name = "--json", .help = "Print one JSON object"}, rules_option},
      .run = run_diagnose});

@@ -13,6 +13,7 @@ int fetch_inputs(const Arguments& arguments) {
 
 const Registration fetch_command({.name = "fetch",
                                   .summary = "Download every input, so that `build --offline` works",
+                                  .example = "--locked",
                                   .operands = recipe_operands,
                                   .options = session_options(),
                                   .run = fetch_inputs});

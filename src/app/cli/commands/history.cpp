@@ -145,6 +145,7 @@ int run_history(const Arguments& arguments) {
 const Registration history_command(
     {.name = "history",
      .summary = "List past runs, newest first",
+     .example = "--limit 7",
      .options = {{.name = "--limit",
                   .value_name = "N",
                   .help = "How many runs to list (default: 20, and 60 for --html)"},

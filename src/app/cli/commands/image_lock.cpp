@@ -78,6 +78,7 @@ int run_image_lock(const Arguments& arguments) {
 const Registration image_lock_command(
     {.name = "image lock",
      .summary = "Pin the newest packages that an image file allows, in a lock beside it",
+     .example = "my-image.yaml",
      .operands = {.name = "FILE", .help = "Image files", .least = 1, .most = -1},
      .options = joined({fetch_options(), {cache_dir_option, arch_option}}),
      .run = run_image_lock});

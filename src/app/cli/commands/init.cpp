@@ -4,9 +4,9 @@
 #include "app/cibuildwheel/generated_recipe.h"
 #include "app/cli/options.h"
 #include "app/cli/request.h"
+#include "app/run/aside.h"
 #include "app/run/members.h"
 #include "app/run/recipes.h"
-#include "app/run/supervise.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 
@@ -74,6 +74,7 @@ int run_init(const Arguments& arguments) {
 const Registration init_command(
     {.name = "init",
      .summary = "Write a first recipe for a project, from its cibuildwheel settings if it has any",
+     .example = "--print",
      .operands = {.name = "PROJECT",
                   .help = "A project's folder (default: the current one), an sdist or pypi:NAME",
                   .most = 1},

@@ -27,6 +27,7 @@ int lock(const Arguments& arguments) {
 const Registration lock_command(
     {.name = "lock",
      .summary = "Pin every input by digest, and drop pins that are no longer used",
+     .example = "--upgrade=setuptools",
      .operands = recipe_operands,
      .options = joined({session_options(), {upgrade_option}}),
      .run = lock});

@@ -156,6 +156,7 @@ int run_log(const Arguments& arguments) {
 const Registration log_command(
     {.name = "log",
      .summary = "Print a step's last log, also when the step is now cached",
+     .example = "cp313/build",
      .operands = {.name = "STEP", .help = "A step's name, or the end of it", .least = 1, .most = 1},
      .options = {{.name = "--follow",
                   .help = "Go on printing it until the run that is writing it ends",

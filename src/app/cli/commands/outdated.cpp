@@ -49,6 +49,7 @@ int outdated(const Arguments& arguments) {
 
 const Registration outdated_command({.name = "outdated",
                                      .summary = "List the pins that an upgrade would move",
+                                     .example = "-r requirements.txt",
                                      .operands = recipe_operands,
                                      .options = session_options(),
                                      .run = outdated});

@@ -142,6 +142,7 @@ const Option format_option{.name = "--format",
 
 const Registration plan_command({.name = "plan",
                                  .summary = "Check a recipe, and show its steps and which are cached",
+                                 .example = ". --all-platforms",
                                  .operands = recipe_operands,
                                  .options = joined({{format_option}, workload_options()}),
                                  .run = show_plan});

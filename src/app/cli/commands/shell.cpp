@@ -34,6 +34,7 @@ std::vector<Option> options_but_for_c() {
 const Registration shell_command(
     {.name = "shell",
      .summary = "Open a shell in a step's sandbox, with a failed step's work as it was left",
+     .example = "cp313/build",
      .operands = step_operands,
      .options = joined({{{.name = "--command",
                           .value_name = "COMMAND",

@@ -17,6 +17,7 @@ int verify(const Arguments& arguments) {
 
 const Registration verify_command({.name = "verify",
                                    .summary = "Build again without cached results, and name whatever differs",
+                                   .example = ". --python 3.13",
                                    .operands = recipe_operands,
                                    .options = session_options(),
                                    .run = verify});

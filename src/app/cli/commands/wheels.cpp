@@ -68,6 +68,7 @@ int run_audit(const Arguments& arguments) {
 
 const Registration audit_command({.name = "audit",
                                   .summary = "Say which platform tag a wheel meets, and what holds it back",
+                                  .example = "wheelhouse/*.whl",
                                   .operands = wheel_operands,
                                   .options = {{.name = "--json",
                                                .help = "Print one JSON object for each wheel"},
@@ -137,6 +138,7 @@ int run_repair(const Arguments& arguments) {
 const Registration repair_command(
     {.name = "repair",
      .summary = "Bundle a wheel's libraries into it, and retag it",
+     .example = "dist/*.whl --tag manylinux_2_28",
      .operands = wheel_operands,
      .options = {{.name = "--out", .value_name = "DIR", .help = "Where the wheels go (default: wheelhouse)"},
                  {.name = "--tag",

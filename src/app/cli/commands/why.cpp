@@ -26,6 +26,7 @@ int why(const Arguments& typed) {
 
 const Registration why_command({.name = "why",
                                 .summary = "Name the input that made a step run again, or would",
+                                .example = "cp313/build",
                                 .operands = step_operands,
                                 .options = workload_options(),
                                 .run = why});

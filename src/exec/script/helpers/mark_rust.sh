@@ -1,19 +1,22 @@
 #!/bin/bash
 # Runs its arguments, a command of rustc, and marks what that links if it is for newer processors.
-# See processor_marks.h.
+# See processor_marks.h. mark_crates.sh marks it with its crates.
+# cargo may name this script twice, as both of its wrappers.
+[[ $1 != "$0" ]] || shift
 words=()
 for word in "${@:2}"; do
   if [[ $word == @* && -f ${word#@} ]]; then mapfile -t -O "${#words[@]}" words <"${word#@}"; else words+=("$word"); fi
 done
 
-options=() target=() cpu='' is_static='' previous=''
+options=() target=() cpu='' is_static='' previous='' joined=()
 for word in "${words[@]}"; do
   case $previous in
     -C) word=-C$word ;;
-    --codegen | --target | --crate-type) word=$previous=$word ;;
+    --codegen | --target | --crate-type | --out-dir | --extern) word=$previous=$word ;;
   esac
   previous=$word
   word=${word/#--codegen=/-C}
+  joined+=("$word")
   case $word in
     -Ctarget[-_]cpu=*) options+=("$word") cpu=${word#*=} ;;
     -Ctarget[-_]feature=*) options+=("$word") ;;
@@ -22,6 +25,8 @@ for word in "${words[@]}"; do
     --print*) exec "$@" ;;
   esac
 done
+# shellcheck source=src/exec/script/helpers/mark_crates.sh
+source "${0%/*}/mark_crates.sh"
 ((${#options[@]})) || exec "$@"
 
 # rustc knows what each processor and feature brings with it.

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "exec/script/processor_marks.h"
+#include "formats/wheel/linked_code.h"
 #include "steps/image/conda/assemble.h"
 #include "steps/image/conda/cross.h"
 #include "steps/image/conda/install.h"
@@ -106,6 +107,7 @@ Tree assemble_toolchain(const AssemblyContext& assembly, const Tree& packages, c
   if (system.is_cross) heed_library_paths(tree, triple, assembly.store);
   add_runtime_folder(tree, system.is_cross ? compiler : "lib");
   drop_debugging(assembly, tree);
+  wheel::mark_static_libraries(tree, paths::toolchain, assembly.store);
   share_cxx_runtime(assembly, system, compiler, tree);
   return tree;
 }

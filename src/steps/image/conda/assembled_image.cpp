@@ -49,8 +49,9 @@ class AssembledImage : public ImagePlan {
   }
 
   StepId host_python(const Python& python) override {
-    return platform().architecture == host_architecture() ? python_step(python)
-                                                          : ImagePlan::host_python(python);
+    const bool is_trusted = definition().ignores_lock || !planner().recipe().files->are_given();
+    return is_trusted && platform().architecture == host_architecture() ? python_step(python)
+                                                                        : ImagePlan::host_python(python);
   }
 
   StepId cxx_supplement() override {

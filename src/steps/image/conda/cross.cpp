@@ -15,6 +15,13 @@ std::string_view other_uname_program();
 
 namespace {
 
+// Among the tools. It compiles and links the parts of a Rust project that run on the host.
+const std::string host_compiler = "libexec/host-gcc";
+
+std::string host_tool(std::string_view name) {
+  return fmt::format("{}/bin/{}-conda-linux-gnu-{}", paths::tools, host_architecture(), name);
+}
+
 // The loaders of both architectures would read /etc/ld.so.preload, and one would complain of the other's
 // library. So the host's loader gets a file of its own, whose name must be as long.
 void preload_into_host_programs(store::Tree& root, const std::string& library, const store::Store& store) {
@@ -81,8 +88,12 @@ void disguise_tools(store::Tree& tools, const std::string& architecture, const s
   wrap_program(tools, "go", "cross_go.sh", store);
   wrap_program(tools, "bazel", "cross_bazel.sh", store);
   // check_toolchain.sh goes on to it.
-  if (tools.find("bin/rustc") != nullptr)
-    tools.add(wrapped_programs + "/cross-rustc", embedded_script("cross_rustc.sh", store));
+  if (tools.find("bin/rustc") == nullptr) return;
+  tools.add(wrapped_programs + "/cross-rustc", embedded_script("cross_rustc.sh", store));
+  // A step's LIBRARY_PATH leads to the libraries of the image's architecture.
+  tools.add(host_compiler,
+            store.put_entry(
+                fmt::format("#!/bin/bash\nunset LIBRARY_PATH\nexec {} \"$@\"\n", host_tool("gcc")), true));
 }
 
 void heed_library_paths(store::Tree& toolchain, const std::string& triple, const store::Store& store) {
@@ -107,16 +118,16 @@ void add_cross_rust(const std::string& architecture, std::vector<std::string>& t
   for (const char* package :
        {"gcc_impl_{}=14", "binutils_impl_{}", "ld_impl_{}", "libgcc-devel_{}", "sysroot_{}=2.17", "libgcc"})
     tools.push_back(fmt::format(fmt::runtime(package), host));
-  const std::string host_tool = fmt::format("{}/bin/{}-conda-linux-gnu-", paths::tools, host_architecture());
-  env.merge(Environment{
-      {"CARGO_BUILD_TARGET", target},
-      {"CARGO_TARGET_" + to_upper(host_architecture()) + "_UNKNOWN_LINUX_GNU_LINKER", host_tool + "gcc"},
-      {"HOST_CC", host_tool + "gcc"},
-      {"HOST_AR", host_tool + "ar"},
-      {"TARGET_CC", "gcc"},
-      {"TARGET_CXX", "g++"},
-      {"TARGET_AR", "ar"},
-      {"PKG_CONFIG_ALLOW_CROSS", "1"}});
+  const std::string host_gcc = paths::tools + '/' + host_compiler;
+  env.merge(
+      Environment{{"CARGO_BUILD_TARGET", target},
+                  {"CARGO_TARGET_" + to_upper(host_architecture()) + "_UNKNOWN_LINUX_GNU_LINKER", host_gcc},
+                  {"HOST_CC", host_gcc},
+                  {"HOST_AR", host_tool("ar")},
+                  {"TARGET_CC", "gcc"},
+                  {"TARGET_CXX", "g++"},
+                  {"TARGET_AR", "ar"},
+                  {"PKG_CONFIG_ALLOW_CROSS", "1"}});
 }
 
 }  // namespace ww::image

@@ -59,7 +59,7 @@ void place_python_package(store::Tree& tree, const UnpackedPackage& package, con
     add_entry_point(tree, entry_point, prefix, store);
 }
 
-// For a package with shared libraries, what a repair needs in order to say where they came from.
+// For a package with libraries, what a repair needs in order to say where they came from.
 wheel::PackageNote note_on(const UnpackedPackage& package, const std::string& file, const Digest& digest) {
   const PackageName name = PackageName::of_file(file);
   wheel::PackageNote note{
@@ -72,7 +72,7 @@ wheel::PackageNote note_on(const UnpackedPackage& package, const std::string& fi
                                             escape_url(name.version, "!"), name.build)}};
   for (const auto& [path, text] : package.licences) note.origin.licences.push_back({path, text});
   for (const auto& [path, entry] : package.files.entries()) {
-    if (entry.is_file() && matches_any(path, {"lib*/*.so", "lib*/*.so.*", "*/lib/lib*.so*"}))
+    if (entry.is_file() && matches_any(path, {"lib*/*.so", "lib*/*.so.*", "*/lib/lib*.so*", "*.a"}))
       note.files.push_back(path);
   }
   return note;

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "formats/elf/summary.h"
+#include "formats/wheel/linked_code.h"
 #include "formats/wheel/policy.h"
 #include "steps/image/conda/install.h"
 #include "steps/image/conda/package.h"
@@ -67,6 +68,7 @@ store::Tree assemble_libraries(const AssemblyContext& assembly, const store::Tre
       });
   if (!with_python) use_steps_python(tree, prefix, assembly.store);
   drop_debugging(assembly, tree);
+  wheel::mark_static_libraries(tree, prefix, assembly.store);
   link_from_subfolders(tree);
   return tree;
 }

@@ -62,15 +62,16 @@ std::string find_policy(const Tree& root, const Inspection& inspection, const st
 
 std::vector<Python> find_pythons(const Tree& root) {
   std::vector<Python> pythons;
-  const RE2 folder(R"(([cp]p3\d\d?)-(?:cp3\d\d?m?(t?)|pypy3\d\d?_(pp\d+)))");
+  const RE2 folder(R"((\w+3\d\d?)-(?:cp3\d\d?m?(t?)|(?:pypy3\d\d?_|graalpy)(pp\d+|\d+)(?:_\d+_native)?))");
   for (const std::string& name : names_in(root, paths::pythons)) {
     std::string tag;
     std::string threading;
-    std::string pypy_abi;
-    if (!RE2::FullMatch(name, folder, &tag, &threading, &pypy_abi)) continue;
-    std::optional<packaging::Interpreter> python = packaging::Interpreter::of_tag(tag + threading);
+    std::string abi_release;
+    if (!RE2::FullMatch(name, folder, &tag, &threading, &abi_release)) continue;
+    std::optional<packaging::Interpreter> python =
+        packaging::Interpreter::of_tag(replace_all(tag, "graalpy", "gp") + threading);
     if (!python) continue;
-    python->pypy_abi = pypy_abi;
+    python->abi_release = abi_release;
     for (const char* program : {"python3", "python"}) {
       const std::string executable = fmt::format("{}/{}/bin/{}", paths::pythons, name, program);
       if (root.resolve_file(executable) == nullptr) continue;
@@ -84,14 +85,15 @@ std::vector<Python> find_pythons(const Tree& root) {
 void look_into(Python& python, const Tree& root, const store::Store& store) {
   const fs::path prefix =
       fs::path('/' + root.resolve(python.executable).value_or("")).parent_path().parent_path();
-  const std::string name = python.is_pypy() ? python.version() : "python" + python.version();
+  const std::string name = python.is_graalpy() ? fmt::format("python3.{}", python.minor)
+                                               : (python.is_cpython() ? "python" : "") + python.version();
   if (const store::TreeEntry* header =
           root.resolve_file((prefix / "include" / name / "patchlevel.h").native())) {
     const RE2 release(R"(#define PY_VERSION\s+"(\d+\.\d+\.\d+))", RE2::Latin1);
     RE2::PartialMatch(store.read_blob(header->blob.digest), release, &python.release);
   }
   const fs::path library = prefix / "lib" / name;
-  if (!python.is_pypy() && root.resolve_file((library / "os.py").native()) != nullptr &&
+  if (python.is_cpython() && root.resolve_file((library / "os.py").native()) != nullptr &&
       root.resolve_file(
           (library / fmt::format("__pycache__/argparse.cpython-3{}.pyc", python.minor)).native()) == nullptr)
     python.bare_library = '/' + root.resolve(library.native()).value_or("");
@@ -123,7 +125,7 @@ std::map<std::string, std::string> Inspection::to_facts() const {
   for (const auto& [name, value] : config.env) facts["variable " + name] = value;
   for (const Python& python : pythons)
     facts["python " + python.version()] =
-        join({python.executable, python.release, python.bare_library, python.pypy_abi}, "\n");
+        join({python.executable, python.release, python.bare_library, python.abi_release}, "\n");
   if (has_git) facts["git"] = "yes";
   if (has_rpm_or_apk) facts["rpm or apk"] = "yes";
   if (installs_pythons) facts["installs Pythons"] = "yes";
@@ -147,10 +149,10 @@ Inspection Inspection::from_facts(const std::map<std::string, std::string>& fact
                                   {},
                                   parts.at(1),
                                   parts.at(2)});
-    inspection.pythons.back().pypy_abi = parts.at(3);
+    inspection.pythons.back().abi_release = parts.at(3);
   }
   std::ranges::sort(inspection.pythons, {}, [](const Python& python) {
-    return std::tuple(python.is_pypy(), python.minor, python.free_threaded);
+    return std::tuple(python.implementation, python.minor, python.free_threaded);
   });
   return inspection;
 }

@@ -13,7 +13,7 @@ struct Inspection {
   std::vector<std::string> library_path;
   bool has_git = false;
   bool has_rpm_or_apk = false;
-  bool installs_pythons = false;  // on demand, as the official images do for PyPy
+  bool installs_pythons = false;  // on demand, as the official images do for PyPy and GraalPy
 
   static Inspection of(const store::Tree& root, Config config, std::vector<Python> listed,
                        const store::Store& store);

@@ -5,6 +5,7 @@
 #include "core/base/lists.h"
 #include "core/base/parallel.h"
 #include "exec/sandbox/root_layout.h"
+#include "formats/wheel/linked_code.h"
 #include "steps/image/conda/bytecode.h"
 #include "steps/image/conda/install.h"
 #include "steps/image/conda/part.h"
@@ -123,6 +124,7 @@ Tree stack_layers(const AssemblyContext& assembly, const Tree& blobs, const arch
 
 void finish_root(Tree& root, const Tree& before, const store::Store& store) {
   drop_stale_bytecode(root, before);
+  wheel::mark_static_libraries(root, "", store, before);
   sandbox::prepare_root(root, store);
   root.add(real_place(root, paths::tools.substr(1)), TreeEntry::folder());
 }

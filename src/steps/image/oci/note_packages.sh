@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs in a pulled image. For each rpm or apk package with shared libraries, it leaves a note in the working
+# Runs in a pulled image. For each rpm or apk package with libraries, it leaves a note in the working
 # folder: see wheel/package_notes.h.
 set -eu
 system=$(sed -n 's/^ID=//p' /etc/os-release 2>/dev/null | tr -d '"')
@@ -26,7 +26,7 @@ awk -F '\t' -v distribution="$system" '
   $6 ~ /l/ || $7 ~ "^/usr/share/licenses/" || $7 ~ "^/usr/share/doc/.*/(COPYING|LICENSE)[^/]*$" {
     texts[$4] = texts[$4] $7 "\n"
   }
-  $7 ~ /\.so(\.[0-9][^\/]*)?$/ {
+  $7 ~ /\.(a|so(\.[0-9][^\/]*)?)$/ {
     if (!($2 in about)) {
       about[$2] = sprintf("Kind: package\nName: %s\nVersion: %s\nLicense: %s\nPurl: pkg:%s/%s/%s@%s\n",
                           $2, $3, $5, $1, distribution, $2, $3)

@@ -271,10 +271,10 @@ class PulledImage : public ImagePlan {
     root_ = plan_root(blobs);
     inspect(blobs, "survey");
     for (const packaging::Interpreter& python : defined.wanted_pythons) {
-      if (!python.is_pypy() || !inspection_.installs_pythons || !defined.pythons.empty() ||
+      if (python.is_cpython() || !inspection_.installs_pythons || !defined.pythons.empty() ||
           contains(inspection_.pythons, python.tag(), &Python::tag))
         continue;
-      const SetupStep install{.script = fmt::format("python={} abi={}\n{}", python.tag(), python.abi(),
+      const SetupStep install{.script = fmt::format("python={} abi={}\n{}", python.python_tag(), python.abi(),
                                                     embedded_files().at("install_python.sh")),
                               .network = recipe::Network::pinned};
       root_ =

@@ -13,6 +13,7 @@ import hashlib
 import importlib
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import zipfile
@@ -21,6 +22,9 @@ from pathlib import Path
 from typing import Any, Callable
 
 OUT = Path("/build/out")
+HOOK_VARIABLE = "WHEELWORKS_HOOK"
+# A backend may change both.
+COMMAND, FOLDER = list(sys.argv), os.getcwd()
 
 
 def load_backend(name: str, backend_path: list[str]) -> Any:
@@ -56,8 +60,23 @@ def answer(backend: Any, question: str, settings: dict[str, Any] | None, out: Pa
     )
 
 
-def in_child(hook: Callable[[], object]) -> int:
+def in_new_process(name: str, hook: Callable[[], object]) -> int:
+    """For GraalPy, which cannot fork. This program starts again, and passes over its other hooks."""
+    wanted = os.environ.get(HOOK_VARIABLE)
+    if wanted is None:
+        return subprocess.call(
+            [sys.executable, *COMMAND], env={**os.environ, HOOK_VARIABLE: name}, cwd=FOLDER
+        )
+    if wanted == name:
+        hook()
+        sys.exit()
+    return 0
+
+
+def in_child(name: str, hook: Callable[[], object]) -> int:
     """Gives its exit status. A frontend starts a process for each hook, and that ends in the usual way."""
+    if not hasattr(os, "fork"):
+        return in_new_process(name, hook)
     # Or the child's last collection would go through, and so copy, all of the parent's memory.
     if sys.implementation.name == "cpython":
         gc.freeze()
@@ -72,7 +91,8 @@ def in_child(hook: Callable[[], object]) -> int:
 def build_wheel(
     backend: Callable[[], Any], settings: dict[str, Any] | None, out: Path, after: list[str]
 ) -> None:
-    scratch = Path(tempfile.mkdtemp())
+    scratch = Path("/build/hooks")
+    scratch.mkdir(exist_ok=True)
 
     def prepare_metadata() -> None:
         if hasattr(backend(), "prepare_metadata_for_build_wheel"):
@@ -84,7 +104,7 @@ def build_wheel(
         "metadata": prepare_metadata,
     }
     for name in after:
-        if status := in_child(hooks[name]):
+        if status := in_child(name, hooks[name]):
             sys.exit(status)
     prepared = scratch / "prepared"
     # The wheel is whole once the hook returns, so this process can do without a last collection.
@@ -149,11 +169,11 @@ def main() -> None:
         backend().build_sdist(str(OUT), settings)
     elif request.verb != "requirements-and-dependencies":
         answer(backend(), request.verb, settings, OUT)
-    elif status := in_child(lambda: answer(backend(), "requirements", settings, OUT)):
+    elif status := in_child("requirements", lambda: answer(backend(), "requirements", settings, OUT)):
         sys.exit(status)
     elif not (OUT / "lines").read_bytes():
-        (OUT / "ahead").mkdir()
-        in_child(lambda: answer(backend(), "dependencies", settings, OUT / "ahead"))
+        (OUT / "ahead").mkdir(exist_ok=True)
+        in_child("dependencies", lambda: answer(backend(), "dependencies", settings, OUT / "ahead"))
 
 
 if __name__ == "__main__":

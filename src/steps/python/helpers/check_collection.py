@@ -27,7 +27,7 @@ def modules_of(wheel: Path) -> list[str]:
     with zipfile.ZipFile(wheel) as archive:
         names = [re.sub(r"^[^/]+\.data/(pure|plat)lib/", "", name) for name in archive.namelist()]
     found = (
-        re.fullmatch(r"([\w/]+?)(/__init__)?(\.py|\.(cpython-[\w-]+|pypy[\w-]+|abi3)\.so)", name)
+        re.fullmatch(r"([\w/]+?)(/__init__)?(\.py|\.(cpython-[\w-]+|(pypy|graalpy)[\w-]+|abi3)\.so)", name)
         for name in names
     )
     modules = {each[1].replace("/", ".") for each in found if each}
@@ -49,6 +49,8 @@ def modules_of(wheel: Path) -> list[str]:
 def try_import(module: str) -> int:
     """Gives an exit status. In a process of its own, a module can neither crash nor help another."""
     sys.stdout.flush()
+    if not hasattr(os, "fork"):
+        return min(1, abs(subprocess.call([sys.executable, "-c", f"import {module}"])))
     if os.fork() == 0:
         try:
             importlib.import_module(module)

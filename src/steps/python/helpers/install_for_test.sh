@@ -1,7 +1,7 @@
 #!/bin/bash
 # Sourced by a test. It installs the wheel under test, and names it in $WHEEL.
 #   $1  "any-tag" if the wheel's tag may be newer than the image, or else "image-tag"
-#   $2  "pypy" or "cpython"
+#   $2  the implementation, such as "cp"
 #   $3  the wheel's architecture if /build/host-python is mounted, or else nothing
 WHEEL=$(echo /build/in/wheels/*.whl)
 export WHEEL
@@ -19,7 +19,7 @@ export WHEEL
 
   # This is `-m pip`, less the third of its time that goes on collecting garbage and freeing modules.
   pip=(-c 'import gc, os, runpy, sys; gc.disable(); sys.exit = os._exit; runpy.run_module("pip", run_name="__main__", alter_sys=True)')
-  [[ $2 != pypy ]] || pip=(-m pip)
+  [[ $2 == cp ]] || pip=(-m pip)
 
   # pip takes seconds to start under emulation. So the host's Python runs it, under the other's name and tags.
   program=$PYTHON

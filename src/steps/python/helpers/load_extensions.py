@@ -73,5 +73,6 @@ def main(wheels: Path) -> None:
                 )
 
 
-if __name__ == "__main__":
+# GraalPy has a loader of its own for extensions, which only an import reaches.
+if __name__ == "__main__" and sys.implementation.name != "graalpy":
     main(Path(sys.argv[1]))

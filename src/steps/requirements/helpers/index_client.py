@@ -58,7 +58,7 @@ def main() -> None:
     (request.work / "files").mkdir()
     if request.verb in ("resolve", "closure", "marker"):
         request.release = full_version(request)
-        pretend_to_be(request.release, request.machine, request.abi.startswith("pypy"))
+        pretend_to_be(request.release, request.machine, request.abi)
     try:
         listing = serve(request)
     except PipError as error:

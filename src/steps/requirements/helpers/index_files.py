@@ -198,16 +198,14 @@ def comparable_wheel(links: list[Any], machine: str) -> Any:
     return max(alike, key=lambda link: (len(link.filename.split("-")[2]), link.filename), default=None)
 
 
-def compiled_modules(path: Path) -> list[str]:
+def shared_objects(path: Path) -> list[str]:
+    """The members of a wheel that may be compiled modules."""
     with zipfile.ZipFile(path) as wheel:
-        names = [re.sub(r"^[^/]+\.data/platlib/", "", name) for name in wheel.namelist()]
-    found = (re.fullmatch(r"((?:\w+/)*\w+)(\.(cpython-[\w-]+|abi3))?\.so", name) for name in names)
-    # mypyc names its shared module after a digest.
-    return sorted({each[1].replace("/", ".") for each in found if each and "__mypyc" not in each[1]})
+        return [name for name in wheel.namelist() if name.endswith(".so") and name.isprintable()]
 
 
 def published_modules(request: argparse.Namespace, index: Index) -> Listing:
-    """The compiled modules of one wheel that the makers publish for this release."""
+    """The shared objects of one wheel that the makers publish for this release."""
     links = [
         each.link for each in index.candidates(request.require[0]) if str(each.version) == request.release
     ]
@@ -216,7 +214,7 @@ def published_modules(request: argparse.Namespace, index: Index) -> Listing:
         return []
     path = request.work / "published.whl"
     index.save(link, path)
-    return [(module,) for module in compiled_modules(path)]
+    return [("published_modules", member) for member in shared_objects(path)]
 
 
 def is_wanted(link: Any, digest: str, pinned: str) -> bool:

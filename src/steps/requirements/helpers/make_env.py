@@ -60,7 +60,9 @@ def main(env: Path, packages: Path) -> None:
     lend_pip(env, site_packages)
     for wheel in sorted(packages.glob("*.whl")):
         install(wheel, env, site_packages)
-    compile_modules(site_packages, int(os.environ["JOBS"]))
+    # GraalPy cannot fork.
+    if hasattr(os, "fork"):
+        compile_modules(site_packages, int(os.environ["JOBS"]))
 
 
 if __name__ == "__main__":

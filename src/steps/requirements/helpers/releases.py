@@ -15,8 +15,9 @@ from operator import and_
 from pathlib import Path
 from typing import Any
 
-from index_files import Index, comparable_wheel, compiled_modules
+from index_files import Index, comparable_wheel, shared_objects
 from pip_access import INDEX_HINT, Listing, PipError, check_requirement, pip_module
+from resolving import implementation_of
 
 Version = pip_module("_vendor.packaging.version").Version
 SpecifierSet = pip_module("_vendor.packaging.specifiers").SpecifierSet
@@ -58,7 +59,7 @@ class Releases:
         supported = pip_module("_internal.utils.compatibility_tags").get_supported(
             request.python.replace(".", ""),
             request.platform,
-            "pp" if request.abi.startswith("pypy") else "cp",
+            implementation_of(request.abi),
             [request.abi],
         )
         self.ranks = {tag: rank for rank, tag in reversed(list(enumerate(supported)))}
@@ -213,5 +214,5 @@ class Releases:
             return [*rows, ("may_be_pure", file)]
         published = comparable_wheel([release.wheel] if release.wheel else [], self.request.machine)
         published = published or comparable_wheel(release.links, self.request.machine)
-        modules = compiled_modules(self.download(published)) if published else []
-        return rows + [(f"modules of {file}", module) for module in modules]
+        members = shared_objects(self.download(published)) if published else []
+        return rows + [(f"modules of {file}", member) for member in members]

@@ -32,13 +32,18 @@ def full_version(request: argparse.Namespace) -> str:
     return str(request.release or (own if own.startswith(f"{wanted}.") else f"{wanted}.0"))
 
 
-def pretend_to_be(release: str, machine: str, is_pypy: bool) -> None:
+def implementation_of(abi: str) -> str:
+    """As the tags of wheels name it."""
+    return "pp" if abi.startswith("pypy") else "graalpy" if abi.startswith("graalpy") else "cp"
+
+
+def pretend_to_be(release: str, machine: str, abi: str) -> None:
     """pip evaluates markers for the Python that runs it, whatever --python-version says."""
     vars(platform).update(machine=lambda: machine)
-    if is_pypy:
+    if other := {"pp": ("pypy", "PyPy"), "graalpy": ("graalpy", "GraalVM")}.get(implementation_of(abi)):
         markers = pip_module("_vendor.packaging.markers")
         ours = markers.default_environment
-        theirs = {"implementation_name": "pypy", "platform_python_implementation": "PyPy"}
+        theirs = {"implementation_name": other[0], "platform_python_implementation": other[1]}
         markers.default_environment = lambda: {**ours(), **theirs}
     major, minor, micro = map(int, release.split("."))
     if sys.version_info[:3] != (major, minor, micro):
@@ -124,7 +129,7 @@ def try_download(request: argparse.Namespace, constraints: list[str], *wanted: s
         f"--log={log}",
         "--progress-bar=off",
         "--only-binary=:all:",
-        f"--implementation={'pp' if request.abi.startswith('pypy') else 'cp'}",
+        f"--implementation={implementation_of(request.abi)}",
         f"--python-version={request.release}",
         *(["--pre"] if request.pre else []),
         f"--abi={request.abi}",

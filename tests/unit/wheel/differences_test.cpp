@@ -1,5 +1,5 @@
 // How two outputs of a step are said to differ.
-#include "formats/wheel/compare.h"
+#include "formats/wheel/differences.h"
 
 #include "support/errors.h"
 
