@@ -1,1 +1,1 @@
-ww_library(recipe USES packaging yaml)
+ww_library(recipe USES packaging yaml PRIVATE nlohmann_json::nlohmann_json)

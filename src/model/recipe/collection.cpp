@@ -157,8 +157,7 @@ Override::Level Collection::override_for(const std::string& project, const std::
 std::optional<Collection> read_collection(ValueReader& reader, const yaml::Value& value,
                                           const LoadOptions& options) {
   if (!value) return std::nullopt;
-  const yaml::Mapping section = value.mapping(
-      {"requirements", "requires", "constraints", "prereleases", "overrides", "from_source", "min_age"});
+  const yaml::Mapping section = value.mapping(keys_of("collection"));
   Collection collection{
       .files = reader.existing_files(section["requirements"]),
       .requirements = reader.requirements(section, {}, {}),

@@ -56,11 +56,9 @@ void assign_labels(std::vector<Record>& records, const std::vector<std::vector<s
 }
 
 Record read_record(const yaml::Value& item) {
-  static const std::set<std::string> sections{"python", "image", "tools",   "libraries", "build",
-                                              "repair", "test",  "prepare", "arch"};
   Record record{.where = item.where()};
   for (const yaml::Field& field : item.fields()) {
-    if (sections.contains(field.name)) {
+    if (contains(keys_of_record(), field.name)) {
       // With `null`, a record does without the recipe's own section.
       const yaml::Value& value = field.value;
       const bool is_null = !value.is_scalar() && !value.is_list() && !value.is_mapping();

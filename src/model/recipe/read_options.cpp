@@ -55,7 +55,7 @@ std::optional<Seconds> read_timeout(ValueReader& reader, const yaml::Value& valu
 
 std::optional<Quarantine> read_quarantine(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   if (!value) return std::nullopt;
-  const yaml::Mapping section = value.mapping({"reason", "when"});
+  const yaml::Mapping section = value.mapping(keys_of("quarantine"));
   return Quarantine{.reason = reader.line(section.required("reason")).value_or(""),
                     .when = reader.condition(section["when"], scope)};
 }
@@ -81,12 +81,6 @@ Network read_network(const yaml::Value& value) {
   if (*word != "pinned")
     value.fail(fmt::format("`network` takes true, false, pinned or packages, not '{}'", *word));
   return Network::pinned;
-}
-
-Keys with_option_keys(Keys keys) {
-  keys.insert(keys.end(), {"env", "when", "timeout", "idle_timeout", "retries", "ignore_errors", "quarantine",
-                           "rescue", "always", "network", "secrets", "caches", "cpus", "memory", "cache"});
-  return keys;
 }
 
 StepOptions read_options(ValueReader& reader, const yaml::Mapping& section, AllowedNames scope) {

@@ -128,9 +128,7 @@ std::optional<Source> read_source(ValueReader& reader, const yaml::Value& value,
                "write {path: ...}, {pypi: ...}, {url: ...} or {git: ...}");
     return source;
   }
-  const yaml::Mapping section =
-      value.mapping({"pypi", "url", "git", "path", "sha256", "name", "ref", "submodules", "subdir", "include",
-                     "exclude", "history", "patches", "version", "like_published"});
+  const yaml::Mapping section = value.mapping(keys_of("source"));
   const auto kind = section.one_of({"pypi", "url", "git", "path"});
   if (kind) refuse_keys_of_other_kinds(section, *kind);
   if (kind == "pypi")
@@ -155,7 +153,7 @@ std::vector<Download> read_files(ValueReader& reader, const yaml::Value& value) 
   std::vector<Download> files;
   std::set<std::string> names;
   for (const yaml::Value& item : value.list()) {
-    const yaml::Mapping section = item.mapping({"url", "sha256", "name"});
+    const yaml::Mapping section = item.mapping(keys_of("file"));
     section.required("url");
     const Download& file = files.emplace_back(read_download(reader, section));
     if (!file.urls.empty() && !names.insert(file.file_name).second) {

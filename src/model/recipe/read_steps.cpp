@@ -113,8 +113,7 @@ bool take_wheels(std::vector<Located>& needs, bool has_wheels, Diagnostics& diag
 }  // namespace
 
 std::vector<Library> read_libraries(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
-  const Keys keys =
-      with_option_keys({"source", "run", "package", "without", "needs", "version", "license_files"});
+  const Keys keys = keys_of("library");
   std::vector<Library> libraries;
   std::vector<Dependent> links;
   for (const yaml::Field& field : value.fields()) {
@@ -128,8 +127,7 @@ std::vector<Library> read_libraries(ValueReader& reader, const yaml::Value& valu
 
 std::vector<Step> read_steps(ValueReader& reader, const yaml::Value& value, AllowedNames scope,
                              bool has_wheels) {
-  const Keys keys = with_option_keys(
-      {"run", "needs", "source", "export", "each", "python", "requires", "constraints", "image"});
+  const Keys keys = keys_of("step");
   const std::vector<yaml::Field> fields = value.fields();
   std::vector<Step> steps;
   steps.reserve(fields.size());

@@ -34,8 +34,7 @@ std::set<std::string> read_allowed(ValueReader& reader, const yaml::Mapping& rep
 
 Prepare read_prepare(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
   if (!value.is_mapping()) return {.run = reader.script(value, scope)};
-  const yaml::Mapping section =
-      value.mapping(with_option_keys({"run", "reads", "requires", "constraints", "prereleases"}));
+  const yaml::Mapping section = value.mapping(keys_of("prepare"));
   const StepOptions options = read_options(reader, section, scope);
   return {.run = reader.script(section.required("run"), scope),
           .reads = read_patterns(reader, section["reads"]),
@@ -44,9 +43,7 @@ Prepare read_prepare(ValueReader& reader, const yaml::Value& value, AllowedNames
 }
 
 Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
-  const yaml::Mapping section = value.mapping(
-      with_option_keys({"requires", "constraints", "config_settings", "before", "run", "files", "ccache",
-                        "nightly", "abi3", "rust", "max_size", "prereleases", "isolated", "frontend"}));
+  const yaml::Mapping section = value.mapping(keys_of("build"));
   Build build;
   for (const auto& [name, item] : section["config_settings"].fields()) {
     for (const yaml::Value& each : item.is_list() ? item.list() : std::vector{item})
@@ -59,7 +56,7 @@ Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames sco
                                         "pass the settings in the script");
   }
   build.isolated = reader.filled(section["isolated"]).boolean();
-  build.frontend = reader.filled(section["frontend"]).choice({"build", "pip", "uv"}).value_or(build.frontend);
+  build.frontend = reader.filled(section["frontend"]).choice(frontend_choices).value_or(build.frontend);
   build.files = read_files(reader, section["files"]);
   build.ccache = reader.filled(section["ccache"]).boolean();
   build.nightly = reader.filled(section["nightly"]).boolean().value_or(false);
@@ -73,9 +70,7 @@ Build read_build(ValueReader& reader, const yaml::Value& value, AllowedNames sco
 }
 
 Repair read_repair(ValueReader& reader, const yaml::Value& value, AllowedNames scope) {
-  const yaml::Mapping section =
-      value.mapping(with_option_keys({"exclude", "strip", "allow_isa_extensions", "allow_executable_stack",
-                                      "allow", "tag", "debug", "run", "requires", "constraints"}));
+  const yaml::Mapping section = value.mapping(keys_of("repair"));
   require_partner(section, with_option_keys({"requires", "constraints"}), "run");
   const StepOptions options = read_options(reader, section, scope);
   return {.exclude = reader.lines(section["exclude"]),
@@ -92,8 +87,7 @@ std::vector<Test> read_tests(ValueReader& reader, const yaml::Value& value, Allo
   const std::vector<yaml::Value> items = value && !value.is_list() ? std::vector{value} : value.list();
   std::vector<Test> tests;
   for (const yaml::Value& item : items) {
-    const yaml::Mapping section = item.mapping(
-        with_option_keys({"run", "requires", "constraints", "extras", "build_tools", "prereleases"}));
+    const yaml::Mapping section = item.mapping(keys_of("test"));
     if (&item != &items.back() && !section["when"] && !section.can_lack("when")) {
       item.fail("this test has no `when`, so those after it would never run",
                 "each Python gets the first test whose `when` holds; put several commands in one `run`");
@@ -112,8 +106,7 @@ std::optional<Notify> read_notify(ValueReader& reader, const yaml::Value& value)
   if (!value) return std::nullopt;
   if (!value.is_mapping())
     return Notify{.run = reader.script(value, {}), .options = {.network = Network::host}};
-  const yaml::Mapping section = value.mapping({"run", "requires", "constraints", "env", "when", "timeout",
-                                               "idle_timeout", "retries", "secrets", "network"});
+  const yaml::Mapping section = value.mapping(keys_of("notify"));
   const StepOptions options = read_options(reader, section, {});
   Notify notify{.run = reader.script(section.required("run"), {}),
                 .requirements = reader.requirements(section, {}, options),
@@ -135,8 +128,7 @@ std::optional<Notify> read_notify(ValueReader& reader, const yaml::Value& value)
 std::optional<Publish> read_publish(ValueReader& reader, const yaml::Value& value) {
   constexpr std::uint64_t most_kept = 1'000'000;
   if (!value) return std::nullopt;
-  const yaml::Mapping section = value.mapping({"dir", "keep", "run", "requires", "constraints", "env", "when",
-                                               "timeout", "idle_timeout", "retries", "secrets", "network"});
+  const yaml::Mapping section = value.mapping(keys_of("publish"));
   if (!section["dir"] || !section["run"]) section.one_of({"dir", "run"});
   if (section["run"]) require_partner(section, {"keep"}, "dir");
   if (section["dir"]) {

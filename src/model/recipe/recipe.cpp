@@ -15,9 +15,7 @@ constexpr const char* default_image = "manylinux_2_28";
 
 // A key that starts with `x-` is the user's own, to hold anchors.
 Keys top_keys(const yaml::Node& root, bool takes_any) {
-  Keys keys{"name",         "image", "python", "tools",  "vars",          "matrix",    "source",
-            "libraries",    "build", "repair", "test",   "steps",         "publish",   "prepare",
-            "cibuildwheel", "arch",  "sdist",  "notify", "all_platforms", "collection"};
+  Keys keys = keys_of("recipe");
   constexpr std::size_t most_keys = 100;
   for (const yaml::Node::KeyValue& entry : root.entries) {
     const bool is_taken = takes_any || entry.key->text.starts_with("x-");

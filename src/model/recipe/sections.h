@@ -1,11 +1,10 @@
 // Readers for the parts of a recipe. Each reports its faults and returns what it could read.
 #pragma once
 
+#include "model/recipe/keys.h"
 #include "model/recipe/value_reader.h"
 
 namespace ww::recipe {
-
-using Keys = std::vector<std::string_view>;
 
 // `scope` is that of the enclosing recipe.
 std::optional<Source> read_source(ValueReader& reader, const yaml::Value& value, AllowedNames scope);
@@ -17,7 +16,6 @@ AllowedNames with_commit_of(const std::optional<Source>& source, AllowedNames sc
 // Reports each of `keys` that is there without `partner`.
 void require_partner(const yaml::Mapping& section, const Keys& keys, std::string_view partner);
 
-Keys with_option_keys(Keys keys);
 StepOptions read_options(ValueReader& reader, const yaml::Mapping& section, AllowedNames scope);
 
 Prepare read_prepare(ValueReader& reader, const yaml::Value& value, AllowedNames scope);

@@ -13,6 +13,11 @@
 namespace ww::cli {
 namespace {
 
+// Editors that use yaml-language-server read the second line.
+constexpr const char* schema_lines =
+    "\n# For completion and checks in your editor, run `wheelworks schema > wheelworks.schema.json`.\n"
+    "# yaml-language-server: $schema=wheelworks.schema.json\n";
+
 constexpr const char* test_example =
     "\n# Without `test`, each wheel is only installed. To run the project's tests too:\n"
     "# test:\n#   requires: [pytest]\n#   run: pytest $SOURCE/tests\n";
@@ -62,10 +67,10 @@ int run_init(const Arguments& arguments) {
                                                   : draft_of_project(arguments, project, folder);
   if (only_print) {
     for (const std::string& warning : draft.warnings) print_error(fmt::format("warning: {}\n", warning));
-    print(draft.text);
+    print(draft.text + schema_lines);
     return 0;
   }
-  write_file_atomically(target, draft.text);
+  write_file_atomically(target, draft.text + schema_lines);
   for (const std::string& note : draft.notes) print_error(fmt::format("note: {}\n", note));
   print(fmt::format("Wrote {}. Next: wheelworks build {}\n", target.string(), shell_quote(target.string())));
   return 0;
