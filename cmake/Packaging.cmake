@@ -24,7 +24,10 @@ function(ww_install_output command name destination)
 endfunction()
 
 ww_install_output(manual wheelworks.1 ${CMAKE_INSTALL_MANDIR}/man1)
-ww_install_output(completion wheelworks ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+ww_install_output("completion bash" wheelworks ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+ww_install_output("completion zsh" _wheelworks ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+ww_install_output("completion fish" wheelworks.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+ww_install_output(schema wheelworks.schema.json ${CMAKE_INSTALL_DATADIR}/wheelworks)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The wheelworks project")

@@ -34,6 +34,45 @@ def test_completion():
     assert complete("build --out ") == complete("build de") == []
 
 
+def complete_in_fish(line, folder):
+    script = f"{WHEELWORKS} completion fish | source; complete -C {shlex.quote('wheelworks ' + line)}"
+    return run("fish", "--no-config", "-c", script, cwd=folder).stdout.split()
+
+
+def complete_in_zsh(line, folder):
+    """The words of the command line after a tab, in a terminal of zsh's own."""
+    (folder / "functions").mkdir(exist_ok=True)
+    (folder / "functions/_wheelworks").write_text(run(WHEELWORKS, "completion", "zsh").stdout)
+    script = f"""zmodload zsh/zpty; zpty shell zsh -fi
+        zpty -w shell 'fpath+=$PWD/functions; autoload compinit; compinit -Du'
+        zpty -w shell 'wheelworks() {{ print -r -- $@ >typed; exit; }}'
+        zpty -w shell 'wheelworks {line}\t'; zpty -r shell >/dev/null"""
+    run("timeout", "60", "zsh", "-fc", script, cwd=folder)
+    return (folder / "typed").read_text().split()
+
+
+@pytest.mark.parametrize("complete_in", [complete_in_fish, complete_in_zsh])
+def test_completion_in_other_shells(complete_in, tmp_path):
+    (tmp_path / "demo.yaml").touch()
+    for line, last in [
+        ("reb", "rebuild"),
+        ("cache g", "gc"),
+        ("cache gc --max-s", "--max-size"),
+        ("build demo.yaml --fail", "--fail-fast"),
+        ("plan --format j", "json"),
+        ("plan --format=j", "--format=json"),
+        ("build de", "demo.yaml"),
+        ("build --lock de", "demo.yaml"),
+    ]:
+        assert complete_in(line, tmp_path)[-1:] == [last], line
+
+
+def test_help_has_the_common_options_first_and_an_example():
+    assert re.search(r"\n\nCommon options:\n(  -.*\n){10}\n", run(WHEELWORKS, "build", "--help").stdout)
+    for command in commands():
+        assert f"Example: wheelworks {command}" in run(WHEELWORKS, *command.split(), "--help").stdout
+
+
 def test_the_manual_has_every_command_and_option():
     page = run(
         "groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=400n", input=run(WHEELWORKS, "manual").stdout
@@ -59,6 +98,7 @@ def check_builds_a_wheel(program, project):
 def check_installed(prefix, project):
     assert (prefix / "share/man/man1/wheelworks.1").read_text().startswith(".TH WHEELWORKS 1")
     assert "_wheelworks" in (prefix / "share/bash-completion/completions/wheelworks").read_text()
+    assert (prefix / "share/zsh/vendor-completions/_wheelworks").read_text().startswith("#compdef")
     check_builds_a_wheel(prefix / "bin/wheelworks", project)
 
 

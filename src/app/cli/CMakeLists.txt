@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-ww_library(cli USES run PRIVATE CLI11::CLI11 PkgConfig::re2 nlohmann_json::nlohmann_json EMBED src/app/cli/helpers/*.sh)
+ww_library(cli USES run PRIVATE CLI11::CLI11 PkgConfig::re2 nlohmann_json::nlohmann_json EMBED src/app/cli/helpers/completion.*)
 # CLI11 takes long to optimise and runs once.
 set_source_files_properties(parse.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

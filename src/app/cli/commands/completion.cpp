@@ -1,17 +1,18 @@
-// `wheelworks completion`: a completion script for bash, made from the commands' own descriptions.
+// `wheelworks completion`: a completion script for a shell, made from the commands' own descriptions.
 #include <fmt/core.h>
 
 #include <set>
 
 #include "app/cli/command.h"
 #include "app/cli/embedded.h"
+#include "core/base/error.h"
 #include "core/base/text.h"
 
 namespace ww::cli {
 namespace {
 
-int run_completion(const Arguments& /*arguments*/) {
-  // completion.sh says what the keys mean.
+// The keys are "after WORD", "options COMMAND" and "values COMMAND OPTION". Each shell's script reads them.
+std::map<std::string, std::set<std::string>> words_to_complete() {
   std::map<std::string, std::set<std::string>> table{{"after ", {"--help", "--version"}}};
   for (const Command& command : registered_commands()) {
     const std::vector<std::string> words = split(command.name, ' ');
@@ -27,16 +28,31 @@ int run_completion(const Arguments& /*arguments*/) {
       }
     }
   }
-  print(std::string(embedded_files().at("completion.sh")));
-  for (const auto& [key, words] : table)
-    print(fmt::format("_wheelworks_words['{}']='{}'\n", key, join({words.begin(), words.end()}, " ")));
+  return table;
+}
+
+int run_completion(const Arguments& arguments) {
+  const std::string shell = arguments.operands.empty() ? "bash" : arguments.operands.front();
+  const std::map<std::string, std::string> entry_forms{{"bash", "_wheelworks_words['{}']='{}'\n"},
+                                                       {"zsh", "  '{}' '{}'\n"},
+                                                       {"fish", "        case '{}'; echo '{}'\n"}};
+  if (!entry_forms.contains(shell))
+    throw Error(Fault::input, fmt::format("there is no completion for '{}'", shell),
+                "name bash, zsh or fish");
+  std::string entries;
+  for (const auto& [key, words] : words_to_complete())
+    entries += fmt::format(fmt::runtime(entry_forms.at(shell)), key, join({words.begin(), words.end()}, " "));
+  const std::string_view script = embedded_files().at("completion." + (shell == "bash" ? "sh" : shell));
+  print(replace_all(script, "# WORDS\n", entries));
   return 0;
 }
 
-const Registration completion_command({.name = "completion",
-                                       .summary = "Print a completion script for bash",
-                                       .example = "zsh > ~/.zfunc/_wheelworks",
-                                       .run = run_completion});
+const Registration completion_command(
+    {.name = "completion",
+     .summary = "Print a completion script for bash, zsh or fish",
+     .example = "zsh > ~/.zfunc/_wheelworks",
+     .operands = {.name = "SHELL", .help = "bash (the default), zsh or fish", .most = 1},
+     .run = run_completion});
 
 }  // namespace
 }  // namespace ww::cli

@@ -64,6 +64,7 @@ std::string command_section(const Command& command) {
   if (operands.most < 0) usage += "...";
   std::string text = fmt::format(".SS {}\n{}.\n", roff(std::string(trim(command.name + " " + usage))),
                                  roff(command.summary));
+  text += fmt::format(".PP\nExample: \\fB{}\\fR\n", roff(command.example_line()));
   if (!operands.name.empty())
     text += fmt::format(".TP\n\\fI{}\\fR\n{}\n", roff(operands.name), roff(operands.help));
   for (const Option& option : command.options) text += option_entry(option);

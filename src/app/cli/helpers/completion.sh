@@ -1,7 +1,7 @@
 # Completion for wheelworks. Printed by `wheelworks completion`.
 # shellcheck shell=bash
-# The lines at the end fill this in. Its keys are "after WORD", "options COMMAND" and "values COMMAND OPTION".
 declare -gA _wheelworks_words
+# WORDS
 _wheelworks() {
   local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words=
   # Bash makes three words of --option=value.
