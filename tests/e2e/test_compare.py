@@ -99,7 +99,7 @@ def test_a_wheel_that_is_gone_is_a_loss(folders, kind, tag):
     write_wheel(folders.path / "new", version="1.1")
     (folders.path / f"new/demo-1.1-{tag}.whl").unlink()
     assert kinds(folders, 1) == [[kind], []]
-    assert tag in folders.run("compare", "new", "old", expect=1).out
+    assert tag in folders.run("compare", "new", "old", "--json", expect=1).out
 
 
 def test_another_spelling_is_no_loss_and_new_metadata_is_only_listed(folders):

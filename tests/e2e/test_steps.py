@@ -217,7 +217,7 @@ def test_budgets_jobs_and_measurements(project):
     assert first["finished"] <= second["started"]
     assert run.steps["demo/big1"]["peak_memory"] > 50_000_000
     assert run.steps["demo/big1"]["cpu_seconds"] > 0
-    assert "Critical path" in run.out
+    assert run.report["critical_path"] and "Critical path" not in run.out
 
 
 def test_a_crlf_script_is_named(project):

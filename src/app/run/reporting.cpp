@@ -50,6 +50,7 @@ void print_warnings(const Request& request, const report::Run& run) {
     return std::tie(note.step, note.kind, note.subject);
   };
   std::vector<engine::Notice> said;
+  std::vector<engine::Notice> unsaid;
   if (request.only_changes && run.number) said = notes_of_last_run(request.state_dir, run);
   for (const engine::Notice& note : run.notes) {
     if (!note.is_warning()) continue;
@@ -57,9 +58,10 @@ void print_warnings(const Request& request, const report::Run& run) {
     if (const auto same = std::ranges::find(said, identity(note), identity); same != said.end()) {
       said.erase(same);
     } else {
-      print_error(diagnose::printable(report::note_line(note)) + "\n");
+      unsaid.push_back(note);
     }
   }
+  for (const std::string& line : report::warning_lines(unsaid)) print_error(diagnose::printable(line) + "\n");
 }
 
 void print_recap(const Request& request, const report::Run& run) {

@@ -1,8 +1,12 @@
 #include "core/engine/engine.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
+#include "core/base/version.h"
+#include "core/engine/manifest.h"
 #include "core/store/results.h"
 
 namespace ww::engine {
@@ -42,11 +46,23 @@ void Engine::announce(const Graph& graph, const std::vector<StepId>& steps) {
   }
 }
 
+void Engine::note_if_upgraded(const StepInfo& step) {
+  const JournalEntry* last = has_noted_upgrade_ ? nullptr : journal_.find(step);
+  const std::optional<Manifest> manifest = last != nullptr ? Manifest::load(store_, last->key) : std::nullopt;
+  const std::string version = manifest ? manifest->program_version() : "";
+  if (version.empty() || version == code_version()) return;
+  has_noted_upgrade_ = true;
+  events_.emit(Notice{.text = fmt::format("steps ran again because wheelworks has changed from {} to {}, and "
+                                          "each version keeps its own results",
+                                          version, code_version())});
+}
+
 void Engine::record(const Step& step, const Outcome& outcome) {
   {
     const std::scoped_lock guard(finished_mutex_);
     finished_[step.info.name] = outcome;
   }
+  if (outcome.changed) note_if_upgraded(step.info);
   journal_.record(step.info, outcome);
   RemoteCache* remote = settings_.worker.remote;
   // Only what the local cache itself has kept is shared, and so no rescued result.

@@ -44,6 +44,7 @@ class Engine {
   class Pass;
 
   void announce(const Graph& graph, const std::vector<StepId>& steps);
+  void note_if_upgraded(const StepInfo& step);
   void record(const Step& step, const Outcome& outcome);
 
   const store::Store& store_;
@@ -52,6 +53,7 @@ class Engine {
   EngineSettings settings_;
   Worker worker_;
   Journal journal_;
+  bool has_noted_upgrade_ = false;
   std::map<std::string, std::vector<std::string>> announced_;
   mutable std::mutex finished_mutex_;  // for changing it, and for reading it on a step's thread
   std::map<std::string, Outcome> finished_;

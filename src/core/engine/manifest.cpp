@@ -9,6 +9,7 @@ namespace ww::engine {
 namespace {
 
 constexpr std::string_view header = "wheelworks manifest 1\n";
+constexpr const char* version_label = "wheelworks version";
 
 // The lengths keep one field from passing for two.
 void append_field(std::string& text, char kind, const std::string& label, const std::string& value) {
@@ -43,6 +44,10 @@ std::string Manifest::text() const {
   return text;
 }
 
+std::string Manifest::program_version() const {
+  return value_or(settings, version_label);
+}
+
 std::optional<Manifest> Manifest::load(const store::Store& store, const Digest& key) {
   const std::string whole = read_file_if_present(store.layout().blob(key)).value_or("");
   std::string_view rest = whole;
@@ -56,7 +61,7 @@ std::optional<Manifest> Manifest::load(const store::Store& store, const Digest& 
 
 Manifest manifest_of(const Step& step, const std::function<std::optional<Digest>(StepId)>& output_of) {
   Manifest manifest{.settings = step.operation->settings()};
-  manifest.settings["wheelworks version"] = code_version();
+  manifest.settings[version_label] = code_version();
   for (const auto& [name, producer] : step.inputs) {
     if (const std::optional<Digest> output = output_of(producer)) manifest.inputs[name] = *output;
   }

@@ -11,6 +11,7 @@ struct Manifest {
   Inputs inputs;
 
   std::string text() const;
+  std::string program_version() const;
   Digest key() const { return Digest::of(text()); }
   // The manifest of a step that ran with this key, unless it has been trimmed away.
   static std::optional<Manifest> load(const store::Store& store, const Digest& key);

@@ -13,11 +13,12 @@ std::vector<std::string> lines_of(const std::vector<Difference>& differences) {
     const std::string text = each.kind + ": " + each.text;
     auto group = std::ranges::find(groups, text, [](const auto& known) { return known.first; });
     if (group == groups.end()) group = groups.insert(group, {text, {}});
-    const std::string& wheel = each.new_wheel.empty() ? each.old_wheel : each.new_wheel;
-    if (!contains(group->second, wheel)) group->second.push_back(wheel);
+    if (!each.new_wheel.empty() && !contains(group->second, each.new_wheel))
+      group->second.push_back(each.new_wheel);
   }
-  return transformed(
-      groups, [](const auto& each) { return fmt::format("{} ({})", each.first, list_some(each.second, 1)); });
+  return transformed(groups, [](const auto& each) {
+    return each.second.empty() ? each.first : fmt::format("{} ({})", each.first, list_some(each.second, 1));
+  });
 }
 
 std::string to_text(const Comparison& comparison) {

@@ -103,6 +103,9 @@ void Progress::finished(const StepRecord& step, std::size_t total) {
   const std::string text = fmt::format("{} ({})", step.info.name, format_duration(Seconds(outcome.seconds)));
   if (step.passed()) {
     say(outcome.changed ? Colour::yellow : Colour::green, outcome.changed ? "changed" : "ok", text);
+  } else if (outcome.failure && !outcome.failure->needs.empty()) {
+    // The run may add what it lacks. If it cannot, the recap shows the failure.
+    say(Colour::magenta, "paused", text + cause_line(step));
   } else {
     say(outcome.status == Status::ignored ? Colour::magenta : Colour::red, status_name(outcome.status),
         text + cause_line(step));
@@ -110,6 +113,8 @@ void Progress::finished(const StepRecord& step, std::size_t total) {
 }
 
 void Progress::show(const engine::Notice& notice) {
+  // The recap shows each warning once, for all the steps that have it.
+  if (notice.is_warning()) return;
   const std::scoped_lock lock(mutex_);
   say(Colour::cyan, "note", note_line(notice));
 }

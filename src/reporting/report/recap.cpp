@@ -103,9 +103,7 @@ std::string section(std::string_view title, const std::vector<std::string>& line
 
 // The warnings come on top of `most`.
 std::string notes_section(const Run& run, std::size_t most) {
-  return section(
-      "Notes", note_lines(run),
-      most + static_cast<std::size_t>(std::ranges::count_if(run.notes, &engine::Notice::is_warning)));
+  return section("Notes", note_lines(run), most + warning_lines(run.notes).size());
 }
 
 std::string unfinished_lines(const Run& run) {
@@ -230,11 +228,13 @@ std::string closing_lines(const Run& run, const Style& style) {
 
 std::string format_recap(const Run& run, const Style& style) {
   const Limits& limits = recap_limits;
-  return host_lines(run, style) + timing_lines(run, limits.timings) + unfinished_lines(run) +
-         critical_path_line(run) + section("Cluster", cluster_lines(run), limits.timings) +
-         mirror_lines(run, limits.lines) + notes_section(run, limits.lines) +
-         all_problem_lines(run, style, limits.problems) + wheel_lines(run) + release_section(run, style) +
-         closing_lines(run, style);
+  // Nobody studies where a good run of under a minute spent its time.
+  const bool is_brief = run.end.exit_code == 0 && run.seconds < 60;
+  return host_lines(run, style) + timing_lines(run, is_brief ? mail_limits.timings : limits.timings) +
+         unfinished_lines(run) + (is_brief ? "" : critical_path_line(run)) +
+         section("Cluster", cluster_lines(run), limits.timings) + mirror_lines(run, limits.lines) +
+         notes_section(run, limits.lines) + all_problem_lines(run, style, limits.problems) +
+         wheel_lines(run) + release_section(run, style) + closing_lines(run, style);
 }
 
 std::string format_mail(const Run& run, const Style& style) {

@@ -1,6 +1,7 @@
 #include "reporting/report/summary.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <ranges>
@@ -163,6 +164,29 @@ std::string note_line(const engine::Notice& note) {
   return note.step.empty() ? note.text : note.step + ": " + note.text;
 }
 
+std::vector<std::string> warning_lines(const std::vector<engine::Notice>& notes) {
+  static const RE2 python_tag(R"((cp|cpython-|pp|python)3\.?\d+t?)");
+  std::vector<std::pair<std::string, std::vector<std::string>>> warnings;  // each with its steps
+  std::map<std::string, std::size_t> places;
+  for (const engine::Notice& note : notes) {
+    if (!note.is_warning()) continue;
+    std::string for_any_python = note.text;
+    RE2::GlobalReplace(&for_any_python, python_tag, "");
+    const auto [place, is_new] = places.emplace(for_any_python, warnings.size());
+    if (is_new) warnings.push_back({note.text, {}});
+    std::vector<std::string>& steps = warnings[place->second].second;
+    // Two warnings of one step are about different things, however alike.
+    if (contains(steps, note.step)) {
+      warnings.push_back({note.text, {note.step}});
+    } else {
+      steps.push_back(note.step);
+    }
+  }
+  return transformed(warnings, [](const auto& each) {
+    return note_line({.step = list_some(each.second, 1), .text = each.first});
+  });
+}
+
 std::vector<std::string> note_lines(const Run& run) {
   Steps recovered;
   std::map<std::string, Steps> not_hermetic;
@@ -174,10 +198,7 @@ std::vector<std::string> note_lines(const Run& run) {
     if ((step.passed() || step.failed()) && !step.info.emulated.empty())
       emulated[step.info.emulated].push_back(&step);
   }
-  std::vector<std::string> lines;
-  for (const engine::Notice& note : run.notes) {
-    if (note.is_warning()) lines.push_back(note_line(note));
-  }
+  std::vector<std::string> lines = warning_lines(run.notes);
   for (const auto& [trend, steps] : by_trend(recovered)) {
     lines.push_back(list_names(steps, 4) + ": " + trend.text);
   }
