@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(wheelworks VERSION 0.1.0 LANGUAGES CXX)
+project(wheelworks VERSION 0.2.0 LANGUAGES CXX)
 
 option(WHEELWORKS_TESTS "Build the unit tests" ON)
 option(WHEELWORKS_WERROR "Treat compiler warnings as errors" OFF)

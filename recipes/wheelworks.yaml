@@ -4,7 +4,11 @@ image: manylinux_2_28
 # The wheel holds no Python code, so this one serves all.
 python: [3.12]
 tools: [cmake, ninja]
-source: {path: ..}
+# Only what the program is made from, so that the wheel can be built again from any copy of the release.
+source:
+  path: ..
+  history: false
+  exclude: [/.*, /action*, /benchmarks, /build*, /docs, /examples, /recipes, /scripts, /tests, /wheelhouse, /wheelworks-report, "*.md"]
 
 libraries:
   dependencies:

@@ -42,9 +42,12 @@ has_any() {
   return 1
 }
 
+as_root() {
+  if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
 apt_get() {
-  local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 "$@")
-  if [[ $(id -u) == 0 ]]; then "${command[@]}"; else sudo "${command[@]}"; fi
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 "$@"
 }
 
 refresh_package_lists() {
@@ -119,4 +122,14 @@ compile() {
   local targets=("${@:2}")
   say "Compiling in $1/"
   cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${targets[@]:-all}"
+}
+
+project_version() {
+  sed -n 's/^project(wheelworks VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt
+}
+
+# make_debian_package FOLDER, after scripts/build.
+make_debian_package() {
+  cpack --config build/CPackConfig.cmake -B build/cpack >/dev/null
+  cp build/cpack/wheelworks_"$(project_version)"_*.deb "$1"
 }
