@@ -1,4 +1,4 @@
-"""Under cron, Jenkins and GitHub Actions. The commands are those of docs/automation.md."""
+"""Under cron and Jenkins. The commands are those of docs/automation.md."""
 
 import contextlib
 import os
@@ -87,18 +87,16 @@ def test_the_crontab_line_builds_in_silence_and_mails_a_failure(night, schedule)
     [
         re.search("script: '(.*)'", example("groovy"))[1],
         example("sh"),
-        re.search("run: (exec .*)", MANUAL)[1],
     ],
-    ids=["pipeline", "freestyle", "github"],
+    ids=["pipeline", "freestyle"],
 )
 def test_the_commands_for_ci_systems_leave_the_files_that_they_publish(night, command):
     night.steps(check="true")
     night.run("lock")
     assert "--timeout" in command
     # A Jenkins workspace lasts from one build to the next.
-    if "JOB_NAME" in command:
-        night.write("wheelhouse/owl-0.1-py3-none-any.whl", "of an earlier build")
-    tools = night.path / "tools/wheelworks/build"
+    night.write("wheelhouse/owl-0.1-py3-none-any.whl", "of an earlier build")
+    tools = night.path / "tools"
     tools.mkdir(parents=True)
     (tools / "wheelworks").symlink_to(WHEELWORKS)
     environment = {
