@@ -35,8 +35,10 @@ class AssembledImage : public ImagePlan {
     runtime.library_path.insert(runtime.library_path.begin(), paths::toolchain_runtime);
     add_other_pythons(runtime, others);
     add_tools(runtime, others);
+    // PyO3 would search a folder above too, but cryptography derives its headers' folder from this one's
+    // name.
     if (python != nullptr && runtime.env.contains("CARGO_BUILD_TARGET"))
-      runtime.env["PYO3_CROSS_LIB_DIR"] = python->prefix() + "/lib";
+      runtime.env["PYO3_CROSS_LIB_DIR"] = python->prefix() + "/lib/python" + python->version();
     runtime.env["PATH"].insert(0, "/usr/local/bin:");
     finish(runtime, python);
     return runtime;
