@@ -25,7 +25,9 @@ runs:
     - name: Identify wheelworks
       id: program
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/action/install" --key'
+      env:
+        JOB: ${{ github.workflow }} ${{ github.job }} ${{ inputs.cache-key }}
+      run: '"$GITHUB_ACTION_PATH/action/install" --keys'
 
     - name: Restore the program
       if: inputs.cache == 'true'
@@ -56,11 +58,12 @@ runs:
 
     - name: Restore the cache and the history
       if: inputs.cache == 'true'
+      id: restored
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/wheelworks/kept
-        key: wheelworks-${{ runner.arch }}-${{ github.job }}-${{ inputs.cache-key }}-run-${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: wheelworks-${{ runner.arch }}-${{ github.job }}-${{ inputs.cache-key }}-run-
+        key: ${{ steps.program.outputs.job }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ steps.program.outputs.job }}-
 
     - name: Build
       shell: bash
@@ -70,13 +73,13 @@ runs:
         WHEELWORKS_CACHE: ${{ runner.temp }}/wheelworks/kept/cache
         WHEELWORKS_STATE: ${{ runner.temp }}/wheelworks/kept/state
         WHEELWORKS_CACHE_LIMIT: ${{ inputs.cache-limit }}
-      # With `exec`, a cancellation reaches wheelworks.
-      run: exec python3 "$GITHUB_ACTION_PATH/action/build.py"
+      # With `exec`, a cancellation reaches wheelworks. The job's own Python may be any.
+      run: exec /usr/bin/python3 -I "$GITHUB_ACTION_PATH/action/build.py"
 
     # After a failure too, or the history would hold only good runs.
     - name: Save the cache and the history
-      if: always() && inputs.cache == 'true'
+      if: always() && steps.restored.outcome == 'success'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/wheelworks/kept
-        key: wheelworks-${{ runner.arch }}-${{ github.job }}-${{ inputs.cache-key }}-run-${{ github.run_id }}-${{ github.run_attempt }}
+        key: ${{ steps.program.outputs.job }}-${{ github.run_id }}-${{ github.run_attempt }}

@@ -1,5 +1,7 @@
 """Runs `wheelworks build` for the GitHub Action, and turns its report into annotations and a job summary."""
 
+from __future__ import annotations
+
 import argparse
 import html
 import json

@@ -29,7 +29,11 @@ class Runner:
         self.env |= {"GITHUB_ACTIONS": "true", "GITHUB_ACTION_PATH": str(action), "RUNNER_TEMP": str(folder)}
         self.env["PATH"] = f"{folder}/bin:{self.env['PATH']}"
         self.context = {"runner.temp": str(folder), "github.action_ref": ref, "github.token": "none"}
-        self.context["github.action_repository"] = "someone/wheelworks"
+        self.context |= {
+            "github.action_repository": "someone/wheelworks",
+            "github.workflow": "a, b",
+            "github.job": "c",
+        }
 
     def publish_a_wheel(self):
         """A stand-in for `gh release download` hands it out, if it is asked for by the right pattern."""
@@ -80,7 +84,7 @@ def test_the_action_builds_a_project_with_no_recipe_and_annotates_its_failure(pr
     assert done.returncode == 0, done.stdout + done.stderr
     (wheel,) = project.wheels("my $(wheels)")
     assert f"<td>cp312</td><td>{wheel.name}</td>" in runner.summary
-    assert re.fullmatch(r"key=wheelworks-program-\w+-\w{32}\n", runner.files["GITHUB_OUTPUT"].read_text())
+    assert re.fullmatch(r"key=[\w-]+\njob=[\w-]+\n", runner.files["GITHUB_OUTPUT"].read_text())
 
     project.write("demo.c", '#error "100% <b>broken"\n')
     done = runner.run("Build", args=". --python 3.12 --report-dir=elsewhere")
@@ -104,7 +108,7 @@ def test_at_any_other_commit_the_action_compiles_the_program_once(project, tmp_p
         assert done.returncode == 0, done.stdout + done.stderr
         assert (action / "build").exists() == is_first
         shutil.rmtree(action / "build", ignore_errors=True)
-    assert len(set(runner.files["GITHUB_OUTPUT"].read_text().split())) == 1
+    assert len(set(runner.files["GITHUB_OUTPUT"].read_text().split())) == 2
 
 
 def test_actionlint_passes_the_action_and_every_workflow(tmp_path):

@@ -42,7 +42,9 @@ def write_wheel(folder, tag=TAG, version="1.0", flags=FLAGS, metadata="Requires-
         "demo/util.py": "",
         "demo/table.csv": "a,b",
         f"demo-{version}.data/scripts/demo": "#!python",
-        MODULE: compiled(folder.parent, flags),
+        changes.get("rename", MODULE): compiled(folder.parent, flags),
+        "0a1b__mypyc.abi3.so": "",
+        "demo.libs/libldap-2.5-0123abcd.so.0": "",
         "demo.libs/libz-0123abcd.so.1.3.1": "",
         f"{info}/METADATA": f"Metadata-Version: 2.1\nName: demo\nVersion: {version}\n{metadata}",
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nTag: {tag}\n",
@@ -80,6 +82,11 @@ LOSSES = {
     "library": {"files": {"demo.libs/libz-0123abcd.so.1.3.1": None}},
     "library, older": {
         "files": {"demo.libs/libz-0123abcd.so.1.3.1": None, "demo.libs/libz-99999999.so.1.2.13": ""}
+    },
+    "compiled-module, of another Python": {"rename": "demo/fast.cpython-39-x86_64-linux-gnu.so"},
+    "data, mypyc's": {"files": {"0a1b__mypyc.abi3.so": None}},
+    "library, by its release": {
+        "files": {"demo.libs/libldap-2.5-0123abcd.so.0": None, "demo.libs/libldap-2.4-0123abcd.so.0": ""}
     },
     "optimisation": {"flags": FLAGS + " -O2"},
     "hardening": {"flags": FLAGS + " -fno-stack-protector"},
@@ -148,3 +155,21 @@ def test_a_build_that_loses_against_the_last_release_is_not_published(farm):
         )
         assert (farm.path / "public/latest").resolve() == published
     assert "table.txt" in farm.run("compare", "wheelhouse", expect=1).out
+
+
+def test_a_module_that_became_a_package_and_a_newer_library_are_no_loss(folders):
+    library = compiled(folders.path, FLAGS)
+    write_wheel(folders.path / "old", files={"demo/libf.so.1.2.3": library})
+    files = {"demo/util.py": None, "demo/util/__init__.py": "", "demo/libf.so.1.2.4": library}
+    write_wheel(folders.path / "new", version="1.1", files=files)
+    for folder, version in (("old", "1.0"), ("new", "1.1")):
+        write_wheel(folders.path / folder, TAG.replace("2_17", "2_28"), version, files={"demo/more.py": ""})
+    assert kinds(folders, 0) == [[], []]
+
+
+def test_a_project_that_is_gone_is_a_loss(folders):
+    wheel = write_wheel(folders.path / "new", version="1.1")
+    (folders.path / "old/other-1.0-py3-none-any.whl").touch()
+    assert kinds(folders, 1) == [["project"], []]
+    assert "project:" not in folders.run("compare", wheel, "old", expect=1).out
+    assert "--out" in folders.run("build", "--compare=new", "--out=new/.", expect=2).err

@@ -46,3 +46,17 @@ def test_the_recap_says_when_another_version_is_why_steps_ran(project, tmp_path)
         == 1
     )
     assert "has changed" not in project.build("--no-cache").out
+
+
+def test_a_warning_about_the_settings_is_in_the_report_and_is_news_only_once(project):
+    project.write_extension(".")
+    step = "{uses: pypa/cibuildwheel@v4, env: {CIBW_TEST_COMMAND: '${{ secrets.TESTS }}'}}"
+    project.write(
+        ".github/workflows/a.yml", f"on: push\njobs: {{a: {{runs-on: ubuntu-latest, steps: [{step}]}}}}"
+    )
+    first = project.build(".", "--python=3.12")
+    assert first.text.count("its tests are not run") == 1
+    assert any(
+        note.get("warning") and "its tests are not run" in note["text"] for note in first.report["notes"]
+    )
+    assert project.build(".", "--python=3.12", "--quiet=changes").text == ""

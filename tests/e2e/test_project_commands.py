@@ -244,7 +244,7 @@ def test_an_sdist_that_lacks_a_script_is_refused_and_one_that_lacks_its_tests_wa
     said = project.build("../demo-1.0.tar.gz", expect=2).err
     assert "ci/tables.sh" in said and "--allow missing-script" in said
     run = project.build("../demo-1.0.tar.gz", "--allow", "missing-script", "--quiet")
-    assert "warning: demo: `test-command` needs ci/check.py" in run.err
+    assert "demo: warning: `test-command` needs ci/check.py" in run.err
 
 
 def test_a_command_gets_none_of_our_folders_in_its_variables(project, configure):

@@ -263,3 +263,33 @@ def test_a_collections_wheel_is_rebuilt_alone_and_under_its_build_tag(farm):
     shutil.rmtree(farm.path / "overrides")
     rebuilt = farm.run("rebuild", wheel)
     assert "the same bytes" in rebuilt.out and "beta" not in rebuilt.out
+
+
+def test_a_statement_holds_no_value_that_only_hidden_parts_use(project, server):
+    project.write_extension("up")
+    server.serve(
+        "/demo.tgz", tar_of({f"d/{it.name}": it.read_text() for it in (project.path / "up").iterdir()}, "gz")
+    )
+    project.recipe(f"""
+        python: [3.12]
+        vars: {{who: "", query: "", url: private-1, data: private-2}}
+        source: {{url: "{server.url.replace("//", "//${{ who }}@")}/demo.tgz?t=${{{{ query }}}}"}}
+        build:
+          env: {{API_TOKEN: private-3, PAGE: "https://example.invalid/?lang=en"}}
+          before: echo url data $PAGE 'a?sortkey=name' >note.txt
+        test: {{run: "true", env: {{DATA: "${{{{ data }}}}", MORE: private-4}}}}
+        notify: echo ${{{{ url }}}}
+    """)
+    project.build("--set=who=me:private-5", "--set=query=private-6")
+    assert "private-" not in statement_file(project).read_text()
+    other, wheel = stranger(project)
+    assert "the same bytes" in other.run("rebuild", wheel).out
+
+
+def test_the_wheel_may_lie_in_the_source_that_it_is_rebuilt_from(project):
+    project.write_extension()
+    project.recipe("python: [3.12]\nsource: {path: src}")
+    project.build()
+    wheel = shutil.copy(project.wheels()[0], project.path / "src")
+    shutil.copy(statement_file(project), project.path / "src")
+    assert "the same bytes" in project.run("rebuild", wheel, "--source=src").out

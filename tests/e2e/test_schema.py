@@ -14,7 +14,7 @@ SCHEMA = json.loads(run(WHEELWORKS, "schema").stdout)
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
 RECIPES = [*ROOT.glob("recipes/*.yaml"), *ROOT.glob("examples/*/wheelworks.yaml")]
 # These have only faults that take more than a key's own value to see: a cycle, a name that nothing declares.
-BEYOND_A_SCHEMA = re.compile(r"conditions|cycle|names|needs|notify_.*|publish_.*|pythons")
+BEYOND_A_SCHEMA = re.compile(r"conditions|cycle|needs|notify_.*|publish_.*|pythons")
 
 
 def test_the_schema_is_one():
@@ -60,6 +60,13 @@ def test_it_refuses_the_faulty_recipes_wherever_it_can_tell(path):
         ("libraries: {z: {package: zlib, run: make}}", False),
         ("matrix: [{label: a, build: {nihgtly: true}}]", False),
         ("publish: {keep: 3}", False),
+        ("publish: {run: a, keep: 3}", False),
+        ("arch: arm64", False),
+        ("build: {cpus: 0}", False),
+        ("libraries: {a b: {run: make}}", False),
+        ("libraries: {z: {package: zlib, timeout: 1m}}", False),
+        ("steps: {a: {run: a, source: {path: ., ref: main}}}", False),
+        ("collection: {requires: six}", False),
     ],
 )
 def test_they_agree_on_each_shape_of_value(project, settings, is_valid):

@@ -425,3 +425,14 @@ def test_a_settings_file_that_the_job_writes_is_read_unless_a_command_may_change
     assert release(project) == ["cp313-manylinux_x86_64"]
     workflow(wheels=job({"run": write + "sed -i s/313/312/ made.toml\n" + call}))
     assert "--config-file could change the wheel" in project.run("plan", ".", expect=2).err
+
+
+def test_a_run_by_hand_has_the_settings_of_wheelworks_own_action(project, workflow):
+    step = {"uses": "someone/wheelworks@v0.2.0", "with": {"args": ". --all-platforms --arch x86_64,aarch64"}}
+    step["env"] = {"CIBW_BUILD": ONE, "CIBW_TEST_COMMAND": "run the tests"}
+    workflow(wheels=job(step), others=job(cibuildwheel(), runner="macos-latest"))
+    assert due_wheels(project, ".", "--all-platforms") == [
+        "cp312-manylinux_aarch64",
+        "cp312-manylinux_x86_64",
+    ]
+    assert "run the tests" in project.run("init", "--print").out

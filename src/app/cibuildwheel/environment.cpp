@@ -7,6 +7,7 @@
 
 #include "app/cibuildwheel/shell.h"
 #include "core/base/text.h"
+#include "core/engine/secret_mask.h"
 #include "formats/packaging/toml.h"
 #include "model/recipe/template.h"
 
@@ -19,15 +20,6 @@ const std::set<std::string> always_set{"HOME", "JOBS", "PATH", "PREFIX", "SOURCE
 // Whether a recipe's `env` might take a plain $ in it for the start of a variable.
 bool env_would_expand(const std::string& text) {
   return contains(replace_all(text, "$ORIGIN", ""), "$");
-}
-
-// A secret is in no key, so a setting that is taken for one gives stale wheels: BYPASS_SIMD, KEY_SIZE,
-// SECOND_PASS=1.
-bool looks_secret(const std::string& name, const std::string& value) {
-  constexpr const char* names =
-      "(?i)(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(^|_)(PASS|KEY|KEY_ID|AUTH)$";
-  const bool is_switch = RE2::FullMatch(value, R"((?i)\d{0,3}|true|false|yes|no|on|off)");
-  return (RE2::PartialMatch(name, names) && !is_switch) || RE2::PartialMatch(value, "://[^/]*@");
 }
 
 }  // namespace
@@ -80,7 +72,8 @@ void StepEnvironment::pass_from_host(const std::vector<std::string>& names, cons
     const auto found = host.find(name);
     if (found == host.end() || !recipe::is_variable_name(name)) {
       notes.add(fmt::format("`environment-pass` names {}, which is not set", name));
-    } else if (looks_secret(name, found->second)) {
+    } else if (engine::looks_like_credential(name, found->second) ||
+               RE2::PartialMatch(found->second, "://[^/]*@")) {
       secrets.push_back(name);
       notes.add(
           fmt::format("`environment-pass`: {} is passed as a secret, so changing it rebuilds nothing", name));

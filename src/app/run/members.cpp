@@ -23,10 +23,12 @@ recipe::Member read_member(const Request& request, const recipe::Recipe& recipe,
                                           .allowed = request.load.allowed},
                                          wanted.builds, special.runs_upstream_tests == true);
     // Its notes are left out, since those of a hundred packages would bury the warnings.
-    for (const std::string& warning : settings.warnings)
-      print_error(fmt::format("warning: {}: {}\n", wanted.name, warning));
+    for (const std::string& warning : settings.warnings) {
+      if (!request.is_build) print_error(fmt::format("warning: {}: {}\n", wanted.name, warning));
+    }
     member = recipe::parse_member(recipe, wanted.name, wanted.version, settings.records);
     member.builds = wanted.builds;
+    for (const std::string& warning : settings.warnings) member.warnings.insert(wanted.name + ": " + warning);
   } catch (const Error& error) {
     if (error.fault() != Fault::input) throw;
     const std::string cure = fmt::format(

@@ -142,6 +142,10 @@ source::OwnFiles own_files(const Request& request, const std::vector<recipe::Rec
     own.folders.push_back({.path = place, .patterns = left_out});
     for (const std::string& path : left_out) own.files.emplace_back(place.native() + path);
   }
+  if (request.rebuild) {
+    own.files.insert(own.files.end(),
+                     {fs::absolute(request.rebuild->original), fs::absolute(request.rebuild->statement)});
+  }
   if (request.locks.path) own.files.push_back(fs::absolute(*request.locks.path));
   for (const recipe::Recipe& recipe : recipes) {
     // An edit of the recipe reaches the keys of the steps that it concerns; it is no edit of the source.

@@ -108,6 +108,19 @@ std::vector<std::string> differences_between(const fs::path& original, const fs:
                      [](const store::TreeChange& each) { return each.path + ' ' + each.what; });
 }
 
+std::string hint_for_difference(const Rebuild& asked) {
+  std::vector<std::string> hints;
+  if (asked.build.has_hidden)
+    hints.emplace_back(
+        "the statement hides a credential in a script or a variable, which this build went without");
+  if (!asked.places.empty()) {
+    hints.emplace_back(
+        "if the build asks git, your checkout needs the statement's `gitCommit` and the tags of that day");
+  }
+  if (!asked.out_dir) hints.emplace_back("--out DIR keeps the rebuilt file, for a closer look");
+  return join(hints, "; ");
+}
+
 }  // namespace
 
 Rebuild Rebuild::from_statement(const fs::path& original, const std::string& text,
@@ -188,7 +201,7 @@ std::string rebuild(Session& session) {
   std::vector<std::string> lines = differences_between(asked.original, path, session, store);
   if (lines.empty()) lines = {"no member differs, but the archives are packed differently"};
   throw Error(Fault::step, fmt::format("the rebuild of {} has other bytes:\n  {}", name, join(lines, "\n  ")),
-              asked.out_dir ? "" : "--out DIR keeps the rebuilt file, for a closer look");
+              hint_for_difference(asked));
 }
 
 }  // namespace ww::run

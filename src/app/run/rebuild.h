@@ -11,6 +11,7 @@ struct Rebuild {
   plan::DescribedBuild build;
   std::vector<fs::path> places;  // of its local inputs
   std::optional<fs::path> out_dir;
+  fs::path statement;
   std::shared_ptr<TempFolder> links;  // that some of the places lie in
 
   // Throws Fault::step if the statement is not signed by `key` or is not about the file, and Fault::input if

@@ -30,10 +30,14 @@ recipe::RecipeText generate(const Request& request, const fs::path& project, con
                                      .all_platforms = request.locks.all_platforms});
   for (const std::string& note : draft.notes) {
     const bool is_warning = draft.warnings.contains(note);
-    if (is_warning || !request.quiet)
+    // A build has its warnings in the recap and the reports.
+    if (is_warning ? !request.is_build : !request.quiet)
       print_error(fmt::format("{}: {}: {}\n", is_warning ? "warning" : "note", draft.name, note));
   }
-  return {.path = path, .text = draft.text, .impossible_builds = draft.impossible_builds};
+  return {.path = path,
+          .text = draft.text,
+          .impossible_builds = draft.impossible_builds,
+          .warnings = draft.warnings};
 }
 
 std::vector<std::string> operands_of(const Request& request) {

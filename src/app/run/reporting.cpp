@@ -66,6 +66,7 @@ void print_warnings(const Request& request, const report::Run& run) {
 
 void print_recap(const Request& request, const report::Run& run) {
   if (run.superseded()) {
+    print_warnings(request, run);
     print(superseded_line);
     return;
   }

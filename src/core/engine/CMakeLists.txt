@@ -1,1 +1,1 @@
-ww_library(engine USES base graph store)
+ww_library(engine USES base graph store PRIVATE PkgConfig::re2)

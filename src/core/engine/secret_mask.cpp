@@ -1,5 +1,7 @@
 #include "core/engine/secret_mask.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -113,6 +115,13 @@ std::string SecretMask::scan(std::string_view piece, bool at_end) {
   text.resize(decided);
   text.replace(0, from, masked);
   return text;
+}
+
+bool looks_like_credential(const std::string& name, const std::string& value) {
+  static const RE2 names(
+      "(?i)(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(^|_)(PASS|KEY|KEY_ID|AUTH)$");
+  static const RE2 switches(R"((?i)\d{0,3}|true|false|yes|no|on|off)");
+  return RE2::PartialMatch(name, names) && !RE2::FullMatch(value, switches);
 }
 
 }  // namespace ww::engine

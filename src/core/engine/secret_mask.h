@@ -33,4 +33,8 @@ class SecretMask {
   std::string held_;
 };
 
+// Whether a variable that is no declared secret seems to be one by its name. A secret is in no key, so a
+// setting that is taken for one gives stale wheels: BYPASS_SIMD, KEY_SIZE and SECOND_PASS=1 are none.
+bool looks_like_credential(const std::string& name, const std::string& value);
+
 }  // namespace ww::engine

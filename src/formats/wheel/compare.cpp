@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/base/error.h"
 #include "core/base/folder.h"
@@ -106,7 +107,12 @@ class Comparer {
         if (each.runs_on_libc_of(old)) fitting.push_back(&each);
       }
       // An installer prefers a compiled wheel.
-      std::ranges::stable_partition(fitting, [](const Named* each) { return !each->name.is_pure(); });
+      std::ranges::stable_sort(fitting, {}, [&](const Named* each) {
+        // Of those it takes the newest level that the old wheel's users have, and else the oldest.
+        const long above =
+            each->oldest && old.oldest ? static_cast<long>(each->oldest->minor) - old.oldest->minor : 0;
+        return std::tuple(each->name.is_pure(), above > 0, std::abs(above));
+      });
       if (!fitting.empty()) {
         compare_with_any(old, fitting);
       } else if (old.name.is_pure()) {
@@ -204,6 +210,11 @@ Comparison compare(const CompareOptions& options) {
     const packaging::Version newest = std::ranges::max_element(wheels, {}, &Named::version)->version();
     std::erase_if(wheels, [&](const Named& each) { return each.version() != newest; });
     Comparer(options, result).compare_release(wheels, release_before(olds.at(project), newest));
+  }
+  for (const auto& [project, wheels] : olds) {
+    if (options.counts_projects && !news.contains(project))
+      result.differences.push_back(
+          {.kind = "project", .old_wheel = wheels.back().file, .text = "there is no wheel of " + project});
   }
   if (!has_compared) {
     const auto projects = transformed(news, [](const auto& each) { return each.first; });

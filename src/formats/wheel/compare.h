@@ -32,12 +32,13 @@ struct CompareOptions {
   std::vector<std::string> old_wheels;                   // file names
   std::function<fs::path(const std::string&)> find_old;  // called only for those that have a counterpart
   bool is_whole = true;  // otherwise the new ones are a part of a release, and may lack Pythons and platforms
+  bool counts_projects = false;  // a project that only the old ones have is a loss
 
   // Takes the wheels_at() that place as the old ones.
   void take_old_wheels_at(const fs::path& place);
 };
 
-// Only the projects of the new wheels count, and only wheels for Linux. If there are several releases of one,
+// Only wheels for Linux count. If there are several releases of one,
 // the old one is the last that is not newer. Throws Fault::input for a damaged wheel, or if there is no old
 // one.
 Comparison compare(const CompareOptions& options);

@@ -48,7 +48,9 @@ bool is_older(const std::string& now, const std::string& old) {
 void compare_files(const InstalledFiles& old, const InstalledFiles& now, Differences& found) {
   const std::vector<std::string> compiled = missing_from(now.compiled_modules, old.compiled_modules);
   std::vector<std::string> others = missing_from(now.modules, old.modules);
-  std::erase_if(others, [&](const std::string& each) { return old.compiled_modules.contains(each); });
+  std::erase_if(others, [&](const std::string& each) {
+    return old.compiled_modules.contains(each) || old.compiled_modules.contains(each + ".__init__");
+  });
   add_names(found, "compiled-module", "it lacks compiled modules: ", compiled);
   add_names(found, "module", "it lacks modules: ", others);
   add_names(found, "program", "it lacks compiled programs: ", missing_from(now.programs, old.programs));
@@ -104,9 +106,18 @@ void compare_libraries(const InstalledFiles& old, const InstalledFiles& now, Dif
     };
     if (const std::string* ours = find_value(now.libraries, name)) {
       weigh(name, *ours, version);
+      weigh(name, now.releases.at(name), old.releases.at(name));
     } else if (std::ranges::none_of(now.components, is_linked_in)) {
       gone.push_back(name);
     }
+  }
+  for (const Component& each : old.components) {
+    // A compiler's runtime comes and goes with the code's needs.
+    const bool is_static =
+        each.file.ends_with(".a") && !matches_any(each.file, {"libgcc*", "libstdc++*", "libsupc++*"});
+    if (is_static && !components.contains(to_lower(each.name)) &&
+        !now.libraries.contains(library_stem(each.file)))
+      gone.push_back(each.name);
   }
   for (const auto& [name, version] : newest_components(old)) weigh(name, value_or(components, name), version);
   add_names(found, "library", "it no longer bundles: ", gone);

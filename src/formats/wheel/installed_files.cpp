@@ -26,6 +26,24 @@ bool is_incidental(const std::string& symbol) {
   return RE2::FullMatch(symbol, incidental);
 }
 
+// The same in another build: without mypyc's digest, and a library's version beyond its soname's.
+std::string lasting_name(std::string path) {
+  static const RE2 of_mypyc(R"([^/]*__mypyc\..*\.so$)");
+  static const RE2 minor_version(R"((\.so\.\d+)[.\d]+$)");
+  RE2::Replace(&path, of_mypyc, "__mypyc.so");
+  RE2::Replace(&path, minor_version, R"(\1)");
+  return path;
+}
+
+// No Python that a wheel's tags name would import a module with another CPython's suffix.
+bool is_for_other_python(const std::string& member, const WheelName& wheel) {
+  std::string version;
+  return RE2::PartialMatch(member, R"(\.cpython-(\d+)\w*-[^/]*\.so$)", &version) &&
+         std::ranges::all_of(wheel.abis, [&](const std::string& abi) {
+           return abi.starts_with("cp") && !abi.starts_with("cp" + version);
+         });
+}
+
 }  // namespace
 
 std::optional<std::string> compiled_module_of(const std::string& member) {
@@ -49,14 +67,19 @@ std::optional<Component> bundled_library_of(const std::string& member) {
 InstalledFiles::InstalledFiles(const WheelFile& wheel) : components(read_components(wheel)) {
   for (const zip::Member& member : wheel.members()) {
     const std::string path = installed_path(member.name);
-    if (member.name.starts_with(wheel.info_path("")) || contains_any(path, {"__pycache__/", "__mypyc"}))
+    if (member.name.starts_with(wheel.info_path("")) || contains(path, "__pycache__/") ||
+        is_for_other_python(path, wheel.name()))
       continue;
     if (const std::optional<Component> library = bundled_library_of(path)) {
       libraries[library->name] = library->version;
+      RE2::PartialMatch(base_name(path), R"((?:-r?|-[0-9a-f]{8}\.)(\d+(?:\.\d+)+)[-.].*so)",
+                        &releases[library->name]);
+    } else if (contains(path, "__mypyc")) {
+      data.insert(lasting_name(path));
     } else if (path.ends_with(".py") && !path.starts_with(".data/")) {
-      modules.insert(replace_all(path.substr(0, path.size() - 3), "/", "."));
+      modules.insert(replace_all(replace_all(path.substr(0, path.size() - 3), "/__init__", ""), "/", "."));
     } else if (elf::has_magic(member.peek(4))) {
-      with_context(member.name, [&] { add_binary(path, member); });
+      with_context(member.name, [&] { add_binary(lasting_name(path), member); });
     } else {
       data.insert(path);
     }
@@ -67,7 +90,7 @@ void InstalledFiles::add_binary(const std::string& path, const zip::Member& memb
   const zip::Buffer content = member.read();
   const std::optional<std::string> module = compiled_module_of(member.name);
   if (module) {
-    modules.insert(*module);
+    modules.insert(replace_all(*module, ".__init__", ""));
     compiled_modules.insert(*module);
   } else {
     data.insert(path);
@@ -79,7 +102,7 @@ void InstalledFiles::add_binary(const std::string& path, const zip::Member& memb
   binary.traits = elf::read_build_traits(content.view(), summary);
   if (summary.is_program && !module) {
     // A repair may move a program, and leave a script in its place.
-    programs.insert(base_name(path));
+    if (member.executable || path.starts_with(".data/scripts/")) programs.insert(base_name(path));
     return;
   }
   for (std::string& symbol : elf::exported_symbols(content.view())) {

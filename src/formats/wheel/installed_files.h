@@ -24,10 +24,11 @@ struct InstalledFiles {
 
   std::set<std::string> modules;  // in Python, or compiled
   std::set<std::string> compiled_modules;
-  std::set<std::string> programs;  // compiled ones, by file name
+  std::set<std::string> programs;  // compiled ones that can be run, by file name
   std::set<std::string> data;
   std::map<std::string, Binary> binaries;        // the wheel's own, by module or path
   std::map<std::string, std::string> libraries;  // the versions of bundled ones, by name
+  std::map<std::string, std::string> releases;  // those that some have in their names, as libldap-2.5.so does
   std::vector<Component> components;
 
   // Throws Fault::input if the wheel is damaged.

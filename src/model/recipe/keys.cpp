@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/lists.h"
+#include "formats/packaging/platform.h"
 #include "model/recipe/recipe.h"
 
 namespace ww::recipe {
@@ -14,7 +15,7 @@ const std::vector<Key>& option_keys() {
       {"when", Shape::text, "A condition, such as python >= 3.12. If it is false, the step is skipped"},
       {"timeout", Shape::duration, "The longest that the script may run, such as 10m"},
       {"idle_timeout", Shape::duration, "The longest that the script may print nothing"},
-      {"retries", Shape::number, "How many more times to try after a failure"},
+      {"retries", Shape::number, "How many more times to try after a failure", {}, {}, retries_range},
       {"ignore_errors", Shape::boolean, "Counts a failure as ignored"},
       {"quarantine", Shape::section, "Ignores a known failure, and shows its reason", "quarantine"},
       {"rescue", Shape::text, "A script that runs after the last failure. If it succeeds, so does the step"},
@@ -22,7 +23,7 @@ const std::vector<Key>& option_keys() {
       {"network", Shape::network, "pinned sends downloads through the lock; true gives the host's network"},
       {"secrets", Shape::texts, "Names of host variables that this step alone gets"},
       {"caches", Shape::texts, "Names of folders, below $CACHES, that last from run to run"},
-      {"cpus", Shape::number, "The cores that the scheduler sets aside"},
+      {"cpus", Shape::number, "The cores that the scheduler sets aside", {}, {}, cpus_range},
       {"memory", Shape::size, "The memory that the scheduler sets aside, such as 4G"},
       {"cache", Shape::boolean, "false runs the step every time"}};
   return keys;
@@ -56,7 +57,7 @@ Key prereleases_key() {
 Section recipe_section() {
   return {
       .name = "recipe",
-      .keys = {{"name", Shape::text, "The recipe's name in the recap and the history"},
+      .keys = {{"name", Shape::name, "The recipe's name in the recap and the history"},
                {"image", Shape::texts,
                 "A built-in image such as manylinux_2_28, an image file or an OCI reference"},
                {"python", Shape::texts, "Versions such as 3.13, 3.14t or pypy3.11"},
@@ -74,14 +75,15 @@ Section recipe_section() {
                {"prepare", Shape::script_or_section, "A script that runs once for each image, as root",
                 "prepare"},
                {"cibuildwheel", Shape::boolean, "Gives scripts what they would find under cibuildwheel"},
-               {"arch", Shape::texts, "Architectures, such as x86_64 and aarch64"},
+               {"arch", Shape::choices, "Architectures", {}, packaging::architectures},
                {"sdist", Shape::boolean, "Also makes the sdist, and checks that it builds the same wheel"},
                {"notify", Shape::script_or_section, "A script that runs when the recipe breaks or is fixed",
                 "notify"},
                {"all_platforms", Shape::records, "The records of the whole release, for --all-platforms"},
                {"collection", Shape::section, "Requirements whose whole closure is built", "collection"}},
       .required = {"name"},
-      .at_least_one = {"source", "collection", "steps"}};
+      .at_least_one = {"source", "collection", "steps"},
+      .never_with = {{"collection", {"source", "matrix", "all_platforms", "sdist", "cibuildwheel"}}}};
 }
 
 Section source_section() {
@@ -103,7 +105,11 @@ Section source_section() {
                {"version", Shape::text, "The version to give setuptools-scm or hatch-vcs"},
                {"like_published", Shape::boolean,
                 "With pypi: stops a wheel that lacks a compiled module of its makers'"}},
-      .exactly_one = {"pypi", "url", "git", "path"}};
+      .exactly_one = {"pypi", "url", "git", "path"},
+      .only_with = {{"pypi", {"like_published"}},
+                    {"url", {"sha256", "name"}},
+                    {"git", {"ref", "submodules"}},
+                    {"path", {"include"}}}};
 }
 
 Section build_section() {
@@ -152,7 +158,8 @@ std::vector<Section> script_sections() {
                          {"needs", Shape::texts, "Libraries that are in $PREFIX when it starts"},
                          {"version", Shape::text, "Its version, for the SBOM"},
                          {"license_files", Shape::texts, "Paths of its licence texts in its source"}}),
-       .exactly_one = {"run", "package"}},
+       .exactly_one = {"run", "package"},
+       .only_with = {{"package", {"without"}}, {"run", keys_of_built_library()}}},
       {.name = "prepare",
        .keys = with_options({script,
                              {"reads", Shape::texts, "Patterns of the only files of the source that it sees"},
@@ -180,12 +187,14 @@ std::vector<Section> script_sections() {
                              {"image", Shape::text, "An image in place of the recipe's"}}),
        .required = {"run"}},
       {.name = "publish",
-       .keys = with_last_options({{"dir", Shape::text, "A folder for dated sets of wheels"},
-                                  {"keep", Shape::number, "With dir: how many sets to keep"},
-                                  {"run", Shape::text, "A script that finds the wheels in $IN/wheels"},
-                                  requires_key(),
-                                  constraints_key()}),
-       .at_least_one = {"dir", "run"}},
+       .keys =
+           with_last_options({{"dir", Shape::text, "A folder for dated sets of wheels"},
+                              {"keep", Shape::number, "With dir: how many sets to keep", {}, {}, keep_range},
+                              {"run", Shape::text, "A script that finds the wheels in $IN/wheels"},
+                              requires_key(),
+                              constraints_key()}),
+       .at_least_one = {"dir", "run"},
+       .only_with = {{"dir", {"keep"}}, {"run", keys_of_publish_script()}}},
       {.name = "notify",
        .keys = with_last_options({script, requires_key(), constraints_key()}),
        .required = {"run"}}};
@@ -231,6 +240,16 @@ Keys keys_of(std::string_view section) {
 Keys with_option_keys(Keys keys) {
   append(keys, transformed(option_keys(), &Key::name));
   return keys;
+}
+
+Keys keys_of_built_library() {
+  Keys keys = with_option_keys({"source", "license_files"});
+  std::erase(keys, "when");
+  return keys;
+}
+
+Keys keys_of_publish_script() {
+  return {"requires", "constraints", "env", "timeout", "idle_timeout", "retries", "secrets", "network"};
 }
 
 const Keys& keys_of_record() {

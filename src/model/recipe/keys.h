@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,7 @@ enum class Shape : std::uint8_t {
   text,
   texts,  // one item may stand without brackets
   boolean,
+  name,  // one that becomes a file's
   number,
   duration,
   size,
@@ -30,12 +32,22 @@ enum class Shape : std::uint8_t {
   records,
 };
 
+struct Range {
+  std::uint64_t least = 0;
+  std::uint64_t most = 0;
+};
+
+inline constexpr Range retries_range{0, 100};
+inline constexpr Range cpus_range{1, 4096};
+inline constexpr Range keep_range{1, 1'000'000};
+
 struct Key {
   std::string_view name;
   Shape shape = Shape::text;
   std::string_view help;
   std::string_view section;  // of the shapes that have one
   std::vector<std::string> choices;
+  Range range;
 };
 
 using Keys = std::vector<std::string_view>;
@@ -46,6 +58,9 @@ struct Section {
   Keys required;
   Keys exactly_one;
   Keys at_least_one;
+  // The readers check these themselves, to give each its own message.
+  std::map<std::string_view, Keys> only_with;
+  std::map<std::string_view, Keys> never_with;
 };
 
 // The first is the recipe itself.
@@ -54,6 +69,9 @@ Keys keys_of(std::string_view section);
 
 // The keys that every kind of step takes, after `keys`.
 Keys with_option_keys(Keys keys);
+// These two are the keys that have no effect without `run`.
+Keys keys_of_built_library();
+Keys keys_of_publish_script();
 // The keys of the recipe that a matrix record may replace.
 const Keys& keys_of_record();
 

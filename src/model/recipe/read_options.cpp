@@ -84,14 +84,13 @@ Network read_network(const yaml::Value& value) {
 }
 
 StepOptions read_options(ValueReader& reader, const yaml::Mapping& section, AllowedNames scope) {
-  constexpr std::uint64_t most_retries = 100;
-  constexpr std::uint64_t most_cpus = 4096;
   StepOptions options;
   options.env = read_env(reader, section["env"], scope);
   options.when = reader.condition(section["when"], scope);
   options.timeout = read_timeout(reader, section["timeout"]);
   options.idle_timeout = read_timeout(reader, section["idle_timeout"]);
-  options.retries = static_cast<int>(reader.filled(section["retries"]).number(0, most_retries).value_or(0));
+  options.retries = static_cast<int>(
+      reader.filled(section["retries"]).number(retries_range.least, retries_range.most).value_or(0));
   options.ignore_errors = reader.filled(section["ignore_errors"]).boolean().value_or(false);
   options.quarantine = read_quarantine(reader, section["quarantine"], scope);
   options.rescue = reader.script(section["rescue"], scope);
@@ -99,7 +98,7 @@ StepOptions read_options(ValueReader& reader, const yaml::Mapping& section, Allo
   options.network = read_network(reader.filled(section["network"]));
   options.secrets = read_secrets(reader, section["secrets"], options.env);
   options.caches = read_caches(reader, section["caches"]);
-  if (const auto cpus = reader.filled(section["cpus"]).number(1, most_cpus))
+  if (const auto cpus = reader.filled(section["cpus"]).number(cpus_range.least, cpus_range.most))
     options.cpus = static_cast<unsigned>(*cpus);
   options.memory = reader.filled(section["memory"]).size();
   options.cache = reader.filled(section["cache"]).boolean().value_or(true);

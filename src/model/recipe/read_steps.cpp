@@ -30,8 +30,8 @@ std::vector<Item> arrange(std::vector<Item> items, const std::vector<Dependent>&
 }
 
 void refuse_build_keys(const yaml::Mapping& section) {
-  for (const std::string_view key : with_option_keys({"source", "license_files"})) {
-    if (key == "when" || !section[key]) continue;
+  for (const std::string_view key : keys_of_built_library()) {
+    if (!section[key]) continue;
     section[key].fail_key(fmt::format("`{}` has no effect on a ready-built `package`", key),
                           "remove it, or build the library with `source` and `run`");
   }

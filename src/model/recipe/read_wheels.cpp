@@ -126,16 +126,12 @@ std::optional<Notify> read_notify(ValueReader& reader, const yaml::Value& value)
 }
 
 std::optional<Publish> read_publish(ValueReader& reader, const yaml::Value& value) {
-  constexpr std::uint64_t most_kept = 1'000'000;
   if (!value) return std::nullopt;
   const yaml::Mapping section = value.mapping(keys_of("publish"));
   if (!section["dir"] || !section["run"]) section.one_of({"dir", "run"});
   if (section["run"]) require_partner(section, {"keep"}, "dir");
   if (section["dir"]) {
-    require_partner(
-        section,
-        {"requires", "constraints", "env", "timeout", "idle_timeout", "retries", "secrets", "network"},
-        "run");
+    require_partner(section, keys_of_publish_script(), "run");
   }
   const StepOptions options = read_options(reader, section, {});
   Publish publish{.run = reader.script(section["run"], {}),
@@ -153,7 +149,7 @@ std::optional<Publish> read_publish(ValueReader& reader, const yaml::Value& valu
     }
     publish.dir = reader.absolute(*dir, value);
   }
-  if (const auto keep = reader.filled(section["keep"]).number(1, most_kept))
+  if (const auto keep = reader.filled(section["keep"]).number(keep_range.least, keep_range.most))
     publish.keep = static_cast<unsigned>(*keep);
   if (!section["network"]) publish.options.network = Network::host;
   return publish;

@@ -332,7 +332,8 @@ struct Member {
   std::vector<std::string> builds;   // that they were read for, such as "cp312-manylinux_x86_64"
   std::vector<std::string> records;  // the texts of its own settings
   std::vector<Variant> variants;
-  std::optional<Error> fault;  // in place of them
+  std::optional<Error> fault;      // in place of them
+  std::set<std::string> warnings;  // about its own settings
 };
 
 struct LoadOptions {
@@ -356,6 +357,7 @@ struct RecipeText {
   std::shared_ptr<HostFiles> files;  // if it is null, the host's own
   // The builds of a project's release that cannot be made, such as "cp27-manylinux_x86_64".
   std::vector<std::string> impossible_builds;
+  std::set<std::string> warnings;  // about the settings that it was generated from
 };
 
 struct Recipe {

@@ -35,9 +35,17 @@ Schema mapping_of(const Schema& value) {
   return {{"type", Schema::array({"object", "null"})}, {"additionalProperties", value}};
 }
 
-Schema named_as_variables(Schema mapping) {
-  mapping["propertyNames"] = {{"pattern", "^[A-Za-z_][A-Za-z0-9_]*$"}};
+Schema name_rule() {
+  return {{"pattern", "^[A-Za-z0-9_][A-Za-z0-9_.+-]*$"}};
+}
+
+Schema with_names(Schema mapping, const Schema& rule) {
+  mapping["propertyNames"] = rule;
   return mapping;
+}
+
+Schema named_as_variables(const Schema& mapping) {
+  return with_names(mapping, {{"pattern", "^[A-Za-z_][A-Za-z0-9_]*$"}});
 }
 
 Schema schema_of(const Key& key) {
@@ -46,10 +54,14 @@ Schema schema_of(const Key& key) {
       return reference("text");
     case Shape::texts:
       return one_or_many(reference("text"));
+    case Shape::name:
+      return or_variable({{"allOf", Schema::array({reference("text"), name_rule()})}});
     case Shape::boolean:
       return reference("boolean");
     case Shape::number:
-      return or_variable(any_of({{{"type", "integer"}, {"minimum", 0}}, text_like("^[0-9]+$")}));
+      return or_variable(
+          any_of({{{"type", "integer"}, {"minimum", key.range.least}, {"maximum", key.range.most}},
+                  text_like("^[0-9]+$")}));
     case Shape::duration:
       return or_variable(text_like(R"(^\s*[0-9.].*[A-Za-z]\s*$)"));
     case Shape::size:
@@ -71,7 +83,7 @@ Schema schema_of(const Key& key) {
     case Shape::sections:
       return one_or_many(reference(key.section));
     case Shape::named_sections:
-      return mapping_of(reference(key.section));
+      return with_names(mapping_of(reference(key.section)), name_rule());
     case Shape::records:
       return {{"type", "array"}, {"minItems", 1}, {"items", reference("record")}};
   }
@@ -90,6 +102,11 @@ Schema schema_of(const Section& section) {
                 {"additionalProperties", false}};
   for (const Key& key : section.keys) schema["properties"][std::string(key.name)] = described(key);
   const auto requiring = [](std::string_view name) { return Schema{{"required", Schema::array({name})}}; };
+  for (const auto& [partner, keys] : section.only_with) {
+    for (const std::string_view key : keys) schema["dependencies"][std::string(key)] = requiring(partner);
+  }
+  for (const auto& [key, others] : section.never_with)
+    schema["dependencies"][std::string(key)] = {{"not", any_of(transformed(others, requiring))}};
   if (!section.required.empty()) schema["required"] = section.required;
   if (!section.exactly_one.empty()) schema["oneOf"] = transformed(section.exactly_one, requiring);
   if (!section.at_least_one.empty()) schema["anyOf"] = transformed(section.at_least_one, requiring);

@@ -170,7 +170,8 @@ std::vector<std::string> warning_lines(const std::vector<engine::Notice>& notes)
   std::map<std::string, std::size_t> places;
   for (const engine::Notice& note : notes) {
     if (!note.is_warning()) continue;
-    std::string for_any_python = note.text;
+    // With the step's name, since another recipe's or package's warning is another, however alike.
+    std::string for_any_python = note_line(note);
     RE2::GlobalReplace(&for_any_python, python_tag, "");
     const auto [place, is_new] = places.emplace(for_any_python, warnings.size());
     if (is_new) warnings.push_back({note.text, {}});

@@ -80,15 +80,21 @@ class Describer {
               {"recipes", recipes},
               {"files", files},
               {"system_packages", transformed(run_.system_packages, yaml_as_json)}};
-    for (Json& each : json["recipes"])
-      drop_unused_variables(each["settings"], each["options"]["set"], files.dump());
+    const auto drop_variables = [&] {
+      for (Json& each : json["recipes"])
+        drop_unused_variables(each["settings"], each["options"]["set"], json["files"]);
+    };
+    drop_variables();
 
     std::vector<fs::path> paths = transformed(files_, [](const auto& each) { return each.first; });
     append(paths, transformed(sources_, [](const auto& each) { return each.first; }));
-    const PublicSettings names(std::ranges::find(run_.recipes, info.recipe, &recipe::Recipe::name)->folder,
-                               json, paths, run_.mask);
+    PublicSettings names(std::ranges::find(run_.recipes, info.recipe, &recipe::Recipe::name)->folder, json,
+                         paths, run_.mask);
     add_paths(json, names);
     names.clean(json);
+    // Some were used only in a login or a query.
+    drop_variables();
+    json["has_hidden"] = names.has_hidden();
     add_what_is_no_setting(json, names);
     return json;
   }
@@ -97,7 +103,14 @@ class Describer {
   Json describe_recipe(const recipe::Recipe& recipe) {
     Json settings = yaml_as_json(recipe.text.text);
     // No wheel depends on these, and they are where a job names its servers.
-    for (const char* key : {"publish", "notify", "steps"}) settings.erase(key);
+    for (const char* key : {"publish", "notify", "steps", "test"}) settings.erase(key);
+    for (const char* key : {"matrix", "all_platforms"}) {
+      if (!settings.contains(key)) continue;
+      for (Json& record : settings[key]) {
+        // A record's label depends on how many keys it has.
+        if (record.contains("test")) record["test"] = nullptr;
+      }
+    }
     const Json all = settings;
     for (const auto& [key, value] : all.items()) {
       if (key.starts_with("x-")) settings.erase(key);

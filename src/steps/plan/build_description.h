@@ -40,6 +40,7 @@ class DescribedBuild {
   std::vector<std::string> pythons;  // as in PlanOptions
   std::vector<std::string> architectures;
   bool makes_sdist = false;
+  bool has_hidden = false;  // as in PublicSettings
   std::vector<std::string> system_packages;
   std::vector<LocalInput> local_inputs;
 

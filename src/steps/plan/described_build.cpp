@@ -46,6 +46,7 @@ DescribedBuild::DescribedBuild(const Json& description) : description_(std::make
     step = description.at("step");
     description.at("pythons").get_to(pythons);
     description.at("architectures").get_to(architectures);
+    has_hidden = description.at("has_hidden");
     makes_sdist = description.at("sdist");
     system_packages = transformed(description.at("system_packages"), json_as_yaml);
     for (const Json& source : description.at("sources")) {

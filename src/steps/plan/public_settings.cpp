@@ -29,6 +29,24 @@ void gather_texts(const Json& json, std::vector<std::string>& texts) {
   for (const Json& each : json) gather_texts(each, texts);
 }
 
+// "/home/me/job/.." names the host's folders as much as "/home/me" does.
+std::string plain_if_path(const std::string& text) {
+  if (!text.starts_with('/') || contains_any(text, {" ", "\n", "$", ":"})) return text;
+  return (fs::path(text) / "").lexically_normal().parent_path();
+}
+
+// The text in which a variable's name is a use of it: the placeholders and the conditions.
+void gather_uses(const Json& json, const std::string& key, std::string& uses) {
+  static const RE2 placeholder(R"(\$\{\{([^}]*)\}\})");
+  if (json.is_string() && key == "when") uses += ' ' + json.get<std::string>();
+  if (json.is_string()) {
+    re2::StringPiece rest = json.get_ref<const std::string&>();
+    for (std::string inner; RE2::FindAndConsume(&rest, placeholder, &inner);) uses += ' ' + inner;
+  }
+  if (!json.is_structured()) return;
+  for (const auto& each : json.items()) gather_uses(each.value(), each.key(), uses);
+}
+
 // "../src" says nothing of the host, but "../../home/me/src" does.
 bool is_roundabout(const fs::path& relative) {
   return relative.native().starts_with("../") &&
@@ -56,6 +74,7 @@ PublicSettings::PublicSettings(fs::path folder, const Json& settings, const std:
     : folder_(std::move(folder)), mask_(std::move(mask)) {
   std::vector<std::string> texts;
   if (!paths.empty()) gather_texts(settings, texts);
+  for (std::string& text : texts) text = plain_if_path(text);
   for (const fs::path& path : std::set(paths.begin(), paths.end())) {
     const auto is_in_renamed = [&](const auto& each) { return recipe::lies_in(path, each.first); };
     if (std::ranges::any_of(new_names_, is_in_renamed)) continue;
@@ -81,31 +100,46 @@ std::string PublicSettings::name_of(const fs::path& path) const {
   return path.lexically_relative(folder_);
 }
 
-std::string PublicSettings::clean_text(std::string text, bool is_address) const {
+std::string PublicSettings::clean_text(std::string text, bool is_address, bool is_variable) {
   static const RE2 login(
       R"((://)(?:[^/@\s"']|\$\{\{[^}]*\}\})*(?::|%3A)(?:[^/\s"']|\$\{\{[^}]*\}\})*@|(https?://)(?:[^/@\s"']|\$\{\{[^}]*\}\})+@)");
-  static const RE2 query(R"(((?:^|://|\}\})[^\s?]*\?)(?:[^\s#;]|\$\{\{[^}]*\}\})+)");
+  static const RE2 query(R"(((?:^|://|\}\})[^\s?]*\?)(?:\$\{\{[^}]*\}\}|[^\s#;])+)");
   // In a script a query may be what chooses the file, so only what is named as a secret goes.
   static const RE2 secret_in_query(
-      R"((?i)([?&][\w-]*(?:token|key|sig|signature|secret|password|auth|credential)=)(?:\$\{\{[^}]*\}\}|[^\s&"'])+)");
+      R"((?i)([?&](?:[\w-]*(?:token|signature|secret|password|credential|apikey)|(?:[\w-]*[_-])?(?:key|sig|auth))=))"
+      R"((?:\$\{\{[^}]*\}\}|[^\s&"'])+)");
   for (const auto& [renamed, name] : new_names_) {
     if (text == renamed.lexically_relative(folder_) && is_roundabout(text)) return name;
+    if (text != renamed && text != renamed / "" && plain_if_path(text) == renamed) return name;
     RE2::GlobalReplace(&text, R"((^|[^\w./-]|file://))" + RE2::QuoteMeta(renamed.native()) + R"(($|[^\w.-]))",
                        R"(\1)" + replace_all(name, "\\", "\\\\") + R"(\2)");
   }
+  const std::string before = text;
   if (contains(text, "@")) RE2::GlobalReplace(&text, login, R"(\1\2)");
   if (contains(text, "?")) {
-    const bool is_url = is_address || matches_any(text, {"http://*", "https://*"});
+    const bool is_url = is_address || (is_variable && matches_any(text, {"http://*", "https://*"}));
     RE2::GlobalReplace(&text, is_url ? query : secret_in_query, R"(\1)" + hidden);
   }
-  return mask_.apply(text);
+  text = mask_.apply(text);
+  has_hidden_ = has_hidden_ || (text != before && !is_address);
+  return text;
 }
 
-void PublicSettings::clean(Json& json, const std::string& key) const {
-  if (json.is_string())
-    json = clean_text(json, matches_any(key, {"url", "git", "requires", "requirements", "place"}));
+void PublicSettings::clean(Json& json, const std::string& key, const std::string& section) {
+  if (json.is_string()) {
+    const std::string text = json;
+    const bool has_users_name = matches_any(section, {"env", "vars", "set"});
+    if (has_users_name && !contains(text, "$") && engine::looks_like_credential(key, text)) {
+      json = hidden;
+      has_hidden_ = true;
+    } else {
+      json = clean_text(text, matches_any(key, {"url", "git", "requires", "requirements", "place"}),
+                        !matches_any(section, {"env", "config_settings"}));
+    }
+  }
   if (!json.is_structured()) return;
-  for (const auto& each : json.items()) clean(each.value(), json.is_object() ? each.key() : key);
+  for (const auto& each : json.items())
+    clean(each.value(), json.is_object() ? each.key() : key, json.is_object() ? key : section);
 }
 
 // A lock has a digest of each query in the recipe, which must be that of the query as it is now.
@@ -118,25 +152,29 @@ std::string PublicSettings::clean_lock(std::string text) const {
   return text;
 }
 
-void drop_unused_variables(Json& recipe, Json& set, const std::string& others) {
+void drop_unused_variables(Json& recipe, Json& set, const Json& others) {
   const Json declared = recipe.value("vars", Json::object());
-  if (!declared.is_object() || declared.empty()) return;
   recipe.erase("vars");
-  std::string used = recipe.dump() + others;
+  std::string uses = "date";
+  gather_uses(recipe, "", uses);
+  gather_uses(others, "", uses);
+  const auto is_used = [&](const std::string& name) {
+    return RE2::PartialMatch(uses, R"(\b)" + RE2::QuoteMeta(name) + R"(\b)");
+  };
   Json kept = Json::object();
   for (std::size_t known = SIZE_MAX; std::exchange(known, kept.size()) != kept.size();) {
     for (const auto& [name, value] : declared.items()) {
-      if (kept.contains(name) || !RE2::PartialMatch(used, R"((\b|\\n))" + RE2::QuoteMeta(name) + R"(\b)"))
-        continue;
+      if (kept.contains(name) || !is_used(name)) continue;
       // The default of one that was set may be as private as any.
       kept[name] = set.contains(name) ? Json("") : value;
-      used += kept[name].dump();
+      gather_uses(kept[name], "", uses);
     }
   }
-  for (const auto& [name, value] : declared.items()) {
-    if (!kept.contains(name)) set.erase(name);
+  const Json all_set = set;
+  for (const auto& [name, value] : all_set.items()) {
+    if (!is_used(name)) set.erase(name);
   }
-  recipe["vars"] = kept;
+  if (!kept.empty()) recipe["vars"] = kept;
 }
 
 }  // namespace ww::plan

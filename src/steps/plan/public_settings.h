@@ -26,19 +26,22 @@ class PublicSettings {
   // The path from the folder, or one such as /local/1/src if the settings spell out its place on the host.
   std::string name_of(const fs::path& path) const;
   // Changes every text in it.
-  void clean(Json& json, const std::string& key = {}) const;
+  void clean(Json& json, const std::string& key = {}, const std::string& section = {});
+  // Whether clean() has taken something out that a build may have used.
+  bool has_hidden() const { return has_hidden_; }
   std::string clean_lock(std::string text) const;
 
  private:
-  std::string clean_text(std::string text, bool is_address) const;
+  std::string clean_text(std::string text, bool is_address, bool is_variable);
 
   fs::path folder_;
   std::map<fs::path, std::string> new_names_;
   engine::SecretMask mask_;
+  bool has_hidden_ = false;
 };
 
 // Removes the recipe's `vars` that neither it nor `others` use, and their values in `set`. They were for the
 // sections that a statement leaves out, such as the address that `notify` posts to.
-void drop_unused_variables(Json& recipe, Json& set, const std::string& others);
+void drop_unused_variables(Json& recipe, Json& set, const Json& others);
 
 }  // namespace ww::plan

@@ -66,7 +66,7 @@ engine::Result compare_release(const planner::Services& services, const Comparin
   std::vector<wheel::Difference> losses = comparison.differences;
   std::erase_if(losses, std::not_fn(&wheel::Difference::is_loss));
   throw Error(Fault::step,
-              "users would lose what the earlier release has:\n  " + join(wheel::lines_of(losses), "\n  "),
+              "users would lose what the earlier release has. " + join(wheel::lines_of(losses), "\n  "),
               "mend that, or leave out --compare if it is meant")
       .about(Topic::policy);
 }

@@ -292,6 +292,7 @@ void refuse_requirements(const InstallTarget& target, const Error& error) {
 }
 
 std::string shown_name(const recipe::RequirementFile& file) {
+  if (recipe::lies_in(file.path, recipe::HostFiles::nowhere)) return file.path.filename();
   return file.is_in_source ? "$SOURCE" / file.path : file.path.lexically_proximate(fs::current_path());
 }
 

@@ -56,7 +56,12 @@ int build(Arguments arguments) {
     const std::string place = join(arguments.flag_values("--compare"), ",");
     request.comparing = {.old_place = place.empty() ? std::nullopt : std::optional<fs::path>(place)};
     // A wrong name should not show only after the build.
-    if (!place.empty()) wheel::wheels_at(place);
+    std::error_code absent;
+    if (!place.empty() && fs::equivalent(fs::absolute(wheel::wheels_at(place).front()).parent_path(),
+                                         request.out_dir, absent)) {
+      throw Error(Fault::input, "--compare names the folder of --out, whose wheels this run replaces",
+                  "copy the old wheels to another folder, or choose another --out");
+    }
   }
   request.prunes = arguments.has("--prune");
   request.timeout = arguments.duration("--timeout", std::chrono::milliseconds(1));

@@ -14,6 +14,7 @@ wheel::Comparison comparison_for(Arguments arguments) {
   wheel::CompareOptions options{.new_wheels = wheel::wheels_at(places.front())};
   if (places.size() == 1) return run::compare_with_index(request_from(arguments), options.new_wheels);
   options.take_old_wheels_at(places.back());
+  options.counts_projects = fs::is_directory(places.front());
   return wheel::compare(options);
 }
 

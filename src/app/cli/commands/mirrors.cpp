@@ -102,6 +102,7 @@ int export_mirror(const Arguments& arguments) {
 const Registration mirrors_export_command(
     {.name = "mirrors export",
      .summary = "Copy every pinned file into a folder that serves as a mirror",
+     .example = "/srv/mirror",
      .operands = {.name = "DIR",
                   .help = "The folder, then any recipes (default: ./wheelworks.yaml)",
                   .least = 1,

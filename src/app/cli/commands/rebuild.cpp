@@ -35,6 +35,7 @@ int run_rebuild(Arguments arguments) {
   run::Rebuild rebuild = with_context(statement.native(), [&] {
     return run::Rebuild::from_statement(wheel, text, key, arguments.values("--source"));
   });
+  rebuild.statement = statement;
   rebuild.out_dir = arguments.value("--out");
   run::Request request = request_from(arguments);
   run::ask_for_rebuild(request, std::move(rebuild));
