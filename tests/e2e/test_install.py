@@ -1,11 +1,14 @@
 """Each way of installing gives a program that works outside the checkout."""
 
+import os
 import re
 import shlex
+import shutil
 import sys
 
 import pytest
 
+from support.stand_in_images import apt_sources
 from support.workshop import ROOT, WHEELWORKS, auditwheel_tag, run
 
 BUILD = WHEELWORKS.parent
@@ -125,10 +128,30 @@ def test_pip_installs_from_git(project, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_wheel_of_wheelworks_brings_its_own_libraries(project, tmp_path):
+@pytest.mark.skipif(os.geteuid() != 0, reason="the root's packages are installed as root")
+def test_the_wheel_of_wheelworks_builds_markupsafe_in_a_bare_debian(project, tmp_path):
     project.build(ROOT / "recipes/wheelworks.yaml", "--locked")
     (wheel,) = project.wheels()
-    assert auditwheel_tag(wheel) in wheel.name
+    assert auditwheel_tag(wheel) in wheel.name and wheel.stat().st_size < 25e6
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     run(tmp_path / "venv/bin/pip", "install", "--no-index", wheel)
     check_installed(tmp_path / "venv", project)
+
+    root = tmp_path / "debian"
+    run(
+        "mmdebstrap",
+        "--variant=minbase",
+        "--include=python3-venv,bubblewrap",
+        "bookworm",
+        root,
+        *apt_sources(),
+    )
+    for file in (wheel, *ROOT.glob("recipes/markupsafe.*")):
+        shutil.copy(file, root / "root")
+    # That root has no network, so a mirror stands in for the indexes.
+    project.run("mirrors", "export", root / "root/mirror", root / "root/markupsafe.yaml", "--python=3.12")
+    script = f"""python3 -m venv tools && tools/bin/pip install --no-index {wheel.name}
+        tools/bin/wheelworks build markupsafe.yaml --python 3.12 --locked --offline --mirrors mirror"""
+    inside = ["bwrap", "--bind", root, "/", "--dev", "/dev", "--bind", "/proc", "/proc", "--unshare-net"]
+    inside += ["--cap-add", "ALL", "--chdir", "/root", "env", "-i", "HOME=/root", "PATH=/usr/bin"]
+    assert "Release: 1 of 1 delivered" in run(*inside, "sh", "-ec", script).stdout

@@ -36,15 +36,18 @@ printf '#!/bin/sh\nREALGCC=/usr/bin/gcc exec musl-gcc "$@"\n' >/usr/local/bin/gc
 """
 
 
+def apt_sources():
+    return list(Path("/etc/apt").glob("sources.list.d/debian.sources")) or ["/etc/apt/sources.list"]
+
+
 def debian_archive(name, packages, architecture="amd64", more=lambda: [], env=()):
     FOLDER.mkdir(parents=True, exist_ok=True)
     path = FOLDER / f"{name}.tar"
     with (FOLDER / f"{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not path.exists():
-            apt = list(Path("/etc/apt").glob("sources.list.d/debian.sources")) or ["/etc/apt/sources.list"]
             options = [f"--arch={architecture.replace('386', 'i386')}", f"--include={BASE},{packages}"]
-            command = ["mmdebstrap", "--variant=extract", *options, "bookworm", "-", *apt]
+            command = ["mmdebstrap", "--variant=extract", *options, "bookworm", "-", *apt_sources()]
             root = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
             env = ["PATH=/usr/local/bin:/usr/bin:/bin", *env]
             image = oci.Image([root, oci.layer(*more())], env=env, architecture=architecture)
