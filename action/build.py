@@ -97,8 +97,12 @@ def main() -> int:
         annotate("error", "wheelworks", f"`args` cannot be split into words: {error}")
         return 2
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--report-dir", type=Path, default="wheelworks-report")
-    path = parser.parse_known_args(arguments)[0].report_dir / "report.json"
+    parser.add_argument("--report-dir", default="")
+    parser.add_argument("--replay")
+    known = parser.parse_known_args(arguments)[0]
+    path = Path(
+        known.report_dir or ("wheelworks-replay" if known.replay else "wheelworks-report"), "report.json"
+    )
     earlier = identity_of(path)
     status = build(arguments)
     if identity_of(path) == earlier:

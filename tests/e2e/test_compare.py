@@ -138,7 +138,7 @@ def test_a_build_that_loses_against_the_last_release_is_not_published(farm):
     farm.write_extension()
     farm.write("src/table.txt", "a")
     farm.recipe("python: [3.12]\nsource: {path: src}\npublish: {dir: public}")
-    assert "no wheel of this project" in farm.build("--compare").text
+    assert "no earlier wheel of this project" in farm.build("--compare").text
     (released,) = farm.wheels()
     farm.index.upload(released.name, released.read_bytes(), "2020-01-01")
     shutil.copytree(farm.path / "wheelhouse", farm.path / "earlier")

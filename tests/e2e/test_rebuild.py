@@ -293,3 +293,35 @@ def test_the_wheel_may_lie_in_the_source_that_it_is_rebuilt_from(project):
     wheel = shutil.copy(project.wheels()[0], project.path / "src")
     shutil.copy(statement_file(project), project.path / "src")
     assert "the same bytes" in project.run("rebuild", wheel, "--source=src").out
+
+
+def test_a_statement_holds_no_token_of_a_record_and_no_home_folder(project, tmp_path):
+    project.write_extension()
+    project.recipe(f"""
+        source: {{path: src}}
+        matrix: [{{label: a, python: [3.12], api_token: private-1, db: private-2}}]
+        build: {{env: {{T: "${{{{ api_token }}}}", GH_PAT: private-3, DIR: {tmp_path}/private-4/.ccache}}}}
+        test: {{run: "echo ${{{{ db }}}}"}}
+    """)
+    project.build(env={"HOME": str(tmp_path / "private-4")})
+    assert "private-" not in statement_file(project).read_text()
+    assert project.run("log", "cp312/test").out.strip().endswith("private-2")
+    other, wheel = stranger(project)
+    assert "the same bytes" in other.run("rebuild", wheel, "--source", project.path / "src").out
+
+
+def test_a_nightly_is_rebuilt_with_the_source_of_the_nightly_that_it_pins(project):
+    for name in ("base", "demo"):
+        project.write_extension(name)
+        project.write(
+            f"{name}.yaml",
+            f"{{name: {name}, python: 3.12, source: {{path: {name}}}, build: {{nightly: true}}}}",
+        )
+    for file in (project.path / "base").iterdir():
+        file.write_text(file.read_text().replace("demo", "base"))
+    (project.path / "base/demo.c").rename(project.path / "base/base.c")
+    project.build("base.yaml", "demo.yaml")
+    (wheel,) = project.path.glob("wheelhouse/demo-*")
+    statement = f"--statement=wheelworks-report/provenance/{wheel.name}.intoto.jsonl"
+    rebuilt = project.run("rebuild", wheel, statement, "--source=base", "--source=demo").out
+    assert "the same bytes" in rebuilt and "FAILED" not in rebuilt

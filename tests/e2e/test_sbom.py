@@ -123,6 +123,16 @@ def test_the_compilers_runtime_is_listed_where_its_code_is_in_the_wheel(project)
     assert "GCC RUNTIME LIBRARY EXCEPTION" in runtime["texts"]
 
 
+def test_the_c_library_of_a_static_program_is_listed(project):
+    project.write_extension()
+    project.write("src/backend.py", project.read("src/backend.py").replace('".txt"', '".exe"'))
+    project.write("src/main.c", "int main(void) { return 0; }")
+    project.recipe("python: [3.12]\nsource: {path: src}\nbuild: {before: gcc -static main.c -o main.exe}")
+    project.build()
+    (glibc,) = [each for name, each in components(project.wheels()[0]).items() if name.startswith("sysroot")]
+    assert glibc["version"] == "2.17" and "LESSER GENERAL PUBLIC" in glibc["texts"].upper()
+
+
 MANIFEST = """
     [package]
     name = "inner"
@@ -147,7 +157,9 @@ MANIFEST = """
 def test_the_crates_are_those_that_are_linked(project, kind):
     call_from_extension(project, "long inner(void)", "inner()")
     project.write("src/Cargo.toml", MANIFEST.replace("staticlib", kind))
-    project.write("src/build.rs", "fn main() {}")
+    project.write("src/build.rs", 'fn main() { env!("WRAPPED"); }')
+    project.write("src/.cargo/config.toml", '[build]\nrustc-wrapper = "./wrap.sh"\n')
+    project.write("src/wrap.sh", '#!/bin/sh\nWRAPPED=yes exec "$@"\n', mode=0o755)
     project.write(
         "src/src/lib.rs",
         '#[no_mangle] pub extern "C" fn inner() -> i64 '

@@ -62,6 +62,8 @@ def test_it_refuses_the_faulty_recipes_wherever_it_can_tell(path):
         ("publish: {keep: 3}", False),
         ("publish: {run: a, keep: 3}", False),
         ("arch: arm64", False),
+        ("prepare: null", False),
+        ("build: {env: {A: ~}}", True),
         ("build: {cpus: 0}", False),
         ("libraries: {a b: {run: make}}", False),
         ("libraries: {z: {package: zlib, timeout: 1m}}", False),

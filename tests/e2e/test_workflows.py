@@ -1,12 +1,13 @@
 """A project's release, as its GitHub workflows have it."""
 
+import re
 import sys
 
 import pytest
 import yaml
 
 from support.cibuildwheel import due_wheels
-from support.workshop import run
+from support.workshop import ROOT, run
 
 PYPROJECT = '[project]\nname = "demo"\nversion = "1.0"\nrequires-python = ">=3.12"\n'
 MATURIN = '[build-system]\nrequires = ["maturin"]\nbuild-backend = "maturin"\n'
@@ -436,3 +437,20 @@ def test_a_run_by_hand_has_the_settings_of_wheelworks_own_action(project, workfl
         "cp312-manylinux_x86_64",
     ]
     assert "run the tests" in project.run("init", "--print").out
+
+
+@pytest.mark.parametrize(
+    "arguments", ["--python 3.12 . --sdist", "--learn --python=cp312 --mirrors a.yaml ."]
+)
+def test_the_own_action_builds_only_what_its_arguments_choose(project, workflow, arguments):
+    ours = {"uses": "someone/wheelworks@v0.2.0", "with": {"args": arguments}}
+    of_a_recipe = ours | {"with": {"args": "--update nightly.yaml --arch aarch64"}}
+    workflow(wheels=job(ours), nightly=job(of_a_recipe))
+    assert due_wheels(project, ".", "--all-platforms") == ["cp312-manylinux_x86_64"]
+
+
+def test_the_reader_of_the_own_action_knows_which_options_take_no_value(project):
+    flags = re.findall(r"^  (?:-\w,)?--([\w-]+)(?:  |$)", project.run("build", "--help").out, re.M)
+    source = (ROOT / "src/app/cibuildwheel/workflows/own_action.cpp").read_text()
+    known = re.search(r"--\((.*?)\)", re.sub(r'"\s+"', "", source))[1]
+    assert sorted(flags) == known.split("|")

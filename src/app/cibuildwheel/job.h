@@ -22,6 +22,7 @@ struct Job {
   Environment variables;
   // Identifiers such as "cp312-manylinux_x86_64", in place of those that the settings select.
   std::optional<std::vector<std::string>> builds;
+  std::vector<std::string> narrowed_to;  // values as of `build`, each of which must select a build too
 
   // The rest is of a workflow's job.
   Environment unknown;                // the variables whose values only a run of it knows, as written

@@ -81,7 +81,8 @@ class JobReader {
             .release = release_of(is_unknown(call.version) ? "" : call.version),
             .takes_any_release = call.version.empty(),
             .architecture = call.architecture,
-            .variables = call.variables};
+            .variables = call.variables,
+            .narrowed_to = call.narrowed_to};
     const fs::path folder = top_.source() / call.folder;
     if (files_.is_folder() && fs::is_directory(folder)) job.folder = folder;
     if (call.tool == BuildCall::Tool::maturin_action) {
@@ -258,6 +259,7 @@ Job without_its_selection(Job job, const Environment& host) {
     if (chooses_builds(name)) job.variables[name] = value;
   }
   job.builds.reset();
+  job.narrowed_to.clear();
   job.unknown_builds.clear();
   job.architecture = host_architecture();
   return job;

@@ -195,7 +195,9 @@ std::vector<std::string> selected_builds(const ConfiguredJob& job, const std::st
     const std::string build = job.settings.text("build", Form::words);
     const std::string skip = job.settings.text("skip", Form::words);
     std::erase_if(builds, [&](const std::string& each) {
-      return (!trim(build).empty() && !selects(build, each)) || selects(skip, each);
+      return (!trim(build).empty() && !selects(build, each)) || selects(skip, each) ||
+             std::ranges::any_of(job.narrowed_to,
+                                 [&](const std::string& only) { return !selects(only, each); });
     });
   }
   const std::string forced = value_or(job.variables, "CIBW_PROJECT_REQUIRES_PYTHON");

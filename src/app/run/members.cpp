@@ -22,12 +22,9 @@ recipe::Member read_member(const Request& request, const recipe::Recipe& recipe,
                                           .requirement = wanted.name,
                                           .allowed = request.load.allowed},
                                          wanted.builds, special.runs_upstream_tests == true);
-    // Its notes are left out, since those of a hundred packages would bury the warnings.
-    for (const std::string& warning : settings.warnings) {
-      if (!request.is_build) print_error(fmt::format("warning: {}: {}\n", wanted.name, warning));
-    }
     member = recipe::parse_member(recipe, wanted.name, wanted.version, settings.records);
     member.builds = wanted.builds;
+    // Its notes are left out, since those of a hundred packages would bury the warnings.
     for (const std::string& warning : settings.warnings) member.warnings.insert(wanted.name + ": " + warning);
   } catch (const Error& error) {
     if (error.fault() != Fault::input) throw;

@@ -28,11 +28,10 @@ recipe::RecipeText generate(const Request& request, const fs::path& project, con
                                      .architectures = request.architectures,
                                      .pythons = request.pythons,
                                      .all_platforms = request.locks.all_platforms});
+  // The warnings come with the recap.
   for (const std::string& note : draft.notes) {
-    const bool is_warning = draft.warnings.contains(note);
-    // A build has its warnings in the recap and the reports.
-    if (is_warning ? !request.is_build : !request.quiet)
-      print_error(fmt::format("{}: {}: {}\n", is_warning ? "warning" : "note", draft.name, note));
+    if (!request.quiet && !draft.warnings.contains(note))
+      print_error(fmt::format("note: {}: {}\n", draft.name, note));
   }
   return {.path = path,
           .text = draft.text,
@@ -126,6 +125,13 @@ std::vector<recipe::Recipe> load_recipes_to_notify(Request request) {
     }
   }
   return recipes;
+}
+
+std::set<std::string> warnings_about(const recipe::Recipe& recipe) {
+  std::set<std::string> warnings = recipe.text.warnings;
+  for (const auto& [id, member] : recipe.members)
+    warnings.insert(member.warnings.begin(), member.warnings.end());
+  return warnings;
 }
 
 std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes) {

@@ -19,6 +19,8 @@ std::vector<recipe::Recipe> load_recipes_to_notify(Request request);
 inline std::vector<std::string> names_of(const std::vector<recipe::Recipe>& recipes) {
   return transformed(recipes, &recipe::Recipe::name);
 }
+// Those about the settings that it, or a package of its collection, was made from.
+std::set<std::string> warnings_about(const recipe::Recipe& recipe);
 std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes);
 
 // "lxml>=6" for the operand "pypi:lxml>=6".

@@ -61,7 +61,8 @@ void print_warnings(const Request& request, const report::Run& run) {
       unsaid.push_back(note);
     }
   }
-  for (const std::string& line : report::warning_lines(unsaid)) print_error(diagnose::printable(line) + "\n");
+  for (const std::string& line : report::warning_lines(run, unsaid))
+    print_error(diagnose::printable(line) + "\n");
 }
 
 void print_recap(const Request& request, const report::Run& run) {

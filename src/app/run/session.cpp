@@ -173,10 +173,7 @@ void Session::report_pins() {
     if (const auto& steps = workload_.locks().answers().at(recipe.name).unmended_steps; !steps.empty())
       note(fmt::format("the lock does not keep what was added for {}, since that did not mend it",
                        *steps.begin()));
-    std::set<std::string> warnings = recipe.text.warnings;
-    for (const auto& [id, member] : recipe.members)
-      warnings.insert(member.warnings.begin(), member.warnings.end());
-    for (const std::string& text : request_.is_build ? warnings : std::set<std::string>{})
+    for (const std::string& text : warnings_about(recipe))
       events_.emit(engine::Notice::warning(recipe.name, {.kind = "setting", .subject = text, .text = text}));
     const lock::Lock used = workload_.locks().used(recipe.name);
     engine::InputsPinned pinned{

@@ -80,7 +80,9 @@ Json Statements::dependencies_of(const std::vector<StepId>& steps) {
 Json Statements::predicate_for(StepId product) {
   const planner::Plan& plan = workload_.plan();
   const auto digest_of = [&](StepId snapshot) {
-    const Digest tree = engine_.outcome_of(plan.graph[index_of(snapshot)].info.name).value().output.value();
+    const auto outcome = engine_.outcome_of(plan.graph[index_of(snapshot)].info.name);
+    if (!outcome || !outcome->output) return std::string();
+    const Digest tree = *outcome->output;
     if (!source_digests_.contains(tree))
       source_digests_[tree] = source::digest_of_source(workload_.store().read_tree(tree));
     return source_digests_.at(tree);

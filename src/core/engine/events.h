@@ -51,6 +51,13 @@ enum class Status : std::uint8_t {
   cancelled,
 };
 
+// Whether `typed` stands for the step: its name, or an end of that such as "cp312/build" for
+// "demo/musl-cp312/build". Within the last part a hyphen parts nothing, so "test" is not "load-test".
+inline bool stands_for_step(const std::string& typed, const std::string& step) {
+  return ('/' + step).ends_with('/' + typed) ||
+         (typed.find('/') != std::string::npos && step.ends_with('-' + typed));
+}
+
 struct Failure {
   Fault fault = Fault::step;
   std::string message;  // "the script exited with status 1"; may have several lines

@@ -119,7 +119,8 @@ std::string SecretMask::scan(std::string_view piece, bool at_end) {
 
 bool looks_like_credential(const std::string& name, const std::string& value) {
   static const RE2 names(
-      "(?i)(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(^|_)(PASS|KEY|KEY_ID|AUTH)$");
+      "(?i)(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?|APIKEY)(_|$)|(^|_)(PASS|PW|PAT|KEY|KEY_ID|AUTH)"
+      "$");
   static const RE2 switches(R"((?i)\d{0,3}|true|false|yes|no|on|off)");
   return RE2::PartialMatch(name, names) && !RE2::FullMatch(value, switches);
 }

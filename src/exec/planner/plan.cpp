@@ -38,7 +38,7 @@ std::vector<StepId> Plan::matching(const std::string& name) const {
   if (by_name.contains(name)) return {by_name.at(name)};
   std::vector<StepId> found;
   for (const auto& [each, id] : by_name) {
-    if (each.ends_with("/" + name)) found.push_back(id);
+    if (engine::stands_for_step(name, each)) found.push_back(id);
   }
   return found;
 }

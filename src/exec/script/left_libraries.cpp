@@ -86,8 +86,11 @@ class WorkFolders {
     return std::nullopt;
   }
 
-  wheel::LibraryOrigin describe(const fs::path& source) const {
+  wheel::LibraryOrigin describe(const fs::path& source, const std::string& stem) const {
     wheel::LibraryOrigin origin = release_in(source);
+    // A temporary folder's name is another in each build.
+    if (RE2::FullMatch(source.filename().native(), R"(tmp\.\w{6,}|tmp\w{8})"))
+      origin = {.kind = origin.kind, .name = stem};
     for (const std::string& name : licences_.at(source))
       origin.licences.push_back({name, read_file(source / name)});
     return origin;
@@ -174,7 +177,7 @@ store::Tree note_built_libraries(const store::Tree& made, const std::vector<fs::
   for (const std::string& stem : stems) {
     const std::optional<fs::path> source = work.source_of(stem);
     const wheel::LibraryOrigin origin =
-        source ? work.describe(*source)
+        source ? work.describe(*source, stem)
                : wheel::LibraryOrigin{.kind = wheel::LibraryOrigin::Kind::project, .name = "the project"};
     notes.try_emplace(origin.name, wheel::PackageNote{.origin = origin}).first->second.stems.push_back(stem);
   }

@@ -108,10 +108,13 @@ class Comparer {
       }
       // An installer prefers a compiled wheel.
       std::ranges::stable_sort(fitting, {}, [&](const Named* each) {
-        // Of those it takes the newest level that the old wheel's users have, and else the oldest.
+        // Of those it takes the newest level that the old wheel's users have, and else the oldest. Then it
+        // takes the last build.
         const long above =
             each->oldest && old.oldest ? static_cast<long>(each->oldest->minor) - old.oldest->minor : 0;
-        return std::tuple(each->name.is_pure(), above > 0, std::abs(above));
+        const std::string& build = each->name.build;
+        const long build_number = std::strtol(build.c_str(), nullptr, 10);
+        return std::tuple(each->name.is_pure(), above > 0, std::abs(above), build.empty(), -build_number);
       });
       if (!fitting.empty()) {
         compare_with_any(old, fitting);

@@ -78,7 +78,8 @@ std::vector<BundledLibrary> static_libraries_in(const std::vector<Binary>& binar
     for (std::string_view mark : binary.elf.origin_marks) {
       if (!take_prefix(mark, archive_mark)) continue;
       const std::string path = replace_all(mark, marked_slash, "/");
-      if (!found.contains(path))
+      // A Python package may ship an archive with the marks of its own build, which say nothing of this one.
+      if (!found.contains(path) && (view.find(path) || was_made_by_a_script(view, base_name(path))))
         found[path] = {
             .soname = base_name(path), .member = binary.member, .source = find_archive(path, view)};
     }

@@ -119,6 +119,12 @@ std::optional<LibraryOrigin> source_of(const LibraryView& view, const std::strin
   return has_downloaded ? std::nullopt : own;
 }
 
+bool was_made_by_a_script(const LibraryView& view, const std::string& soname) {
+  return std::ranges::any_of(view.list(built_notes_folder), [&](const std::string& step) {
+    return !notes_with(view, fs::path(built_notes_folder) / step, "Stem", library_stem(soname)).empty();
+  });
+}
+
 void attribute_to_debian_packages(const LibraryView& view, const std::vector<BundledLibrary*>& libraries) {
   std::vector<FoundFile*> unknown;
   for (BundledLibrary* library : libraries) {

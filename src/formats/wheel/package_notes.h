@@ -35,6 +35,7 @@ std::optional<LibraryOrigin> package_of(const LibraryView& view, const fs::path&
 // For a library that `prepare` or the build made: the source that it was built from. With none, it is the
 // project's own code, unless one of those steps downloaded something.
 std::optional<LibraryOrigin> source_of(const LibraryView& view, const std::string& soname);
+bool was_made_by_a_script(const LibraryView& view, const std::string& soname);
 
 // Finds out which Debian package a library belongs to, from the system's own records.
 

@@ -79,7 +79,7 @@ Schema schema_of(const Key& key) {
     case Shape::section:
       return reference(key.section);
     case Shape::script_or_section:
-      return any_of({reference("text"), reference(key.section)});
+      return any_of({{{"type", Schema::array({"string", "number", "boolean"})}}, reference(key.section)});
     case Shape::sections:
       return one_or_many(reference(key.section));
     case Shape::named_sections:
@@ -131,8 +131,8 @@ std::string json_schema() {
   schema.update(schema_of(recipe));
   schema["patternProperties"]["^x-"] = {{"description", "Anything: a place for YAML anchors"}};
   Schema& definitions = schema["definitions"];
-  // To wheelworks every scalar is text, but an editor takes 3.13 for a number.
-  definitions["text"] = {{"type", Schema::array({"string", "number", "boolean"})}};
+  // To wheelworks every scalar is text, but an editor takes 3.13 for a number, and ~ for null.
+  definitions["text"] = {{"type", Schema::array({"string", "number", "boolean", "null"})}};
   definitions["boolean"] = or_variable(any_of(
       {{{"type", "boolean"}},
        {{"enum", Schema::array({0, 1})}},

@@ -190,6 +190,11 @@ Template ValueReader::script(const yaml::Value& value, AllowedNames scope) {
                "write several commands in a `|` block; a script that starts with [ needs one too");
     return {};
   }
+  if (value && !value.is_scalar() && !value.is_mapping()) {
+    // An empty value has its own fault.
+    if (value.text()) value.fail(value.subject() + " takes a script, not null", "remove the key");
+    return {};
+  }
   if (value.is_scalar() && trim(value.text().value_or("")).empty()) {
     value.fail(value.subject() + " is empty", "give it a script, or remove it");
   }

@@ -103,7 +103,7 @@ std::string section(std::string_view title, const std::vector<std::string>& line
 
 // The warnings come on top of `most`.
 std::string notes_section(const Run& run, std::size_t most) {
-  return section("Notes", note_lines(run), most + warning_lines(run.notes).size());
+  return section("Notes", note_lines(run), most + warning_lines(run, run.notes).size());
 }
 
 std::string unfinished_lines(const Run& run) {

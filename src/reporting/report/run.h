@@ -59,7 +59,7 @@ struct StepRecord {
   std::vector<TestCase> test_cases;
 
   // `name` is a step's whole name, or the end of it after a slash.
-  bool is_named(const std::string& name) const { return ('/' + info.name).ends_with('/' + name); }
+  bool is_named(const std::string& name) const { return engine::stands_for_step(name, info.name); }
   const diagnose::Cause& cause_or_unknown() const;
   bool passed() const { return outcome.status == engine::Status::ok; }
   // A failure that the recipe ignores counts too.

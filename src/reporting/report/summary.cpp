@@ -164,16 +164,23 @@ std::string note_line(const engine::Notice& note) {
   return note.step.empty() ? note.text : note.step + ": " + note.text;
 }
 
-std::vector<std::string> warning_lines(const std::vector<engine::Notice>& notes) {
-  static const RE2 python_tag(R"((cp|cpython-|pp|python)3\.?\d+t?)");
+std::vector<std::string> warning_lines(const Run& run, const std::vector<engine::Notice>& notes) {
+  static const RE2 target(
+      R"((cp|cpython-|pp|python)3\.?\d+t?|x86_64|aarch64|i686|armv7l|ppc64le|s390x|riscv64)");
   std::vector<std::pair<std::string, std::vector<std::string>>> warnings;  // each with its steps
   std::map<std::string, std::size_t> places;
   for (const engine::Notice& note : notes) {
     if (!note.is_warning()) continue;
-    // With the step's name, since another recipe's or package's warning is another, however alike.
-    std::string for_any_python = note_line(note);
-    RE2::GlobalReplace(&for_any_python, python_tag, "");
-    const auto [place, is_new] = places.emplace(for_any_python, warnings.size());
+    // Another recipe's or package's warning is another, however alike.
+    std::string for_any_target = note.step.substr(0, note.step.find('/'));
+    for (const ReleaseRow& row : run.release) {
+      if (!row.package.empty() && contains(note.step, '/' + row.package + '-'))
+        for_any_target += ' ' + row.package;
+    }
+    std::string text = note.text;
+    RE2::GlobalReplace(&text, target, "");
+    for_any_target += '\n' + text;
+    const auto [place, is_new] = places.emplace(for_any_target, warnings.size());
     if (is_new) warnings.push_back({note.text, {}});
     std::vector<std::string>& steps = warnings[place->second].second;
     // Two warnings of one step are about different things, however alike.
@@ -199,7 +206,7 @@ std::vector<std::string> note_lines(const Run& run) {
     if ((step.passed() || step.failed()) && !step.info.emulated.empty())
       emulated[step.info.emulated].push_back(&step);
   }
-  std::vector<std::string> lines = warning_lines(run.notes);
+  std::vector<std::string> lines = warning_lines(run, run.notes);
   for (const auto& [trend, steps] : by_trend(recovered)) {
     lines.push_back(list_names(steps, 4) + ": " + trend.text);
   }

@@ -45,8 +45,8 @@ std::string list_names(const Steps& steps, std::size_t most);
 std::vector<Problem> problems(const Run& run);
 bool has_warnings(const Run& run);
 std::string note_line(const engine::Notice& note);
-// Each once, with the steps that have it for their own Python.
-std::vector<std::string> warning_lines(const std::vector<engine::Notice>& notes);
+// Each once, with the steps that have it for their own target.
+std::vector<std::string> warning_lines(const Run& run, const std::vector<engine::Notice>& notes);
 // The run's own notes with the warnings first, and the steps that were fixed or flaky without a failure in
 // this run.
 std::vector<std::string> note_lines(const Run& run);

@@ -46,6 +46,18 @@ lock::Lock pins_of_packages(const lock::Lock& all, const planner::Plan& plan,
   return part;
 }
 
+// Of a recipe or an override. The key stays, since a record's label and an override's effect depend on its
+// keys.
+Json without_tests(Json settings) {
+  if (!settings.is_object()) return settings;
+  if (settings.contains("test")) settings["test"] = nullptr;
+  for (const char* key : {"matrix", "all_platforms", "versions"}) {
+    if (!settings.contains(key)) continue;
+    for (Json& each : settings[key]) each = without_tests(each);
+  }
+  return settings;
+}
+
 class Describer {
  public:
   Describer(const RunInputs& run, StepId product) : run_(run), product_(product) {
@@ -61,8 +73,9 @@ class Describer {
     }
     for (const recipe::Recipe& recipe : run.recipes) {
       // A nightly's pins on the run's other nightlies follow its version.
-      if (needed.contains(recipe.name) || (is_stamped && builds_nightlies(recipe)))
-        recipes_.push_back(&recipe);
+      if (!needed.contains(recipe.name) && !(is_stamped && builds_nightlies(recipe))) continue;
+      recipes_.push_back(&recipe);
+      if (!needed.contains(recipe.name)) note_source_of(recipe);
     }
   }
 
@@ -72,7 +85,7 @@ class Describer {
     for (const recipe::Recipe* recipe : recipes_) recipes[recipe->name] = describe_recipe(*recipe);
     Json files = Json::array();
     for (const auto& [path, kept] : files_) {
-      files.push_back(kept.form == Form::yaml           ? Json{{"settings", yaml_as_json(kept.text)}}
+      files.push_back(kept.form == Form::yaml ? Json{{"settings", without_tests(yaml_as_json(kept.text))}}
                       : kept.form == Form::requirements ? Json{{"requirements", split_lines(kept.text)}}
                                                         : Json::object());
     }
@@ -100,17 +113,22 @@ class Describer {
   }
 
  private:
+  // Its version is read from there.
+  void note_source_of(const recipe::Recipe& nightly) {
+    for (const auto& [id, path] : run_.plan.snapshots) {
+      const auto is_its = [&, &place = path](const recipe::Variant& each) {
+        const auto* local = each.source ? std::get_if<recipe::PathSource>(&each.source->origin) : nullptr;
+        return local != nullptr && local->path == place;
+      };
+      const std::string digest = std::ranges::any_of(nightly.variants, is_its) ? run_.digest_of(id) : "";
+      if (!digest.empty()) sources_[path].insert(digest);
+    }
+  }
+
   Json describe_recipe(const recipe::Recipe& recipe) {
-    Json settings = yaml_as_json(recipe.text.text);
+    Json settings = without_tests(yaml_as_json(recipe.text.text));
     // No wheel depends on these, and they are where a job names its servers.
     for (const char* key : {"publish", "notify", "steps", "test"}) settings.erase(key);
-    for (const char* key : {"matrix", "all_platforms"}) {
-      if (!settings.contains(key)) continue;
-      for (Json& record : settings[key]) {
-        // A record's label depends on how many keys it has.
-        if (record.contains("test")) record["test"] = nullptr;
-      }
-    }
     const Json all = settings;
     for (const auto& [key, value] : all.items()) {
       if (key.starts_with("x-")) settings.erase(key);

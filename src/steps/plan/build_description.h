@@ -16,8 +16,9 @@ struct RunInputs {
   const std::vector<recipe::Recipe>& recipes;
   const PlanOptions& options;
   std::function<const lock::Lock&(const std::string& recipe)> pins_of;
-  std::function<std::string(StepId snapshot)> digest_of;  // see source::digest_of_source
-  std::vector<std::string> system_packages;               // the texts of the user's own lists
+  std::function<std::string(StepId snapshot)>
+      digest_of;                             // see source::digest_of_source; empty if it has not run
+  std::vector<std::string> system_packages;  // the texts of the user's own lists
   engine::SecretMask mask;
 };
 

@@ -4,9 +4,11 @@
 #include <re2/re2.h>
 #include <nlohmann/json.hpp>
 
+#include "core/base/process.h"
 #include "core/base/text.h"
 #include "formats/yaml/document.h"
 #include "model/recipe/host_files.h"
+#include "model/recipe/keys.h"
 
 namespace ww::plan {
 namespace {
@@ -72,6 +74,10 @@ std::string json_as_yaml(const Json& json) {
 PublicSettings::PublicSettings(fs::path folder, const Json& settings, const std::vector<fs::path>& paths,
                                engine::SecretMask mask)
     : folder_(std::move(folder)), mask_(std::move(mask)) {
+  // A sandbox has /root too.
+  if (const fs::path home = plain_if_path(host_variable("HOME").value_or(""));
+      home != "/root" && home.has_relative_path())
+    home_ = home;
   std::vector<std::string> texts;
   if (!paths.empty()) gather_texts(settings, texts);
   for (std::string& text : texts) text = plain_if_path(text);
@@ -128,9 +134,13 @@ std::string PublicSettings::clean_text(std::string text, bool is_address, bool i
 void PublicSettings::clean(Json& json, const std::string& key, const std::string& section) {
   if (json.is_string()) {
     const std::string text = json;
-    const bool has_users_name = matches_any(section, {"env", "vars", "set"});
+    const bool has_users_name = matches_any(section, {"env", "vars", "set", "matrix", "all_platforms"});
     if (has_users_name && !contains(text, "$") && engine::looks_like_credential(key, text)) {
       json = hidden;
+      has_hidden_ = true;
+    } else if (section == "env" && !home_.empty() && recipe::lies_in(text, home_)) {
+      // cibuildwheel's `environment-pass` brings such values, though a sandbox has no such folder.
+      json = "/local/home" + text.substr(std::min(text.size(), home_.native().size()));
       has_hidden_ = true;
     } else {
       json = clean_text(text, matches_any(key, {"url", "git", "requires", "requirements", "place"}),
@@ -168,6 +178,17 @@ void drop_unused_variables(Json& recipe, Json& set, const Json& others) {
       // The default of one that was set may be as private as any.
       kept[name] = set.contains(name) ? Json("") : value;
       gather_uses(kept[name], "", uses);
+    }
+  }
+  for (const char* list : {"matrix", "all_platforms"}) {
+    if (!recipe.contains(list)) continue;
+    for (Json& record : recipe[list]) {
+      // Without a label, a record is named after its values.
+      const Json whole = record.contains("label") ? record : Json::object();
+      for (const auto& [name, value] : whole.items()) {
+        if (!is_used(name) && !contains(recipe::keys_of_record(), name) && name != "label" && name != "extra")
+          record.erase(name);
+      }
     }
   }
   const Json all_set = set;

@@ -35,6 +35,7 @@ class PublicSettings {
   std::string clean_text(std::string text, bool is_address, bool is_variable);
 
   fs::path folder_;
+  fs::path home_;
   std::map<fs::path, std::string> new_names_;
   engine::SecretMask mask_;
   bool has_hidden_ = false;

@@ -55,8 +55,12 @@ engine::Result compare_release(const planner::Services& services, const Comparin
   } else {
     offer_index(services, context, make_folders(work / "old"), options);
   }
-  if (options.old_wheels.empty()) {
-    context.tell("the index has no wheel of this project to compare with");
+  const auto has_new = [&](const std::string& old) {
+    return contains(options.new_wheels, project_of_wheel(old),
+                    [](const fs::path& each) { return project_of_wheel(each.filename()); });
+  };
+  if (std::ranges::none_of(options.old_wheels, has_new)) {
+    context.tell("there is no earlier wheel of this project to compare with");
     return context.result_of({}, false);
   }
   const wheel::Comparison comparison = wheel::compare(options);

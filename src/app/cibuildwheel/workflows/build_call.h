@@ -22,11 +22,12 @@ struct BuildCall {
   std::string architecture;  // of the runner
   fs::path folder;           // where it runs, from the top of the repository
   Environment variables;
-  std::vector<std::string> arguments;  // of cibuildwheel
-  Environment files;                   // as in ShellCall
-  std::string version;                 // of cibuildwheel, as specifiers; empty for the newest
-  Environment inputs;                  // of maturin-action
-  std::vector<std::string> changes;    // earlier commands of the job that may change the checkout
+  std::vector<std::string> arguments;    // of cibuildwheel
+  std::vector<std::string> narrowed_to;  // as in Job
+  Environment files;                     // as in ShellCall
+  std::string version;                   // of cibuildwheel, as specifiers; empty for the newest
+  Environment inputs;                    // of maturin-action
+  std::vector<std::string> changes;      // earlier commands of the job that may change the checkout
   std::vector<std::string>
       doubts;  // in what else the job may differ from the build, as the ends of sentences
   bool has_default_inputs = false;  // its workflow is started by hand, and could be given others

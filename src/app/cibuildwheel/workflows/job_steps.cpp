@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "app/cibuildwheel/shell.h"
+#include "app/cibuildwheel/workflows/own_action.h"
 #include "app/cibuildwheel/workflows/run_step.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -178,29 +179,6 @@ class StepRunner {
     done_.publishes = done_.publishes || publishes;
   }
 
-  // It reads the settings that cibuildwheel would, so it counts as a run of that, unless it is given a
-  // recipe.
-  void add_call_of_our_action(const Environment& inputs) {
-    BuildCall call = call_of(BuildCall::Tool::cibuildwheel);
-    call.version = "==4.4";
-    call.folder = value_or(inputs, "working-directory");
-    const std::vector<std::string> words = plain_words(value_or(inputs, "args"));
-    const std::string project = words.empty() || words.front().starts_with('-') ? "." : words.front();
-    if (matches_any(project, {"*.yaml", "*.yml", "pypi:*"}) || contains(words, "-r")) return;
-    call.arguments = {project};
-    std::string architectures;
-    for (std::size_t index = 0; index < words.size(); ++index) {
-      const std::string next = index + 1 < words.size() ? words[index + 1] : "";
-      const auto [name, value] =
-          split_once(words[index], "=")
-              .value_or(std::pair<std::string_view, std::string_view>(words[index], next));
-      if (name == "--arch") architectures += replace_all(value, ",", " ") + ' ';
-      if (name == "--config-file") call.arguments.push_back("--config-file=" + std::string(value));
-    }
-    if (!architectures.empty()) call.arguments.push_back("--archs=" + architectures);
-    add_call(std::move(call));
-  }
-
   // These two return the variables that the step adds for later ones.
   Environment run_action(const Node& step, bool is_sure) {
     const Node& uses = child(step, "uses");
@@ -216,7 +194,8 @@ class StepRunner {
       }
       add_call(std::move(call));
     } else if (contains(action, "/wheelworks@")) {
-      add_call_of_our_action(inputs);
+      for (BuildCall& call : calls_of_own_action(call_of(BuildCall::Tool::cibuildwheel), inputs))
+        add_call(std::move(call));
     } else if (contains(action, "/maturin-action@")) {
       BuildCall call = call_of(BuildCall::Tool::maturin_action);
       call.folder = inputs["working-directory"];

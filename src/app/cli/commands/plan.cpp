@@ -121,13 +121,12 @@ std::string as_dot(const std::vector<Row>& rows) {
 int show_plan(const Arguments& arguments) {
   run::Request request = request_from(arguments);
   request.is_build = true;
-  const std::vector<recipe::Recipe> recipes = run::load_recipes(request);
-  for (const recipe::Recipe& recipe : recipes) {
-    for (const std::string& warning : recipe.text.warnings)
-      print_error(fmt::format("warning: {}: {}\n", recipe.name, warning));
-  }
-  run::Workload workload(request, recipes, Cancellation::never());
+  run::Workload workload(request, run::load_recipes(request), Cancellation::never());
   const std::vector<engine::Forecast> forecasts = workload.forecast();
+  for (const recipe::Recipe& recipe : workload.recipes()) {
+    for (const std::string& warning : run::warnings_about(recipe))
+      print_error(fmt::format("{}: warning: {}\n", recipe.name, warning));
+  }
   const std::vector<Row> rows = rows_of(workload.plan().graph, forecasts);
   const bool complete = workload.plan().queries.empty();
   const std::string format = arguments.value("--format").value_or("text");

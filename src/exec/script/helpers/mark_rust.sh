@@ -3,6 +3,21 @@
 # See processor_marks.h. mark_crates.sh marks it with its crates.
 # cargo may name this script twice, as both of its wrappers.
 [[ $1 != "$0" ]] || shift
+# The variable that names this script has displaced any wrapper in cargo's settings, so that one is called here.
+if [[ -z ${RUSTC_WRAPPER+set}${WHEELWORKS_WRAPPED-} ]] && folder=$(cd -P "/proc/$PPID/cwd" 2>/dev/null && pwd); then
+  setting=$'(^|\n)[ \t]*(build\\.)?rustc-wrapper[ \t]*=[ \t]*["\']([^"\']*)'
+  for (( ; ; )); do
+    for file in "$folder"/.cargo/config{,.toml} "${CARGO_HOME:-$HOME/.cargo}"/config{,.toml}; do
+      [[ ($file == "$folder"/.cargo/* || -z $folder) && -f $file && $(<"$file") =~ $setting ]] || continue
+      wrapper=${BASH_REMATCH[3]}
+      [[ $wrapper ]] || break 2
+      [[ $wrapper != [^/]*/* ]] || wrapper=${file%/*/*}/$wrapper
+      WHEELWORKS_WRAPPED=yes exec "$wrapper" "$0" "$@"
+    done
+    [[ $folder ]] || break
+    folder=${folder%/*}
+  done
+fi
 words=()
 for word in "${@:2}"; do
   if [[ $word == @* && -f ${word#@} ]]; then mapfile -t -O "${#words[@]}" words <"${word#@}"; else words+=("$word"); fi

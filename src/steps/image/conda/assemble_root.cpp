@@ -10,6 +10,7 @@
 #include "exec/needs/stand_ins.h"
 #include "exec/sandbox/root_layout.h"
 #include "exec/script/operation.h"
+#include "formats/wheel/linked_code.h"
 #include "steps/image/conda/assemble.h"
 #include "steps/image/conda/cross.h"
 #include "steps/image/conda/install.h"
@@ -187,6 +188,7 @@ Tree assemble_root(const AssemblyContext& assembly, const packaging::Platform& p
                    const Tree& shell, const Tree& host_system, const std::vector<std::string>& mount_points) {
   Tree root;
   add_system(root, install_packages(assembly, system, "/usr", wanted_of_system));
+  wheel::mark_static_libraries(root, "", assembly.store);
   add_shell(root, install_packages(assembly, shell, paths::shell, wanted_of_shell));
   add_links(root);
   root.add("usr/bin/uname", embedded_script("uname.sh", assembly.store));

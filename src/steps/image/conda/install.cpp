@@ -229,9 +229,13 @@ store::Tree install_packages(const AssemblyContext& assembly, const store::Tree&
   });
   store::Tree tree = combine(unpacked, prefix, assembly.store);
   drop_unless_loaded(tree, doubtful, assembly.store);
-  // Nothing is bundled from the root.
-  if (prefix == "/usr" || prefix == paths::shell) return tree;
+  if (prefix == paths::shell) return tree;
   for (wheel::PackageNote note : notes) {
+    if (prefix == "/usr") {
+      // Nothing is bundled from the root, but its archives may be linked. They all go to its lib64.
+      std::erase_if(note.files, [](const std::string& path) { return !path.ends_with(".a"); });
+      for (std::string& path : note.files) path = "lib64/" + base_name(path);
+    }
     complete_licences(note.origin, notes);
     if (!note.files.empty()) wheel::add_note(tree, note, assembly.store);
   }
