@@ -17,7 +17,8 @@ libraries:
               openssl, re2=2022.06.01, spdlog>=1.15, tomlplusplus, yaml-cpp-static, zlib]
     without: [icu]
 
-repair: {strip: true}
+# The program names the folders of the sandboxes that it starts.
+repair: {strip: true, allow: [sandbox-path]}
 test:
   run: |
     wheelworks --version

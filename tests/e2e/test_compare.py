@@ -173,3 +173,14 @@ def test_a_project_that_is_gone_is_a_loss(folders):
     assert kinds(folders, 1) == [["project"], []]
     assert "project:" not in folders.run("compare", wheel, "old", expect=1).out
     assert "--out" in folders.run("build", "--compare=new", "--out=new/.", expect=2).err
+
+
+def test_the_wheel_that_an_installer_takes_is_the_one_that_counts(folders):
+    write_wheel(folders.path / "new", "cp310-abi3-manylinux_2_17_x86_64", "1.1")
+    wheel = write_wheel(folders.path / "new", version="1.1", files={"demo/util.py": None})
+    assert kinds(folders, 1)[0] == ["module"]
+    wheel.rename(wheel.with_name(f"demo-1.1-2-{TAG}.whl"))
+    write_wheel(folders.path / "new", version="1.1")
+    assert kinds(folders, 1)[0] == ["module"]
+    next(folders.path.glob("new/*abi3*")).unlink()
+    folders.run("compare", "new", "new")

@@ -60,3 +60,12 @@ def test_a_warning_about_the_settings_is_in_the_report_and_is_news_only_once(pro
         note.get("warning") and "its tests are not run" in note["text"] for note in first.report["notes"]
     )
     assert project.build(".", "--python=3.12", "--quiet=changes").text == ""
+
+
+def test_a_hyphen_parts_a_target_but_not_a_recipes_name(project):
+    project.write(
+        "wheelworks.yaml", "{name: a-core, matrix: [{label: x-y}], steps: {make: {run: echo made}}}"
+    )
+    project.build("--only", "y/make")
+    assert "made" in project.run("log", "y/make").out
+    project.build("--only", "core/x-y/make", expect=2)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 import zipfile
 
 import pytest
@@ -159,7 +160,7 @@ def test_the_crates_are_those_that_are_linked(project, kind):
     project.write("src/Cargo.toml", MANIFEST.replace("staticlib", kind))
     project.write("src/build.rs", 'fn main() { env!("WRAPPED"); }')
     project.write("src/.cargo/config.toml", '[build]\nrustc-wrapper = "./wrap.sh"\n')
-    project.write("src/wrap.sh", '#!/bin/sh\nWRAPPED=yes exec "$@"\n', mode=0o755)
+    project.write("src/wrap.sh", '#!/bin/sh\nr=$1; shift; WRAPPED=yes exec "$r" --cfg a "$@"\n', mode=0o755)
     project.write(
         "src/src/lib.rs",
         '#[no_mangle] pub extern "C" fn inner() -> i64 '
@@ -180,6 +181,29 @@ def test_the_crates_are_those_that_are_linked(project, kind):
     assert crates == {"pkg:cargo/inner@0.3.0", "pkg:cargo/memoffset@0.9.1", "pkg:cargo/smallvec@1.13.2"}
     assert found["smallvec"]["licenses"] == [{"expression": "MIT OR Apache-2.0"}]
     assert "Apache License" in found["smallvec"]["texts"] and found["rust-std"]["texts"]
+
+
+def test_a_crate_of_a_library_has_its_licence_and_no_name_of_a_temporary_folder(project):
+    call_from_extension(project, "long inner(void)", "inner()")
+    project.write("crate/Cargo.toml", textwrap.dedent(MANIFEST).partition("[dependencies]")[0])
+    project.write("crate/src/lib.rs", '#[no_mangle] pub extern "C" fn inner() -> i64 { 42 }')
+    project.write("crate/LICENSE-MIT", "The licence of the crate.")
+    project.recipe("""
+        python: [3.12]
+        source: {path: src}
+        tools: [rust]
+        libraries:
+          outer:
+            source: {path: crate}
+            run: |
+              cd $(mktemp -d -t random.XXXXXX) && cp -r $SOURCE/* . && cargo build --release
+              install -D -t $PREFIX/lib target/release/libinner.a
+        build: {env: {LDFLAGS: -linner}}
+    """)
+    project.build()
+    assert components(project.wheels()[0])["inner"]["texts"] == "The licence of the crate."
+    with zipfile.ZipFile(project.wheels()[0]) as wheel:
+        assert not any(b"%2Frandom." in wheel.read(name) for name in wheel.namelist())
 
 
 @pytest.mark.slow

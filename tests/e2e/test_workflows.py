@@ -424,6 +424,9 @@ def test_a_settings_file_that_the_job_writes_is_read_unless_a_command_may_change
     call = "pipx run cibuildwheel --config-file $(pwd)/made.toml"
     workflow(wheels=job({"run": write + call}))
     assert release(project) == ["cp313-manylinux_x86_64"]
+    workflow(wheels=job({"run": write}, cibuildwheel() | {"with": {"config-file": "made.toml"}}))
+    assert release(project) == ["cp313-manylinux_x86_64"]
+    assert "warning" not in project.run("plan", ".").err
     workflow(wheels=job({"run": write + "sed -i s/313/312/ made.toml\n" + call}))
     assert "--config-file could change the wheel" in project.run("plan", ".", expect=2).err
 

@@ -99,10 +99,14 @@ class JobReader {
     if (is_unknown(call.version))
       job.warnings.push_back(fmt::format(
           "{} names a commit of cibuildwheel but no version, so the newest one's rules apply", job.file));
-    if (!call.changes.empty()) {
+    std::vector<std::string> changes = call.changes;
+    std::erase_if(changes, [&](const std::string& each) {
+      return job.config_file.text && contains(each, job.config_file.path.filename().native());
+    });
+    if (!changes.empty()) {
       job.warnings.push_back(fmt::format(
           "{} first runs `{}`, which wheelworks does not: if the wheel needs that, run it yourself", job.file,
-          list_some(call.changes, 3)));
+          list_some(changes, 3)));
     }
     for (const std::string& doubt : call.doubts) job.warnings.push_back(job.file + ' ' + doubt);
     add_host_variables(job);

@@ -134,6 +134,11 @@ std::set<std::string> warnings_about(const recipe::Recipe& recipe) {
   return warnings;
 }
 
+void emit_warnings_about(const recipe::Recipe& recipe, engine::EventBus& events) {
+  for (const std::string& text : warnings_about(recipe))
+    events.emit(engine::Notice::warning(recipe.name, {.kind = "setting", .subject = text, .text = text}));
+}
+
 std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes) {
   return transformed(recipes, [](const recipe::Recipe& recipe) {
     return engine::RecipeInfo{recipe.name, fs::absolute(recipe.path).lexically_normal(), recipe.digest};

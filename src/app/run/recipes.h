@@ -4,6 +4,7 @@
 
 #include "app/run/request.h"
 #include "core/base/lists.h"
+#include "core/engine/event_bus.h"
 
 namespace ww::run {
 
@@ -21,6 +22,7 @@ inline std::vector<std::string> names_of(const std::vector<recipe::Recipe>& reci
 }
 // Those about the settings that it, or a package of its collection, was made from.
 std::set<std::string> warnings_about(const recipe::Recipe& recipe);
+void emit_warnings_about(const recipe::Recipe& recipe, engine::EventBus& events);
 std::vector<engine::RecipeInfo> infos_of(const std::vector<recipe::Recipe>& recipes);
 
 // "lxml>=6" for the operand "pypi:lxml>=6".

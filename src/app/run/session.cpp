@@ -173,8 +173,7 @@ void Session::report_pins() {
     if (const auto& steps = workload_.locks().answers().at(recipe.name).unmended_steps; !steps.empty())
       note(fmt::format("the lock does not keep what was added for {}, since that did not mend it",
                        *steps.begin()));
-    for (const std::string& text : warnings_about(recipe))
-      events_.emit(engine::Notice::warning(recipe.name, {.kind = "setting", .subject = text, .text = text}));
+    emit_warnings_about(recipe, events_);
     const lock::Lock used = workload_.locks().used(recipe.name);
     engine::InputsPinned pinned{
         .recipe = recipe.name, .lock_text = lock::format_lock(used), .pins = lock::summarize_pins(used)};

@@ -85,6 +85,7 @@ int end_unplanned(const Request& request, const std::vector<recipe::Recipe>& rec
   Reporting reporting(request, names_of(recipes));
   engine::EventBus events(reporting);
   events.emit(describe_start(request, recipes));
+  for (const recipe::Recipe& recipe : recipes) emit_warnings_about(recipe, events);
   events.emit(end);
   return conclude_build(request, recipes, reporting);
 }

@@ -52,10 +52,12 @@ enum class Status : std::uint8_t {
 };
 
 // Whether `typed` stands for the step: its name, or an end of that such as "cp312/build" for
-// "demo/musl-cp312/build". Within the last part a hyphen parts nothing, so "test" is not "load-test".
-inline bool stands_for_step(const std::string& typed, const std::string& step) {
-  return ('/' + step).ends_with('/' + typed) ||
-         (typed.find('/') != std::string::npos && step.ends_with('-' + typed));
+// "demo/musl-cp312/build". A hyphen parts only the target, so "test" is not "load-test".
+inline bool stands_for_step(const std::string& typed, const std::string& step, char slash = '/') {
+  const std::size_t recipe_end = step.find(slash);
+  return (slash + step).ends_with(slash + typed) ||
+         (typed.find(slash) != std::string::npos && step.ends_with('-' + typed) &&
+          recipe_end < step.size() - typed.size());
 }
 
 struct Failure {

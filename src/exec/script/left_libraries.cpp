@@ -88,8 +88,8 @@ class WorkFolders {
 
   wheel::LibraryOrigin describe(const fs::path& source, const std::string& stem) const {
     wheel::LibraryOrigin origin = release_in(source);
-    // A temporary folder's name is another in each build.
-    if (RE2::FullMatch(source.filename().native(), R"(tmp\.\w{6,}|tmp\w{8})"))
+    // mktemp makes its folders private, and their names are others in each build.
+    if (fs::status(source).permissions() == fs::perms::owner_all)
       origin = {.kind = origin.kind, .name = stem};
     for (const std::string& name : licences_.at(source))
       origin.licences.push_back({name, read_file(source / name)});

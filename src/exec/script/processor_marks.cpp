@@ -112,11 +112,12 @@ void mark_processor(ScriptSpec& spec, const std::string& architecture, const std
   files[marks_folder + "rust-native.s"] = as_assembly("target-cpu=native", rust) + plain_stack;
   files[marks_folder + "rust-newer.s"] =
       as_assembly("a target-cpu or target-feature for a newer processor", rust) + plain_stack;
-  for (const char* name : {"mark_rust.sh", "mark_crates.sh"})
+  for (const char* name : {"mark_rust.sh", "mark_crates.sh", "wrap_rustc.sh"})
     files[marks_folder + name] = embedded_files().at(name);
   // These serve whichever rustc cargo runs. A project's RUSTC_WRAPPER displaces only the first.
-  for (const char* name : {"CARGO_BUILD_RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WORKSPACE_WRAPPER"})
-    spec.env[name] = fmt::format("{}/{}mark_rust.sh", paths::helpers, marks_folder);
+  const std::string folder = paths::helpers + '/' + marks_folder;
+  spec.env["CARGO_BUILD_RUSTC_WRAPPER"] = folder + "wrap_rustc.sh";
+  spec.env["CARGO_BUILD_RUSTC_WORKSPACE_WRAPPER"] = folder + "mark_rust.sh";
 }
 
 }  // namespace ww::script

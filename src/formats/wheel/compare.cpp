@@ -91,6 +91,21 @@ std::vector<Named> release_before(std::vector<Named> wheels, const packaging::Ve
   return wheels;
 }
 
+// Of wheels that differ only in their build tag, an installer takes the last.
+std::vector<Named> last_builds(std::vector<Named> wheels) {
+  std::ranges::stable_sort(wheels, std::greater{}, [](const Named& each) {
+    return std::tuple(!each.name.build.empty(), std::strtol(each.name.build.c_str(), nullptr, 10),
+                      each.name.build);
+  });
+  std::set<std::string> seen;
+  std::erase_if(wheels, [&](const Named& each) {
+    WheelName name = each.name;
+    name.build.clear();
+    return !seen.insert(name.file_name()).second;
+  });
+  return wheels;
+}
+
 class Comparer {
  public:
   Comparer(const CompareOptions& options, Comparison& result) : options_(options), result_(result) {}
@@ -108,13 +123,11 @@ class Comparer {
       }
       // An installer prefers a compiled wheel.
       std::ranges::stable_sort(fitting, {}, [&](const Named* each) {
-        // Of those it takes the newest level that the old wheel's users have, and else the oldest. Then it
-        // takes the last build.
+        // Of those it takes one for the very Python, and the newest level that the old wheel's users have.
         const long above =
             each->oldest && old.oldest ? static_cast<long>(each->oldest->minor) - old.oldest->minor : 0;
-        const std::string& build = each->name.build;
-        const long build_number = std::strtol(build.c_str(), nullptr, 10);
-        return std::tuple(each->name.is_pure(), above > 0, std::abs(above), build.empty(), -build_number);
+        const bool is_general = each->name.is_abi3() || each->name.abis.front() == "none";
+        return std::tuple(each->name.is_pure(), above > 0, is_general, std::abs(above));
       });
       if (!fitting.empty()) {
         compare_with_any(old, fitting);
@@ -212,7 +225,8 @@ Comparison compare(const CompareOptions& options) {
     has_compared = true;
     const packaging::Version newest = std::ranges::max_element(wheels, {}, &Named::version)->version();
     std::erase_if(wheels, [&](const Named& each) { return each.version() != newest; });
-    Comparer(options, result).compare_release(wheels, release_before(olds.at(project), newest));
+    Comparer(options, result)
+        .compare_release(last_builds(wheels), last_builds(release_before(olds.at(project), newest)));
   }
   for (const auto& [project, wheels] : olds) {
     if (options.counts_projects && !news.contains(project))

@@ -111,6 +111,8 @@ std::vector<LibraryOrigin> crates_in(const std::vector<Binary>& binaries, const 
                      .licence = crate->licence,
                      .licences = licences_in(view, crate->noted_folder()),
                      .package_url = purl};
+      // Those of a library's crate lie with that library.
+      if (found[purl].licences.empty()) found[purl].licences = licences_of(*crate, view);
     }
   }
   return transformed(found, [](const auto& each) { return each.second; });

@@ -18,7 +18,7 @@ struct CrateMark {
   std::string name;
   std::string version;
   std::string licence;
-  fs::path folder;  // of its source, in the sandbox
+  fs::path folder;  // that has its licence texts, in the sandbox
 
   static std::optional<CrateMark> parse(const std::string& mark);
   // Where a build leaves its licence files for the repair.

@@ -36,6 +36,25 @@ double seconds_of(const Chain* chain) {
   return chain == nullptr ? 0 : chain->seconds;
 }
 
+// What a warning has in common with that of the same step for another Python, architecture or record.
+std::string for_any_target(const Run& run, const engine::Notice& note) {
+  static const RE2 python_in_name(R"(\b(cp|pp|gp)3(\d+t?)\b)");
+  static const RE2 architecture_in_name(R"(\b(aarch64|i686|armv7l|ppc64le|s390x|riscv64)\b)");
+  std::string text = note.text;
+  std::string kind;
+  std::string minor;
+  if (RE2::PartialMatch(note.step, python_in_name, &kind, &minor))
+    RE2::GlobalReplace(&text, fmt::format(R"(\b({}3|cpython-3|python3\.){}\b)", kind, minor), "PYTHON");
+  std::string architecture = "x86_64";
+  RE2::PartialMatch(note.step, architecture_in_name, &architecture);
+  std::string owner = note.step.substr(0, note.step.find('/'));
+  for (const ReleaseRow& row : run.release) {
+    if (!row.package.empty() && contains(note.step, '/' + row.package + '-'))
+      owner = row.recipe + row.package;
+  }
+  return join({owner, base_name(note.step), replace_all(text, architecture, "MACHINE")}, "\n");
+}
+
 }  // namespace
 
 std::vector<std::pair<std::string_view, unsigned>> Tally::columns() const {
@@ -165,30 +184,13 @@ std::string note_line(const engine::Notice& note) {
 }
 
 std::vector<std::string> warning_lines(const Run& run, const std::vector<engine::Notice>& notes) {
-  static const RE2 target(
-      R"((cp|cpython-|pp|python)3\.?\d+t?|x86_64|aarch64|i686|armv7l|ppc64le|s390x|riscv64)");
   std::vector<std::pair<std::string, std::vector<std::string>>> warnings;  // each with its steps
   std::map<std::string, std::size_t> places;
   for (const engine::Notice& note : notes) {
     if (!note.is_warning()) continue;
-    // Another recipe's or package's warning is another, however alike.
-    std::string for_any_target = note.step.substr(0, note.step.find('/'));
-    for (const ReleaseRow& row : run.release) {
-      if (!row.package.empty() && contains(note.step, '/' + row.package + '-'))
-        for_any_target += ' ' + row.package;
-    }
-    std::string text = note.text;
-    RE2::GlobalReplace(&text, target, "");
-    for_any_target += '\n' + text;
-    const auto [place, is_new] = places.emplace(for_any_target, warnings.size());
+    const auto [place, is_new] = places.emplace(for_any_target(run, note), warnings.size());
     if (is_new) warnings.push_back({note.text, {}});
-    std::vector<std::string>& steps = warnings[place->second].second;
-    // Two warnings of one step are about different things, however alike.
-    if (contains(steps, note.step)) {
-      warnings.push_back({note.text, {note.step}});
-    } else {
-      steps.push_back(note.step);
-    }
+    warnings[place->second].second.push_back(note.step);
   }
   return transformed(warnings, [](const auto& each) {
     return note_line({.step = list_some(each.second, 1), .text = each.first});

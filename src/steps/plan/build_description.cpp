@@ -103,6 +103,8 @@ class Describer {
     append(paths, transformed(sources_, [](const auto& each) { return each.first; }));
     PublicSettings names(std::ranges::find(run_.recipes, info.recipe, &recipe::Recipe::name)->folder, json,
                          paths, run_.mask);
+    for (const recipe::Recipe* recipe : recipes_)
+      names.labels += join(transformed(recipe->variants, &recipe::Variant::label), " ") + ' ';
     add_paths(json, names);
     names.clean(json);
     // Some were used only in a login or a query.
@@ -219,9 +221,12 @@ class Describer {
     std::set<std::string> pythons;
     std::set<std::string> architectures;
     for (const recipe::Recipe* recipe : recipes_) {
-      const lock::Lock& pins = run_.pins_of(recipe->name);
-      json["recipes"][recipe->name]["lock"] = names.clean_lock(
-          lock::format_lock(recipe->collection ? pins_of_packages(pins, run_.plan, names_) : pins));
+      const lock::Lock& all = run_.pins_of(recipe->name);
+      lock::Lock pins = recipe->collection ? pins_of_packages(all, run_.plan, names_) : all;
+      std::erase_if(pins.entries, [](const auto& each) {
+        return matches_any(each.first.purpose, {"test", "publish", "notify"});
+      });
+      json["recipes"][recipe->name]["lock"] = names.clean_lock(lock::format_lock(pins));
       for (const std::string& version : run_.options.pythons) {
         if (run_.plan.pythons.at(recipe->name).contains(version)) pythons.insert(version);
       }

@@ -74,10 +74,9 @@ std::string json_as_yaml(const Json& json) {
 PublicSettings::PublicSettings(fs::path folder, const Json& settings, const std::vector<fs::path>& paths,
                                engine::SecretMask mask)
     : folder_(std::move(folder)), mask_(std::move(mask)) {
-  // A sandbox has /root too.
-  if (const fs::path home = plain_if_path(host_variable("HOME").value_or(""));
-      home != "/root" && home.has_relative_path())
-    home_ = home;
+  // A sandbox has /root and /tmp too.
+  const fs::path home = plain_if_path(host_variable("HOME").value_or(""));
+  if (home.parent_path().has_relative_path()) home_ = home;
   std::vector<std::string> texts;
   if (!paths.empty()) gather_texts(settings, texts);
   for (std::string& text : texts) text = plain_if_path(text);
@@ -133,14 +132,17 @@ std::string PublicSettings::clean_text(std::string text, bool is_address, bool i
 
 void PublicSettings::clean(Json& json, const std::string& key, const std::string& section) {
   if (json.is_string()) {
-    const std::string text = json;
-    const bool has_users_name = matches_any(section, {"env", "vars", "set", "matrix", "all_platforms"});
+    std::string text = json;
+    // cibuildwheel's `environment-pass` brings such values, though a sandbox has no such folder.
+    if (section == "env" && !home_.empty() &&
+        RE2::GlobalReplace(&text, RE2::QuoteMeta(home_.native()) + R"(($|[^\w.-]))", R"(/local/home\1)") > 0)
+      has_hidden_ = true;
+    // A record with no label is named after its first values, which are then in every step's name.
+    const bool has_users_name =
+        matches_any(section, {"env", "vars", "set"}) ||
+        (matches_any(section, {"matrix", "all_platforms"}) && !contains(labels, text));
     if (has_users_name && !contains(text, "$") && engine::looks_like_credential(key, text)) {
       json = hidden;
-      has_hidden_ = true;
-    } else if (section == "env" && !home_.empty() && recipe::lies_in(text, home_)) {
-      // cibuildwheel's `environment-pass` brings such values, though a sandbox has no such folder.
-      json = "/local/home" + text.substr(std::min(text.size(), home_.native().size()));
       has_hidden_ = true;
     } else {
       json = clean_text(text, matches_any(key, {"url", "git", "requires", "requirements", "place"}),

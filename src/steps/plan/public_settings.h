@@ -25,6 +25,8 @@ class PublicSettings {
 
   // The path from the folder, or one such as /local/1/src if the settings spell out its place on the host.
   std::string name_of(const fs::path& path) const;
+  std::string labels;  // of the matrix records
+
   // Changes every text in it.
   void clean(Json& json, const std::string& key = {}, const std::string& section = {});
   // Whether clean() has taken something out that a build may have used.

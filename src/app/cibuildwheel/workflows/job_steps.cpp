@@ -130,6 +130,7 @@ class StepRunner {
             .job = place_.name,
             .architecture = runner_.architecture,
             .variables = shell_variables(),
+            .files = files_,
             .version = version_,
             .changes = changes_};
   }
@@ -225,6 +226,7 @@ class StepRunner {
                (contains(action, "download-artifact") && !inputs["path"].empty() &&
                 !contains_any(inputs["path"], {"dist", "wheel"}))) {
       changes_.push_back(uses.text);
+      files_.clear();
     }
     return {};
   }
@@ -276,10 +278,11 @@ class StepRunner {
     const bool is_shell = !contains_any(setting_of(step, "shell"), {"python", "node", "pwsh", "powershell"});
     ScriptEffects effects;
     if (is_shell)
-      effects = follow_script(script, shell_variables(), setting_of(step, "working-directory"),
+      effects = follow_script(script, shell_variables(), files_, setting_of(step, "working-directory"),
                               place_.repository, budget_);
     if (!is_shell && contains(script, "GITHUB_ENV")) effects.variables = variables_named_in(script);
     note_version(effects);
+    files_ = effects.files;
 
     std::optional<Json> listed;
     bool lists_all = true;
@@ -344,6 +347,7 @@ class StepRunner {
   std::string own_checkout_;  // its folder, unless that is the workspace itself
   std::vector<fs::path> other_checkouts_;
   std::string version_;               // of the cibuildwheel that the job has installed so far
+  Environment files_;                 // as in BuildCall
   std::vector<std::string> changes_;  // as in BuildCall
   int depth_ = 0;                     // among composite actions
 };

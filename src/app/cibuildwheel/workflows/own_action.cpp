@@ -54,7 +54,11 @@ std::vector<BuildCall> calls_of_own_action(BuildCall call, const Environment& in
         replace_all(replace_all(replace_all(each, ".", ""), "pypy", "pp"), "graalpy", "gp");
     if (!tag.empty()) pythons += (tag.starts_with('3') ? "cp" : "") + tag + "[-_]* ";
   }
-  if (!pythons.empty() && !contains(pythons, "${{")) call.narrowed_to.push_back(pythons);
+  if (contains(pythons, "${{")) {
+    call.doubts.emplace_back("chooses its Pythons while it runs, and here all are due");
+  } else if (!pythons.empty()) {
+    call.narrowed_to.push_back(pythons);
+  }
 
   const bool is_collection = options.contains("-r") || options.contains("--requirements");
   if (options[""].empty() && !is_collection) options[""] = {"."};

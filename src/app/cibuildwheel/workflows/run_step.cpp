@@ -101,13 +101,15 @@ bool leaves_checkout_alone(const std::string& command) {
 
 class ScriptFollower {
  public:
-  ScriptFollower(const Environment& variables, fs::path folder, const Repository& repository,
-                 recipe::ExpansionBudget& budget)
+  ScriptFollower(const Environment& variables, Environment files, fs::path folder,
+                 const Repository& repository, recipe::ExpansionBudget& budget)
       : variables_(variables),
         exported_(variables),
         folder_(std::move(folder)),
         repository_(repository),
-        budget_(budget) {}
+        budget_(budget) {
+    effects_.files = std::move(files);
+  }
 
   void follow(const std::string& script) {
     constexpr int deepest = 16;
@@ -337,11 +339,11 @@ class ScriptFollower {
   // Any later command that names a file may have changed it.
   void note_file(const Words& words, const std::string& file, bool replaces_it) {
     if (place_of_program(words)) return;
-    std::erase_if(files_,
+    std::erase_if(effects_.files,
                   [&](const auto& each) { return contains(join(words, " ") + file, base_name(each.first)); });
     const bool is_known = (words[0] == "cat" || words[0] == "echo") && runs_ == true && !is_unknown(printed_);
     if (replaces_it && is_known && RE2::FullMatch(file, R"([\w./-]+)"))
-      files_[(folder_ / file).lexically_normal()] = printed_;
+      effects_.files[(folder_ / file).lexically_normal()] = printed_;
   }
 
   void note_command(const Words& words, const Words& own_variables, const ShellCommand& command,
@@ -367,8 +369,10 @@ class ScriptFollower {
     }
     if (words[0] == "uv" && contains(words, "run")) effects_.requirement_files.push_back(folder_ / "uv.lock");
     const auto program = words.begin() + static_cast<std::ptrdiff_t>(*place);
-    ShellCall& call = effects_.calls.emplace_back(ShellCall{
-        .arguments = {program + 1, words.end()}, .variables = exported_, .folder = folder_, .files = files_});
+    ShellCall& call = effects_.calls.emplace_back(ShellCall{.arguments = {program + 1, words.end()},
+                                                            .variables = exported_,
+                                                            .folder = folder_,
+                                                            .files = effects_.files});
     for (const Words& some : {own_variables, words[0] == "env" ? Words(words.begin(), program) : Words{}}) {
       for (const std::string& each : some) {
         if (const auto parts = split_once(each, "="))
@@ -389,7 +393,6 @@ class ScriptFollower {
   std::string printed_;                  // by the last command, or by all those of a `{ }` so far
   std::map<bool, std::string> written_;  // to $GITHUB_ENV, and for `true` to $GITHUB_OUTPUT
   Environment named_;                    // in the scripts so far, and in the files that they name
-  Environment files_;                    // as in ShellCall
   bool exports_all_ = false;
   bool writes_unknown_ = false;
   bool has_ended_ = false;
@@ -400,9 +403,10 @@ class ScriptFollower {
 
 }  // namespace
 
-ScriptEffects follow_script(const std::string& script, const Environment& variables, const fs::path& folder,
-                            const Repository& repository, recipe::ExpansionBudget& budget) {
-  ScriptFollower follower(variables, folder, repository, budget);
+ScriptEffects follow_script(const std::string& script, const Environment& variables, const Environment& files,
+                            const fs::path& folder, const Repository& repository,
+                            recipe::ExpansionBudget& budget) {
+  ScriptFollower follower(variables, files, folder, repository, budget);
   follower.follow(script);
   return follower.finish();
 }

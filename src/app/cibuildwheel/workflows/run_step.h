@@ -23,14 +23,16 @@ struct ScriptEffects {
   // The version of cibuildwheel that it installs, as specifiers such as "==3.2.1", or files that may say.
   std::string version;
   std::vector<fs::path> requirement_files;
+  Environment files;       // as in ShellCall, once it has ended
   bool may_build = false;  // through a file that names cibuildwheel and is not followed, such as a Makefile
   std::vector<std::string> changes;  // the commands that may change the checkout before a build
 };
 
 // `folder` is where it starts, from the top of the repository. The repository's shell scripts are followed
 // too.
-ScriptEffects follow_script(const std::string& script, const Environment& variables, const fs::path& folder,
-                            const Repository& repository, recipe::ExpansionBudget& budget);
+ScriptEffects follow_script(const std::string& script, const Environment& variables, const Environment& files,
+                            const fs::path& folder, const Repository& repository,
+                            recipe::ExpansionBudget& budget);
 
 // For a script in another language, or one that may not run: every setting that it names is unknown.
 Environment variables_named_in(const std::string& script);

@@ -87,7 +87,8 @@ std::vector<fs::path> logs_named(const fs::path& folder, const std::string& name
   if (fs::is_regular_file(folder / file_name)) return {folder / file_name};
   std::vector<fs::path> logs;
   for (const std::string& file : list_folder(folder)) {
-    if (file.ends_with('.' + file_name) || (contains(name, "/") && file.ends_with('-' + file_name)))
+    if (file.ends_with(".log") &&
+        engine::stands_for_step(fs::path(file_name).stem(), fs::path(file).stem(), '.'))
       logs.push_back(folder / file);
   }
   return logs;

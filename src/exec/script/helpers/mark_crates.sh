@@ -25,8 +25,18 @@ for word in "${joined[@]}"; do
 done
 [[ $folder && $kinds && $kinds != *proc-macro* ]] || return 0
 
+# The crate's own folder may have a random name, and a library's is gone by the time that a wheel needs its texts.
+texts=/tmp/.wheelworks
+[[ ! -w /build/prefix ]] || texts=/build/prefix/share/wheelworks
+texts+=/crates/$CARGO_PKG_NAME-$CARGO_PKG_VERSION
+(
+  shopt -s nocaseglob nullglob
+  set -- "$CARGO_MANIFEST_DIR"/{*licen[sc]e,copying,copyright,notice}*
+  (($# == 0)) || { mkdir -p "$texts" && cp -RLf "$@" "$texts"; }
+) 2>/dev/null
+
 list=$folder/lib$CARGO_CRATE_NAME$suffix.crates
-echo "$CARGO_PKG_NAME|$CARGO_PKG_VERSION|${CARGO_PKG_LICENSE-}|$CARGO_MANIFEST_DIR" | LC_ALL=C sort -u - "${lists[@]}" >"$list"
+echo "$CARGO_PKG_NAME|$CARGO_PKG_VERSION|${CARGO_PKG_LICENSE-}|$texts" | LC_ALL=C sort -u - "${lists[@]}" >"$list"
 [[ $can_mark && $kinds =~ bin|cdylib|staticlib ]] || return 0
 
 marks=$folder/$CARGO_CRATE_NAME$suffix.crates.s
