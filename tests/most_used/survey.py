@@ -97,7 +97,8 @@ def attempt(package: Package, operands: list[str], folder: Path, python: Path, e
         engine: rebuild_fault(wheel, statement, engine, folder / f"rebuild-{engine}.log")
         for engine in (engines if is_quick else [])
     }
-    return Outcome(AS_IT_IS, losses=sorted({each["kind"] for each in found}), rebuilds=rebuilds)
+    # Only one Python is built here.
+    return Outcome(AS_IT_IS, losses=sorted({each["kind"] for each in found} - {"python"}), rebuilds=rebuilds)
 
 
 def survey(package: Package, home: Path, python: Path, engines: list[str]) -> Outcome:

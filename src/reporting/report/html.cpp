@@ -135,14 +135,15 @@ std::string timeline(const Run& run) {
     const double start = step->started.value_or(0);
     const double length = std::max(1.5, (step->finished.value_or(run.seconds) - start) * scale);
     const bool critical = std::find(path.begin(), path.end(), step) != path.end();
+    const std::string& name = step->info.name;
+    const std::string label = run.recipes.size() == 1 ? name.substr(name.find('/') + 1) : name;
     text += fmt::format(
         "\n"
         R"(<g class="{}{}">{}<text class="name" x="{}" y="{}">{}</text>)"
         R"(<rect x="{:.1f}" y="{}" width="{:.1f}" height="14" rx="2"/><text x="{:.1f}" y="{}">{}</text></g>)",
         state_of(*step), critical ? " critical" : "", element("title", "", step->info.name), left - 10,
-        y + 13, markup_text(diagnose::shorten(diagnose::printable(step->info.name), 42)),
-        left + (start * scale), y + 2, length, left + (start * scale) + length + 5, y + 13,
-        duration(step->outcome.seconds));
+        y + 13, markup_text(diagnose::shorten(diagnose::printable(label), 36)), left + (start * scale), y + 2,
+        length, left + (start * scale) + length + 5, y + 13, duration(step->outcome.seconds));
   }
   return text +
          "</svg>\n<p class=\"legend\">Bold steps are on the critical path. Cache hits are left out.</p>\n";
@@ -163,7 +164,8 @@ std::string release(const Run& run) {
     rows.push_back(cell(line.platform) + cell(line.pythons) +
                    cell(line.state(), line.is_delivered ? "ok" : "failed") + cell(line.tests));
   }
-  return table({"platform", "Pythons", "wheel", "tests"}, rows);
+  const bool is_collection = !run.release.empty() && !run.release.front().package.empty();
+  return table({is_collection ? "package" : "platform", "Pythons", "wheel", "tests"}, rows);
 }
 
 std::string mirrors(const Run& run) {

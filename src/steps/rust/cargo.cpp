@@ -86,7 +86,8 @@ bool run_cargo(const engine::StepContext& context, const std::string& verb, cons
     if (const auto bundle = host_certificates()) env.try_emplace("SSL_CERT_FILE", *bundle);
   }
   if (!cargo) {
-    throw Error(Fault::surroundings, "the image's cargo cannot run on this host, which has none of its own",
+    throw Error(Fault::surroundings,
+                "this host has no cargo, and this run cannot use the image's outside a sandbox",
                 "install cargo, or give --mirrors with the crates");
   }
   const ProcessResult process = run_process(
