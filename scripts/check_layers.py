@@ -37,7 +37,7 @@ def breaches_in(folder: Path, forbidden: set[str]) -> Iterator[str]:
 
 
 def breaches(src: Path) -> Iterator[str]:
-    layers = {each.name: read_layer(each / "README.md") for each in sorted(src.iterdir())}
+    layers = {each.name: read_layer(each / "README.md") for each in sorted(src.iterdir()) if each.is_dir()}
     try:
         TopologicalSorter({name: layer.uses for name, layer in layers.items()}).prepare()
     except CycleError as cycle:

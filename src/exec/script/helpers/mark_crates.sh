@@ -53,15 +53,16 @@ read -r _ rust_version _ < <("$1" --version)
   printf '.balign 4\n.section .note.GNU-stack,"",%%progbits\n'
 } >"$marks"
 set -- "$@" "-Clink-arg=$marks"
-[[ $kinds == *staticlib* ]] || return 0
 
 # A later link takes only some members of an archive, so the marks go into each of the crate's own.
-"$0" "$@" || exit
-cd "$folder" || exit
-archive=$PWD/lib$CARGO_CRATE_NAME$suffix.a
-[[ -f $archive ]] && cd "$(mktemp -d)" && cc -c "${archive%/*}/${marks##*/}" -o marks.o || exit 0
-ar t "$archive" | while read -r member; do
-  [[ $member == "$CARGO_CRATE_NAME"[.-]*.o ]] || continue
-  ar x "$archive" "$member" && ld -r "$member" marks.o -o marked && mv marked "$member" && ar rD "$archive" "$member"
-done
-exit 0
+if [[ $kinds == *staticlib* ]]; then
+  "$0" "$@" || exit
+  cd "$folder" || exit
+  archive=$PWD/lib$CARGO_CRATE_NAME$suffix.a
+  [[ -f $archive ]] && cd "$(mktemp -d)" && cc -c "${archive%/*}/${marks##*/}" -o marks.o || exit 0
+  ar t "$archive" | while read -r member; do
+    [[ $member == "$CARGO_CRATE_NAME"[.-]*.o ]] || continue
+    ar x "$archive" "$member" && ld -r "$member" marks.o -o marked && mv marked "$member" && ar rD "$archive" "$member"
+  done
+  exit 0
+fi
