@@ -138,7 +138,7 @@ std::optional<std::string> Statements::of(const release::Subject& subject) {
   const std::string statement = json.dump(-1, ' ', false, Json::error_handler_t::replace);
   if (!request_.sign_key) return statement + '\n';
   // Each signature is another, and a set that has not changed should not be published again.
-  const std::string earlier = read_file_if_present(subject.earlier_statement).value_or("");
+  std::string earlier = read_file_if_present(subject.earlier_statement).value_or("");
   if (request_.sign_key->has_signed(earlier) && attestation::statement_in(earlier) == statement)
     return earlier;
   return request_.sign_key->sign(statement) + '\n';

@@ -1,6 +1,8 @@
 // Compares the contents of a wheel with those of the one whose place it takes.
 #pragma once
 
+#include <set>
+
 #include "formats/wheel/compare.h"
 #include "formats/wheel/wheel_file.h"
 

@@ -25,8 +25,8 @@ std::string combinations(const char* matrix) {
 
 ScriptEffects followed(const std::string& script) {
   recipe::ExpansionBudget budget;
-  return follow_script(script, {{"ARCH", "s390x"}, {"EMPTY", ""}, {"REF", "refs/tags/${{ the tag }}"}}, "top",
-                       {.read = [](const std::string&) { return std::nullopt; }}, budget);
+  return follow_script(script, {{"ARCH", "s390x"}, {"EMPTY", ""}, {"REF", "refs/tags/${{ the tag }}"}}, {},
+                       "top", {.read = [](const std::string&) { return std::nullopt; }}, budget);
 }
 
 std::string written(const std::string& script) {

@@ -364,7 +364,7 @@ TEST_CASE("a wheel's build is planned again from its description alone") {
   again.options().pythons = read.pythons;
   again.options().architectures = read.architectures;
   CHECK(key_of(again.of(read.load_recipes({}), read.lock_policy()), read.step) == key_of(plan, read.step));
-  CHECK_THROWS_AS(DescribedBuild(Json::object()), Error);
+  CHECK_THROWS_AS(DescribedBuild{Json::parse("{}")}, Error);
 }
 
 // With WHEELWORKS_PLAN_DUMP set, it writes them all to that file: compare it before and after a refactoring.
