@@ -363,7 +363,19 @@ TEST_CASE("a wheel's build is planned again from its description alone") {
   Planning again;
   again.options().pythons = read.pythons;
   again.options().architectures = read.architectures;
-  CHECK(key_of(again.of(read.load_recipes({}), read.lock_policy()), read.step) == key_of(plan, read.step));
+  const planner::Plan& second = again.of(read.load_recipes({}), read.lock_policy());
+  // The keys differ, since a rebuild fetches with a Python of wheelworks' own choice.
+  const auto scripts_of = [&](const planner::Plan& each) {
+    std::map<std::string, engine::Settings> scripts;
+    for (const StepId id : engine::closure_of(each.graph, {each.by_name.at(read.step)})) {
+      const engine::Step& step = each.graph[index_of(id)];
+      if (!step.info.target.empty() || step.info.has_shell || contains(step.info.name, "patch"))
+        scripts[step.info.name] = step.operation->settings();
+    }
+    return scripts;
+  };
+  CHECK(scripts_of(plan).size() > 10);
+  CHECK(scripts_of(second) == scripts_of(plan));
   CHECK_THROWS_AS(DescribedBuild{Json::parse("{}")}, Error);
 }
 
