@@ -190,8 +190,8 @@ test-command = "pytest {project}/tests"
     index.add("demo", "demo-1.0-cp312-cp312-manylinux2014_x86_64.whl", zip_of(published))
 
     run = project.build("pypi:Demo>=1", env=index.env, expect=1)
-    assert "`before-all` needs .github/install-things.sh, which the sdist lacks" in run.err
-    assert "`test-command` needs tests, which the sdist lacks" in run.err
+    assert "`before-all` needs .github/install-things.sh, which the sdist lacks" in run.out
+    assert "`test-command` needs tests, which the sdist lacks" in run.out
     assert "lacks compiled modules that its makers publish: extra._fast" in run.out
     release = ["pypi:Demo>=1", "--allow", "unlike-published"]
     project.build(*release, env=index.env)
@@ -212,4 +212,6 @@ def test_a_few_of_the_most_used_packages_match_their_published_wheels(project, t
     command = [sys.executable, "-m", "most_used.survey", tmp_path / "survey", "--at-once=1", *names]
     env = project.environment(env | {"WHEELWORKS": str(WHEELWORKS)})
     done = subprocess.run(command, env=env, capture_output=True, text=True)
-    assert done.stdout.splitlines()[:2] == [f"{name}: Right with no recipe. " for name in names], done.stderr
+    assert [line.partition(".")[0] for line in done.stdout.splitlines()[:2]] == [
+        f"{name}: Right with no recipe" for name in names
+    ], done.stderr

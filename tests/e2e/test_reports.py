@@ -78,9 +78,7 @@ def test_the_manual_names_every_field_of_report_json(night, pytestconfig):
     night.steps(bad="echo error: x; false")
     night.run("build", expect=1)
     step = night.step("owl/bad")
-    manual = "".join(
-        (pytestconfig.rootpath / "docs" / page).read_text() for page in ("reports.md", "diagnosis.md")
-    )
+    manual = (pytestconfig.rootpath / "docs/reports.md").read_text()
     for fields in (
         night.report(),
         night.report()["recipes"][0],

@@ -174,7 +174,7 @@ def test_pep_725_and_a_users_own_list(project):
     project.write("more.yaml", "libraries:\n  parser: {package: yaml, system: [our-parser]}")
     assert (
         "nothing stands in for dep:generic/unheard-of"
-        in project.build(".", "--system-packages", "more.yaml").err
+        in project.build(".", "--system-packages", "more.yaml").out
     )
     assert bundles_yaml(project)
 

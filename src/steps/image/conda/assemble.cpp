@@ -92,6 +92,23 @@ void point_clang_at_gcc(Tree& tools, const std::string& architecture, const stor
   if (tools.find("bin/clang++") == nullptr) tools.add("bin/clang++", TreeEntry::symlink("clang"));
 }
 
+// The newer part of the C++ runtime counts as the archive that it was taken from, whose package is known.
+void mark_toolchain(Tree& tree, const fs::path& compiler, const store::Store& store) {
+  const std::string whole = compiler / "libstdc++.a";
+  const std::string newer = compiler / "libstdc++_nonshared.a";
+  const std::string accessors = compiler / "libstdc++_accessors.a";
+  Tree derived;
+  Tree renamed;
+  if (const TreeEntry* entry = tree.find(newer)) {
+    derived.add(newer, *entry);
+    derived.add(accessors, *tree.find(accessors));
+    renamed.add(whole, *entry);
+  }
+  wheel::mark_static_libraries(tree, paths::toolchain, store, derived);
+  wheel::mark_static_libraries(renamed, paths::toolchain, store);
+  if (const TreeEntry* entry = renamed.find(whole)) tree.add(newer, *entry);
+}
+
 }  // namespace
 
 Tree assemble_toolchain(const AssemblyContext& assembly, const Tree& packages, const TargetSystem& system) {
@@ -107,8 +124,9 @@ Tree assemble_toolchain(const AssemblyContext& assembly, const Tree& packages, c
   if (system.is_cross) heed_library_paths(tree, triple, assembly.store);
   add_runtime_folder(tree, system.is_cross ? compiler : "lib");
   drop_debugging(assembly, tree);
-  wheel::mark_static_libraries(tree, paths::toolchain, assembly.store);
+  // Marks change the sizes of an archive's members, by which share_cxx_runtime() chooses among them.
   share_cxx_runtime(assembly, system, compiler, tree);
+  mark_toolchain(tree, compiler, assembly.store);
   return tree;
 }
 
