@@ -131,7 +131,8 @@ def test_the_table_of_the_release_says_how_each_wheel_was_tested(project, server
         (stand_in_images.pypy, "python: [pypy3.9]", "pp39-pypy39_pp73-manylinux*_x86_64"),
         (
             stand_in_images.graalpy,
-            "python: [graalpy3.10]",
+            # Later ones ask this old GraalPy for a setting that it lacks.
+            "python: [graalpy3.10]\nbuild: {constraints: [setuptools<72]}",
             "graalpy310-graalpy230_310_native-manylinux*_x86_64",
         ),
         (lambda: stand_in_images.debian("386"), "arch: [i686]", "cp311-cp311-manylinux*_i686"),

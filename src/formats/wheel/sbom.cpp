@@ -157,6 +157,8 @@ std::map<std::string, std::string> describe_contents(const WheelFile& wheel, con
 
 std::vector<Component> read_components(const WheelFile& wheel) {
   std::vector<Component> found;
+  std::vector<Component> others_crates;
+  const auto is_crate = [](const Component& each) { return each.purl.starts_with("pkg:cargo/"); };
   for (const zip::Member& member : wheel.members()) {
     if (!member.name.starts_with(wheel.info_path("sboms/")) || member.size > largest_sbom) continue;
     const auto document = nlohmann::json::parse(member.read().view(), nullptr, false);
@@ -170,11 +172,15 @@ std::vector<Component> read_components(const WheelFile& wheel) {
           component.file = text_at(fact, "value");
       }
       // auditwheel lists the wheel itself, and maturin the crates that only the build used.
-      if (!component.name.empty() && !component.purl.starts_with("pkg:pypi/") &&
-          text_at(each, "scope") != "excluded")
-        found.push_back(std::move(component));
+      if (component.name.empty() || component.purl.starts_with("pkg:pypi/") ||
+          text_at(each, "scope") == "excluded")
+        continue;
+      const bool is_ours = contains(member.name, "/sboms/wheelworks");
+      (is_crate(component) && !is_ours ? others_crates : found).push_back(std::move(component));
     }
   }
+  // maturin also lists macros and the crates of other systems, so ours are the better answer.
+  if (std::ranges::none_of(found, is_crate)) append(found, std::move(others_crates));
   return found;
 }
 
