@@ -154,18 +154,22 @@ MANIFEST = """
 """
 
 
-@pytest.mark.parametrize("kind", ["staticlib", "cdylib"])
-def test_the_crates_are_those_that_are_linked(project, kind):
+def write_wrapped_crate(project, kind):
     call_from_extension(project, "long inner(void)", "inner()")
     project.write("src/Cargo.toml", MANIFEST.replace("staticlib", kind))
     project.write("src/build.rs", 'fn main() { env!("WRAPPED"); }')
-    project.write("src/.cargo/config.toml", '[build]\nrustc-wrapper = "./wrap.sh"\n')
     project.write("src/wrap.sh", '#!/bin/sh\nr=$1; shift; WRAPPED=yes exec "$r" --cfg a "$@"\n', mode=0o755)
     project.write(
         "src/src/lib.rs",
         '#[no_mangle] pub extern "C" fn inner() -> i64 '
         "{ smallvec::SmallVec::<[i64; 1]>::from_elem(21, 2).iter().sum() }",
     )
+
+
+@pytest.mark.parametrize("kind", ["staticlib", "cdylib"])
+def test_the_crates_are_those_that_are_linked(project, kind):
+    write_wrapped_crate(project, kind)
+    project.write("src/.cargo/config.toml", 'build = {rustc-wrapper = "./wrap.sh"}\n')
     project.recipe("""
         python: [3.12]
         source: {path: src}
@@ -181,6 +185,25 @@ def test_the_crates_are_those_that_are_linked(project, kind):
     assert crates == {"pkg:cargo/inner@0.3.0", "pkg:cargo/memoffset@0.9.1", "pkg:cargo/smallvec@1.13.2"}
     assert found["smallvec"]["licenses"] == [{"expression": "MIT OR Apache-2.0"}]
     assert "Apache License" in found["smallvec"]["texts"] and found["rust-std"]["texts"]
+
+
+def test_a_wrapper_in_a_variable_hides_no_crate(project):
+    write_wrapped_crate(project, "staticlib")
+    project.write("src/wrap.sh", '#!/bin/sh\nWRAPPED=yes exec "$@"\n', mode=0o755)
+    recipe = """
+        python: [3.12]
+        source: {path: src}
+        build:
+          rust: true
+          before: %s
+          env: {RUSTC_WRAPPER: $SOURCE/wrap.sh, LDFLAGS: -Ltarget/release -linner}
+    """
+    project.recipe(recipe % "cargo build --release")
+    project.build()
+    assert "smallvec" in components(project.wheels()[0])
+    # With a rustc of the project's choice, as rustup's is, nothing of ours would see the dependencies.
+    project.recipe(recipe % "RUSTC=$(rustc --print sysroot)/bin/rustc cargo build --release")
+    assert "which RUSTC_WRAPPER hides" in project.build(expect=1).text
 
 
 def test_a_crate_of_a_library_has_its_licence_and_no_name_of_a_temporary_folder(project):

@@ -8,7 +8,7 @@
 [[ ${CARGO_CRATE_NAME-} && $CARGO_CRATE_NAME != build_script_* && ${WHEELWORKS_CRATE-} != "$CARGO_CRATE_NAME" ]] || return 0
 export WHEELWORKS_CRATE=$CARGO_CRATE_NAME
 
-kinds='' folder='' suffix='' lists=() can_mark=yes
+kinds='' folder='' suffix='' lists=() can_mark=yes unseen=''
 for word in "${joined[@]}"; do
   case $word in
     --crate-type=*) kinds+=" ${word#*=}" ;;
@@ -16,7 +16,11 @@ for word in "${joined[@]}"; do
     -Cextra-filename=*) suffix=${word#*=} ;;
     --extern=*=*)
       word=${word#--extern=*=}
-      [[ ! -f ${word%.*}.crates ]] || lists+=("${word%.*}.crates")
+      if [[ -f ${word%.*}.crates ]]; then
+        lists+=("${word%.*}.crates")
+      elif [[ $word != *.so && ! ${WHEELWORKS_SEES_ALL_CRATES-} ]]; then
+        unseen=${word##*/}
+      fi
       ;;
     # The mark is in assembly, for a linker that is a C compiler.
     --target=*linux*) ;;
@@ -24,6 +28,11 @@ for word in "${joined[@]}"; do
   esac
 done
 [[ $folder && $kinds && $kinds != *proc-macro* ]] || return 0
+if [[ $unseen ]]; then
+  echo "error: the wheel would lack the licence and the SBOM entry of $unseen, which RUSTC_WRAPPER hides from" \
+    "wheelworks. Unset that, and name any wrapper as build.rustc-wrapper in .cargo/config.toml" >&2
+  exit 1
+fi
 
 # The crate's own folder may have a random name, and a library's is gone by the time that a wheel needs its texts.
 texts=/tmp/.wheelworks
