@@ -330,6 +330,7 @@ def test_an_unpinned_job_keeps_the_python_that_it_names(project, workflow):
     project.write("pyproject.toml", PYPROJECT.replace("3.12", "3.8"))
     workflow(wheels=job({"run": "cibuildwheel", "env": {"CIBW_BUILD": "cp38-many* cp312-many*"}}))
     assert release(project) == ["cp312-manylinux_x86_64", "cp38-manylinux_x86_64"]
+    assert "since it pins none" in project.run("plan", ".").text
 
 
 def test_a_test_has_the_program_that_before_build_installs(project, workflow):

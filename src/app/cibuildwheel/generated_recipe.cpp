@@ -41,9 +41,11 @@ void note_origin(const std::vector<Target>& targets, Notes& notes) {
     const Job& job = *target.job;
     if (job.file.empty()) return;
     jobs[job.file].insert(job.name);
-    tools.insert(job.is_maturin_action
-                     ? "maturin-action"
-                     : fmt::format("cibuildwheel {}.{}", job.release / 100, job.release % 100));
+    const std::string release = fmt::format("cibuildwheel {}.{}", job.release / 100, job.release % 100);
+    tools.insert(job.is_maturin_action ? "maturin-action"
+                 : job.takes_any_release
+                     ? release + ", since it pins none: an earlier release may have had other Pythons"
+                     : release);
   }
   const auto places = transformed(jobs, [](const auto& each) {
     return fmt::format("{} ({})", each.first, join({each.second.begin(), each.second.end()}, ", "));
