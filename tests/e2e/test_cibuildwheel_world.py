@@ -6,7 +6,7 @@ import sys
 import pytest
 import yaml
 
-from support import oci
+from support import checkouts, oci
 from support.harness import DEMO_C, ROOT, TINY_BACKEND, TINY_PYPROJECT, WHEELWORKS
 from support.indexes import PackageIndex
 from support.sources import tar_of, zip_of
@@ -33,6 +33,18 @@ def configure(project):
 @pytest.fixture
 def index(server, tmp_path):
     return PackageIndex(server, tmp_path)
+
+
+@pytest.mark.parametrize("top", [".", ".."])
+def test_a_test_can_ask_git_for_the_version(project, configure, top):
+    configure("""
+test-command = "test ! -f demo.c && test -f {package}/demo.c && git -C {project} describe --tags | grep -x v7"
+""")
+    (project.path / "inner").mkdir()
+    for name in ("demo.c", "backend.py", "pyproject.toml"):
+        (project.path / name).rename(project.path / "inner" / name)
+    checkouts.commit((project.path / "inner" / top).resolve(), "v7")
+    assert "tests passed" in project.run("build", "inner").text
 
 
 def test_the_source_is_at_project_with_the_usual_shell_and_variables(project, configure):

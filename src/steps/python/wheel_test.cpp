@@ -11,6 +11,7 @@
 #include "steps/python/wheels.h"
 #include "steps/requirements/index.h"
 #include "steps/requirements/package_set.h"
+#include "steps/source/source.h"
 
 namespace ww::python {
 namespace {
@@ -98,10 +99,15 @@ void offer_source(const WheelBuildPlan& build, script::ScriptStep& step) {
   for (const auto& [name, value] : step.spec.recipe_env) text += value;
   const bool is_copied = request.test.copies_source;
   if (!contains(text, "SOURCE") && !(is_copied && contains(text, paths::project))) return;
-  step.mount(script::source_input, request.project.source.tree,
-             is_copied ? paths::project : paths::pristine_source);
-  step.spec.mounts.back().writable = is_copied;
-  step.spec.env["SOURCE"] = step.spec.mounts.back().target;
+  if (is_copied) {
+    // With its .git, since tox and its kin build the project again and ask git for the version.
+    const std::string start = step.spec.cwd;
+    source::work_in_source(build.builder(), step, request.project.source);
+    step.spec.cwd = start;
+  } else {
+    step.mount(script::source_input, request.project.source.tree, paths::pristine_source);
+    step.spec.env["SOURCE"] = paths::pristine_source;
+  }
 }
 
 void catch_crashes(const WheelBuildPlan& build, script::ScriptStep& test) {
