@@ -339,6 +339,13 @@ def test_a_test_has_the_program_that_before_build_installs(project, workflow):
     assert recipe(project)["test"]["requires"] == ["tox"]
 
 
+def test_a_repair_has_the_program_that_before_build_installs(project, workflow):
+    command = "auditwheel repair -w {dest_dir} {wheel} && abi3audit --strict {wheel}"
+    step = cibuildwheel(BUILD=ONE, BEFORE_BUILD="pip install abi3audit six", REPAIR_WHEEL_COMMAND=command)
+    workflow(wheels=job(step))
+    assert recipe(project)["repair"]["requires"] == ["auditwheel", "patchelf", "abi3audit"]
+
+
 def test_a_checkout_in_a_folder_is_still_the_repository(project, workflow):
     project.write("plugin/pyproject.toml", PYPROJECT)
     own = cibuildwheel(BUILD=ONE) | {"with": {"package-dir": "repo"}}

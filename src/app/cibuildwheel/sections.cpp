@@ -236,6 +236,23 @@ class Translator {
            write_lists("config_settings", config_settings(frontend)) + write_text("before", before);
   }
 
+  // cibuildwheel's later commands find the programs of the build's Python too, such as a tox or an abi3audit
+  // that `before-build` installs.
+  void add_programs_of_before_build(const std::string& setting, Installs& installs) const {
+    std::vector<std::string> programs;
+    for (const ShellCommand& command : split_commands(get(setting, Form::commands))) {
+      if (!command.words.empty()) programs.push_back(RE2::QuoteMeta(command.words.front()));
+    }
+    const RE2 names_program(fmt::format("({})([=<>~!].*)?", join(programs, "|")));
+    for (const ShellCommand& command : split_commands(get("before-build", Form::commands))) {
+      const auto install = std::ranges::find(command.words, "install");
+      if (!RE2::PartialMatch(join({command.words.begin(), install}, " "), R"(\bpip3?$)")) continue;
+      for (const std::string& word : plain_words(join({install, command.words.end()}, " "))) {
+        if (RE2::FullMatch(word, names_program)) add_requirements("before-build", {word}, installs);
+      }
+    }
+  }
+
   std::string repair() const {
     const std::string text = get("repair-wheel-command", Form::commands);
     if (trim(text).empty()) {
@@ -249,7 +266,9 @@ class Translator {
         command("repair-wheel-command", {{"{wheel}", R"("$WHEEL")"}, {"{dest_dir}", R"("$OUT")"}});
     if (run.empty()) return {};
     // The official images have these two.
-    return write_needs({.requirements = {"auditwheel", "patchelf"}}, environment_, network_of({run})) +
+    Installs installs{.requirements = {"auditwheel", "patchelf"}};
+    add_programs_of_before_build("repair-wheel-command", installs);
+    return write_needs(installs, environment_, network_of({run})) +
            write_text("run", from_top(script(environment_, {run})));
   }
 
@@ -267,17 +286,7 @@ class Translator {
     }
     for (const std::string& extra : raw_words(replace_all(get("test-extras", Form::words), ",", " ")))
       installs.extras.insert(extra);
-    // cibuildwheel's test finds the programs of the build's Python too, such as a tox that `before-build`
-    // installs.
-    const std::string program = raw_words(get("test-command", Form::commands)).front();
-    for (const ShellCommand& command : split_commands(get("before-build", Form::commands))) {
-      const auto install = std::ranges::find(command.words, "install");
-      if (!RE2::PartialMatch(join({command.words.begin(), install}, " "), R"(\bpip3?$)")) continue;
-      for (const std::string& word : plain_words(join({install, command.words.end()}, " "))) {
-        if (RE2::FullMatch(word, RE2::QuoteMeta(program) + "([=<>~!].*)?"))
-          add_requirements("before-build", {word}, installs);
-      }
-    }
+    add_programs_of_before_build("test-command", installs);
     return installs;
   }
 
