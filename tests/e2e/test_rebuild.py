@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import shutil
+import zipfile
 
 import pytest
 from google.protobuf import json_format
@@ -13,7 +14,7 @@ from in_toto_attestation.v1.statement import Statement
 
 from support.checkouts import commit, git
 from support.conda_tools import conda_tool
-from support.harness import DEMO_C, Project
+from support.harness import DEMO_C, TINY_BACKEND, Project
 from support.indexes import tar_of
 from support.workshop import run
 
@@ -165,6 +166,16 @@ def test_a_build_that_is_not_reproducible_names_its_members_though_it_is_cached(
     said = other.run("rebuild", wheel, "--source=named-otherwise", expect=1).err
     assert "dice.txt changed" in said and ".so" not in said
     assert not project.build().changed
+
+
+def test_a_backend_that_builds_in_a_temporary_folder_is_reproducible(project):
+    project.write_extension()
+    move = "    import shutil, tempfile; os.chdir(shutil.copytree('.', tempfile.mkdtemp() + '/src'))\n"
+    project.write("src/backend.py", TINY_BACKEND.replace("    module = ", move + "    module = "))
+    project.recipe("python: [3.12]\nsource: {path: src}\nbuild: {env: {CFLAGS: -g}}")
+    project.build()
+    assert b"/tmp/tmp" in zipfile.ZipFile(project.wheels()[0]).read("demo.cpython-312-x86_64-linux-gnu.so")
+    project.run("verify")
 
 
 def test_merged_reports_hold_the_statements_of_their_shards(project):

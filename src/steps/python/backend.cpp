@@ -12,7 +12,7 @@ namespace ww::python {
 
 void call_backend(script::ScriptSpec& spec, const std::string& verb, const PythonProject& project,
                   ConfigSettings config_settings) {
-  // These two would build in a folder with a random name, which ends up in debug information.
+  // These two would build in a temporary folder, and the compiler cache needs one name for all Pythons.
   if ((project.backend == "mesonpy" || project.backend.starts_with("scikit_build_core.build")) &&
       !config_settings.contains("builddir") && !config_settings.contains("build-dir")) {
     config_settings.emplace("build-dir", script::paths::work + "/backend");
