@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -17,7 +18,8 @@ from most_used.stranger import rebuild_fault
 
 HERE = Path(__file__).resolve().parent
 USUAL_PYTHON = "3.13"
-LONGEST_TO_REBUILD = 300  # seconds of its first build
+LONGEST_TO_REBUILD = 300  # seconds of its first build, with the machine to itself
+SAME_BYTES, TOO_LONG = "the same bytes", "not tried, since the build takes over five minutes"
 NOT_TRIED = "Not tried"
 AS_IT_IS, WITH_RECIPE, MISS = "Right with no recipe", "Right with a recipe", "Miss"
 
@@ -29,6 +31,12 @@ class Package:
     has_long_tests: bool = False
 
 
+@dataclass(frozen=True)
+class Rebuilding:
+    engines: list[str]
+    longest_build: float  # seconds
+
+
 @dataclass
 class Outcome:
     verdict: str
@@ -37,7 +45,7 @@ class Outcome:
     losses: list[str] = field(
         default_factory=list
     )  # the kinds that `compare` finds against the makers' wheel
-    rebuilds: dict[str, str] = field(default_factory=dict)  # by engine: why the bytes differ, or nothing
+    rebuilds: dict[str, str] = field(default_factory=dict)  # by engine
 
 
 def listed_packages() -> list[Package]:
@@ -60,7 +68,9 @@ def cause_in(report: Path) -> str:
     return str(causes[0])[:200] if causes else "see its log"
 
 
-def attempt(package: Package, operands: list[str], folder: Path, python: Path, engines: list[str]) -> Outcome:
+def attempt(
+    package: Package, operands: list[str], folder: Path, python: Path, rebuilding: Rebuilding
+) -> Outcome:
     """`operands` end with the option for the first build. The second has --locked --offline instead."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -76,7 +86,7 @@ def attempt(package: Package, operands: list[str], folder: Path, python: Path, e
     start = time.monotonic()
     if not build("first.log", *operands):
         return Outcome(MISS, cause_in(folder / "wheelworks-report/report.json"))
-    is_quick = time.monotonic() - start < LONGEST_TO_REBUILD
+    is_quick = time.monotonic() - start < rebuilding.longest_build
     wheel = next((folder / "wheelhouse").glob("*.whl"))
     try:
         with tempfile.TemporaryDirectory() as scratch:
@@ -94,19 +104,21 @@ def attempt(package: Package, operands: list[str], folder: Path, python: Path, e
         return Outcome(MISS, "--locked --offline gives other bytes")
     statement = folder / f"wheelworks-report/provenance/{wheel.name}.intoto.jsonl"
     rebuilds = {
-        engine: rebuild_fault(wheel, statement, engine, folder / f"rebuild-{engine}.log")
-        for engine in (engines if is_quick else [])
+        engine: (rebuild_fault(wheel, statement, engine, folder / f"rebuild-{engine}.log") or SAME_BYTES)
+        if is_quick
+        else TOO_LONG
+        for engine in rebuilding.engines
     }
     # Only one Python is built here.
     return Outcome(AS_IT_IS, losses=sorted({each["kind"] for each in found} - {"python"}), rebuilds=rebuilds)
 
 
-def survey(package: Package, home: Path, python: Path, engines: list[str]) -> Outcome:
+def survey(package: Package, home: Path, python: Path, rebuilding: Rebuilding) -> Outcome:
     folder = home / package.name
-    outcome = attempt(package, [f"pypi:{package.name}", "--learn"], folder / "as-it-is", python, engines)
+    outcome = attempt(package, [f"pypi:{package.name}", "--learn"], folder / "as-it-is", python, rebuilding)
     recipe = ROOT / "recipes" / f"{package.name}.yaml"
     if outcome.verdict == MISS and recipe.exists():
-        second = attempt(package, [str(recipe), "--locked"], folder / "with-recipe", python, engines)
+        second = attempt(package, [str(recipe), "--locked"], folder / "with-recipe", python, rebuilding)
         outcome.is_silent |= second.is_silent
         if second.verdict == MISS:
             outcome.reason += f"; with its recipe, {second.reason}"
@@ -124,11 +136,23 @@ def kept_outcome(package: Package, home: Path) -> Outcome | None:
     kept = home / package.name / "outcome.json"
     if kept.exists():
         return Outcome(**json.loads(kept.read_text()))
+    outcome = None
     for row in (ROOT / "docs/packages.md").read_text().splitlines():
-        cells = [cell.strip(" `") for cell in row.split("|")]
-        if len(cells) == 6 and package.name in cells[3].split(", ") and cells[1] != NOT_TRIED:
-            return Outcome(cells[1], cells[4])
-    return None
+        cells = [cell.strip() for cell in row.split("|")[1:-1]]
+        if len(cells) < 3 or package.name not in cells[2].split(", ") or cells[0] == NOT_TRIED:
+            continue
+        if len(cells) == 4:
+            outcome = Outcome(cells[0], cells[3].strip("`"))
+        elif outcome and (loss := re.fullmatch(r"`compare` .* `(.*)`", cells[0])):
+            outcome.losses.append(loss[1])
+        elif outcome and (rebuild := re.fullmatch(r"`rebuild` on (\w+): (.*)", cells[0])):
+            outcome.rebuilds[rebuild[1]] = rebuild[2]
+    return outcome
+
+
+def is_due(package: Package, home: Path, engines: list[str]) -> bool:
+    outcome = kept_outcome(package, home)
+    return not outcome or (outcome.verdict != MISS and not outcome.rebuilds.keys() >= set(engines))
 
 
 def print_table(packages: list[Package], home: Path) -> None:
@@ -145,14 +169,13 @@ def print_table(packages: list[Package], home: Path) -> None:
 
 
 def print_proofs(packages: list[Package], home: Path) -> None:
-    """Only runs on this machine have these."""
     rows = defaultdict(list)
     for package in packages:
         outcome = kept_outcome(package, home) or Outcome(NOT_TRIED)
         for kind in outcome.losses:
             rows[f"`compare` finds a loss of the kind `{kind}`"].append(package.name)
-        for engine, fault in outcome.rebuilds.items():
-            rows[f"`rebuild` on {engine}: {fault or 'the same bytes'}"].append(package.name)
+        for engine, result in outcome.rebuilds.items():
+            rows[f"`rebuild` on {engine}: {result}"].append(package.name)
     print("\n| Finding | Count | Packages |\n|---|---|---|")
     for finding, names in sorted(rows.items()):
         print(f"| {finding} | {len(names)} | {', '.join(names)} |")
@@ -172,11 +195,12 @@ def main() -> None:
     if unknown := set(request.names) - set(by_name):
         parser.error(f"most-used.txt does not list {', '.join(sorted(unknown))}")
     due = [by_name[name] for name in request.names] or [
-        each for each in packages if request.all or not kept_outcome(each, home)
+        each for each in packages if request.all or is_due(each, home, request.rebuild_on)
     ]
     pythons = {version: python_for(version, home) for version in {each.python for each in due}}
+    rebuilding = Rebuilding(request.rebuild_on, LONGEST_TO_REBUILD * request.at_once)
     with ThreadPoolExecutor(request.at_once) as pool:
-        list(pool.map(lambda each: survey(each, home, pythons[each.python], request.rebuild_on), due))
+        list(pool.map(lambda each: survey(each, home, pythons[each.python], rebuilding), due))
     print_table(packages, home)
     print_proofs(packages, home)
 
