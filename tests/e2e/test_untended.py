@@ -76,6 +76,8 @@ def test_a_break_is_notified_although_the_history_is_damaged(project, server):
 
 
 def test_a_failed_upgrade_leaves_the_lock_and_its_shell_has_the_tried_pins(project):
+    # A cache keeps one failed workspace for each step's name, and other tests have the same names.
+    project.use_private_cache()
     repository = write_quick_nightly(project, FROM_GIT)
     project.build()
     lock = project.read("wheelworks.lock")
