@@ -141,3 +141,17 @@ def test_shell_finds_a_failed_steps_work(project, tmp_path):
     shell = project.run("shell", name, stdin="cat work $IN/first/file; exit 7", expect=7, cwd=tmp_path)
     assert shell.out == "half done\ninput\n"
     assert project.run("shell", "first", stdin="ls -A; echo $OUT").out == "/build/out\n"
+
+
+@pytest.mark.parametrize(("script", "code"), [("echo new > work; false", 1), ("'true'", 0)])
+def test_a_later_run_leaves_an_open_shell_its_files(project, script, code):
+    project.use_private_cache()
+    project.recipe("steps:\n  s: {run: echo old > work; false}\n")
+    project.build(expect=1)
+    shell = project.start("shell", "s", stdin=subprocess.PIPE)
+    print("echo edited >> work; echo ready", file=shell.stdin, flush=True)
+    assert shell.stdout.readline() == "ready\n"
+    project.recipe(f"steps:\n  s: {{run: {script}}}\n")
+    project.build(expect=code)
+    assert shell.communicate("cat work\n")[0] == "old\nedited\n"
+    assert project.run("shell", "s", stdin="cat work; true").out == ("new\n" if code else "")

@@ -122,7 +122,10 @@ Workspace::Workspace(const ScriptSpec& spec, const engine::StepContext& context)
 }
 
 Workspace::Workspace(const ScriptSpec& spec, const engine::StepContext& context, fs::path kept)
-    : spec_(spec), context_(context), folder_(std::move(kept)) {}
+    : spec_(spec),
+      context_(context),
+      folder_(std::move(kept)),
+      in_use_(FileLock::acquire(folder_ / key_file, FileLock::Mode::shared, context.cancel)) {}
 
 std::optional<Workspace> Workspace::reopen(const ScriptSpec& spec, const engine::StepContext& context) {
   const fs::path kept = kept_folder(context);
@@ -352,9 +355,16 @@ void Workspace::keep() const {
 
 void Workspace::forget_kept(const engine::StepContext& context) {
   // The folder is removed by a rename, because another run may be doing the same.
-  std::error_code absent;
-  if (fs::exists(kept_folder(context), absent))
-    fs::rename(kept_folder(context), context.store.temp_folder() / "discarded", absent);
+  try_or_log([&] {
+    const fs::path kept = kept_folder(context);
+    if (!fs::exists(kept)) return;
+    if (const auto unused = FileLock::try_acquire(kept / key_file, FileLock::Mode::exclusive)) {
+      fs::rename(kept, context.store.temp_folder() / "discarded");
+    } else {
+      // An open shell's mounts follow the folder to its new name. It goes when the cache is trimmed.
+      fs::rename(kept, kept.parent_path() / unique_name());
+    }
+  });
 }
 
 }  // namespace ww::script

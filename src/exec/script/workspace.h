@@ -2,6 +2,7 @@
 // them.
 #pragma once
 
+#include "core/base/file_lock.h"
 #include "exec/sandbox/executor.h"
 #include "exec/script/spec.h"
 
@@ -59,6 +60,8 @@ class Workspace {
   const engine::StepContext& context_;
   std::optional<TempFolder> temporary_;
   fs::path folder_;
+  // Tells other runs that a shell is open in the kept workspace.
+  std::optional<FileLock> in_use_;
   fs::file_time_type made_ = fs::file_time_type::clock::now();
 };
 
