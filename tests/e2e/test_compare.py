@@ -167,6 +167,13 @@ def test_a_module_that_became_a_package_and_a_newer_library_are_no_loss(folders)
     assert kinds(folders, 0) == [[], []]
 
 
+@pytest.mark.parametrize(("version", "losses"), [("8.3.2", []), ("62.3.0", ["library"])])
+def test_libjpeg_is_older_only_within_one_interface(folders, version, losses):
+    write_wheel(folders.path / "old", files={"demo.libs/libjpeg-0123abcd.so.62.4.0": ""})
+    write_wheel(folders.path / "new", version="1.1", files={f"demo.libs/libjpeg-0123abcd.so.{version}": ""})
+    assert kinds(folders, len(losses)) == [losses, []]
+
+
 def test_a_project_that_is_gone_is_a_loss(folders):
     wheel = write_wheel(folders.path / "new", version="1.1")
     (folders.path / "old/other-1.0-py3-none-any.whl").touch()

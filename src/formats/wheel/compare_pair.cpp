@@ -105,7 +105,9 @@ void compare_libraries(const InstalledFiles& old, const InstalledFiles& now, Dif
       return contains(names, to_lower(each.name)) || contains(names, to_lower(library_stem(each.file)));
     };
     if (const std::string* ours = find_value(now.libraries, name)) {
-      weigh(name, *ours, version);
+      // Each release of libjpeg-turbo can be built as libjpeg.so.62, .7 or .8.
+      const bool is_other_jpeg = name == "libjpeg" && !ours->starts_with(version.substr(0, 1));
+      if (!is_other_jpeg) weigh(name, *ours, version);
       weigh(name, now.releases.at(name), old.releases.at(name));
     } else if (std::ranges::none_of(now.components, is_linked_in)) {
       gone.push_back(name);
