@@ -178,6 +178,18 @@ def test_a_backend_that_builds_in_a_temporary_folder_is_reproducible(project):
     project.run("verify")
 
 
+def test_each_python_that_a_backend_starts_has_its_own_lasting_temporary_names(project):
+    project.write_extension()
+    project.write("src/name.py", "import tempfile; print(tempfile.mktemp())")
+    draw = "    os.system('for n in 1 2; do python name.py $n; done >names.txt')\n"
+    project.write("src/backend.py", TINY_BACKEND.replace("    module = ", draw + "    module = "))
+    project.recipe("python: [3.9, 3.13]\nsource: {path: src}")
+    project.build()
+    for wheel in project.wheels():
+        assert len(set(zipfile.ZipFile(wheel).read("names.txt").split())) == 2
+    project.run("verify")
+
+
 def test_merged_reports_hold_the_statements_of_their_shards(project):
     project.write_extension()
     project.recipe("python: [3.12]\nsource: {path: src}")

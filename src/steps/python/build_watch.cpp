@@ -15,7 +15,7 @@
 namespace ww::python {
 namespace {
 
-// In $OUT. helpers/watch_setuptools.py, helpers/watch_build.sh and script/helpers/mark_rust.sh write there.
+// In $OUT. The helpers build_sitecustomize.py, watch_build.sh and mark_rust.sh write there.
 const std::string findings_folder = ".findings";
 
 bool declares_extensions(const store::Tree& project, const store::Store& store) {
@@ -98,7 +98,7 @@ engine::Settings BuildGuards::settings() const {
 }
 
 void watch_build(script::ScriptSpec& spec) {
-  spec.helper_files["site/sitecustomize.py"] = embedded_files().at("watch_setuptools.py");
+  spec.helper_files["site/sitecustomize.py"] = embedded_files().at("build_sitecustomize.py");
   for (const char* name : {"start_build.sh", "watch_build.sh"})
     spec.helper_files[name] = embedded_files().at(name);
   // The helpers get no lines of their own, so that the shell's messages keep their line numbers.

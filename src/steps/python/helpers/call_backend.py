@@ -110,9 +110,6 @@ def build_wheel(
     # The wheel is whole once the hook returns, so this process can do without a last collection.
     if sys.implementation.name == "cpython":
         atexit.register(gc.freeze)
-    # The name of a temporary folder that a backend builds in ends up in debug information. Child processes
-    # draw their own names, and a name that is taken is passed over.
-    tempfile._get_candidate_names().rng.seed(0)  # type: ignore[attr-defined]
     backend().build_wheel(str(out), settings, os.readlink(prepared) if prepared.exists() else None)
 
 

@@ -1,7 +1,8 @@
 """Every Python that a wheel's build starts loads this as `sitecustomize`. Runs in the sandbox.
 
-It changes setuptools in two ways, as each part is imported. An extension that fails to build is noted for
-build_watch.cpp, whoever catches the error. And CFLAGS with no -O keep the level of Python's own flags.
+It changes three things, as each module is imported. An extension that fails to build is noted for
+build_watch.cpp, whoever catches the error. CFLAGS with no -O keep the level of Python's own flags.
+And temporary files have the same names in each build.
 """
 
 from __future__ import annotations
@@ -79,12 +80,22 @@ def keep_level(compiler_class: Any) -> None:
     compiler_class.set_executables = set_executables
 
 
+def seed_names(candidate_names: Any) -> None:
+    """These end up in debug information and in Cython's tracebacks. A name that is taken is passed over."""
+    import contextlib
+
+    # Commands that run side by side get different names, so their order does not matter.
+    with contextlib.suppress(FileNotFoundError):
+        candidate_names().rng.seed(repr([os.getcwd(), getattr(sys, "orig_argv", sys.argv)]))
+
+
 CHANGES = {
     "distutils.ccompiler": (keep_level, "CCompiler"),
     "distutils.command.build_ext": (note_failures, "build_ext"),
     "numpy.distutils.command.build_ext": (note_failures, "build_ext"),
     "setuptools.command.build_ext": (note_failures, "build_ext"),
     "setuptools_rust.build": (note_failures, "build_rust"),
+    "tempfile": (seed_names, "_get_candidate_names"),
 }
 
 
@@ -102,9 +113,9 @@ class ChangingFinder:
 
         def exec_module(module: Any) -> None:
             plain(module)
-            change, class_name = CHANGES[name]
-            if hasattr(module, class_name):
-                change(getattr(module, class_name))
+            change, attribute = CHANGES[name]
+            if hasattr(module, attribute):
+                change(getattr(module, attribute))
 
         spec.loader.exec_module = exec_module
         return spec
