@@ -3,6 +3,7 @@
 import io
 import json
 import tarfile
+import zipfile
 
 import pytest
 
@@ -82,6 +83,28 @@ def test_a_library_that_a_script_downloads_has_the_licence_of_its_source(site, s
     assert "--allow missing-license" in build("rm -r /tmp/wing-1.2", expect=1).out
     project.write("src/LICENSE.txt", "This wheel bundles libwing: fly freely.")
     build("rm -r /tmp/wing-1.2")
+
+
+@pytest.mark.parametrize("place", ["licenses/TERMS", "LICENSE"])
+def test_a_library_from_a_python_package_has_that_packages_name_and_licence(project, place):
+    project.write("wing.c", WING["wing.c"])
+    run("sh", "-c", MAKE, cwd=project.path)
+    (project.path / "index").mkdir()
+    with zipfile.ZipFile(project.path / "index/wing_bin-1.2-py3-none-any.whl", "w") as wheel:
+        info = "wing_bin-1.2.dist-info"
+        wheel.write(project.path / "libwing.so", "wing/lib/libwing.so")
+        wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\nName: Wing_Bin\nVersion: 1.2\n")
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(f"{info}/{place}", "Fly freely.")
+        wheel.writestr(f"{info}/RECORD", "")
+    folder = f"/build/env/lib/python{HOST_PYTHON}/site-packages/wing/lib"
+    write_module(project, "int wing(void);", "wing()", f"-L{folder} -Wl,-rpath,{folder} -lwing", "src")
+    write_recipe(project, build={"requires": ["wing-bin"]})
+    project.build(env={"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(project.path / "index")})
+
+    assert licences(project.wheels()[0]) == {"wing-bin": b"Fly freely."}
+    assert components(project.wheels()[0])["wing-bin"]["purl"] == "pkg:pypi/wing-bin@1.2"
+    assert "wing-bin 1.2" in project.run("inventory", "wheelhouse").out
 
 
 def test_a_library_of_the_projects_own_code_needs_no_other_licence(project):

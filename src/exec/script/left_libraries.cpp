@@ -150,11 +150,22 @@ void keep_left_libraries(store::Tree& output, wheel::LibraryView view,
   }
   output.erase(left_folder);
   output.add(left_folder, store::TreeEntry::folder());
+  std::map<std::pair<std::string, std::string>, wheel::PackageNote> notes;  // by folder and package
   for (const auto& [path, file] : needs.libraries) {
     const std::string name = path;
     const auto holds_it = [&](const std::string& folder) { return name.starts_with(folder + '/'); };
-    if (file && std::ranges::any_of(transient, holds_it))
-      output.add(left_folder + name, store::TreeEntry::file(store.put_file(file->host)));
+    if (!file || std::ranges::none_of(transient, holds_it)) continue;
+    output.add(left_folder + name, store::TreeEntry::file(store.put_file(file->host)));
+    if (const std::optional<wheel::LibraryOrigin> origin = wheel::python_package_of(view, file->path)) {
+      wheel::PackageNote& note = notes[{path.parent_path(), origin->name}];
+      note.origin = *origin;
+      note.files.push_back(path.filename());
+    }
+  }
+  for (const auto& [key, note] : notes) {
+    store::Tree prefix;
+    wheel::add_note(prefix, note, store);
+    output.graft(left_folder + key.first, prefix);
   }
   for (const std::string& mark : needs.origin_marks) {
     const std::optional<wheel::CrateMark> crate = wheel::CrateMark::parse(mark);

@@ -12,7 +12,8 @@ inline const std::string left_folder = "left";
 inline const std::string library_path_file = "library-path";
 
 // Looks for what the wheels in `output` load, as the loader would in `view`, and adds what lies in one of the
-// `transient` folders, and the licences of their crates. Relative folders start at `cwd`.
+// `transient` folders, with notes on the Python packages that hold them, and the licences of their crates.
+// Relative folders start at `cwd`.
 void keep_left_libraries(store::Tree& output, wheel::LibraryView view,
                          const std::vector<std::string>& transient, const fs::path& cwd,
                          const store::Store& store);

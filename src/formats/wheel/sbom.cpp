@@ -172,9 +172,8 @@ std::vector<Component> read_components(const WheelFile& wheel) {
           component.file = text_at(fact, "value");
       }
       // auditwheel lists the wheel itself, and maturin the crates that only the build used.
-      if (component.name.empty() || component.purl.starts_with("pkg:pypi/") ||
-          text_at(each, "scope") == "excluded")
-        continue;
+      const bool is_the_wheel = component.purl.starts_with("pkg:pypi/") && component.file.empty();
+      if (component.name.empty() || is_the_wheel || text_at(each, "scope") == "excluded") continue;
       const bool is_ours = contains(member.name, "/sboms/wheelworks");
       (is_crate(component) && !is_ours ? others_crates : found).push_back(std::move(component));
     }
