@@ -181,12 +181,13 @@ def test_a_backend_that_builds_in_a_temporary_folder_is_reproducible(project):
 def test_each_python_that_a_backend_starts_has_its_own_lasting_temporary_names(project):
     project.write_extension()
     project.write("src/name.py", "import tempfile; print(tempfile.mktemp())")
-    draw = "    os.system('for n in 1 2; do python name.py $n; done >names.txt')\n"
+    # `mktemp` reserves nothing, so two runs of one command must not share a name either.
+    draw = "    os.system('for n in 1 2 2; do python name.py $n; done >names.txt')\n"
     project.write("src/backend.py", TINY_BACKEND.replace("    module = ", draw + "    module = "))
     project.recipe("python: [3.9, 3.13]\nsource: {path: src}")
     project.build()
     for wheel in project.wheels():
-        assert len(set(zipfile.ZipFile(wheel).read("names.txt").split())) == 2
+        assert len(set(zipfile.ZipFile(wheel).read("names.txt").split())) == 3
     project.run("verify")
 
 

@@ -81,12 +81,19 @@ def keep_level(compiler_class: Any) -> None:
 
 
 def seed_names(candidate_names: Any) -> None:
-    """These end up in debug information and in Cython's tracebacks. A name that is taken is passed over."""
-    import contextlib
+    """These end up in debug information and in Cython's tracebacks.
 
-    # Commands that run side by side get different names, so their order does not matter.
-    with contextlib.suppress(FileNotFoundError):
-        candidate_names().rng.seed(repr([os.getcwd(), getattr(sys, "orig_argv", sys.argv)]))
+    No two processes may share a seed, since `mktemp` reserves no name. Each command counts its own runs, so
+    the order of different commands does not matter. One that cannot count keeps its random names.
+    """
+    import contextlib
+    import random
+
+    with contextlib.suppress(OSError):
+        command = random.Random(repr([os.getcwd(), getattr(sys, "orig_argv", sys.argv)])).getrandbits(64)
+        with open(f"/tmp/.wheelworks-runs-{command:x}", "ab", buffering=0) as runs:
+            runs.write(b".")
+            candidate_names().rng.seed(f"{command} {runs.tell()}")
 
 
 CHANGES = {
