@@ -167,10 +167,20 @@ def test_a_module_that_became_a_package_and_a_newer_library_are_no_loss(folders)
     assert kinds(folders, 0) == [[], []]
 
 
-@pytest.mark.parametrize(("version", "losses"), [("8.3.2", []), ("62.3.0", ["library"])])
-def test_libjpeg_is_older_only_within_one_interface(folders, version, losses):
-    write_wheel(folders.path / "old", files={"demo.libs/libjpeg-0123abcd.so.62.4.0": ""})
-    write_wheel(folders.path / "new", version="1.1", files={f"demo.libs/libjpeg-0123abcd.so.{version}": ""})
+@pytest.mark.parametrize(
+    ("old", "new", "losses"),
+    [
+        ("62.4.0", "8.3.2", []),
+        ("8.3.2", "62.4.0", []),
+        ("62.4.0", "62.3.0", ["library"]),
+        ("62.4.0", "8.0.2", ["library"]),
+        ("8.3.2", "62.1.0", ["library"]),
+        ("9.6.0", "8.4.0", ["library"]),
+    ],
+)
+def test_libjpegs_releases_are_compared_across_its_interfaces(folders, old, new, losses):
+    write_wheel(folders.path / "old", files={f"demo.libs/libjpeg-0123abcd.so.{old}": ""})
+    write_wheel(folders.path / "new", version="1.1", files={f"demo.libs/libjpeg-0123abcd.so.{new}": ""})
     assert kinds(folders, len(losses)) == [losses, []]
 
 

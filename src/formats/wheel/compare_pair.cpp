@@ -93,11 +93,19 @@ std::map<std::string, std::string> newest_components(const InstalledFiles& files
   return versions;
 }
 
+// One release of libjpeg-turbo can be built as libjpeg.so.62.4.0, .7.4.0 or .8.3.2.
+std::string comparable(const std::string& library, const std::string& version) {
+  int age = 0;
+  if (library != "libjpeg" || !RE2::FullMatch(version, R"((?:62|7)\.(\d+)\.0)", &age)) return version;
+  return age == 0 ? "7" : fmt::format("8.{}", age - 1);
+}
+
 void compare_libraries(const InstalledFiles& old, const InstalledFiles& now, Differences& found) {
   std::vector<std::string> gone;
   std::vector<std::string> older;
   const auto weigh = [&](const std::string& name, const std::string& ours, const std::string& theirs) {
-    if (is_older(ours, theirs)) older.push_back(fmt::format("{} {} (was {})", name, ours, theirs));
+    if (is_older(comparable(name, ours), comparable(name, theirs)))
+      older.push_back(fmt::format("{} {} (was {})", name, ours, theirs));
   };
   const std::map<std::string, std::string> components = newest_components(now);
   for (const auto& [name, version] : old.libraries) {
@@ -105,9 +113,7 @@ void compare_libraries(const InstalledFiles& old, const InstalledFiles& now, Dif
       return contains(names, to_lower(each.name)) || contains(names, to_lower(library_stem(each.file)));
     };
     if (const std::string* ours = find_value(now.libraries, name)) {
-      // Each release of libjpeg-turbo can be built as libjpeg.so.62, .7 or .8.
-      const bool is_other_jpeg = name == "libjpeg" && !ours->starts_with(version.substr(0, 1));
-      if (!is_other_jpeg) weigh(name, *ours, version);
+      weigh(name, *ours, version);
       weigh(name, now.releases.at(name), old.releases.at(name));
     } else if (std::ranges::none_of(now.components, is_linked_in)) {
       gone.push_back(name);
