@@ -191,6 +191,31 @@ def test_each_python_that_a_backend_starts_has_its_own_lasting_temporary_names(p
     project.run("verify")
 
 
+def test_temporary_names_last_though_a_pth_file_imports_tempfile(project):
+    project.write_extension()
+    project.write(
+        "src/name.sh",
+        "python -m venv --without-pip /tmp/env\n"
+        "echo import tempfile >/tmp/env/lib/python3.12/site-packages/hook.pth\n"
+        "/tmp/env/bin/python -c 'import tempfile; print(tempfile.mktemp())' >name.txt\n",
+    )
+    draw = "    subprocess.check_call(['sh', '-e', 'name.sh'])\n"
+    project.write("src/backend.py", TINY_BACKEND.replace("    module = ", draw + "    module = "))
+    project.recipe("python: [3.12]\nsource: {path: src}")
+    project.build()
+    project.run("verify")
+
+
+def test_builds_that_share_a_lasting_cache_share_no_temporary_name(project):
+    project.write_extension()
+    project.write("src/name.py", "import os, tempfile; print(tempfile.mktemp(dir=os.environ['CACHES']))")
+    draw = "    os.system('python name.py >name.txt')\n"
+    project.write("src/backend.py", TINY_BACKEND.replace("    module = ", draw + "    module = "))
+    project.recipe("python: [3.12, 3.13]\nsource: {path: src}\nbuild: {caches: [made]}")
+    project.build()
+    assert len({zipfile.ZipFile(wheel).read("name.txt") for wheel in project.wheels()}) == 2
+
+
 def test_merged_reports_hold_the_statements_of_their_shards(project):
     project.write_extension()
     project.recipe("python: [3.12]\nsource: {path: src}")

@@ -89,6 +89,9 @@ def seed_names(candidate_names: Any) -> None:
     import contextlib
     import random
 
+    # Other sandboxes write to the lasting caches at the same time, and have their own counts.
+    if "CACHES" in os.environ:
+        return
     with contextlib.suppress(OSError):
         command = random.Random(repr([os.getcwd(), getattr(sys, "orig_argv", sys.argv)])).getrandbits(64)
         with open(f"/tmp/.wheelworks-runs-{command:x}", "ab", buffering=0) as runs:
@@ -106,6 +109,12 @@ CHANGES = {
 }
 
 
+def change_module(name: str, module: Any) -> None:
+    change, attribute = CHANGES[name]
+    if hasattr(module, attribute):
+        change(getattr(module, attribute))
+
+
 class ChangingFinder:
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
@@ -120,9 +129,7 @@ class ChangingFinder:
 
         def exec_module(module: Any) -> None:
             plain(module)
-            change, attribute = CHANGES[name]
-            if hasattr(module, attribute):
-                change(getattr(module, attribute))
+            change_module(name, module)
 
         spec.loader.exec_module = exec_module
         return spec
@@ -141,5 +148,8 @@ def load_hidden_namesake() -> None:
         spec.loader.exec_module(module)
 
 
+# A package's .pth file has run by now, and may have imported some.
+for imported in CHANGES.keys() & sys.modules.keys():
+    change_module(imported, sys.modules[imported])
 sys.meta_path.insert(0, ChangingFinder)
 load_hidden_namesake()
