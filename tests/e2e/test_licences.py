@@ -85,26 +85,51 @@ def test_a_library_that_a_script_downloads_has_the_licence_of_its_source(site, s
     build("rm -r /tmp/wing-1.2")
 
 
-@pytest.mark.parametrize("place", ["licenses/TERMS", "LICENSE"])
-def test_a_library_from_a_python_package_has_that_packages_name_and_licence(project, place):
+INFO = "wing_bin-1.2.dist-info"
+SITE = f"/build/env/lib/python{HOST_PYTHON}/site-packages"
+
+
+def build_with_python_package(project, library, licence, folder, before="true"):
     project.write("wing.c", WING["wing.c"])
     run("sh", "-c", MAKE, cwd=project.path)
     (project.path / "index").mkdir()
     with zipfile.ZipFile(project.path / "index/wing_bin-1.2-py3-none-any.whl", "w") as wheel:
-        info = "wing_bin-1.2.dist-info"
-        wheel.write(project.path / "libwing.so", "wing/lib/libwing.so")
-        wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\nName: Wing_Bin\nVersion: 1.2\n")
-        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        wheel.writestr(f"{info}/{place}", "Fly freely.")
-        wheel.writestr(f"{info}/RECORD", "")
-    folder = f"/build/env/lib/python{HOST_PYTHON}/site-packages/wing/lib"
-    write_module(project, "int wing(void);", "wing()", f"-L{folder} -Wl,-rpath,{folder} -lwing", "src")
-    write_recipe(project, build={"requires": ["wing-bin"]})
+        wheel.write(project.path / "libwing.so", library)
+        wheel.writestr(licence, "Fly freely.")
+        metadata = "Metadata-Version: 2.4\nName: Wing_Bin\nVersion: 1.2\nLicense-Expression: MIT\n"
+        wheel.writestr(f"{INFO}/METADATA", metadata)
+        wheel.writestr(f"{INFO}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(f"{INFO}/RECORD", "")
+    flags = f"-L{folder} -Wl,-rpath,{folder} -l:{library.rpartition('/')[2]}"
+    write_module(project, "int wing(void);", "wing()", flags, "src")
+    write_recipe(project, build={"requires": ["wing-bin"], "before": before})
     project.build(env={"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(project.path / "index")})
+    return project.wheels()[0]
 
-    assert licences(project.wheels()[0]) == {"wing-bin": b"Fly freely."}
-    assert components(project.wheels()[0])["wing-bin"]["purl"] == "pkg:pypi/wing-bin@1.2"
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        ("wing/libwing.so", f"{INFO}/licenses/TERMS", f"{SITE}/wing"),
+        ("wing_bin-1.2.data/data/lib/libwing.so", f"{INFO}/LICENSE", "/build/env/lib"),
+        ("wing/libwing.so", "wing/COPYING", "/tmp", f"cp {SITE}/wing/libwing.so /tmp"),
+    ],
+    ids=["in place", "data", "copied"],
+)
+def test_a_library_from_a_python_package_has_that_packages_name_and_licence(project, layout):
+    wheel = build_with_python_package(project, *layout)
+    assert licences(wheel) == {"wing-bin": b"Fly freely."}
+    assert components(wheel)["wing-bin"]["purl"] == "pkg:pypi/wing-bin@1.2"
+    assert "MIT" in json.dumps(components(wheel)["wing-bin"])
     assert "wing-bin 1.2" in project.run("inventory", "wheelhouse").out
+
+
+def test_a_library_that_a_python_package_bundled_does_not_take_its_name_or_terms(project):
+    library = "wing_bin.libs/libfeather-0123abcd.so.8"
+    wheel = build_with_python_package(project, library, f"{INFO}/LICENSE", f"{SITE}/wing_bin.libs")
+    assert licences(wheel) == {"libfeather": b"Fly freely."}
+    assert components(wheel)["libfeather"]["purl"] == f"pkg:pypi/wing-bin@1.2#{library}"
+    assert "MIT" not in json.dumps(components(wheel)["libfeather"])
 
 
 def test_a_library_of_the_projects_own_code_needs_no_other_licence(project):

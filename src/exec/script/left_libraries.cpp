@@ -10,11 +10,13 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "exec/planner/trees.h"
+#include "exec/script/spec.h"
 #include "formats/elf/summary.h"
 #include "formats/wheel/licences.h"
 #include "formats/wheel/linked_code.h"
 #include "formats/wheel/links.h"
 #include "formats/wheel/package_notes.h"
+#include "formats/wheel/python_packages.h"
 #include "formats/zip/reader.h"
 
 namespace ww::script {
@@ -150,13 +152,16 @@ void keep_left_libraries(store::Tree& output, wheel::LibraryView view,
   }
   output.erase(left_folder);
   output.add(left_folder, store::TreeEntry::folder());
+  const std::vector<fs::path> environments = transformed(
+      view.list(paths::work), [](const std::string& name) { return fs::path(paths::work) / name; });
   std::map<std::pair<std::string, std::string>, wheel::PackageNote> notes;  // by folder and package
   for (const auto& [path, file] : needs.libraries) {
     const std::string name = path;
     const auto holds_it = [&](const std::string& folder) { return name.starts_with(folder + '/'); };
     if (!file || std::ranges::none_of(transient, holds_it)) continue;
     output.add(left_folder + name, store::TreeEntry::file(store.put_file(file->host)));
-    if (const std::optional<wheel::LibraryOrigin> origin = wheel::python_package_of(view, file->path)) {
+    if (const std::optional<wheel::LibraryOrigin> origin =
+            wheel::python_package_of(view, *file, environments)) {
       wheel::PackageNote& note = notes[{path.parent_path(), origin->name}];
       note.origin = *origin;
       note.files.push_back(path.filename());

@@ -6,7 +6,6 @@
 
 #include "core/base/text.h"
 #include "formats/packaging/metadata.h"
-#include "formats/packaging/requirement.h"
 #include "formats/wheel/licences.h"
 #include "formats/wheel/links.h"
 
@@ -71,26 +70,6 @@ LibraryOrigin describe_debian_package(const LibraryView& view, const std::string
   return provenance;
 }
 
-LibraryOrigin describe_python_package(const LibraryView& view, const fs::path& info) {
-  const std::string text = view.read(info / "METADATA").value_or("");
-  const packaging::Metadata metadata = packaging::parse_metadata(text);
-  const std::string name = packaging::normalize_project_name(metadata.name);
-  LibraryOrigin origin{
-      .kind = LibraryOrigin::Kind::package,
-      .name = name,
-      .version = metadata.version,
-      .licence = join(packaging::field_values(text, "License-Expression"), ""),
-      .licences = licences_in(view, info / "licenses"),
-      .package_url = fmt::format("pkg:pypi/{}@{}", escape_url(name), escape_url(metadata.version))};
-  // Before PEP 639, the texts lay beside METADATA.
-  for (const std::string& file : view.list(info)) {
-    if (!is_licence_name(file)) continue;
-    if (const std::optional<std::string> terms = view.read(info / file))
-      origin.licences.push_back({file, *terms});
-  }
-  return origin;
-}
-
 }  // namespace
 
 void add_note(store::Tree& tree, const PackageNote& note, const store::Store& store) {
@@ -144,19 +123,6 @@ bool was_made_by_a_script(const LibraryView& view, const std::string& soname) {
   return std::ranges::any_of(view.list(built_notes_folder), [&](const std::string& step) {
     return !notes_with(view, fs::path(built_notes_folder) / step, "Stem", library_stem(soname)).empty();
   });
-}
-
-std::optional<LibraryOrigin> python_package_of(const LibraryView& view, const fs::path& library) {
-  for (fs::path site = library; site != site.parent_path();) {
-    site = site.parent_path();
-    const std::string row = fmt::format("\n{},", library.lexically_relative(site).native());
-    for (const std::string& name : view.list(site)) {
-      if (name.ends_with(".dist-info") &&
-          contains('\n' + view.read(site / name / "RECORD").value_or(""), row))
-        return describe_python_package(view, site / name);
-    }
-  }
-  return std::nullopt;
 }
 
 void attribute_to_debian_packages(const LibraryView& view, const std::vector<BundledLibrary*>& libraries) {

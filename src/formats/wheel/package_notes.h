@@ -37,9 +37,6 @@ std::optional<LibraryOrigin> package_of(const LibraryView& view, const fs::path&
 std::optional<LibraryOrigin> source_of(const LibraryView& view, const std::string& soname);
 bool was_made_by_a_script(const LibraryView& view, const std::string& soname);
 
-// The installed Python package whose RECORD lists `library`, a path in the view without symlinks.
-std::optional<LibraryOrigin> python_package_of(const LibraryView& view, const fs::path& library);
-
 // Finds out which Debian package a library belongs to, from the system's own records.
 
 // For each library of which only the place is known, and that a package owns.

@@ -1,0 +1,96 @@
+#include "formats/wheel/python_packages.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "formats/packaging/metadata.h"
+#include "formats/packaging/requirement.h"
+#include "formats/wheel/licences.h"
+#include "formats/wheel/wheel_file.h"
+
+namespace ww::wheel {
+namespace {
+
+// The .dist-info folders in `folder`, as `pip --target` leaves them, and in its site-packages.
+std::vector<fs::path> packages_in(const LibraryView& view, const fs::path& folder) {
+  std::vector<fs::path> sites{folder};
+  for (const std::string& name : view.list(folder / "lib")) {
+    if (name.starts_with("py")) sites.push_back(folder / "lib" / name / "site-packages");
+  }
+  std::vector<fs::path> packages;
+  for (const fs::path& site : sites) {
+    for (const std::string& name : view.list(site)) {
+      if (name.ends_with(".dist-info")) packages.push_back(site / name);
+    }
+  }
+  return packages;
+}
+
+// By their paths in the view. A package's data files lie outside of site-packages.
+std::vector<std::string> files_of(const LibraryView& view, const fs::path& info) {
+  std::vector<std::string> files;
+  for_each_record_row(view.read(info / "RECORD").value_or(""), [&](const RecordRow& row) {
+    files.push_back((info.parent_path() / row.path).lexically_normal());
+  });
+  return files;
+}
+
+std::vector<LicenceFile> licences_of_python_package(const LibraryView& view, const fs::path& info) {
+  const std::string declared = info / "licenses/";
+  const std::vector<std::string> folders{declared, info / "", info.parent_path() / "", "/"};
+  std::vector<LicenceFile> licences;
+  for (const std::string& path : files_of(view, info)) {
+    if (!path.starts_with(declared) && !is_licence_name(base_name(path))) continue;
+    const auto folder =
+        std::ranges::find_if(folders, [&](const std::string& each) { return path.starts_with(each); });
+    if (const std::optional<std::string> text = view.read(path))
+      licences.push_back({path.substr(folder->size()), *text});
+  }
+  return licences;
+}
+
+LibraryOrigin describe_python_package(const LibraryView& view, const fs::path& info,
+                                      const fs::path& library) {
+  const std::string text = view.read(info / "METADATA").value_or("");
+  const packaging::Metadata metadata = packaging::parse_metadata(text);
+  const std::string name = packaging::normalize_project_name(metadata.name);
+  LibraryOrigin origin{
+      .kind = LibraryOrigin::Kind::package,
+      .licences = licences_of_python_package(view, info),
+      .package_url = fmt::format("pkg:pypi/{}@{}", escape_url(name), escape_url(metadata.version))};
+  // A digest in its name shows that the package itself bundled it. The package's texts cover it, but the
+  // package's name, version and terms are not its own.
+  static const RE2 bundled(R"((.+?)(?:-[0-9a-f]{8})+(?:\.\w+)*\.so.*)", RE2::Latin1);
+  if (RE2::FullMatch(library.filename().native(), bundled, &origin.name)) {
+    origin.package_url += '#' + escape_url(library.lexically_relative(info.parent_path()).native(), "/");
+  } else {
+    origin.name = name;
+    origin.version = metadata.version;
+    origin.licence = join(packaging::field_values(text, "License-Expression"), "");
+  }
+  return origin;
+}
+
+}  // namespace
+
+std::optional<LibraryOrigin> python_package_of(const LibraryView& view, const FoundFile& library,
+                                               std::vector<fs::path> environments) {
+  for (fs::path above = library.path; above.has_relative_path(); above = above.parent_path())
+    environments.push_back(above.parent_path());
+  const MappedFile wanted(library.host);
+  for (const fs::path& folder : environments) {
+    for (const fs::path& info : packages_in(view, folder)) {
+      for (const std::string& path : files_of(view, info)) {
+        const std::optional<FoundFile> file = contains(path, ".so") ? view.find(path) : std::nullopt;
+        if (file && MappedFile(file->host).bytes() == wanted.bytes())
+          return describe_python_package(view, info, path);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace ww::wheel

@@ -1,0 +1,13 @@
+// Which installed Python package a library came from, for the SBOM and the licences.
+#pragma once
+
+#include "formats/wheel/library_view.h"
+
+namespace ww::wheel {
+
+// The package that installed a file with the bytes of `library`, which may be a copy. Packages are looked for
+// in `environments`, and in the folders above the library.
+std::optional<LibraryOrigin> python_package_of(const LibraryView& view, const FoundFile& library,
+                                               std::vector<fs::path> environments);
+
+}  // namespace ww::wheel
