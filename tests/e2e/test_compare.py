@@ -172,6 +172,7 @@ def test_a_module_that_became_a_package_and_a_newer_library_are_no_loss(folders)
     [
         ("62.4.0", "8.3.2", []),
         ("8.3.2", "62.4.0", []),
+        ("62", "62.4.0", []),
         ("62.4.0", "62.3.0", ["library"]),
         ("62.4.0", "8.0.2", ["library"]),
         ("8.3.2", "62.1.0", ["library"]),

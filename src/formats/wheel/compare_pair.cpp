@@ -93,8 +93,10 @@ std::map<std::string, std::string> newest_components(const InstalledFiles& files
   return versions;
 }
 
-// One release of libjpeg-turbo can be built as libjpeg.so.62.4.0, .7.4.0 or .8.3.2.
+// One release of libjpeg-turbo can be built as libjpeg.so.62.4.0, .7.4.0 or .8.3.2. A bare 62 tells no
+// release.
 std::string comparable(const std::string& library, const std::string& version) {
+  if (library == "libjpeg" && !contains(version, ".")) return "";
   int age = 0;
   if (library != "libjpeg" || !RE2::FullMatch(version, R"((?:62|7)\.(\d+)\.0)", &age)) return version;
   return age == 0 ? "7" : fmt::format("8.{}", age - 1);
