@@ -85,51 +85,86 @@ def test_a_library_that_a_script_downloads_has_the_licence_of_its_source(site, s
     build("rm -r /tmp/wing-1.2")
 
 
-INFO = "wing_bin-1.2.dist-info"
 SITE = f"/build/env/lib/python{HOST_PYTHON}/site-packages"
+WING_TERMS = "wing-1.2.dist-info/LICENSE"
 
 
-def build_with_python_package(project, library, licence, folder, before="true"):
+def build_with_python_packages(project, packages, linked, before="true", expect=0):
+    """`packages` has the files of each. Its libraries all have the same code, and its texts name it."""
     project.write("wing.c", WING["wing.c"])
     run("sh", "-c", MAKE, cwd=project.path)
     (project.path / "index").mkdir()
-    with zipfile.ZipFile(project.path / "index/wing_bin-1.2-py3-none-any.whl", "w") as wheel:
-        wheel.write(project.path / "libwing.so", library)
-        wheel.writestr(licence, "Fly freely.")
-        metadata = "Metadata-Version: 2.4\nName: Wing_Bin\nVersion: 1.2\nLicense-Expression: MIT\n"
-        wheel.writestr(f"{INFO}/METADATA", metadata)
-        wheel.writestr(f"{INFO}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        wheel.writestr(f"{INFO}/RECORD", "")
-    flags = f"-L{folder} -Wl,-rpath,{folder} -l:{library.rpartition('/')[2]}"
+    for name, files in packages.items():
+        with zipfile.ZipFile(project.path / f"index/{name}-1.2-py3-none-any.whl", "w") as wheel:
+            for file in files:
+                code = (project.path / "libwing.so").read_bytes()
+                wheel.writestr(file, code if ".so" in file else f"Terms of {name}")
+            info = f"{name}-1.2.dist-info"
+            metadata = f"Metadata-Version: 2.4\nName: {name.title()}\nVersion: 1.2\nLicense-Expression: MIT\n"
+            wheel.writestr(f"{info}/METADATA", metadata)
+            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+            wheel.writestr(f"{info}/RECORD", "")
+    parts = [path.rpartition("/") for path in linked]
+    flags = " ".join(f"-L{folder} -Wl,--no-as-needed,-rpath,{folder} -l:{file}" for folder, _, file in parts)
     write_module(project, "int wing(void);", "wing()", flags, "src")
-    write_recipe(project, build={"requires": ["wing-bin"], "before": before})
-    project.build(env={"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(project.path / "index")})
-    return project.wheels()[0]
+    write_recipe(project, build={"requires": list(packages), "before": before})
+    return project.build(
+        env={"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(project.path / "index")}, expect=expect
+    )
 
 
 @pytest.mark.parametrize(
-    "layout",
+    ("files", "linked"),
     [
-        ("wing/libwing.so", f"{INFO}/licenses/TERMS", f"{SITE}/wing"),
-        ("wing_bin-1.2.data/data/lib/libwing.so", f"{INFO}/LICENSE", "/build/env/lib"),
-        ("wing/libwing.so", "wing/COPYING", "/tmp", f"cp {SITE}/wing/libwing.so /tmp"),
+        (["wing/libwing.so", "wing-1.2.dist-info/licenses/TERMS"], f"{SITE}/wing/libwing.so"),
+        (["wing/libwing-20240116.so", WING_TERMS], f"{SITE}/wing/libwing-20240116.so"),
+        (["wing-1.2.data/data/lib/libwing.so", WING_TERMS], "/build/env/lib/libwing.so"),
+        (["wing/lib/libwing.so", "wing/COPYING"], f"{SITE}/wing/lib/libwing.so"),
     ],
-    ids=["in place", "data", "copied"],
 )
-def test_a_library_from_a_python_package_has_that_packages_name_and_licence(project, layout):
-    wheel = build_with_python_package(project, *layout)
-    assert licences(wheel) == {"wing-bin": b"Fly freely."}
-    assert components(wheel)["wing-bin"]["purl"] == "pkg:pypi/wing-bin@1.2"
-    assert "MIT" in json.dumps(components(wheel)["wing-bin"])
-    assert "wing-bin 1.2" in project.run("inventory", "wheelhouse").out
+def test_a_library_from_a_python_package_has_that_packages_name_and_licence(project, files, linked):
+    twin = ["albatross/libwing.so", "albatross-1.2.dist-info/LICENSE", "LICENSE"]
+    build_with_python_packages(project, {"albatross": twin, "wing": files}, [linked])
+    wheel = project.wheels()[0]
+    assert licences(wheel) == {"wing": b"Terms of wing"}
+    assert components(wheel)["wing"]["purl"] == "pkg:pypi/wing@1.2"
+    assert components(wheel)["wing"]["licenses"] == [{"expression": "MIT"}]
+    assert "wing 1.2" in project.run("inventory", "wheelhouse").out
 
 
-def test_a_library_that_a_python_package_bundled_does_not_take_its_name_or_terms(project):
-    library = "wing_bin.libs/libfeather-0123abcd.so.8"
-    wheel = build_with_python_package(project, library, f"{INFO}/LICENSE", f"{SITE}/wing_bin.libs")
-    assert licences(wheel) == {"libfeather": b"Fly freely."}
-    assert components(wheel)["libfeather"]["purl"] == f"pkg:pypi/wing-bin@1.2#{library}"
-    assert "MIT" not in json.dumps(components(wheel)["libfeather"])
+def test_a_copy_of_a_python_packages_library_is_known_by_its_bytes(project):
+    copy = f"cp {SITE}/wing/libwing.so /tmp"
+    build_with_python_packages(project, {"wing": ["wing/libwing.so", WING_TERMS]}, ["/tmp/libwing.so"], copy)
+    assert licences(project.wheels()[0]) == {"wing": b"Terms of wing"}
+
+
+def test_code_keys_and_stray_files_of_a_python_package_are_no_licence(project):
+    files = ["wing/libwing.so", "wing/license_check.hpp", "wing/license.key", "LICENSE"]
+    result = build_with_python_packages(project, {"wing": files}, [f"{SITE}/wing/libwing.so"], expect=1)
+    assert "missing-license" in result.out + result.err
+
+
+def test_libraries_that_python_packages_bundled_keep_their_own_names_and_get_the_texts(project):
+    files = {"wing": "wing.libs/libfeather-0123abcd.so.8", "tail": "tail.libs/libfeather-89abcdef.so.9"}
+    packages = {name: [file, f"{name}-1.2.dist-info/LICENSE"] for name, file in files.items()}
+    build_with_python_packages(project, packages, [f"{SITE}/{file}" for file in files.values()])
+    wheel = project.wheels()[0]
+    assert licences(wheel) == {
+        "libfeather-0123abcd": b"Terms of wing",
+        "libfeather-89abcdef": b"Terms of tail",
+    }
+    component = components(wheel)["libfeather-0123abcd"]
+    assert component["purl"] == f"pkg:pypi/wing@1.2#{files['wing']}"
+    assert "MIT" not in json.dumps(component)
+    assert "libfeather-89abcdef" in project.run("inventory", "wheelhouse", "libfeather").out
+
+
+def test_two_libraries_of_one_name_keep_both_texts(project):
+    files = {"wing": "wing.libs/libfeather-0123abcd.so.8", "tail": "tail.libs/libfeather-0123abcd.so.9"}
+    packages = {name: [file, f"{name}-1.2.dist-info/LICENSE"] for name, file in files.items()}
+    build_with_python_packages(project, packages, [f"{SITE}/{file}" for file in files.values()])
+    texts = licences(project.wheels()[0])["libfeather-0123abcd"]
+    assert b"Terms of wing" in texts and b"Terms of tail" in texts
 
 
 def test_a_library_of_the_projects_own_code_needs_no_other_licence(project):

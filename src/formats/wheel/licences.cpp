@@ -68,8 +68,9 @@ std::string cure_for(const BundledLibrary& library) {
 bool is_licence_name(const std::string& file_name) {
   static const RE2 usual(R"((?i)((un)?licen[cs]e|copying|copyright|notice).*|.*[-_.]licen[cs]e(\.\w+)?)",
                          RE2::Latin1);
-  static const RE2 code(R"(.*\.(c|cc|cpp|h|in|py|pyc|sh|cmake))", RE2::Latin1);
-  return RE2::FullMatch(file_name, usual) && !RE2::FullMatch(file_name, code);
+  static const RE2 code_or_key(R"(.*\.(a|c|cc|cmake|cpp|cxx|h|hh|hpp|in|key|lic|o|pxd|py[cix]?|rs|sh|so))",
+                               RE2::Latin1);
+  return RE2::FullMatch(file_name, usual) && !RE2::FullMatch(file_name, code_or_key);
 }
 
 std::vector<LicenceFile> licences_in(const LibraryView& view, const fs::path& folder) {

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "formats/packaging/metadata.h"
 #include "formats/packaging/requirement.h"
@@ -38,16 +36,20 @@ std::vector<std::string> files_of(const LibraryView& view, const fs::path& info)
   return files;
 }
 
-std::vector<LicenceFile> licences_of_python_package(const LibraryView& view, const fs::path& info) {
-  const std::string declared = info / "licenses/";
-  const std::vector<std::string> folders{declared, info / "", info.parent_path() / "", "/"};
-  std::vector<LicenceFile> licences;
-  for (const std::string& path : files_of(view, info)) {
-    if (!path.starts_with(declared) && !is_licence_name(base_name(path))) continue;
-    const auto folder =
-        std::ranges::find_if(folders, [&](const std::string& each) { return path.starts_with(each); });
-    if (const std::optional<std::string> text = view.read(path))
-      licences.push_back({path.substr(folder->size()), *text});
+// Those of the nearest place that has any. Files at the top of site-packages may be any package's.
+std::vector<LicenceFile> licences_of_python_package(const LibraryView& view, const fs::path& info,
+                                                    const fs::path& library) {
+  const std::string site = info.parent_path() / "";
+  std::vector<fs::path> folders{info};  // as before PEP 639
+  for (fs::path above = library.parent_path(); above.native().starts_with(site); above = above.parent_path())
+    folders.push_back(above);
+  std::vector<LicenceFile> licences = licences_in(view, info / "licenses");
+  for (const fs::path& folder : folders) {
+    if (!licences.empty()) break;
+    for (const std::string& name : view.list(folder)) {
+      const std::optional<std::string> text = is_licence_name(name) ? view.read(folder / name) : std::nullopt;
+      if (text) licences.push_back({name, *text});
+    }
   }
   return licences;
 }
@@ -59,12 +61,13 @@ LibraryOrigin describe_python_package(const LibraryView& view, const fs::path& i
   const std::string name = packaging::normalize_project_name(metadata.name);
   LibraryOrigin origin{
       .kind = LibraryOrigin::Kind::package,
-      .licences = licences_of_python_package(view, info),
+      .licences = licences_of_python_package(view, info, library),
       .package_url = fmt::format("pkg:pypi/{}@{}", escape_url(name), escape_url(metadata.version))};
-  // A digest in its name shows that the package itself bundled it. The package's texts cover it, but the
-  // package's name, version and terms are not its own.
-  static const RE2 bundled(R"((.+?)(?:-[0-9a-f]{8})+(?:\.\w+)*\.so.*)", RE2::Latin1);
-  if (RE2::FullMatch(library.filename().native(), bundled, &origin.name)) {
+  // A digest in its name, unlike a date, shows that the package itself bundled it. The package's texts cover
+  // it, but the package's name, version and terms are not its own.
+  const std::string file = library.filename();
+  if (RE2::PartialMatch(file, R"(-[0-9a-f]{8}\.)") && !RE2::PartialMatch(file, R"(-20\d{6}\.)")) {
+    origin.name = file.substr(0, file.find(".so"));
     origin.package_url += '#' + escape_url(library.lexically_relative(info.parent_path()).native(), "/");
   } else {
     origin.name = name;
@@ -81,16 +84,18 @@ std::optional<LibraryOrigin> python_package_of(const LibraryView& view, const Fo
   for (fs::path above = library.path; above.has_relative_path(); above = above.parent_path())
     environments.push_back(above.parent_path());
   const MappedFile wanted(library.host);
+  std::optional<LibraryOrigin> copied_from;
   for (const fs::path& folder : environments) {
     for (const fs::path& info : packages_in(view, folder)) {
       for (const std::string& path : files_of(view, info)) {
-        const std::optional<FoundFile> file = contains(path, ".so") ? view.find(path) : std::nullopt;
-        if (file && MappedFile(file->host).bytes() == wanted.bytes())
-          return describe_python_package(view, info, path);
+        if (path == library.path) return describe_python_package(view, info, path);
+        if (copied_from || !contains(path, ".so")) continue;
+        if (const auto file = view.find(path); file && MappedFile(file->host).bytes() == wanted.bytes())
+          copied_from = describe_python_package(view, info, path);
       }
     }
   }
-  return std::nullopt;
+  return copied_from;
 }
 
 }  // namespace ww::wheel

@@ -5,7 +5,7 @@
 
 namespace ww::wheel {
 
-// The package that installed a file with the bytes of `library`, which may be a copy. Packages are looked for
+// The package that installed `library`, or else a file with its bytes. Packages are looked for
 // in `environments`, and in the folders above the library.
 std::optional<LibraryOrigin> python_package_of(const LibraryView& view, const FoundFile& library,
                                                std::vector<fs::path> environments);

@@ -44,6 +44,8 @@ class LicenceTexts {
       const std::string folder = share ? origin.name + '-' + origin.version : origin.name;
       std::string path = wheel_.info_path(
           fmt::format("licenses/bundled/{}/{}", replace_all(folder, "/", "_"), licence.name));
+      // Two libraries may have one name, and different terms.
+      while (files.contains(path) && files.at(path) != licence.content) path += ".other";
       const auto [first, is_new] = paths_.emplace(Digest::of(licence.content), path);
       if (share && !is_new) return first->second;
       files.emplace(path, licence.content);
