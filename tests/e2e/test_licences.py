@@ -101,7 +101,7 @@ def build_with_python_packages(project, packages, linked, before="true", expect=
                 wheel.writestr(file, code if ".so" in file else f"Terms of {name}")
             info = f"{name}-1.2.dist-info"
             metadata = f"Metadata-Version: 2.4\nName: {name.title()}\nVersion: 1.2\nLicense-Expression: MIT\n"
-            wheel.writestr(f"{info}/METADATA", metadata)
+            wheel.writestr(f"{info}/METADATA", metadata + "License-File: legal/BSD.txt\n")
             wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
             wheel.writestr(f"{info}/RECORD", "")
     parts = [path.rpartition("/") for path in linked]
@@ -138,9 +138,22 @@ def test_a_copy_of_a_python_packages_library_is_known_by_its_bytes(project):
     assert licences(project.wheels()[0]) == {"wing": b"Terms of wing"}
 
 
-def test_code_keys_and_stray_files_of_a_python_package_are_no_licence(project):
+def test_a_python_packages_texts_are_taken_wherever_it_installs_them(project):
+    texts = {
+        WING_TERMS: "LICENSE",
+        "wing-1.2.dist-info/BSD.txt": "BSD.txt",
+        "wing_data/COPYING": "wing_data/COPYING",
+        "wing-1.2.data/data/share/third-party-programs.txt": "share/third-party-programs.txt",
+    }
+    build_with_python_packages(project, {"wing": ["wing/libwing.so", *texts]}, [f"{SITE}/wing/libwing.so"])
+    names = zipfile.ZipFile(project.wheels()[0]).namelist()
+    assert {name.partition("/bundled/wing/")[2] for name in names} == {"", *texts.values()}
+
+
+def test_code_keys_and_other_packages_files_are_no_licence(project):
     files = ["wing/libwing.so", "wing/license_check.hpp", "wing/license.key", "LICENSE"]
-    result = build_with_python_packages(project, {"wing": files}, [f"{SITE}/wing/libwing.so"], expect=1)
+    packages = {"wing": files, "tail": ["wing/LICENSE"]}
+    result = build_with_python_packages(project, packages, [f"{SITE}/wing/libwing.so"], expect=1)
     assert "missing-license" in result.out + result.err
 
 

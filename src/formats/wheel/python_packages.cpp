@@ -28,28 +28,34 @@ std::vector<fs::path> packages_in(const LibraryView& view, const fs::path& folde
 }
 
 // By their paths in the view. A package's data files lie outside of site-packages.
-std::vector<std::string> files_of(const LibraryView& view, const fs::path& info) {
-  std::vector<std::string> files;
+std::vector<fs::path> files_of(const LibraryView& view, const fs::path& info) {
+  std::vector<fs::path> files;
   for_each_record_row(view.read(info / "RECORD").value_or(""), [&](const RecordRow& row) {
     files.push_back((info.parent_path() / row.path).lexically_normal());
   });
   return files;
 }
 
-// Those of the nearest place that has any. Files at the top of site-packages may be any package's.
+// All that the package installed, since those of its libraries often lie apart from its own.
 std::vector<LicenceFile> licences_of_python_package(const LibraryView& view, const fs::path& info,
-                                                    const fs::path& library) {
-  const std::string site = info.parent_path() / "";
-  std::vector<fs::path> folders{info};  // as before PEP 639
-  for (fs::path above = library.parent_path(); above.native().starts_with(site); above = above.parent_path())
-    folders.push_back(above);
-  std::vector<LicenceFile> licences = licences_in(view, info / "licenses");
-  for (const fs::path& folder : folders) {
-    if (!licences.empty()) break;
-    for (const std::string& name : view.list(folder)) {
-      const std::optional<std::string> text = is_licence_name(name) ? view.read(folder / name) : std::nullopt;
-      if (text) licences.push_back({name, *text});
-    }
+                                                    const std::string& metadata) {
+  static const RE2 third_party(R"((?i)third[-_]?party[^.]*(\.txt|\.md)?)", RE2::Latin1);
+  static const RE2 lead(R"(^(\.\./)+|^[^/]+\.dist-info/(licenses/)?)", RE2::Latin1);
+  // Before PEP 639, these lay beside METADATA.
+  const std::vector<fs::path> declared =
+      transformed(packaging::field_values(metadata, "License-File"),
+                  [&](const std::string& file) { return info / base_name(file); });
+  std::vector<LicenceFile> licences;
+  for (const fs::path& path : files_of(view, info)) {
+    const std::string file = path.filename();
+    const bool is_text = path.native().starts_with((info / "licenses/").native()) ||
+                         contains(declared, path) || is_licence_name(file) ||
+                         RE2::FullMatch(file, third_party);
+    // Another package may have overwritten a file at the top of site-packages.
+    if (!is_text || path.parent_path() == info.parent_path()) continue;
+    std::string name = path.lexically_relative(info.parent_path());
+    RE2::Replace(&name, lead, "");
+    if (const std::optional<std::string> text = view.read(path)) licences.push_back({name, *text});
   }
   return licences;
 }
@@ -61,7 +67,7 @@ LibraryOrigin describe_python_package(const LibraryView& view, const fs::path& i
   const std::string name = packaging::normalize_project_name(metadata.name);
   LibraryOrigin origin{
       .kind = LibraryOrigin::Kind::package,
-      .licences = licences_of_python_package(view, info, library),
+      .licences = licences_of_python_package(view, info, text),
       .package_url = fmt::format("pkg:pypi/{}@{}", escape_url(name), escape_url(metadata.version))};
   // A digest in its name, unlike a date, shows that the package itself bundled it. The package's texts cover
   // it, but the package's name, version and terms are not its own.
@@ -87,9 +93,9 @@ std::optional<LibraryOrigin> python_package_of(const LibraryView& view, const Fo
   std::optional<LibraryOrigin> copied_from;
   for (const fs::path& folder : environments) {
     for (const fs::path& info : packages_in(view, folder)) {
-      for (const std::string& path : files_of(view, info)) {
+      for (const fs::path& path : files_of(view, info)) {
         if (path == library.path) return describe_python_package(view, info, path);
-        if (copied_from || !contains(path, ".so")) continue;
+        if (copied_from || !contains(path.native(), ".so")) continue;
         if (const auto file = view.find(path); file && MappedFile(file->host).bytes() == wanted.bytes())
           copied_from = describe_python_package(view, info, path);
       }
